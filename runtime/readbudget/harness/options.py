@@ -1,0 +1,59 @@
+"""The one options type behind `run`, the magic, the command line and pytest."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from readbudget.errors import UsageError
+
+
+class Progress(NamedTuple):
+    """Where a run has got to."""
+
+    test: str
+    interval: str
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Options:
+    params: Mapping[str, object] = field(default_factory=dict)
+    accounting: bool = True  # False measures budgeted tests only
+    lines: bool = False
+    timeout: float = 60
+    max_attempts: int = 2_000_000
+    check_idempotency: bool = False
+    allow_network: bool = False
+    select: str = ""  # run only the tests whose names contain this, in any letter case
+    expect_fail: str = ""  # for the tests that state none of their own
+    # Called with a function that any thread may call to learn the progress, so that a display costs the run nothing.
+    watch: Callable[[Callable[[], Progress]], None] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.params, Mapping):
+            raise UsageError(f"params must be a dict such as {{'n': 100}}, not {self.params!r}.")
+        if type(self.timeout) not in (int, float) or math.isnan(self.timeout) or self.timeout <= 0:
+            raise UsageError(f"timeout must be a number of seconds above 0, not {self.timeout!r}.")
+        if type(self.max_attempts) is not int or self.max_attempts < 1:
+            raise UsageError(f"max_attempts must be a whole number above 0, not {self.max_attempts!r}.")
+        if self.expect_fail:
+            expected_limits(self.expect_fail)
+
+    def arguments(self) -> list[str]:
+        """The command-line options that give the same run, apart from the choice of tests."""
+        words = [word for name, value in self.params.items() for word in ("--param", f"{name}={value!r}")]
+        for name in ("lines", "check_idempotency", "allow_network", "timeout", "max_attempts", "expect_fail"):
+            value = getattr(self, name)
+            if value != getattr(Options, name):
+                flag = "--" + name.replace("_", "-")
+                words += [flag] if value is True else [flag, str(value)]
+        return words
+
+
+def expected_limits(expect_fail: object) -> tuple[str, ...]:
+    """The limits that an `expect_fail` names."""
+    names = {name.strip().replace("perRun", "per_run") for name in str(expect_fail).split(",")}
+    if not names <= {"total", "per_run"}:
+        raise UsageError(f'expect_fail must be "total", "per_run" or "total,per_run", not {expect_fail!r}.')
+    return tuple(sorted(names, reverse=True))
