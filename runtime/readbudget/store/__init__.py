@@ -1,0 +1,1 @@
+"""Stored data: the views that count reads, and the writes that can be undone."""

@@ -1,0 +1,129 @@
+"""The meter that every read goes through, and the things that a read can depend on."""
+
+from collections.abc import Hashable
+from typing import Any, NoReturn, Protocol
+from weakref import WeakValueDictionary
+
+from readbudget.errors import PatternError
+
+Change = tuple[Any, Any, Any, Any, Any]
+"""One write: `(node, key, old, new, position)`, or `(node, index, removed, inserted, None)` for a sequence."""
+
+OUTSIDE_REMEDY = (
+    "Do it in a computed, effect, handler or assertion; in async code, use `await edit_with_retry(fn)`. "
+    "To keep data for later, take `snapshot(v)` inside the transaction."
+)
+
+
+class Source:
+    """Something that a reader can depend on: a key, a dict's keys, a list, a cell or a computed.
+
+    It has no `__init__`, and no more fields than these, because a scan makes one for each field of each row.
+    """
+
+    __slots__ = ("document", "node", "observers", "stamp")
+
+    stamp: object  # the run that last read it, which spares a run from noting it twice
+    observers: Any  # None, the only reader, or a dict of readers in the order they came
+    document: "Place"
+    node: Any  # the container that it is a part of, if any
+
+
+def new_source(node: Any, document: "Place") -> Source:
+    source = Source()
+    source.stamp = source.observers = None
+    source.node = node
+    source.document = document
+    return source
+
+
+class Place(Source):
+    """Where containers are first stored, as `lines[*]`. The root place of a cell or computed is its document.
+
+    An attempt that nothing can rerun notes the place of what it reads, so that it need not make a source.
+    """
+
+    __slots__ = ("_children", "_depth", "label", "shared", "writable")
+
+    # Keys that are data, and nesting without end, must not make places without end.
+    MOST_NAMES = 64
+    MOST_DEPTH = 12
+
+    def __init__(self, label: str, *, writable: bool, shared: bool = False, parent: "Place | None" = None) -> None:
+        self.stamp = self.observers = self.node = None
+        self.document = parent.document if parent else self
+        self.label = label
+        self.writable = writable
+        self.shared = shared
+        self._depth: int = parent._depth + 1 if parent else 0
+        self._children: dict[str | None, Place] = {}
+
+    def child(self, key: Hashable = None) -> "Place":
+        """The place of the field `key`. Elements, and keys that are not names, all share one."""
+        name = key if type(key) is str else None
+        place = self._children.get(name)
+        if place is not None:
+            return place
+        if self._depth >= self.MOST_DEPTH:
+            return self
+        if name is not None and (not name.isidentifier() or len(self._children) >= self.MOST_NAMES):
+            return self.child()
+        label = f"{self.label}.{name}" if name else f"{self.label}[*]"
+        place = self._children[name] = Place(label, writable=self.writable, shared=self.shared, parent=self)
+        return place
+
+
+class Running(Protocol):
+    """What stored data needs to know of the attempt in progress."""
+
+    @property
+    def tracks(self) -> bool:
+        """Whether it needs each dependency, or only the documents that it read."""
+
+    @property
+    def may_write(self) -> bool: ...
+
+    def describe(self) -> str: ...
+
+
+class _NoAttempt:
+    """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
+
+    tracks = may_write = False
+
+    def describe(self) -> NoReturn:
+        raise PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")
+
+    def append(self, source: Source) -> NoReturn:
+        raise PatternError(
+            f"`{source.document.label}` was read outside a transaction, where the read cannot be counted. "
+            + OUTSIDE_REMEDY
+        )
+
+
+NO_ATTEMPT: Any = _NoAttempt()
+
+
+class Meter:
+    """The state of the attempt in progress. One for each runtime; a run saves and restores it.
+
+    A read notes its source (`note`, inlined where speed matters) and then adds to `accesses`. Stored data never
+    subtracts from `accesses`: line counting watches each rise.
+    """
+
+    __slots__ = ("accesses", "attempt", "boxes", "copies", "hops", "reads", "stamp", "unpublished")
+
+    def __init__(self) -> None:
+        self.accesses = 0
+        self.hops = 0
+        self.attempt: Running = NO_ATTEMPT
+        self.stamp: object = NO_ATTEMPT
+        self.reads: list[Source] = NO_ATTEMPT
+        self.unpublished: list[Change] = []  # writes whose readers are not yet marked
+        self.copies: dict[int, Any] = {}  # the plain containers that this attempt wrote, by id
+        self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # stored opaque objects, by id
+
+    def note(self, source: Source) -> None:
+        if source.stamp is not self.stamp:
+            self.reads.append(source)
+            source.stamp = self.stamp
