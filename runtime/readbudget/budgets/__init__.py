@@ -1,0 +1,1 @@
+"""Declarations of limits, the verdicts that they give, and suggestions for them."""

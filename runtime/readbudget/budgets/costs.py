@@ -1,0 +1,86 @@
+"""What each interval cost. No limit bears on it, so it is worked out once however often a run is judged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
+
+from readbudget.records import FIRST_RUN, PER_RUN_KINDS, Action, AttemptLog, Measurement, TestRun
+
+
+class Contributor(NamedTuple):
+    """All the runs of one action in one participant's interval."""
+
+    action: Action
+    participant: str
+    runs: int
+    accesses: int
+    max_run: int  # its largest body; `per_run` limits it only if the action is `reactive`
+    causes: tuple[tuple[str, int], ...]  # what made it run, and how often, commonest first; first builds are apart
+    first_builds: int
+    unchanged: int  # reruns that gave the same result as before
+    retries: int
+
+    @property
+    def reactive(self) -> bool:
+        return self.action.kind in PER_RUN_KINDS
+
+
+class Costs:
+    """The costs of one participant's interval."""
+
+    def __init__(self, log: AttemptLog, participant: str, actions: Sequence[Action], reactive: Sequence[bool]) -> None:
+        self._log, self._participant, self._actions = log, participant, actions
+        self.attempts = len(log)
+        self.total: int = sum(log.column("accesses"))
+        limited = map(reactive.__getitem__, log.column("action"))
+        self.max_run: int = max(compress(log.column("body_accesses"), limited), default=0)
+
+    @cached_property
+    def contributors(self) -> tuple[Contributor, ...]:
+        """Every action that ran, the most accesses first."""
+        positions: defaultdict[int, list[int]] = defaultdict(list)
+        for position, action in enumerate(self._log.column("action")):
+            positions[action].append(position)
+        columns = [self._log.column(name) for name in ("accesses", "body_accesses", "cause", "changed", "retry")]
+        found = []
+        for action, runs in positions.items():
+            accesses, bodies, cause, changed, retry = ([column[run] for run in runs] for column in columns)
+            causes = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
+            found.append(
+                Contributor(
+                    self._actions[action],
+                    self._participant,
+                    len(runs),
+                    sum(accesses),
+                    max(bodies),
+                    causes=tuple([pair for pair in causes if pair[0] and pair[0] != FIRST_RUN]),
+                    first_builds=cause.count(FIRST_RUN),
+                    unchanged=changed.count(0),
+                    retries=len(runs) - retry.count(0),
+                )
+            )
+        return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
+
+    def runs_above(self, limit: int, action: Action | None = None) -> int:
+        """How many reactive bodies, of one action or of any, made more than `limit` accesses."""
+        counted = [each.kind in PER_RUN_KINDS and action in (None, each) for each in self._actions]
+        pairs = zip(self._log.column("action"), self._log.column("body_accesses"), strict=True)
+        return sum(body > limit and counted[index] for index, body in pairs)
+
+
+RunCosts = list[list[Costs]]
+"""For each interval of a test, the costs of each of its shares."""
+
+
+def costs_of(measurement: Measurement) -> list[RunCosts]:
+    return [_costs_of_run(run) for run in measurement.tests]
+
+
+def _costs_of_run(run: TestRun) -> RunCosts:
+    reactive = [action.kind in PER_RUN_KINDS for action in run.actions]
+    return [
+        [Costs(share.attempts, share.participant, run.actions, reactive) for share in interval.shares]
+        for interval in run.intervals
+    ]

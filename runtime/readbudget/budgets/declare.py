@@ -1,0 +1,218 @@
+"""Read and check a `read_budgets` declaration. Whatever could leave a limit unenforced is an error."""
+
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from types import MappingProxyType
+from typing import Any
+
+from readbudget.errors import DeclarationError
+from readbudget.records import IntervalKind, Limits
+
+SPELLINGS = ("read_budgets", "readBudgets", "READ_BUDGETS")
+MAX_LIMIT = 2**53 - 1
+DEFAULT_KEYS = ("initialization", "steps", "assertions")
+_MODULE_KEYS = (*DEFAULT_KEYS, "aggregate", "tests")
+_TEST_KEYS = (*DEFAULT_KEYS, "aggregate", "labels")
+
+Key = tuple[str, ...]
+"""The path to some limits in a declaration, such as `("steps",)` or `("tests", "cart", "labels", "set_qty")`."""
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A valid `read_budgets`, or one test's entry in it. Only a module's has `tests`, and only a test's `labels`.
+
+    None is a key that was left out, while `Limits()` is a key set to `{}`.
+    """
+
+    initialization: Limits | None = None
+    steps: Limits | None = None
+    assertions: Limits | None = None
+    aggregate: str | None = None  # "each" or "sum"
+    tests: Mapping[str, "Declaration"] = field(default_factory=dict)
+    labels: Mapping[str, Limits] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("tests", "labels"):
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        defaults = (self.initialization, self.steps, self.assertions, self.aggregate)
+        return Declaration, (*defaults, dict(self.tests), dict(self.labels))
+
+    def as_dict(self) -> dict[str, Any]:
+        """A fresh plain dict, in the form that a module would write."""
+        result: dict[str, Any] = {"aggregate": self.aggregate} if self.aggregate else {}
+        for key in DEFAULT_KEYS:
+            if (limits := getattr(self, key)) is not None:
+                result[key] = limits_dict(limits)
+        if self.labels:
+            result["labels"] = {label: limits_dict(limits) for label, limits in self.labels.items()}
+        if self.tests:
+            result["tests"] = {name: entry.as_dict() for name, entry in self.tests.items()}
+        return result
+
+    def with_limits(self, key: Key, limits: Limits | None) -> "Declaration":
+        """A copy with the limits at `key` set, or with that key left out if `limits` is None."""
+        plain = holder = self.as_dict()
+        for name in key[:-1]:
+            holder = holder.setdefault(name, {})
+        if limits is None:
+            holder.pop(key[-1], None)
+        else:
+            holder[key[-1]] = limits_dict(limits)
+        plain["tests"] = {name: entry for name, entry in plain.get("tests", {}).items() if entry not in _EMPTY_ENTRIES}
+        return parse_declaration(plain)
+
+    def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> tuple[Limits, Key]:
+        """The most specific limits for an interval, and their key. With none, the key is where they would go."""
+        entry = self.tests.get(test)
+        if entry is not None and label in entry.labels:
+            return entry.labels[label], ("tests", test, "labels", label)
+        for key in _KEYS_BY_KIND.get(kind, ("steps",)):
+            if entry is not None and (limits := getattr(entry, key)) is not None:
+                return limits, ("tests", test, key)
+            if (limits := getattr(self, key)) is not None:
+                return limits, (key,)
+        return Limits(), (key,)
+
+    def aggregate_for(self, test: str) -> str | None:
+        return (test in self.tests and self.tests[test].aggregate) or self.aggregate
+
+
+_EMPTY_ENTRIES: tuple[dict[str, Any], ...] = ({}, {"labels": {}})
+_KEYS_BY_KIND = {"initialization": ("initialization",), "assertion": ("assertions", "steps")}
+
+
+def limits_dict(limits: Limits) -> dict[str, int]:
+    return {name: limit for name, limit in limits._asdict().items() if limit is not None}
+
+
+def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
+    """The declaration among a module's variables, or None if it has not opted in."""
+    found = [name for name in SPELLINGS if name in namespace]
+    if len(found) > 1:
+        raise DeclarationError(f"{' and '.join(found)} are spellings of one declaration. Keep only one.")
+    if found:
+        return parse_declaration(namespace[found[0]], found[0])
+    for name, value in namespace.items():
+        if issubclass(type(value), dict) and (_is_almost_the_name(name) or _is_a_declaration(value)):
+            raise DeclarationError(
+                f"{name} looks like a budget declaration, but only the name read_budgets is enforced. "
+                f"Rename it, or add read_budgets = {{}} if {name} is something else."
+            )
+    return None
+
+
+def parse_declaration(value: object, path: str = "read_budgets") -> Declaration:
+    if isinstance(value, Declaration):
+        value = value.as_dict()
+    if value is None:
+        raise DeclarationError(f"{path} is None. Use {{}} to measure without limits, or remove it.")
+    return _parse_scope(value, path, _MODULE_KEYS)
+
+
+def parse_limits(value: object, path: str) -> Limits:
+    """The limits in a dict such as `{"total": 50}`. Errors call it `path`."""
+    given = _mapping(value, path, '{"total": 100, "per_run": 20}')
+    if "per_run" in given and "perRun" in given:
+        raise DeclarationError(f"{path} has both per_run and perRun, which mean the same. Keep only one.")
+    limits = {}
+    for key, limit in given.items():
+        name = "per_run" if key == "perRun" else key
+        if name not in Limits._fields:
+            raise DeclarationError(f"{path} has an unknown key {key!r}. {name_hint(key, Limits._fields, 'keys')}")
+        limits[name] = _parse_limit(limit, f"{path}.{key}")
+    return Limits(**limits)
+
+
+def check_tests(declaration: Declaration, defined: Sequence[str], with_participants: bool) -> None:
+    """Check a declaration against the tests that its module defines."""
+    known = set(defined)
+    for name in declaration.tests:
+        if name not in known:
+            raise DeclarationError(f"read_budgets.tests.{name} matches no test. {name_hint(name, defined, 'tests')}")
+    if with_participants and declaration.aggregate is None:
+        raise DeclarationError(
+            'A test has participants, so read_budgets must state "aggregate": "each" (limits apply to each '
+            'participant) or "sum" (total applies to their sum).'
+        )
+
+
+def name_hint(name: str, choices: Iterable[str], plural: str) -> str:
+    """A sentence that gives the nearest of `choices`, or else lists them."""
+    from difflib import get_close_matches
+
+    names = list(dict.fromkeys(choices))
+    if nearest := get_close_matches(name.lower(), names, 1) or get_close_matches(name, names, 1):
+        return f"Did you mean {nearest[0]!r}?"
+    if not names:
+        return f"There are no {plural}."
+    return f"The {plural} are {', '.join(map(repr, names[:10]))}{', ...' if len(names) > 10 else '.'}"
+
+
+def _parse_scope(value: object, path: str, allowed: tuple[str, ...]) -> Declaration:
+    fields: dict[str, Any] = {}
+    for key, item in _mapping(value, path, '{"steps": {"total": 100}}').items():
+        where = f"{path}.{key}"
+        if key not in allowed:
+            raise DeclarationError(f"{path} has an unknown key {key!r}. {_key_hint(key, allowed)}")
+        if key == "aggregate":
+            if not isinstance(item, str) or item not in ("each", "sum"):
+                raise DeclarationError(f'{where} must be "each" or "sum", not {reprlib.repr(item)}.')
+            fields[key] = str(item)
+        elif key == "tests":
+            entries = _mapping(item, where, '{"my_test": {"steps": {"total": 100}}}').items()
+            fields[key] = {name: _parse_scope(entry, f"{where}.{name}", _TEST_KEYS) for name, entry in entries}
+        elif key == "labels":
+            entries = _mapping(item, where, '{"my_step": {"total": 100}}').items()
+            fields[key] = {label: parse_limits(entry, f"{where}.{label}") for label, entry in entries}
+        else:
+            fields[key] = parse_limits(item, where)
+    return Declaration(**fields)
+
+
+def _key_hint(key: str, allowed: tuple[str, ...]) -> str:
+    if key in (*Limits._fields, "perRun"):
+        return f'A limit goes under "initialization" or "steps": {{"steps": {{"{key}": 100}}}}.'
+    if key == "labels":
+        return 'Labels go under a test: {"tests": {"my_test": {"labels": {...}}}}.'
+    return name_hint(key, allowed, "keys")
+
+
+def _mapping(value: object, path: str, example: str) -> Mapping[str, object]:
+    if not isinstance(value, Mapping):
+        raise DeclarationError(f"{path} must be a dict such as {example}, not {reprlib.repr(value)}.")
+    for key in value:
+        if not isinstance(key, str) or not key:
+            raise DeclarationError(f"The keys of {path} must be names in quotes, not {reprlib.repr(key)}.")
+    return value
+
+
+def _parse_limit(value: Any, path: str) -> int:
+    number: Any = value
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 <= number <= MAX_LIMIT and number == int(number):
+        return int(number)
+    remedy = " For no limit, leave the key out." if value is None or isinstance(value, float) else ""
+    raise DeclarationError(f"{path} must be a whole number from 0 to 2**53 - 1, not {reprlib.repr(value)}.{remedy}")
+
+
+def _is_almost_the_name(name: str) -> bool:
+    letters = name.lower().replace("_", "")
+    if not 8 <= len(letters) <= 13:
+        return False
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, letters, "readbudgets").ratio() >= 0.8
+
+
+def _is_a_declaration(value: Any) -> bool:
+    if not value or not all(isinstance(key, str) and key in _MODULE_KEYS for key in value):
+        return False
+    try:
+        parse_declaration(value)
+    except DeclarationError:
+        return False
+    return True

@@ -1,0 +1,149 @@
+"""Compare measurements with limits. Every verdict, from the harness or from a slider, is made here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from readbudget.budgets.costs import Costs, RunCosts
+from readbudget.budgets.declare import Declaration, Key, check_tests, name_hint
+from readbudget.budgets.verdicts import (
+    Failure,
+    IntervalVerdict,
+    ModuleVerdict,
+    ShareVerdict,
+    Status,
+    TestVerdict,
+    Verdict,
+)
+from readbudget.errors import DeclarationError
+from readbudget.records import Interval, IntervalKind, Limits, Measurement, TestRun
+
+NO_LIMITS = Limits()
+_UNDECLARED = Declaration()
+
+
+class Part(NamedTuple):
+    """One module's measurement, and the declaration that it is judged by."""
+
+    measurement: Measurement
+    declaration: Declaration | None
+
+
+def judge(parts: Sequence[Part], costs: Sequence[list[RunCosts]]) -> Verdict:
+    """The verdict on `parts`, given `costs_of` each one's measurement."""
+    titles = iter(_titles([part.measurement for part in parts]))
+    # One declaration may be laid over several files, and then it may name the tests of any of them.
+    defined: defaultdict[int, list[str]] = defaultdict(list)
+    for measurement, declaration in parts:
+        defined[id(declaration)] += [*measurement.defined, *(run.name for run in measurement.tests)]
+    modules = []
+    for (measurement, declaration), module_costs in zip(parts, costs, strict=True):
+        problems = [Failure("", "", "", kind, problem=message) for kind, message in measurement.problems]
+        if declaration is not None and not problems:
+            try:
+                check_tests(declaration, defined[id(declaration)], any(run.participants for run in measurement.tests))
+            except DeclarationError as error:
+                problems.append(Failure("", "", "", "declaration", problem=str(error)))
+        tests = tuple(
+            _judge_test(next(titles), run, run_costs, declaration)
+            for run, run_costs in zip(measurement.tests, module_costs, strict=True)
+        )
+        modules.append(ModuleVerdict(measurement, declaration, tuple(problems), tests))
+    return Verdict(tuple(modules))
+
+
+def _titles(measurements: Sequence[Measurement]) -> Iterator[str]:
+    named = [(measurement.path, run.title) for measurement in measurements for run in measurement.tests]
+    files_with = Counter(title for _, title in set(named))
+    seen: Counter[str] = Counter()
+    for path, name in named:
+        title = f"{path}::{name}" if path and files_with[name] > 1 else name
+        seen[title] += 1
+        yield title if seen[title] == 1 else f"{title} #{seen[title]}"
+
+
+def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declaration | None) -> TestVerdict:
+    rules = declaration or _UNDECLARED
+    summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
+    resolved: dict[tuple[IntervalKind, str], tuple[Limits, Key]] = {}
+    intervals, failures, any_limit = [], [], False
+    for interval, interval_costs in zip(run.intervals, costs, strict=True):
+        key: Key | None
+        if interval.override is not None:
+            limits, key = interval.override, None
+        else:
+            step = (interval.kind, interval.label)
+            limits, key = resolved.get(step) or resolved.setdefault(step, rules.limits_for(run.name, *step))
+        if not run.accounting:
+            any_limit = any_limit or limits != NO_LIMITS
+            limits = NO_LIMITS
+        verdict = _judge_interval(title, interval, interval_costs, limits, key, summed)
+        intervals.append(verdict)
+        failures += verdict.failures
+
+    if any_limit:
+        problem = "It ran with accounting off, so its limits cannot be judged. Run it again with accounting on."
+        failures.append(Failure(title, "", "", "declaration", problem=problem))
+    if run.finished:
+        failures += _unmatched_labels(title, run, rules)
+    elif all(failure.over_budget for failure in failures):
+        failures.append(Failure(title, "", "", "incomplete", problem="The test stopped before its last step."))
+
+    kinds = {failure.kind for failure in failures}
+    passed = kinds == set(run.expect_fail)
+    if missing := [kind for kind in run.expect_fail if kind not in kinds]:
+        problem = f"expect_fail names {' and '.join(missing)}, but no such limit was exceeded."
+        failures.append(Failure(title, "", "", "assertion", problem=problem))
+    return TestVerdict(title, run, passed, declaration is not None, tuple(intervals), tuple(failures))
+
+
+def _unmatched_labels(title: str, run: TestRun, declaration: Declaration) -> Iterator[Failure]:
+    if run.name in declaration.tests:
+        labels = {interval.label: None for interval in run.intervals if interval.label}
+        for label in declaration.tests[run.name].labels:
+            if label not in labels:
+                hint = name_hint(label, labels, "labels")
+                problem = f"read_budgets.tests.{run.name}.labels.{label} matches no step. {hint}"
+                yield Failure(title, "", "", "declaration", problem=problem)
+
+
+def _judge_interval(
+    title: str, interval: Interval, costs: list[Costs], limits: Limits, key: Key | None, summed: bool
+) -> IntervalVerdict:
+    name = interval.name
+    # A step with a bad override was meant to have other limits than the defaults.
+    misdeclared = False
+    total = max_run = 0
+    for share, cost in zip(interval.shares, costs, strict=True):
+        total = total + cost.total if summed else max(total, cost.total)
+        max_run = max(max_run, cost.max_run)
+        if share.problems and any(problem.kind == "declaration" for problem in share.problems):
+            misdeclared = True
+    if interval.skipped or interval.incomplete or misdeclared:
+        limits = NO_LIMITS
+    total_limit, run_limit = limits
+
+    failures = []
+    if summed and total_limit is not None and total > total_limit:
+        failures.append(Failure(title, "", name, "total", total_limit, total))
+    failed_together = bool(failures)
+    shares = []
+    for share, cost in zip(interval.shares, costs, strict=True):
+        before, who = len(failures), share.participant
+        for kind, message in share.problems:
+            failures.append(Failure(title, who, name, kind, problem=message))
+        if not summed and total_limit is not None and cost.total > total_limit:
+            failures.append(Failure(title, who, name, "total", total_limit, cost.total))
+        if run_limit is not None and cost.max_run > run_limit:
+            failures.append(Failure(title, who, name, "per_run", run_limit, cost.max_run))
+        shares.append(ShareVerdict(who, _status(interval, failed_together or len(failures) > before), cost, share))
+    if interval.incomplete and not failures:
+        failures.append(Failure(title, "", name, "incomplete", problem="Its work never settled."))
+    status = _status(interval, bool(failures))
+    return IntervalVerdict(interval, status, total, max_run, limits, key, summed, tuple(shares), tuple(failures))
+
+
+def _status(interval: Interval, failed: bool) -> Status:
+    if interval.incomplete:
+        return "incomplete"
+    return "failed" if failed else "skipped" if interval.skipped else "passed"

@@ -1,0 +1,125 @@
+"""What judging gives: plain records, which a display renders with no budget logic of its own.
+
+A `Verdict` holds a `ModuleVerdict` for each file, which holds `TestVerdict`s, which hold `IntervalVerdict`s, which
+hold a `ShareVerdict` for each participant. Each level's `failures` includes those of the levels below it.
+"""
+
+from typing import Literal, NamedTuple
+
+from readbudget.budgets.costs import Contributor, Costs
+from readbudget.budgets.declare import Declaration, Key
+from readbudget.records import Interval, Limits, Measurement, Share, TestRun
+
+Status = Literal["passed", "failed", "skipped", "incomplete"]
+FailureKind = Literal["total", "per_run", "assertion", "error", "declaration", "incomplete"]
+
+
+class Failure(NamedTuple):
+    """One thing that went wrong. A name that does not apply, such as a module's interval, is empty."""
+
+    test: str
+    participant: str  # empty too for a total that was summed over participants
+    interval: str
+    kind: FailureKind
+    limit: int | None = None  # set only for `total` and `per_run`, as is `measured`
+    measured: int | None = None
+    problem: str = ""  # the text of any other kind
+
+    @property
+    def over_budget(self) -> bool:
+        return self.limit is not None
+
+    @property
+    def message(self) -> str:
+        return f"{self.kind} {self.measured:,} > limit {self.limit:,}" if self.over_budget else self.problem
+
+
+class ShareVerdict(NamedTuple):
+    """One participant's part of an interval. `costs` has its total, max_run, attempts and contributors."""
+
+    participant: str
+    status: Status
+    costs: Costs
+    share: Share
+
+
+class IntervalVerdict(NamedTuple):
+    interval: Interval  # its name, kind, label and override
+    status: Status
+    total: int  # what `limits.total` is compared with: the participants' sum if `summed`, else the largest of them
+    max_run: int  # what `limits.per_run` is compared with
+    limits: Limits  # those that were enforced: none if it was skipped, incomplete or not measured
+    key: Key | None  # where the declaration sets its limits, or would; None if it has its own `read_budget=`
+    summed: bool
+    shares: tuple[ShareVerdict, ...]
+    failures: tuple[Failure, ...]
+
+    @property
+    def title(self) -> str:
+        """`step 1 set_qty`, or `initialization`."""
+        return f"{self.interval.name} {self.interval.label}".rstrip()
+
+    @property
+    def enforced(self) -> int:
+        """How many comparisons with a limit were made."""
+        totals = 1 if self.summed else len(self.shares)
+        return (self.limits.total is not None) * totals + (self.limits.per_run is not None) * len(self.shares)
+
+    @property
+    def contributors(self) -> list[Contributor]:
+        """Those of every participant, the most accesses first."""
+        found = [contributor for share in self.shares for contributor in share.costs.contributors]
+        return sorted(found, key=lambda contributor: -contributor.accesses)
+
+
+class TestVerdict(NamedTuple):
+    title: str  # unique in its report: `cart`, `cart[small]`, or `shop.py::cart` when two files have a `cart`
+    run: TestRun
+    passed: bool  # with `run.expect_fail`, a test passes with failures
+    declared: bool  # its module opted in to budgets
+    intervals: tuple[IntervalVerdict, ...]
+    failures: tuple[Failure, ...]
+
+    @property
+    def enforced(self) -> int:
+        return sum(interval.enforced for interval in self.intervals)
+
+    @property
+    def exceeded(self) -> int:
+        return sum(failure.over_budget for failure in self.failures)
+
+
+class ModuleVerdict(NamedTuple):
+    measurement: Measurement
+    declaration: Declaration | None
+    problems: tuple[Failure, ...]  # those that belong to no test
+    tests: tuple[TestVerdict, ...]
+
+    @property
+    def passed(self) -> bool:
+        """Nothing in it failed. Whether anything ran at all is for the whole `Verdict` to say."""
+        return not self.problems and all(test.passed for test in self.tests)
+
+
+class Verdict(NamedTuple):
+    modules: tuple[ModuleVerdict, ...]
+
+    @property
+    def tests(self) -> list[TestVerdict]:
+        return [test for module in self.modules for test in module.tests]
+
+    @property
+    def problems(self) -> list[Failure]:
+        """The failures that belong to no test. Running no test at all is one."""
+        found = [problem for module in self.modules for problem in module.problems]
+        if not found and not self.tests:
+            return [Failure("", "", "", "error", problem="No test ran, so nothing was checked.")]
+        return found
+
+    @property
+    def failures(self) -> list[Failure]:
+        return self.problems + [failure for test in self.tests for failure in test.failures]
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and all(test.passed for test in self.tests)

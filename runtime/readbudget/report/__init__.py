@@ -1,0 +1,1 @@
+"""What a run hands back: its verdict as text, as frames and as a saved file."""

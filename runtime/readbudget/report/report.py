@@ -1,0 +1,192 @@
+"""A report is measurements plus the declarations that they are judged by. All else is derived, on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from readbudget.budgets.costs import RunCosts, costs_of
+from readbudget.budgets.declare import Declaration, name_hint, parse_declaration
+from readbudget.budgets.judge import Part, judge
+from readbudget.budgets.verdicts import Verdict
+from readbudget.errors import UsageError
+from readbudget.records import Measurement
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from readbudget.budgets.suggest import Suggestion
+
+
+class BudgetExceeded(AssertionError):
+    """A report did not pass. The message is its diagnostic, and `report` is the report."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(str(report))
+        self.report = report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.report,)
+
+
+class Report:
+    """What a run measured, and whether that kept within its budgets. `str(report)` is the diagnostic."""
+
+    parts: tuple[Part, ...]
+    """A measurement and its declaration for each module."""
+
+    value: Any
+    """Under `measure`, a plain copy of what the function returned. It is not saved."""
+
+    def __init__(self, measurement: Measurement, declaration: Declaration | None, value: Any = None) -> None:
+        self.parts = (Part(measurement, declaration),)
+        self.value = value
+
+    @classmethod
+    def _of(cls, parts: Iterable[Part], value: Any = None) -> Report:
+        report = cls.__new__(cls)
+        report.parts, report.value = tuple(parts), value
+        return report
+
+    @classmethod
+    def merge(cls, reports: Iterable[Report]) -> Report:
+        """Several reports as one. Each keeps its own declaration."""
+        return cls._of(part for report in reports for part in report.parts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"parts": self.parts, "value": self.value}
+
+    @cached_property
+    def _costs(self) -> list[list[RunCosts]]:
+        return [costs_of(part.measurement) for part in self.parts]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The verdict on each test and interval, as plain records."""
+        return judge(self.parts, self._costs)
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict.passed
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def check(self) -> None:
+        """Raise `BudgetExceeded` unless the report passed."""
+        __tracebackhide__ = True
+        if not self.passed:
+            raise BudgetExceeded(self)
+
+    def judge(self, budgets: Mapping[str, Any] | Declaration) -> Report:
+        """The same measurements under another declaration, with no rerun. A step's own `read_budget=` stays."""
+        declaration = parse_declaration(budgets)
+        report = self._of((Part(part.measurement, declaration) for part in self.parts), self.value)
+        report._costs = self._costs
+        return report
+
+    def suggest(self, headroom: float = 0.1) -> Suggestion:
+        """A declaration that this run passes, tight for each label: a dict, whose `source` is ready to paste."""
+        from readbudget.budgets.suggest import suggest
+
+        return suggest(self.verdict, headroom)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the report as JSON. The file is replaced whole or not at all."""
+        from readbudget.report.saved import save
+
+        save(self.parts, self.passed, path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Report:
+        """Read a report written by `save`, `--json` or `--readbudget-json`."""
+        from readbudget.report.saved import load
+
+        return cls._of(load(path))
+
+    def __str__(self) -> str:
+        from readbudget.report.text import report_text
+
+        return report_text(self.verdict)
+
+    def __repr__(self) -> str:
+        from readbudget.report.diagnostic import summary_line
+
+        return f"<Report {summary_line(self.verdict)}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _frame(self, name: str) -> DataFrame:
+        from readbudget.report import frames
+
+        frame: DataFrame = getattr(frames, name)(self.verdict)
+        return frame
+
+    @cached_property
+    def attempts(self) -> DataFrame:
+        """A row for each attempt, in the order of starting."""
+        return self._frame("attempts")
+
+    @cached_property
+    def intervals(self) -> DataFrame:
+        """A row for each interval of each participant, with its limits and status."""
+        return self._frame("intervals")
+
+    @cached_property
+    def actions(self) -> DataFrame:
+        """A row for each action in each interval, its runs summed."""
+        return self._frame("actions")
+
+    @cached_property
+    def failures(self) -> DataFrame:
+        """A row for each failure."""
+        return self._frame("failures")
+
+    @cached_property
+    def lines(self) -> DataFrame:
+        """A row for each source line that made accesses. It is empty unless the run had `lines=True`."""
+        return self._frame("lines")
+
+    @cached_property
+    def frames(self) -> dict[str, DataFrame]:
+        """The attempts of each interval, by its name."""
+        from readbudget.report.frames import attempts_by_interval
+
+        return attempts_by_interval(self.verdict, self._private_attempts)
+
+    @cached_property
+    def _private_attempts(self) -> DataFrame:
+        # Selections go by position, so they cannot use `attempts`, which its holder may have sorted in place.
+        return self._frame("attempts")
+
+    def __getitem__(self, name: str) -> DataFrame:
+        """The attempts of the interval with this name, or else of every step with this label."""
+        from readbudget.report.frames import attempts_where
+
+        intervals = [each.interval for test in self.verdict.tests for each in test.intervals]
+        for attribute in ("name", "label"):
+            wanted = [bool(name) and getattr(interval, attribute) == name for interval in intervals]
+            if any(wanted):
+                return attempts_where(self.verdict, self._private_attempts, wanted)
+        names = [text for interval in intervals for text in (interval.name, interval.label) if text]
+        raise KeyError(f"No interval or label is called {name!r}. {name_hint(str(name), names, 'names')}")
+
+    __iter__ = None  # without this, Python would iterate by calling `report[0]`
+
+    def _only_part(self) -> Part:
+        if len(self.parts) != 1:
+            raise UsageError(f"This report holds {len(self.parts)} modules. Pick one from its `parts`.")
+        return self.parts[0]
+
+    @property
+    def measurement(self) -> Measurement:
+        """The measurement of a report on one module."""
+        return self._only_part().measurement
+
+    @property
+    def declaration(self) -> Declaration | None:
+        """The declaration of a report on one module."""
+        return self._only_part().declaration

@@ -1,0 +1,28 @@
+"""The command that runs a test again."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+from readbudget.budgets.verdicts import Verdict
+
+
+def reproduction_command(paths: Iterable[str], arguments: Sequence[str] = (), test: str = "") -> str:
+    """A shell command that runs the tests in `paths`, or only those that `test` selects."""
+    # A path that starts with a dash would be taken for an option.
+    files = [f"./{path}" if path.startswith("-") else path for path in dict.fromkeys(paths)]
+    return shlex.join(["readbudget", "test", *files, *(["-k", test] if test else []), *arguments])
+
+
+def failure_command(verdict: Verdict, select: str = "") -> str:
+    """The command that reproduces a verdict's failures, or nothing if they came from no file.
+
+    `select` is the `-k` that the run had. It is narrowed when a single test failed.
+    """
+    failed = [module for module in verdict.modules if not module.passed and module.measurement.path]
+    if not failed:
+        return ""
+    names = {test.run.name for module in failed for test in module.tests if not test.passed}
+    if len(names) == 1 and not any(module.problems for module in failed):
+        select = names.pop() if any(len(module.measurement.defined) > 1 for module in failed) else ""
+    paths = [module.measurement.path for module in failed]
+    return reproduction_command(paths, failed[0].measurement.arguments, select)
