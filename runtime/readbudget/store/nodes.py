@@ -69,6 +69,7 @@ def is_node(value: object) -> bool:
 def hand(meter: Meter, place: Place, value: Any) -> Any:
     kind = type(value)
     if kind is Opaque:
+        meter.boxes[id(value.content)] = value  # so that what was read can be written back
         return value.content
     if issubclass(kind, Node) and value._place_.document is not place.document:
         meter.hops += 1
@@ -119,21 +120,24 @@ class Keyed(Node):
     def _read_key_(self, key: Hashable) -> dict[Any, Any]:
         """Depend on `key`, which holds no views, or on `KEYS`. Returns the data; the caller counts."""
         meter = self._meter_
-        source: Source | None = self._place_
+        source: Source = self._place_
         if meter.attempt.tracks:
             if type(key) is not str:
                 key = _source_key(key)
-            sources = self._sources_
-            source = sources.get(key)
-            if source is None:
-                if sources is NO_SOURCES:
-                    sources = self._sources_ = {}
-                source = sources[key] = new_source(self, self._place_.document)
-        assert source is not None
+            source = self._sources_.get(key) or self._new_source_(key)
         if source.stamp is not meter.stamp:
             meter.reads.append(source)
             source.stamp = meter.stamp
         return self._data_
+
+    def _new_source_(self, key: Hashable) -> Source:
+        if self._sources_ is NO_SOURCES:
+            self._sources_ = {}
+        source = self._sources_[key] = Source()  # `new_source` written out, only for speed
+        source.stamp = source.observers = None
+        source.node = self
+        source.document = self._place_.document
+        return source
 
     def _put_(self, key: Hashable, value: Any, *, front: bool = False) -> None:
         """Set `key` to a stored value, or delete it with ABSENT. With `front`, a new key goes first."""
