@@ -66,7 +66,8 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
     rules = declaration or _UNDECLARED
     summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
     resolved: dict[tuple[IntervalKind, str], tuple[Limits, Key]] = {}
-    intervals, failures, any_limit = [], [], False
+    failures: list[Failure] = []
+    intervals, any_limit = [], False
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
         key: Key | None
         if interval.override is not None:

@@ -97,7 +97,7 @@ class Report:
         """Write the report as JSON. The file is replaced whole or not at all."""
         from readbudget.report.saved import save
 
-        save(self.parts, self.passed, path)
+        save(self.verdict, path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Report:
@@ -128,7 +128,7 @@ class Report:
     @cached_property
     def attempts(self) -> DataFrame:
         """A row for each attempt, in the order of starting."""
-        return self._frame("attempts")
+        return self._private_attempts.copy(deep=False)
 
     @cached_property
     def intervals(self) -> DataFrame:

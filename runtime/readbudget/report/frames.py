@@ -1,0 +1,138 @@
+"""A verdict as pandas frames."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
+from readbudget.records import OUTCOMES, source_label
+from readbudget.report.why import failure_message
+
+_PLACE = {"test": str, "participant": str, "interval": str}
+_COUNTERS = ("retry", "accesses", "body_accesses", "link_hops", "documents", "dependencies")
+
+
+def attempts(verdict: Verdict) -> pd.DataFrame:
+    shares = list(_shares(verdict))
+    logs = [share.share.attempts for _, _, share in shares]
+    owner = np.repeat(np.arange(len(logs)), [len(log) for log in logs])
+
+    def column(name: str, dtype: type = np.int64) -> NDArray[Any]:
+        return np.fromiter(chain.from_iterable(log.column(name) for log in logs), dtype, len(owner))
+
+    # Attempt numbers repeat between runtimes, so each share gets a range of its own.
+    numbers, parents = column("attempt"), column("parent")
+    base = owner * (max(numbers.max(initial=0), parents.max(initial=0)) + 1)
+    order = np.argsort(base + numbers, kind="stable")
+    numbers, parents = numbers[order], parents[order]
+
+    all_actions = [action for test in verdict.tests for action in test.run.actions]
+    starts = np.cumsum([0, *(len(test.run.actions) for test in verdict.tests)])
+    start_of = {test.title: start for test, start in zip(verdict.tests, starts, strict=False)}
+    action = column("action")[order] + np.array([start_of[test.title] for test, _, _ in shares], np.int64)[owner]
+    cause, causes = pd.factorize(column("cause", object))
+    columns = {
+        "test": _texts((test.title for test, _, _ in shares), owner),
+        "participant": _texts((share.participant for _, _, share in shares), owner),
+        "interval": _texts((each.interval.name for _, each, _ in shares), owner),
+        "attempt": numbers,
+        "parent": pd.arrays.IntegerArray(parents, parents == 0),
+        "action": _texts((each.name for each in all_actions), action),
+        "source": _texts((each.source for each in all_actions), action),
+        "kind": _texts((each.kind for each in all_actions), action),
+        "outcome": _texts(OUTCOMES, column("outcome")[order]),
+        **{name: column(name)[order] for name in _COUNTERS},
+        "cause": _texts(causes, cause[order]),
+        "changed": column("changed", bool)[order],
+        "seconds": _own_seconds(column("seconds", float)[order], base + numbers, base + parents),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def attempts_by_interval(verdict: Verdict, frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Split the frame of all attempts. An interval with no attempts gets an empty frame."""
+    positions = frame.groupby("interval", sort=False).indices
+    names = dict.fromkeys(each.interval.name for test in verdict.tests for each in test.intervals)
+    return {name: frame.take(np.asarray(positions.get(name, ()), np.int64)).reset_index(drop=True) for name in names}
+
+
+def attempts_where(verdict: Verdict, frame: pd.DataFrame, wanted: Sequence[bool]) -> pd.DataFrame:
+    """Select from the frame of all attempts, given a flag for each interval of each test."""
+    sizes = [sum(share.costs.attempts for share in each.shares) for test in verdict.tests for each in test.intervals]
+    return frame[np.repeat(wanted, sizes)].reset_index(drop=True)
+
+
+def intervals(verdict: Verdict) -> pd.DataFrame:
+    count = "int64" if all(test.run.accounting for test in verdict.tests) else "Int64"
+    types = {"label": str, "status": str, "total": count, "total_limit": "Int64"}
+    types |= {"max_run": count, "per_run_limit": "Int64", "attempts": count}
+    rows = []
+    for test, each, share in _shares(verdict):
+        costs = share.costs
+        total, max_run, number = (costs.total, costs.max_run, costs.attempts) if test.run.accounting else [None] * 3
+        counts = (total, each.limits.total, max_run, each.limits.per_run, number)
+        rows.append((test.title, share.participant, each.interval.name, each.interval.label, share.status, *counts))
+    return _frame(rows, types)
+
+
+def actions(verdict: Verdict) -> pd.DataFrame:
+    counts = ("runs", "accesses", "max_run", "first_builds", "unchanged")
+    rows = [
+        (
+            *(test.title, share.participant, each.interval.name),
+            *(part.action.name, part.action.source, part.action.kind),
+            *(part.runs, part.accesses, part.max_run, part.first_builds, part.unchanged),
+            part.causes[0][0] if part.causes else "",
+        )
+        for test, each, share in _shares(verdict)
+        for part in share.costs.contributors
+    ]
+    return _frame(rows, {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str})
+
+
+def failures(verdict: Verdict) -> pd.DataFrame:
+    rows = [(*problem[:6], problem.message, False) for problem in verdict.problems]
+    for test in verdict.tests:
+        by_name = {each.interval.name: each for each in test.intervals}
+        for failure in test.failures:
+            message = failure_message(failure, by_name[failure.interval]) if failure.over_budget else failure.message
+            rows.append((*failure[:6], message, failure.kind in test.run.expect_fail))
+    return _frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
+
+
+def lines(verdict: Verdict) -> pd.DataFrame:
+    rows = [
+        (
+            *(test.title, share.participant, each.interval.name),
+            *(test.run.actions[line.action].name, source_label(line.file, line.line), line.text, line.accesses),
+        )
+        for test, each, share in _shares(verdict)
+        for line in share.share.lines
+    ]
+    return _frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64"})
+
+
+def _shares(verdict: Verdict) -> Iterator[tuple[TestVerdict, IntervalVerdict, ShareVerdict]]:
+    return ((test, each, share) for test in verdict.tests for each in test.intervals for share in each.shares)
+
+
+def _frame(rows: Sequence[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFrame:
+    """Rows that start with their test, participant and interval. The types hold even when there are no rows."""
+    columns = enumerate((_PLACE | types).items())
+    return pd.DataFrame({name: pd.Series([row[i] for row in rows], dtype=dtype) for i, (name, dtype) in columns})
+
+
+def _texts(choices: Iterable[str], positions: NDArray[Any]) -> Any:
+    return pd.Series(list(choices), dtype=str).array.take(positions)
+
+
+def _own_seconds(seconds: NDArray[Any], keys: NDArray[Any], parent_keys: NDArray[Any]) -> NDArray[Any]:
+    """Each attempt's time less that of the attempts inside it. `keys` is sorted."""
+    parent = np.searchsorted(keys, parent_keys).clip(max=len(keys) - 1)
+    nested = keys[parent] == parent_keys
+    own: NDArray[Any] = (seconds - np.bincount(parent[nested], seconds[nested], len(keys))).clip(min=0)
+    return own

@@ -1,0 +1,231 @@
+"""The JSON format of saved reports. The classes are its schema: changing one needs a new `VERSION`."""
+
+import json
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from readbudget.budgets.declare import MAX_LIMIT, limits_dict, parse_declaration, parse_limits
+from readbudget.budgets.judge import Part
+from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
+from readbudget.errors import UsageError
+from readbudget.files import write_atomically
+from readbudget.records import (
+    COLUMNS,
+    OUTCOMES,
+    Action,
+    AttemptLog,
+    Interval,
+    IntervalKind,
+    LineCount,
+    Measurement,
+    Problem,
+    Share,
+    TestRun,
+)
+
+FORMAT = "readbudget-report"
+VERSION = 1
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_LIMIT)]
+_T = TypeVar("_T")
+_S = TypeVar("_S", bound=msgspec.Struct)
+
+
+class _Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
+class _Attempts(msgspec.Struct):
+    attempt: list[_Count]
+    parent: list[_Count]
+    action: list[_Count]
+    outcome: list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]]
+    retry: list[_Count]
+    accesses: list[_Count]
+    body_accesses: list[_Count]
+    link_hops: list[_Count]
+    documents: list[_Count]
+    dependencies: list[_Count]
+    cause: list[_Count]  # an index into the share's `causes`
+    changed: list[Literal[0, 1]]
+    seconds: list[float]
+
+
+class _Share(msgspec.Struct):
+    participant: str
+    problems: list[Problem]
+    lines: list[LineCount]
+    causes: list[str]
+    attempts: msgspec.Raw  # `_Attempts`, coded a share at a time so that only one share's columns are in memory twice
+
+
+class _Interval(msgspec.Struct):
+    name: str
+    kind: IntervalKind
+    label: str
+    skipped: bool
+    incomplete: bool
+    seconds: float
+    override: dict[str, int] | None
+    status: str  # this and the next two are for other programs: loading works them out again
+    total: int
+    max_run: int
+    shares: Annotated[list[_Share], msgspec.Meta(min_length=1)]
+
+
+class _Test(msgspec.Struct):
+    name: str
+    variant: str
+    params: dict[str, str]
+    participants: tuple[str, ...]
+    expect_fail: tuple[Literal["total", "per_run"], ...]
+    accounting: bool
+    finished: bool
+    undemanded: list[_Count]
+    actions: list[Action]
+    passed: bool
+    intervals: list[_Interval]
+
+
+class _Module(msgspec.Struct):
+    path: str
+    digest: str
+    defined: tuple[str, ...]
+    problems: list[Problem]
+    notes: list[str]
+    arguments: list[str]
+    declaration: dict[str, Any] | None
+    tests: list[_Test]
+
+
+class _File(msgspec.Struct):
+    format: str
+    version: int
+    passed: bool
+    modules: list[_Module]
+
+
+def save(verdict: Verdict, path: str | PathLike[str]) -> None:
+    target = Path(path).expanduser()
+    data = msgspec.json.encode(_File(FORMAT, VERSION, verdict.passed, [_save_module(each) for each in verdict.modules]))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, data)
+    except OSError as error:
+        raise UsageError(f"Cannot save the report as {path}: {error.strerror}.") from None
+
+
+def load(path: str | PathLike[str]) -> list[Part]:
+    try:
+        data = Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    remedy = "Make one with `readbudget test --json FILE` or `report.save(path)`."
+    try:
+        text = data.decode(json.detect_encoding(data))
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format == FORMAT and header.version == VERSION:
+            return [_load_module(module) for module in msgspec.json.decode(text, type=_File).modules]
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        if FORMAT.encode() in data[:200]:
+            raise UsageError(f"{path} is a saved report, but damaged or cut short: {error}. {remedy}") from None
+        raise UsageError(f"{path} is not a saved report: {error}. {remedy}") from None
+    if header.format == FORMAT and header.version > VERSION:
+        raise UsageError(
+            f"{path} is in version {header.version} of the report format, and this readbudget reads version {VERSION}. "
+            "Upgrade readbudget-ipy to load it."
+        )
+    raise UsageError(f'{path} is not a saved report: it lacks "format": "{FORMAT}" and a version. {remedy}')
+
+
+def _save_module(module: ModuleVerdict) -> _Module:
+    declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
+    return _save(_Module, module.measurement, declaration=declaration, tests=[_save_test(t) for t in module.tests])
+
+
+def _save_test(test: TestVerdict) -> _Test:
+    return _save(_Test, test.run, passed=test.passed, intervals=[_save_interval(each) for each in test.intervals])
+
+
+def _save_interval(verdict: IntervalVerdict) -> _Interval:
+    interval = verdict.interval
+    return _save(
+        _Interval,
+        interval,
+        override=None if interval.override is None else limits_dict(interval.override),
+        status=verdict.status,
+        total=verdict.total,
+        max_run=verdict.max_run,
+        shares=[_save_share(share) for share in interval.shares],
+    )
+
+
+def _save_share(share: Share) -> _Share:
+    columns = {name: share.attempts.column(name) for name in COLUMNS}
+    causes = {cause: index for index, cause in enumerate(dict.fromkeys(columns["cause"]))}
+    columns["cause"] = list(map(causes.__getitem__, columns["cause"]))
+    columns["changed"] = list(bytes(columns["changed"]))  # True as 1
+    attempts = msgspec.Raw(msgspec.json.encode(_Attempts(**columns)))
+    return _save(_Share, share, causes=_encodable(list(causes)), attempts=attempts)
+
+
+def _save(schema: type[_S], record: object, **converted: Any) -> _S:
+    """A record as its class in the schema. Fields that were not `converted` carry over by name."""
+    names = [name for name in schema.__struct_fields__ if name not in converted]
+    return schema(**{name: _encodable(getattr(record, name)) for name in names}, **converted)
+
+
+def _encodable(value: Any) -> Any:
+    """File names and error messages can hold lone surrogates, which JSON cannot."""
+    if isinstance(value, str):
+        return value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _load_module(module: _Module) -> Part:
+    declaration = None if module.declaration is None else parse_declaration(module.declaration, "declaration")
+    return Part(_load(Measurement, module, "declaration", tests=[_load_test(t) for t in module.tests]), declaration)
+
+
+def _load_test(test: _Test) -> TestRun:
+    _check_indexes(test.undemanded, test.actions, "an undemanded action")
+    if len({interval.name for interval in test.intervals}) < len(test.intervals):
+        raise ValueError(f"two intervals of {test.name} have one name")
+    return _load(TestRun, test, "passed", intervals=[_load_interval(each, test.actions) for each in test.intervals])
+
+
+def _load_interval(interval: _Interval, actions: list[Action]) -> Interval:
+    override = None if interval.override is None else parse_limits(interval.override, "override")
+    shares = [_load_share(share, actions) for share in interval.shares]
+    return _load(Interval, interval, "status", "total", "max_run", override=override, shares=shares)
+
+
+def _load_share(share: _Share, actions: list[Action]) -> Share:
+    columns = msgspec.structs.asdict(msgspec.json.decode(share.attempts, type=_Attempts))
+    if len(set(map(len, columns.values()))) > 1:
+        raise ValueError("the columns of its attempts differ in length")
+    _check_indexes(columns["action"], actions, "an attempt's action")
+    _check_indexes(columns["cause"], share.causes, "an attempt's cause")
+    _check_indexes([line.action for line in share.lines], actions, "a line's action")
+    columns["cause"] = list(map(share.causes.__getitem__, columns["cause"]))
+    values: list[Any] = [None] * (len(columns["attempt"]) * len(COLUMNS))
+    for position, name in enumerate(COLUMNS):
+        values[position :: len(COLUMNS)] = columns.pop(name)
+    return _load(Share, share, "causes", attempts=AttemptLog(values))
+
+
+def _load(record: type[_T], saved: msgspec.Struct, *dropped: str, **converted: Any) -> _T:
+    fields = {name: value for name, value in msgspec.structs.asdict(saved).items() if name not in dropped}
+    return record(**fields | converted)
+
+
+def _check_indexes(indexes: Sequence[int], table: Sequence[object], what: str) -> None:
+    if max(indexes, default=-1) >= len(table):
+        raise ValueError(f"{what} is not listed")

@@ -1,0 +1,73 @@
+"""Measurements built by hand, so that budgets and reports can be tested on exact counts."""
+
+from readbudget.budgets.declare import parse_declaration
+from readbudget.records import COLUMNS, Action, Interval, Measurement, Problem, Share, TestRun
+from readbudget.report.report import Report
+
+ACTIONS = [
+    Action("cart.total", "computed", "", 13, "def total(): ..."),
+    Action("cart.set_qty", "event", "", 17, "def set_qty(index, qty): ..."),
+    Action("render", "render", "", 20, ""),
+    Action("check", "assertion", "", 22, ""),
+    Action("price", "row", "", 9, ""),
+]
+TOTAL, SET_QTY, RENDER, CHECK, PRICE = range(len(ACTIONS))
+
+
+def attempt(action, accesses, **fields):
+    defaults = dict.fromkeys(COLUMNS, 0) | {"cause": "", "changed": 1, "seconds": 0.001}
+    return defaults | {"action": action, "accesses": accesses, "body_accesses": accesses} | fields
+
+
+def share(*attempts, who="", problem=None):
+    made = Share(who, problems=[Problem(*problem)] if problem else [])
+    for number, each in enumerate(attempts, 1):
+        made.attempts.values += (each | {"attempt": each["attempt"] or number}).values()
+    return made
+
+
+def interval(*shares, label="edit", kind="action", **fields):
+    return Interval("", kind, label, list(shares) or [share()], **fields)
+
+
+def costing(accesses, action=TOTAL, **fields):
+    """An interval of one attempt."""
+    return interval(share(attempt(action, accesses)), **fields)
+
+
+def trial(*steps, name="cart", first=None, **fields):
+    """A test's run. `first` is its initialization."""
+    first = first or interval(*[share(who=who) for who in fields.get("participants", ())])
+    first.name, first.kind, first.label = "initialization", "initialization", ""
+    for number, step in enumerate(steps, 1):
+        step.name = "teardown" if step.kind == "teardown" else f"step {number}"
+    return TestRun(name, intervals=[first, *steps], **{"finished": True, "actions": list(ACTIONS)} | fields)
+
+
+def report(*runs, budgets=None, **fields):
+    measurement = Measurement(tests=list(runs), **{"defined": tuple(run.name for run in runs)} | fields)
+    return Report(measurement, None if budgets is None else parse_declaration(budgets))
+
+
+def cart(**fields):
+    """Costs 302, 304 and 1."""
+    qty = "lines[*].qty"
+    return trial(
+        interval(
+            share(attempt(SET_QTY, 2), attempt(TOTAL, 301, cause=qty), attempt(RENDER, 1, cause="cart.total")),
+            label="set_qty",
+        ),
+        costing(1, CHECK, kind="assertion", label="check"),
+        first=interval(share(attempt(TOTAL, 301, cause="first run"), attempt(RENDER, 1, cause="first run"))),
+        **fields,
+    )
+
+
+def room():
+    """In step 1, alice makes 11 accesses and bob 10."""
+    step = interval(share(attempt(SET_QTY, 1), attempt(TOTAL, 10), who="alice"), share(attempt(TOTAL, 10), who="bob"))
+    return trial(step, name="room", participants=("alice", "bob"))
+
+
+def failures(judged):
+    return [(failure.interval, failure.kind) for failure in judged.verdict.failures]
