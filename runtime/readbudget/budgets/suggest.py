@@ -1,0 +1,186 @@
+"""Work out a declaration that a run passes."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, Declaration
+from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
+from readbudget.errors import UsageError
+from readbudget.records import Limits
+
+MAX_NOTES = 10
+
+
+class Suggestion(dict[str, Any]):
+    """A declaration as a dict, so `report.judge(suggestion)` takes it. `str()` is its source and its remarks."""
+
+    loose: list[str]
+    """The present limits that are above twice their measurement."""
+
+    notes: list[str]
+    """What a declaration cannot change, and what was left as it was."""
+
+    def __init__(self, budgets: Mapping[str, Any], loose: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(budgets)
+        self.loose, self.notes = list(loose), list(notes)
+
+    @property
+    def budgets(self) -> dict[str, Any]:
+        return dict(self)
+
+    @property
+    def source(self) -> str:
+        """`read_budgets = {...}`, ready to paste."""
+        return declaration_source(self)
+
+    @property
+    def remarks(self) -> list[str]:
+        """`notes`, then the first few of `loose`."""
+        more = len(self.loose) - MAX_NOTES
+        return self.notes + self.loose[:MAX_NOTES] + [f"Loose: {more:,} more limits."] * (more > 0)
+
+    def __str__(self) -> str:
+        return "\n".join([self.source, *(f"# {' '.join(remark.splitlines())}" for remark in self.remarks)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def declaration_source(budgets: Mapping[str, Any] | Declaration) -> str:
+    return f"read_budgets = {literal_source(budgets.as_dict() if isinstance(budgets, Declaration) else budgets)}"
+
+
+def literal_source(value: object, indent: str = "") -> str:
+    """A part of a declaration as Python source. A dict of limits takes one line, and any other a line for each key."""
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(value)
+    if not isinstance(value, Mapping):
+        return repr(value)
+    inner = indent + "    "
+    entries = [f"{literal_source(key)}: {literal_source(item, inner)}" for key, item in value.items()]
+    if not any(isinstance(item, Mapping) for item in value.values()):
+        return "{" + ", ".join(entries) + "}"
+    return "{\n" + "".join(f"{inner}{entry},\n" for entry in entries) + indent + "}"
+
+
+def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
+    """Each limit is the largest count that it applies to, plus `headroom` of it, rounded up."""
+    if isinstance(headroom, bool) or not isinstance(headroom, Real) or not 0 <= headroom < math.inf:
+        raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
+    _refuse_unsound(verdict)
+    factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
+    old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
+    defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
+    runs: dict[str, list[TestVerdict]] = {}
+    for test in verdict.tests:
+        runs.setdefault(test.run.name, []).append(test)
+    controls = [name for name, tests in runs.items() if any(test.run.expect_fail for test in tests)]
+    absent = [name for name in defined if name not in runs]
+    fitted = {name: tests for name, tests in runs.items() if name not in controls}
+
+    notes = [f"{name} has expect_fail, so its limits stay as they are." for name in controls]
+    if absent:
+        notes.append(f"These tests did not run, so their limits stay as they are: {', '.join(absent)}.")
+    aggregate = old.aggregate
+    if aggregate is None and any(test.run.participants for test in verdict.tests):
+        aggregate = "each"
+        notes.append('"aggregate": "each" limits each participant; "sum" would limit their sum.')
+
+    entries = {name: _fit_test(tests, factor) for name, tests in fitted.items()}
+    # The module's own keys also govern the tests that are not being fitted, so then they must stay.
+    defaults = {
+        key: getattr(old, key) if controls or absent else _widest(getattr(entry, key) for entry in entries.values())
+        for key in DEFAULT_KEYS
+    }
+    tests = {name: entry for name, entry in old.tests.items() if name in controls or name in absent}
+    for name, entry in entries.items():
+        own = {key: getattr(entry, key) for key in DEFAULT_KEYS if getattr(entry, key) != defaults[key]}
+        policy = old.tests[name].aggregate if name in old.tests else None
+        if (entry := Declaration(**own, aggregate=policy, labels=entry.labels)) != Declaration():
+            tests[name] = entry
+    measured = [test for group in fitted.values() for test in group]
+    new = Declaration(**defaults, aggregate=aggregate, tests=tests)
+    return Suggestion(new.as_dict(), _loose_limits(measured), notes + _exceeded_overrides(measured, factor))
+
+
+def _refuse_unsound(verdict: Verdict) -> None:
+    """Counts from a run that broke or stopped early say nothing about what the working code needs."""
+    paths = {module.measurement.path for module in verdict.modules}
+    if len(paths) > 1:
+        raise UsageError(f"This report covers {len(paths)} files, and a declaration belongs to one. Run one at a time.")
+    problems = [problem.message for module in verdict.modules for problem in module.measurement.problems]
+    if problems or not verdict.tests:
+        raise UsageError(f"No limits can be suggested. {(problems or ['No test ran.'])[0]}")
+    for test in verdict.tests:
+        failure = next((each for each in test.failures if each.interval and not each.over_budget), None)
+        if failure is not None:
+            reason = f"failed in {failure.interval} ({failure.kind}). Fix that first"
+        elif not test.run.finished:
+            reason = "stopped before its last step. Fix that first"
+        elif not test.run.accounting:
+            reason = "was not measured. Run it with accounting on"
+        else:
+            continue
+        raise UsageError(f"No limits can be suggested, because {test.title} {reason}.")
+
+
+def _fit_test(runs: Sequence[TestVerdict], factor: Fraction) -> Declaration:
+    """Limits for the runs of one test function: each key's widest need, and a label wherever that is too wide."""
+    by_key: dict[str, list[Limits]] = {key: [] for key in DEFAULT_KEYS}
+    by_label: dict[str, list[tuple[str, Limits]]] = {}
+    for each in (each for test in runs for each in test.intervals):
+        if each.key is not None and not each.interval.skipped:
+            key = {"initialization": "initialization", "assertion": "assertions"}.get(each.interval.kind, "steps")
+            by_key[key].append(need := _need(each, factor))
+            by_label.setdefault(each.interval.label, []).append((key, need))
+    defaults: dict[str, Any] = {key: _widest(needs) for key, needs in by_key.items()}
+    # A label that one variant of a test lacks would fail that variant.
+    runs_with = Counter(label for test in runs for label in {each.interval.label for each in test.intervals})
+    labels = {}
+    for label, needs in by_label.items():
+        limits = _widest(need for _, need in needs)
+        if label and limits and runs_with[label] == len(runs) and any(defaults[key] != limits for key, _ in needs):
+            labels[label] = limits
+    return Declaration(**defaults, labels=labels)
+
+
+def _need(interval: IntervalVerdict, factor: Fraction) -> Limits:
+    return Limits(*(min(math.ceil(count * factor), MAX_LIMIT) for count in (interval.total, interval.max_run)))
+
+
+def _widest(needs: Iterable[Limits | None]) -> Limits | None:
+    columns = list(zip(*filter(None, needs), strict=True))
+    return Limits(*map(max, columns)) if columns else None
+
+
+def _loose_limits(tests: Sequence[TestVerdict]) -> list[str]:
+    largest: dict[tuple[str, int], int] = {}
+    for test in tests:
+        for each in test.intervals:
+            where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
+            for name, limit, count in zip(Limits._fields, each.limits, (each.total, each.max_run), strict=True):
+                if limit is not None:
+                    named = (f"{where}.{name}", limit)
+                    largest[named] = max(count, largest.get(named, 0))
+    return [
+        f"Loose: {where} is {limit:,}, more than twice the {count:,} measured."
+        for (where, limit), count in largest.items()
+        if limit > 2 * count
+    ]
+
+
+def _exceeded_overrides(tests: Sequence[TestVerdict], factor: Fraction) -> list[str]:
+    notes = [
+        f"{test.title}, {each.title} exceeds its own read_budget=, which no declaration changes. "
+        f"It needs {literal_source(_need(each, factor)._asdict())}."
+        for test in tests
+        for each in test.intervals
+        if each.key is None and each.failures
+    ]
+    more = len(notes) - MAX_NOTES
+    return notes[:MAX_NOTES] + [f"{more:,} more steps exceed their own read_budget=."] * (more > 0)
