@@ -1,0 +1,29 @@
+"""An inbox that highlights the selected message."""
+
+from readbudget import cell, computed, h, handler, mount, patterntest, step
+
+read_budgets = {"steps": {"total": 50, "per_run": 10}}
+
+
+@patterntest
+def inbox(n=500):
+    selected = cell(0, name="selected")
+    messages = cell([{"selected": index == 0} for index in range(n)], name="messages")
+
+    def highlight(index):
+        @computed
+        def is_selected():
+            return messages.get()[index]["selected"]
+
+        return is_selected
+
+    @handler
+    def select(index):
+        messages.get()[selected.get()]["selected"] = False
+        messages.get()[index]["selected"] = True
+        selected.set(index)
+
+    highlights = [highlight(index) for index in range(n)]
+    mount(h("ul", *[h("li", f"Message {index}", selected=highlights[index]) for index in range(n)]))
+    yield step.action(select, 7)
+    yield step.assertion(lambda: highlights[7].get() and not highlights[0].get())
