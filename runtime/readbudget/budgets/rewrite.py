@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import io
 import os
 import re
 import tokenize
@@ -39,7 +38,7 @@ def write_declaration(measurement: Measurement, budgets: Mapping[str, Any] | Dec
             raise UsageError(f"{name} has changed since this run, so it was not written. Run the test again first.")
         if not os.access(path, os.W_OK):
             raise UsageError(f"{name} is read-only. {_BY_HAND}")
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(before).readline)
+        encoding, _ = tokenize.detect_encoding(iter(before.splitlines(keepends=True)).__next__)
         # What the file's encoding lacks can only be in a new string literal, where an escape means the same.
         after = rewrite_source(before.decode(encoding), budgets).encode(encoding, "backslashreplace")
         if after != before:
@@ -152,7 +151,8 @@ def _comments(node: cst.CSTNode) -> list[tuple[str, bool]]:
 
 
 def _comment_lines(comments: Sequence[tuple[str, bool]], indent: str) -> str:
-    return "".join(f"  {text}" if trailing else f"\n{indent}{text}" for text, trailing in comments)
+    gaps = ["  " if trailing and not index else f"\n{indent}" for index, (_, trailing) in enumerate(comments)]
+    return "".join(gap + text for gap, (text, _) in zip(gaps, comments, strict=True))
 
 
 def _code(node: cst.CSTNode) -> str:

@@ -159,7 +159,7 @@ class Report:
 
     @cached_property
     def _private_attempts(self) -> DataFrame:
-        # Selections go by position, so they cannot use `attempts`, which its holder may have sorted in place.
+        # Selections go by position, so they cannot use `attempts`, which its holder may have changed.
         return self._frame("attempts")
 
     def __getitem__(self, name: str) -> DataFrame:

@@ -1,0 +1,130 @@
+import hashlib
+import random
+import re
+
+import pytest
+
+from readbudget.budgets.declare import find_declaration
+from readbudget.budgets.rewrite import rewrite_source, write_declaration
+from readbudget.errors import UsageError
+from readbudget.records import Measurement
+
+NEW = {"steps": {"total": 9}}
+NEW_TEXT = 'read_budgets = {\n    "steps": {"total": 9},\n}\n'
+
+
+def declared(source):
+    namespace = {}
+    exec(source, namespace)
+    return find_declaration(namespace).as_dict()
+
+
+def ran(path, data):
+    path.write_bytes(data)
+    return Measurement(path.name, str(path), hashlib.sha256(data).hexdigest())
+
+
+def test_with_the_same_keys_only_the_numbers_change():
+    source = "é = 1; readBudgets: dict = {'steps':{ 'perRun': 1_000,  # why\n  'total' : 5}}  # tuned\n\x0c\nx=2"
+    assert rewrite_source(source, {"steps": {"total": 9, "per_run": 1000}}) == source.replace(": 5", ": 9")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "@"),
+        ("import os", "import os\n\n@"),
+        ('"""Doc."""\nimport os\n\n\ndef f(): ...\n', '"""Doc."""\nimport os\n\n@\n\ndef f(): ...\n'),
+        ("#!/bin/python\n# coding: utf-8\n# On f.\nf = 1\n", "#!/bin/python\n# coding: utf-8\n\n@\n# On f.\nf = 1\n"),
+        ("# Licence.\n\nf = 1\n", "# Licence.\n\n@\nf = 1\n"),
+        ("read_budgets = dict(steps={})\nprint(read_budgets)\n", "@print(read_budgets)\n"),
+    ],
+)
+def test_where_it_goes(before, after):
+    assert rewrite_source(before, NEW) == after.replace("@", NEW_TEXT)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_rewrite_means_what_was_asked_and_keeps_every_comment(seed):
+    rng = random.Random(seed)
+
+    def some(makers):
+        return {key: make() for key, make in makers.items() if rng.random() < 0.6}
+
+    def limits():
+        return some(dict.fromkeys(["total", "per_run"], lambda: rng.randrange(3)))
+
+    def entry():
+        return some({"steps": limits, "labels": lambda: {rng.choice("ab"): limits()}})
+
+    def budgets():
+        return some({"initialization": limits, "steps": limits, "tests": lambda: {rng.choice("xy"): entry()}})
+
+    def comment(match):
+        return match[0] + rng.choice(["", "", f"  # note {match.start()}.\n", f"\n# note {match.start()}.\n"])
+
+    literal = re.sub(r"[{,:]|\d|}(?!$)", comment, repr(budgets()))
+    source, wanted = f"a = 1\nread_budgets = {literal}  # note end.\nb = 2\n", budgets()
+    rewritten = rewrite_source(source, wanted)
+    assert declared(rewritten) == wanted
+    assert sorted(re.findall("# note .*", rewritten)) == sorted(re.findall("# note .*", source))
+    assert rewrite_source(rewritten, wanted) == rewritten
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "read_budgets = {}\nread_budgets = {}\n",
+        "if x:\n    read_budgets = {}\n",
+        "read_budgets = {}\nread_budgets['steps'] = {}\n",
+        "read_budgets = {}\nread_budgets['steps'].update(total=1)\n",
+        "read_budgets = {}\nread_budgets |= more\n",
+        "shared = read_budgets = {}\n",
+        "from common import read_budgets\n",
+        "from common import limits as read_budgets\n",
+        "%time x = 1\n",
+    ],
+)
+def test_a_declaration_that_is_not_one_plain_assignment_is_refused(source):
+    with pytest.raises(UsageError, match="by hand"):
+        rewrite_source(source, NEW)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("encoding", "top"), [("utf-8", ""), ("utf-8-sig", ""), ("latin-1", "# coding: latin-1\n")])
+def test_a_file_keeps_its_encoding_line_ends_and_mode(tmp_path, encoding, top, newline):
+    def encoded(declaration):
+        return f"{top}name = 'café'\n{declaration}last = 1".replace("\n", newline).encode(encoding)
+
+    path = tmp_path / "my tést.py"
+    measurement = ran(path, encoded("read_budgets = {}\n"))
+    path.chmod(0o750)
+    write_declaration(measurement, NEW)
+    assert path.read_bytes() == encoded(NEW_TEXT)
+    assert path.stat().st_mode & 0o777 == 0o750
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_label_outside_the_files_encoding_is_escaped(tmp_path):
+    budgets = {"tests": {"cart": {"labels": {"加": {}}}}}
+    write_declaration(ran(tmp_path / "a.py", b"# coding: latin-1\n"), budgets)
+    assert declared((tmp_path / "a.py").read_bytes()) == budgets
+
+
+def test_a_link_is_followed_and_one_run_can_be_written_twice(tmp_path):
+    link = tmp_path / "link.py"
+    link.symlink_to(tmp_path / "real.py")
+    measurement = ran(link, b"")
+    write_declaration(measurement, {})
+    write_declaration(measurement, NEW)
+    assert link.is_symlink()
+    assert (tmp_path / "real.py").read_text() == NEW_TEXT
+
+
+def test_a_file_that_changed_since_the_run_is_left_alone(tmp_path):
+    path = tmp_path / "a.py"
+    measurement = ran(path, b"x = 1\n")
+    path.write_text("x = 2\n")
+    with pytest.raises(UsageError, match="has changed since this run"):
+        write_declaration(measurement, NEW)
+    assert path.read_text() == "x = 2\n"

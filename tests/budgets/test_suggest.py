@@ -1,0 +1,104 @@
+import pickle
+import random
+
+import pytest
+
+from measurements import CHECK, cart, costing, interval, report, room, share, trial
+from readbudget.errors import UsageError
+from readbudget.records import Limits, Problem
+from readbudget.report.report import Report
+
+
+def test_headroom_is_exact_and_rounds_up():
+    measured = report(trial(costing(100), costing(1, CHECK, kind="assertion", label="check")))
+    assert measured.suggest() == {
+        "initialization": {"total": 0, "per_run": 0},
+        "steps": {"total": 110, "per_run": 110},
+        "assertions": {"total": 2, "per_run": 2},
+    }
+
+
+def test_its_text_is_source_for_the_same_dict():
+    steps = [costing(size, label=label) for size, label in enumerate(['say "hi"\n', "é\\", "\udc80", "big"])]
+    suggestion = report(trial(*steps), budgets={"steps": {"total": 99}}).suggest()
+    namespace = {}
+    exec(str(suggestion), namespace)
+    assert namespace["read_budgets"] == suggestion
+    assert pickle.loads(pickle.dumps(suggestion)).loose == suggestion.loose
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_it_passes_and_is_tight_for_each_label(seed):
+    rng = random.Random(seed)
+
+    def step():
+        return costing(rng.randrange(9), label=rng.choice("abcd"), kind=rng.choice(["action", "assertion", "render"]))
+
+    measured = report(*[trial(*[step() for _ in range(8)], name=name, first=step()) for name in "xyz"])
+    judged = measured.judge(measured.suggest(0))
+    assert judged.passed
+    by_label = judged.intervals.groupby(["test", "label"])
+    assert (by_label["total"].max() == by_label["total_limit"].max()).all()
+    assert (by_label["max_run"].max() == by_label["per_run_limit"].max()).all()
+    assert judged.intervals["total_limit"].notna().all()
+
+
+def test_loose_limits_are_those_above_twice_their_largest_count():
+    suggestion = report(cart(), budgets={"initialization": {"total": 604}, "steps": {"total": 609}}).suggest()
+    assert suggestion.loose == ["Loose: steps.total is 609, more than twice the 304 measured."]
+
+
+def test_skipped_and_overridden_steps_do_not_widen_it():
+    steps = [costing(5), costing(900, skipped=True), costing(900, override=Limits(800))]
+    suggestion = report(trial(*steps), budgets={}).suggest(0)
+    assert suggestion["steps"]["total"] == 5
+    assert "step 3 edit exceeds its own read_budget=" in suggestion.notes[0]
+
+
+def test_a_control_still_fails_and_a_test_that_did_not_run_keeps_its_limits():
+    budgets = {"steps": {"total": 50}, "tests": {"absent": {"steps": {"total": 7}}}}
+    runs = [cart(expect_fail=("total",)), trial(costing(400), name="fix")]
+    measured = report(*runs, budgets=budgets, defined=("cart", "fix", "absent"))
+    suggestion = measured.suggest()
+    assert measured.judge(suggestion).passed
+    assert (suggestion["steps"], suggestion["tests"]["absent"]) == (budgets["steps"], budgets["tests"]["absent"])
+
+
+def test_variants_with_different_steps_all_pass():
+    runs = [trial(costing(1, label="a"), costing(9, label="b"), variant="1"), trial(costing(9, label="b"), variant="2")]
+    merged = Report.merge(report(run) for run in runs)
+    assert merged.judge(merged.suggest()).passed
+
+
+@pytest.mark.parametrize(("budgets", "policy", "total"), [(None, "each", 11), ({"aggregate": "sum"}, "sum", 21)])
+def test_participants(budgets, policy, total):
+    suggestion = report(room(), budgets=budgets).suggest(0)
+    assert (suggestion["aggregate"], suggestion["steps"]) == (policy, {"total": total, "per_run": 10})
+
+
+def test_a_stale_label_is_dropped():
+    measured = report(cart(), budgets={"tests": {"cart": {"labels": {"renamed": {}}}}})
+    assert measured.judge(measured.suggest()).passed
+
+
+@pytest.mark.parametrize(
+    ("measured", "reason"),
+    [
+        (report(), "No test ran"),
+        (report(problems=[Problem("error", "boom")]), "boom"),
+        (report(trial(interval(share(problem=("assertion", "no"))))), "failed in step 1"),
+        (report(trial(interval(incomplete=True), finished=False)), "incomplete"),
+        (report(trial(finished=False)), "stopped"),
+        (report(trial(accounting=False)), "not measured"),
+        (Report.merge([report(cart(), path="a.py"), report(cart(), path="b.py")]), "2 files"),
+    ],
+)
+def test_refusals(measured, reason):
+    with pytest.raises(UsageError, match=reason):
+        measured.suggest()
+
+
+@pytest.mark.parametrize("headroom", [-0.1, float("nan"), float("inf"), "10%", True])
+def test_bad_headroom(headroom):
+    with pytest.raises(UsageError, match="headroom"):
+        report(cart()).suggest(headroom)
