@@ -1,87 +1,25 @@
 """The view of a dict."""
 
-from collections.abc import Iterable, Iterator, MutableMapping
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from typing import Any, ClassVar, Self
 
-from readbudget.store.intake import store_key, store_written
-from readbudget.store.leaves import ABSENT, SCALARS
-from readbudget.store.nodes import KEYS, Keyed, check_writable, is_node
+from readbudget.store.dict_parts import StoredItems, StoredKeys, StoredValues
+from readbudget.store.foreign import as_array_element
+from readbudget.store.intake import store_key
+from readbudget.store.keyed import KeyedView, lookup_key
+from readbudget.store.leaves import ABSENT
+from readbudget.store.nodes import KEYS, check_writable, is_node
 from readbudget.store.snapshot import plain_key
-from readbudget.store.views import View, shallow
-
-
-def lookup_key(key: Any) -> Any:
-    """`key` as plain data. Views in it pay for being hashed once, however many tables it is then looked up in."""
-    if type(key) in SCALARS:
-        return key
-    hash(key)
-    return plain_key(key)
-
-
-class KeyedView(View, Keyed):
-    """What dicts, sets and records share."""
-
-    __slots__ = ()
-
-    def _lookup_(self, key: Any) -> Any:
-        """One access: the value that running code gets for `key`, or ABSENT."""
-        key = lookup_key(key)
-        data = self._read_key_(key)
-        self._meter_.accesses += 1
-        value = data.get(key, ABSENT)
-        return self._hand_(value) if self._indirect_ else value
-
-    def _has_(self, key: Any) -> bool:
-        key = lookup_key(key)
-        data = self._read_key_(key)
-        self._meter_.accesses += 1
-        return key in data
-
-    def _walk_keys_(self, keys: Iterable[Any]) -> Iterator[Any]:
-        """Hand over `keys`, each charged to the attempt that asks for it."""
-        meter = self._meter_
-        stamp = None
-        for key in keys:
-            if meter.stamp is not stamp:
-                self._read_key_(KEYS)
-                stamp = meter.stamp
-            meter.accesses += 1
-            yield key
-        if meter.stamp is not stamp:
-            self._read_key_(KEYS)
-
-    def _value_(self, key: Any) -> Any:
-        """The value of a key that has been paid for."""
-        value = self._read_key_(key)[key]
-        return self._hand_(value) if self._indirect_ else value
-
-    def _take_(self) -> dict[Any, Any]:
-        data = self._read_key_(KEYS)
-        meter = self._meter_
-        meter.accesses += len(data)
-        if meter.attempt.tracks or self._indirect_:
-            return {key: self._value_(key) for key in data}
-        return dict(data)
-
-    def _assign_(self, key: Any, value: Any) -> Any:
-        """Write `value`, which is not yet stored, to a key that is. Returns its stored form."""
-        if type(value) not in SCALARS:
-            value = store_written(self._meter_, self._place_.child(key), value)
-        self._put_(key, value)
-        return value
-
-    def _clear_(self) -> None:
-        check_writable(self._meter_, self._place_)
-        for key in list(self._read_key_(KEYS)):
-            self._put_(key, ABSENT)
+from readbudget.store.views import shallow
 
 
 class DictView(KeyedView):
     __slots__ = ()
 
     __hash__ = None  # type: ignore[assignment]
-    _plain_: Any = dict
+    _plain_: ClassVar[Any] = dict
     _again_ = "{...}"
+    __array__ = as_array_element
 
     @classmethod
     def _parts_(cls, plain: Any) -> dict[Any, Any]:
@@ -95,8 +33,7 @@ class DictView(KeyedView):
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is not str and type(key) is not int:
-            value = self._lookup_(key)
-            return self._missing_(key) if value is ABSENT else value
+            return self._item_(key)
         meter = self._meter_
         source = self._sources_.get(key)
         if source is None:
@@ -127,8 +64,12 @@ class DictView(KeyedView):
             return self._hand_(self._data_[key])
         return self._data_.get(key, default)
 
+    def _item_(self, key: Any) -> Any:
+        value = self._lookup_(key)
+        return self._missing_(plain_key(key)) if value is ABSENT else value
+
     def _missing_(self, key: Any) -> Any:
-        raise KeyError(plain_key(key))
+        raise KeyError(key)
 
     def __contains__(self, key: object) -> bool:
         return self._has_(key)
@@ -142,14 +83,14 @@ class DictView(KeyedView):
     def __reversed__(self) -> Iterator[Any]:
         return self._walk_keys_(reversed(self._read_key_(KEYS)))
 
-    def keys(self) -> Any:
-        return iter(self)
+    def keys(self) -> StoredKeys:
+        return StoredKeys(self)
 
-    def values(self) -> Any:
-        return map(self._value_, self)
+    def values(self) -> StoredValues:
+        return StoredValues(self)
 
-    def items(self) -> Any:
-        return ((key, self._value_(key)) for key in self)
+    def items(self) -> StoredItems:
+        return StoredItems(self)
 
     def copy(self) -> Any:
         return self._shallow_()
@@ -159,10 +100,10 @@ class DictView(KeyedView):
         return cls._plain_.fromkeys(keys, value)
 
     def __eq__(self, other: object) -> Any:
-        if not isinstance(other, dict):
-            return NotImplemented
         if self is other:
             return True
+        if not isinstance(other, dict):
+            return NotImplemented
         if len(self) != len(other):
             return False
         for key in self:
@@ -183,11 +124,7 @@ class DictView(KeyedView):
 
     def __delitem__(self, key: Any) -> None:
         check_writable(self._meter_, self._place_)
-        key = lookup_key(key)
-        if key not in self._data_:
-            self._read_key_(key)
-            raise KeyError(key)
-        self._put_(key, ABSENT)
+        self._delete_(key)
 
     def pop(self, key: Any, default: Any = ABSENT, /) -> Any:
         check_writable(self._meter_, self._place_)
@@ -201,11 +138,12 @@ class DictView(KeyedView):
         return default
 
     def popitem(self) -> tuple[Any, Any]:
-        return self._pop_end_(reversed, "popitem(): dictionary is empty")
+        return self._pop_end_(_last_key, "popitem(): dictionary is empty")
 
-    def _pop_end_(self, direction: Any, when_empty: str) -> tuple[Any, Any]:
+    def _pop_end_(self, end: Callable[[Any], Any], when_empty: str) -> tuple[Any, Any]:
         check_writable(self._meter_, self._place_)
-        for key in direction(self._read_key_(KEYS)):
+        if data := self._read_key_(KEYS):
+            key = end(data)
             return key, self.pop(key)
         self._meter_.accesses += 1
         raise KeyError(when_empty)
@@ -232,6 +170,13 @@ class DictView(KeyedView):
 
     def clear(self) -> None:
         self._clear_()
+
+
+def _last_key(data: dict[Any, Any]) -> Any:
+    # `reversed` would step over every entry deleted so far, which makes emptying a dict quadratic.
+    key, value = data.popitem()
+    data[key] = value
+    return key
 
 
 MutableMapping.register(DictView)  # this is also what lets `match` treat it as a mapping

@@ -3,10 +3,15 @@
 import datetime
 import enum
 import functools
+import operator
+import re
 import sys
 import types
 from collections.abc import Hashable
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from readbudget.store.shapes import key_parts
 
 T = TypeVar("T")
 
@@ -41,37 +46,54 @@ def opaque(obj: T) -> T:
     return cast(T, obj if type(obj) is Opaque else Opaque(obj))
 
 
-_CODE = (Handle, type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
-_VALUES = (*SCALARS, range, enum.Enum, datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo)
+_CODE = (
+    *(Handle, type, types.GenericAlias, types.FunctionType, types.MethodType, types.BuiltinFunctionType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, functools.partial, type(functools.cache(len))),
+    *(operator.itemgetter, operator.attrgetter, operator.methodcaller),
+)
+_VALUES = (*SCALARS, range, re.Pattern, enum.Enum, datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo)
 # Looked up only in modules that are loaded already: without the module there can be no such value.
 _VALUES_BY_MODULE = {
     "decimal": ("Decimal",),
     "fractions": ("Fraction",),
     "uuid": ("UUID",),
     "pathlib": ("PurePath",),
+    "ipaddress": ("IPv4Address", "IPv6Address", "IPv4Network", "IPv6Network"),
+    "pandas": ("Period", "Interval"),
     "pandas.api.typing": ("NAType", "NaTType"),
 }
 
 
 def is_code(kind: type) -> bool:
     """Functions and the runtime's handles: leaves, but not data."""
-    return issubclass(kind, _CODE)
+    return issubclass(kind, _CODE) or (kind.__module__.startswith("numpy") and "__call__" in vars(kind))
 
 
-@functools.lru_cache(maxsize=512)
+_verdicts: WeakKeyDictionary[type, bool] = WeakKeyDictionary()  # weak, since a class keeps its module's data alive
+
+
 def is_value(kind: type) -> bool:
     """Immutable values."""
-    loaded = [(sys.modules[module], names) for module, names in _VALUES_BY_MODULE.items() if module in sys.modules]
-    return issubclass(kind, (*_VALUES, *(getattr(module, name) for module, names in loaded for name in names)))
+    if kind in SCALARS:
+        return True
+    verdict = _verdicts.get(kind)
+    if verdict is None:
+        loaded = (
+            getattr(sys.modules.get(module), name, ()) for module, names in _VALUES_BY_MODULE.items() for name in names
+        )
+        verdict = _verdicts[kind] = issubclass(kind, (*_VALUES, *loaded))
+    return verdict
 
 
 def fingerprint(value: Any) -> Hashable:
     """Equal for two stored values exactly when nothing could tell them apart. Containers go by identity."""
-    kind: type = type(value)
+    kind: Any = type(value)
     if kind is str:
         return cast(str, value)
     if kind is int or kind is bool or kind is bytes:
         return kind, value
+    if hasattr(kind, "_meter_"):  # a node
+        return id(value)
     if kind is tuple:  # a key
         return kind, *map(fingerprint, value)
     if kind is types.MethodType or kind is types.BuiltinFunctionType:  # made anew by each attribute lookup
@@ -79,7 +101,10 @@ def fingerprint(value: Any) -> Hashable:
     if is_value(kind) and not issubclass(kind, enum.Enum):
         # The repr shows what == hides: the sign of zero, NaN, a Decimal's digits, a time's zone and fold.
         return kind, repr(value), (value if value.__eq__(value) is True and kind.__hash__ is not None else None)
-    return id(value)
+    parts = key_parts(value)
+    if parts is None:
+        return id(value)
+    return kind, (frozenset if kind is frozenset else tuple)(map(fingerprint, parts))
 
 
 def same_leaf(a: Any, b: Any) -> bool:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, Self, SupportsIndex
 
-from readbudget.store.foreign import called_in_place
+from readbudget.store.foreign import called_in_place, refuse_as_index
 from readbudget.store.intake import store_written
 from readbudget.store.leaves import SCALARS
 from readbudget.store.nodes import Indexed, check_writable, is_node
@@ -126,6 +126,7 @@ class TupleView(SequenceView):
     _plain_ = _family_ = tuple
     _whole_ = True
     _again_ = "(...)"
+    __array_struct__ = property(refuse_as_index)
 
     def _blank_(self) -> Any:
         return None
@@ -154,7 +155,11 @@ class MutableSequenceView(SequenceView):
         return [store_written(meter, place, value) for value in (list(values) if is_node(values) else values)]
 
     def _position_(self, index: Any, complaint: str) -> int:
-        position, length = operator.index(index), len(self._data_)
+        length = len(self._data_)
+        if not hasattr(index, "__index__"):
+            complaint = f"list indices must be integers or slices, not {type(index).__name__}"
+            raise self._bad_index_(TypeError(complaint), index)
+        position = operator.index(index)
         if not -length <= position < length:
             self._read_()  # the caller has learnt something of the length
             raise IndexError(complaint)
@@ -174,17 +179,23 @@ class MutableSequenceView(SequenceView):
         self._splice_(position, position + 1, [])
 
     def append(self, value: Any, /) -> None:
-        self.extend((value,))
+        self._writing_()
+        self._append_all_([value] if type(value) in SCALARS else self._store_((value,)))
 
     def extend(self, values: Iterable[Any], /) -> None:
-        data = self._writing_()
-        # One at a time: a generator may look at what it has added so far, or fail half way.
-        whole = type(values) in (list, tuple) or is_node(values)
-        for batch in (values,) if whole else zip(values):
-            stored = self._store_(batch)
-            self._splice_(len(data), len(data), stored)
+        self._writing_()
+        for stored in self._batches_(values):
+            self._append_all_(stored)
 
-    def __iadd__(self, values: Iterable[Any]) -> Self:
+    def _batches_(self, values: Iterable[Any]) -> Iterator[list[Any]]:
+        # A generator goes one at a time: it may look at what it has added so far, or fail half way.
+        whole = type(values) in (list, tuple) or is_node(values)
+        return map(self._store_, [values] if whole else zip(values))
+
+    def _append_all_(self, stored: list[Any]) -> None:
+        self._splice_(len(self._data_), len(self._data_), stored)
+
+    def __iadd__(self, values: Any) -> Self:
         self.extend(values)
         return self
 
@@ -194,7 +205,7 @@ class MutableSequenceView(SequenceView):
             self.clear()
         else:
             self._meter_.accesses += len(self._read_())
-            self._splice_(len(data), len(data), list(data) * (times - 1))
+            self._append_all_(list(data) * (operator.index(times) - 1))
         return self
 
     def insert(self, index: SupportsIndex, value: Any, /) -> None:

@@ -45,6 +45,10 @@ class Node:
         """What tells this node from one with the same class and data, such as a deque's `maxlen`."""
         return None
 
+    def _shareable_(self) -> bool:
+        """Whether a shared cell may link to it."""
+        return self._place_.shared
+
     def _hand_(self, value: Any) -> Any:
         """What running code gets for a stored value."""
         return hand(self._meter_, self._place_, value)
@@ -142,13 +146,23 @@ class Keyed(Node):
     def _put_(self, key: Hashable, value: Any, *, front: bool = False) -> None:
         """Set `key` to a stored value, or delete it with ABSENT. With `front`, a new key goes first."""
         self._place_key_(key, value, (-next(_ranks), key) if front else None)
+        if front:
+            self._bring_forward_(key)
+
+    def _bring_forward_(self, key: Hashable) -> None:
+        self._sort_keys_()
+
+    def _ranked_(self) -> dict[Any, tuple[int, Any]]:
+        if self._order_ is None:
+            self._order_ = {stored: (next(_ranks), stored) for stored in self._data_}
+        return self._order_
 
     def _place_key_(self, key: Hashable, value: Any, position: tuple[int, Any] | None) -> None:
         data, order = self._data_, self._order_
         old = data.get(key, ABSENT)
         if self._ordered_ and (old is ABSENT) != (value is ABSENT):
             if order is None and (value is ABSENT or position):
-                order = self._order_ = {stored: (next(_ranks), stored) for stored in data}
+                order = self._ranked_()
             if order is not None:
                 if value is ABSENT:
                     position = order.pop(key)
@@ -161,8 +175,6 @@ class Keyed(Node):
             if type(value) not in SCALARS and is_indirect(self._place_, value):
                 self._indirect_ = True
         self._meter_.unpublished.append((self, key, old, value, position))
-        if position and position[0] < 0 and value is not ABSENT:
-            self._sort_keys_()
 
     def _sort_keys_(self) -> None:
         if self._order_ is not None:

@@ -140,11 +140,8 @@ def _preview(value: Any, depth: int) -> str:
     if not is_node(value):
         cls = view_class(kind)
         if cls is None:
-            return (
-                f"<{kind.__name__} {value.__name__}>"
-                if hasattr(kind, "__name__") and _named(value)
-                else f"<{kind.__name__}>"
-            )
+            name = getattr(value, "__name__", None) if callable(value) else None
+            return f"<{kind.__name__} {name}>" if isinstance(name, str) else f"<{kind.__name__}>"
         value = cls._from_(value, cast(Any, None), cast(Any, None))
     plain, data = value._plain_, value._data_
     most = _MOST_ITEMS if depth else 0
@@ -167,7 +164,3 @@ def _preview(value: Any, depth: int) -> str:
     if plain is dict or (plain is set and data):
         return f"{{{inside}}}"
     return f"{plain.__name__}({inside})"
-
-
-def _named(value: Any) -> bool:
-    return callable(value) and isinstance(getattr(value, "__name__", None), str)

@@ -4,20 +4,30 @@ from collections.abc import Callable, Iterable
 from threading import get_ident
 from typing import Any, ClassVar, Self, SupportsIndex
 
-from readbudget.store.foreign import check_not_encoding
+from readbudget.store.foreign import check_may_show
 from readbudget.store.nodes import Node
 from readbudget.tracking import Meter, Place
 
 _showing: set[tuple[int, int]] = set()
 
 
-class View(Node):
+class ViewType(type):
+    """Code that reports `type(v).__name__` gets the original's name. Messages from C code still give the view's."""
+
+    @property
+    def __name__(cls) -> str:  # type: ignore[override]
+        plain = getattr(cls, "_plain_", None)
+        return plain.__name__ if plain else cls.__qualname__
+
+
+class View(Node, metaclass=ViewType):
     """A node as running code sees it. It is no subclass of its original, which C code would read uncounted."""
 
     __slots__ = ()
 
     _plain_: ClassVar[Any]  # the class of the original
     _whole_: ClassVar[bool] = False  # the original cannot be made first and filled later
+    _owns_rows_: ClassVar[bool] = False  # `_parts_` makes new rows, which need no copying
     _again_: ClassVar[str] = "..."  # how it shows inside itself
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -44,6 +54,10 @@ class View(Node):
         parts = cls._parts_(plain)
         return parts if isinstance(parts, list) else [*parts, *parts.values()]
 
+    def _step_(self, key: Any, shown: str) -> str:
+        """How a path goes from this container to one of its parts."""
+        return f"[{shown}]"
+
     def _blank_(self) -> Any:
         """An empty original for `_fill_`."""
         return self._plain_()
@@ -64,7 +78,7 @@ class View(Node):
         return repr(self._shallow_())
 
     def __repr__(self) -> str:
-        check_not_encoding(self)
+        check_may_show(self)
         key = id(self), get_ident()
         if key in _showing:
             return self._again_
@@ -91,5 +105,5 @@ def define(cls: type, names: Iterable[str], make: Callable[[str], Any]) -> None:
     """Give `cls` a family of methods that differ only by name."""
     for name in names:
         method = make(name)
-        method.__name__, method.__qualname__ = name, f"{cls.__name__}.{name}"
+        method.__name__, method.__qualname__ = name, f"{cls.__qualname__}.{name}"
         setattr(cls, name, method)

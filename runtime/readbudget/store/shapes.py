@@ -1,0 +1,77 @@
+"""Which classes are records, and what their instances hold."""
+
+import types
+from typing import Any
+
+_HEAP_TYPE = 1 << 9
+_IMMUTABLE_TYPE = 1 << 8
+
+
+def written_in_python(kind: type) -> bool:
+    return kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
+
+
+def _stands_on(kind: type, *roots: type) -> bool:
+    """Whether all of an instance's state is where its view can find it, and all of its methods can run on that."""
+    return all(
+        base in roots
+        or base.__module__ == "typing"
+        or (written_in_python(base) and "__getattribute__" not in vars(base))
+        for base in kind.__mro__[:-1]
+    )
+
+
+def is_named_tuple(kind: type) -> bool:
+    return issubclass(kind, tuple) and hasattr(kind, "_fields") and _stands_on(kind, tuple)
+
+
+def is_record(kind: type) -> bool:
+    """Dataclasses, attrs classes and namespaces."""
+    declared = hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__attrs_attrs__")
+    return (declared or issubclass(kind, types.SimpleNamespace)) and _stands_on(kind, types.SimpleNamespace)
+
+
+def is_frozen(kind: Any) -> bool:
+    """Whether a record's class refuses assignment."""
+    options = getattr(kind, "__dataclass_params__", None)
+    return bool(options.frozen if options else kind.__setattr__.__name__ == "_frozen_setattrs")
+
+
+def is_key_record(kind: Any) -> bool:
+    """A record that can be a key: it cannot change, and a copy of it is the same key."""
+    return is_frozen(kind) and is_record(kind) and kind.__hash__ not in (None, object.__hash__)
+
+
+def slots_of(kind: type) -> dict[str, Any]:
+    return {
+        name: member
+        for base in reversed(kind.__mro__)
+        if written_in_python(base)
+        for name, member in vars(base).items()
+        if type(member) is types.MemberDescriptorType
+    }
+
+
+def fields_of(record: Any, slots: dict[str, Any]) -> dict[str, Any]:
+    """What the instance itself holds, whether or not its class declares it."""
+    fields = {}
+    for name, slot in slots.items():
+        try:
+            fields[name] = slot.__get__(record)
+        except AttributeError:
+            continue
+    if type(record).__dictoffset__:
+        fields.update(vars(record))
+    return fields
+
+
+def key_parts(key: Any) -> list[Any] | None:
+    """What a plain tuple, frozenset or frozen record holds. None for anything else."""
+    kind = type(key)
+    if kind is tuple or kind is frozenset or is_named_tuple(kind):
+        return list(key)
+    if not is_key_record(kind):
+        return None
+    declared = getattr(kind, "__dataclass_fields__", None) or [field.name for field in kind.__attrs_attrs__]
+    fields = fields_of(key, slots_of(kind))
+    return [fields[name] for name in declared if name in fields]
