@@ -1,0 +1,1 @@
+"""Static HTML: no script, no stylesheet, and nothing to import that is slow."""
