@@ -3,6 +3,7 @@
 import operator
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from types import FunctionType
 from typing import Any, Self
 
 from readbudget.errors import PatternError
@@ -37,7 +38,10 @@ class DefaultDictView(DictView):
         return node
 
     def _settings_(self) -> object:
-        return self._factory_
+        factory: Any = self._factory_
+        # Each run makes its `lambda: 0` anew, but one that has captured nothing is still the same factory.
+        bare = type(factory) is FunctionType and not (factory.__closure__ or factory.__defaults__)
+        return factory.__code__ if bare else factory
 
     def _blank_(self) -> Any:
         return defaultdict(self._factory_)

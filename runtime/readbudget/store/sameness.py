@@ -1,5 +1,6 @@
 """Whether a computed's new result is the same as its last."""
 
+from collections.abc import Callable
 from typing import Any
 
 from readbudget.store.leaves import same_leaf
@@ -7,14 +8,17 @@ from readbudget.store.nodes import Keyed, is_node
 from readbudget.tracking import Place
 
 
-def same_result(old: Any, new: Any, document: Place) -> bool:
-    """Containers built in `document` are compared by structure, with order and sharing; links, by identity."""
+def same_result(old: Any, new: Any, document: Place, same: Callable[[Any, Any], bool] = same_leaf) -> bool:
+    """Containers built in `document` are compared by structure, with order and sharing; links, by identity.
+
+    `same` says when two leaves, keys or links need no further look.
+    """
     matched: dict[int, Any] = {}
     taken: set[int] = set()
     pairs = [(old, new)]
     while pairs:
         a, b = pairs.pop()
-        if same_leaf(a, b):
+        if same(a, b):
             continue
         if type(a) is not type(b) or not is_node(a):
             return False
@@ -26,14 +30,14 @@ def same_result(old: Any, new: Any, document: Place) -> bool:
         taken.add(id(b))
         if a._place_.document is not document or b._place_.document is not document:
             return False
-        if len(a._data_) != len(b._data_) or a._settings_() != b._settings_():
+        if len(a._data_) != len(b._data_) or not same(a._settings_(), b._settings_()):
             return False
         if not issubclass(type(a), Keyed):
             pairs += zip(a._data_, b._data_, strict=True)
         elif not a._ordered_:
             if not all(member in b._data_ and same_leaf(member, b._data_[member]) for member in a._data_):
                 return False
-        elif all(map(same_leaf, a._data_, b._data_)):
+        elif all(map(same, a._data_, b._data_)):
             pairs += zip(a._data_.values(), b._data_.values(), strict=True)
         else:
             return False
