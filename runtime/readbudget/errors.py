@@ -31,3 +31,7 @@ class DeclarationError(ValueError):
 
 class UsageError(ValueError):
     """An option, a path or a saved file cannot be used."""
+
+
+class FetchError(Exception):
+    """A request of `fetch` failed. It is the resource's `.error`, and is not raised."""

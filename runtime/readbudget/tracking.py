@@ -68,7 +68,7 @@ class Place(Source):
             return self
         if name is not None and (not name.isidentifier() or len(self._children) >= self.MOST_NAMES):
             return self.child()
-        label = f"{self.label}.{name}" if name else f"{self.label}[*]"
+        label = f"{self.label}.{name}".lstrip(".") if name else f"{self.label}[*]"
         place = self._children[name] = Place(label, writable=self.writable, shared=self.shared, parent=self)
         return place
 
@@ -89,7 +89,9 @@ class Running(Protocol):
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
 
-    tracks = may_write = False
+    tracks = may_write = may_send = False
+    number = depth = 0
+    waiter = None
 
     def describe(self) -> NoReturn:
         raise PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")

@@ -1,0 +1,1 @@
+"""Running code as attempts: the graph, transactions, the scheduler and storage."""

@@ -1,0 +1,218 @@
+"""Async work, on a private event loop that runs on the caller's thread while the scheduler has nothing to do."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import contextvars
+import selectors
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from readbudget.engine.jobs import Job
+from readbudget.engine.limits import STOPS, Halt, admit
+from readbudget.engine.reactions import refuse_unrun
+from readbudget.engine.scheduler import has_work
+from readbudget.engine.state import CURRENT, Engine
+from readbudget.errors import Abort
+from readbudget.store.snapshot import snapshot
+
+if TYPE_CHECKING:
+    from readbudget.engine.cluster import Cluster
+
+ORIGIN: contextvars.ContextVar[tuple[Engine, Job]] = contextvars.ContextVar("readbudget_origin")
+"""The job that the running task, or the task that spawned it, was started for."""
+
+_LONGEST_SELECT = 3600  # seconds; a selector takes no infinite timeout
+_GRACE = 0.5  # seconds that cancelled tasks get to finish
+
+
+@contextlib.contextmanager
+def parked() -> Iterator[None]:
+    """Set aside the loop that is running, a kernel's for one, so that code behaves as it does in a script."""
+    outer = asyncio._get_running_loop()
+    task = asyncio.current_task(outer) if outer else None
+    if outer and task:
+        asyncio.tasks._leave_task(outer, task)
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(outer)
+        if outer and task:
+            asyncio.tasks._enter_task(outer, task)
+
+
+class _Selector(selectors.DefaultSelector):
+    """The loop asks its selector to wait once each turn, which makes it the place to see that there is no more work."""
+
+    def __init__(self, allowed_wait: Callable[[float | None], float]) -> None:
+        super().__init__()
+        self._allowed_wait = allowed_wait
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        return super().select(self._allowed_wait(timeout))
+
+
+class _Edit(Job):
+    """One `edit_with_retry`, whose outcome goes to the task that is waiting for it."""
+
+    __slots__ = ("outcome",)
+
+    outcome: asyncio.Future[Any]
+
+    def start(self, engine: Engine) -> None:
+        if not self.outcome.cancelled():
+            super().start(engine)
+
+    def body(self) -> Any:
+        value = self.fn()
+        refuse_unrun(value)
+        return snapshot(value)
+
+    def confirmed(self, value: Any) -> None:
+        if not self.outcome.cancelled():
+            self.outcome.set_result(value)
+
+    def failed(self, engine: Engine, error: BaseException, rejected: bool) -> None:
+        if isinstance(error, Abort):
+            super().failed(engine, error, rejected)
+            self.confirmed(None)
+        elif self.outcome.cancelled() or not isinstance(error, Exception) or isinstance(error, StopIteration):
+            super().failed(engine, error, rejected)  # a future cannot carry these
+            self.outcome.cancel()
+        else:
+            self.outcome.set_exception(error)
+
+
+class Background:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.tasks: dict[asyncio.Task[Any], tuple[Engine, Job]] = {}
+        self.loop = asyncio.SelectorEventLoop(_Selector(self._allowed_wait))
+        self.loop.set_task_factory(self._new_task)
+        self.loop.set_exception_handler(self._callback_failed)
+        self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
+        self.loop.set_default_executor(self._threads)
+        self._finished_badly: list[tuple[asyncio.Task[Any], Engine, Job]] = []
+        self._latest: tuple[Engine, Job] | None = None
+        self._idle = True
+        self._started: int | None = None  # attempts when the deadline was set: one more is progress
+        self._deadline = 0.0
+
+    def spawn(self, engine: Engine, job: Job) -> None:
+        """Start the coroutine that `job.fn` returns, when the scheduler next runs out of work."""
+        if engine.started >= engine.watch_from:
+            admit(engine, job.action, 0)
+        engine.watch_from -= 1  # a task is no attempt, but tasks too can start each other for ever
+
+        async def work() -> None:
+            try:
+                await job.fn()
+            except (*STOPS, asyncio.CancelledError, GeneratorExit):
+                raise
+            except BaseException as error:
+                job.failed(engine, error, rejected=False)
+
+        context = contextvars.copy_context()
+        context.run(CURRENT.set, engine)
+        context.run(ORIGIN.set, (engine, job))
+        context.run(self.loop.create_task, work())
+        self._idle = False
+
+    def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> asyncio.Future[Any]:
+        origin = ORIGIN.get(self._latest)
+        assert origin is not None
+        job = origin[1]
+        edit = _Edit(action, fn, f"awaited by {engine.actions.names[job.action]}", job.expectation, retries)
+        edit.outcome = self.loop.create_future()
+        engine.edits.append(edit)
+        return edit.outcome
+
+    def wait(self) -> bool:
+        """Run the loop until it has work for the scheduler (True), or nothing is left in it (False)."""
+        if self._idle:
+            return False
+        started = sum(engine.started for engine in self.cluster.engines)
+        if started != self._started:
+            self._started = started
+            self._deadline = time.monotonic() + self.cluster.settings.timeout
+        self.loop.run_forever()
+        if any(map(has_work, self.cluster.engines)):
+            return True
+        if not self._idle:
+            raise self._hung()
+        self._started = None
+        self._report_unseen_errors()
+        return False
+
+    def _allowed_wait(self, wanted: float | None) -> float:
+        if any(map(has_work, self.cluster.engines)):
+            self.loop.stop()
+            return 0
+        # The loop asks to wait for ever only when no callback is ready and no timer is set.
+        self._idle = wanted is None and not self.tasks and not asyncio.all_tasks(self.loop)
+        left = self._deadline - time.monotonic()
+        if self._idle or left <= 0:
+            self.loop.stop()
+            return 0
+        return min(left, _LONGEST_SELECT if wanted is None else wanted)
+
+    def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
+        task = asyncio.Task(coroutine, loop=loop, **options)
+        origin = self._latest = ORIGIN.get(self._latest)
+        assert origin is not None
+        self.tasks[task] = origin
+        task.add_done_callback(self._task_done)
+        return task
+
+    def _task_done(self, task: asyncio.Task[Any]) -> None:
+        engine, job = self.tasks.pop(task)
+        if _has_unseen_error(task):
+            self._finished_badly.append((task, engine, job))
+
+    def _report_unseen_errors(self) -> None:
+        """A spawned task's error fails the step, unless something has awaited it by the time all work is done."""
+        for task, engine, job in self._finished_badly:
+            if _has_unseen_error(task):
+                error = task.exception()
+                if error is not None and not isinstance(error, Abort):
+                    engine.fail(job.action, error, "spawned a task that raised")
+        self._finished_badly.clear()
+
+    def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        origin = ORIGIN.get(self._latest)
+        if origin is not None and "exception" in context and not self.cluster.closed:
+            origin[0].fail(origin[1].action, context["exception"], "started async work that raised")
+
+    def _hung(self) -> Halt:
+        names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
+        return Halt(
+            f"Async work made no progress for {self.cluster.settings.timeout:g} s. "
+            f"Still waiting: {', '.join(list(names)[:6]) or 'a timer'}. "
+            "Make that work finish, or raise timeout if it is only slow."
+        )
+
+    def close(self) -> None:
+        for engine in self.cluster.engines:
+            for queue in (engine.renders, engine.effects, engine.edits):
+                queue.clear()
+            engine.retry = None
+        was_idle = self._idle
+        self._deadline = time.monotonic() + _GRACE
+        with parked():
+            for task in asyncio.all_tasks(self.loop):
+                task.cancel()
+            self.loop.create_task(self.loop.shutdown_asyncgens())
+            self.loop.run_forever()
+        for task, _, _ in self._finished_badly:
+            task.exception()
+        self._threads.shutdown(wait=was_idle, cancel_futures=True)
+        self.loop.close()
+
+
+def _has_unseen_error(task: asyncio.Task[Any]) -> bool:
+    # asyncio's own flag behind "Task exception was never retrieved", which it reports only at garbage collection.
+    return bool(task._log_traceback)

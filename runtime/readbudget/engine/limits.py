@@ -1,0 +1,72 @@
+"""The two caps that stop runaway work: on attempts in one interval, and on nesting."""
+
+import sys
+import threading
+from collections import Counter
+
+from readbudget.engine.state import Engine
+from readbudget.errors import PatternError
+
+MOST_NESTED = 1000
+_NESTING_STEP = 25
+_LOOP_SAMPLE = 200  # the last attempts before the cap, whose actions name the loop
+
+_recursion_lock = threading.Lock()
+
+
+class Halt(BaseException):
+    """Unwinds every attempt in progress. It is no Exception, so that the user's `except Exception` lets it by."""
+
+
+STOPS = (KeyboardInterrupt, Halt)
+"""What ends a run. Anything else that user code raises, `SystemExit` too, is that code's failure."""
+
+
+def start_counting(engine: Engine) -> None:
+    """Allow `max_attempts` more attempts."""
+    most = engine.cluster.settings.max_attempts
+    engine.watch_from = engine.started + most - min(most, _LOOP_SAMPLE)
+    engine.watched.clear()
+
+
+def admit(engine: Engine, action: int, depth: int) -> None:
+    """Raise unless the next attempt may start."""
+    if engine.started >= engine.watch_from:
+        most = engine.cluster.settings.max_attempts
+        if len(engine.watched) >= min(most, _LOOP_SAMPLE):
+            raise endless(engine, engine.watched)
+        engine.watched.append(action)
+    if depth > engine.room:
+        _deepen(engine, action, depth)
+
+
+def endless(engine: Engine, actions: list[int]) -> Halt:
+    names = dict.fromkeys(engine.actions.names[action] for action, _ in Counter(actions).most_common(6))
+    return Halt(
+        f"Work was still going on at max_attempts ({engine.cluster.settings.max_attempts:,}). "
+        f"The last attempts ran {', '.join(f'`{name}`' for name in names)}. "
+        "End that loop, or raise max_attempts if the work is finite."
+    )
+
+
+def _deepen(engine: Engine, action: int, depth: int) -> None:
+    # The attempt that demands the first computed is at depth 1.
+    if depth > MOST_NESTED + 1:
+        raise PatternError(
+            f"Computeds are nested more than {MOST_NESTED:,} deep at `{engine.actions.names[action]}`. "
+            "Shorten the chain, or read it from its start so that each link is cached before the next."
+        )
+    engine.room = min(depth + _NESTING_STEP, MOST_NESTED + 1)
+    if depth > _NESTING_STEP:
+        # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
+        frames, frame = 0, sys._getframe()
+        while frame.f_back is not None:
+            frames, frame = frames + 1, frame.f_back
+        if frames > engine.cluster.extra_frames:
+            lend_frames(frames - engine.cluster.extra_frames)
+            engine.cluster.extra_frames = frames
+
+
+def lend_frames(count: int) -> None:
+    with _recursion_lock:
+        sys.setrecursionlimit(sys.getrecursionlimit() + count)

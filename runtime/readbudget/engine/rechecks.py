@@ -1,0 +1,68 @@
+"""`check_idempotency`: running a computed a second time, uncounted, to see that it gives the same result."""
+
+import itertools
+import types
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.engine.graph import Reaction, end_owned
+from readbudget.engine.limits import STOPS
+from readbudget.errors import PatternError
+from readbudget.store.intake import store
+from readbudget.store.leaves import Handle, Opaque, same_leaf
+from readbudget.store.sameness import same_result
+from readbudget.store.snapshot import preview
+
+# Attempt numbers double as stamps, so those of rechecks must be no other attempt's.
+_spare_numbers = itertools.count(-(2**62), 2**24)
+
+
+def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
+    def run_twice() -> Any:
+        first = fn()
+        engine = node.engine
+        stand_in = Reaction(engine, fn, node.action, node.document)
+        stand_in.depth, stand_in.waiter = node.depth, node
+        saved = engine.log, engine.stamp, engine.reads, engine.started, engine.accesses, engine.hops
+        engine.log, engine.stamp, engine.reads, engine.started = None, object(), [], next(_spare_numbers)
+        engine.attempt, engine.rechecks = stand_in, False
+        try:
+            _compare(node, first, fn)
+        finally:
+            engine.attempt, engine.rechecks = node, True
+            engine.log, engine.stamp, engine.reads, engine.started, engine.accesses, engine.hops = saved
+            end_owned(stand_in)
+        return first
+
+    return run_twice
+
+
+def _compare(node: Reaction, first: Any, fn: Callable[[], Any]) -> None:
+    engine, document = node.engine, node.document
+
+    def alike(a: Any, b: Any) -> bool:
+        """Each run makes its own functions, handles and UI, so these are compared by what they are made of."""
+        if type(a) is not type(b) or same_leaf(a, b):
+            return same_leaf(a, b)
+        if type(a) is types.FunctionType:
+            return bool(a.__code__ is b.__code__)
+        return type(a) is Opaque or (issubclass(type(a), Handle) and same(a._makeup(), b._makeup()))
+
+    def same(a: Any, b: Any) -> bool:
+        return same_result(store(engine, document, a), store(engine, document, b), document, alike)
+
+    shown = preview(store(engine, document, first))
+    try:
+        second = fn()
+        if same(first, second):
+            return
+        then = f"gave {preview(store(engine, document, second))}"
+    except STOPS:
+        raise
+    except BaseException as error:
+        then = f"raised {error!r}"
+    message = (
+        f"It gave {shown} and then, on the same inputs, {then}. "
+        "Keep time, randomness and other outside state in cells, and set them from handlers."
+    )
+    engine.fail(node.action, PatternError(message), "is not idempotent:")

@@ -1,0 +1,53 @@
+"""The order of work in one runtime: renders, the verdict, a retry, effects, the next event, and last async work."""
+
+from operator import attrgetter
+
+from readbudget.engine.graph import Reaction
+from readbudget.engine.refresh import refresh
+from readbudget.engine.state import EFFECTS, ON_DEMAND, RENDERS, Engine
+
+_oldest_first = attrgetter("serial")
+
+
+def advance(engine: Engine) -> bool:
+    """Run until a commit waits for storage's verdict (True), or nothing is left but async work (False)."""
+    while True:
+        if engine.renders:
+            _flush(engine, engine.renders, RENDERS)
+        elif engine.unconfirmed is not None:
+            return True
+        elif engine.retry is not None:
+            job, engine.retry = engine.retry, None
+            job.start(engine)
+        elif engine.effects:
+            _flush(engine, engine.effects, EFFECTS)
+        elif engine.events:
+            engine.events.popleft().start(engine)
+        elif engine.edits:
+            engine.edits.popleft().start(engine)
+        else:
+            return False
+
+
+def has_work(engine: Engine) -> bool:
+    return bool(engine.renders or engine.retry or engine.effects or engine.events or engine.edits)
+
+
+def _flush(engine: Engine, queue: list[Reaction], phase: int) -> None:
+    batch = sorted(queue, key=_oldest_first)
+    queue.clear()
+    engine.phase = phase
+    for node in batch:
+        if node.state:
+            if phase == RENDERS and node.owner is not None and _waits_for_an_effect(node):
+                engine.effects.append(node)
+            else:
+                refresh(node)
+    engine.phase = ON_DEMAND
+
+
+def _waits_for_an_effect(node: Reaction) -> bool:
+    owner = node.owner
+    while owner is not None and not (owner.state and owner.phase == EFFECTS):
+        owner = owner.owner
+    return owner is not None

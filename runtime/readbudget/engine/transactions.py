@@ -1,0 +1,178 @@
+"""Attempts that run once, from their start to their record: handlers, edits, assertions and the test itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from readbudget.engine import validators
+from readbudget.engine.graph import Reaction, end_owned
+from readbudget.engine.limits import STOPS, admit, endless
+from readbudget.engine.refresh import publish, refresh
+from readbudget.engine.state import Engine
+from readbudget.errors import Abort
+from readbudget.records import ABORTED, COMMITTED, ERROR, REJECTED
+from readbudget.store.intake import check_no_lost_writes
+from readbudget.store.journal import revert
+from readbudget.tracking import NO_ATTEMPT, Change, Place, Source
+
+if TYPE_CHECKING:
+    from readbudget.engine.jobs import Job
+
+_WRITERS = frozenset({"instantiate", "event", "edit", "call"})
+_MAY_ABORT = frozenset({"preflight", "event", "edit"})
+
+
+class Leftovers:
+    """What a body leaves for the end of its attempt: cells to validate, events to queue, and untracked reads."""
+
+    __slots__ = ("events", "untracked", "validators")
+
+    def __init__(self) -> None:
+        self.untracked: set[Place] = set()  # documents
+        self.events: list[Job] = []
+        self.validators: list[validators.Validator] = []
+
+    def validate(self) -> None:
+        for validator in self.validators:
+            if validator.state:
+                refresh(validator)
+
+    def queue_events(self, engine: Engine) -> None:
+        engine.events += self.events
+        if len(engine.events) > engine.cluster.settings.max_attempts:
+            raise endless(engine, [job.action for job in self.events])
+
+    def finish(self, engine: Engine) -> None:
+        """For a reaction, which writes nothing and so needs no verdict."""
+        self.validate()
+        self.queue_events(engine)
+
+
+def leftovers_of(attempt: Any) -> Leftovers:
+    if attempt.leftovers is None:
+        attempt.leftovers = Leftovers()
+    leftovers: Leftovers = attempt.leftovers
+    return leftovers
+
+
+class Transaction:
+    """One attempt. After `run` it is over, unless it is `engine.unconfirmed` and waits for storage's verdict."""
+
+    depth = 1
+    waiter = None
+    # Defaults live on the class, so that a plain event sets few fields.
+    job: Job | None = None
+    owned: list[Reaction] | None = None
+    leftovers: Leftovers | None = None
+    value: Any = None
+    error: BaseException | None = None
+    outcome = COMMITTED
+
+    def __init__(self, engine: Engine, action: int, cause: str = "", retry: int = 0) -> None:
+        self.engine = engine
+        self.action = action
+        self.cause = cause
+        self.retry = retry
+        kind = self.kind = engine.actions.kinds[action]
+        self.may_write = kind in _WRITERS
+        self.may_send = self.may_write and kind != "call"
+        # An assertion shows what it read; a commit among replicas is checked against what it read.
+        self.tracks = kind == "assertion" or (self.may_write and engine.cluster.replicas.several)
+        self.reads: list[Source] = []
+        self.changes: list[Change] = []  # the writes that have been published
+        self.validated: list[validators.Validator] = []
+
+    def describe(self) -> str:
+        return self.engine.actions.describe(self.action)
+
+    def run(self, fn: Callable[[], Any]) -> None:
+        engine = self.engine
+        if engine.started >= engine.watch_from:
+            admit(engine, self.action, 0)
+        self.log = engine.log
+        self.number = engine.stamp = engine.started = engine.started + 1
+        engine.attempt, engine.reads = self, self.reads
+        engine.accesses = engine.hops = 0
+        if self.may_write and self.tracks:
+            engine.dropped_edges = {}
+        began = perf_counter()
+        failure = ERROR
+        try:
+            try:
+                self.value = fn()
+            finally:
+                self.body_accesses = engine.accesses
+            if engine.copies:
+                check_no_lost_writes(engine)
+            failure = REJECTED
+            self._prepare()
+        except BaseException as error:
+            self.error = error
+            self.outcome = ABORTED if isinstance(error, Abort) and self.kind in _MAY_ABORT else failure
+        self.seconds = perf_counter() - began
+        self.accesses, self.hops = engine.accesses, engine.hops
+        engine.attempt = engine.stamp = engine.reads = NO_ATTEMPT
+        if engine.copies:
+            engine.copies = {}
+        if isinstance(self.error, STOPS):
+            # The runtime is closing, and an interrupt may have cut a write in two: there is nothing to go back to.
+            self._record(ERROR)
+            raise self.error
+        if self.error is not None:
+            self.undo(self.outcome)
+        elif self.may_write:
+            engine.unconfirmed = self
+        else:
+            self.confirm()
+
+    def _prepare(self) -> None:
+        engine = self.engine
+        if engine.unpublished:
+            self.changes += publish(engine)
+        if self.leftovers is not None:
+            self.leftovers.validate()
+        if engine.has_validators and self.changes:
+            validators.validate_writes(engine, self.changes)
+
+    def confirm(self) -> None:
+        self._record(COMMITTED)
+        if self.validated:
+            validators.accept(self.validated)
+        if self.leftovers is not None:
+            self.leftovers.queue_events(self.engine)
+
+    def undo(self, outcome: int) -> None:
+        """Writes that were never published cancel out against their inverses, and mark nothing."""
+        engine = self.engine
+        self._record(outcome)
+        end_owned(self)
+        revert(self.changes + engine.unpublished)
+        publish(engine)
+        if engine.has_validators:
+            validators.restore(engine, self.validated)
+
+    def _record(self, outcome: int) -> None:
+        self.outcome = outcome
+        self.engine.unconfirmed = self.engine.dropped_edges = None
+        if self.log is not None:
+            self.log += (
+                self.number,
+                0,
+                self.action,
+                outcome,
+                self.retry,
+                self.accesses,
+                self.body_accesses,
+                self.hops,
+                len({source.document for source in self.reads}),
+                len(set(self.reads)) if self.kind == "assertion" else 0,
+                self.cause,
+                1,
+                self.seconds,
+            )
+
+    def abandon(self) -> None:
+        """The runtime is closing before the verdict."""
+        self._record(ERROR)
