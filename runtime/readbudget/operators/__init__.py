@@ -1,0 +1,1 @@
+"""Incremental operators: results that follow a list row by row."""

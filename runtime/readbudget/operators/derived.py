@@ -1,0 +1,79 @@
+"""The views of operators' results. They change in place, and reading one first brings its producer up to date."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any
+from weakref import WeakSet
+
+from readbudget.engine.graph import Reaction
+from readbudget.engine.refresh import demand
+from readbudget.store.dicts import DictView
+from readbudget.store.leaves import ABSENT
+from readbudget.store.lists import ListView
+from readbudget.store.nodes import KEYS
+from readbudget.tracking import Place
+
+
+def bring_up_to_date(producer: Reaction) -> None:
+    if producer.state or producer.engine.unpublished:
+        demand(producer)
+    if producer.error is not None:
+        producer.result()
+
+
+class DerivedList(ListView):
+    __slots__ = ("_producer_", "_walks_")
+
+    _producer_: Reaction
+    _walks_: WeakSet[Iterator[Any]] | None
+
+    @classmethod
+    def _of_(cls, producer: Reaction, place: Place) -> "DerivedList":
+        view = cls._create_([], producer.engine, place)
+        view._producer_, view._walks_ = producer, None
+        return view
+
+    def _read_(self) -> list[Any]:
+        self._meter_.note(self._producer_)
+        bring_up_to_date(self._producer_)
+        return self._data_
+
+    def _walk_(self, items: Iterable[Any]) -> Iterator[Any]:
+        walk = super()._walk_(items)
+        if self._walks_ is None:
+            self._walks_ = WeakSet()
+        self._walks_.add(walk)
+        return walk
+
+    def _replace_(self, start: int, stop: int, values: list[Any]) -> list[Any]:
+        # A loop that edits the rows it is given goes on over the list it began with, as with a comprehension's.
+        if self._walks_:
+            self._data_, self._walks_ = self._data_.copy(), None
+        return super()._replace_(start, stop, values)
+
+
+class DerivedDict(DictView):
+    __slots__ = ("_producer_", "_put_in_order_")
+
+    _producer_: Reaction
+    _put_in_order_: Callable[[], object]
+
+    @classmethod
+    def _of_(cls, producer: Reaction, put_in_order: Callable[[], object]) -> "DerivedDict":
+        view = cls._create_({}, producer.engine, producer.document)
+        view._producer_, view._put_in_order_, view._indirect_ = producer, put_in_order, True
+        return view
+
+    def _read_key_(self, key: Hashable) -> dict[Any, Any]:
+        self._meter_.note(self._producer_)
+        bring_up_to_date(self._producer_)
+        if key is KEYS:
+            self._put_in_order_()
+        return self._data_
+
+    def __getitem__(self, key: Any) -> Any:
+        value = self._lookup_(key)
+        return self._missing_(key) if value is ABSENT else value
+
+    def get(self, key: Any, default: Any = None, /) -> Any:
+        value = self._lookup_(key)
+        return default if value is ABSENT else value
