@@ -1,0 +1,1 @@
+"""What the author of a pattern holds: cells, computeds, handlers, resources and UI."""

@@ -1,0 +1,115 @@
+"""Handlers, which are how state changes, and the edits of their async kind."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
+
+from readbudget.engine.jobs import RETRIES, Event, Expectation
+from readbudget.engine.state import CURRENT, Engine, running_engine
+from readbudget.engine.transactions import leftovers_of
+from readbudget.errors import PatternError
+from readbudget.patterns.naming import check_function, checked_name
+from readbudget.sites import innermost
+from readbudget.store.leaves import Handle
+from readbudget.tracking import NO_ATTEMPT
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Handler(Handle, Generic[P]):
+    """A function that runs as a transaction for each event sent to it."""
+
+    __slots__ = ("_background", "_name", "_preflight", "function")
+
+    def __init__(self, fn: Callable[P, object], name: str | None, preflight: Callable[P, object] | None) -> None:
+        self.function = fn
+        self._name = name
+        self._preflight = preflight
+        self._background = inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(innermost(fn))
+
+    @property
+    def name(self) -> str:
+        return self._name or str(getattr(innermost(self.function), "__name__", "handler"))
+
+    def __repr__(self) -> str:
+        return f"<handler {self.name}>"
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError(f"{self!r} cannot be called. Use `.send(...)`, or `step.action(handler, ...)` in a test.")
+
+    def _makeup(self) -> object:
+        return self.name
+
+    def send(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Queue an event, once the transaction in progress is confirmed."""
+        engine = CURRENT.get()
+        if engine is not None and engine.attempt is NO_ATTEMPT and engine.cluster.in_background():
+            engine.events.append(self.event(engine, args, kwargs, "sent by async work"))
+            return
+        engine = running_engine("`.send()`")
+        sender = engine.attempt
+        if not sender.may_send:
+            raise PatternError(
+                f"{sender.describe()} sent an event to `{self.name}`, which it may not. "
+                "Send from a handler or an effect; in a test, yield `step.action(handler, ...)`."
+            )
+        cause = "sent by " + engine.actions.names[sender.action]
+        leftovers_of(sender).events.append(self.event(engine, args, kwargs, sys.intern(cause)))
+
+    def event(
+        self,
+        engine: Engine,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        cause: str,
+        expectation: Expectation | None = None,
+    ) -> Event:
+        fn = self.function
+        action = engine.actions.of(fn, "event", self._name)
+        event = Event(action, functools.partial(fn, *args, **kwargs) if args or kwargs else fn, cause, expectation)
+        event.background = self._background
+        event.preflight = None
+        if self._preflight is not None:
+            check = engine.actions.of(self._preflight, "preflight", self._name)
+            event.preflight = check, functools.partial(self._preflight, *args, **kwargs)
+        return event
+
+
+@overload
+def handler(
+    fn: Callable[P, object], name: str | None = None, preflight: Callable[P, object] | None = None
+) -> Handler[P]: ...
+@overload
+def handler(
+    *, name: str | None = None, preflight: Callable[..., object] | None = None
+) -> Callable[[Callable[P, object]], Handler[P]]: ...
+def handler(fn: Any = None, name: str | None = None, preflight: Any = None) -> Any:
+    """Make `fn` a handler. `preflight` gets the same arguments first, and drops the event by returning False."""
+    if fn is None and (name is not None or preflight is not None):
+        return functools.partial(handler, name=name, preflight=preflight)
+    if isinstance(fn, Handler):
+        raise TypeError(f"{fn!r} is a handler already.")
+    check_function(fn, "`handler()`")
+    if preflight is not None:
+        check_function(preflight, "`preflight=`")
+    return Handler(fn, checked_name(name), preflight)
+
+
+async def edit_with_retry(fn: Callable[[], T], retries: int = RETRIES) -> T:
+    """From async work, run `fn` as a transaction, again after each conflict, and return a snapshot of its result.
+
+    What `fn` or a validator raises is raised here. After `Abort` the result is None.
+    """
+    check_function(fn, "`edit_with_retry()`")
+    if type(retries) is not int or retries < 0:
+        raise TypeError(f"retries must be a whole number from 0, not {retries!r}.")
+    engine = CURRENT.get()
+    if engine is None or not engine.cluster.in_background():
+        raise PatternError("`edit_with_retry()` was awaited outside async work. Await it in an `async def` handler.")
+    result: T = await engine.cluster.background().edit(engine, engine.actions.of(fn, "edit"), fn, retries)
+    return result
