@@ -1,0 +1,1 @@
+"""Loading tests, and running them into a report."""

@@ -1,0 +1,78 @@
+"""Running an assertion, and saying why it failed."""
+
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.engine.actions import user_code
+from readbudget.engine.graph import Reaction, end_owned
+from readbudget.engine.reactions import refuse_unrun
+from readbudget.engine.state import Engine
+from readbudget.engine.transactions import Transaction
+from readbudget.engine.validators import is_boolean
+from readbudget.harness.tracebacks import describe
+from readbudget.records import Problem
+from readbudget.store.leaves import ABSENT, Handle
+from readbudget.store.nodes import KEYS, Keyed, Root
+from readbudget.store.snapshot import preview
+from readbudget.tracking import Source
+
+_MOST_VALUES = 6
+_MOST_SOURCE_LINES = 8
+
+
+def check(engine: Engine, fn: Callable[[], object]) -> Problem | None:
+    def body() -> object:
+        answer = fn()
+        refuse_unrun(answer)
+        return answer
+
+    attempt = Transaction(engine, engine.actions.of(fn, "assertion"))
+    attempt.run(body)
+    problem = _problem(attempt, fn)
+    end_owned(attempt)
+    return problem
+
+
+def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
+    actions, error, answer = attempt.engine.actions, attempt.error, attempt.value
+    if error is not None:
+        message = f"The assertion raised {describe(error, actions.cell)}{_values_read(attempt)}"
+        return Problem("assertion" if isinstance(error, AssertionError) else "error", message)
+    code = user_code(fn)
+    if (is_boolean(answer) and answer) or (answer is None and code is not None and code.co_name != "<lambda>"):
+        return None
+    if is_boolean(answer):
+        headline = "The assertion is false"
+    elif isinstance(answer, Handle):
+        headline = f"The assertion returned {answer!r}, not True. Read it with `.get()`"
+    else:
+        headline = f"The assertion returned {preview(answer)}, not True. Return a comparison, or `bool(...)`"
+    action = actions.record(attempt.action)
+    lines = textwrap.dedent(action.code).splitlines()[:_MOST_SOURCE_LINES]
+    source = "".join(f"\n    {line}" for line in lines)
+    return Problem("assertion", f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}")
+
+
+def _values_read(attempt: Transaction) -> str:
+    sources = list(dict.fromkeys(attempt.reads))
+    lines = [_value_of(source) for source in sources[:_MOST_VALUES]]
+    shown = "".join(f"\n    {line}" for line in dict.fromkeys(lines))
+    more = f"\n    and {len(sources) - len(lines):,} more" if len(sources) > len(lines) else ""
+    return f"\n  It read:{shown}{more}" if lines else ""
+
+
+def _value_of(source: Source) -> str:
+    if isinstance(source, Reaction) and source.error is not None:
+        return f"{source.document.label}, which raised {type(source.error).__name__}"
+    if isinstance(source, Reaction | Root):
+        return f"{source.document.label} = {preview(source.value)}"
+    node: Any = source.node
+    if node is None:
+        return source.document.label
+    if issubclass(type(node), Keyed):
+        key = next(key for key, known in node._sources_.items() if known is source)
+        if key is not KEYS and type(key) is not tuple:
+            value = node._data_.get(key, ABSENT)
+            return f"{node._place_.label}[{preview(key)}] {'is absent' if value is ABSENT else '= ' + preview(value)}"
+    return f"{node._place_.label} = {preview(node)}"

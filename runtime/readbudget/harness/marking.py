@@ -1,0 +1,90 @@
+"""`@patterntest`."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from typing import Any, NoReturn, overload
+
+from readbudget.errors import UsageError
+from readbudget.harness.options import expected_limits
+from readbudget.harness.steps import Step
+from readbudget.patterns.naming import check_function
+
+TestFunction = Callable[..., Iterable[Step]]
+
+DEFINING: ContextVar[tuple[dict[str, Any], list[PatternTest]] | None] = ContextVar("readbudget_defining", default=None)
+"""The globals of the module that is being loaded, and the tests that it has defined so far."""
+
+MOST_PARTICIPANTS = 1000
+
+
+class PatternTest:
+    """A test function, marked. Only the harness can run it, so calling it never passes for a run."""
+
+    def __init__(self, function: TestFunction, expect_fail: tuple[str, ...], participants: tuple[str, ...]) -> None:
+        functools.update_wrapper(self, function)
+        self.function = function
+        self.name: str = getattr(function, "__name__", "test")
+        self.expect_fail = expect_fail
+        self.participants = participants
+
+    def __repr__(self) -> str:
+        return f"<pattern test {self.name}>"
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise UsageError(
+            f"`{self.name}` is a pattern test, and cannot be called. Use `run({self.name})`; under pytest, "
+            "make @patterntest the outermost decorator apart from marks, and keep the readbudget plugin enabled."
+        )
+
+
+@overload
+def patterntest(fn: TestFunction, /) -> PatternTest: ...
+@overload
+def patterntest(
+    *, expect_fail: str | None = None, participants: Iterable[str] | None = None
+) -> Callable[[TestFunction], PatternTest]: ...
+def patterntest(fn: Any = None, /, *, expect_fail: str | None = None, participants: Iterable[str] | None = None) -> Any:
+    """Mark a function that builds a pattern and returns or yields steps.
+
+    With `expect_fail`, it passes only if those limits, and nothing else, fail. With `participants`, it is called once
+    for each, with the name as its first argument.
+    """
+    expected = () if expect_fail is None else expected_limits(expect_fail)
+    names = () if participants is None else _checked_participants(participants)
+
+    def mark(function: TestFunction) -> PatternTest:
+        check_function(function, "@patterntest")
+        if isinstance(function, PatternTest):
+            raise UsageError(f"`{function.name}` has @patterntest twice. Give all of its options in one.")
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            raise UsageError("A pattern test cannot be `async def`. Put async work in an `async def` handler.")
+        test = PatternTest(function, expected, names)
+        defining = DEFINING.get()
+        if defining is not None and defining[0] is _running_module():
+            defining[1].append(test)
+        return test
+
+    return mark if fn is None else mark(fn)
+
+
+def _checked_participants(participants: Any) -> tuple[str, ...]:
+    names = (
+        tuple(participants) if isinstance(participants, Iterable) and not isinstance(participants, str | set) else ()
+    )
+    if not names or not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+        raise UsageError(f'participants must be a list of different names, as ["alice", "bob"], not {participants!r}.')
+    if len(names) > MOST_PARTICIPANTS:
+        raise UsageError(f"A test can have at most {MOST_PARTICIPANTS:,} participants, not {len(names):,}.")
+    return names
+
+
+def _running_module() -> dict[str, Any]:
+    frame = sys._getframe()
+    while frame.f_code.co_name != "<module>" and frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_globals

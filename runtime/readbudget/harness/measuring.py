@@ -1,0 +1,110 @@
+"""`measure`: a plain function under a budget."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, MappingView
+from typing import Any
+
+from readbudget.budgets.declare import parse_limits
+from readbudget.engine.actions import function_name
+from readbudget.engine.jobs import Call
+from readbudget.errors import DeclarationError, UsageError
+from readbudget.harness.marking import PatternTest
+from readbudget.harness.options import Options
+from readbudget.harness.recording import Recorder
+from readbudget.patterns.naming import check_function
+from readbudget.records import Limits, Measurement, Problem, TestRun
+from readbudget.report.report import Report
+from readbudget.sites import calling_site, innermost
+from readbudget.store.foreign import view_remedy
+from readbudget.store.intake import store
+from readbudget.store.leaves import Opaque
+from readbudget.store.nodes import is_node
+from readbudget.store.snapshot import peek
+from readbudget.tracking import Place
+
+
+def measure(
+    fn: Callable[..., object],
+    /,
+    *args: object,
+    kwargs: Mapping[str, object] | None = None,
+    read_budget: Mapping[str, float] | None = None,
+    lines: bool = False,
+    check: bool = True,
+    readBudget: Mapping[str, float] | None = None,
+) -> Report:
+    """Run `fn` once over stored copies of its arguments, and count its reads. `.value` is a copy of its result.
+
+    With `check`, this raises what `fn` raised, or `BudgetExceeded`.
+    """
+    __tracebackhide__ = True
+    check_function(fn, "`measure()`")
+    if isinstance(fn, PatternTest):
+        raise UsageError(f"`{fn.name}` is a pattern test. Use `run({fn.name})`.")
+    if inspect.iscoroutinefunction(fn) or inspect.isasyncgenfunction(fn):
+        raise UsageError("`measure()` takes a plain function. For async work, write a pattern test with a handler.")
+    name = getattr(innermost(fn), "__name__", function_name(fn))
+    measurement = Measurement(defined=(name,))
+    value, error = None, None
+    try:
+        if read_budget is not None and readBudget is not None:
+            raise DeclarationError("read_budget and readBudget mean the same. Give only one.")
+        given = readBudget if read_budget is None else read_budget
+        limits = None if given is None else parse_limits(given, "read_budget")
+    except DeclarationError as refusal:
+        error = refusal
+        measurement.problems.append(Problem("declaration", str(refusal)))
+    else:
+        measurement.tests.append(TestRun(name))
+        recorder = Recorder(measurement.tests[0], Options(lines=lines))
+        value, error = _call(recorder, fn, args, dict(kwargs or {}), limits)
+    report = Report(measurement, None, value)
+    if check:
+        if error is not None:
+            if remedy := view_remedy(error):
+                error.add_note(remedy)
+            raise error
+        report.check()
+    return report
+
+
+def _call(
+    recorder: Recorder, fn: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any], limits: Limits | None
+) -> tuple[Any, BaseException | None]:
+    engine, site = recorder.engines[0], calling_site()
+    names = _argument_names(fn, len(args), kwargs)
+
+    def store_arguments() -> list[Any]:
+        # In one document, so that an object that two arguments share stays one object.
+        stored = store(engine, Place("", writable=True), dict(zip(names, args, strict=True)) | kwargs)
+        return [value.content if type(value) is Opaque else value for value in stored._data_.values()]
+
+    def call() -> Any:
+        values = storing.value
+        result = fn(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
+        if inspect.iscoroutine(result):
+            result.close()
+            raise UsageError("The function returned a coroutine, which `measure()` cannot run.")
+        lazy = not is_node(result) and isinstance(result, Iterator | MappingView)
+        return list(result) if lazy else result  # type: ignore[call-overload]
+
+    last = storing = Call(engine.actions.of(fn, "instantiate", fallback=site), store_arguments)
+    with recorder.running():
+        with recorder.interval("initialization", "initialization"):
+            engine.events.append(storing)
+        if storing.error is None:
+            last = Call(engine.actions.of(fn, "call", fallback=site), call)
+            with recorder.interval("step 1", "call", recorder.test.name) as interval:
+                interval.override = limits
+                engine.events.append(last)
+            recorder.test.finished = True
+    return peek(last.value), last.error
+
+
+def _argument_names(fn: Callable[..., object], count: int, kwargs: Mapping[str, object]) -> list[str]:
+    try:
+        parameters = list(inspect.signature(fn).parameters.values())
+    except ValueError:  # some builtins have no signature
+        parameters = []
+    names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.name not in kwargs]
+    return [names[index] if index < len(names) else f"argument_{index + 1}" for index in range(count)]

@@ -1,0 +1,116 @@
+"""Steps: what a test asks the harness to do next."""
+
+from __future__ import annotations
+
+import opcode
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict, Unpack
+
+from readbudget.engine.jobs import ExceptionTypes
+from readbudget.errors import PatternError
+from readbudget.patterns.handlers import Handler
+from readbudget.patterns.naming import check_function
+from readbudget.patterns.ui import as_ui
+from readbudget.records import IntervalKind
+from readbudget.sites import NOWHERE, Site, calling_site, innermost
+
+
+class StepOptions(TypedDict, total=False):
+    skip: bool
+    read_budget: Mapping[str, float] | None
+    readBudget: Mapping[str, float] | None
+    label: str | None
+    by: str | None
+
+
+@dataclass(slots=True, repr=False)
+class Step:
+    kind: IntervalKind
+    label: str
+    skip: bool
+    by: object
+    budgets: dict[str, object]  # by spelling, and not yet validated: that waits until the step is reached
+    subject: Any = None  # the handler, the assertion's function or the UI
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] | None = None
+    raises: ExceptionTypes = ()
+    conflicts: int = 0
+    site: Site = NOWHERE
+
+    def __repr__(self) -> str:
+        return f"<step.{self.kind} {self.label}>"
+
+
+class step:
+    """The kinds of step. Each also takes `skip=`, `read_budget=`, `label=` and, with participants, `by=`."""
+
+    @staticmethod
+    def action(
+        handler: Handler[...],
+        /,
+        *args: object,
+        kwargs: Mapping[str, object] | None = None,
+        raises: ExceptionTypes | None = None,
+        conflicts: int = 0,
+        **options: Unpack[StepOptions],
+    ) -> Step:
+        """Send an event. It must raise `raises`, if given; storage refuses its first `conflicts` commits."""
+        if not isinstance(handler, Handler):
+            raise TypeError(f"`step.action()` takes a handler, not {type(handler).__name__}. Wrap it in `handler(fn)`.")
+        if type(conflicts) is not int or conflicts < 0:
+            raise TypeError(f"conflicts must be a whole number from 0, not {conflicts!r}.")
+        made = _step("action", handler, handler.name, options)
+        made.args, made.kwargs, made.conflicts = args, dict(kwargs or {}), conflicts
+        if raises is not None:
+            kinds = made.raises = raises if isinstance(raises, tuple) else (raises,)
+            if not kinds or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+                raise TypeError(f"raises must be an exception class, or a tuple of them, not {raises!r}.")
+        return made
+
+    @staticmethod
+    def assertion(fn: Callable[[], object], /, **options: Unpack[StepOptions]) -> Step:
+        """Run `fn` once. It passes by returning True or, if it is a `def`, by not raising."""
+        check_function(fn, "`step.assertion()`")
+        return _step("assertion", fn, getattr(innermost(fn), "__name__", ""), options)
+
+    @staticmethod
+    def render(ui: object, /, **options: Unpack[StepOptions]) -> Step:
+        """Mount `ui`, settle, and unmount it."""
+        made = _step("render", as_ui(ui, "`step.render()`"), "", options)
+        made.site = calling_site()
+        return made
+
+    @staticmethod
+    def settle(**options: Unpack[StepOptions]) -> Step:
+        """Do nothing but settle."""
+        return _step("settle", None, "", options)
+
+
+def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, Any]) -> Step:
+    if unknown := options.keys() - StepOptions.__annotations__.keys():
+        from readbudget.budgets.declare import name_hint
+
+        hint = name_hint(min(unknown), ("skip", "read_budget", "label", "by"), "options")
+        arguments = " Keyword arguments for the handler go in `kwargs={...}`." if kind == "action" else ""
+        raise TypeError(f"`step.{kind}()` has no option {min(unknown)!r}. {hint}{arguments}")
+    label, skip = options.get("label"), options.get("skip", False)
+    if label is not None and (not isinstance(label, str) or not label):
+        raise TypeError(f"label must be text, not {label!r}.")
+    if callable(skip):
+        raise TypeError("skip must be True or False, not a function.")
+    if _result_is_dropped():
+        raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
+    budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}
+    label = label or (kind if name in ("", "<lambda>") else name)
+    return Step(kind, label, bool(skip), options.get("by"), budgets, subject)
+
+
+def _result_is_dropped() -> bool:
+    """Whether the step is being made by a statement of its own, as when `yield` is forgotten."""
+    frame = sys._getframe(3)
+    code, offset = frame.f_code.co_code, frame.f_lasti + 2
+    while code[offset] == opcode.opmap["CACHE"]:
+        offset += 2
+    return code[offset] == opcode.opmap["POP_TOP"]
