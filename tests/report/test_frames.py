@@ -67,3 +67,9 @@ def test_selecting_by_interval_or_label():
     assert report(trial()).frames["initialization"].empty
     with pytest.raises(KeyError, match="Did you mean 'set_qty'"):
         measured["setqty"]
+
+
+def test_a_long_log_keeps_every_value_with_its_attempt():
+    frame = report(trial(interval(share(*[attempt(TOTAL, i, cause=f"c{i // 7}") for i in range(5000)])))).attempts
+    assert list(frame["accesses"]) == list(range(5000))
+    assert list(frame["cause"]) == [f"c{i // 7}" for i in range(5000)]

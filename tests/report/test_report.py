@@ -42,7 +42,13 @@ def test_merged_parts_keep_their_declarations_and_stay_apart():
 
 def test_the_command_selects_what_failed_and_is_quoted():
     budgets = {"tests": {"cart": TIGHT}}
-    failed = report(cart(), cart(name="fine"), budgets=budgets, path="-it's $x.py", arguments=["--param", "s='a b'"])
+    failed = report(
+        cart(params={"s": "a b"}),
+        cart(name="fine"),
+        budgets=budgets,
+        path="-it's $x.py",
+        arguments=["--param", "s='a b'"],
+    )
     merged = Report.merge([report(cart(), path="good.py"), failed])
     words = ["readbudget", "test", "./-it's $x.py", "-k", "cart", "--param", "s='a b'"]
     assert shlex.split(failure_command(merged.verdict)) == words
@@ -56,3 +62,9 @@ def test_a_verdict_and_its_text_load_no_heavy_library(pytestconfig):
         "print({'pandas', 'numpy', 'libcst', 'msgspec', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath / "tests") == b"set()\n"
+
+
+def test_the_command_keeps_the_tests_that_take_its_parameters():
+    runs = [cart(), cart(name="sized", params={"n": "5"})]
+    failed = report(*runs, budgets={"tests": {"cart": TIGHT}}, path="a.py", arguments=["--param", "n=5"])
+    assert failure_command(failed.verdict) == "readbudget test a.py --param n=5"

@@ -1,7 +1,7 @@
 """A verdict as pandas frames."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.records import OUTCOMES, source_label
+from readbudget.records import COLUMNS, OUTCOMES, AttemptLog, source_label
 from readbudget.report.why import failure_message
 
+_BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache
 _PLACE = {"test": str, "participant": str, "interval": str}
 _COUNTERS = ("retry", "accesses", "body_accesses", "link_hops", "documents", "dependencies")
 
@@ -21,8 +22,8 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
     logs = [share.share.attempts for _, _, share in shares]
     owner = np.repeat(np.arange(len(logs)), [len(log) for log in logs])
 
-    def column(name: str, dtype: type = np.int64) -> NDArray[Any]:
-        return np.fromiter(chain.from_iterable(log.column(name) for log in logs), dtype, len(owner))
+    causes: dict[str, int] = {}
+    column = _numeric_columns(logs, causes).pop
 
     # Attempt numbers repeat between runtimes, so each share gets a range of its own.
     numbers, parents = column("attempt"), column("parent")
@@ -34,7 +35,6 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
     starts = np.cumsum([0, *(len(test.run.actions) for test in verdict.tests)])
     start_of = {test.title: start for test, start in zip(verdict.tests, starts, strict=False)}
     action = column("action")[order] + np.array([start_of[test.title] for test, _, _ in shares], np.int64)[owner]
-    cause, causes = pd.factorize(column("cause", object))
     columns = {
         "test": _texts((test.title for test, _, _ in shares), owner),
         "participant": _texts((share.participant for _, _, share in shares), owner),
@@ -46,9 +46,9 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
         "kind": _texts((each.kind for each in all_actions), action),
         "outcome": _texts(OUTCOMES, column("outcome")[order]),
         **{name: column(name)[order] for name in _COUNTERS},
-        "cause": _texts(causes, cause[order]),
-        "changed": column("changed", bool)[order],
-        "seconds": _own_seconds(column("seconds", float)[order], base + numbers, base + parents),
+        "cause": _texts(causes, column("cause")[order]),
+        "changed": column("changed").astype(bool)[order],
+        "seconds": _own_seconds(column("seconds")[order], base + numbers, base + parents),
     }
     return pd.DataFrame(columns, copy=False)
 
@@ -124,6 +124,24 @@ def _frame(rows: Sequence[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFra
     """Rows that start with their test, participant and interval. The types hold even when there are no rows."""
     columns = enumerate((_PLACE | types).items())
     return pd.DataFrame({name: pd.Series([row[i] for row in rows], dtype=dtype) for i, (name, dtype) in columns})
+
+
+def _numeric_columns(logs: Sequence[AttemptLog], causes: dict[str, int]) -> dict[str, NDArray[Any]]:
+    """The logs, end to end, as arrays. Each cause becomes its number in `causes`, which is filled in on the way."""
+    size, width, done = sum(map(len, logs)), len(COLUMNS), 0
+    arrays = {name: np.empty(size, "d" if name == "seconds" else "q") for name in COLUMNS}
+    for log in logs:
+        for start in range(0, len(log.values), _BLOCK * width):
+            block = log.values[start : start + _BLOCK * width]
+            for position, (name, array) in enumerate(arrays.items()):
+                values = block[position::width]
+                if name == "cause":
+                    numbers = {cause: causes.setdefault(cause, len(causes)) for cause in dict.fromkeys(values)}
+                    values = list(map(numbers.__getitem__, values))
+                # Twice as fast as NumPy's own conversion of a list.
+                struct.pack_into(f"{len(values)}{array.dtype.char}", array.data, done * array.itemsize, *values)
+            done += len(block) // width
+    return {name: array.view(float if name == "seconds" else np.int64) for name, array in arrays.items()}
 
 
 def _texts(choices: Iterable[str], positions: NDArray[Any]) -> Any:

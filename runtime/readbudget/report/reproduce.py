@@ -21,8 +21,10 @@ def failure_command(verdict: Verdict, select: str = "") -> str:
     failed = [module for module in verdict.modules if not module.passed and module.measurement.path]
     if not failed:
         return ""
-    names = {test.run.name for module in failed for test in module.tests if not test.passed}
-    if len(names) == 1 and not any(module.problems for module in failed):
-        select = names.pop() if any(len(module.measurement.defined) > 1 for module in failed) else ""
-    paths = [module.measurement.path for module in failed]
-    return reproduction_command(paths, failed[0].measurement.arguments, select)
+    runs = [test.run for module in failed for test in module.tests if not test.passed]
+    arguments = failed[0].measurement.arguments
+    one_test = len({run.name for run in runs}) == 1 and not any(module.problems for module in failed)
+    # A parameter that only other tests take would be an error without them.
+    if one_test and len(runs[0].params) >= arguments.count("--param"):
+        select = runs[0].name if any(len(module.measurement.defined) > 1 for module in failed) else ""
+    return reproduction_command([module.measurement.path for module in failed], arguments, select)

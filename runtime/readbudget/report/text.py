@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from readbudget.budgets.verdicts import Verdict
 from readbudget.report.diagnostic import Gauge, Row, TestDiagnostic, diagnose
+from readbudget.report.listing import listing_text
 from readbudget.report.why import paragraph_text
 
 BAR_WIDTH = 9
@@ -17,7 +18,7 @@ def report_text(verdict: Verdict, verbose: bool = False) -> str:
     """With `verbose`, every interval and failure is shown."""
     diagnostic = diagnose(verdict, verbose)
     blocks = [paragraph_text(problem) for problem in diagnostic.problems]
-    blocks += [_test_text(test) for test in diagnostic.tests]
+    blocks += [_test_text(test, verbose) for test in diagnostic.tests]
     blocks += ["\n".join(diagnostic.notes), diagnostic.summary]
     return printable("\n\n".join(filter(None, blocks)))
 
@@ -30,9 +31,10 @@ def printable(text: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _test_text(test: TestDiagnostic) -> str:
+def _test_text(test: TestDiagnostic, verbose: bool) -> str:
     top = "\n".join([f"{test.word} {test.headline}", *_table(test.rows), *test.footnotes])
-    return "\n\n".join(filter(None, [top, *map(paragraph_text, test.paragraphs), "\n".join(test.notes)]))
+    blocks = [top, *map(paragraph_text, test.paragraphs), listing_text(test.test, verbose), "\n".join(test.notes)]
+    return "\n\n".join(filter(None, blocks))
 
 
 def _table(rows: Sequence[Row]) -> list[str]:
