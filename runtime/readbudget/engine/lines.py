@@ -43,7 +43,7 @@ class LineEngine(Engine):
             tally = self._tally
             tally[key] = tally.get(key, 0) + rise
 
-    accesses = property(attrgetter("_count"), _charge)  # type: ignore[assignment]
+    accesses = property(attrgetter("_count"), _charge)
 
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""

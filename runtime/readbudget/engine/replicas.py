@@ -34,7 +34,7 @@ class Replicas:
         if name not in self._cells:
             documents = self._join([Place(name, writable=True, shared=True) for _ in self.engines])
             values = self._counterparts(store(engine, documents[me], initial), me)
-            roots = self._join(list(map(Root, self.engines, documents, values)))
+            roots: list[Root] = self._join(list(map(Root, self.engines, documents, values)))
             reference = Place(name, writable=False, shared=True)
             self._cells[name] = roots, reference, store(engine, reference, initial)
             return roots[me]

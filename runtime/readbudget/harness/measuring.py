@@ -45,7 +45,8 @@ def measure(
         raise UsageError("`measure()` takes a plain function. For async work, write a pattern test with a handler.")
     name = getattr(innermost(fn), "__name__", function_name(fn))
     measurement = Measurement(defined=(name,))
-    value, error = None, None
+    value: object = None
+    error: BaseException | None = None
     try:
         if read_budget is not None and readBudget is not None:
             raise DeclarationError("read_budget and readBudget mean the same. Give only one.")

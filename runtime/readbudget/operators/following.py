@@ -37,7 +37,7 @@ class Delta:
 
 
 class Follower:
-    """Matches rows by identity and leaves by value. Splices only say where to look, so a new list takes the same path."""
+    """Matches rows by identity and leaves by value. Splices only say where to look, so a new list needs no more."""
 
     __slots__ = ("entries", "feed", "node")
 

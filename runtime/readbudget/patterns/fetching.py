@@ -38,7 +38,7 @@ def fetch(
         return await _get(address, timeout, max_bytes)
 
     source = (lambda: url) if isinstance(url, str) else url
-    return resource(source, load, checked_name(name) or assigned_name("fetch"))  # type: ignore[arg-type]
+    return resource(source, load, checked_name(name) or assigned_name("fetch"))
 
 
 async def _get(url: str, timeout: float, max_bytes: int) -> Any:

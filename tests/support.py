@@ -1,0 +1,62 @@
+"""Short ways to run a test function and read its report, and the engine's invariants."""
+
+import contextlib
+import gc
+
+from readbudget import Runtime, patterntest, run
+from readbudget.engine.graph import CLEAN, ENDED, Reaction, observers_of
+
+
+def report_of(fn, budgets=None, participants=None, **options):
+    report = run(patterntest(participants=participants)(fn), **options)
+    return report if budgets is None else report.judge(budgets)
+
+
+def passing(fn, **options):
+    report = report_of(fn, **options)
+    assert report.passed, report
+    return report
+
+
+def totals(report):
+    return report.intervals["total"].tolist()
+
+
+def failures(report):
+    return list(zip(report.failures["interval"], report.failures["kind"], strict=True))
+
+
+def rows(frame, *columns):
+    return [tuple(row) for row in frame[list(columns)].values.tolist()]
+
+
+@contextlib.contextmanager
+def recording(**options):
+    """A runtime, and the list that its records go to."""
+    with Runtime(**options) as runtime:
+        records = []
+        runtime.subscribe(records.append)
+        yield runtime, records
+
+
+def check_invariants(*readables):
+    """Of everything connected to `readables`, between attempts."""
+    nodes = [readable._node for readable in readables]
+    seen = set(nodes)
+    for node in nodes:
+        assert node.waiter is None
+        assert node.state != ENDED or not node.sources
+        neighbours = [*node.upstream, *observers_of(node)]
+        for source in node.sources:
+            assert node in observers_of(source)
+            assert node.state != CLEAN or not isinstance(source, Reaction) or source.state == CLEAN
+            neighbours += observers_of(source)
+        for neighbour in neighbours:
+            if neighbour not in seen:
+                seen.add(neighbour)
+                nodes.append(neighbour)
+
+
+def live_reactions():
+    gc.collect()
+    return sum(issubclass(type(item), Reaction) for item in gc.get_objects())
