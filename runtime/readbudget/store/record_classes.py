@@ -9,7 +9,8 @@ import functools
 import inspect
 import operator
 import types
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABCMeta
+from collections.abc import Callable
 from typing import Any
 
 from readbudget.store.lists import SequenceView
@@ -32,6 +33,7 @@ class _RecordViewType(ViewType):
     """Lets `type(v)` stand in for the user's class in everything but `is`."""
 
     _plain_: Any
+    _twin_class_: Any = None  # `_plain_`, once the class is finished
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return cls._plain_(*args, **kwargs)
@@ -43,7 +45,7 @@ class _RecordViewType(ViewType):
         return cls is other or cls._plain_ is other
 
     def __hash__(cls) -> int:
-        return hash(cls._plain_)
+        return hash(cls._twin_class_) if cls._twin_class_ else id(cls)
 
 
 class _FromClass:
@@ -72,7 +74,7 @@ def make_view_class(kind: Any) -> type[View]:
             namespace |= {n: _borrow(kind, base, n, member) for n, member in members if n not in _NOT_BORROWED}
     if is_tuple:
         # Messages from C code show this name, which is how their remedy is found.
-        return _RecordViewType("NamedTupleView", (NamedTupleView,), namespace)  # type: ignore[return-value]
+        return _introduce(_RecordViewType("NamedTupleView", (NamedTupleView,), namespace), kind)
     declared = {field.name for field in getattr(kind, "__attrs_attrs__", ())}
     declared |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
     cached = [name for name, member in namespace.items() if isinstance(member, functools.cached_property)]
@@ -81,9 +83,14 @@ def make_view_class(kind: Any) -> type[View]:
         namespace["__dict__"] = property(RecordView._attributes_)
     view: Any = _RecordViewType(kind.__name__, (RecordView,), {n: m for n, m in namespace.items() if n not in cached})
     view._learn_([*declared, *view._slots_, *cached])
-    for protocol in (Mapping, Sequence):
-        if issubclass(kind, protocol):
-            protocol.register(view)
+    return _introduce(view, kind)
+
+
+def _introduce(view: Any, kind: Any) -> type[View]:
+    """Abstract bases cache answers by equal classes, so they must give both the same ones before the two hash alike."""
+    if isinstance(kind, ABCMeta):
+        kind.register(view)
+    view._twin_class_ = kind
     return view  # type: ignore[no-any-return]
 
 
