@@ -1,0 +1,192 @@
+"""`sweep`: the same tests, or one plain function, at several sizes."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from readbudget.errors import UsageError
+from readbudget.harness.marking import PatternTest
+from readbudget.harness.measuring import measure
+from readbudget.harness.options import Options, Progress
+from readbudget.harness.running import _params_for, load, run_suite
+from readbudget.harness.suite import Suite
+from readbudget.harness.tracebacks import describe
+from readbudget.records import Measurement, Problem
+from readbudget.report.report import Report
+from readbudget.store.snapshot import preview
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from readbudget.report.growth import Sweep
+
+MOST_SIZES = 1000
+
+_Job = Callable[[float, Options], Report]
+_OPTIONS = {field.name for field in dataclasses.fields(Options)}
+# A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
+_TURN = threading.Lock()
+
+
+def sweep(
+    target: str | os.PathLike[str] | Suite | Callable[..., object],
+    *,
+    args: Callable[[Any], tuple[object, ...]] | None = None,
+    executor: Executor | None = None,
+    options: Options | None = None,
+    **one_parameter: Any,
+) -> Sweep:
+    """Run at each size of one parameter, as in `n=[10, 100, 1000]`, and fit how each interval's total grows.
+
+    `target` is a path, a `@patterntest` function, or a plain function with `args=lambda n: (...)` to build its
+    arguments. `params=` and the other options of `run` apply at every size. Failures are in the result.
+    """
+    from readbudget.report.growth import Sweep
+
+    # A test's parameter may share an option's name, as `lines=[10, 100]` does.
+    settings = {name: value for name, value in one_parameter.items() if name in _OPTIONS and not _is_series(value)}
+    name, sizes = _sizes({name: value for name, value in one_parameter.items() if name not in settings})
+    settings = {name: value for name, value in settings.items() if value is not None}
+    settings["accounting"] = True
+    options = dataclasses.replace(options or Options(), **settings)
+    if name in options.params:
+        raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
+    job = _job(target, args, name, options)
+    if executor is None:
+        return Sweep(name, {size: job(size, _watched(options, f"{name}={size}")) for size in sizes})
+    return Sweep(name, _run_elsewhere(job, sizes, options, executor))
+
+
+def _is_series(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _sizes(given: Mapping[str, Any]) -> tuple[str, list[float]]:
+    if len(given) != 1:
+        found = f", not {' and '.join(given)}. Give the others one value each, in params={{...}}" if given else ""
+        raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
+    [(name, values)] = given.items()
+    usage = f"{name} must be a list of sizes, such as [10, 100, 1000]"
+    if not _is_series(values):
+        raise UsageError(f"{usage}, not {preview(values)}.")
+    sizes: list[float] = []
+    for size in values:
+        if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) < math.inf:
+            raise UsageError(f"{usage}, and {preview(size)} is no size.")
+        sizes.append(math.floor(size) if float(size).is_integer() else float(size))
+        if len(sizes) > MOST_SIZES:
+            raise UsageError(f"A sweep takes at most {MOST_SIZES:,} sizes. A few, far apart, show growth best.")
+    if not sizes:
+        raise UsageError(f"{usage}, but it is empty.")
+    return name, sorted(set(sizes))
+
+
+def _job(target: object, args: Callable[[Any], object] | None, name: str, options: Options) -> _Job:
+    if callable(target) and not isinstance(target, PatternTest):
+        if not callable(args):
+            raise UsageError(
+                f"To sweep a plain function, say how to build its data: args=lambda {name}: (make_rows({name}),)."
+            )
+        return functools.partial(_measure_at, target, args)
+    if not isinstance(target, Suite | PatternTest | str | os.PathLike):
+        raise UsageError(f"`sweep()` takes a path, a @patterntest function or a plain function, not {preview(target)}.")
+    if args is not None:
+        raise UsageError(f"args= is for a plain function. A pattern test is given {name} itself.")
+    suite = target if isinstance(target, Suite) else load(target)
+    chosen = [test for test in suite.tests if options.select.casefold() in test.name.casefold()]
+    swept = [test for test in chosen if _params_for(test, {name: 0})]
+    if swept and (others := [test.name for test in chosen if test not in swept]):
+        note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
+        blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])
+        suite = dataclasses.replace(suite, tests=swept, blank=blank)
+    return functools.partial(_run_at, suite, name)
+
+
+def _run_at(suite: Suite, name: str, size: float, options: Options) -> Report:
+    return run_suite(suite, dataclasses.replace(options, params={**options.params, name: size}))
+
+
+def _measure_at(fn: Callable[..., object], args: Callable[[Any], object], size: float, options: Options) -> Report:
+    if options.watch is not None:
+        options.watch(lambda: Progress(getattr(fn, "__name__", "the function"), "", 0))
+    built = args(size)
+    if not isinstance(built, tuple):
+        raise UsageError(f"args must return a tuple of arguments, not a {type(built).__name__}. For one: (rows,).")
+    report = measure(fn, *built, kwargs=options.params, lines=options.lines, check=False)
+    report.value = None  # it may be large, or refuse to be pickled
+    return report
+
+
+def _watched(options: Options, size: str) -> Options:
+    """`options`, with the size named in its progress."""
+    watch = options.watch
+    if watch is None:
+        return options
+
+    def watch_at_size(read: Callable[[], Progress]) -> None:
+        watch(lambda: (now := read())._replace(test=f"{now.test} at {size}"))
+
+    return dataclasses.replace(options, watch=watch_at_size)
+
+
+def _run_elsewhere(job: _Job, sizes: list[float], options: Options, executor: Any) -> dict[float, Report]:
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
+    import cloudpickle
+
+    if hasattr(executor, "get_executor"):  # a Dask client
+        executor = executor.get_executor()
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
+        raise UsageError(f"executor must be an executor, such as ProcessPoolExecutor(), not {preview(executor)}.")
+    work: _Work = job, dataclasses.replace(options, watch=None)
+    try:
+        parcel = work if isinstance(executor, ThreadPoolExecutor) else cloudpickle.dumps(work)
+    except Exception as error:
+        raise UsageError(
+            f"The test cannot be sent to the executor: {error}. Create that object inside the test, or drop executor=."
+        ) from None
+
+    reports: dict[float, Report] = {}
+    if options.watch is not None:
+        done = "{} of {} sizes done".format
+        options.watch(lambda: Progress("the sweep", done(len(reports), len(sizes)), _attempts(list(reports.values()))))
+    with contextlib.ExitStack() as leaving:
+        futures = {}
+        for size in reversed(sizes):  # the longest first
+            future = executor.submit(_work_at, parcel, size)
+            leaving.callback(future.cancel)
+            futures[future] = size
+        for future in as_completed(futures):
+            try:
+                reports[futures[future]] = future.result()
+            except UsageError as error:
+                raise UsageError(str(error)) from None
+            except Exception as error:
+                error.__cause__ = None  # a process pool's holds the worker's whole stack
+                problem = Problem("error", f"The executor gave no report: {describe(error.with_traceback(None), '')}")
+                reports[futures[future]] = Report(Measurement(problems=[problem]), None)
+    return reports
+
+
+_Work = tuple[_Job, Options]
+
+
+def _work_at(parcel: bytes | _Work, size: float) -> Report:
+    import pickle
+
+    with _TURN:
+        job, options = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
+        return job(size, options)
+
+
+def _attempts(reports: Iterable[Report]) -> int:
+    runs = (run for report in reports for part in report.parts for run in part.measurement.tests)
+    return sum(len(share.attempts) for run in runs for interval in run.intervals for share in interval.shares)

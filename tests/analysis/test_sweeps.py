@@ -1,0 +1,203 @@
+import multiprocessing
+import os
+import pickle
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+
+from measurements import PRICE, TOTAL, attempt, costing, interval, report, share, trial
+from readbudget import UsageError
+from readbudget.harness.options import Options
+from readbudget.harness.suite import load_cell
+from readbudget.harness.sweeps import sweep
+from readbudget.report.growth import GrowthExceeded, Sweep
+
+SIZES = [10, 20, 40]
+SHOP = """
+from readbudget import *
+read_budgets = {"steps": {"total": 100}}
+
+@patterntest
+def shop(n=5, fail_at=None):
+    rows = cell(list(range(n)))
+    yield step.assertion(lambda: rows.get()[0] == 0, label="first")
+    yield step.assertion(lambda: sum(rows.get()) > 0 and n != fail_at, label="scan")
+    yield step.assertion(lambda: all(a in rows.get() for a in rows.get()), label="pairs")
+"""
+GROWTH = ["constant", "constant", "linear", "quadratic"]
+
+
+def in_a_cell(source, **variables):
+    return load_cell("from readbudget import *\n" + source, "<cell>", variables)
+
+
+def classes(result):
+    return result.growth["growth"].tolist()
+
+
+def test_a_blown_budget_is_still_fitted(tmp_path):
+    (path := tmp_path / "shop.py").write_text(SHOP + "@patterntest\ndef other(): return []")
+    result = sweep(path, n=reversed(SIZES))
+    assert classes(result) == GROWTH and not result.problems
+    assert result.frame.query("label == 'scan'")[["n", "total"]].values.tolist() == [[n, n + 1] for n in SIZES]
+    assert str(result).startswith("Growth of shop with n: quadratic in step 3 pairs")
+    assert "Over budget at n=20, 40." in str(result) and "want of a parameter n: other" in str(result)
+
+
+def test_check_names_what_grew_too_fast():
+    result = sweep(in_a_cell(SHOP), n=SIZES)
+    result.check(at_most="Quadratic")
+    result.check(at_most="constant", only="first")
+    with pytest.raises(GrowthExceeded, match="step 3 pairs is quadratic, which is above n log n") as raised:
+        result.check(at_most="nlogn", only="steps")
+    assert classes(pickle.loads(pickle.dumps(raised.value)).sweep) == GROWTH
+    with pytest.raises(UsageError, match="Did you mean 'linear'"):
+        result.check(at_most="lineal")
+    with pytest.raises(UsageError, match="Did you mean 'scan'"):
+        result.check(only="scans")
+    with pytest.raises(TypeError, match="no verdict"):
+        assert result
+
+
+@pytest.mark.parametrize(
+    ("given", "problem"),
+    [
+        ({"n": [10, 20, 20]}, "at least 3 different sizes"),
+        ({"n": [10, 11, 12]}, "further apart"),
+        ({"n": [10, 20, 40, 80], "params": {"fail_at": 80}}, "shop failed at n=80, so it was not fitted. In step 2"),
+        ({"size": SIZES}, "No test takes the parameter 'size'"),
+    ],
+)
+def test_what_cannot_be_fitted_is_reported(given, problem):
+    result = sweep(in_a_cell(SHOP), **given)
+    assert set(classes(result)) <= {"unknown"} and result.growth["exponent"].isna().all()
+    assert len(result.frame) == len(result.growth) * len(result.reports)
+    with pytest.raises(GrowthExceeded, match=problem):
+        result.check(at_most="worse", only="first")
+
+
+def test_a_plain_function_gets_its_arguments_and_params():
+    def total(rows, times=1):
+        return [sum(rows) for _ in range(times)]
+
+    result = sweep(total, args=lambda n: ([1] * n,), params={"times": 3}, lines=[0, *SIZES])
+    assert result.frame.query("interval == 'step 1'")["total"].tolist() == [0, 30, 60, 120]
+    assert (result.parameter, classes(result)) == ("lines", ["constant", "linear"])
+    assert "ZeroDivisionError" in str(sweep(lambda n: 1 / (n - 20), args=lambda n: (n,), n=SIZES))
+    assert "No reads were counted" in str(sweep(lambda n: sum(range(n)), args=lambda n: (n,), n=SIZES))
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({}, "varies one parameter"),
+        ({"n": SIZES, "m": 3}, "not n and m"),
+        ({"n": 10}, "list of sizes"),
+        ({"n": []}, "empty"),
+        ({"n": [1, "2", 3]}, "no size"),
+        ({"n": [1, float("nan")]}, "no size"),
+        ({"n": range(10**9)}, "at most 1,000"),
+        ({"n": SIZES, "params": {"n": 1}}, "both swept"),
+        ({"n": SIZES, "args": None}, "how to build its data"),
+        ({"n": SIZES, "args": lambda n: [1] * n}, "tuple"),
+        ({"n": SIZES, "executor": 4}, "must be an executor"),
+    ],
+)
+def test_bad_input_is_refused(given, message):
+    with pytest.raises(UsageError, match=message):
+        sweep(sum, **{"args": lambda n: ([1] * n,)} | given)
+
+
+def test_participants_and_steps_whose_number_grows():
+    source = """
+@patterntest(participants=["alice", "bob"])
+def room(who, n):
+    rows = cell(list(range(n if who == "alice" else 3)))
+    for at in range(n):
+        yield step.assertion(lambda: rows.get()[0] == 0, label="peek")
+    yield step.assertion(lambda: sum(rows.get()) > 0, label="scan")
+"""
+    growth = sweep(in_a_cell(source), n=SIZES).growth.query("label != ''")
+    assert growth[["participant", "interval", "growth"]].values.tolist() == [
+        ["alice", "step 1 to 40", "constant"],
+        ["bob", "step 1 to 40", "constant"],
+        ["alice", "step 41", "linear"],
+        ["bob", "step 41", "constant"],
+    ]
+
+
+def built(make):
+    return Sweep("n", {n: report(trial(*make(n))) for n in (10, 100, 1000)})
+
+
+@pytest.mark.parametrize("make", [lambda n: [costing(5)] * (n > 10), lambda n: [costing(5, skipped=n == 1000)]])
+def test_a_step_that_some_size_lacks_is_not_fitted(make):
+    with pytest.raises(GrowthExceeded, match="step 1 edit was not measured at every size"):
+        built(make).check(at_most="worse")
+
+
+def test_a_small_quadratic_action_shows_beside_a_large_linear_one():
+    result = built(lambda n: [interval(share(attempt(TOTAL, 5000 * n), attempt(PRICE, n * n // 70)))])
+    assert result.growth[["growth", "action"]].values.tolist()[1] == ["quadratic", "price"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "remarked"),
+    [(lambda n: 1e-6 * n * n, True), (lambda n: 1e-3 * n, False), (lambda n: 0.5 if n == 1000 else 1e-4, False)],
+)
+def test_time_that_outgrows_reads_is_remarked_on(seconds, remarked):
+    assert ("uncounted data" in str(built(lambda n: [costing(n, seconds=seconds(n))]))) == remarked
+
+
+@pytest.mark.parametrize(("threads", "last"), [(False, "shop at n=40"), (True, "3 of 3 sizes done")])
+def test_progress_can_be_watched(threads, last):
+    readers = []
+    with ThreadPoolExecutor(3) as pool:
+        options = Options(watch=readers.append)
+        assert classes(sweep(in_a_cell(SHOP), n=SIZES, options=options, executor=pool if threads else None)) == GROWTH
+    assert last in readers[-1]()
+
+
+@pytest.fixture(scope="module", params=["process pool", "dask"])
+def executor(request, tmp_path_factory):
+    if request.param == "process pool":
+        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+            yield pool
+    else:
+        from distributed import Client, LocalCluster
+
+        # Without a dashboard the scheduler still serves a health page, so that is kept to loopback as well.
+        local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path_factory.mktemp("dask")}
+        page = {"dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(n_workers=1, scheduler_kwargs=page, **local) as cluster, Client(cluster) as client:
+            yield client.get_executor()
+
+
+def test_other_processes_give_the_same_counts(executor, tmp_path):
+    (tmp_path / "neighbour.py").write_text("def numbers(n): return list(range(n))")
+    (path := tmp_path / "shop.py").write_text(
+        "import neighbour" + SHOP.replace("list(range(n))", "neighbour.numbers(n)")
+    )
+    cell = in_a_cell(
+        SHOP.replace("list(range(n))", "numbers(n)"), numbers=lambda n: list(range(n)), lock=threading.Lock()
+    )
+    for target in (path, cell, cell.tests[0]):
+        there, here = sweep(target, n=SIZES, executor=executor), sweep(target, n=SIZES)
+        assert classes(there) == GROWTH
+        assert there.frame.drop(columns="seconds").equals(here.frame.drop(columns="seconds"))
+    plain = sweep(lambda rows: sum(rows), args=lambda n: ([1] * n,), n=SIZES, executor=executor)
+    assert classes(plain) == ["constant", "linear"]
+
+
+def test_what_cannot_be_sent_is_explained(executor):
+    lock = threading.Lock()
+    with pytest.raises(UsageError, match="cannot be sent to the executor"):
+        sweep(lambda rows: lock, args=lambda n: ([],), n=SIZES, executor=executor)
+
+
+def test_a_worker_that_dies_is_a_failed_run():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        result = sweep(lambda: os._exit(1), args=lambda n: (), n=SIZES, executor=pool)
+    with pytest.raises(GrowthExceeded, match="The executor gave no report"):
+        result.check()
