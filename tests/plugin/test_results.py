@@ -1,0 +1,79 @@
+import pytest
+
+from readbudget import Report, compare
+
+SIZES = """
+read_budgets = {"steps": {"total": 10}}
+
+@pytest.mark.parametrize("n", [3, 20, 1, 2])
+@patterntest
+def cart(n, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield scan(n)
+"""
+PASSING = "@patterntest\ndef fine(): yield scan(1)\n"
+
+
+def steps(report):
+    return [(test.title, test.intervals[1].total, test.passed) for test in report.verdict.tests]
+
+
+def test_the_saved_report_is_the_same_under_xdist(pytester, module):
+    module(SIZES)
+    module(PASSING, name="test_other")
+    pytester.runpytest("--readbudget-json", "out/one.json").assert_outcomes(passed=4, failed=1)
+    result = pytester.runpytest_subprocess("-n", "2", "--readbudget-json", "out/two.json")
+    result.assert_outcomes(passed=4, failed=1)
+    result.stdout.fnmatch_lines(["readbudget: 5 pattern tests ran, 4 limits enforced, 1 test with no budgets*"])
+    one, two = Report.load("out/one.json"), Report.load("out/two.json")
+    carts = [(f"cart[{n}]", n + 1, n < 10) for n in (3, 20, 1, 2)]
+    assert steps(one) == steps(two) == [*carts, ("fine", 2, True)]
+    assert [part.measurement.path for part in two.parts] == ["test_it.py", "test_other.py"]
+    assert "10 unchanged" in str(compare(one, two)) and "parameters" not in str(compare(one, two))
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "problem"),
+    [
+        ("@patterntest\ndef cart(no_such_fixture): return []", [], "failed in pytest's setup phase"),
+        ("class Shop:\n    @patterntest\n    def cart(self): return []", [], "failed in pytest's call phase"),
+        ("import no_such_module_anywhere", ["--continue-on-collection-errors"], "could not collect"),
+        ("def test_other(): assert False", ["-x"], "stopped early"),
+        ("def test_other(): pytest.exit('enough')", [], "stopped early"),
+        ("@patterntest\ndef cart(): __import__('os')._exit(1)", ["-n", "1"], "crashed"),
+    ],
+    ids=["fixture", "refused", "collection", "exit first", "interrupted", "crash"],
+)
+def test_a_run_that_lost_a_test_is_not_saved_as_passed(pytester, module, source, options, problem):
+    module(PASSING, name="test_a")
+    module(source, name="test_b")
+    run = pytester.runpytest_subprocess if "-n" in options else pytester.runpytest
+    run("--readbudget-json=r.json", *options)
+    report = Report.load("r.json")
+    assert steps(report) == [("fine", 2, True)]
+    assert not report.passed and problem in str(report)
+
+
+def test_an_earlier_report_never_outlives_a_run(pytester, module):
+    module(PASSING + "def test_other(): assert True")
+    pytester.runpytest("--readbudget-json=r.json")
+    pytester.runpytest("--readbudget-json=r.json", "--collect-only")
+    assert Report.load("r.json").passed
+    pytester.runpytest("--readbudget-json=r.json", "-k", "other")
+    assert "No test ran" in str(Report.load("r.json"))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--readbudget-json=test_it.py", "needs a file to write"),
+        ("--readbudget-json=", "needs a file to write"),
+        ("--readbudget-json=test_it.py/r.json", "Cannot save the report"),
+        ("--readbudget-timeout=0", "above 0"),
+    ],
+)
+def test_a_bad_option_is_a_usage_error(pytester, module, option, message):
+    path = module(PASSING)
+    result = pytester.runpytest(option)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR and message in result.stdout.str() + result.stderr.str()
+    assert PASSING.strip() in path.read_text()
