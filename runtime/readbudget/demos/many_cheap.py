@@ -1,23 +1,25 @@
 """An inbox that highlights the selected message."""
 
-from readbudget import cell, computed, h, handler, mount, patterntest, step
+from collections.abc import Iterator
+
+from readbudget import Computed, Step, cell, computed, h, handler, mount, patterntest, step
 
 read_budgets = {"steps": {"total": 50, "per_run": 10}}
 
 
 @patterntest
-def inbox(n=500):
+def inbox(n: int = 500) -> Iterator[Step]:
     selected = cell(0, name="selected")
 
-    def highlight(index):
+    def highlight(index: int) -> Computed[bool]:
         @computed
-        def is_selected():
+        def is_selected() -> bool:
             return selected.get() == index
 
         return is_selected
 
     @handler
-    def select(index):
+    def select(index: int) -> None:
         selected.set(index)
 
     highlights = [highlight(index) for index in range(n)]

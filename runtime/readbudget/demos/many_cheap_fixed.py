@@ -1,24 +1,26 @@
 """An inbox that highlights the selected message."""
 
-from readbudget import cell, computed, h, handler, mount, patterntest, step
+from collections.abc import Iterator
+
+from readbudget import Computed, Step, cell, computed, h, handler, mount, patterntest, step
 
 read_budgets = {"steps": {"total": 50, "per_run": 10}}
 
 
 @patterntest
-def inbox(n=500):
+def inbox(n: int = 500) -> Iterator[Step]:
     selected = cell(0, name="selected")
     messages = cell([{"selected": index == 0} for index in range(n)], name="messages")
 
-    def highlight(index):
+    def highlight(index: int) -> Computed[bool]:
         @computed
-        def is_selected():
+        def is_selected() -> bool:
             return messages.get()[index]["selected"]
 
         return is_selected
 
     @handler
-    def select(index):
+    def select(index: int) -> None:
         messages.get()[selected.get()]["selected"] = False
         messages.get()[index]["selected"] = True
         selected.set(index)

@@ -1,18 +1,20 @@
 """A shopping cart with a total."""
 
-from readbudget import cell, h, handler, mount, patterntest, step
+from collections.abc import Iterator
+
+from readbudget import Step, cell, h, handler, mount, patterntest, step
 
 read_budgets = {"steps": {"total": 10_000, "per_run": 100}}
 
 
 @patterntest
-def cart(n=500):
+def cart(n: int = 500) -> Iterator[Step]:
     lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
 
     total = lines.sum(lambda line: line["price"] * line["qty"], name="total")
 
     @handler
-    def set_qty(index, qty):
+    def set_qty(index: int, qty: int) -> None:
         lines.get()[index]["qty"] = qty
 
     mount(h("p", "Total: ", total))

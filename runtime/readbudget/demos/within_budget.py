@@ -1,17 +1,19 @@
 """A task list with a count of what is left to do."""
 
-from readbudget import cell, h, handler, mount, patterntest, step
+from collections.abc import Iterator
+
+from readbudget import Step, cell, h, handler, mount, patterntest, step
 
 read_budgets = {"steps": {"total": 50, "per_run": 10}}
 
 
 @patterntest
-def tasks(n=500):
+def tasks(n: int = 500) -> Iterator[Step]:
     todo = cell([{"title": f"Task {i}", "done": False} for i in range(n)], name="todo")
     remaining = todo.count(lambda task: not task["done"], name="remaining")
 
     @handler
-    def tick_off(index):
+    def tick_off(index: int) -> None:
         todo.get()[index]["done"] = True
 
     mount(h("p", remaining, " left"))

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from readbudget.budgets.verdicts import Verdict
 
 
-def reproduction_command(paths: Iterable[str], arguments: Sequence[str] = (), test: str = "") -> str:
+def reproduction_command(
+    paths: Iterable[str], arguments: Sequence[str] = (), test: str = "", command: str = "test"
+) -> str:
     """A shell command that runs the tests in `paths`, or only those that `test` selects."""
     # A path that starts with a dash would be taken for an option.
     files = [f"./{path}" if path.startswith("-") else path for path in dict.fromkeys(paths)]
-    return shlex.join(["readbudget", "test", *files, *(["-k", test] if test else []), *arguments])
+    return shlex.join(["readbudget", command, *files, *(["-k", test] if test else []), *arguments])
 
 
 def failure_command(verdict: Verdict, select: str = "") -> str:

@@ -1,0 +1,177 @@
+"""What each command does. Each returns its exit status."""
+
+import contextlib
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from readbudget import demos
+from readbudget.cli.finding import find_files
+from readbudget.cli.progress import ProgressLine
+from readbudget.errors import UsageError
+from readbudget.harness.flags import options_from, parse_sweep
+from readbudget.harness.options import Options
+from readbudget.harness.running import run_suite
+from readbudget.harness.suite import load_path
+from readbudget.report.report import Report
+from readbudget.report.reproduce import failure_command, reproduction_command
+from readbudget.report.text import printable, report_text
+
+PASSED, FAILED, NO_TESTS = 0, 1, 2
+
+
+def test(flags: Namespace) -> int:
+    if flags.json is not None and (not flags.json or flags.json.lower().endswith((".py", ".ipynb"))):
+        raise UsageError(f"--json needs the name of a file to write, such as report.json, not {flags.json!r}.")
+    measured = bool(flags.accounting or flags.json or flags.verbose or flags.lines)
+    report = _run(flags.paths, options_from(flags, accounting=measured))
+    try:
+        if flags.json:
+            report.save(flags.json)
+    finally:
+        _show_report(report, flags.select, flags.verbose)
+    return _status(report)
+
+
+def demo(flags: Namespace) -> int:
+    if not demos.MIN_SIZE <= flags.size <= demos.MAX_SIZE:
+        raise UsageError(f"--size must be from {demos.MIN_SIZE} to {demos.MAX_SIZE}, not {flags.size}.")
+    options = Options(params={} if flags.size == demos.DEFAULT_SIZE else {"n": flags.size})
+    surprises = []
+    for number, each in enumerate(demos.DEMOS, 1):
+        fixed = flags.fixed and each.fixed_path is not None
+        report = _run([str(each.fixed_path if fixed else each.path)], options)
+        _show(f"{number}. {each.title}{', fixed' * fixed}\n{each.fix if fixed else each.summary}\n")
+        _show_report(report)
+        _show(f"\nThe fix: {each.fix}\n\n" if each.fix and not fixed else "\n")
+        expected = {each.expect_fail} if each.expect_fail and not fixed else set()
+        if {failure.kind for failure in report.verdict.failures} != expected:
+            surprises.append(each.title)
+    if surprises:
+        _show(f"FAILED: these did not do what they should: {', '.join(surprises)}.")
+        return FAILED
+    _show("Each did what it should." + ("" if flags.fixed else " To run the fixes: readbudget demo --fixed"))
+    return PASSED
+
+
+def suggest(flags: Namespace) -> int:
+    # Standard output is kept for the declaration, so that it can be redirected.
+    with contextlib.redirect_stdout(sys.stderr):
+        report = _run([_one_file(flags.path)], options_from(flags))
+    try:
+        suggestion = report.suggest(flags.headroom)
+    except UsageError as error:
+        if report.passed or all(failure.over_budget for failure in report.verdict.failures):
+            raise
+        with contextlib.redirect_stdout(sys.stderr):
+            if report.verdict.tests:
+                _show(f"{error}\n")
+            _show_report(report, flags.select)
+        return _status(report)
+    _show(str(suggestion))
+    if flags.write:
+        from readbudget.budgets.rewrite import write_declaration
+
+        before = report.measurement.digest
+        changed = write_declaration(report.measurement, suggestion) != before
+        print(f"Wrote it to {flags.path}." if changed else f"{flags.path} already says this.", file=sys.stderr)
+    if not report.judge(suggestion):
+        print("The tests fail even under this declaration: see the notes below it.", file=sys.stderr)
+        return FAILED
+    return PASSED
+
+
+def sweep(flags: Namespace) -> int:
+    from readbudget.harness.sweeps import sweep as run_sweep
+    from readbudget.report.growth import GrowthExceeded, growth_rank
+
+    if bool(flags.sizes) == bool(flags.sweep):
+        raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")
+    if flags.only is not None and flags.at_most is None:
+        raise UsageError("--only narrows --at-most, so it needs that too.")
+    if flags.at_most is not None:
+        growth_rank(flags.at_most)  # a misspelling should not wait for the runs
+    name, sizes = parse_sweep(flags.sizes or flags.sweep)
+    if name in ("target", "args", "executor", "options"):
+        raise UsageError(f"A parameter called {name} cannot be swept. Rename it in the test.")
+    path, options = _one_file(flags.path), options_from(flags)
+    one_parameter: dict[str, Any] = {name: sizes}
+    with ProgressLine() as progress:
+        result = run_sweep(path, options=replace(options, watch=progress.watch), **one_parameter)
+    smallest = next(iter(result.reports.values()))
+    _refuse_empty_selection(smallest, options.select)
+    if not smallest.verdict.tests:
+        _show(str(smallest))
+        return _status(smallest)
+
+    _show(result.text(flags.verbose))
+    failed, arguments = bool(result.problems), [flags.sizes or flags.sweep, *options.arguments()]
+    if flags.at_most is not None:
+        arguments += ["--at-most", flags.at_most, *(["--only", flags.only] if flags.only is not None else [])]
+        try:
+            result.check(flags.at_most, flags.only)
+            _show(f"\nPASSED: growth is at most {flags.at_most}.")
+        except GrowthExceeded as error:
+            _show(f"\n{str(error).splitlines()[0]}")
+            failed = True
+    if failed:
+        _show_command(reproduction_command([path], arguments, options.select, "sweep"))
+    return FAILED if failed else PASSED
+
+
+def compare(flags: Namespace) -> int:
+    from readbudget.report.compare import Comparison
+
+    comparison = Comparison(Report.load(flags.before), Report.load(flags.after))
+    _show(comparison.markdown(flags.verbose) if flags.markdown else comparison.text(flags.verbose))
+    return FAILED if flags.fail_on_increase and comparison.increased else PASSED
+
+
+def _one_file(path: str) -> str:
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder. This command takes one file.")
+    return find_files([path])[0]
+
+
+def _run(paths: Sequence[str], options: Options) -> Report:
+    files, reports = find_files(paths), []
+    with ProgressLine() as progress:
+        for file in files:
+            with contextlib.chdir("."):  # puts the working directory back if a test moves it
+                reports.append(run_suite(load_path(file), replace(options, watch=progress.watch)))
+    report = Report.merge(reports)
+    _refuse_empty_selection(report, options.select)
+    return report
+
+
+def _refuse_empty_selection(report: Report, select: str) -> None:
+    if not any(measurement.tests or measurement.problems for measurement, _ in report.parts):
+        names = ", ".join(dict.fromkeys(name for measurement, _ in report.parts for name in measurement.defined))
+        raise UsageError(f"No test matches -k {select!r}. The tests are: {names}.")
+
+
+def _status(report: Report) -> int:
+    if not all(measurement.defined for measurement, _ in report.parts):
+        return NO_TESTS
+    return PASSED if report.passed else FAILED
+
+
+def _show_report(report: Report, select: str = "", verbose: bool = False) -> None:
+    text = report_text(report.verdict, verbose)
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb":
+        text = re.sub(r"(?m)^(PASSED)|^FAILED", lambda word: f"\x1b[1;{32 if word[1] else 31}m{word[0]}\x1b[0m", text)
+    print(text)
+    if command := failure_command(report.verdict, select):
+        _show_command(command)
+
+
+def _show_command(command: str) -> None:
+    _show(f"\nTo reproduce:\n{command}")
+
+
+def _show(text: str) -> None:
+    print(printable(text))

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+CART = """\
+from readbudget import *
+
+read_budgets = {"steps": {"total": 50}}  # tuned
+
+@patterntest
+def cart(n=100):
+    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
+
+    @computed
+    def total():
+        return sum(line["price"] * line["qty"] for line in lines.get())
+
+    @handler
+    def set_qty(index, qty):
+        lines.get()[index]["qty"] = qty
+
+    mount(h("p", "Total: ", total))
+    yield step.action(set_qty, 0, 5)
+    yield step.assertion(lambda: total.get() == 2 * n + 8)
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write the cart test, with some of its text replaced, in the folder where commands run."""
+
+    def write(name="cart.py", *changes):
+        source = CART
+        for old, new in changes:
+            assert old in source
+            source = source.replace(old, new)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def cli(*arguments, **environment):
+        command = [sys.executable, "-m", "readbudget", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
+        assert "runtime/readbudget/cli" not in done.stderr
+        return done
+
+    return cli
