@@ -1,0 +1,64 @@
+"""The site. Its source folder is the repository's root, so that links work both here and on a code host."""
+
+import re
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import ClassVar
+
+from pygments.lexer import inherit
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment
+from sphinx.highlighting import lexers
+from sphinx.util import logging
+
+project = "readbudget"
+release = installed_version("readbudget-ipy")
+
+extensions = ["myst_nb", "sphinx.ext.autodoc"]
+root_doc = "docs/index"
+include_patterns = ["docs/*.md", "notebooks/*.ipynb", "CHANGELOG.md"]
+exclude_patterns = [".*", "docs/_build"]
+default_role = "code"
+myst_heading_anchors = 3
+autodoc_member_order = "bysource"
+
+nb_execution_mode = "force"
+nb_execution_raise_on_error = True
+nb_execution_timeout = 300
+nb_merge_streams = True
+nb_output_stderr = "warn"
+# With no kernel a widget is blank, and its scripts come from a CDN. Show its static twin instead.
+nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
+nb_ipywidgets_js = {}
+
+html_theme = "furo"
+html_title = project
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
+html_copy_source = False
+html_show_copyright = False
+templates_path = ["_templates"]
+html_additional_pages = {"index": "to_front_page.html"}
+
+OUTSIDE_REQUEST = re.compile(
+    r"""(?:<(?!a\s)\w[^<>]*\s(?:src|srcset|href|data|poster)=|url\(|@import\s+)["']?((?:https?:)?//[^"')\s>]+)"""
+)
+
+
+class CellLexer(PythonLexer):
+    """Python with magics. IPython's own lexer leaves the body of a `%%patterntest` cell plain."""
+
+    tokens: ClassVar = {"root": [(r"^[%!].*$", Comment.Preproc), inherit]}
+
+
+def warn_of_outside_requests(app, error):
+    """A page may link to another host, but may load nothing from one."""
+    for pattern in ("*.html", "*.css"):
+        for path in Path(app.outdir).rglob(pattern):
+            for url in OUTSIDE_REQUEST.findall(path.read_text(encoding="utf-8")):
+                logging.getLogger(__name__).warning("%s loads %s from another host", path.name, url)
+
+
+def setup(app):
+    lexers["python"] = lexers["ipython3"] = CellLexer()
+    app.connect("build-finished", warn_of_outside_requests)
