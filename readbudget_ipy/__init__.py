@@ -7,10 +7,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from readbudget.errors import UsageError
+from readbudget.report.compare import Comparison
+from readbudget.report.report import Report
+
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
+    from matplotlib.figure import Figure
 
-__all__ = ["load_ipython_extension"]
+    from readbudget.report.growth import Sweep
+    from readbudget_ipy.widgets.dashboard import Dashboard
+    from readbudget_ipy.widgets.tuner import Tuner
+
+__all__ = ["demo", "plot", "tune"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -19,3 +28,36 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     register_formatters(shell)
     shell.register_magics(PatternTestMagics(shell))
+
+
+def plot(result: Report | Sweep | Comparison, *, test: str | None = None, interval: str | None = None) -> Figure:
+    """Chart a report, a sweep or a comparison. For a report, `test` and `interval` choose what is drawn."""
+    from readbudget.report.growth import Sweep
+
+    if isinstance(result, Report):
+        from readbudget_ipy.charts.report import report_figure
+
+        return report_figure(result, test, interval)
+    if not isinstance(result, Sweep | Comparison):
+        raise UsageError(f"plot() takes a report, a sweep or a comparison, not a {type(result).__name__}.")
+    if test is not None or interval is not None:
+        raise UsageError("test= and interval= choose from a report. A sweep or a comparison is drawn whole.")
+    from readbudget_ipy.analysis import comparison_figure, sweep_figure
+
+    return sweep_figure(result) if isinstance(result, Sweep) else comparison_figure(result)
+
+
+def tune(report: Report) -> Tuner:
+    """The budget tuner: move limits, and see the recorded run judged again."""
+    from readbudget_ipy.widgets.tuner import Tuner
+
+    if not isinstance(report, Report):
+        raise UsageError(f"tune() takes a report, not a {type(report).__name__}. Get one with %%patterntest -o NAME.")
+    return Tuner(report)
+
+
+def demo() -> Dashboard:
+    """Three tests side by side: one within budget, one with an expensive run, and one with many cheap runs."""
+    from readbudget_ipy.widgets.dashboard import Dashboard
+
+    return Dashboard()

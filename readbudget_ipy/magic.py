@@ -1,24 +1,34 @@
 """`%%patterntest` and `%patterntest`: run, show, and fail the cell if a test failed."""
 
+from __future__ import annotations
+
 import argparse
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError as MagicUsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class
 from IPython.display import display
 
 from readbudget.errors import UsageError
-from readbudget.harness.flags import options_from
+from readbudget.harness.flags import options_from, parse_sweep
+from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
 from readbudget.harness.suite import Suite, load_cell, load_path
 from readbudget.report.diagnostic import summary_line
 from readbudget.report.report import Report
 from readbudget.sites import USER, author_of
+from readbudget_ipy import plot, tune
 from readbudget_ipy.arguments import PARSER, parse_line
 from readbudget_ipy.cells import CellText, RunningCell
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.progress import ProgressLine
+
+if TYPE_CHECKING:
+    from readbudget.report.growth import Sweep
+    from readbudget_ipy.widgets.tuner import Tuner
+
+_NOTHING_FAILED = "FAILED: --expect-fail was given, but every test passed."
 
 
 class PatternTestFailed(AssertionError):
@@ -35,6 +45,7 @@ class PatternTestMagics(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._cell = RunningCell(shell)
+        self._tuners: dict[str, Tuner] = {}
 
     @line_cell_magic
     def patterntest(self, line: str, cell: str | None = None) -> object:
@@ -64,16 +75,59 @@ class PatternTestMagics(Magics):
         return load_cell(cell.source, filename, self.shell.user_ns)
 
     def _run(self, flags: argparse.Namespace, cell: CellText | None) -> object:
+        sizes = None if flags.sweep is None else parse_sweep(flags.sweep)
         with ProgressLine(live=hasattr(self.shell, "kernel")) as progress:
             options = options_from(flags, watch=progress.watch)
-            report = run_suite(self._load(flags, cell), options)
+            suite = self._load(flags, cell)
+            result = run_suite(suite, options) if sizes is None else _sweep(suite, options, *sizes)
         if flags.output:
-            self.shell.user_ns[flags.output] = report
-        progress.replace_with(report)
-        failure = _failure(report, flags.expect_any)
+            self.shell.user_ns[flags.output] = result
+        progress.replace_with(result)
+
+        if isinstance(result, Report):
+            if not result.verdict.tests and not result.measurement.problems:
+                names = ", ".join(result.measurement.defined)
+                raise UsageError(f"No test matches -k {flags.select!r}. The tests are: {names}.")
+            failure = _failure(result, flags.expect_any)
+            drawable = any(test.intervals for test in result.verdict.tests)
+        else:
+            failure = _sweep_failure(result, flags.expect_any)
+            drawable = bool(result.series)
+        if flags.expect_any and not failure:
+            _say("This failure was expected (--expect-fail).")
+        if flags.plot and drawable:
+            display(plot(result))
+        if isinstance(result, Report):
+            if flags.tune and drawable:
+                self._show_tuner(result)
+            if flags.suggest:
+                failure = self._suggest(result, cell, failure)
         if failure and not flags.no_raise:
             raise PatternTestFailed(failure)
-        return report
+        return result
+
+    def _show_tuner(self, report: Report) -> None:
+        tuner = tune(report)
+        if self._cell.id is not None:
+            # Rerunning a cell wipes its output, but ipywidgets would keep the old tuner and its report for ever.
+            if (old := self._tuners.get(self._cell.id)) is not None:
+                old.close()
+            self._tuners[self._cell.id] = tuner
+        display(tuner)
+
+    def _suggest(self, report: Report, cell: CellText | None, failure: str) -> str:
+        """Offer limits that fit, and return why the cell still fails, if it does."""
+        try:
+            suggestion = report.suggest()
+            if cell is not None:
+                self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
+        except UsageError as error:
+            return str(error)
+        if cell is None:
+            _say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
+            return failure
+        _say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
+        return ""  # a front end rewrites no cell that fails
 
     def _hide_echo(self, result: object) -> None:
         """The result has been shown already, so it must not be shown again as the cell's value."""
@@ -93,15 +147,34 @@ def _failure(report: Report, expect_any: bool) -> str:
     if not expect_any:
         return "" if verdict.passed else summary_line(verdict)
     if verdict.passed:
-        return "FAILED: --expect-fail was given, but every test passed."
+        return _NOTHING_FAILED
     if not all(failure.over_budget for failure in verdict.failures):
         return f"{summary_line(verdict)}. --expect-fail accepts only exceeded limits."
-    _say("This failure was expected (--expect-fail).")
     return ""
 
 
-def _say(text: str) -> None:
-    display({"text/plain": text, "text/html": str(e.page(e.note(text)))}, raw=True)
+def _sweep(suite: Suite, options: Options, name: str, sizes: list[Any]) -> Sweep:
+    from readbudget.harness.sweeps import sweep
+
+    if name in ("target", "args", "executor", "options"):
+        raise UsageError(f"A parameter called {name} cannot be swept. Rename it in the test.")
+    one_parameter: dict[str, Any] = {name: sizes}
+    return sweep(suite, options=options, **one_parameter)
+
+
+def _sweep_failure(result: Sweep, expect_any: bool) -> str:
+    if result.problems:
+        return f"FAILED: {result.problems[0].splitlines()[0]}"
+    for size, report in result.reports.items():
+        if not report.passed:
+            failure = _failure(report, expect_any)
+            return failure and f"{failure}, at {result.parameter}={size}"
+    return _NOTHING_FAILED if expect_any else ""
+
+
+def _say(text: str, source: str = "") -> None:
+    html = e.page(e.note(text), e.preformatted(source) if source else "")
+    display({"text/plain": f"{text}\n{source}".rstrip(), "text/html": str(html)}, raw=True)
 
 
 def _where_it_stopped(interrupt: KeyboardInterrupt) -> list[str]:

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from readbudget_ipy.palette import ACCENT, FAIL, MUTED, RULE, TRACK, WASH
 
 MONO = "font-family:Menlo,Consolas,monospace;font-size:12px;"
+ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;"
 NOTHING = Markup()
 
 _BADGES = {True: "#1f8450", False: "#cf3339"}  # darker than PASS and FAIL, to carry white text

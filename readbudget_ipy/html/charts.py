@@ -1,0 +1,78 @@
+"""Charts made of HTML. They cost a millisecond, so they can follow a slider, and they follow the theme."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from readbudget.report.diagnostic import Gauge
+from readbudget_ipy.charts.bars import Bar, Legend, binned, scale_of
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.html.report import gauge_html
+from readbudget_ipy.palette import ACCENT, FAIL, MUTED, RULE
+
+ROW_HEIGHT = 38
+_CHOSEN = "rgba(74,143,220,0.14)"
+_MOST_COLUMNS = 125
+
+
+def bars_html(bars: Sequence[Bar], chosen: int | None = None) -> Markup:
+    """Rows of ROW_HEIGHT pixels, on one scale. Those at the position `chosen` are highlighted."""
+    scale = scale_of([bar.drawn for bar in bars])
+    return e.join(_row(bar, scale, bar.position == chosen) for bar in bars)
+
+
+def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
+    count, limit, exceeded = bar.drawn
+    blocks, start = [], 0.0
+    for colour, accesses in bar.segments:
+        blocks.append(e.block(start, width := accesses * bar.zoom / scale, colour))
+        start += width
+    if limit is not None:
+        if exceeded:
+            blocks.append(e.block(limit / scale, (count - limit) / scale, FAIL, "top:12px;bottom:-5px"))
+        blocks.append(e.limit_mark(limit / scale) if limit <= scale else _OFF_THE_SCALE)
+    failing = bar.remark.endswith(("over", "failed", "incomplete"))
+    remark = tag("span", bar.remark, style=f"color:{FAIL if failing else MUTED};font-size:11px;margin-right:6px")
+    numbers = tag("span", remark, " ", gauge_html(bar.gauge), style="float:right;margin-left:8px")
+    name = tag("div", bar.name, e.muted(bar.zoom_text), style=e.ONE_LINE)
+    style = f"height:{ROW_HEIGHT}px;box-sizing:border-box;padding:1px 8px;border-radius:4px;line-height:19px"
+    return tag("div", numbers, name, e.track(blocks), style=style + f";background-color:{_CHOSEN}" * chosen)
+
+
+_OFF_THE_SCALE = (
+    '<div style="position:absolute;right:-2px;top:0;border:5px solid transparent;'
+    'border-right:0;border-left:7px solid"></div>'
+)
+
+
+def legend_html(legend: Legend) -> Markup:
+    entries = (
+        tag("span", swatch(colour), e.short_name(name, 32), style="display:inline-block;margin-right:12px")
+        for colour, name in legend.entries
+    )
+    return tag("div", *entries, style="font-size:12px;padding:4px 8px 0")
+
+
+def swatch(colour: str) -> Markup:
+    shape = "display:inline-block;width:9px;height:9px;margin-right:5px;border-radius:2px"
+    return tag("span", style=f"{shape};background-color:{colour}")
+
+
+def columns_html(gauges: Sequence[Gauge], height: int, least: int = 1) -> Markup:
+    """A column for each count, under its limit. There is room for at `least` so many."""
+    gauges = binned(gauges, _MOST_COLUMNS)
+    scale, width = scale_of(gauges), 1 / max(len(gauges), least)
+    marks = []
+    for index, (count, limit, exceeded) in enumerate(gauges):
+        place = f"position:absolute;left:{index * width:.2%}"
+        size = f"width:{width * 0.75:.2%};height:{count / scale:.1%};min-height:{2 * bool(count)}px"
+        marks.append(f'<div style="{place};bottom:0;{size};background-color:{FAIL if exceeded else ACCENT}"></div>')
+        if limit is not None and limit <= scale and (not index or limit != gauges[index - 1].limit):
+            others = (later for later in range(index, len(gauges)) if gauges[later].limit != limit)
+            span = next(others, max(len(gauges), least)) - index
+            line = f"bottom:{limit / scale:.1%};width:{span * width:.2%};border-top:1px dashed"
+            marks.append(f'<div style="{place};{line}"></div>')
+    return tag(
+        "div", Markup("".join(marks)), style=f"position:relative;height:{height}px;border-bottom:1px solid {RULE}"
+    )

@@ -1,0 +1,85 @@
+"""The parts of the tuner that are only read."""
+
+import os
+import textwrap
+
+from markupsafe import Markup
+
+from readbudget.budgets.costs import Contributor
+from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
+from readbudget.report.diagnostic import headline, verdict_word
+from readbudget.report.report import Report
+from readbudget.report.why import cost_shape, describe, one_line, plural
+from readbudget_ipy.charts.bars import Legend, step_totals
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.charts import columns_html, legend_html, swatch
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.palette import FAIL, MUTED
+from readbudget_ipy.widgets.tuning import Tuning
+
+
+def file_name(report: Report) -> str:
+    return os.path.basename(report.measurement.path)
+
+
+def verdict(tuning: Tuning) -> Markup:
+    """The chosen test's verdict, and that of the rest. Its height is fixed, so that it cannot move a held slider."""
+    test = tuning.test
+    word, text = verdict_word(test.passed), headline(test)
+    line = tag("div", e.badge(word, test.passed), " ", tag("b", text), style=f"{e.ONE_LINE}font-size:15px", title=text)
+    verdicts = [report.verdict for report in tuning.reports]
+    tests = [each for whole in verdicts for each in whole.tests]
+    if len(tests) > 1:
+        passing = f"{sum(each.passed for each in tests):,} of {plural(len(tests), 'test')} pass"
+        line += e.note(passing if all(each.passed for each in tests) else e.coloured(passing, FAIL))
+    return line + e.join(e.note(e.coloured(each.message, FAIL)) for whole in verdicts for each in whole.problems)
+
+
+def remark(interval: IntervalVerdict) -> Markup:
+    """Why the chosen interval does not answer to the sliders, if it does not."""
+    if interval.key is None:
+        return e.page(e.muted("This step has its own read_budget=, which only its code can change."))
+    if interval.interval.skipped or interval.interval.incomplete:
+        return e.page(e.muted(f"No limit is enforced on an interval that is {interval.status}."))
+    return e.NOTHING
+
+
+def overview(test: TestVerdict, legend: Legend, shown: int) -> Markup:
+    """The key to the colours, and every step at a glance if only some of them have bars."""
+    if shown == len(test.intervals):
+        return e.page(legend_html(legend))
+    totals = step_totals(test)
+    over = sum(each.exceeded for each in totals)
+    caption = e.note(f"All {plural(len(totals), 'step')}: {over:,} over total")
+    return e.page(legend_html(legend), tag("div", caption, columns_html(totals, 36, least=12), style="padding:0 8px"))
+
+
+def detail(interval: IntervalVerdict, contributor: Contributor | None, legend: Legend) -> Markup:
+    """What went wrong besides limits, then the chosen action: its runs, their cause and its source."""
+    problems = [e.preformatted(each.message) for each in interval.failures if not each.over_budget][:1]
+    every = interval.contributors
+    shape = f"{one_line(interval.title)}: {cost_shape(every, interval.limits.total).lower()}."
+    if contributor is None:
+        return e.page(*problems, e.muted(shape))
+    action = contributor.action
+    name = one_line(action.name)
+    who = f"{one_line(contributor.participant)}: " * bool(contributor.participant)
+    share = f"This {action.kind} made {contributor.accesses:,} of {plural(sum(each.accesses for each in every), 'access', 'accesses')}"
+    return e.page(
+        *problems,
+        tag("div", swatch(legend.colour(action)), who, tag("b", name), describe(contributor).removeprefix(name)),
+        tag("div", e.muted(f"{share} in {shape}")),
+        source_html(action.code, action.line),
+    )
+
+
+def source_html(code: str, first_line: int) -> Markup:
+    lines = textwrap.dedent(code).splitlines()
+    if not lines:
+        return e.NOTHING
+    width = len(str(first_line + len(lines)))
+    numbered = (
+        tag("span", f"{number:>{width}}  ", style=f"color:{MUTED};user-select:none") + f"{line}\n"
+        for number, line in enumerate(lines, first_line)
+    )
+    return e.preformatted(*numbered, style="white-space:pre;max-height:160px")

@@ -1,0 +1,132 @@
+"""The state behind the tuner: a recorded run, a declaration being edited, and what is chosen. It has no widgets."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from readbudget.budgets.declare import Declaration, Key
+from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
+from readbudget.records import Limits
+from readbudget.report.report import Report
+from readbudget.report.why import one_line
+from readbudget_ipy.charts.bars import measured_tests, most_telling
+from readbudget_ipy.html.elements import shorten
+
+
+class Scope(NamedTuple):
+    """A place in the declaration that can hold the chosen interval's limits."""
+
+    name: str
+    key: Key
+
+
+class Tuning:
+    def __init__(self, report: Report) -> None:
+        titles = {id(test.run): test.title for test in measured_tests(report)}
+        # Each file has a declaration of its own, so each is judged by itself.
+        self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
+        self._judged = list(self._recorded)
+        self.places = {
+            titles[id(run)]: (module, position)
+            for module, part in enumerate(report.parts)
+            for position, run in enumerate(part.measurement.tests)
+            if id(run) in titles
+        }
+        self.choose_test(min(measured_tests(report), key=lambda test: test.passed).title)
+
+    def choose_test(self, title: str) -> None:
+        self.title = title
+        self._module, self._position = self.places[title]
+        self.chosen = most_telling(self.test)
+
+    @property
+    def report(self) -> Report:
+        """The chosen test's file, judged by the limits as they now stand."""
+        return self._judged[self._module]
+
+    @property
+    def reports(self) -> list[Report]:
+        return list(self._judged)
+
+    @property
+    def test(self) -> TestVerdict:
+        return self.report.verdict.modules[0].tests[self._position]
+
+    @property
+    def interval(self) -> IntervalVerdict:
+        return self.test.intervals[self.chosen]
+
+    @property
+    def declaration(self) -> Declaration:
+        with_participants = any(run.participants for run in self.report.measurement.tests)
+        return self.report.declaration or Declaration(aggregate="each" if with_participants else None)
+
+    @property
+    def limits(self) -> Limits:
+        """Those declared for the chosen interval, even if it was skipped and so none was enforced."""
+        interval = self.interval.interval
+        return interval.override or self.declaration.limits_for(self.test.run.name, interval.kind, interval.label)[0]
+
+    @property
+    def needed(self) -> tuple[int, int]:
+        """The least `total` and `per_run` that pass every interval which shares the chosen one's limits."""
+        key = self.interval.key
+        tests = self.report.verdict.tests if key else []
+        alike = [each for test in tests for each in test.intervals if each.key == key and not each.interval.skipped]
+        alike = alike or [self.interval]
+        return max(each.total for each in alike), max(each.max_run for each in alike)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        """From the most general to the most specific. There is none for a step with its own `read_budget=`."""
+        interval, name = self.interval.interval, self.test.run.name
+        if self.interval.key is None:
+            return []
+        kinds = {"initialization": ["initialization"], "assertion": ["steps", "assertions"]}.get(
+            interval.kind, ["steps"]
+        )
+        several = len({*self.report.measurement.defined, name}) > 1
+        entry = self.declaration.tests.get(name)
+        scopes = []
+        for kind in kinds:
+            scopes.append(Scope(kind if kind == "initialization" else f"all {kind}", (kind,)))
+            if several or getattr(entry, kind, None) is not None:
+                scopes.append(Scope(f"this test's {kind}", ("tests", name, kind)))
+        if interval.label:
+            label = f"{shorten(one_line(interval.label), 24)} only"
+            scopes.append(Scope(label, ("tests", name, "labels", interval.label)))
+        return scopes
+
+    def set_limit(self, name: str, limit: int | None) -> None:
+        if (key := self.interval.key) is not None:
+            self._declare(self.declaration.with_limits(key, self.limits._replace(**{name: limit})))
+
+    def set_scope(self, key: Key) -> None:
+        """Make `key` govern the chosen interval. If it is new, it starts with the limits that apply now."""
+        limits, declaration = self.limits, self.declaration
+        keys = [scope.key for scope in self.scopes]
+        for narrower in keys[keys.index(key) + 1 :]:
+            declaration = declaration.with_limits(narrower, None)
+        interval = self.interval.interval
+        if declaration.limits_for(self.test.run.name, interval.kind, interval.label)[1] != key:
+            declaration = declaration.with_limits(key, limits)
+        self._declare(declaration)
+
+    def set_aggregate(self, policy: str) -> None:
+        declaration, name = self.declaration, self.test.run.name
+        entry = declaration.tests.get(name)
+        if entry is not None and entry.aggregate:
+            self._declare(replace(declaration, tests={**declaration.tests, name: replace(entry, aggregate=policy)}))
+        else:
+            self._declare(replace(declaration, aggregate=policy))
+
+    def fit(self, headroom: float) -> list[str]:
+        """Take the suggested limits, and return the notes on them."""
+        suggestion = self.report.suggest(headroom)
+        self._judged[self._module] = self.report.judge(suggestion)
+        return suggestion.notes
+
+    def reset(self) -> None:
+        self._judged = list(self._recorded)
+
+    def _declare(self, declaration: Declaration) -> None:
+        self._judged[self._module] = self.report.judge(declaration)
