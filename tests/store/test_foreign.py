@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from readbudget import Runtime, cell, computed, measure
+from readbudget import Runtime, cell, computed, measure, snapshot
 from store.store_helpers import cost, failure, same_answer
 
 Point = namedtuple("Point", "x y")
@@ -75,6 +75,8 @@ def wrapped_in_a_variable(pair):
         (lambda v: pd.DataFrame(v).to_dict(), [Point(1, 2)]),
         (lambda v: pd.Series(v).to_dict(), ROWS[0]),
         (lambda v: pd.Series(v).tolist(), ROWS),
+        (lambda v: list(pd.DataFrame(ROWS).rename(columns=v)), {"id": "key"}),
+        (lambda v: json.dumps(v, default=snapshot), ROWS),
         (lambda v: pd.Series([1, 2]).map(v).tolist(), {1: "a", 2: "b"}),
         (lambda v: pd.Series([1, 2]).isin(v).tolist(), {1}),
     ],
@@ -91,6 +93,8 @@ def test_the_same_answer_and_counted(fn, data):
         (lambda v: json.dumps({"at": v}), Point(1, 2)),
         (lambda v: json.dumps(v, default=str), ROWS),
         (lambda v: json.dumps([v], default=lambda o: repr(o)), ROWS[0]),
+        (lambda v: json.dumps(v, default=list), {"tags": {1}}),
+        (lambda v: set.union(*v), [{1}, {2}]),
         (lambda v: heapq.heappush(v, 1), []),
         (lambda v: ONE % v, (1,)),
         (lambda v: "%s and %s" % v[0], [(1, 2)]),  # noqa: UP031

@@ -1,3 +1,4 @@
+import copy
 import datetime
 import enum
 import re
@@ -51,6 +52,7 @@ def test_shared_and_cyclic_references_keep_their_shape(rows):
 
     assert measure(shape, data).value == (True,) * 3
     assert shape(measure(snapshot, data).value) == (True,) * 3
+    assert shape(measure(copy.deepcopy, data).value) == (True,) * 3
     same_answer(repr, data)
 
 
@@ -77,6 +79,12 @@ def test_nesting_has_no_limit(wrap):
 def test_what_cannot_be_counted_is_refused_by_path(value, words):
     message = failure(len, value)
     assert [word for word in words if word not in message] == []
+
+
+def test_the_parts_of_a_dict_are_copied_out_as_lists():
+    expected = [[[1]], [("a", [1])], ["a"]]
+    assert measure(lambda v: [v.values(), v.items(), dict(v).keys()], {"a": [1]}).value == expected
+    assert cost(lambda v: snapshot(v.values()), {"a": [1]}) == 2
 
 
 def test_a_refused_write_changes_nothing():

@@ -27,7 +27,7 @@ class _Part:
         return len(self._dict_)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._of_(iter(self._dict_))
+        return self._of_(self._dict_._keys_())
 
     def __reversed__(self) -> Iterator[Any]:
         return self._of_(reversed(self._dict_))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import Any, ClassVar, Self
 
 from readbudget.store.dict_parts import StoredItems, StoredKeys, StoredValues
-from readbudget.store.foreign import as_array_element
+from readbudget.store.foreign import as_array_element, check_not_for_json
 from readbudget.store.intake import store_key
 from readbudget.store.keyed import KeyedView, lookup_key
 from readbudget.store.leaves import ABSENT
@@ -19,7 +19,7 @@ class DictView(KeyedView):
     __hash__ = None  # type: ignore[assignment]
     _plain_: ClassVar[Any] = dict
     _again_ = "{...}"
-    __array__ = as_array_element
+    __array_struct__ = property(as_array_element)
 
     @classmethod
     def _parts_(cls, plain: Any) -> dict[Any, Any]:
@@ -78,6 +78,10 @@ class DictView(KeyedView):
         return len(self._read_key_(KEYS))
 
     def __iter__(self) -> Iterator[Any]:
+        check_not_for_json(self)
+        return self._keys_()
+
+    def _keys_(self) -> Iterator[Any]:
         return self._walk_keys_(iter(self._read_key_(KEYS)))
 
     def __reversed__(self) -> Iterator[Any]:
@@ -106,7 +110,7 @@ class DictView(KeyedView):
             return NotImplemented
         if len(self) != len(other):
             return False
-        for key in self:
+        for key in self._keys_():
             mine, theirs = self._value_(key), other.get(key, ABSENT)
             if theirs is ABSENT or not (mine is theirs or mine == theirs):
                 return False

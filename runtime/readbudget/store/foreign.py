@@ -19,14 +19,14 @@ _FAILS_ON_PLAIN_DATA_TOO = (
     r"unhashable|unsupported operand|not supported between|not callable|not subscriptable|does(?:n't| not) support item"
 )
 _WANTS_THE_REAL_THING = (
-    r"must be (?:a |an )?(?:real )?(?:dict|list|tuple)|a tuple of|^descriptor .* '(?:dict|list|tuple)'"
+    r"must be (?:a |an )?(?:real )?(?:dict|list|tuple)|a tuple of|^Tuple or |^descriptor .* '(?:dict|list|tuple)'"
 )
 
 # Arguments of BINARY_OP, which have not changed since Python 3.11. Subscripts joined them in 3.14.
 _BINARY_OP = opmap["BINARY_OP"]
-_REMAINDER = (6, 19)
+_REMAINDERS = ((_BINARY_OP, 6), (_BINARY_OP, 19))
 _IN_PLACE = range(13, 26)
-_SUBSCRIPT = 26
+_SUBSCRIPT = (_BINARY_OP, 26)
 _SUBSCRIPTS = (opmap.get("BINARY_SUBSCR"), opmap["STORE_SUBSCR"])
 
 
@@ -41,18 +41,19 @@ def called_in_place() -> bool:
     return operation == _BINARY_OP and argument in _IN_PLACE
 
 
-def check_may_show(view: Any) -> None:
-    """Refuse the callers of `repr` that would have looked inside the real thing."""
-    if not isinstance(view, dict | list | tuple):
-        return
-    caller = sys._getframe(2)
-    # `json.dumps(v, default=str)`, or with a function that calls `str`.
-    if any(frame and frame.f_globals.get("__name__") == "json.encoder" for frame in (caller, caller.f_back)):
-        raise TypeError(f"json would encode a stored {type(view).__name__} as text. {_REMEDY}")
-    if isinstance(view, tuple):
-        operation, argument = _instruction(caller)
-        if operation == _BINARY_OP and argument in _REMAINDER and _may_be_operand(view, caller):
-            raise TypeError(f"`%` cannot take its arguments from a stored tuple: write `text % tuple(v)`. {_REMEDY}")
+def check_not_for_json(view: Any) -> None:
+    """`json.dumps(v, default=str)` would quietly give a view's text, and `default=list` a dict's keys."""
+    caller = sys._getframe(1).f_back
+    outer = caller and caller.f_back  # `default` may be a function that calls `str`
+    if (caller and caller.f_code.co_name == "iterencode") or (outer and outer.f_code.co_name == "iterencode"):
+        raise TypeError(f"json cannot encode a stored {type(view).__name__}. {_REMEDY}")
+
+
+def check_not_for_percent(view: Any) -> None:
+    """`"%s" % v` would quietly show a stored tuple, and not what it holds."""
+    caller = sys._getframe(1).f_back
+    if caller and _instruction(caller) in _REMAINDERS and _may_be_operand(view, caller):
+        raise TypeError(f"`%` cannot take its arguments from a stored tuple: write `text % tuple(v)`. {_REMEDY}")
 
 
 def _may_be_operand(view: Any, frame: FrameType) -> bool:
@@ -70,29 +71,29 @@ def _may_be_operand(view: Any, frame: FrameType) -> bool:
 
 def refuse_as_index(view: Any) -> NoReturn:
     """`__array_struct__` of a tuple. NumPy asks for it before it takes `grid[v]` for a list of rows to pick."""
-    operation, argument = _instruction(sys._getframe(1))
-    if operation in _SUBSCRIPTS or (operation, argument) == (_BINARY_OP, _SUBSCRIPT):
+    instruction = _instruction(sys._getframe(1))
+    if instruction[0] in _SUBSCRIPTS or instruction == _SUBSCRIPT:
         raise TypeError(f"NumPy cannot take a stored tuple as an index: write `array[tuple(v)]`. {_REMEDY}")
     raise AttributeError("__array_struct__")
 
 
-def as_array_element(view: Any, dtype: Any = None, copy: Any = None) -> Any:
-    """`__array__` of a dict, which NumPy would otherwise take for a sequence of its keys."""
+def as_array_element(view: Any) -> Any:
+    """`__array_struct__` of a dict, which NumPy would otherwise take for a sequence of its keys."""
     import numpy
 
     array = numpy.empty((), object)
     array[()] = view
-    return array if dtype is None else array.astype(dtype)
+    return array.__array_struct__
 
 
 def view_remedy(error: BaseException) -> str:
     """The sentence to add to an error that a view caused by not being the real thing, or else nothing."""
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     message = str(error) if isinstance(error, TypeError) else ""
     if not message or "snapshot(" in message or re.search(_FAILS_ON_PLAIN_DATA_TOO, message):
         return ""
     if re.search(_NAMES_A_VIEW, message):
         return _REMEDY
-    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     at_hand = frames[-1].f_locals if frames else {}
     if message.endswith("is not JSON serializable"):
         suspects = [at_hand.get("o")]

@@ -18,12 +18,33 @@ from readbudget.tracking import Meter, Place
 
 def store(meter: Meter, place: Place, value: Any) -> Any:
     """The stored form of a new cell's value or a computed's result, whose containers go at `place`."""
-    return value if type(value) in SCALARS else _Intake(meter, place, False).run(value)
+    kind = type(value)
+    if kind in SCALARS or (issubclass(kind, Node) and value._meter_ is meter and not place.shared):
+        return value
+    if cls := _flat_view(value):
+        return cls._from_(value, meter, place)
+    return _Intake(meter, place, False).run(value)
 
 
 def store_written(meter: Meter, place: Place, value: Any) -> Any:
     """As `store`, for a write. One plain container written twice in an attempt is stored once (`meter.copies`)."""
-    return value if type(value) in SCALARS else _Intake(meter, place, True).run(value)
+    if type(value) in SCALARS:
+        return value
+    if id(value) not in meter.copies and (cls := _flat_view(value)):
+        node = cls._from_(value, meter, place)
+        if not cls._whole_:
+            meter.copies[id(value)] = value, node, cls._witness_(value)
+        return node
+    return _Intake(meter, place, True).run(value)
+
+
+def _flat_view(value: Any) -> type[View] | None:
+    """Only for speed: the view of a dict, list or tuple of scalars, which is stored as soon as it is copied."""
+    kind = type(value)
+    if kind is not dict and kind is not list and kind is not tuple:
+        return None
+    flat = SCALARS.issuperset(map(type, value)) and (kind is not dict or SCALARS.issuperset(map(type, value.values())))
+    return view_class(kind) if flat else None
 
 
 def store_key(meter: Meter, place: Place, key: Any) -> Any:

@@ -1,5 +1,6 @@
 """Views of lists and tuples."""
 
+import copy
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
@@ -133,6 +134,10 @@ class TupleView(SequenceView):
 
     def _fill_(self, blank: Any, parts: Any) -> Any:
         return tuple.__new__(self._plain_, parts)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        parts = [copy.deepcopy(part, memo) for part in self._take_()]
+        return memo[id(self)] if id(self) in memo else self._fill_(None, parts)  # a cycle has copied it already
 
     def __hash__(self) -> int:
         return hash(tuple(self._take_()))

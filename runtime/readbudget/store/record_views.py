@@ -26,7 +26,7 @@ def is_special(name: str) -> bool:
 class _Unfinished(KeyedView):
     """A record's layout without its `__setattr__`, in which one is made: only for speed."""
 
-    __slots__ = ("_failure_",)
+    __slots__ = ("__weakref__", "_failure_")
 
     _failure_: AttributeError | None  # what a property has just raised, which Python does not tell `__getattr__`
 

@@ -14,6 +14,8 @@ from readbudget.store.snapshot import plain_key
 from readbudget.store.views import define
 from readbudget.tracking import Meter, Place
 
+_SETS: tuple[type, ...] = (set, frozenset, type({}.keys()), type({}.items()))
+
 
 def rank(member: Any) -> tuple[Any, ...]:
     """Sorts members of any types together, by nothing but their values: numbers, then text, then the rest."""
@@ -76,7 +78,7 @@ class _SetView(SetReads, KeyedView):
         return self
 
     def _accepts_(self, other: Any, *, comparing: bool) -> bool:
-        return isinstance(other, set | frozenset | type({}.keys()) | type({}.items()))
+        return isinstance(other, _SETS)
 
     def _as_plain_(self, members: Iterable[Any]) -> Any:
         return self._plain_(members)

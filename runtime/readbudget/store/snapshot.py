@@ -1,6 +1,6 @@
 """Copying stored data out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MappingView
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -10,6 +10,8 @@ from readbudget.store.nodes import Keyed, is_node
 from readbudget.store.views import View
 
 T = TypeVar("T")
+
+_PLAIN = frozenset({dict, list, tuple})  # only for speed
 
 
 def snapshot(value: T) -> T:
@@ -60,11 +62,15 @@ class _Copier:
 
     def open(self, item: Any) -> Iterable[Any]:
         """Begin the copy of `item`. Returns what it holds, if any of that needs copying."""
-        kind = type(item)
+        kind: Any = type(item)
         if kind is Opaque:
             self.made[id(item)] = item.content
             return ()
         inner: list[Any] = []
+        source = item
+        if kind not in _PLAIN and not is_node(item) and issubclass(kind, MappingView):  # `v.values()` becomes a list
+            free = not self.counted and hasattr(item, "_dict_")
+            kind, source = list, list(getattr(item._dict_._data_, item._name_)() if free else item)
         if is_node(item):
             view = item
             parts = view._take_() if self.counted else view._data_
@@ -72,7 +78,7 @@ class _Copier:
                 boxes = (box for box in _values(view._data_) if type(box) is Opaque)
                 self.seen.update((id(box.content), box.content) for box in boxes)
         elif cls := view_class(kind):
-            view = cls._from_(item, cast(Any, None), cast(Any, None))
+            view = cls._from_(source, cast(Any, None), cast(Any, None))
             parts = view._data_
             if issubclass(cls, Keyed) and not SCALARS.issuperset(map(type, parts)):
                 if self.counted:

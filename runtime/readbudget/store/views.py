@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from threading import get_ident
 from typing import Any, ClassVar, Self, SupportsIndex
 
-from readbudget.store.foreign import check_may_show
+from readbudget.store.foreign import check_not_for_json, check_not_for_percent
 from readbudget.store.nodes import Node
 from readbudget.tracking import Meter, Place
 
@@ -78,7 +78,10 @@ class View(Node, metaclass=ViewType):
         return repr(self._shallow_())
 
     def __repr__(self) -> str:
-        check_may_show(self)
+        if issubclass(self._plain_, (dict, list, tuple)):
+            check_not_for_json(self)
+        if issubclass(self._plain_, tuple):
+            check_not_for_percent(self)
         key = id(self), get_ident()
         if key in _showing:
             return self._again_
