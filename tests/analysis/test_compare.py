@@ -34,7 +34,7 @@ def test_an_increase_names_its_action():
         "interval      before   after   change             largest run",
         "step 1 edit      100     304   +204 (3.0x more)   100 -> 300",
         "  +200  cart.total, line 13, 1 run, because lines changed",
-        "    +4  price, line 9, did not run before, 1 run",
+        "    +4  price (row), line 9, new here, 1 run",
     ]
     assert comparison.intervals["difference"].tolist() == [0, 204]
     assert comparison.actions[["accesses_before", "accesses_after"]].values.tolist() == [[100, 300], [0, 4]]

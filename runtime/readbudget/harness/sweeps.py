@@ -81,7 +81,7 @@ def _sizes(given: Mapping[str, Any]) -> tuple[str, list[float]]:
     for size in values:
         if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) < math.inf:
             raise UsageError(f"{usage}, and {preview(size)} is no size.")
-        sizes.append(math.floor(size) if float(size).is_integer() else float(size))
+        sizes.append(int(float(size)) if float(size).is_integer() else float(size))
         if len(sizes) > MOST_SIZES:
             raise UsageError(f"A sweep takes at most {MOST_SIZES:,} sizes. A few, far apart, show growth best.")
     if not sizes:

@@ -146,7 +146,7 @@ def _from_to(old: int, new: int) -> str:
 
 def _difference(old: int, new: int) -> str:
     if old == new or not old or not new:
-        return f"{new - old:+,}" if old != new else "0"
+        return f"{new - old:+,}" if old != new else "same total"
     if new >= 2 * old or old >= 2 * new:
         return f"{new - old:+,} ({max(new / old, old / new):,.1f}x {'more' if new > old else 'fewer'})"
     return f"{new - old:+,} ({new / old - 1:+.1%})"
@@ -157,11 +157,13 @@ def _describe(change: ActionChange) -> str:
     if after is None:
         clauses = ["no longer runs"]
     elif before is None:
-        clauses = ["did not run before", plural(after.runs, "run"), why_it_ran(after)]
+        clauses = ["new here", plural(after.runs, "run"), why_it_ran(after)]
     else:
         runs = plural(after.runs, "run") if before.runs == after.runs else f"{_from_to(before.runs, after.runs)} runs"
         clauses = [runs, why_it_ran(after)]
-    return ", ".join(filter(None, [one_line(action.name), action.source, *clauses]))
+    # An operator's own runs and those of its callback go by one name.
+    kind = f" ({action.kind})" * (action.kind in ("coordinator", "row"))
+    return ", ".join(filter(None, [one_line(action.name) + kind, action.source, *clauses]))
 
 
 def aligned(table: Sequence[Sequence[str]], numeric: range) -> list[str]:

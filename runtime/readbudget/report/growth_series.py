@@ -9,7 +9,7 @@ from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.records import Action, Interval
 from readbudget.report.compare_match import malfunctions
-from readbudget.report.growth_fit import QUADRATIC, Fit, fit, shortfall
+from readbudget.report.growth_fit import CLASSES, QUADRATIC, Fit, fit, shortfall
 from readbudget.report.report import Report
 from readbudget.report.why import one_line, place_of
 
@@ -41,6 +41,11 @@ class Series(NamedTuple):
     @property
     def growth(self) -> str:
         return self.fit.growth if self.fit else "unknown"
+
+    @property
+    def urgency(self) -> tuple[int, int]:
+        """Higher for what a short display should keep: the unknown, then faster growth, then a larger total."""
+        return self.fit.rank if self.fit else len(CLASSES), self.points[max(self.points)].costs.total
 
     @property
     def names(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from readbudget.report.compare_text import aligned
-from readbudget.report.growth_fit import CLASSES, LINEAR, MIN_SIZES
+from readbudget.report.growth_fit import LINEAR, MIN_SIZES
 from readbudget.report.growth_series import Series
 from readbudget.report.report import Report
 from readbudget.report.text import printable
@@ -38,8 +38,7 @@ def sweep_overview(
 ) -> SweepOverview:
     tests = list(dict.fromkeys(each.test for each in series))
     named = len(tests) > 1
-    ranks = [each.fit.rank if each.fit else len(CLASSES) for each in series]
-    fastest = sorted(range(len(series)), key=lambda at: (-ranks[at], -_largest_total(series[at])))
+    fastest = sorted(range(len(series)), key=lambda at: series[at].urgency, reverse=True)
     room = len(series) if verbose else MAX_ROWS
     rows = [_row(series[at], named, list(reports)) for at in sorted(fastest[:room])]
 
@@ -48,17 +47,13 @@ def sweep_overview(
         verdict = "growth unknown"
     else:
         worst = series[fastest[0]]
-        verdict = f"{worst.growth} in {worst.title(named)}" if ranks[fastest[0]] else "constant in every interval"
-        verdict = verdict.replace("worse", "worse than quadratic", worst.growth == "worse")
+        where = "every interval" if worst.growth == "constant" else worst.title(named)
+        verdict = f"{worst.growth.replace('worse', 'worse than quadratic')} in {where}"
     remarks = _remarks(parameter, reports, series, named)
     if hidden := Counter(series[at].growth for at in fastest[room:]):
         remarks.insert(0, f"Not shown: {', '.join(f'{count:,} {growth}' for growth, count in hidden.items())}.")
     headings = ["interval", *(f"{parameter}={size:,}" for size in reports), "growth", "exponent", "mostly in"]
     return SweepOverview(f"Growth of {subject} with {parameter}: {verdict}", headings, rows, problems, remarks)
-
-
-def _largest_total(series: Series) -> int:
-    return series.points[max(series.points)].costs.total
 
 
 def _row(series: Series, named: bool, sizes: Sequence[float]) -> GrowthRow:

@@ -1,0 +1,62 @@
+"""Line counts as a heat-shaded listing."""
+
+from markupsafe import Markup
+
+from readbudget.budgets.verdicts import TestVerdict
+from readbudget.report.listing import Line, listing_of
+from readbudget.report.report import Report
+from readbudget.report.why import one_line
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.palette import MUTED, WASH
+
+_HEAT = "rgba(235,140,40,{:.2f})"  # translucent, so that the page's own text colour reads on it in any theme
+_COLD, _HOT = 0.08, 0.5
+
+
+def listing_html(report: Report) -> Markup:
+    """The listing of each test. It is empty unless the run had `lines=True`."""
+    tests = report.verdict.tests
+    listings = [lines_html(test, named=len(tests) > 1) for test in tests]
+    return e.page(*listings) if any(listings) else e.NOTHING
+
+
+def lines_html(test: TestVerdict, named: bool = False) -> Markup:
+    """One test's listing, to go inside its card."""
+    listing = listing_of(test)
+    if listing is None:
+        return e.NOTHING
+    rows = []
+    for file, lines in listing.excerpts:
+        if file or len(listing.excerpts) > 1:
+            rows.append(_row("", "", "", e.muted(file or "this cell")))
+        for line in lines:
+            rows += [_row("", "", "⋮", "")] * line.after_gap + [_line(line)]
+    box = f"width:100%;margin:6px 0 0;border:0;border-collapse:collapse;table-layout:auto;background-color:{WASH}"
+    return tag(
+        "div",
+        tag("b", f"{one_line(test.title)}: " * named + listing.heading),
+        tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
+        e.note(listing.footnote) if listing.footnote else "",
+        style="margin-top:10px",
+    )
+
+
+def _line(line: Line) -> Markup:
+    if not line.accesses:
+        return _row("", "", line.number, line.text)
+    shade = _HEAT.format(_COLD + (_HOT - _COLD) * line.heat)
+    return _row(tag("b", f"{line.accesses:,}"), line.share, line.number or "", line.text, shade)
+
+
+def _row(count: object, share: object, number: object, text: object, shade: str = "transparent") -> Markup:
+    cell = "padding:1px 8px;border:0;vertical-align:top;max-width:none;"
+    figure = f"{cell}text-align:right;white-space:nowrap;width:1%"
+    return tag(
+        "tr",
+        tag("td", count, style=figure),
+        tag("td", share, style=figure),
+        tag("td", number, style=figure + f";color:{MUTED}" * (not count)),
+        tag("td", text, style=f"{cell}text-align:left;white-space:pre-wrap"),
+        style=f"background-color:{shade};border:0",
+    )
