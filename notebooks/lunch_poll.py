@@ -1,13 +1,25 @@
 """A lunch poll, written twice: with nested scans and with operators. One script tests both.
 
-Each of 14 options has a card with its tally by colour and its voters' names. A voter has at most one vote for each
-option, and can cast, change and withdraw it.
+Each of 14 options has a card with its tally by colour and its voters' names. A voter has at most
+one vote for each option, and can cast, change and withdraw it.
 """
 
 import math
 from typing import NamedTuple
 
-from readbudget import Element, Handler, cell, computed, effect, h, handler, mount, patterntest, step, text
+from readbudget import (
+    Element,
+    Handler,
+    cell,
+    computed,
+    effect,
+    h,
+    handler,
+    mount,
+    patterntest,
+    step,
+    text,
+)
 
 OPTIONS = [
     *("Bagels", "Burgers", "Burritos", "Curry", "Dumplings", "Falafel", "Noodles"),
@@ -42,12 +54,14 @@ def scanning_poll(roster, votes):
 
         @computed
         def names():
-            return [name_tag(name_of(vote["voter"]), vote) for vote in votes.get() if vote["option"] == option]
+            own = [vote for vote in votes.get() if vote["option"] == option]
+            return [name_tag(name_of(vote["voter"]), vote) for vote in own]
 
         return h("section", h("h2", option, ": "), h("p", tally), h("ul", names))
 
     def find(voter, option):
-        return next((vote for vote in votes.get() if vote["option"] == option and vote["voter"] == voter), None)
+        own = (vote for vote in votes.get() if vote["option"] == option)
+        return next((vote for vote in own if vote["voter"] == voter), None)
 
     return assemble(votes, card, find)
 
@@ -57,13 +71,18 @@ def indexed_poll(roster, votes):
     people = roster.key_by(lambda person: person["id"], name="people")
     ballots = votes.key_by(lambda vote: (vote["voter"], vote["option"]), name="ballots")
     by_option = votes.group_by(lambda vote: vote["option"], name="by_option")
-    effect(lambda: ballots.get(), name="keep ballots")  # operators are lazy: the first click would pay to build it
+    # Operators are lazy. Demand this one now, or the first click would pay to build it.
+    effect(lambda: ballots.get(), name="keep ballots")
+
+    def name_of(voter):
+        return people.lookup(voter).get()["name"]
 
     def card(option):
         own = by_option.lookup(option)
         by_colour = own.group_by(lambda vote: vote["colour"], name="by_colour")
-        tally = [h("b", by_colour.lookup(colour).count(name="tally"), f" {colour} ") for colour in COLOURS]
-        names = own.map(lambda vote: name_tag(people.lookup(vote["voter"]).get()["name"], vote), name="names")
+        counts = {colour: by_colour.lookup(colour).count(name="tally") for colour in COLOURS}
+        tally = [h("b", count, f" {colour} ") for colour, count in counts.items()]
+        names = own.map(lambda vote: name_tag(name_of(vote["voter"]), vote), name="names")
         return h("section", h("h2", option, ": "), h("p", tally), h("ul", names))
 
     def find(voter, option):
@@ -104,9 +123,11 @@ def assemble(votes, card, find):
 def sample(n, undecided=2):
     """A roster and `n` votes, as plain data. The last `undecided` people have not voted."""
     size = len(OPTIONS)
-    roster = [{"id": f"voter{i}", "name": f"Voter {i}"} for i in range(1, math.ceil(n / size) + undecided + 1)]
+    people = math.ceil(n / size) + undecided
+    roster = [{"id": f"voter{i}", "name": f"Voter {i}"} for i in range(1, people + 1)]
     votes = [
-        {"voter": roster[i // size]["id"], "option": OPTIONS[i % size], "colour": COLOURS[i % 3]} for i in range(n)
+        {"voter": roster[i // size]["id"], "option": OPTIONS[i % size], "colour": COLOURS[i % 3]}
+        for i in range(n)
     ]
     return roster, votes
 
@@ -115,12 +136,13 @@ def expected_text(option, roster, votes):
     """What a card should say, worked out from plain data."""
     names = {person["id"]: person["name"] for person in roster}
     own = [vote for vote in votes if vote["option"] == option]
-    tally = "".join(f"{sum(vote['colour'] == colour for vote in own)} {colour} " for colour in COLOURS)
+    colours = [vote["colour"] for vote in own]
+    tally = "".join(f"{colours.count(colour)} {colour} " for colour in COLOURS)
     return f"{option}: {tally}" + "".join(f"· {names[vote['voter']]} " for vote in own)
 
 
 def script(make_poll, n):
-    """Cast, change and withdraw a vote with the page mounted, and check the cards against plain data after each."""
+    """Cast, change and withdraw a vote with the page mounted, checking a card after each."""
     roster, votes = sample(n)
     poll = make_poll(cell(roster, name="roster"), cell(votes, name="votes"))
     mount(poll.page())
