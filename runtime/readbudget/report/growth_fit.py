@@ -5,6 +5,7 @@ they rise over the larger sizes than over the smaller. Neither test depends on `
 Counts that lie between two classes, by more than noise explains, get the higher.
 """
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -199,8 +200,13 @@ def _exponent(sizes: Sequence[float], counts: Sequence[int]) -> float:
     low, high = 0.0, _LARGEST_EXPONENT
     while high - low > 0.001:
         power = (low + high) / 2
-        if _bend(sizes, [(size / sizes[-1]) ** power for size in sizes]) < bend:
+        if _bend_of_power(tuple(sizes), power) < bend:
             low = power
         else:
             high = power
     return round(low, 2)
+
+
+@functools.lru_cache(maxsize=4096)  # every interval of a sweep has the same sizes
+def _bend_of_power(sizes: tuple[float, ...], power: float) -> float:
+    return _bend(sizes, [(size / sizes[-1]) ** power for size in sizes])
