@@ -186,6 +186,7 @@ def test_other_processes_give_the_same_counts(executor, tmp_path):
         there, here = sweep(target, n=SIZES, executor=executor), sweep(target, n=SIZES)
         assert classes(there) == GROWTH
         assert there.frame.drop(columns="seconds").equals(here.frame.drop(columns="seconds"))
+        assert there.reports[10].actions.equals(here.reports[10].actions)
     plain = sweep(lambda rows: sum(rows), args=lambda n: ([1] * n,), n=SIZES, executor=executor)
     assert classes(plain) == ["constant", "linear"]
 

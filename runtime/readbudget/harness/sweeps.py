@@ -5,11 +5,14 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import io
+import marshal
 import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from readbudget.errors import UsageError
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 MOST_SIZES = 1000
 
 _Job = Callable[[float, Options], Report]
+_Work = tuple[_Job, Options]
 _OPTIONS = {field.name for field in dataclasses.fields(Options)}
 # A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
 _TURN = threading.Lock()
@@ -140,15 +144,13 @@ def _watched(options: Options, size: str) -> Options:
 def _run_elsewhere(job: _Job, sizes: list[float], options: Options, executor: Any) -> dict[float, Report]:
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
-    import cloudpickle
-
     if hasattr(executor, "get_executor"):  # a Dask client
         executor = executor.get_executor()
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise UsageError(f"executor must be an executor, such as ProcessPoolExecutor(), not {preview(executor)}.")
     work: _Work = job, dataclasses.replace(options, watch=None)
     try:
-        parcel = work if isinstance(executor, ThreadPoolExecutor) else cloudpickle.dumps(work)
+        parcel = work if isinstance(executor, ThreadPoolExecutor) else _pickled(work)
     except Exception as error:
         raise UsageError(
             f"The test cannot be sent to the executor: {error}. Create that object inside the test, or drop executor=."
@@ -176,7 +178,19 @@ def _run_elsewhere(job: _Job, sizes: list[float], options: Options, executor: An
     return reports
 
 
-_Work = tuple[_Job, Options]
+def _pickled(work: _Work) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: object) -> object:
+            # cloudpickle would drop the file's name, and with it every source line of the reports.
+            if isinstance(value, CodeType):
+                return marshal.loads, (marshal.dumps(value),)
+            return super().reducer_override(value)
+
+    parcel = io.BytesIO()
+    Pickler(parcel).dump(work)
+    return parcel.getvalue()
 
 
 def _work_at(parcel: bytes | _Work, size: float) -> Report:
