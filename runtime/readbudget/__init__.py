@@ -15,6 +15,7 @@ from readbudget.harness.marking import patterntest
 from readbudget.harness.measuring import measure
 from readbudget.harness.running import run
 from readbudget.harness.steps import Step, step
+from readbudget.harness.sweeps import sweep
 from readbudget.patterns.cells import Cell, cell, shared
 from readbudget.patterns.fetching import fetch
 from readbudget.patterns.handlers import Handler, edit_with_retry, handler
@@ -66,6 +67,7 @@ __all__ = [
     "shared",
     "snapshot",
     "step",
+    "sweep",
     "text",
     "untracked",
 ]

@@ -16,7 +16,7 @@ from readbudget.budgets.declare import SPELLINGS
 from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
-from readbudget.harness.running import _parameters, run_suite
+from readbudget.harness.running import parameters_of, run_suite
 from readbudget.harness.suite import Suite, suite_of
 from readbudget.report.report import Report
 from readbudget.report.text import report_text
@@ -119,7 +119,7 @@ def _signature(test: PatternTest, module: pytest.Module) -> inspect.Signature:
     return inspect.Signature(
         [
             each.replace(kind=each.KEYWORD_ONLY, default=each.empty if each.name in varied else each.default)
-            for each in _parameters(test)
+            for each in parameters_of(test)
             if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         ]
     )
@@ -136,7 +136,7 @@ def run_item(item: pytest.Function) -> None:
     test: PatternTest = item.obj
     callspec = getattr(item, "callspec", None)
     varied = callspec.params if callspec else {}
-    wanted = [each.name for each in _parameters(test) if each.default is each.empty or each.name in varied]
+    wanted = [each.name for each in parameters_of(test) if each.default is each.empty or each.name in varied]
     try:
         options = _options(item.config, {name: item.funcargs[name] for name in wanted if name in item.funcargs})
     except UsageError as error:

@@ -89,17 +89,21 @@ class Running(Protocol):
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
 
+    __slots__ = ("depth", "number")
+
     tracks = may_write = may_send = False
-    number = depth = 0
-    waiter = None
+
+    def __init__(self) -> None:
+        self.number = self.depth = 0
 
     def describe(self) -> NoReturn:
         raise PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")
 
     def append(self, source: Source) -> NoReturn:
+        label = source.document.label
         raise PatternError(
-            f"`{source.document.label}` was read outside a transaction, where the read cannot be counted. "
-            + OUTSIDE_REMEDY
+            f"{f'`{label}`' if label else 'Stored data'} was read outside a transaction, where the read cannot be "
+            f"counted. {OUTSIDE_REMEDY}"
         )
 
 

@@ -4,9 +4,9 @@ import copy
 import random
 
 import pytest
-from support import check_invariants, recording
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot
+from support import check_invariants, recording
 
 KEYS = "abc"
 
@@ -130,7 +130,7 @@ def play(seed, accounting):
             def change(edits=edits, aborted=aborted):
                 table, numbers = world.table.get(), world.numbers.get()
                 for edit in edits:
-                    edit(lambda index, value: world.cells[index].set(value), table, numbers)
+                    edit(lambda at, new: world.cells[at].set(new), table, numbers)
                 if aborted:
                     raise Abort
 

@@ -4,17 +4,35 @@ import copy
 import random
 
 import pytest
-from support import passing
 
 from readbudget import computed, effect, h, handler, mount, shared, snapshot, step
 from readbudget.engine.transactions import Transaction
+from support import passing
 
 INITIAL = {"rows": [{"n": 0, "tags": []} for _ in range(4)], "table": {"a": 1}, "members": {1}, "total": 0}
 
 
 def random_edit(rng, name):
     i, j, key, value = rng.randrange(9), rng.randrange(9), rng.choice("abcde"), rng.randrange(3)
-    kind = rng.choice("set set add tag append remove put put drop clear link through branch member count".split())
+    kind = rng.choice(
+        [
+            "set",
+            "set",
+            "add",
+            "tag",
+            "append",
+            "remove",
+            "put",
+            "put",
+            "drop",
+            "clear",
+            "link",
+            "through",
+            "branch",
+            "member",
+            "count",
+        ]
+    )
 
     def edit(data, total):
         rows, table = data["rows"], data["table"]

@@ -4,11 +4,11 @@ import math
 import random
 
 import pytest
-from support import check_invariants, passing
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot, step
 from readbudget.operators import ordered
 from readbudget.store.splices import Feed
+from support import check_invariants, passing
 
 POISON = 13
 
@@ -84,7 +84,9 @@ def random_edit(rng):
     i, j, value = rng.randrange(99), rng.randrange(99), POISON if rng.random() < 0.02 else rng.randrange(7)
     fresh = [(rng.randrange(1000), rng.randrange(7)) for _ in range(rng.choice([1, 1, 1, 9]))]
     order = rng.random()
-    kind = rng.choice(["field"] * 4 + ["insert"] * 3 + "delete delete twice move swap shuffle replace cure".split())
+    kind = rng.choice(
+        ["field"] * 4 + ["insert"] * 3 + ["delete", "delete", "twice", "move", "swap", "shuffle", "replace", "cure"]
+    )
 
     def edit(rows, replace):
         new = [{"id": number, "qty": amount} for number, amount in fresh]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from readbudget.engine.jobs import Job
 from readbudget.engine.limits import STOPS, Halt, admit
-from readbudget.engine.reactions import refuse_unrun
+from readbudget.engine.results import refuse_unrun
 from readbudget.engine.scheduler import has_work
 from readbudget.engine.state import CURRENT, Engine
 from readbudget.errors import Abort
@@ -129,6 +129,8 @@ class Background:
         edit = _Edit(action, fn, f"awaited by {engine.actions.names[job.action]}", job.expectation, retries)
         edit.outcome = self.loop.create_future()
         engine.edits.append(edit)
+        if self.cluster.closed:  # a cancelled task is cleaning up
+            edit.outcome.cancel()
         return edit.outcome
 
     def wait(self) -> bool:
@@ -149,7 +151,7 @@ class Background:
         return False
 
     def _allowed_wait(self, wanted: float | None) -> float:
-        if any(map(has_work, self.cluster.engines)):
+        if not self.cluster.closed and any(map(has_work, self.cluster.engines)):
             self.loop.stop()
             return 0
         # The loop asks to wait for ever only when no callback is ready and no timer is set.
@@ -163,9 +165,9 @@ class Background:
     def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
         task = asyncio.Task(coroutine, loop=loop, **options)
         origin = self._latest = ORIGIN.get(self._latest)
-        assert origin is not None
-        self.tasks[task] = origin
-        task.add_done_callback(self._task_done)
+        if origin is not None:
+            self.tasks[task] = origin
+            task.add_done_callback(self._task_done)
         return task
 
     def _task_done(self, task: asyncio.Task[Any]) -> None:
@@ -196,10 +198,6 @@ class Background:
         )
 
     def close(self) -> None:
-        for engine in self.cluster.engines:
-            for queue in (engine.renders, engine.effects, engine.edits):
-                queue.clear()
-            engine.retry = None
         was_idle = self._idle
         self._deadline = time.monotonic() + _GRACE
         with parked():

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from readbudget.engine.actions import Actions
-from readbudget.engine.limits import Halt, lend_frames, start_counting
+from readbudget.engine.interpreter import fewer_collections, lend_frames
+from readbudget.engine.limits import Halt, start_counting
 from readbudget.engine.lines import LineEngine
 from readbudget.engine.replicas import Replicas
 from readbudget.engine.scheduler import advance, has_work
@@ -50,7 +51,7 @@ class Cluster:
     def active(self) -> Iterator[None]:
         """All work happens inside this. An interrupt, or work without end, closes the runtimes."""
         token = CURRENT.set(self.engines[0])
-        with _callers_loop_parked():
+        with _callers_loop_parked(), fewer_collections():
             try:
                 yield
             except (KeyboardInterrupt, Halt):
@@ -124,7 +125,6 @@ class Cluster:
             engine.attempt = engine.stamp = engine.reads = NO_ATTEMPT
             if engine.unconfirmed is not None:
                 engine.unconfirmed.abandon()
-            engine.events.clear()
         if self._background is not None:
             self._background.close()
 

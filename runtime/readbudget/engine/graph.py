@@ -6,17 +6,18 @@ observer of a reaction that is not CLEAN is not CLEAN either.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
 from types import TracebackType
 from typing import Any, ClassVar
 
 from readbudget.engine.limits import STOPS, admit
-from readbudget.engine.state import ON_DEMAND, Engine
-from readbudget.records import COMMITTED, ERROR, FIRST_RUN, REJECTED
+from readbudget.engine.results import refuse_unrun
+from readbudget.engine.state import EFFECTS, ON_DEMAND, Engine
+from readbudget.records import COLUMNS, COMMITTED, ERROR, FIRST_RUN, REJECTED
 from readbudget.store.intake import store
 from readbudget.store.leaves import ABSENT, SCALARS, same_leaf
-from readbudget.store.nodes import hand, is_indirect
+from readbudget.store.nodes import Root, hand, is_indirect
 from readbudget.store.sameness import same_result
 from readbudget.tracking import Place, Source
 
@@ -25,9 +26,19 @@ CHECK = 1  # something further upstream has changed
 DIRTY = 2  # something that it read has changed
 ENDED = 3
 
+_NO_DOCUMENT = Place("", writable=False)
+# Where these are in the last record of a log.
+_OUTCOME, _BODY_ACCESSES, _DOCUMENTS = (
+    COLUMNS.index(name) - len(COLUMNS) for name in ("outcome", "body_accesses", "documents")
+)
+
 
 class Reaction(Source):
-    """Code that is run again when what it read changes. As it stands, this is a computed."""
+    """Code that is run again when what it read changes.
+
+    A computed runs on demand and has a result. A watcher (an effect or a render) has a phase of its own and no result.
+    They are one class because Python is much quicker with code that always meets the same class.
+    """
 
     __slots__ = (
         "action",
@@ -39,8 +50,10 @@ class Reaction(Source):
         "fn",
         "leftovers",
         "number",
+        "on_end",
         "owned",
         "owner",
+        "phase",
         "queue",
         "reads",
         "serial",
@@ -55,8 +68,6 @@ class Reaction(Source):
 
     tracks: ClassVar[bool] = True
     may_write: ClassVar[bool] = False
-    may_send: ClassVar[bool] = False
-    phase: ClassVar[int] = ON_DEMAND
 
     def __init__(self, engine: Engine, fn: Callable[[], Any], action: int, document: Place) -> None:
         self.stamp = self.observers = self.node = None
@@ -67,6 +78,7 @@ class Reaction(Source):
         self.serial = engine.created = engine.created + 1
         self.state = DIRTY
         self.cause = FIRST_RUN
+        self.phase = ON_DEMAND
         self.queue: list[Reaction] | None = None  # where it goes when it is marked
         self.waiter: Any = None  # what is waiting for it, while it is being checked or run
 
@@ -82,8 +94,13 @@ class Reaction(Source):
 
         self.owner: Reaction | None = None
         self.owned: list[Reaction] | None = None
+        self.on_end: Callable[[], Iterable[Reaction]] | None = None  # returns what else must end with it
         self.leftovers: Any = None  # the `Leftovers` of the run in progress
         self.number = self.depth = 0
+
+    @property
+    def may_send(self) -> bool:
+        return self.phase == EFFECTS
 
     def describe(self) -> str:
         return self.engine.actions.describe(self.action)
@@ -95,90 +112,101 @@ class Reaction(Source):
 
     def keep(self, value: Any) -> Any:
         """The stored form of a result that is not a scalar: the last one itself, if they are the same."""
+        if self.phase != ON_DEMAND:
+            refuse_unrun(value)
+            return None
         value = store(self.engine, self.document, value)
         return self.value if same_result(self.value, value, self.document) else value
-
-    def failed(self, error: BaseException) -> None:
-        """Called after a run that raised. The error waits for a reader."""
-
-    def close(self) -> Iterable[Reaction]:
-        """Called as it ends. Returns what must end with it, beyond what its last run owns."""
-        return ()
 
     def run(self) -> None:
         """One attempt. It is written out in one piece because every graph update is made of these."""
         engine = self.engine
         outer = engine.attempt
         depth = self.depth = outer.depth + 1
-        if depth > engine.room or engine.started >= engine.watch_from:
+        number = engine.started + 1
+        if depth > engine.room or number > engine.watch_from:
             admit(engine, self.action, depth)
         if self.owned is not None:
             end_owned(self)
 
-        log, stamp, outer_reads = engine.log, engine.stamp, engine.reads
-        start, hops = engine.accesses, engine.hops
-        number = self.number = engine.stamp = engine.started = engine.started + 1
-        reads: list[Source] = []
-        engine.reads = reads
+        outer_stamp, outer_reads, log = engine.stamp, engine.reads, engine.log
+        start, outer_hops = engine.accesses, engine.hops
+        self.number = engine.stamp = engine.started = number
         engine.attempt = self
-        began = perf_counter() if log is not None else 0.0
-        outcome, error, old = COMMITTED, None, self.value
-        body = None
+        reads = engine.reads = []
+        fn, error = self.fn, None
+        if log is not None:
+            began = perf_counter()
         try:
-            value = self.fn()
-            if type(value) not in SCALARS:
+            value = fn()
+            if type(value) is not int and value is not None and type(value) not in SCALARS:
                 value = self.keep(value)
             if self.leftovers is not None:
-                body, outcome = engine.accesses - start, REJECTED
                 self.leftovers.finish(engine)
-                outcome = COMMITTED
         except BaseException as raised:
-            value, error, outcome = ABSENT, raised, outcome or ERROR
+            value, error = ABSENT, raised
         accesses = engine.accesses - start
-        engine.attempt, engine.stamp, engine.reads, engine.accesses = outer, stamp, outer_reads, start
+        engine.attempt, engine.stamp, engine.reads = outer, outer_stamp, outer_reads
+        engine.accesses = start
 
         if reads != self.reads:
             engine.demanded[self.action] = True
             rewire(self, reads)
-        documents = self.documents
-        if self.leftovers is not None:
-            if self.leftovers.untracked:
-                documents = len(self.leftovers.untracked.union(source.document for source in reads))
-            self.leftovers = None
         changed = 1
         if error is not None:
             self.hold(error)
-            self.failed(error)
         elif self.phase == ON_DEMAND:
-            if self.special or type(value) not in SCALARS:
-                self.error = self.traceback = None
-                self.special = is_indirect(self.document, value)
-            # `keep` may have declared a change in place, by dropping the old value.
-            if value is old or (type(value) is type(old) and (type(value) is not int or value == old)):
-                changed = 0 if same_leaf(value, self.value) else 1
+            old = self.value
             self.value = value
+            if type(value) is not int or type(old) is not int:
+                changed = 0 if same_leaf(value, old) else 1
+                self.error = self.traceback = None
+                self.special = type(value) not in SCALARS and is_indirect(self.document, value)
+            elif value == old:
+                changed = 0
         if log is not None:
             log += (
                 number,
                 outer.number,
                 self.action,
-                outcome,
+                COMMITTED,
                 0,
                 accesses,
-                accesses if body is None else body,
-                engine.hops - hops,
-                documents,
+                accesses,
+                engine.hops - outer_hops,
+                self.documents,
                 len(self.sources),
                 self.cause,
                 changed,
                 perf_counter() - began,
             )
-        engine.hops = hops
+        engine.hops = outer_hops
         self.state = CLEAN
-        if changed and self.observers is not None:
-            promote(self)
-        if error is not None and isinstance(error, STOPS):
+        reader = self.observers
+        if changed and reader is not None:
+            if type(reader) is dict:
+                promote(self)
+            elif reader.state == CHECK:
+                reader.state, reader.cause = DIRTY, self.document.label
+        if error is not None or self.leftovers is not None:
+            self._finish_unusual_run(error, log, start)
+
+    def _finish_unusual_run(self, error: BaseException | None, log: list[Any] | None, start: int) -> None:
+        """`run` has recorded what holds for most runs. This puts the rest right."""
+        leftovers, self.leftovers = self.leftovers, None
+        if log is not None:
+            if error is not None:
+                log[_OUTCOME] = ERROR
+            if leftovers is not None and leftovers.body_ended_at is not None:
+                log[_BODY_ACCESSES] = leftovers.body_ended_at - start
+                if error is not None and not isinstance(error, STOPS):
+                    log[_OUTCOME] = REJECTED
+            if leftovers is not None and leftovers.untracked:
+                log[_DOCUMENTS] = len(leftovers.untracked.union(source.document for source in self.sources))
+        if isinstance(error, STOPS):
             raise error
+        if error is not None and self.phase != ON_DEMAND:  # no reader will ever see it
+            self.engine.fail(self.action, error)
 
     def hold(self, error: BaseException) -> None:
         """Make `error` the result. What the failed run started must not go on, but it may depend on its computeds."""
@@ -187,18 +215,38 @@ class Reaction(Source):
             end([node for node in self.owned if node.phase != ON_DEMAND])
 
 
+def watcher(engine: Engine, fn: Callable[[], Any], action: int, phase: int) -> Reaction:
+    """A reaction that is always demanded, in the phase `RENDERS` or `EFFECTS`."""
+    node = Reaction(engine, fn, action, _NO_DOCUMENT)
+    node.phase = phase
+    node.queue = engine.effects if phase == EFFECTS else engine.renders
+    node.queue.append(node)
+    return node
+
+
 def observers_of(source: Source) -> Iterable[Reaction]:
     observers = source.observers
     return observers if type(observers) is dict else () if observers is None else (observers,)
 
 
+def downstream(sources: list[Source], more_edges: Mapping[Source, list[Reaction]] = {}) -> Iterator[Source]:
+    """`sources`, and all that reads them, directly or not. Each comes once."""
+    found = list(dict.fromkeys(sources))
+    seen = set(found)
+    for source in found:
+        yield source
+        for reader in (*observers_of(source), *more_edges.get(source, ())):
+            if reader not in seen:
+                seen.add(reader)
+                found.append(reader)
+
+
 def promote(node: Reaction) -> None:
     """Tell the readers that were waiting to know that `node` has changed."""
-    observers = node.observers
+    observers, cause = node.observers, node.document.label
     for reader in observers if type(observers) is dict else (observers,):
         if reader.state == CHECK:
-            reader.state = DIRTY
-            reader.cause = node.document.label
+            reader.state, reader.cause = DIRTY, cause
 
 
 def mark(readers: Iterable[Reaction], cause: str) -> None:
@@ -229,14 +277,17 @@ def mark(readers: Iterable[Reaction], cause: str) -> None:
 
 def rewire(node: Reaction, reads: list[Source]) -> None:
     """Make `node` an observer of exactly `reads`."""
-    added: Iterable[Source] = reads
-    unique = set(reads)
-    if node.sources:
-        before = set(node.sources)
-        added = unique - before
-        for source in before - unique:
-            unlink(source, node)
-    for source in added:
+    # Stamping them finds repeats and leavers without a set. An outer run will at worst note a source twice.
+    stamp = object()
+    upstream: list[Any] = []
+    documents = set()
+    repeats = False
+    for source in reads:
+        if source.stamp is stamp:
+            repeats = True
+            continue
+        source.stamp = stamp
+        documents.add(source.document)
         observers = source.observers
         if observers is None:
             source.observers = node
@@ -244,10 +295,15 @@ def rewire(node: Reaction, reads: list[Source]) -> None:
             observers[node] = None
         elif observers is not node:
             source.observers = {observers: None, node: None}
+        if source.node is None and type(source) is not Root:
+            upstream.append(source)
+    for source in node.sources:
+        if source.stamp is not stamp:
+            unlink(source, node)
     node.reads = reads
-    sources = node.sources = reads if len(unique) == len(reads) else list(dict.fromkeys(reads))
-    node.upstream = [source for source in sources if type(source) is not Source and isinstance(source, Reaction)]
-    node.documents = len({source.document for source in sources})
+    node.sources = list(dict.fromkeys(reads)) if repeats else reads
+    node.upstream = upstream or ()
+    node.documents = len(documents)
 
 
 def unlink(source: Source, node: Reaction) -> None:
@@ -285,7 +341,8 @@ def end(nodes: Iterable[Reaction]) -> None:
     for node in ending:
         if node.state != ENDED:
             node.state = ENDED
-            ending += node.close()
+            if node.on_end is not None:
+                ending += node.on_end()
             ending += node.owned or ()
             for source in node.sources:
                 unlink(source, node)

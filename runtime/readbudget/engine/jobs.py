@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from readbudget.engine.graph import end_owned
-from readbudget.engine.reactions import refuse_unrun
+from readbudget.engine.results import is_false, refuse_unrun
 from readbudget.engine.state import Engine
 from readbudget.engine.transactions import Transaction
-from readbudget.engine.validators import is_false
 from readbudget.errors import Abort, ConflictError
 from readbudget.records import CONFLICT, REJECTED
 

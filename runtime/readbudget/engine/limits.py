@@ -1,17 +1,15 @@
 """The two caps that stop runaway work: on attempts in one interval, and on nesting."""
 
 import sys
-import threading
 from collections import Counter
 
+from readbudget.engine.interpreter import lend_frames
 from readbudget.engine.state import Engine
 from readbudget.errors import PatternError
 
 MOST_NESTED = 1000
 _NESTING_STEP = 25
 _LOOP_SAMPLE = 200  # the last attempts before the cap, whose actions name the loop
-
-_recursion_lock = threading.Lock()
 
 
 class Halt(BaseException):
@@ -65,8 +63,3 @@ def _deepen(engine: Engine, action: int, depth: int) -> None:
         if frames > engine.cluster.extra_frames:
             lend_frames(frames - engine.cluster.extra_frames)
             engine.cluster.extra_frames = frames
-
-
-def lend_frames(count: int) -> None:
-    with _recursion_lock:
-        sys.setrecursionlimit(sys.getrecursionlimit() + count)

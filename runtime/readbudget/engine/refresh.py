@@ -6,23 +6,22 @@ from readbudget.engine.graph import CHECK, CLEAN, DIRTY, ENDED, Reaction, mark, 
 from readbudget.engine.state import Engine
 from readbudget.errors import CycleError, PatternError
 from readbudget.store.journal import net_changes
-from readbudget.tracking import Change
 
 
-def publish(engine: Engine) -> list[Change]:
-    """Mark the readers of what has changed since the last publication, and return those writes."""
+def publish(engine: Engine) -> None:
+    """Mark the readers of what has changed since the last publication."""
     changes, engine.unpublished = engine.unpublished, []
     for source, cause in net_changes(changes):
         if source.observers is not None:
             mark(observers_of(source), cause)
-    return changes
+    engine.published += changes
 
 
 def demand(node: Reaction) -> None:
     """Bring `node` up to date for the attempt in progress, which sees its own writes."""
     engine = node.engine
     if engine.unpublished:
-        engine.attempt.changes += publish(engine)
+        publish(engine)
     if node.waiter is not None:
         raise _cycle(node)
     if node.state:
@@ -39,11 +38,12 @@ def refresh(node: Reaction) -> None:
     if node.owner is not None:
         _refresh_owners(node)
     node.waiter = node.engine.attempt
-    pending: Iterator[Reaction] = iter(node.upstream)
+    pending: Iterator[Reaction] | None = None  # the sources of `node` that are still to be checked
     stack: list[tuple[Reaction, Iterator[Reaction]]] = []
     try:
         while True:
             if node.state == CHECK:
+                pending = pending or iter(node.upstream)
                 for source in pending:
                     if source.state:
                         break
@@ -58,15 +58,16 @@ def refresh(node: Reaction) -> None:
                     _refresh_owners(source)
                 source.waiter = node
                 stack.append((node, pending))
-                node = source
-                pending = iter(source.upstream)
-                continue
-            if node.state == DIRTY:
-                node.run()
-            node.waiter = None
-            if not stack:
-                return
-            node, pending = stack.pop()
+                node, pending = source, None
+                if node.state == CHECK:
+                    continue
+            while node.state != CHECK:
+                if node.state == DIRTY:
+                    node.run()
+                node.waiter = None
+                if not stack:
+                    return
+                node, pending = stack.pop()
     except BaseException:
         node.waiter = None
         for waiting, _ in stack:

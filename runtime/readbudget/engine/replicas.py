@@ -6,7 +6,7 @@ Replicas are equal when a round of commits begins, so a commit can conflict only
 from collections.abc import Hashable
 from typing import Any
 
-from readbudget.engine.graph import observers_of
+from readbudget.engine.graph import downstream
 from readbudget.engine.refresh import publish
 from readbudget.engine.state import Engine
 from readbudget.engine.transactions import Transaction
@@ -86,6 +86,7 @@ class Replicas:
         for engine in self.engines:
             if engine.unpublished:
                 publish(engine)
+                engine.published = []
 
     def _replay(self, change: Change, author: int, *, again: bool) -> None:
         node, key, old, new, position = change
@@ -110,7 +111,7 @@ class Replicas:
         new = [] if id(value) in self._twins else [self._add_empty_twins(value, author)]
         for twins in new:
             data = twins[author]._data_
-            items = list(data.values()) if type(data) is dict else data
+            items = list(data.values()) if isinstance(data, dict) else data
             nested = [(at, item) for at, item in enumerate(items) if is_node(item)]
             new += (self._add_empty_twins(item, author) for _, item in nested if id(item) not in self._twins)
             for index, twin in enumerate(twins):
@@ -119,7 +120,7 @@ class Replicas:
                     for at, item in nested:
                         copies[at] = self._twins[id(item)][index]
                         twin._indirect_ = twin._indirect_ or is_indirect(twin._place_, copies[at])
-                    twin._data_ = dict(zip(data, copies, strict=True)) if type(data) is dict else copies
+                    twin._data_ = type(data)(zip(data, copies, strict=True)) if isinstance(data, dict) else copies
         return self._twins[id(value)]
 
     def _add_empty_twins(self, node: Any, author: int) -> list[Any]:
@@ -147,13 +148,4 @@ def _changes_nothing(changes: list[Change]) -> bool:
 def _reaches(changed: list[Source], commit: Transaction) -> bool:
     """Whether `commit` read any of `changed`, directly or through computeds."""
     read = {*commit.reads, *commit.validated}
-    dropped = commit.engine.dropped_edges or {}
-    seen = set(changed)
-    for source in changed:
-        if source in read:
-            return True
-        for reader in (*observers_of(source), *dropped.get(source, ())):
-            if reader not in seen:
-                seen.add(reader)
-                changed.append(reader)
-    return False
+    return not read.isdisjoint(downstream(changed, commit.engine.dropped_edges or {}))

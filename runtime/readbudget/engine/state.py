@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from readbudget.engine.actions import Actions
 from readbudget.errors import PatternError
-from readbudget.tracking import NO_ATTEMPT, Meter, Source
+from readbudget.store.leaves import SCALARS
+from readbudget.store.snapshot import peek
+from readbudget.tracking import NO_ATTEMPT, Change, Meter, Source
 
 if TYPE_CHECKING:
     from readbudget.engine.cluster import Cluster
@@ -55,6 +57,7 @@ class Engine(Meter):
         "has_validators",
         "log",
         "phase",
+        "published",
         "rechecks",
         "renders",
         "retry",
@@ -62,6 +65,7 @@ class Engine(Meter):
         "started",
         "unconfirmed",
         "validators",
+        "validators_read_computeds",
         "watch_from",
         "watched",
     )
@@ -83,7 +87,8 @@ class Engine(Meter):
         self.renders: list[Reaction] = []
         self.effects: list[Reaction] = []
         self.validators: list[Reaction] = []
-        self.has_validators = False
+        self.has_validators = self.validators_read_computeds = False  # only for speed
+        self.published: list[Change] = []  # the open transaction's writes whose readers are marked
         self.retry: Job | None = None
         self.events: deque[Job] = deque()
         self.edits: deque[Job] = deque()
@@ -99,6 +104,8 @@ class Engine(Meter):
     def fail(self, action: int, error: BaseException, verb: str = "raised") -> None:
         failure = self.failures.get((action, type(error)))
         if failure is None:
+            if any(type(argument) not in SCALARS for argument in error.args):
+                error.args = peek(error.args)  # a view could not be shown once its transaction is over
             self.failures[action, type(error)] = Failure(action, error, verb)
         else:
             failure.times += 1

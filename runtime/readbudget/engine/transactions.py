@@ -27,9 +27,10 @@ _MAY_ABORT = frozenset({"preflight", "event", "edit"})
 class Leftovers:
     """What a body leaves for the end of its attempt: cells to validate, events to queue, and untracked reads."""
 
-    __slots__ = ("events", "untracked", "validators")
+    __slots__ = ("body_ended_at", "events", "untracked", "validators")
 
     def __init__(self) -> None:
+        self.body_ended_at: int | None = None  # the meter's count, once a reaction's body has returned
         self.untracked: set[Place] = set()  # documents
         self.events: list[Job] = []
         self.validators: list[validators.Validator] = []
@@ -46,6 +47,7 @@ class Leftovers:
 
     def finish(self, engine: Engine) -> None:
         """For a reaction, which writes nothing and so needs no verdict."""
+        self.body_ended_at = engine.accesses
         self.validate()
         self.queue_events(engine)
 
@@ -114,6 +116,8 @@ class Transaction:
         self.seconds = perf_counter() - began
         self.accesses, self.hops = engine.accesses, engine.hops
         engine.attempt = engine.stamp = engine.reads = NO_ATTEMPT
+        if engine.published:
+            self.changes, engine.published = engine.published, []
         if engine.copies:
             engine.copies = {}
         if isinstance(self.error, STOPS):
@@ -129,12 +133,12 @@ class Transaction:
 
     def _prepare(self) -> None:
         engine = self.engine
-        if engine.unpublished:
-            self.changes += publish(engine)
         if self.leftovers is not None:
             self.leftovers.validate()
-        if engine.has_validators and self.changes:
-            validators.validate_writes(engine, self.changes)
+        if engine.has_validators and (engine.unpublished or engine.published):
+            validators.validate_writes(engine, self.validated)
+        elif engine.unpublished:
+            publish(engine)
 
     def confirm(self) -> None:
         self._record(COMMITTED)
@@ -150,6 +154,7 @@ class Transaction:
         end_owned(self)
         revert(self.changes + engine.unpublished)
         publish(engine)
+        engine.published = []
         if engine.has_validators:
             validators.restore(engine, self.validated)
 

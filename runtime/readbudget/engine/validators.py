@@ -1,25 +1,15 @@
 """Validators: the reads of commit preparation, which belong to the attempt that is committing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
-from readbudget.engine.graph import CHECK, CLEAN, Reaction, end_owned, mark, observers_of, rewire
-from readbudget.engine.reactions import refuse_unrun
-from readbudget.engine.refresh import refresh
+from readbudget.engine.graph import CHECK, CLEAN, Reaction, downstream, end_owned, mark, observers_of, rewire
+from readbudget.engine.refresh import publish, refresh
+from readbudget.engine.results import is_false, refuse_unrun
 from readbudget.engine.state import Engine
 from readbudget.store.nodes import Root, hand
-from readbudget.tracking import Change, Source
-
-
-def is_false(value: object) -> bool:
-    """False, or NumPy's."""
-    return is_boolean(value) and not value
-
-
-def is_boolean(value: object) -> bool:
-    kind = type(value)
-    return kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_"))
+from readbudget.tracking import Source
 
 
 class Validator(Reaction):
@@ -55,21 +45,40 @@ class Validator(Reaction):
             engine.attempt, engine.stamp, engine.reads = outer, stamp, outer_reads
             rewire(self, reads)
             self.state = CLEAN
+            engine.validators_read_computeds |= bool(self.upstream)
             if outer.may_write:
                 outer.validated.append(self)
             else:
                 self.accepted_reads = reads
 
 
-def validate_writes(engine: Engine, changes: list[Change]) -> None:
-    """Call each validator that read something written, even if the write changed nothing."""
-    for source in {source: None for change in changes for source in change[0]._touched_(change)}:
+def validate_writes(engine: Engine, called: list[Validator]) -> None:
+    """Call each validator that read something written, even if the write changed nothing, and then publish.
+
+    Publishing comes last, so that a rejected commit reruns nothing. Only a validator that reads a computed forces it
+    sooner. None is called twice: `called` has those of the cells that this attempt created.
+    """
+    changes = engine.published + engine.unpublished
+    written = list({source: None for change in changes for source in change[0]._touched_(change)})
+    for source in written:
         mark([reader for reader in observers_of(source) if type(reader) is Validator], "")
+    if engine.validators_read_computeds and any(type(reader) is Validator for reader in _through_computeds(written)):
+        publish(engine)
+    done: set[Reaction] = set(called)
     engine.validators.sort(key=attrgetter("serial"))
     for validator in engine.validators:
-        if validator.state:
+        if validator.state and validator not in done:
+            done.add(validator)
             refresh(validator)
+    publish(engine)
+    for validator in engine.validators:
+        validator.state = CLEAN
     engine.validators.clear()
+
+
+def _through_computeds(written: list[Source]) -> Iterator[Source]:
+    computeds: list[Source] = [r for source in written for r in observers_of(source) if type(r) is not Validator]
+    return downstream(computeds)
 
 
 def accept(validated: Iterable[Validator]) -> None:

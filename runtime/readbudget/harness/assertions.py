@@ -6,10 +6,9 @@ from typing import Any
 
 from readbudget.engine.actions import user_code
 from readbudget.engine.graph import Reaction, end_owned
-from readbudget.engine.reactions import refuse_unrun
+from readbudget.engine.results import is_boolean, refuse_unrun
 from readbudget.engine.state import Engine
 from readbudget.engine.transactions import Transaction
-from readbudget.engine.validators import is_boolean
 from readbudget.harness.tracebacks import describe
 from readbudget.records import Problem
 from readbudget.store.leaves import ABSENT, Handle

@@ -5,7 +5,10 @@ import importlib
 import os
 import sys
 from collections.abc import Iterator
+from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
+
+from readbudget.sites import USER, author_of
 
 
 class Surroundings:
@@ -36,6 +39,8 @@ class Surroundings:
         finally:
             new = set(sys.modules) - known
             local = {name for name in new if "." not in name and self._holds(name)}
+            # An extension module cannot be loaded a second time.
+            local -= {name.partition(".")[0] for name in new if _file_of(name).endswith(tuple(EXTENSION_SUFFIXES))}
             for name in new:
                 if name.partition(".")[0] in local:
                     self.modules[name] = sys.modules.pop(name)
@@ -44,6 +49,11 @@ class Surroundings:
                     sys.path.remove(folder)
 
     def _holds(self, name: str) -> bool:
-        module = sys.modules.get(name)
-        where = [getattr(module, "__file__", None) or "", *getattr(module, "__dict__", {}).get("__path__", ())]
-        return not name.startswith("readbudget") and any(os.path.dirname(path) in self.folders for path in where)
+        where = [_file_of(name), *getattr(sys.modules[name], "__dict__", {}).get("__path__", ())]
+        return not name.startswith("readbudget") and any(
+            os.path.dirname(path) in self.folders and author_of(path) == USER for path in where
+        )
+
+
+def _file_of(name: str) -> str:
+    return str(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")

@@ -61,7 +61,7 @@ def run_suite(suite: Suite, options: Options) -> Report:
 
 
 def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:
-    params = _params_for(test, options.params)
+    params = params_for(test, options.params)
     budgeted = suite.declaration is not None
     record = TestRun(
         test.name,
@@ -75,21 +75,21 @@ def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:
     return record
 
 
-def _parameters(test: PatternTest) -> list[inspect.Parameter]:
+def parameters_of(test: PatternTest) -> list[inspect.Parameter]:
     parameters = list(inspect.signature(test.function).parameters.values())
     return parameters[1:] if test.participants else parameters
 
 
-def _params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, object]:
-    parameters = _parameters(test) if params else []
+def params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, object]:
+    parameters = parameters_of(test) if params else []
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return dict(params)
     return {parameter.name: params[parameter.name] for parameter in parameters if parameter.name in params}
 
 
 def _unused_params(tests: list[PatternTest], params: Mapping[str, object]) -> list[Problem]:
-    used = {name for test in tests for name in _params_for(test, params)}
-    known = (parameter.name for test in tests for parameter in _parameters(test))
+    used = {name for test in tests for name in params_for(test, params)}
+    known = (parameter.name for test in tests for parameter in parameters_of(test))
     return [
         Problem("error", f"No test takes the parameter {name!r}. {name_hint(str(name), known, 'parameters')}")
         for name in params

@@ -19,7 +19,7 @@ from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.measuring import measure
 from readbudget.harness.options import Options, Progress
-from readbudget.harness.running import _params_for, load, run_suite
+from readbudget.harness.running import load, params_for, run_suite
 from readbudget.harness.suite import Suite
 from readbudget.harness.tracebacks import describe
 from readbudget.records import Measurement, Problem
@@ -106,7 +106,7 @@ def _job(target: object, args: Callable[[Any], object] | None, name: str, option
         raise UsageError(f"args= is for a plain function. A pattern test is given {name} itself.")
     suite = target if isinstance(target, Suite) else load(target)
     chosen = [test for test in suite.tests if options.select.casefold() in test.name.casefold()]
-    swept = [test for test in chosen if _params_for(test, {name: 0})]
+    swept = [test for test in chosen if params_for(test, {name: 0})]
     if swept and (others := [test.name for test in chosen if test not in swept]):
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
         blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])

@@ -8,6 +8,7 @@ import traceback
 from readbudget.records import source_label
 from readbudget.sites import LIBRARY, USER, author_of, file_label
 from readbudget.store.foreign import view_remedy
+from readbudget.store.snapshot import preview
 
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000
@@ -35,8 +36,6 @@ def _headline(error: BaseException, cell: str) -> str:
     try:
         message = "\n".join([str(error), *getattr(error, "__notes__", ())])
     except Exception:  # it holds a view, which cannot be read now that its transaction is over
-        from readbudget.store.snapshot import preview
-
         message = ", ".join(map(preview, error.args))
     message = _ADDRESS.sub("", message)
     if len(message) > _MOST_CHARACTERS:

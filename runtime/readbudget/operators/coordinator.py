@@ -57,6 +57,7 @@ class Coordinator(Reaction):
         self.follower = Follower()
         self.rows = RowSet(self)
         self.failing: dict[Entry, None] = {}
+        self.on_end = self._stop
         self.begin()
 
     def begin(self) -> None:
@@ -93,9 +94,16 @@ class Coordinator(Reaction):
     def keep(self, value: Any) -> Any:
         return value
 
-    def close(self) -> Iterable[Reaction]:
+    def _stop(self) -> Iterable[Reaction]:
         self.follower.stop()
-        return [entry.work for entry in self.follower.entries if entry.work is not None]
+        return self._release(self.follower.entries)
+
+    def _release(self, entries: list[Entry]) -> list[Reaction]:
+        """The rows of `entries`, cut off so that their end does not mark this operator."""
+        rows = [entry.work for entry in entries if entry.work is not None]
+        for row in rows:
+            unlink(row, self.rows)
+        return rows
 
     def _coordinate(self) -> Any:
         engine, stale = self.engine, self.rows.stale
@@ -104,7 +112,7 @@ class Coordinator(Reaction):
             self.detach([entry for entry in delta.left if entry.result is not ABSENT])
             for entry in delta.dropped:
                 self.failing.pop(entry, None)
-            end([entry.work for entry in delta.dropped if entry.work is not None])
+            end(self._release(delta.dropped))
         self.follower.rank(delta)
         for entry in delta.fresh:
             if self.callback is not None or is_node(entry.item):
@@ -178,10 +186,6 @@ class Row(Reaction):
             return value
         value = store(self.engine, self.document.child(), value)
         return self.value if same_result(self.value, value, self.document) else value
-
-    def close(self) -> Iterable[Reaction]:
-        unlink(self, self.coordinator.rows)
-        return ()
 
 
 class RowSet(Reaction):

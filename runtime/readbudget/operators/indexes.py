@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from readbudget.engine.graph import DIRTY, Reaction, observers_of, rewire
-from readbudget.engine.reactions import Relay
+from readbudget.engine.relays import Relay
 from readbudget.operators.coordinator import Coordinator, by_rank
 from readbudget.operators.derived import DerivedDict, DerivedList, bring_up_to_date
 from readbudget.operators.following import Entry

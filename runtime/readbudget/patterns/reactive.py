@@ -5,10 +5,9 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, overload
 
-from readbudget.engine.graph import Reaction, adopt
-from readbudget.engine.reactions import Effect
+from readbudget.engine.graph import Reaction, adopt, watcher
 from readbudget.engine.rechecks import rechecked
-from readbudget.engine.state import running_engine
+from readbudget.engine.state import EFFECTS, running_engine
 from readbudget.engine.transactions import leftovers_of
 from readbudget.patterns.naming import check_function, checked_name
 from readbudget.patterns.readable import Computed, start
@@ -45,7 +44,7 @@ def effect(fn: Any = None, name: str | None = None) -> Any:
         return functools.partial(effect, name=name)
     engine = running_engine("`effect()`")
     check_function(fn, "`effect()`")
-    adopt(engine.attempt, Effect(engine, fn, engine.actions.of(fn, "effect", checked_name(name)), engine.effects))
+    adopt(engine.attempt, watcher(engine, fn, engine.actions.of(fn, "effect", checked_name(name)), EFFECTS))
     return None
 
 

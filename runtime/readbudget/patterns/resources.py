@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from readbudget.engine.graph import ENDED, Reaction
 from readbudget.engine.jobs import RETRIES, Job
-from readbudget.engine.reactions import Relay
 from readbudget.engine.refresh import demand
+from readbudget.engine.relays import Relay
 from readbudget.engine.state import running_engine
 from readbudget.errors import Abort, PatternError
 from readbudget.patterns.naming import assigned_name, check_function, checked_name

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from readbudget.engine.graph import Reaction, adopt, end
-from readbudget.engine.reactions import Watcher
+from readbudget.engine.graph import Reaction, adopt, end, watcher
 from readbudget.engine.state import RENDERS, Engine, running_engine
 from readbudget.operators.following import Follower
 from readbudget.patterns.readable import Readable
@@ -64,17 +63,15 @@ def _is_live(part: Any) -> bool:
     )
 
 
-class Render(Watcher):
+class Render:
     """Shows one live part. It pays for reading it, and for a list, 1 for each row that is new."""
 
-    __slots__ = ("follower", "read", "site")
-
-    phase = RENDERS
+    __slots__ = ("follower", "node", "read", "site")
 
     def __init__(self, engine: Engine, part: Any, site: Site) -> None:
         readable = issubclass(type(part), Readable)
         action = engine.actions.at(f"render {part.name if readable else part._place_.label}", "render", site)
-        super().__init__(engine, self._render, action, engine.renders)
+        self.node = watcher(engine, self._render, action, RENDERS)
         self.read: Callable[[], Any] = part.get if readable else lambda: part
         self.site = site
         self.follower: Follower | None = None
@@ -85,29 +82,30 @@ class Render(Watcher):
             self._render_rows(value)
             return
         if self.follower is not None:
-            end(self.close())
+            end(self._drop_rows())
         if type(value) in SCALARS:
             return
         if is_node(value):
             snapshot(value)
         else:
-            self.owned = self._mount(value)
+            self.node.owned = self._mount(value)
 
     def _render_rows(self, rows: Indexed) -> None:
-        self.follower = self.follower or Follower()
+        if self.follower is None:
+            self.follower, self.node.on_end = Follower(), self._drop_rows
         delta = self.follower.follow(rows)
         end([render for entry in delta.dropped for render in entry.work])
-        self.engine.accesses += len(delta.fresh)
+        self.node.engine.accesses += len(delta.fresh)
         for entry in delta.fresh:
             entry.work = self._mount(entry.item)
 
     def _mount(self, part: object) -> list[Reaction]:
-        renders = renders_for(self.engine, part, self.site)
+        renders = renders_for(self.node.engine, part, self.site)
         for render in renders:
-            render.owner = self
+            render.owner = self.node
         return renders
 
-    def close(self) -> Iterable[Reaction]:
+    def _drop_rows(self) -> Iterable[Reaction]:
         follower, self.follower = self.follower, None
         if follower is None:
             return ()
@@ -124,7 +122,7 @@ def renders_for(engine: Engine, ui: Any, site: Site) -> list[Reaction]:
         if type(part) is Element:
             pending += [(inner, part._site) for inner in reversed(part._live)]
         else:
-            renders.append(Render(engine, part, site))
+            renders.append(Render(engine, part, site).node)
     return renders
 
 

@@ -69,7 +69,7 @@ class Comparison:
     @cached_property
     def intervals(self) -> DataFrame:
         """A row for each interval of each participant, in either run."""
-        from readbudget.report.frames import _frame
+        from readbudget.report.frames import typed_frame
 
         rows = [
             (
@@ -82,12 +82,12 @@ class Comparison:
             for each in self.changes
         ]
         counts = _paired("total", "max_run", "total_limit", "per_run_limit")
-        return _frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
+        return typed_frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
 
     @cached_property
     def actions(self) -> DataFrame:
         """A row for each action in each interval. An action that did not run in a measured interval counts 0."""
-        from readbudget.report.frames import _frame
+        from readbudget.report.frames import typed_frame
 
         rows = [
             (
@@ -103,7 +103,7 @@ class Comparison:
             for part in each.actions()
         ]
         counts = _paired("accesses", "runs", "max_run")
-        return _frame(rows, {"action": str, "source": str, "kind": str, "difference": "Int64"} | counts)
+        return typed_frame(rows, {"action": str, "source": str, "kind": str, "difference": "Int64"} | counts)
 
 
 def _paired(*names: str) -> dict[str, Any]:

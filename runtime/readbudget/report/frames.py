@@ -76,7 +76,7 @@ def intervals(verdict: Verdict) -> pd.DataFrame:
         total, max_run, number = (costs.total, costs.max_run, costs.attempts) if test.run.accounting else [None] * 3
         counts = (total, each.limits.total, max_run, each.limits.per_run, number)
         rows.append((test.title, share.participant, each.interval.name, each.interval.label, share.status, *counts))
-    return _frame(rows, types)
+    return typed_frame(rows, types)
 
 
 def actions(verdict: Verdict) -> pd.DataFrame:
@@ -91,7 +91,9 @@ def actions(verdict: Verdict) -> pd.DataFrame:
         for test, each, share in _shares(verdict)
         for part in share.costs.contributors
     ]
-    return _frame(rows, {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str})
+    return typed_frame(
+        rows, {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str}
+    )
 
 
 def failures(verdict: Verdict) -> pd.DataFrame:
@@ -101,7 +103,7 @@ def failures(verdict: Verdict) -> pd.DataFrame:
         for failure in test.failures:
             message = failure_message(failure, by_name[failure.interval]) if failure.over_budget else failure.message
             rows.append((*failure[:6], message, failure.kind in test.run.expect_fail))
-    return _frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
+    return typed_frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
 
 
 def lines(verdict: Verdict) -> pd.DataFrame:
@@ -113,14 +115,14 @@ def lines(verdict: Verdict) -> pd.DataFrame:
         for test, each, share in _shares(verdict)
         for line in share.share.lines
     ]
-    return _frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64"})
+    return typed_frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64"})
 
 
 def _shares(verdict: Verdict) -> Iterator[tuple[TestVerdict, IntervalVerdict, ShareVerdict]]:
     return ((test, each, share) for test in verdict.tests for each in test.intervals for share in each.shares)
 
 
-def _frame(rows: Sequence[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFrame:
+def typed_frame(rows: Sequence[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFrame:
     """Rows that start with their test, participant and interval. The types hold even when there are no rows."""
     columns = enumerate((_PLACE | types).items())
     return pd.DataFrame({name: pd.Series([row[i] for row in rows], dtype=dtype) for i, (name, dtype) in columns})

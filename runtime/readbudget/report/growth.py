@@ -112,7 +112,7 @@ class Sweep:
     @cached_property
     def growth(self) -> DataFrame:
         """A row for each interval of each participant. Where nothing was fitted, `growth` is "unknown"."""
-        from readbudget.report.frames import _frame
+        from readbudget.report.frames import typed_frame
 
         rows = [
             (
@@ -123,4 +123,4 @@ class Sweep:
             for each in self.series
         ]
         types = {"label": str, "exponent": float, "growth": str, "exact": bool, "action": str, "uncounted_work": bool}
-        return _frame(rows, types)
+        return typed_frame(rows, types)

@@ -1,0 +1,190 @@
+import asyncio
+import threading
+
+import pytest
+
+from readbudget import Abort, cell, computed, edit_with_retry, effect, h, handler, mount, resource, step
+from support import failures, passing, report_of, rows, totals
+
+
+def after(work):
+    """A test whose first step runs `work(read)`, where `await read()` costs 4."""
+
+    def test():
+        numbers = cell([1, 2, 3])
+
+        @handler
+        async def start():
+            await work(lambda: edit_with_retry(lambda: sum(numbers.get())))
+
+        return [step.action(start), step.settle()]
+
+    return test
+
+
+async def in_a_task(read):
+    asyncio.get_running_loop().create_task(read())
+
+
+async def in_a_bare_task(read):
+    asyncio.Task(read())
+
+
+async def on_a_timer(read):
+    asyncio.get_running_loop().call_later(0.02, lambda: asyncio.ensure_future(read()))
+
+
+async def after_a_thread(read):
+    await asyncio.to_thread(threading.Event().wait, 0.02)
+    await read()
+
+
+async def in_a_group(read):
+    async with asyncio.TaskGroup() as group:
+        group.create_task(asyncio.wait_for(read(), 60))
+
+
+@pytest.mark.parametrize("in_a_loop", [False, True])
+@pytest.mark.parametrize("work", [in_a_task, in_a_bare_task, on_a_timer, after_a_thread, in_a_group])
+def test_late_work_is_its_own_steps(work, in_a_loop):
+    async def in_a_kernel():
+        report = passing(after(work))
+        await asyncio.sleep(0)
+        assert len(asyncio.all_tasks()) == 1
+        return report
+
+    threads = threading.active_count()
+    assert totals(asyncio.run(in_a_kernel()) if in_a_loop else passing(after(work))) == [0, 4, 0]
+    assert threading.active_count() == threads
+
+
+async def explode():
+    raise KeyError("lost")
+
+
+async def unawaited_error(read):
+    asyncio.get_running_loop().create_task(explode())
+
+
+async def callback_error(read):
+    asyncio.get_running_loop().call_soon({}.pop, "lost")
+
+
+async def edit_error(read):
+    await edit_with_retry(lambda: {}["lost"])
+
+
+@pytest.mark.parametrize("work", [unawaited_error, callback_error, edit_error])
+def test_an_error_that_nothing_handles_fails_its_step(work):
+    report = report_of(after(work))
+    assert failures(report) == [("step 1", "error")]
+    assert "KeyError: 'lost'" in str(report)
+
+
+def test_a_handled_error_and_an_abort_fail_nothing():
+    def abort():
+        raise Abort
+
+    async def work(read):
+        await asyncio.gather(explode(), return_exceptions=True)
+        assert await edit_with_retry(abort) is None
+        await read()
+
+    assert rows(passing(after(work))["step 1"], "outcome", "accesses") == [("aborted", 0), ("committed", 4)]
+
+
+@pytest.mark.parametrize("spinning", [False, True])
+def test_hung_work_is_cancelled_and_keeps_its_costs(spinning):
+    cleaned = []
+
+    async def work(read):
+        await read()
+        try:
+            while spinning:
+                await asyncio.sleep(0)
+            await asyncio.Event().wait()
+        finally:
+            cleaned.append(True)
+
+    report = report_of(after(work), timeout=0.05)
+    assert (failures(report), totals(report), cleaned) == ([("step 1", "incomplete")], [0, 4], [True])
+    assert "start`" in str(report)
+
+
+def test_progress_puts_off_the_timeout():
+    async def work(read):
+        for _ in range(60):
+            await asyncio.sleep(0.01)
+            await read()
+
+    assert totals(passing(after(work), timeout=0.5))[1] == 240
+
+
+def test_a_sync_handler_cannot_reach_the_callers_loop():
+    def test():
+        return [step.action(handler(asyncio.get_running_loop))]
+
+    async def in_a_kernel():
+        return report_of(test)
+
+    assert failures(asyncio.run(in_a_kernel())) == failures(report_of(test)) == [("step 1", "error")]
+
+
+def test_a_resource_loads_on_demand_at_a_fixed_cost():
+    loads = []
+
+    def test():
+        query = cell({"n": 1})
+
+        async def load(argument):
+            loads.append(argument)
+            return [argument["n"]]
+
+        found = resource(query.get, load)
+        yield step.settle()
+        yield step.render(h("p", computed(lambda: found.get().pending)))
+        yield step.action(handler(query.set), {"n": 1})
+        yield step.assertion(lambda: found.get().result == [1])
+
+    report = passing(test)
+    assert loads == [{"n": 1}]
+    assert rows(report.attempts.query("action == 'found'"), "interval", "kind", "accesses") == [
+        ("step 2", "coordinator", 2),
+        ("step 2", "edit", 0),
+        ("step 4", "coordinator", 2),
+    ]
+
+
+def test_a_stale_answer_is_dropped_with_one_record():
+    def test():
+        query, seen = cell("slow"), []
+        newer = asyncio.Event()
+
+        async def load(word):
+            if word == "slow":
+                await edit_with_retry(lambda: query.set("quick"))
+                await newer.wait()
+            newer.set()
+            return word
+
+        found = resource(query, load)
+        effect(lambda: seen.append(found.get().result))
+        yield step.assertion(lambda: seen == [None, "quick"])
+
+    answers = passing(test).attempts.query("action == 'found' and kind == 'edit'")
+    assert answers["outcome"].tolist() == ["committed", "aborted"]
+
+
+def test_a_loaders_error_is_a_value_unless_it_broke_a_rule():
+    def test():
+        value = cell(1)
+
+        async def peek(_):
+            return value.get()
+
+        failing, peeking = resource(lambda: 0, lambda _: explode()), resource(lambda: 0, peek)
+        mount(computed(lambda: failing.get().pending))
+        yield step.assertion(lambda: isinstance(failing.get().error, KeyError))
+        yield step.render(computed(lambda: peeking.get().pending))
+
+    assert failures(report_of(test)) == [("step 2", "error")]

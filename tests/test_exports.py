@@ -1,0 +1,27 @@
+import pkgutil
+import subprocess
+import sys
+
+import readbudget
+
+FUNCTIONS = """cell compare computed edit_with_retry effect fetch h handler measure mount opaque patterntest resource
+run shared snapshot step sweep text untracked"""
+CLASSES = """Abort Attempt BudgetExceeded Cell Computed ConflictError CycleError DeclarationError Element FetchError
+Handler NotSettled PatternError Readable Report Runtime Step UnstorableError UsageError"""
+
+
+def test_the_export_list():
+    namespace = {}
+    exec("from readbudget import *", namespace)
+    assert namespace.keys() - {"__builtins__"} == {*FUNCTIONS.split(), *CLASSES.split()}
+
+
+def test_no_submodule_shares_an_exports_name():
+    assert not {module.name for module in pkgutil.iter_modules(readbudget.__path__)} & set(readbudget.__all__)
+
+
+def test_heavy_libraries_load_on_first_use():
+    code = "import sys; from readbudget import *; str(measure(sum, [1])); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "readbudget" in loaded
+    assert not {"pandas", "numpy", "httpx", "asyncio", "IPython", "matplotlib", "rich", "libcst"} & set(loaded)
