@@ -192,9 +192,10 @@ class Background:
     def _hung(self) -> Halt:
         names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
         return Halt(
+            next((engine for engine, _ in self.tasks.values()), self.cluster.engines[0]),
             f"Async work made no progress for {self.cluster.settings.timeout:g} s. "
             f"Still waiting: {', '.join(list(names)[:6]) or 'a timer'}. "
-            "Make that work finish, or raise timeout if it is only slow."
+            "Make that work finish, or raise timeout if it is only slow.",
         )
 
     def close(self) -> None:

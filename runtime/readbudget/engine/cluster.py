@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from readbudget.engine.actions import Actions
 from readbudget.engine.interpreter import fewer_collections, lend_frames
-from readbudget.engine.limits import Halt, start_counting
+from readbudget.engine.limits import Halt
 from readbudget.engine.lines import LineEngine
 from readbudget.engine.replicas import Replicas
 from readbudget.engine.scheduler import advance, has_work
@@ -40,10 +40,6 @@ class Cluster:
             self._background = Background(self)
         return self._background
 
-    def current(self) -> int:
-        """The index of the runtime that worked last."""
-        return next((index for index, engine in enumerate(self.engines) if engine is CURRENT.get()), 0)
-
     def in_background(self) -> bool:
         return self._background is not None and self._background.loop.is_running()
 
@@ -63,10 +59,6 @@ class Cluster:
                 self.extra_frames = 0
                 for engine in self.engines:
                     engine.room = 0
-
-    def begin_interval(self) -> None:
-        for engine in self.engines:
-            start_counting(engine)
 
     def settle(self, max_rounds: float = math.inf, after_round: Callable[[], None] | None = None) -> None:
         """Run until nothing is left to do. A round ends with storage's verdicts, or with a wait for async work."""

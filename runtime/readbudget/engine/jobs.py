@@ -13,15 +13,13 @@ from readbudget.records import CONFLICT, REJECTED
 
 RETRIES = 5
 
-ExceptionTypes = type[BaseException] | tuple[type[BaseException], ...]
-
 
 @dataclass(slots=True)
 class Expectation:
     """What a step has asked of its own event."""
 
     conflicts: int = 0  # commits that storage has still to refuse
-    raises: ExceptionTypes = ()
+    raises: tuple[type[BaseException], ...] = ()
     raised: bool = False
 
 
@@ -44,8 +42,7 @@ class Job:
         self.retry = 0
 
     def start(self, engine: Engine) -> None:
-        transaction = Transaction(engine, self.action, self.cause, self.retry)
-        transaction.job = self
+        transaction = Transaction(engine, self.action, self.cause, self)
         transaction.run(self.body)
         if transaction.error is not None:
             self.failed(engine, transaction.error, transaction.outcome == REJECTED)

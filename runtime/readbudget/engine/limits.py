@@ -15,6 +15,10 @@ _LOOP_SAMPLE = 200  # the last attempts before the cap, whose actions name the l
 class Halt(BaseException):
     """Unwinds every attempt in progress. It is no Exception, so that the user's `except Exception` lets it by."""
 
+    def __init__(self, engine: Engine, message: str) -> None:
+        super().__init__(message)
+        self.participant = engine.cluster.engines.index(engine)
+
 
 STOPS = (KeyboardInterrupt, Halt)
 """What ends a run. Anything else that user code raises, `SystemExit` too, is that code's failure."""
@@ -23,8 +27,8 @@ STOPS = (KeyboardInterrupt, Halt)
 def start_counting(engine: Engine) -> None:
     """Allow `max_attempts` more attempts."""
     most = engine.cluster.settings.max_attempts
-    engine.watch_from = engine.started + most - min(most, _LOOP_SAMPLE)
-    engine.watched.clear()
+    engine.watch_from = engine.started + (most - _LOOP_SAMPLE if most > _LOOP_SAMPLE else 0)
+    engine.watched = []
 
 
 def admit(engine: Engine, action: int, depth: int) -> None:
@@ -41,9 +45,10 @@ def admit(engine: Engine, action: int, depth: int) -> None:
 def endless(engine: Engine, actions: list[int]) -> Halt:
     names = dict.fromkeys(engine.actions.names[action] for action, _ in Counter(actions).most_common(6))
     return Halt(
+        engine,
         f"Work was still going on at max_attempts ({engine.cluster.settings.max_attempts:,}). "
         f"The last attempts ran {', '.join(f'`{name}`' for name in names)}. "
-        "End that loop, or raise max_attempts if the work is finite."
+        "End that loop, or raise max_attempts if the work is finite.",
     )
 
 

@@ -34,7 +34,7 @@ def has_work(engine: Engine) -> bool:
 
 
 def _flush(engine: Engine, queue: list[Reaction], phase: int) -> None:
-    batch = sorted(queue, key=_oldest_first)
+    batch = sorted(queue, key=_oldest_first) if len(queue) > 1 else queue.copy()
     queue.clear()
     engine.phase = phase
     for node in batch:

@@ -62,29 +62,52 @@ def leftovers_of(attempt: Any) -> Leftovers:
 class Transaction:
     """One attempt. After `run` it is over, unless it is `engine.unconfirmed` and waits for storage's verdict."""
 
-    depth = 1
-    waiter = None
-    # Defaults live on the class, so that a plain event sets few fields.
-    job: Job | None = None
-    owned: list[Reaction] | None = None
-    leftovers: Leftovers | None = None
-    value: Any = None
-    error: BaseException | None = None
-    outcome = COMMITTED
+    __slots__ = (
+        "accesses",
+        "action",
+        "body_accesses",
+        "cause",
+        "changes",
+        "depth",
+        "engine",
+        "error",
+        "hops",
+        "job",
+        "kind",
+        "leftovers",
+        "log",
+        "may_write",
+        "number",
+        "outcome",
+        "owned",
+        "reads",
+        "seconds",
+        "tracks",
+        "validated",
+        "value",
+    )
 
-    def __init__(self, engine: Engine, action: int, cause: str = "", retry: int = 0) -> None:
+    def __init__(self, engine: Engine, action: int, cause: str = "", job: Job | None = None) -> None:
         self.engine = engine
         self.action = action
         self.cause = cause
-        self.retry = retry
+        self.job = job
+        self.depth = 1
         kind = self.kind = engine.actions.kinds[action]
         self.may_write = kind in _WRITERS
-        self.may_send = self.may_write and kind != "call"
         # An assertion shows what it read; a commit among replicas is checked against what it read.
-        self.tracks = kind == "assertion" or (self.may_write and engine.cluster.replicas.several)
+        self.tracks = engine.cluster.replicas.several if self.may_write else kind == "assertion"
         self.reads: list[Source] = []
         self.changes: list[Change] = []  # the writes that have been published
         self.validated: list[validators.Validator] = []
+        self.owned: list[Reaction] | None = None
+        self.leftovers: Leftovers | None = None
+        self.value: Any = None
+        self.error: BaseException | None = None
+
+    @property
+    def may_send(self) -> bool:
+        return self.may_write and self.kind != "call"
 
     def describe(self) -> str:
         return self.engine.actions.describe(self.action)
@@ -162,17 +185,18 @@ class Transaction:
         self.outcome = outcome
         self.engine.unconfirmed = self.engine.dropped_edges = None
         if self.log is not None:
+            reads = self.reads
             self.log += (
                 self.number,
                 0,
                 self.action,
                 outcome,
-                self.retry,
+                self.job.retry if self.job else 0,
                 self.accesses,
                 self.body_accesses,
                 self.hops,
-                len({source.document for source in self.reads}),
-                len(set(self.reads)) if self.kind == "assertion" else 0,
+                len({source.document for source in reads}) if len(reads) > 1 else len(reads),
+                len(set(reads)) if self.kind == "assertion" else 0,
                 self.cause,
                 1,
                 self.seconds,

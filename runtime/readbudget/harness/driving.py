@@ -5,18 +5,18 @@ import functools
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
-from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.engine.graph import Reaction, end
 from readbudget.engine.jobs import Call, Expectation
 from readbudget.engine.state import CURRENT, Engine
 from readbudget.engine.transactions import Transaction
-from readbudget.errors import DeclarationError, PatternError
+from readbudget.errors import PatternError
 from readbudget.harness import assertions
+from readbudget.harness.lockstep import describe_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.recording import Recorder
 from readbudget.harness.steps import Step
 from readbudget.patterns.ui import renders_for
-from readbudget.records import Interval, Limits, Problem
+from readbudget.records import Interval, Problem
 from readbudget.store.leaves import ABSENT
 from readbudget.store.snapshot import preview
 
@@ -28,6 +28,7 @@ class Script:
         self.engine = engine
         self.test = test
         self.steps: Iterator[object] = iter(())
+        self.descriptor: int | None = None  # its action
         self.lazy = False  # producing a step runs the user's code
         self.ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self.failed = False
@@ -59,7 +60,9 @@ class Script:
             return self.ahead.pop() if self.ahead else next(self.steps, ABSENT)
         engine = self.engine
         created = engine.created
-        descriptor = Transaction(engine, engine.actions.of(self.test.function, "descriptor"))
+        if self.descriptor is None:
+            self.descriptor = engine.actions.of(self.test.function, "descriptor")
+        descriptor = Transaction(engine, self.descriptor)
         CURRENT.set(engine)
         descriptor.run(functools.partial(next, self.steps, ABSENT))
         self.worked = bool(descriptor.reads) or engine.created != created
@@ -80,9 +83,10 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
     scripts = [Script(engine, test) for engine in recorder.engines]
     try:
         with recorder.running():
-            with recorder.interval("initialization", "initialization"):
-                for script, name in zip(scripts, recorder.names, strict=True):
-                    script.instantiate(*([name] if test.participants else []), **params)
+            recorder.begin("initialization", "initialization")
+            for script, name in zip(scripts, recorder.names, strict=True):
+                script.instantiate(*([name] if test.participants else []), **params)
+            recorder.end()
             going = not any(script.failed for script in scripts)
             while going:
                 going = _next_interval(scripts, recorder, opted_in)
@@ -94,110 +98,49 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
 def _next_interval(scripts: list[Script], recorder: Recorder, opted_in: bool) -> bool:
     """Run a step, or the teardown. False when there will be no more."""
     test = recorder.test
-    with recorder.interval(f"step {len(test.intervals)}", "settle") as interval:
-        steps: list[Any] = [script.next() for script in scripts]
-        failed = any(script.failed for script in scripts)
-        if failed or all(step is ABSENT for step in steps):
-            interval.name, interval.kind = "teardown", "teardown"
-            if not failed and not any(script.worked for script in scripts):
-                test.intervals.pop()
-        elif _describe(interval, steps, test.participants, opted_in):
-            if not interval.skipped:
-                _perform(interval, steps, recorder)
-            return True
-        else:
-            return False
-    test.finished = not failed
-    return False
-
-
-def _describe(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
-    """Say in `interval` what its step is. False, with the problem recorded, if that is no step that can be run."""
-    for step, share in zip(steps, interval.shares, strict=True):
-        if step is not ABSENT and type(step) is not Step:
-            message = (
-                f"The test gave {preview(step)} for {interval.name}, which is not a step. "
-                "Use `step.action`, `step.assertion`, `step.render` or `step.settle`."
-            )
-            share.problems.append(Problem("error", message))
-            return False
-    first = next(step for step in steps if step is not ABSENT)
-    interval.kind, interval.label = first.kind, first.label
-    try:
-        terms = [_terms(step, interval.name, participants, opted_in) for step in steps]
-        for name, own in zip(participants[1:], terms[1:], strict=True):
-            _check_agreement(interval.name, (participants[0], terms[0]), (name, own))
-    except DeclarationError as error:
-        interval.shares[0].problems.append(Problem("declaration", str(error)))
-        return False
-    if first.by is not None:
-        interval.label = steps[participants.index(first.by)].label
-    interval.skipped, interval.override = first.skip, terms[0]["read_budget"]
-    return True
-
-
-def _terms(step: Any, name: str, participants: tuple[str, ...], opted_in: bool) -> dict[str, Any]:
-    """What all participants must agree on."""
-    if step is ABSENT:
-        return {}
-    if step.by is not None and not participants:
-        raise DeclarationError(f"{name} has by={step.by!r}, but the test has no `participants=`.")
-    if step.by is not None and step.by not in participants:
-        hint = name_hint(str(step.by), participants, "participants")
-        raise DeclarationError(f"{name} has by={step.by!r}, which names no participant. {hint}")
-    return {"kind": step.kind, "by": step.by, "skip": step.skip, "read_budget": _override(step, name, opted_in)}
-
-
-def _override(step: Step, name: str, opted_in: bool) -> Limits | None:
-    if not step.budgets:
-        return None
-    if len(step.budgets) > 1:
-        raise DeclarationError(f"{name} has both read_budget and readBudget, which mean the same. Keep only one.")
-    if not opted_in:
-        raise DeclarationError(
-            f"{name} has a read_budget, but the module has not opted in. Add `read_budgets = {{}}` at its top level."
-        )
-    [(spelling, limits)] = step.budgets.items()
-    return parse_limits(limits, f"{name}.{spelling}")
-
-
-def _check_agreement(step: str, *scripts: tuple[str, dict[str, Any]]) -> None:
-    (one, ours), (other, theirs) = scripts
-    if ours == theirs:
-        return
-    if ours and theirs:
-        term = next(term for term in ours if ours[term] != theirs[term])
-        difference = f"its {term} is {ours[term]!r} for {one} and {theirs[term]!r} for {other}"
-    else:
-        difference = f"{other if ours else one} has no such step"
-    raise DeclarationError(
-        f"The participants disagree on {step}: {difference}. "
-        "Give them all the same steps, and use `by=` for a step that only one takes."
-    )
+    interval = recorder.begin(f"step {len(test.intervals)}", "settle")
+    steps: list[Any] = []
+    failed, ended = False, True
+    for script in scripts:
+        steps.append(script.next())
+        failed, ended = failed or script.failed, ended and steps[-1] is ABSENT
+    going = not (failed or ended) and describe_step(interval, steps, test.participants, opted_in)
+    if going and not interval.skipped:
+        _perform(interval, steps, recorder)
+    elif failed or ended:
+        interval.name, interval.kind = "teardown", "teardown"
+        if not failed and not any(script.worked for script in scripts):
+            test.intervals.pop()
+    recorder.end()
+    test.finished = ended and not failed
+    return going
 
 
 def _perform(interval: Interval, steps: list[Step], recorder: Recorder) -> None:
     cluster = recorder.cluster
-    expectations = []
+    awaited = []
     mounted: list[Reaction] = []
     if interval.kind == "assertion":
         cluster.settle()  # what its descriptor started
-    for step, engine, share in zip(steps, recorder.engines, interval.shares, strict=True):
+    for index, step in enumerate(steps):
+        engine, share = recorder.engines[index], interval.shares[index]
         if step.by is not None and step.by != share.participant:
             continue
         if step.kind == "action":
-            expectation = Expectation(step.conflicts, step.raises)
-            expectations.append((step, share, expectation))
-            engine.events.append(step.subject.event(engine, step.args, step.kwargs, "the step", expectation))
+            expectation = Expectation(step.conflicts, step.raises) if step.conflicts or step.raises else None
+            engine.events.append(step.subject.event(engine, step.args, step.kwargs or {}, "the step", expectation))
+            if expectation is not None and step.raises:
+                awaited.append((step, share, expectation))
         elif step.kind == "render":
             mounted += renders_for(engine, step.subject, step.site)
         elif step.kind == "assertion":
             CURRENT.set(engine)
             if problem := assertions.check(engine, step.subject):
                 share.problems.append(problem)
-    cluster.settle()
-    end(mounted)
-    for step, share, expectation in expectations:
-        if isinstance(step.raises, tuple) and step.raises and not expectation.raised:
+    if mounted or awaited:
+        cluster.settle()
+        end(mounted)
+    for step, share, expectation in awaited:
+        if not expectation.raised:
             names = " or ".join(kind.__name__ for kind in step.raises)
             share.problems.append(Problem("assertion", f"`{step.subject.name}` did not raise {names}."))

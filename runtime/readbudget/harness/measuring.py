@@ -91,13 +91,14 @@ def _call(
 
     last = storing = Call(engine.actions.of(fn, "instantiate", fallback=site), store_arguments)
     with recorder.running():
-        with recorder.interval("initialization", "initialization"):
-            engine.events.append(storing)
+        recorder.begin("initialization", "initialization")
+        engine.events.append(storing)
+        recorder.end()
         if storing.error is None:
             last = Call(engine.actions.of(fn, "call", fallback=site), call)
-            with recorder.interval("step 1", "call", recorder.test.name) as interval:
-                interval.override = limits
-                engine.events.append(last)
+            recorder.begin("step 1", "call", recorder.test.name).override = limits
+            engine.events.append(last)
+            recorder.end()
             recorder.test.finished = True
     return peek(last.value), last.error
 

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from readbudget.engine.actions import Actions
 from readbudget.engine.cluster import Cluster
-from readbudget.engine.limits import Halt
+from readbudget.engine.limits import Halt, start_counting
 from readbudget.engine.lines import LineEngine
 from readbudget.engine.state import Engine, Settings
 from readbudget.harness.options import Options, Progress
@@ -39,8 +39,12 @@ class Recorder:
     def running(self) -> Iterator[None]:
         """Work that never settles ends the block early; an interrupt propagates."""
         try:
-            with contextlib.suppress(Halt), self.cluster.active():
+            with self.cluster.active():
                 yield
+        except Halt as halt:
+            self._interval.incomplete = True
+            self._interval.shares[halt.participant].problems.append(Problem("incomplete", str(halt)))
+            self._write_down()
         finally:
             self.cluster.close()
         actions = self.cluster.actions
@@ -48,31 +52,30 @@ class Recorder:
         demanded = {action for engine in self.engines for action, ran in engine.demanded.items() if ran}
         self.test.undemanded = sorted({action for engine in self.engines for action in engine.demanded} - demanded)
 
-    @contextlib.contextmanager
-    def interval(self, name: str, kind: IntervalKind, label: str = "") -> Iterator[Interval]:
-        """All that the block does, and all the work that follows from it, is the interval's."""
-        interval = Interval(name, kind, label, [Share(participant) for participant in self.names])
+    def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
+        """Until `end`, all work is this interval's."""
+        shares = list(map(Share, self.names))
+        interval = self._interval = Interval(name, kind, label, shares)
         self.test.intervals.append(interval)
-        if self.test.accounting:
-            for engine, share in zip(self.engines, interval.shares, strict=True):
-                engine.log = share.attempts.values
-        self.cluster.begin_interval()
-        began = perf_counter()
-        try:
-            yield interval
-            self.cluster.settle()
-        except Halt as halt:
-            interval.incomplete = True
-            interval.shares[self.cluster.current()].problems.append(Problem("incomplete", str(halt)))
-            self.cluster.close()
-            raise
-        finally:
-            interval.seconds = perf_counter() - began
-            for engine, share in zip(self.engines, interval.shares, strict=True):
-                if engine.failures:
-                    share.problems[:0] = _problems(engine)
-                if isinstance(engine, LineEngine):
-                    share.lines = engine.take_lines()
+        for index, engine in enumerate(self.engines):
+            start_counting(engine)
+            if self.test.accounting:
+                engine.log = shares[index].attempts.values
+        self._began = perf_counter()
+        return interval
+
+    def end(self) -> None:
+        """Settle, so that the work that follows from the interval is its own too."""
+        self.cluster.settle()
+        self._write_down()
+
+    def _write_down(self) -> None:
+        self._interval.seconds = perf_counter() - self._began
+        for index, engine in enumerate(self.engines):
+            if engine.failures:
+                self._interval.shares[index].problems[:0] = _problems(engine)
+            if type(engine) is LineEngine:
+                self._interval.shares[index].lines = engine.take_lines()
 
 
 def _problems(engine: Engine) -> list[Problem]:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
-from readbudget.engine.jobs import ExceptionTypes
+from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
 from readbudget.patterns.handlers import Handler
 from readbudget.patterns.naming import check_function
 from readbudget.patterns.ui import as_ui
 from readbudget.records import IntervalKind
 from readbudget.sites import NOWHERE, Site, calling_site, innermost
+
+_CACHE, _POP_TOP = opcode.opmap["CACHE"], opcode.opmap["POP_TOP"]
 
 
 class StepOptions(TypedDict, total=False):
@@ -29,13 +31,13 @@ class StepOptions(TypedDict, total=False):
 class Step:
     kind: IntervalKind
     label: str
-    skip: bool
-    by: object
-    budgets: dict[str, object]  # by spelling, and not yet validated: that waits until the step is reached
-    subject: Any = None  # the handler, the assertion's function or the UI
+    subject: Any  # the handler, the assertion's function or the UI
+    skip: bool = False
+    by: object = None
+    budgets: dict[str, object] | None = None  # by spelling, and validated only when the step is reached
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] | None = None
-    raises: ExceptionTypes = ()
+    raises: tuple[type[BaseException], ...] = ()
     conflicts: int = 0
     site: Site = NOWHERE
 
@@ -52,7 +54,7 @@ class step:
         /,
         *args: object,
         kwargs: Mapping[str, object] | None = None,
-        raises: ExceptionTypes | None = None,
+        raises: type[BaseException] | tuple[type[BaseException], ...] | None = None,
         conflicts: int = 0,
         **options: Unpack[StepOptions],
     ) -> Step:
@@ -62,7 +64,7 @@ class step:
         if type(conflicts) is not int or conflicts < 0:
             raise TypeError(f"conflicts must be a whole number from 0, not {conflicts!r}.")
         made = _step("action", handler, handler.name, options)
-        made.args, made.kwargs, made.conflicts = args, dict(kwargs or {}), conflicts
+        made.args, made.kwargs, made.conflicts = args, dict(kwargs) if kwargs else None, conflicts
         if raises is not None:
             kinds = made.raises = raises if isinstance(raises, tuple) else (raises,)
             if not kinds or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
@@ -89,28 +91,32 @@ class step:
 
 
 def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, Any]) -> Step:
-    if unknown := options.keys() - StepOptions.__annotations__.keys():
-        from readbudget.budgets.declare import name_hint
+    made = Step(kind, kind if name in ("", "<lambda>") else name, subject)
+    if options:
+        _apply(options, made)
+    if _result_is_dropped():
+        raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
+    return made
 
+
+def _apply(options: Mapping[str, Any], made: Step) -> None:
+    if unknown := options.keys() - StepOptions.__annotations__.keys():
         hint = name_hint(min(unknown), ("skip", "read_budget", "label", "by"), "options")
-        arguments = " Keyword arguments for the handler go in `kwargs={...}`." if kind == "action" else ""
-        raise TypeError(f"`step.{kind}()` has no option {min(unknown)!r}. {hint}{arguments}")
+        arguments = " Keyword arguments for the handler go in `kwargs={...}`." if made.kind == "action" else ""
+        raise TypeError(f"`step.{made.kind}()` has no option {min(unknown)!r}. {hint}{arguments}")
     label, skip = options.get("label"), options.get("skip", False)
     if label is not None and (not isinstance(label, str) or not label):
         raise TypeError(f"label must be text, not {label!r}.")
     if callable(skip):
         raise TypeError("skip must be True or False, not a function.")
-    if _result_is_dropped():
-        raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
-    budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}
-    label = label or (kind if name in ("", "<lambda>") else name)
-    return Step(kind, label, bool(skip), options.get("by"), budgets, subject)
+    made.label, made.skip, made.by = label or made.label, bool(skip), options.get("by")
+    made.budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}
 
 
 def _result_is_dropped() -> bool:
     """Whether the step is being made by a statement of its own, as when `yield` is forgotten."""
     frame = sys._getframe(3)
     code, offset = frame.f_code.co_code, frame.f_lasti + 2
-    while code[offset] == opcode.opmap["CACHE"]:
+    while code[offset] == _CACHE:
         offset += 2
-    return code[offset] == opcode.opmap["POP_TOP"]
+    return code[offset] == _POP_TOP

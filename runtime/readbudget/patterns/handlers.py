@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
 
+from readbudget.engine.actions import Actions
 from readbudget.engine.jobs import RETRIES, Event, Expectation
 from readbudget.engine.state import CURRENT, Engine, running_engine
 from readbudget.engine.transactions import leftovers_of
@@ -24,23 +25,27 @@ T = TypeVar("T")
 class Handler(Handle, Generic[P]):
     """A function that runs as a transaction for each event sent to it."""
 
-    __slots__ = ("_background", "_name", "_preflight", "function")
+    __slots__ = ("_actions", "_background", "_name", "_preflight", "function", "name")
 
     def __init__(self, fn: Callable[P, object], name: str | None, preflight: Callable[P, object] | None) -> None:
         self.function = fn
         self._name = name
         self._preflight = preflight
         self._background = inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(innermost(fn))
-
-    @property
-    def name(self) -> str:
-        return self._name or str(getattr(innermost(self.function), "__name__", "handler"))
+        self.name = name or str(getattr(innermost(fn), "__name__", "handler"))
+        self._actions: tuple[Actions | None, int] = None, 0  # only for speed: its action in the last table it met
 
     def __repr__(self) -> str:
         return f"<handler {self.name}>"
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         raise TypeError(f"{self!r} cannot be called. Use `.send(...)`, or `step.action(handler, ...)` in a test.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Handler, (self.function, self._name, self._preflight)
+
+    def __deepcopy__(self, memo: object) -> Handler[P]:
+        return self
 
     def _makeup(self) -> object:
         return self.name
@@ -70,7 +75,10 @@ class Handler(Handle, Generic[P]):
         expectation: Expectation | None = None,
     ) -> Event:
         fn = self.function
-        action = engine.actions.of(fn, "event", self._name)
+        table, action = self._actions
+        if table is not engine.actions:
+            action = engine.actions.of(fn, "event", self._name)
+            self._actions = engine.actions, action
         event = Event(action, functools.partial(fn, *args, **kwargs) if args or kwargs else fn, cause, expectation)
         event.background = self._background
         event.preflight = None

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 from readbudget.engine.actions import Actions
 from readbudget.engine.cluster import Cluster
 from readbudget.engine.jobs import Call
-from readbudget.engine.limits import Halt
+from readbudget.engine.limits import Halt, start_counting
 from readbudget.engine.state import Settings
 from readbudget.errors import NotSettled, PatternError
 from readbudget.patterns.handlers import Handler
@@ -98,7 +98,7 @@ class Runtime:
         self._working = True
         try:
             with self._cluster.active():
-                self._cluster.begin_interval()
+                start_counting(self._engine)
                 self._cluster.settle(max_rounds, self._deliver)
         except Halt as halt:
             errors.append(NotSettled(str(halt)))

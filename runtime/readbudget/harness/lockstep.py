@@ -1,0 +1,91 @@
+"""Making one step of what each participant's script gave, and checking it before it runs."""
+
+from typing import Any, NamedTuple
+
+from readbudget.budgets.declare import name_hint, parse_limits
+from readbudget.errors import DeclarationError
+from readbudget.harness.steps import Step
+from readbudget.records import Interval, Limits, Problem
+from readbudget.store.leaves import ABSENT
+from readbudget.store.snapshot import preview
+
+
+class _Terms(NamedTuple):
+    """What all participants must agree on."""
+
+    kind: str
+    by: object
+    skip: bool
+    read_budget: Limits | None
+
+
+def describe_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
+    """Say in `interval` what its step is. False, with the problem recorded, if that is no step that can be run."""
+    for index, step in enumerate(steps):
+        if type(step) is Step:
+            if not interval.label:
+                interval.kind, interval.label = step.kind, step.label
+        elif step is not ABSENT:
+            message = (
+                f"The test gave {preview(step)} for {interval.name}, which is not a step. "
+                "Use `step.action`, `step.assertion`, `step.render` or `step.settle`."
+            )
+            interval.shares[index].problems.append(Problem("error", message))
+            return False
+    first = steps[0]
+    try:
+        if len(steps) > 1:
+            _check_agreement(interval.name, dict(zip(participants, steps, strict=True)), opted_in)
+        if first.by is not None:
+            interval.label = steps[_position_of(first.by, interval.name, participants)].label
+        interval.override = _override(first, interval.name, opted_in)
+    except DeclarationError as error:
+        interval.shares[0].problems.append(Problem("declaration", str(error)))
+        return False
+    interval.skipped = first.skip
+    return True
+
+
+def _position_of(by: Any, name: str, participants: tuple[str, ...]) -> int:
+    if not participants:
+        raise DeclarationError(f"{name} has by={by!r}, but the test has no `participants=`.")
+    if by not in participants:
+        hint = name_hint(str(by), participants, "participants")
+        raise DeclarationError(f"{name} has by={by!r}, which names no participant. {hint}")
+    return participants.index(by)
+
+
+def _override(step: Step, name: str, opted_in: bool) -> Limits | None:
+    if not step.budgets:
+        return None
+    if len(step.budgets) > 1:
+        raise DeclarationError(f"{name} has both read_budget and readBudget, which mean the same. Keep only one.")
+    if not opted_in:
+        raise DeclarationError(
+            f"{name} has a read_budget, but the module has not opted in. Add `read_budgets = {{}}` at its top level."
+        )
+    [(spelling, limits)] = step.budgets.items()
+    return parse_limits(limits, f"{name}.{spelling}")
+
+
+def _check_agreement(name: str, steps: dict[str, Any], opted_in: bool) -> None:
+    terms = {
+        who: _Terms(step.kind, step.by, step.skip, _override(step, name, opted_in))
+        for who, step in steps.items()
+        if step is not ABSENT
+    }
+    one, ours = next(iter(terms.items()))
+    for other in steps:
+        if other not in terms:
+            difference = f"{other} has no such step"
+        elif terms[other] != ours:
+            term, mine, theirs = next(
+                each for each in zip(ours._fields, ours, terms[other], strict=True) if each[1] != each[2]
+            )
+            difference = f"its {term} is {mine!r} for {one} and {theirs!r} for {other}"
+        else:
+            continue
+        raise DeclarationError(
+            f"The participants disagree on {name}: {difference}. "
+            "Give them all the same steps, and use `by=` for a step that only one takes."
+        )
