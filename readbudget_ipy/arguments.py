@@ -22,6 +22,7 @@ def _make_parser() -> _Parser:
     add = parser.add_argument
     add("path", nargs="?", metavar="PATH", help="the file to run, for %%patterntest")
     add("-o", dest="output", metavar="NAME", help="bind the result to NAME, even if it fails")
+    add("-v", "--verbose", action="store_true", help="show every interval and failure")
     add("--no-raise", action="store_true", help="show a failure without failing the cell")
     add("--tune", action="store_true", help="show the budget tuner")
     add("--plot", action="store_true", help="show the charts")
@@ -50,6 +51,6 @@ def parse_line(line: str, has_cell: bool) -> argparse.Namespace:
         raise UsageError("%patterntest needs a file: %patterntest PATH. To run a cell, start it with %%patterntest.")
     if flags.output is not None and (not flags.output.isidentifier() or keyword.iskeyword(flags.output)):
         raise UsageError(f"-o needs a variable name, not {flags.output!r}.")
-    if flags.sweep is not None and (flags.tune or flags.suggest or flags.lines):
-        raise UsageError("--tune, --suggest and --lines describe one run, not a --sweep. Pick a size with --param.")
+    if flags.sweep is not None and (flags.tune or flags.suggest or flags.lines or flags.verbose):
+        raise UsageError("--tune, --suggest, --lines and -v describe one run, not a --sweep. Pick a size with --param.")
     return flags

@@ -2,10 +2,32 @@
 
 from typing import Any
 
+from readbudget.report.compare import Comparison
 from readbudget.report.report import Report
+from readbudget.report.text import report_text
+from readbudget_ipy.analysis import comparison_html, listing_html, sweep_html
 from readbudget_ipy.html.report import report_html
 
 
 def register_formatters(shell: Any) -> None:
     html = shell.display_formatter.formatters["text/html"]
-    html.for_type(Report, lambda report: str(report_html(report)))
+    html.for_type(Report, _with_lines)
+    html.for_type(Comparison, lambda comparison: str(comparison_html(comparison)))
+    html.for_type_by_name("readbudget.report.growth", "Sweep", lambda sweep: str(sweep_html(sweep)))
+
+
+def _with_lines(report: Report, verbose: bool = False) -> str:
+    return str(report_html(report, verbose) + listing_html(report))
+
+
+class InFull:
+    """Displays a report with no interval or failure left out."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def _repr_html_(self) -> str:
+        return _with_lines(self._report, verbose=True)
+
+    def __repr__(self) -> str:
+        return report_text(self._report.verdict, verbose=True)

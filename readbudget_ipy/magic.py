@@ -21,6 +21,7 @@ from readbudget.sites import USER, author_of
 from readbudget_ipy import plot, tune
 from readbudget_ipy.arguments import PARSER, parse_line
 from readbudget_ipy.cells import CellText, RunningCell
+from readbudget_ipy.formatters import InFull
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.progress import ProgressLine
 
@@ -82,7 +83,7 @@ class PatternTestMagics(Magics):
             result = run_suite(suite, options) if sizes is None else _sweep(suite, options, *sizes)
         if flags.output:
             self.shell.user_ns[flags.output] = result
-        progress.replace_with(result)
+        progress.replace_with(InFull(result) if flags.verbose and isinstance(result, Report) else result)
 
         if isinstance(result, Report):
             if not result.verdict.tests and not result.measurement.problems:

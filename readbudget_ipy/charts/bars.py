@@ -3,10 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from readbudget.budgets.costs import Contributor
-from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
+from readbudget.budgets.costs import Contributor, Costs
+from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict
 from readbudget.errors import UsageError
 from readbudget.records import Action
 from readbudget.report.diagnostic import Gauge, Row, _most_telling_first, interval_rows, summary_line
@@ -16,7 +17,12 @@ from readbudget_ipy.palette import OTHER, SERIES
 
 MOST_PARTICIPANTS = 4  # bars for one interval, besides their sum
 _TOO_SMALL = 25  # bars this many times shorter than the longest are magnified
-_FARTHEST_LIMIT = 3  # a limit beyond this many times the longest bar is off the scale
+_TOO_LARGE = 4  # an initialization this many times longer than every step is shrunk
+FARTHEST_LIMIT = 3.0  # a limit beyond this many times the longest bar is off the scale
+
+
+Extent = tuple[float, float | None]
+"""How long a bar is, and where its limit is."""
 
 
 class Bar(NamedTuple):
@@ -25,15 +31,17 @@ class Bar(NamedTuple):
     gauge: Gauge
     segments: list[tuple[str, int]]  # a colour and a count for each
     remark: str = ""  # a word on its state, such as "skipped"
-    zoom: int = 1  # it and its limit are drawn this many times their size
+    zoom: float = 1  # it and its limit are drawn this many times their size
 
     @property
-    def drawn(self) -> Gauge:
-        count, limit, exceeded = self.gauge
-        return Gauge(count * self.zoom, limit and limit * self.zoom, exceeded)
+    def drawn(self) -> Extent:
+        count, limit, _ = self.gauge
+        return count * self.zoom, limit and limit * self.zoom
 
     @property
     def zoom_text(self) -> str:
+        if self.zoom < 1:
+            return f" (drawn \N{DIVISION SIGN}{1 / self.zoom:,.0f})"
         return f" (drawn \N{MULTIPLICATION SIGN}{self.zoom:,})" if self.zoom > 1 else ""
 
 
@@ -41,15 +49,17 @@ class Legend:
     """The colours of a test's actions. No limit bears on them, so they hold still while limits move."""
 
     def __init__(self, test: TestVerdict) -> None:
-        # The root keeps a large initialization from taking every colour from the steps.
+        # A large initialization must not take every colour from the steps.
+        costliest_step = max([each.total for each in test.intervals[1:]] + [1])
         weights: defaultdict[Action, float] = defaultdict(float)
         for interval in test.intervals:
-            for each in interval.contributors:
+            for each in chain.from_iterable(share.costs.contributors for share in interval.shares):
                 if each.accesses:
-                    weights[each.action] += each.accesses / math.sqrt(interval.total)
+                    weights[each.action] += each.accesses / max(interval.total, costliest_step)
         ranked = sorted(weights, key=lambda action: -weights[action])
         self._colours = dict(zip(ranked, SERIES, strict=False))
         self._repeated = {name for name, count in Counter(each.name for each in test.run.actions).items() if count > 1}
+        self._by_colour: dict[Costs, Counter[str]] = {}
         self.entries = [(colour, self.name(action)) for action, colour in self._colours.items()]
         if others := len(ranked) - len(self._colours):
             self.entries.append((OTHER, f"{others:,} more"))
@@ -61,10 +71,14 @@ class Legend:
     def colour(self, action: Action) -> str:
         return self._colours.get(action, OTHER)
 
-    def segments(self, contributors: Iterable[Contributor]) -> list[tuple[str, int]]:
+    def segments(self, shares: Iterable[ShareVerdict]) -> list[tuple[str, int]]:
         counts: Counter[str] = Counter()
-        for each in contributors:
-            counts[self.colour(each.action)] += each.accesses
+        for share in shares:
+            if share.costs not in self._by_colour:
+                own = self._by_colour[share.costs] = Counter()
+                for each in share.costs.contributors:
+                    own[self.colour(each.action)] += each.accesses
+            counts.update(self._by_colour[share.costs])
         return [(colour, counts[colour]) for colour in (*SERIES, OTHER) if counts[colour]]
 
 
@@ -93,7 +107,7 @@ def total_bars(test: TestVerdict, legend: Legend, room: int, chosen: int) -> lis
     shown = {position: each for position, each in enumerate(test.intervals) if each.interval.name in wanted}
 
     # Intervals under one limit are magnified together, so that they stay comparable.
-    largest = max(each.total for each in shown.values())
+    largest = max((each.total for position, each in shown.items() if position), default=0)
     peaks: Counter[object] = Counter()
     for position, each in shown.items():
         peaks[each.key or position] = max(peaks[each.key or position], each.total)
@@ -104,16 +118,27 @@ def total_bars(test: TestVerdict, legend: Legend, room: int, chosen: int) -> lis
     ]
 
 
-def _zoom(peak: int, largest: int) -> int:
-    return 10 ** (len(str(largest // peak)) - 1) if peak and largest >= peak * _TOO_SMALL else 1
+def _zoom(peak: int, largest_step: int) -> float:
+    if peak and largest_step >= peak * _TOO_SMALL:
+        return _round_down(largest_step // peak)
+    return 1 / _round_down(peak // largest_step) if 0 < largest_step * _TOO_LARGE <= peak else 1
+
+
+def _round_down(number: int) -> int:
+    """To 1, 2 or 5 times a power of ten."""
+    power: int = 10 ** (len(str(number)) - 1)
+    return max(digit * power for digit in (1, 2, 5) if digit * power <= number)
 
 
 def _total_bar(position: int, interval: IntervalVerdict, row: Row, legend: Legend) -> Bar:
     own = [share for share in interval.shares if one_line(share.participant) == row.participant] or interval.shares
-    segments = legend.segments(each for share in own for each in share.costs.contributors)
-    remark = "" if row.status == "passed" else row.status
+    segments = legend.segments(own)
     if row.total.exceeded or row.max_run.exceeded:
-        remark = "over" if row.total.exceeded else "run over"
+        remark = "exceeded" if row.total.exceeded else "per_run exceeded"
+    elif row.status == "failed":  # perhaps only because the participants' sum did
+        remark = "failed" if any(share.share.problems for share in own) else ""
+    else:
+        remark = "" if row.status == "passed" else row.status
     return Bar(position, ", ".join(filter(None, (row.title, row.participant))), row.total, segments, remark)
 
 
@@ -132,15 +157,15 @@ def run_bar(position: int, contributor: Contributor, limit: int | None, legend: 
     name = contributor_name(contributor, legend)
     if contributor.runs > 1:
         name += f", {contributor.runs:,} runs"
-    remark = "over" if gauge.exceeded else "" if contributor.reactive else "total only"
+    remark = "exceeded" if gauge.exceeded else "" if contributor.reactive else "in total only"
     return Bar(position, name, gauge, [(legend.colour(contributor.action), gauge.measured)], remark)
 
 
-def scale_of(gauges: Sequence[Gauge]) -> float:
+def scale_of(extents: Sequence[Extent], farthest_limit: float = FARTHEST_LIMIT) -> float:
     """The count at the far end of a chart's axis."""
-    longest = max([gauge.measured for gauge in gauges] + [1])
-    limits = [gauge.limit for gauge in gauges if gauge.limit is not None]
-    return 1.04 * max(longest, min(max(limits, default=0), longest * _FARTHEST_LIMIT))
+    longest = max([length for length, _ in extents] + [1])
+    limits = [limit for _, limit in extents if limit is not None]
+    return 1.04 * max(longest, min(max(limits, default=0), longest * farthest_limit))
 
 
 def binned(gauges: Sequence[Gauge], most: int) -> list[Gauge]:

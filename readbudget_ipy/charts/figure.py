@@ -6,13 +6,15 @@ from typing import Any
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from readbudget_ipy.palette import INK, MUTED, PAPER
 
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 9}
 """Keywords for any text that holds a user's words, in which a dollar sign is not math."""
+_TITLE: dict[str, Any] = TEXT | {"fontsize": 10, "fontweight": "bold"}
 
 WIDTH = 9.0  # inches
 GRID = "#e6e8eb"
@@ -48,7 +50,8 @@ class Chart(Figure):
 
 
 def new_figure(height: float, description: str, width: float = WIDTH) -> Chart:
-    figure = Chart(figsize=(width, height), layout="constrained", facecolor=PAPER)
+    layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.08)
+    figure = Chart(figsize=(width, height), layout=layout, facecolor=PAPER)
     figure.description = description
     return figure
 
@@ -60,7 +63,7 @@ def style_axes(axes: Axes, title: str = "", counts: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(GRID)
     axes.tick_params(which="both", length=0, labelsize=8, labelcolor=MUTED)
-    axes.set_title(title, loc="left", **TEXT | {"fontsize": 10, "fontweight": "bold"})
+    axes.set_title(title, loc="left", **_TITLE)
     if counts:
         axis = axes.xaxis if counts == "x" else axes.yaxis
         axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
@@ -68,7 +71,7 @@ def style_axes(axes: Axes, title: str = "", counts: str = "") -> None:
         axis.grid(True, color=GRID)
 
 
-def plain_legend(owner: Axes | Figure, handles: list[Any], labels: list[str], **options: Any) -> None:
+def plain_legend(owner: Axes | FigureBase, handles: list[Any], labels: list[str], **options: Any) -> None:
     """A legend whose labels are shown as they are, even one that starts with an underscore or holds dollar signs."""
     legend = owner.legend(handles, ["-"] * len(labels), frameon=False, **{"fontsize": 8} | options)
     for text, label in zip(legend.get_texts(), labels, strict=True):

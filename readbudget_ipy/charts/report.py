@@ -1,6 +1,7 @@
 """A report drawn with matplotlib: for each test, its totals beside the largest runs of one interval."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
@@ -21,10 +22,13 @@ from readbudget_ipy.palette import ACCENT, FAIL, INK, PAPER, PASS
 
 MOST_TESTS = 4
 MOST_BARS = 12
-_BAR_INCHES, _FRAME_INCHES, _OVERVIEW_INCHES = 0.38, 1.4, 1.3
+_LABEL: dict[str, Any] = TEXT | {"fontsize": 8}
+_EXCEEDED: dict[str, Any] = _LABEL | {"color": FAIL, "fontweight": "bold"}
+_BAR_INCHES, _FRAME_INCHES, _OVERVIEW_INCHES = 0.38, 1.7, 1.3
 
 
-def report_figure(report: Report, test: str | None = None, interval: str | None = None) -> Chart:
+def report_figure(report: Report, test: str | None = None, interval: str | None = None, headed: bool = True) -> Chart:
+    """Without `headed`, the verdict is left for the page around the figure to give."""
     measured = bars.measured_tests(report)
     tests = [each for each in measured if test in (None, each.title)]
     if not tests:
@@ -34,7 +38,7 @@ def report_figure(report: Report, test: str | None = None, interval: str | None 
     figure = new_figure(sum(heights), f"Charts of read counts against limits. {summary_line(report.verdict)}")
     areas = figure.subfigures(len(panels), squeeze=False, height_ratios=heights)
     for panel, area in zip(panels, areas[:, 0], strict=True):
-        panel.draw(area)
+        panel.draw(area, headed)
     if hidden := len(tests) - len(panels):
         figure.supxlabel(f"{plural(hidden, 'more test')}: choose one with plot(report, test=NAME)", **TEXT)
     return figure
@@ -66,12 +70,13 @@ class _Panel:
         self.long = len(test.intervals) > MOST_BARS
         self.height = _FRAME_INCHES + _BAR_INCHES * self.rows + _OVERVIEW_INCHES * self.long
 
-    def draw(self, area: SubFigure) -> None:
+    def draw(self, area: SubFigure, headed: bool) -> None:
         test = self.test
         area.set_facecolor(PAPER)
-        verdict = {"color": PASS if test.passed else FAIL, "fontsize": 11, "fontweight": "bold", "x": 0.01}
-        area.suptitle(shorten(f"{verdict_word(test.passed)} {headline(test)}", 90), ha="left", **TEXT | verdict)
-        grid = area.add_gridspec(1 + self.long, 2, wspace=0.06, height_ratios=[self.rows, 2][: 1 + self.long])
+        verdict = {"color": PASS if test.passed else FAIL, "fontsize": 11, "fontweight": "bold", "x": 0.013}
+        if headed:
+            area.suptitle(shorten(f"{verdict_word(test.passed)} {headline(test)}", 90), ha="left", **TEXT | verdict)
+        grid = area.add_gridspec(1 + self.long, 2, wspace=0.02, height_ratios=[self.rows, 2][: 1 + self.long])
         title = "Total of each interval" + _part(self.shown, len(test.intervals))
         _draw_bars(area.add_subplot(grid[0, 0]), title, self.totals, self.rows)
         title = f"Largest runs in {shorten(one_line(self.interval.title), 24)}" + _part(
@@ -86,7 +91,10 @@ class _Panel:
         if limited := any(bar.gauge.limit is not None for bar in self.totals + self.runs):
             labels.append("limit")
         if labels:
-            plain_legend(area, handles + mark * limited, labels, loc="outside lower left", ncols=4, handlelength=1)
+            columns = max(2, 130 // (max(map(len, labels)) + 6))
+            plain_legend(
+                area, handles + mark * limited, labels, loc="outside lower left", ncols=columns, handlelength=1
+            )
 
 
 def _part(shown: int, every: int) -> str:
@@ -99,21 +107,20 @@ def _draw_bars(axes: Axes, title: str, drawn: Sequence[Bar], rows: int) -> None:
     axes.set(xlim=(0, scale), ylim=(rows - 0.65, -0.75), yticks=[])
     axes.spines["left"].set_visible(False)
     for row, bar in enumerate(drawn):
-        count, limit, exceeded = bar.drawn
-        start = 0
+        (count, limit), exceeded = bar.drawn, bar.gauge.exceeded
+        start = 0.0
         for colour, width in bar.segments:
             axes.barh(row, width * bar.zoom, 0.34, left=start, color=colour, linewidth=0)
             start += width * bar.zoom
         if limit is not None:
             marker = {"marker": "|", "markersize": 13, "markeredgewidth": 2} if limit <= scale else {"marker": ">"}
-            axes.plot(min(limit, scale), row, color=INK, clip_on=False, scalex=False, **marker)  # type: ignore[arg-type]
+            axes.plot(min(limit, scale), row, color=INK, clip_on=False, scalex=False, **marker)
             if exceeded:
                 axes.barh(row + 0.23, count - limit, 0.08, left=limit, color=FAIL, linewidth=0)
         numbers = "  ".join(filter(None, (bar.remark, bar.gauge.text)))
         name = shorten(bar.name, max(16, 56 - len(numbers) - len(bar.zoom_text))) + bar.zoom_text
-        emphasis = {"color": FAIL, "fontweight": "bold"} if exceeded else {}
-        axes.text(0, row - 0.24, name, va="bottom", in_layout=False, **TEXT | {"fontsize": 8})
-        axes.text(scale, row - 0.24, numbers, va="bottom", ha="right", **TEXT | {"fontsize": 8} | emphasis)
+        axes.text(0, row - 0.24, name, va="bottom", in_layout=False, **_LABEL)
+        axes.text(scale, row - 0.24, numbers, va="bottom", ha="right", **_EXCEEDED if exceeded else _LABEL)
 
 
 def _draw_overview(axes: Axes, test: TestVerdict) -> None:
@@ -125,4 +132,4 @@ def _draw_overview(axes: Axes, test: TestVerdict) -> None:
         axes.stairs([each.measured * (each.exceeded == over) for each in gauges], edges, fill=True, color=colour)
     limits = [float("nan") if each.limit is None else each.limit for each in gauges]
     axes.stairs(limits, edges, baseline=None, color=INK, linewidth=1)
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, bars.scale_of(gauges)))
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, bars.scale_of([each[:2] for each in gauges])))

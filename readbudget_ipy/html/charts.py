@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from readbudget.report.diagnostic import Gauge
-from readbudget_ipy.charts.bars import Bar, Legend, binned, scale_of
+from readbudget_ipy.charts.bars import FARTHEST_LIMIT, Bar, Legend, binned, scale_of
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import gauge_html
@@ -23,7 +23,7 @@ def bars_html(bars: Sequence[Bar], chosen: int | None = None) -> Markup:
 
 
 def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
-    count, limit, exceeded = bar.drawn
+    (count, limit), exceeded = bar.drawn, bar.gauge.exceeded
     blocks, start = [], 0.0
     for colour, accesses in bar.segments:
         blocks.append(e.block(start, width := accesses * bar.zoom / scale, colour))
@@ -32,10 +32,10 @@ def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
         if exceeded:
             blocks.append(e.block(limit / scale, (count - limit) / scale, FAIL, "top:12px;bottom:-5px"))
         blocks.append(e.limit_mark(limit / scale) if limit <= scale else _OFF_THE_SCALE)
-    failing = bar.remark.endswith(("over", "failed", "incomplete"))
+    failing = bar.remark.endswith(("exceeded", "failed", "incomplete"))
     remark = tag("span", bar.remark, style=f"color:{FAIL if failing else MUTED};font-size:11px;margin-right:6px")
     numbers = tag("span", remark, " ", gauge_html(bar.gauge), style="float:right;margin-left:8px")
-    name = tag("div", bar.name, e.muted(bar.zoom_text), style=e.ONE_LINE)
+    name = tag("div", e.shorten(bar.name, 30 if bar.remark else 40), e.muted(bar.zoom_text), style=e.ONE_LINE)
     style = f"height:{ROW_HEIGHT}px;box-sizing:border-box;padding:1px 8px;border-radius:4px;line-height:19px"
     return tag("div", numbers, name, e.track(blocks), style=style + f";background-color:{_CHOSEN}" * chosen)
 
@@ -59,11 +59,13 @@ def swatch(colour: str) -> Markup:
     return tag("span", style=f"{shape};background-color:{colour}")
 
 
-def columns_html(gauges: Sequence[Gauge], height: int, least: int = 1) -> Markup:
+def columns_html(
+    gauges: Sequence[Gauge], height: int, least: int = 1, farthest_limit: float = FARTHEST_LIMIT
+) -> Markup:
     """A column for each count, under its limit. There is room for at `least` so many."""
     gauges = binned(gauges, _MOST_COLUMNS)
-    scale, width = scale_of(gauges), 1 / max(len(gauges), least)
-    marks = []
+    scale, width = scale_of([each[:2] for each in gauges], farthest_limit), 1 / max(len(gauges), least)
+    marks, lines = [], []
     for index, (count, limit, exceeded) in enumerate(gauges):
         place = f"position:absolute;left:{index * width:.2%}"
         size = f"width:{width * 0.75:.2%};height:{count / scale:.1%};min-height:{2 * bool(count)}px"
@@ -72,7 +74,9 @@ def columns_html(gauges: Sequence[Gauge], height: int, least: int = 1) -> Markup
             others = (later for later in range(index, len(gauges)) if gauges[later].limit != limit)
             span = next(others, max(len(gauges), least)) - index
             line = f"bottom:{limit / scale:.1%};width:{span * width:.2%};border-top:1px dashed"
-            marks.append(f'<div style="{place};{line}"></div>')
+            lines.append(f'<div style="{place};{line}"></div>')
     return tag(
-        "div", Markup("".join(marks)), style=f"position:relative;height:{height}px;border-bottom:1px solid {RULE}"
+        "div",
+        Markup("".join(marks + lines)),
+        style=f"position:relative;height:{height}px;border-bottom:1px solid {RULE}",
     )

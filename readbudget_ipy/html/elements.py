@@ -15,12 +15,12 @@ ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;"
 NOTHING = Markup()
 
 _BADGES = {True: "#1f8450", False: "#cf3339"}  # darker than PASS and FAIL, to carry white text
-_CELL = f"padding:4px 12px 4px 0;border:0;border-bottom:1px solid {TRACK};vertical-align:middle;max-width:none;"
+_CELL = f"padding:4px 8px 4px 0;border:0;border-bottom:1px solid {TRACK};vertical-align:middle;max-width:none;"
 _ALIGNMENTS = {
     "l": "text-align:left;word-wrap:break-word;",
     "r": "text-align:right;white-space:nowrap;",
     "n": "text-align:left;white-space:nowrap;",
-    "w": "text-align:left;width:34%;min-width:48px;",
+    "w": "text-align:left;width:34%;min-width:24px;",
 }
 
 
@@ -74,7 +74,7 @@ def code(text: object) -> Markup:
 
 def preformatted(*children: object, style: str = "") -> Markup:
     box = f"margin:6px 0 0;padding:8px 10px;border:0;border-radius:4px;background-color:{WASH};color:inherit"
-    flow = "line-height:1.45;white-space:pre-wrap;word-wrap:break-word;max-height:300px;overflow:auto"
+    flow = "line-height:1.45;white-space:pre-wrap;word-break:normal;word-wrap:break-word;max-height:300px;overflow:auto"
     return tag("pre", *children, style=f"{MONO}{box};{flow};{style}")
 
 
@@ -84,7 +84,8 @@ def folded(summary: object, *children: object) -> Markup:
 
 def shorten(text: str, most: int = 48) -> str:
     """Both ends of a long name are kept, since either may be what tells it from its neighbours."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
 
 
 def short_name(text: str, most: int = 48) -> Markup:

@@ -28,6 +28,7 @@ class Panel(w.VBox):  # type: ignore[misc]
         super().__init__()
         self.message = html("rb-message")
         self._sheet = html("rb-sheet", f"<style>{files(__package__).joinpath('widgets.css').read_text()}</style>")
+        self._messages: set[w.HTML] = set()
         self._busy = False
         self.add_class("rb-panel")
 
@@ -44,21 +45,26 @@ class Panel(w.VBox):  # type: ignore[misc]
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
 
-    def guarded(self, action: Callable[..., None]) -> Callable[..., None]:
-        """`action` as a callback. A notebook would swallow its errors, so they are shown in the panel."""
+    def guarded(self, action: Callable[..., None], message: w.HTML | None = None) -> Callable[..., None]:
+        """`action` as a callback. A notebook would swallow its errors, so they are shown, in `message`."""
+        shown = self.message if message is None else message
+        self._messages.add(shown)
 
         @functools.wraps(action)
         def callback(*arguments: Any) -> None:
             if self._busy:  # the panel is setting its own controls
                 return
             self._busy = True
-            self.message.value = ""
+            for each in self._messages:
+                each.value = ""
             try:
                 action(*arguments)
             except (UsageError, DeclarationError) as error:
-                self.say(e.coloured(error, FAIL))
+                shown.value = e.page(e.coloured(error, FAIL))
             except Exception as error:
-                self.say(e.coloured("That did not work.", FAIL), e.preformatted(*traceback.format_exception(error)))
+                shown.value = e.page(
+                    e.coloured("That did not work.", FAIL), e.preformatted(*traceback.format_exception(error))
+                )
             finally:
                 self._busy = False
 
@@ -67,9 +73,6 @@ class Panel(w.VBox):  # type: ignore[misc]
     def on_change(self, control: w.Widget, action: Callable[[Any], None]) -> None:
         callback = self.guarded(action)
         control.observe(lambda change: callback(change.new), "value")
-
-    def say(self, *children: object) -> None:
-        self.message.value = e.page(*children)
 
     def close(self) -> None:
         """ipywidgets holds every widget until it is closed, and closing a box leaves its parts open."""

@@ -44,18 +44,19 @@ class LimitControl:
     def show(self, limit: int | None, count: int, needed: int, editable: bool) -> None:
         """`count` is the chosen interval's, and `needed` the largest of all that the limit applies to."""
         # The stops must hold still during a drag, in which every limit is one of them.
-        if (count, needed) != self._counts or (limit is not None and limit not in self.stops):
+        moved_on = (count, needed) != self._counts
+        if moved_on or (limit is not None and limit not in self.stops):
             self._counts = (count, needed)
             self.stops = slider_stops(self._counts, limit)
             self.slider.max = len(self.stops) - 1
-            self.exact.value = needed
             self._measured.value = self._scale_html(needed)
         self.slider.value = self.slider.max if limit is None else bisect_left(self.stops, limit)
-        self.exact.value = self.exact.value if limit is None else limit
+        if limit is not None or moved_on:  # with no limit, the box holds what unticking would bring in
+            self.exact.value = needed if limit is None else limit
         self.unlimited.value = limit is None
         (self.widget.add_class if limit is None else self.widget.remove_class)("rb-unset")
-        for control in (self.slider, self.exact, self.unlimited):
-            control.disabled = not editable
+        self.slider.disabled = self.unlimited.disabled = not editable
+        self.exact.disabled = not editable or limit is None
 
     def _scale_html(self, needed: int) -> str:
         """Where on the slider the verdict turns."""
@@ -77,6 +78,7 @@ class BarList:
     def __init__(self, panel: Panel, choose: Callable[[int], None]) -> None:
         self.chart = html()
         self._bars: Sequence[Bar] = ()
+        self._chosen = -1
         self._choose = choose
         self.buttons = [w.Button(layout={"height": f"{ROW_HEIGHT}px", "display": "none"}) for _ in range(MOST_BARS)]
         for row, button in enumerate(self.buttons):
@@ -87,7 +89,9 @@ class BarList:
         self._choose(self._bars[row].position)
 
     def show(self, bars: Sequence[Bar], chosen: int) -> None:
-        self._bars = bars
+        if (bars, chosen) == (self._bars, self._chosen):
+            return
+        self._bars, self._chosen = bars, chosen
         self.chart.value = e.page(bars_html(bars, chosen) or e.note("Nothing ran."))
         for row, button in enumerate(self.buttons):
             set_visible(button, row < len(bars))

@@ -87,7 +87,7 @@ class Dashboard(Panel):
             if demo.fixed_path is not None:
                 fix = e.folded("Show the fix", _card(demo, found[demo.fixed_path], fixed=True), _fix(demo))
                 command = e.preformatted(_portable_command(demo.path, report))
-                chart = tag("div", report_figure(report).html(), style="margin-top:8px")
+                chart = tag("div", report_figure(report, headed=False).html(), style="margin-top:8px")
                 details.append(e.card(_diagnostic(report), chart, e.note("To reproduce"), command, fix, colour=FAIL))
         return e.page(_heading(), tag("div", *cards), *details)
 
@@ -113,14 +113,19 @@ def _card(demo: Demo, report: Report, fixed: bool = False) -> Markup:
             tag("div", demo.fix if fixed else demo.summary, style="margin:6px 0;min-height:78px"),
             _gauge("total", row.total),
             _gauge("per_run", row.max_run),
-            e.note(f"{plural(len(runs), 'run')}, against per_run"),
-            tag("div", columns_html(runs, 64, least=12), style="margin:4px 0 8px"),
+            e.note(f"{plural(len(runs), 'run')}, against the per_run line"),
+            tag("div", columns_html(runs, 64, least=12, farthest_limit=20), style="margin:4px 0 8px"),
         ]
     )
 
 
 def _gauge(name: str, gauge: Gauge) -> Markup:
-    numbers = tag("span", e.coloured("over ", FAIL) if gauge.exceeded else "", gauge_html(gauge), style="float:right")
+    numbers = tag(
+        "span",
+        tag("span", "exceeded " * gauge.exceeded, style=f"color:{FAIL};font-size:11px;margin-right:4px"),
+        gauge_html(gauge),
+        style="float:right",
+    )
     bar = e.bar(1, 1) if gauge.limit is None else e.limit_bar(gauge.measured, gauge.limit)
     return tag("div", numbers, tag("div", e.code(name), style="margin-bottom:3px"), bar, style="margin-bottom:10px")
 

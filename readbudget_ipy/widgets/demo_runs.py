@@ -18,8 +18,8 @@ def run_demos(size: int) -> dict[Path, Report]:
     """The report of each demo and each fix, with `size` rows."""
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "report.json")
-        command = [sys.executable, "-m", "readbudget", "test", *PATHS, "--param", f"n={size}", "--json", saved]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        command = [sys.executable, "-m", "readbudget", "test", *map(str, PATHS), "--param", f"n={size}", "--json"]
+        done = subprocess.run([*command, saved], capture_output=True, text=True, errors="replace", check=False)
         if not saved.exists():
             raise UsageError(f"readbudget test gave no report (exit status {done.returncode}): {done.stderr}")
         return {Path(part.measurement.path): Report(*part) for part in Report.load(saved).parts}

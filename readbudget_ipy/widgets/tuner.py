@@ -7,7 +7,6 @@ from typing import Any
 import ipywidgets as w
 from markupsafe import Markup
 
-from readbudget.budgets.suggest import declaration_source
 from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
 from readbudget.report.why import one_line
@@ -32,6 +31,7 @@ class Tuner(Panel):
         super().__init__()
         self._legends: dict[str, bars.Legend] = {}
         self._action = 0
+        self._choice: tuple[str, int, int] | None = None
         self._make_controls()
         self._connect()
         self.guarded(self._refresh)()
@@ -46,7 +46,7 @@ class Tuner(Panel):
 
     @property
     def source(self) -> str:
-        return declaration_source(self.budgets)
+        return self._tuning.source
 
     def __str__(self) -> str:
         return f"{self.report}\n\n{self.source}"
@@ -58,7 +58,7 @@ class Tuner(Panel):
         return e.page(
             e.card(
                 tuner_html.verdict(self._tuning),
-                tag("div", report_figure(self.report, test.title).html(), style="margin-top:8px"),
+                tag("div", report_figure(self.report, test.title, headed=False).html(), style="margin-top:8px"),
                 intervals_html(diagnose_test(test)),
                 e.preformatted(self.source),
                 e.note("With a running kernel this is the budget tuner: drag a limit, and the verdict follows."),
@@ -83,10 +83,12 @@ class Tuner(Panel):
         self.action = w.Dropdown(description="action")
         self.detail, self.declaration = html(), html("rb-declaration")
         self.write = w.Button(description="Write to file")
+        self.written = html()
         self._remark, self._overview, self._runs_title = html(), html(), html()
         totals_title = html(value=e.page(tag("b", "Total of each interval")))
         self.lay_out(
             box("rb-line", self.verdict, box("rb-line", self.test, self.headroom, self.fit, self.reset)),
+            self.message,
             box("rb-line rb-ruled", self.interval, self.scope, self.aggregate, self._remark),
             box(
                 "rb-side-by-side",
@@ -94,7 +96,7 @@ class Tuner(Panel):
                 box("rb-column", self._runs_title, self.per_run.widget, self.runs.widget, self.action),
             ),
             box("rb-column rb-ruled", self.detail),
-            box("rb-column rb-ruled", self.declaration, box("rb-line", self.write, self.message)),
+            box("rb-column rb-ruled", self.declaration, box("rb-line", self.write, self.written)),
         )
 
     def _connect(self) -> None:
@@ -110,7 +112,7 @@ class Tuner(Panel):
             self.on_change(control, self._then_refresh(action))
         self.fit.on_click(self.guarded(self._then_refresh(self._fit)))
         self.reset.on_click(self.guarded(self._then_refresh(lambda _: tuning.reset())))
-        self.write.on_click(self.guarded(self._write))
+        self.write.on_click(self.guarded(self._write, self.written))
 
     def _then_refresh(self, action: Callable[[Any], None]) -> Callable[[Any], None]:
         def act(value: Any) -> None:
@@ -131,13 +133,13 @@ class Tuner(Panel):
 
     def _fit(self, _: w.Button) -> None:
         if notes := self._tuning.fit(self.headroom.value / 100):
-            self.say(*map(e.note, notes))
+            self.message.value = e.page(*map(e.note, notes))
 
     def _write(self, _: w.Button) -> None:
         from readbudget.budgets.rewrite import write_declaration
 
         write_declaration(self.report.measurement, self.budgets)
-        self.say(e.coloured(f"Wrote {tuner_html.file_name(self.report)}.", PASS))
+        self.written.value = e.page(e.coloured(f"Wrote {tuner_html.file_name(self.report)}.", PASS))
 
     def _refresh(self) -> None:
         """Bring every control up to date. ipywidgets sends only the values that changed."""
@@ -148,16 +150,16 @@ class Tuner(Panel):
         legend = self._legends[tuning.title]
         self.verdict.value = e.page(tuner_html.verdict(tuning))
         self._refresh_choices()
-        counts = (interval.total, interval.max_run)
-        for control, *state in zip((self.total, self.per_run), tuning.limits, counts, tuning.needed, strict=True):
-            control.show(*state, editable=interval.key is not None)
+        limits, needed, editable = tuning.limits, tuning.needed, tuning.editable
+        self.total.show(limits.total, interval.total, needed[0], editable)
+        self.per_run.show(limits.per_run, interval.max_run, needed[1], editable)
 
         totals = bars.total_bars(test, legend, MOST_BARS, tuning.chosen)
         self.totals.show(totals, tuning.chosen)
         self._overview.value = tuner_html.overview(test, legend, len({bar.position for bar in totals}))
         self._refresh_runs(legend)
         self.declaration.value = e.page(copyable(tag("b", "Declaration"), self.source))
-        set_visible(self.write, self.report.measurement.absolute_path)
+        set_visible(self.write, self.report.measurement.absolute_path and not tuning.is_call)
         self.write.tooltip = f"Replace read_budgets in {tuner_html.file_name(self.report)}"
 
     def _refresh_choices(self) -> None:
@@ -167,7 +169,7 @@ class Tuner(Panel):
         _offer(self.interval, [each.title for each in tuning.test.intervals], tuning.chosen)
         keys = [scope.key for scope in scopes]
         key = tuning.interval.key
-        _offer(self.scope, [scope.name for scope in scopes], keys.index(key) if key else None)
+        _offer(self.scope, [scope.name for scope in scopes], keys.index(key) if key and keys else None)
         summed = tuning.interval.summed
         _offer(self.aggregate, ["limit each", "limit their sum"], int(summed))
         set_visible(self.test, len(titles) > 1)
@@ -175,20 +177,26 @@ class Tuner(Panel):
         set_visible(self.aggregate, tuning.test.run.participants)
         self._remark.value = tuner_html.remark(tuning.interval)
 
-    def _refresh_runs(self, legend: bars.Legend) -> None:
+    def _refresh_actions(self, legend: bars.Legend) -> None:
+        """Whatever depends on the chosen interval and action alone, and so can hold still while a limit moves."""
         interval = self._tuning.interval
-        ranked = bars.ranked_runs(interval)
-        positions = list(range(min(len(ranked), MOST_BARS)))
-        if self._action >= MOST_BARS:
-            positions[-1] = self._action
-        limit = interval.limits.per_run
-        self.runs.show([bars.run_bar(each, ranked[each], limit, legend) for each in positions], self._action)
+        ranked = self._ranked = bars.ranked_runs(interval)
         title = f"Largest run of each action in {one_line(interval.title)}"
         self._runs_title.value = e.page(tag("div", tag("b", title), style=e.ONE_LINE, title=title))
         _offer(self.action, [bars.contributor_name(each, legend) for each in ranked], self._action if ranked else None)
         self.action.description = f"all {len(ranked):,} actions"
         set_visible(self.action, len(ranked) > MOST_BARS)
         self.detail.value = tuner_html.detail(interval, ranked[self._action] if ranked else None, legend)
+
+    def _refresh_runs(self, legend: bars.Legend) -> None:
+        if (choice := (self._tuning.title, self._tuning.chosen, self._action)) != self._choice:
+            self._refresh_actions(legend)
+            self._choice = choice
+        positions = list(range(min(len(self._ranked), MOST_BARS)))
+        if self._action >= MOST_BARS:
+            positions[-1] = self._action
+        limit = self._tuning.interval.limits.per_run
+        self.runs.show([bars.run_bar(each, self._ranked[each], limit, legend) for each in positions], self._action)
 
 
 def _offer(control: w.Widget, names: Sequence[str], chosen: int | None) -> None:

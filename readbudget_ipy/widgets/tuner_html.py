@@ -17,6 +17,8 @@ from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import FAIL, MUTED
 from readbudget_ipy.widgets.tuning import Tuning
 
+_FEW_STEPS = 8
+
 
 def file_name(report: Report) -> str:
     return os.path.basename(report.measurement.path)
@@ -25,8 +27,15 @@ def file_name(report: Report) -> str:
 def verdict(tuning: Tuning) -> Markup:
     """The chosen test's verdict, and that of the rest. Its height is fixed, so that it cannot move a held slider."""
     test = tuning.test
-    word, text = verdict_word(test.passed), headline(test)
-    line = tag("div", e.badge(word, test.passed), " ", tag("b", text), style=f"{e.ONE_LINE}font-size:15px", title=text)
+    word, text = verdict_word(test.passed), headline(test._replace(title=e.shorten(test.title, 24)))
+    line = tag(
+        "div",
+        e.badge(word, test.passed),
+        " ",
+        tag("b", text),
+        style=f"{e.ONE_LINE}font-size:15px",
+        title=text,
+    )
     verdicts = [report.verdict for report in tuning.reports]
     tests = [each for whole in verdicts for each in whole.tests]
     if len(tests) > 1:
@@ -49,22 +58,26 @@ def overview(test: TestVerdict, legend: Legend, shown: int) -> Markup:
     if shown == len(test.intervals):
         return e.page(legend_html(legend))
     totals = step_totals(test)
+    if len(totals) < _FEW_STEPS:
+        hidden = e.note(f"{plural(len(test.intervals) - shown, 'more interval')} in the list above")
+        return e.page(legend_html(legend), tag("div", hidden, style="padding:0 8px"))
     over = sum(each.exceeded for each in totals)
     caption = e.note(f"All {plural(len(totals), 'step')}: {over:,} over total")
-    return e.page(legend_html(legend), tag("div", caption, columns_html(totals, 36, least=12), style="padding:0 8px"))
+    return e.page(legend_html(legend), tag("div", caption, columns_html(totals, 36), style="padding:0 8px"))
 
 
 def detail(interval: IntervalVerdict, contributor: Contributor | None, legend: Legend) -> Markup:
     """What went wrong besides limits, then the chosen action: its runs, their cause and its source."""
     problems = [e.preformatted(each.message) for each in interval.failures if not each.over_budget][:1]
     every = interval.contributors
-    shape = f"{one_line(interval.title)}: {cost_shape(every, interval.limits.total).lower()}."
+    shape = f"{e.shorten(one_line(interval.title))}: {cost_shape(every).lower()}."
     if contributor is None:
         return e.page(*problems, e.muted(shape))
     action = contributor.action
     name = one_line(action.name)
     who = f"{one_line(contributor.participant)}: " * bool(contributor.participant)
-    share = f"This {action.kind} made {contributor.accesses:,} of {plural(sum(each.accesses for each in every), 'access', 'accesses')}"
+    whole = plural(sum(each.accesses for each in every), "access", "accesses")
+    share = f"This {action.kind} made {contributor.accesses:,} of {whole}"
     return e.page(
         *problems,
         tag("div", swatch(legend.colour(action)), who, tag("b", name), describe(contributor).removeprefix(name)),

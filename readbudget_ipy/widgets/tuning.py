@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import Declaration, Key
+from readbudget.budgets.declare import Declaration, Key, limits_dict
+from readbudget.budgets.suggest import declaration_source, literal_source
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.records import Limits
 from readbudget.report.report import Report
@@ -19,11 +20,22 @@ class Scope(NamedTuple):
     key: Key
 
 
+def _with_call_budget_declared(report: Report) -> Report:
+    """`measure` records its budget as its step's own, which no declaration could move."""
+    runs = report.measurement.tests
+    if len(runs) != 1 or not runs[0].intervals or (call := runs[0].intervals[-1]).kind != "call":
+        return report
+    run = replace(runs[0], intervals=[*runs[0].intervals[:-1], replace(call, override=None)])
+    declaration = report.declaration if call.override is None else Declaration(steps=call.override)
+    return Report(replace(report.measurement, tests=[run]), declaration, report.value)
+
+
 class Tuning:
     def __init__(self, report: Report) -> None:
         titles = {id(test.run): test.title for test in measured_tests(report)}
         # Each file has a declaration of its own, so each is judged by itself.
-        self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
+        files = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
+        self._recorded = [_with_call_budget_declared(each) for each in files]
         self._judged = list(self._recorded)
         self.places = {
             titles[id(run)]: (module, position)
@@ -61,6 +73,21 @@ class Tuning:
         return self.report.declaration or Declaration(aggregate="each" if with_participants else None)
 
     @property
+    def is_call(self) -> bool:
+        return self.test.intervals[-1].interval.kind == "call"
+
+    @property
+    def source(self) -> str:
+        """The limits as they go back into code."""
+        if self.is_call:
+            return f"read_budget={literal_source(limits_dict(self.test.intervals[-1].limits))}"
+        return declaration_source(self.declaration)
+
+    @property
+    def editable(self) -> bool:
+        return self.interval.interval.kind == "call" if self.is_call else self.interval.key is not None
+
+    @property
     def limits(self) -> Limits:
         """Those declared for the chosen interval, even if it was skipped and so none was enforced."""
         interval = self.interval.interval
@@ -79,7 +106,7 @@ class Tuning:
     def scopes(self) -> list[Scope]:
         """From the most general to the most specific. There is none for a step with its own `read_budget=`."""
         interval, name = self.interval.interval, self.test.run.name
-        if self.interval.key is None:
+        if self.interval.key is None or self.is_call:
             return []
         kinds = {"initialization": ["initialization"], "assertion": ["steps", "assertions"]}.get(
             interval.kind, ["steps"]

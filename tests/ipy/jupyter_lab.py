@@ -1,0 +1,119 @@
+"""A real JupyterLab on loopback, driven through Chromium."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 90  # seconds; it is only ever used up by a failure
+_IDLE = """() => {
+    const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+    return kernel?.connectionStatus === 'connected' && kernel.status === 'idle'
+        && !document.querySelector('#jupyterlab-splash');
+}"""
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false"},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+def find_browser():
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if path := shutil.which(name):
+            return path
+    reason = "No Chromium is on PATH, so JupyterLab was not driven."
+    if os.environ.get("READBUDGET_REQUIRE_BROWSER") == "1":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+class Lab:
+    def __init__(self, page, folder, url, token):
+        self.page, self.folder, self._url, self._token = page, folder, url, token
+
+    def open(self, name, cells):
+        """`cells` are sources, or cells with outputs."""
+        made = [nbformat.v4.new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(nbformat.v4.new_notebook(cells=made, metadata={"kernelspec": kernelspec}), self.folder / name)
+        self.page.goto(f"{self._url}doc/tree/{name}?token={self._token}")
+        self.page.wait_for_function(_IDLE)
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
+        )
+
+    def cell(self, index):
+        return self.page.locator(".jp-Notebook:visible .jp-Cell").nth(index)
+
+    def source(self, index):
+        return self.page.evaluate(f"jupyterapp.shell.currentWidget.model.cells.get({index}).sharedModel.getSource()")
+
+    def run(self, index, source=None):
+        self.page.evaluate(
+            """([index, source]) => {
+                const notebook = jupyterapp.shell.currentWidget.content;
+                notebook.activeCellIndex = index;
+                if (source !== null) notebook.activeCell.model.sharedModel.setSource(source);
+            }""",
+            [index, source],
+        )
+        self.command("notebook:run-cell")
+
+
+@contextlib.contextmanager
+def running_lab(folder, **context_options):
+    browser_path = find_browser()
+    for name, settings in _SETTINGS.items():
+        file = folder / ".lab/settings/@jupyterlab" / f"{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(settings))
+    folders = (
+        "JUPYTER_RUNTIME_DIR",
+        "JUPYTER_DATA_DIR",
+        "JUPYTER_CONFIG_DIR",
+        "JUPYTERLAB_WORKSPACES_DIR",
+        "IPYTHONDIR",
+    )
+    environment = os.environ | {name: str(folder / ".lab" / name) for name in folders}
+    environment |= {"JUPYTERLAB_SETTINGS_DIR": str(folder / ".lab/settings"), "JUPYTER_TOKEN": secrets.token_hex()}
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    log = folder / ".lab/log"
+    with log.open("w") as output:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+    try:
+        url = _wait_for_url(server, folder / ".lab/JUPYTER_RUNTIME_DIR" / f"jpserver-{server.pid}.json", log)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=browser_path, args=["--disable-background-networking"])
+            options = {
+                "viewport": {"width": 1150, "height": 2000},
+                "permissions": ["clipboard-read", "clipboard-write"],
+            }
+            page = browser.new_context(**options | context_options).new_page()
+            page.set_default_timeout(PATIENCE * 1000)
+            page.on("dialog", lambda dialog: dialog.accept())
+            expect.set_options(timeout=PATIENCE * 1000)
+            yield Lab(page, folder, url, environment["JUPYTER_TOKEN"])
+    finally:
+        server.terminate()  # it stops its kernels
+        server.wait(PATIENCE)
+
+
+def _wait_for_url(server, info, log):
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        if "is running at" in log.read_text():
+            return json.loads(info.read_text())["url"]
+        time.sleep(0.1)
+    raise AssertionError(f"JupyterLab did not start:\n{log.read_text()}")

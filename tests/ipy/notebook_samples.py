@@ -1,0 +1,46 @@
+"""Cells and reports that several of these tests use."""
+
+import html
+import re
+
+from measurements import attempt, interval, report, share, trial
+from readbudget.records import Action
+
+SETUP = "%load_ext readbudget_ipy\nfrom readbudget import *\nfrom readbudget_ipy import demo, plot, tune"
+BUDGETS = 'read_budgets = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}\n'
+CART = """
+@patterntest
+def cart(n=100):
+    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
+
+    @computed
+    def total():
+        return sum(line["price"] * line["qty"] for line in lines.get())
+
+    @handler
+    def set_qty(index, qty):
+        lines.get()[index]["qty"] = qty
+
+    mount(h("p", "Total: ", total))
+    yield step.action(set_qty, 0, 5)
+    yield step.assertion(lambda: total.get() == 2 * n + 8)
+"""
+"""It costs 302, 304 and 1, so it fails BUDGETS in step 1."""
+
+HOSTILE = r"_<img src=x onerror=alert(1)> $\frac$ " + "long " * 30
+
+
+def crowded(budgets=None, steps=500, actions=200):
+    """Every action runs in every step, and every name is HOSTILE. Step `k` costs `actions + k`."""
+    made = [
+        interval(share(*(attempt(each, 1 + k * (each == 0)) for each in range(actions))), label=f"{HOSTILE}{k % 20}")
+        for k in range(1, steps + 1)
+    ]
+    named = [Action(f"{HOSTILE}{each}", "computed", "", 3, f"# {HOSTILE}") for each in range(actions)]
+    return report(trial(*made, name=HOSTILE, actions=named), budgets=budgets)
+
+
+def words(markup):
+    """The text of some HTML, with single spaces."""
+    apart = re.sub(r"</(td|th|div|pre)>", " ", str(markup))
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", apart)).split())

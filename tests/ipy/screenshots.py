@@ -1,0 +1,56 @@
+"""Retake the pictures in docs/images. From tests/, run `python -m ipy.screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from ipy.jupyter_lab import running_lab
+from ipy.notebook_samples import BUDGETS, CART, SETUP
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+SHOP = """%%patterntest --tune --no-raise
+read_budgets = {
+    "initialization": {"total": 600},
+    "steps": {"total": 400, "per_run": 250},
+}
+
+@patterntest
+def shop(n=100):
+    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
+
+    @computed
+    def total():
+        return sum(line["price"] * line["qty"] for line in lines.get())
+
+    @computed
+    def items():
+        return sum(line["qty"] for line in lines.get())
+
+    @handler
+    def set_qty(index, qty):
+        lines.get()[index]["qty"] = qty
+
+    @handler
+    def set_price(index, price):
+        lines.get()[index]["price"] = price
+
+    mount(h("p", items, " items: ", total))
+    yield step.action(set_qty, 0, 5)
+    yield step.action(set_price, 1, 3)
+"""
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder), device_scale_factor=1.5) as lab:
+        lab.open("pictures.ipynb", [SETUP, "%%patterntest --no-raise\n" + BUDGETS + CART, SHOP, "demo()"])
+        lab.command("notebook:run-all-cells")
+        expect(lab.cell(3)).to_contain_text("Many cheap runs")
+        lab.cell(1).locator(".readbudget").screenshot(path=IMAGES / "report.png")
+        lab.cell(2).locator(".rb-panel").screenshot(path=IMAGES / "tuner.png")
+        # The cards only: the commands below them hold the path of this installation.
+        lab.cell(3).locator(".rb-cards").screenshot(path=IMAGES / "demo.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+"""The magic in a real kernel, where an event loop is running and interrupts are signals."""
+
+import ast
+
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from ipy.notebook_samples import BUDGETS, CART, SETUP
+
+PATIENCE = 60
+
+
+class Kernel:
+    def __init__(self, manager, client):
+        self.manager, self.client = manager, client
+
+    def run(self, source, interrupt_on=None):
+        """The reply's content, and the messages that carry output."""
+        outputs, waiting = [], [interrupt_on] if interrupt_on else []
+
+        def collect(message):
+            if message["msg_type"] not in ("status", "execute_input"):
+                outputs.append({"type": message["msg_type"], **message["content"]})
+                if waiting and waiting[0] in str(message["content"]):
+                    waiting.clear()
+                    self.manager.interrupt_kernel()
+
+        reply = self.client.execute_interactive(source, output_hook=collect, timeout=PATIENCE, stop_on_error=False)
+        return reply["content"], outputs
+
+    def value(self, expression):
+        reply, outputs = self.run(f"print(repr({expression}))")
+        assert reply["status"] == "ok", reply
+        return ast.literal_eval("".join(output["text"] for output in outputs))
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    manager, client = start_new_kernel(extra_arguments=["--HistoryManager.enabled=False"])
+    try:
+        made = Kernel(manager, client)
+        made.run(SETUP + "\nimport asyncio, gc, sys, threading, time")
+        yield made
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_one_output_and_the_report_as_the_cells_value(kernel):
+    reply, [output] = kernel.run("%%patterntest -o report\n" + CART)
+    assert reply["status"] == "ok" and set(output["data"]) == {"text/html", "text/plain"}
+    assert kernel.value("_ is report")
+
+
+def test_a_failure_is_the_report_and_then_one_line(kernel):
+    reply, [shown, error] = kernel.run("%%patterntest\n" + BUDGETS + CART)
+    assert reply["status"] == "error" and shown["data"]["text/plain"].startswith("FAILED cart")
+    assert error["traceback"] == ["FAILED cart: 1 of 4 limits exceeded"]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("x = 1\ndef broken(:\n    pass", ["SyntaxError", "line 3"]),
+        ("x = [\n1,", ["SyntaxError", "line 2"]),
+        ("@patterntest\ndef t():\n    yield step.assertion(lambda: missing)", ["NameError", "line 4"]),
+        ("@patterntest\ndef t():\n    c = cell(1)\n    effect(lambda: c.set(2))\n    yield step.settle()", ["line 5"]),
+        ("x = 1", ["No tests"]),
+    ],
+)
+def test_bad_input_names_the_cells_own_line(kernel, body, expected):
+    reply, [shown, error] = kernel.run("%%patterntest\n" + body)
+    text = shown["data"]["text/plain"]
+    assert reply["status"] == "error" and len(error["traceback"]) == 1
+    assert all(part in text for part in expected), text
+    assert ".py" not in text and len(text.splitlines()) < 20
+
+
+def test_async_handlers_run_inside_the_kernels_loop(kernel):
+    reply, _ = kernel.run("""%%patterntest
+@patterntest
+def later():
+    count = cell(0)
+    @handler
+    async def bump():
+        await asyncio.sleep(0.01)
+        await edit_with_retry(lambda: count.set(count.get() + 1))
+    yield step.action(bump)
+    yield step.assertion(lambda: count.get() == 1)
+""")
+    assert reply["status"] == "ok"
+    assert kernel.run("await asyncio.sleep(0)")[0]["status"] == "ok"
+
+
+SPINS = """
+    @computed
+    def spin():
+        while True: pass
+    yield step.render(h("p", spin))
+"""
+WAITS = """
+    @handler
+    async def wait():
+        await asyncio.gather(asyncio.Event().wait(), asyncio.sleep(1e6))
+    yield step.action(wait)
+"""
+SPINS_IN_A_TASK = """
+    @handler
+    async def spin():
+        await asyncio.sleep(0)
+        while True: pass
+    yield step.action(spin)
+"""
+ALIVE = """(
+    threading.active_count(),
+    sum(issubclass(type(each), asyncio.Task) and not each.done() for each in gc.get_objects()),
+)"""
+
+
+@pytest.mark.parametrize("body", [SPINS, WAITS, SPINS_IN_A_TASK], ids=["computed", "await", "task"])
+def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, body):
+    before = kernel.value(ALIVE)
+    reply, outputs = kernel.run("%%patterntest\n@patterntest\ndef endless():" + body, "Running endless, step 1")
+    assert reply["ename"] == "KeyboardInterrupt" and len(reply["traceback"]) == 1
+    assert body is WAITS or "while True: pass" in reply["traceback"][0]
+    assert outputs[-2]["data"]["text/plain"] == "Stopped."
+    threads, tasks = kernel.value(ALIVE)
+    assert threads <= before[0] and tasks <= before[1]
+    assert kernel.run("%%patterntest\n" + CART)[0]["status"] == "ok"
+
+
+def test_the_report_takes_the_place_of_the_progress_line(kernel):
+    _, [first, *_, last] = kernel.run(
+        "%%patterntest\n@patterntest\ndef slow():\n    time.sleep(2)\n    yield step.settle()"
+    )
+    assert first["type"] == "display_data" and first["data"]["text/plain"].startswith("Running slow, initialization")
+    assert last["type"] == "update_display_data" and last["transient"] == first["transient"]
+    assert last["data"]["text/plain"].startswith("PASSED slow")
+
+
+def test_two_hundred_runs_keep_their_reports_and_no_data(kernel):
+    cell = "%%patterntest --param n=500\n" + CART
+    blocks = "(gc.collect(), sys.getallocatedblocks())[1]"
+    for _ in range(10):
+        kernel.run(cell)
+    before = kernel.value(blocks)
+    for _ in range(200):
+        assert kernel.run(cell)[0]["status"] == "ok"
+    # One run's rows take over a thousand blocks. What stays is its report, in IPython's `Out`.
+    assert (kernel.value(blocks) - before) / 200 < 300

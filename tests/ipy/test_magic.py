@@ -1,0 +1,157 @@
+import subprocess
+import sys
+
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from traitlets.config import Config
+
+from ipy.notebook_samples import BUDGETS, CART, SETUP, words
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # a shell replaces it
+    made = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}), ipython_dir=str(tmp_path))
+    made.run_cell(SETUP).raise_error()
+    yield made
+    InteractiveShell.clear_instance()
+
+
+def execute(shell, source):
+    """The cell's result, and the bundles that it displayed."""
+    with capture_output() as captured:
+        result = shell.run_cell(source)
+    return result, [output.data for output in captured.outputs if output.data]
+
+
+def test_a_failure_is_shown_once_bound_and_raised_in_one_line(shell):
+    result, [shown] = execute(shell, "%%patterntest -o report\n" + BUDGETS + CART)
+    assert result.error_in_exec._render_traceback_() == ["FAILED cart: 1 of 4 limits exceeded"]
+    assert shown["text/plain"] == str(shell.user_ns["report"])
+    assert "301 cart.total, line 8, 1 run, because lines[*].qty changed" in words(shown["text/html"])
+
+
+def test_the_report_is_returned_and_can_be_shown_again(shell):
+    result, shown = execute(shell, "%%patterntest --no-raise -o report\n" + BUDGETS + CART)
+    assert result.result is shell.user_ns["report"] and len(shown) == 1
+    assert execute(shell, "display(report)")[1] == shown
+
+
+def test_a_file_is_shown_even_when_its_report_is_assigned(shell, tmp_path):
+    (tmp_path / "my café.py").write_text("from readbudget import *\n" + CART)
+    result, [shown] = execute(shell, 'size = 7\nkept = %patterntest "my café.py" --param n={size}')
+    assert result.success and shell.user_ns["kept"].intervals["total"].tolist() == [23, 25, 1]
+    assert execute(shell, "display(kept)")[1] == [shown]
+
+
+def test_the_cell_runs_as_typed_at_its_own_line_numbers(shell):
+    source = '\n\n%%patterntest -o r\nDOC = """\n>>> a\n   \n"""\nassert DOC == "\\n>>> a\\n   \\n"\n1 / 0\n'
+    assert not execute(shell, source)[0].success
+    assert "ZeroDivisionError" in str(shell.user_ns["r"]) and "line 9" in str(shell.user_ns["r"])
+
+
+def test_it_can_be_called_from_code_or_under_another_magic(shell):
+    assert shell.run_cell_magic("patterntest", "", CART).passed
+    assert execute(shell, "%%capture\n%%patterntest -o r\n" + CART)[0].success
+    assert "line 8" in set(shell.user_ns["r"].actions["source"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "body", "succeeds"),
+    [
+        ("--expect-fail", BUDGETS + CART, True),
+        ("--expect-fail -o r", BUDGETS + CART, True),
+        ("--expect-fail", CART, False),
+        ("--expect-fail", BUDGETS + CART.replace("+ 8", "+ 9"), False),
+        ("--expect-fail", "syntax error here", False),
+        ("--expect-fail total", BUDGETS + CART, True),
+        ("--expect-fail per_run", BUDGETS + CART, False),
+        ("--plot --tune", "syntax error here", False),
+        ("--sweep n=10,20,40,80", CART, True),
+        ("--sweep n=10,20,40,80", BUDGETS + CART, False),
+        ("--sweep n=10,20,40,80 --expect-fail", BUDGETS + CART, True),
+        ("--sweep n=10,20,40,80 --expect-fail", CART, False),
+        ("--sweep n=10,20,40,80 --plot", CART.replace("+ 8", "+ 9"), False),
+        ("--sweep n=10", CART, False),
+    ],
+)
+def test_what_fails_the_cell(shell, flags, body, succeeds):
+    result, _ = execute(shell, f"%%patterntest {flags}\n{body}")
+    assert result.success is succeeds
+    assert succeeds or type(result.error_in_exec).__name__ == "PatternTestFailed"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("%%patterntest --nope", "unrecognized arguments: --nope"),
+        ("%%patterntest -o 1st", "-o needs a variable name"),
+        ("%%patterntest cart.py", "runs its own cell"),
+        ("%%patterntest --param 'n", "no closing quotation"),
+        ("%%patterntest --expect-fail totl", "expect_fail must be"),
+        ("%%patterntest --sweep n=1,2,3 --tune", "describe one run"),
+        ("%%patterntest -k basket --no-raise", "The tests are: cart"),
+        ("%patterntest", "needs a file"),
+    ],
+)
+def test_bad_options_get_a_short_message(shell, line, message):
+    error = execute(shell, line + CART * line.startswith("%%"))[0].error_in_exec
+    assert type(error).__name__ == "UsageError" and message in str(error)
+
+
+def test_extras_follow_the_report_even_when_it_fails(shell):
+    result, [report, chart, tuner] = execute(shell, "%%patterntest --lines --plot --tune\n" + BUDGETS + CART)
+    assert not result.success
+    assert 'return sum(line["price"]' in words(report["text/html"])
+    assert "image/png" in chart and "application/vnd.jupyter.widget-view+json" in tuner
+
+
+def test_verbose_leaves_nothing_out(shell):
+    assert "step 2" not in execute(shell, "%%patterntest\n" + CART)[1][0]["text/html"]
+    assert all("step 2" in text for text in execute(shell, "%%patterntest -v\n" + CART)[1][0].values())
+
+
+def test_other_results_show_as_html_and_charts(shell):
+    _, [sweep, chart] = execute(shell, "%%patterntest --sweep n=10,100,1000 --plot -o s\n" + CART)
+    assert "linear" in words(sweep["text/html"]) and "image/png" in chart
+    assert "text/html" in execute(shell, "display(measure(sum, [1, 2]))")[1][0]
+    execute(shell, "change = compare(s.reports[10], s.reports[100])")
+    assert "304" in words(execute(shell, "display(change)")[1][0]["text/html"])
+    assert "image/png" in execute(shell, "display(plot(change))")[1][0]
+
+
+def test_suggest_rewrites_only_the_declaration_and_drops_its_flag(shell):
+    assert execute(shell, "%%patterntest --suggest -o r\n# mine\n" + BUDGETS + CART)[0].success
+    rewritten = shell.rl_next_input
+    assert rewritten.startswith("%%patterntest -o r\n# mine\nread_budgets = {") and rewritten.endswith(CART)
+    assert not shell.user_ns["r"].passed
+    assert execute(shell, rewritten)[0].success and shell.user_ns["r"].declaration.steps.total == 335
+
+
+def test_suggest_refuses_a_broken_run(shell):
+    result, _ = execute(shell, "%%patterntest --suggest\n" + CART.replace("+ 8", "+ 9"))
+    assert "No limits can be suggested" in str(result.error_in_exec) and not hasattr(shell, "rl_next_input")
+
+
+def test_suggest_leaves_a_file_and_its_failure_alone(shell, tmp_path):
+    source = "from readbudget import *\n" + BUDGETS + CART
+    (tmp_path / "cart.py").write_text(source)
+    result, shown = execute(shell, "%patterntest cart.py --suggest")
+    assert not result.success and '"total": 335' in shown[-1]["text/plain"]
+    assert (tmp_path / "cart.py").read_text() == source and not hasattr(shell, "rl_next_input")
+
+
+def test_a_plain_run_loads_no_heavy_library():
+    cell = "%%patterntest --lines\n" + CART
+    script = f"""
+import sys
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell({SETUP!r}).raise_error()
+shell.run_cell({cell!r}).raise_error()
+assert not {{"pandas", "numpy", "matplotlib", "ipywidgets", "libcst"}} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
