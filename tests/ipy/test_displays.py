@@ -43,7 +43,7 @@ def test_html_escapes_names_and_messages():
 
 
 def test_html_stays_short_and_folds_passing_tests():
-    long = report_html(crowded({"steps": {"total": 0}}, actions=10))
+    long = report_html(crowded({"steps": {"per_run": 0}}, actions=10))
     assert long.count("<tr") <= 13 and "<details" in long
     markup = report_html(report(*(trial(costing(n), name=f"t{n}") for n in (1, 2, 99)), budgets=FAILING))
     assert markup.count("<details") == 2 and words(markup).startswith("FAILED 2 of 3 tests passed")
