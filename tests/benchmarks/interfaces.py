@@ -1,0 +1,140 @@
+"""Each feature through the interfaces that people call, on a small input and a large one."""
+
+import contextlib
+import io
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from IPython.core.interactiveshell import InteractiveShell
+from timing import duration, median, table
+
+import readbudget_ipy
+from readbudget import Report, cell, compare, effect, handler, measure, patterntest, run, step, sweep
+
+LUNCH_POLL = Path(__file__).parents[2] / "notebooks" / "lunch_poll.py"
+CART = """from readbudget import cell, computed, h, handler, mount, patterntest, step
+
+read_budgets = {"steps": {"total": %s}}
+
+@patterntest
+def cart(n=%s):
+    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
+
+    @computed
+    def total():
+        return sum(line["price"] * line["qty"] for line in lines.get())
+
+    @handler
+    def set_qty(index, qty):
+        lines.get()[index]["qty"] = qty
+
+    mount(h("p", "Total: ", total))
+    yield step.action(set_qty, 0, 5)
+    yield step.assertion(lambda: total.get() == 2 * n + 8)
+"""
+
+
+def crowded(steps, actions):
+    """A report of `steps * actions` attempts."""
+
+    @patterntest
+    def test():
+        value = cell(0)
+        for number in range(actions):
+            effect(lambda: value.get(), f"reader {number}")
+        return [step.action(handler(value.set), number + 1) for number in range(steps)]
+
+    return run(test).judge({"steps": {"total": 10**6}})
+
+
+def revenue(lines):
+    return sum(line["price"] * line["qty"] for line in lines)
+
+
+def _process(folder, *words):
+    # As once installed, with compiled modules kept.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    command = [sys.executable, "-m", *map(str, words)]
+    return lambda: subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+
+
+def _cart_times(folder, shell, size):
+    path = folder / "test_cart.py"
+    path.write_text(CART % (10**9, size))
+    lines = [{"price": 2, "qty": 1} for _ in range(size)]
+
+    def magic(flags):
+        with contextlib.redirect_stdout(io.StringIO()):
+            shell.run_cell(f"%%patterntest --no-raise {flags}\n{CART % (50, size)}").raise_error()
+
+    work = {
+        "`run(path)`": lambda: run(path).check(),
+        "`run(path, lines=True)`": lambda: run(path, lines=True).check(),
+        "`measure`": lambda: measure(revenue, lines),
+        "`measure(lines=True)`": lambda: measure(revenue, lines, lines=True),
+        "`sweep`, at a quarter, half and all of the size": lambda: sweep(path, n=[size // 4, size // 2, size]).check(
+            at_most="linear"
+        ),
+        "`%%patterntest`, display included": lambda: magic(""),
+        "`%%patterntest --lines`": lambda: magic("--lines"),
+        "`readbudget test`, whole process": _process(folder, "readbudget", "test", path),
+        "`readbudget suggest`, whole process": _process(folder, "readbudget", "suggest", path),
+        "`pytest`, whole process": _process(folder, "pytest", "-q", path),
+    }
+    return {name: median(fn) for name, fn in work.items()}
+
+
+def _report_times(folder, shell, steps, actions):
+    report = crowded(steps, actions)
+    saved = folder / "report.json"
+    tuner = readbudget_ipy.tune(report)
+    tuner.interval.value = 1
+    positions = itertools.cycle(range(tuner.total.slider.max))
+    work = {
+        "`judge`": lambda: report.judge({"steps": {"total": 5}}).passed,
+        "`suggest`": report.suggest,
+        "`save`": lambda: report.save(saved),
+        "`load`, and the attempts frame": lambda: Report.load(saved).attempts,
+        "`compare`, as text": lambda: str(compare(report, report)),
+        "`readbudget compare`, whole process": _process(folder, "readbudget", "compare", saved, saved),
+        "display as HTML": lambda: shell.display_formatter.format(report),
+        "`plot`, drawn": lambda: shell.display_formatter.format(readbudget_ipy.plot(report)),
+        "`tune`, with its static twin": lambda: shell.display_formatter.format(readbudget_ipy.tune(report)),
+        "one slider move": lambda: setattr(tuner.total.slider, "value", next(positions)),
+    }
+    return {name: median(fn) for name, fn in work.items()}
+
+
+def _side_by_side(small, large):
+    return [(name, duration(small[name]), duration(large[name])) for name in small]
+
+
+def interfaces():
+    shell = InteractiveShell.instance()
+    shell.display_formatter.active_types = shell.display_formatter.format_types
+    shell.run_line_magic("load_ext", "readbudget_ipy")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        carts = [_cart_times(folder, shell, size) for size in (100, 100_000)]
+        table("Running the cart test", ["interface", "100 rows", "100,000 rows"], _side_by_side(*carts))
+        reports = [_report_times(folder, shell, *size) for size in ((5, 4), (500, 200))]
+        header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
+        table("Working with a report", header, _side_by_side(*reports))
+
+        sys.path.insert(0, str(LUNCH_POLL.parent))
+        import lunch_poll
+
+        work = {
+            "the lunch poll at 1,184 votes, with operators": lambda: run(
+                lunch_poll.with_operators, params={"n": 1184}
+            ).check(),
+            "the same, with nested scans": lambda: run(lunch_poll.with_scans, params={"n": 1184}).check(),
+            "`readbudget demo`, whole process": _process(folder, "readbudget", "demo"),
+            "the `demo()` dashboard, opened": readbudget_ipy.demo,
+            "an empty Python process": lambda: subprocess.run([sys.executable, "-c", ""], check=True),
+        }
+        table("Whole jobs", ["work", "time"], ((name, duration(median(fn))) for name, fn in work.items()))

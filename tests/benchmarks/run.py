@@ -1,0 +1,22 @@
+"""`make bench`: print every benchmark as Markdown. Name sections to run only those: `run.py scans graphs`."""
+
+import importlib
+import os
+import platform
+import sys
+
+SECTIONS = {
+    "scans": "peers",
+    "graphs": "peers",
+    "interfaces": "interfaces",
+    "operators": "scale",
+    "growth": "scale",
+    "largest": "scale",
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"There is no section {min(unknown)!r}. The sections are {', '.join(SECTIONS)}.")
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    for name in sys.argv[1:] or SECTIONS:
+        getattr(importlib.import_module(SECTIONS[name]), name)()
