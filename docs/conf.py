@@ -26,7 +26,7 @@ nb_execution_mode = "force"
 nb_execution_raise_on_error = True
 nb_execution_timeout = 300
 nb_merge_streams = True
-nb_output_stderr = "warn"
+nb_output_stderr = "remove"  # such as matplotlib's notice on its first run
 # With no kernel a widget is blank, and its scripts come from a CDN. Show its static twin instead.
 nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
 nb_ipywidgets_js = {}

@@ -29,14 +29,17 @@ each_notebook = pytest.mark.parametrize("path", TOUR, ids=lambda path: path.stem
 
 
 def executed(path):
-    """The notebook with new outputs, less what belongs to one kernel."""
+    """The notebook with new outputs, less what belongs to one kernel or one machine."""
     notebook = nbformat.read(path, as_version=4)
     client = NotebookClient(notebook, timeout=300, record_timing=False, store_widget_state=False, coalesce_streams=True)
     client.execute(cwd=path.parent)
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
-        for output in cell.get("outputs", ()):
-            output.get("data", {}).pop(WIDGET, None)
+        if cell.cell_type == "code":
+            # Libraries write notices there, as matplotlib does when it builds its font cache.
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET, None)
     return notebook
 
 
