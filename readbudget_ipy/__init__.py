@@ -23,9 +23,13 @@ __all__ = ["demo", "plot", "tune"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
+    from readbudget.harness.progress import ProgressDisplay
     from readbudget_ipy.formatters import register_formatters
     from readbudget_ipy.magic import PatternTestMagics
+    from readbudget_ipy.progress import NotebookProgress
 
+    if hasattr(shell, "kernel"):
+        ProgressDisplay.default = NotebookProgress
     register_formatters(shell)
     shell.register_magics(PatternTestMagics(shell))
 

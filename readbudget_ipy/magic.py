@@ -12,9 +12,9 @@ from IPython.display import display
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
-from readbudget.harness.options import Options
-from readbudget.harness.running import run_suite
+from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import Suite, load_cell, load_path
+from readbudget.harness.sweeps import sweep_over
 from readbudget.report.diagnostic import summary_line
 from readbudget.report.report import Report
 from readbudget.sites import USER, author_of
@@ -23,7 +23,7 @@ from readbudget_ipy.arguments import PARSER, parse_line
 from readbudget_ipy.cells import CellText, RunningCell
 from readbudget_ipy.formatters import InFull
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.progress import ProgressLine
+from readbudget_ipy.progress import NotebookProgress
 
 if TYPE_CHECKING:
     from readbudget.report.growth import Sweep
@@ -77,18 +77,16 @@ class PatternTestMagics(Magics):
 
     def _run(self, flags: argparse.Namespace, cell: CellText | None) -> object:
         sizes = None if flags.sweep is None else parse_sweep(flags.sweep)
-        with ProgressLine(live=hasattr(self.shell, "kernel")) as progress:
+        with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:
             options = options_from(flags, watch=progress.watch)
             suite = self._load(flags, cell)
-            result = run_suite(suite, options) if sizes is None else _sweep(suite, options, *sizes)
+            result = run_suite(suite, options) if sizes is None else sweep_over(suite, *sizes, options)
         if flags.output:
             self.shell.user_ns[flags.output] = result
         progress.replace_with(InFull(result) if flags.verbose and isinstance(result, Report) else result)
 
         if isinstance(result, Report):
-            if not result.verdict.tests and not result.measurement.problems:
-                names = ", ".join(result.measurement.defined)
-                raise UsageError(f"No test matches -k {flags.select!r}. The tests are: {names}.")
+            check_selection(result, flags.select)
             failure = _failure(result, flags.expect_any)
             drawable = any(test.intervals for test in result.verdict.tests)
         else:
@@ -120,15 +118,23 @@ class PatternTestMagics(Magics):
         """Offer limits that fit, and return why the cell still fails, if it does."""
         try:
             suggestion = report.suggest()
-            if cell is not None:
+            if cell is not None and not self._is_unattended():
                 self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
         except UsageError as error:
             return str(error)
         if cell is None:
             _say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
             return failure
+        if self._is_unattended():
+            _say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
+            return failure
         _say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
         return ""  # a front end rewrites no cell that fails
+
+    def _is_unattended(self) -> bool:
+        """Under `jupyter execute` and its kin, which name no cell and take no input."""
+        request = self.shell.get_parent() if hasattr(self.shell, "kernel") else {}
+        return self._cell.id is None and request.get("content", {}).get("allow_stdin") is False
 
     def _hide_echo(self, result: object) -> None:
         """The result has been shown already, so it must not be shown again as the cell's value."""
@@ -152,15 +158,6 @@ def _failure(report: Report, expect_any: bool) -> str:
     if not all(failure.over_budget for failure in verdict.failures):
         return f"{summary_line(verdict)}. --expect-fail accepts only exceeded limits."
     return ""
-
-
-def _sweep(suite: Suite, options: Options, name: str, sizes: list[Any]) -> Sweep:
-    from readbudget.harness.sweeps import sweep
-
-    if name in ("target", "args", "executor", "options"):
-        raise UsageError(f"A parameter called {name} cannot be swept. Rename it in the test.")
-    one_parameter: dict[str, Any] = {name: sizes}
-    return sweep(suite, options=options, **one_parameter)
 
 
 def _sweep_failure(result: Sweep, expect_any: bool) -> str:

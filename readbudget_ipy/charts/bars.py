@@ -10,7 +10,7 @@ from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict
 from readbudget.errors import UsageError
 from readbudget.records import Action
-from readbudget.report.diagnostic import Gauge, Row, _most_telling_first, interval_rows, summary_line
+from readbudget.report.diagnostic import Gauge, Row, interval_rows, most_telling_first, summary_line
 from readbudget.report.report import Report
 from readbudget.report.why import one_line
 from readbudget_ipy.palette import OTHER, SERIES
@@ -102,7 +102,7 @@ def most_telling(test: TestVerdict) -> int:
 def total_bars(test: TestVerdict, legend: Legend, room: int, chosen: int) -> list[Bar]:
     """At most `room` bars, for the interval at `chosen` and the most telling others, in the order of the test."""
     each_takes = len(interval_rows(test.intervals[chosen], MOST_PARTICIPANTS))
-    names = dict.fromkeys(each.interval.name for each in [test.intervals[chosen], *_most_telling_first(test.intervals)])
+    names = dict.fromkeys(each.interval.name for each in [test.intervals[chosen], *most_telling_first(test.intervals)])
     wanted = set(list(names)[: room // each_takes])
     shown = {position: each for position, each in enumerate(test.intervals) if each.interval.name in wanted}
 

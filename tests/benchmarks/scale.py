@@ -1,4 +1,4 @@
-"""Whether time and memory follow the work: operators at two sizes, tests at ten times the usual, and the largest jobs."""
+"""Whether time and memory follow the work: operators at two sizes, tests at ten times the usual, the largest jobs."""
 
 import statistics
 import tempfile

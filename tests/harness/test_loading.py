@@ -43,6 +43,7 @@ def test_a_file_as_people_save_it(tmp_path, content):
         (None, "cannot be read"),
         (TEST.encode("utf-16"), "Save it as UTF-8"),
         (b"x = 1\ndef broken(:\n", "case.py:2"),
+        (b"x = '\x1b[2J' +\n", r"'\x1b[2J'"),
         (b"x = 1\n", "No tests were found"),
         (b"import sys\nsys.exit(0)\n", "SystemExit"),
         (b"from readbudget import *\ncell(1)\n", "outside a transaction"),

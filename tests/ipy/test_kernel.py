@@ -4,6 +4,9 @@ import ast
 
 import pytest
 from jupyter_client.manager import start_new_kernel
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat.v4 import new_code_cell, new_notebook
 
 from ipy.notebook_samples import BUDGETS, CART, SETUP
 
@@ -127,6 +130,21 @@ def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, body):
     threads, tasks = kernel.value(ALIVE)
     assert threads <= before[0] and tasks <= before[1]
     assert kernel.run("%%patterntest\n" + CART)[0]["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "call", ["measure(nap, [1])", "sweep(nap, args=lambda n: ([n],), n=[1])", "run(patterntest(lambda: nap(0) or []))"]
+)
+def test_a_slow_call_of_the_api_shows_progress_and_then_clears_it(kernel, call):
+    _, [first, *_, last] = kernel.run(f"nap = lambda _: time.sleep(1.6)\nresult = {call}")
+    assert first["data"]["text/plain"].startswith("Running")
+    assert (last["type"], last["data"]["text/plain"]) == ("update_display_data", "")
+
+
+def test_suggest_excuses_no_failure_where_no_cell_can_be_rewritten():
+    cells = [new_code_cell(source) for source in (SETUP, "%%patterntest --suggest\n" + BUDGETS + CART)]
+    with pytest.raises(CellExecutionError, match="1 of 4 limits exceeded"):
+        NotebookClient(new_notebook(cells=cells), timeout=PATIENCE).execute()
 
 
 def test_the_report_takes_the_place_of_the_progress_line(kernel):

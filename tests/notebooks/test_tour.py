@@ -38,6 +38,8 @@ def executed(path):
         if cell.cell_type == "code":
             # Libraries write notices there, as matplotlib does when it builds its font cache.
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            # A slow call leaves a blank where its progress was.
+            cell.outputs = [output for output in cell.outputs if output.get("data", {}).get("text/plain") != ""]
             for output in cell.outputs:
                 output.get("data", {}).pop(WIDGET, None)
     return notebook

@@ -7,15 +7,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from readbudget import demos
 from readbudget.cli.finding import find_files
-from readbudget.cli.progress import ProgressLine
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.options import Options
-from readbudget.harness.running import run_suite
+from readbudget.harness.progress import TerminalProgress
+from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import load_path
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
@@ -86,7 +85,7 @@ def suggest(flags: Namespace) -> int:
 
 
 def sweep(flags: Namespace) -> int:
-    from readbudget.harness.sweeps import sweep as run_sweep
+    from readbudget.harness.sweeps import sweep_over
     from readbudget.report.growth import GrowthExceeded, growth_rank
 
     if bool(flags.sizes) == bool(flags.sweep):
@@ -96,14 +95,11 @@ def sweep(flags: Namespace) -> int:
     if flags.at_most is not None:
         growth_rank(flags.at_most)  # a misspelling should not wait for the runs
     name, sizes = parse_sweep(flags.sizes or flags.sweep)
-    if name in ("target", "args", "executor", "options"):
-        raise UsageError(f"A parameter called {name} cannot be swept. Rename it in the test.")
     path, options = _one_file(flags.path), options_from(flags)
-    one_parameter: dict[str, Any] = {name: sizes}
-    with ProgressLine() as progress:
-        result = run_sweep(path, options=replace(options, watch=progress.watch), **one_parameter)
+    with TerminalProgress() as progress:
+        result = sweep_over(path, name, sizes, replace(options, watch=progress.watch))
     smallest = next(iter(result.reports.values()))
-    _refuse_empty_selection(smallest, options.select)
+    check_selection(smallest, options.select)
     if not smallest.verdict.tests:
         _show(str(smallest))
         return _status(smallest)
@@ -139,19 +135,13 @@ def _one_file(path: str) -> str:
 
 def _run(paths: Sequence[str], options: Options) -> Report:
     files, reports = find_files(paths), []
-    with ProgressLine() as progress:
+    with TerminalProgress() as progress:
         for file in files:
             with contextlib.chdir("."):  # puts the working directory back if a test moves it
                 reports.append(run_suite(load_path(file), replace(options, watch=progress.watch)))
     report = Report.merge(reports)
-    _refuse_empty_selection(report, options.select)
+    check_selection(report, options.select)
     return report
-
-
-def _refuse_empty_selection(report: Report, select: str) -> None:
-    if not any(measurement.tests or measurement.problems for measurement, _ in report.parts):
-        names = ", ".join(dict.fromkeys(name for measurement, _ in report.parts for name in measurement.defined))
-        raise UsageError(f"No test matches -k {select!r}. The tests are: {names}.")
 
 
 def _status(report: Report) -> int:

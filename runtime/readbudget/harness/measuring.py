@@ -10,6 +10,7 @@ from readbudget.engine.jobs import Call
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
+from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.patterns.naming import check_function
 from readbudget.records import Limits, Measurement, Problem, TestRun
@@ -57,8 +58,8 @@ def measure(
         measurement.problems.append(Problem("declaration", str(refusal)))
     else:
         measurement.tests.append(TestRun(name))
-        recorder = Recorder(measurement.tests[0], Options(lines=lines))
-        value, error = _call(recorder, fn, args, dict(kwargs or {}), limits)
+        with with_progress(Options(lines=lines)) as options:
+            value, error = _call(Recorder(measurement.tests[0], options), fn, args, dict(kwargs or {}), limits)
     report = Report(measurement, None, value)
     if check:
         if error is not None:

@@ -10,6 +10,7 @@ from readbudget.errors import UsageError
 from readbudget.harness.driving import drive
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, expected_limits
+from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.harness.suite import Suite, load_path, suite_of
 from readbudget.records import Problem, TestRun
@@ -34,7 +35,8 @@ def run(
     """
     given = {} if params is None else params
     options = Options(given, accounting, lines, timeout, max_attempts, check_idempotency, allow_network)
-    return run_suite(load(target), options)
+    with with_progress(options) as watched:
+        return run_suite(load(target), watched)
 
 
 def load(target: object) -> Suite:
@@ -58,6 +60,13 @@ def run_suite(suite: Suite, options: Options) -> Report:
         with suite.entered():
             measurement.tests = [_run_test(test, suite, options) for test in tests]
     return Report(measurement, suite.declaration)
+
+
+def check_selection(report: Report, select: str) -> None:
+    """Refuse a `-k` that chose nothing, in any of the report's modules."""
+    if not any(measurement.tests or measurement.problems for measurement, _ in report.parts):
+        names = ", ".join(dict.fromkeys(name for measurement, _ in report.parts for name in measurement.defined))
+        raise UsageError(f"No test matches -k {select!r}. The tests are: {names}.")
 
 
 def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:

@@ -19,6 +19,7 @@ from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.measuring import measure
 from readbudget.harness.options import Options, Progress
+from readbudget.harness.progress import with_progress
 from readbudget.harness.running import load, params_for, run_suite
 from readbudget.harness.suite import Suite
 from readbudget.harness.tracebacks import describe
@@ -53,14 +54,31 @@ def sweep(
     `target` is a path, a `@patterntest` function, or a plain function with `args=lambda n: (...)` to build its
     arguments. `params=` and the other options of `run` apply at every size. Failures are in the result.
     """
-    from readbudget.report.growth import Sweep
-
     # A test's parameter may share an option's name, as `lines=[10, 100]` does.
     settings = {name: value for name, value in one_parameter.items() if name in _OPTIONS and not _is_series(value)}
-    name, sizes = _sizes({name: value for name, value in one_parameter.items() if name not in settings})
+    given = {name: value for name, value in one_parameter.items() if name not in settings}
+    if len(given) != 1:
+        found = f", not {' and '.join(given)}. Give the others one value each, in params={{...}}" if given else ""
+        raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
+    [(name, values)] = given.items()
     settings = {name: value for name, value in settings.items() if value is not None}
-    settings["accounting"] = True
-    options = dataclasses.replace(options or Options(), **settings)
+    with with_progress(dataclasses.replace(options or Options(), **settings)) as watched:
+        return sweep_over(target, name, values, watched, args, executor)
+
+
+def sweep_over(
+    target: object,
+    name: str,
+    values: object,
+    options: Options,
+    args: Callable[[Any], object] | None = None,
+    executor: Executor | None = None,
+) -> Sweep:
+    """`sweep`, for a parameter whose name is text, and so may be anything."""
+    from readbudget.report.growth import Sweep
+
+    sizes = _sizes(name, values)
+    options = dataclasses.replace(options, accounting=True)
     if name in options.params:
         raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
     job = _job(target, args, name, options)
@@ -73,11 +91,7 @@ def _is_series(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _sizes(given: Mapping[str, Any]) -> tuple[str, list[float]]:
-    if len(given) != 1:
-        found = f", not {' and '.join(given)}. Give the others one value each, in params={{...}}" if given else ""
-        raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
-    [(name, values)] = given.items()
+def _sizes(name: str, values: Any) -> list[float]:
     usage = f"{name} must be a list of sizes, such as [10, 100, 1000]"
     if not _is_series(values):
         raise UsageError(f"{usage}, not {preview(values)}.")
@@ -90,7 +104,7 @@ def _sizes(given: Mapping[str, Any]) -> tuple[str, list[float]]:
             raise UsageError(f"A sweep takes at most {MOST_SIZES:,} sizes. A few, far apart, show growth best.")
     if not sizes:
         raise UsageError(f"{usage}, but it is empty.")
-    return name, sorted(set(sizes))
+    return sorted(set(sizes))
 
 
 def _job(target: object, args: Callable[[Any], object] | None, name: str, options: Options) -> _Job:

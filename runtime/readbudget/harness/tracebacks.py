@@ -13,6 +13,7 @@ from readbudget.store.snapshot import preview
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000
 _MOST_LINKED = 3
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
 
 
@@ -26,7 +27,7 @@ def describe(error: BaseException, cell: str, linked: int = _MOST_LINKED) -> str
     else:
         others = [("caused by", error.__cause__)] if error.__cause__ else []
     lines += [f"{relation} {describe(other, cell, linked - 1)}" for relation, other in others if linked]
-    return "\n".join(lines)
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "\n".join(lines))
 
 
 def _headline(error: BaseException, cell: str) -> str:

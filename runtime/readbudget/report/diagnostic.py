@@ -142,7 +142,7 @@ def _table(test: TestVerdict, verbose: bool) -> tuple[list[Row], list[str]]:
         footnotes.append(plural(folded, "more passing assertion" if also else "passing assertion"))
 
     room = max(3, MAX_ROWS // min(len(test.run.participants) or 1, MAX_PARTICIPANTS))
-    ranked = _most_telling_first(listed)
+    ranked = most_telling_first(listed)
     if hidden := ranked[room:]:
         accesses = sum(share.costs.total for each in hidden for share in each.shares)
         statuses = ", ".join(f"{count:,} {status}" for status, count in Counter(each.status for each in hidden).items())
@@ -154,7 +154,7 @@ def _table(test: TestVerdict, verbose: bool) -> tuple[list[Row], list[str]]:
     return rows, footnotes
 
 
-def _most_telling_first(intervals: Sequence[IntervalVerdict]) -> list[IntervalVerdict]:
+def most_telling_first(intervals: Sequence[IntervalVerdict]) -> list[IntervalVerdict]:
     """Initialization, then the costliest interval of each label before any label's second; failures before passes."""
     seen: Counter[tuple[str, str, str]] = Counter()
     ranks = {}
