@@ -89,12 +89,12 @@ class Running(Protocol):
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
 
-    __slots__ = ("depth", "number")
+    __slots__ = ("number",)
 
     tracks = may_write = may_send = False
 
     def __init__(self) -> None:
-        self.number = self.depth = 0
+        self.number = 0
 
     def describe(self) -> NoReturn:
         raise PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")

@@ -17,6 +17,7 @@ from readbudget import (
     h,
     handler,
     mount,
+    shared,
     step,
 )
 from support import failures, passing, recording, report_of, rows, totals
@@ -350,3 +351,33 @@ def test_exactly_max_attempts_is_allowed():
 
     assert report_of(test, max_attempts=10).passed
     assert not report_of(test, max_attempts=9).passed
+
+
+def test_the_validator_of_a_removed_row_guards_only_its_own_cell():
+    def test():
+        items, most = cell([9]), cell(10)
+        drafts = items.map(lambda item: cell(item, validate=lambda value: value <= most.get()))
+        effect(drafts.get)
+        draft = drafts.get()[0]
+        yield step.action(handler(most.set), 5, raises=ValueError)
+        yield step.action(handler(items.set), [])
+        yield step.action(handler(most.set), 5)
+        yield step.action(handler(draft.set), 6, raises=ValueError)
+
+    assert totals(passing(test))[3] == 0
+
+
+def test_no_later_commit_pays_for_a_rejection_or_a_remote_write():
+    def test(me):
+        numbers, other = shared("numbers", [1]), cell(0)
+        total = computed(lambda: sum(numbers.get()))
+        if me == "strict":
+            cell(3, validate=lambda most: total.get() <= most)
+        add = handler(lambda: numbers.get().append(9))
+        yield step.action(add, by="strict", raises=ValueError)
+        yield step.action(handler(other.set), 1, label="unrelated")
+        yield step.action(add, by="lax")
+        yield step.action(handler(other.set), 2, label="unrelated")
+
+    report = passing(test, participants=["strict", "lax"])
+    assert report.intervals.query("label == 'unrelated'")["total"].tolist() == [0] * 4

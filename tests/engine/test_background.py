@@ -74,7 +74,18 @@ async def edit_error(read):
     await edit_with_retry(lambda: {}["lost"])
 
 
-@pytest.mark.parametrize("work", [unawaited_error, callback_error, edit_error])
+KEPT = []
+
+
+async def gathered_error(read):
+    KEPT.append(asyncio.gather(explode()))
+
+
+async def thread_error(read):
+    asyncio.get_running_loop().run_in_executor(None, {}.pop, "lost")
+
+
+@pytest.mark.parametrize("work", [unawaited_error, callback_error, edit_error, gathered_error, thread_error])
 def test_an_error_that_nothing_handles_fails_its_step(work):
     report = report_of(after(work))
     assert failures(report) == [("step 1", "error")]
@@ -188,3 +199,55 @@ def test_a_loaders_error_is_a_value_unless_it_broke_a_rule():
         yield step.render(computed(lambda: peeking.get().pending))
 
     assert failures(report_of(test)) == [("step 2", "error")]
+
+
+@pytest.mark.parametrize("on_purpose", [True, False])
+def test_a_handler_may_be_cancelled_but_not_die_of_anothers_cancellation(on_purpose):
+    async def work(read):
+        waiting = asyncio.ensure_future(asyncio.Event().wait())
+        (asyncio.current_task() if on_purpose else waiting).cancel()
+        await waiting
+
+    assert report_of(after(work)).passed == on_purpose
+
+
+def test_a_resource_loads_nothing_for_an_undone_argument_and_stops_with_its_owner():
+    loads = []
+
+    def test():
+        query, shown = cell("a"), cell(False)
+
+        async def load(word):
+            loads.append(word)
+            if word == "endless":
+                await edit_with_retry(lambda: shown.set(False))
+                await asyncio.Event().wait()
+
+        found = resource(query, load)
+        effect(lambda: shown.get() and effect(resource(lambda: "endless", load).get))
+
+        @handler
+        def ask(abort):
+            query.set("b")
+            found.get()
+            if abort:
+                raise Abort
+
+        yield step.action(ask, True)
+        assert loads == []
+        yield step.action(ask, False)
+        yield step.action(handler(shown.set), True)
+
+    passing(test)
+    assert loads == ["b", "endless"]
+
+
+def test_a_rejected_answer_leaves_the_resource_pending():
+    def test():
+        query = cell(1)
+        found = resource(query, lambda number: asyncio.sleep(0, number))
+        cell(None, validate=lambda _: found.get().result != 2)
+        yield step.action(handler(query.set), 2)
+        yield step.assertion(lambda: found.get().pending)
+
+    assert failures(report_of(test)) == [("step 1", "error")]

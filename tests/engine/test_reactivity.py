@@ -1,3 +1,5 @@
+import contextlib
+import functools
 import sys
 from decimal import Decimal
 
@@ -263,6 +265,9 @@ def test_untracked_reads_count_as_accesses_and_documents_but_not_as_dependencies
         (lambda value, add: value == 3, ".get()"),
         (lambda value, add: f"{value}", ".get()"),
         (lambda value, add: list(value), ".get()"),
+        (lambda value, add: h("p", value.get), "cannot be a function"),
+        (lambda value, add: h("p", {"title": value}), "as keywords"),
+        (lambda value, add: (value.set((kept := value.filter(bool)).get()), kept.get()), "list(v)"),
         (lambda value, add: add(), ".send("),
         (lambda value, add: computed(value), "lambda: value.get()"),
         (lambda value, add: effect(lambda: (item for item in value.get())), "generator"),
@@ -308,3 +313,51 @@ def test_an_idempotency_check_covers_row_callbacks():
         return []
 
     assert "is not idempotent" in str(report_of(test, check_idempotency=True))
+
+
+def test_a_reader_that_met_a_cycle_recovers_even_if_the_value_stays_the_same():
+    def test():
+        closed = cell(True)
+
+        @computed
+        def outer():
+            with contextlib.suppress(CycleError):
+                closed.get() and inner.get()
+            return 5
+
+        inner = computed(lambda: outer.get())
+        effect(outer.get)
+        yield step.action(handler(closed.set), False)
+        yield step.assertion(lambda: inner.get() == 5)
+
+    passing(test)
+
+
+def test_a_chain_that_was_too_deep_can_be_read_from_its_start():
+    def test():
+        links = [cell(0)]
+        for _ in range(1200):
+            links.append(computed(lambda before=links[-1]: before.get() + 1))
+        yield step.action(handler(links[-1].get), raises=PatternError)
+        yield step.assertion(lambda: [link.get() for link in links] == list(range(1201)))
+
+    passing(test)
+
+
+@pytest.mark.parametrize(
+    ("body", "idempotent"),
+    [
+        (lambda items, ticks: items.filter(bool).get(), True),
+        (lambda items, ticks: {"on": functools.partial(handler(items.set).send, items.get())}, True),
+        (lambda items, ticks: h("p", items, key=object()), True),
+        (lambda items, ticks: h("p", id=next(ticks)), False),
+        (lambda items, ticks: h("p", h("b", Decimal(next(ticks)))), False),
+    ],
+)
+def test_an_idempotency_check_goes_by_what_results_are_made_of(body, idempotent):
+    def test():
+        items, ticks = cell([0, 1]), iter(range(9))
+        effect(computed(lambda: body(items, ticks)).get)
+        return []
+
+    assert report_of(test, check_idempotency=True).passed == idempotent

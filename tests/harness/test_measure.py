@@ -1,4 +1,6 @@
 import statistics
+from collections import namedtuple
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +18,8 @@ from readbudget import (
 )
 from support import passing, rows, totals
 
+Pair = namedtuple("Pair", "left right")
+
 
 def test_arguments_are_copies_that_keep_what_they_share():
     row = {"n": 1}
@@ -32,6 +36,20 @@ def test_arguments_are_copies_that_keep_what_they_share():
 def test_a_lazy_result_is_drained_and_paid_for(fn):
     report = measure(fn, {"a": 1, "b": 2})
     assert (report.value, totals(report)) == (["a", "b"], [0, 2])
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda x: (x, 1), lambda x: {"a": [x]}, lambda x: SimpleNamespace(rows=x), lambda x: [(Pair(x, 0),)]]
+)
+def test_so_is_a_lazy_part_of_the_result(wrap):
+    report = measure(lambda v: wrap(n for n in v), [1, 2])
+    assert (report.value, totals(report)) == (wrap([1, 2]), [0, 2])
+
+
+def test_an_error_comes_without_the_runtimes_frames():
+    with pytest.raises(KeyError) as caught:
+        measure(lambda row: row["missing"], {})
+    assert [entry.name for entry in caught.traceback[1:]] == ["measure", "<lambda>"]
 
 
 def test_an_opaque_argument_is_handed_over_as_it_is():

@@ -36,6 +36,24 @@ def test_a_forgotten_yield_is_an_error():
     assert "would never run" in str(report_of(test))
 
 
+@pytest.mark.parametrize("returned", [True, False])
+def test_a_step_that_a_generator_makes_and_never_yields_is_an_error(returned):
+    def test():
+        yield step.settle()
+        forgotten = [step.assertion(lambda: False, label="forgotten")]
+        return forgotten if returned else None
+
+    assert "never yielded: <step.assertion forgotten>" in str(report_of(test))
+
+
+def test_a_declaration_set_as_a_global_by_the_test_is_an_error():
+    def test():
+        global read_budgets
+        read_budgets = {}
+
+    assert report_of(test).failures["kind"].tolist() == ["declaration"]
+
+
 def test_a_declaration_inside_the_test_is_an_error():
     def test():
         read_budgets = {"steps": {"total": 0}}  # noqa: F841

@@ -195,3 +195,21 @@ def test_inserting_at_one_spot_keeps_the_order_and_moves_few_ranks(monkeypatch):
             runtime.transact(lambda number=number: (numbers.get().insert(100, number), odd.get()))
         assert runtime.transact(lambda: list(odd.get()) == [n for n in numbers.get() if n % 2])
     assert sum(moved) < 600 * 20
+
+
+def test_moving_rows_between_groups_during_a_loop_over_them_is_an_error():
+    def test():
+        items = cell([{"qty": 1}, {"qty": 2}])
+        groups = items.group_by(qty)
+
+        @handler
+        def raise_all(field):
+            for group in groups.get().values():
+                for row in group:
+                    row[field] = row["qty"] + 1
+
+        return [step.action(raise_all, "next"), step.action(raise_all, "qty")]
+
+    [(interval, message)] = rows(report_of(test).failures, "interval", "message")
+    assert interval == "step 2"
+    assert "Collect the rows first" in message

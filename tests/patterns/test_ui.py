@@ -65,3 +65,13 @@ def test_text_is_joined_as_it_is_and_counted():
         yield step.assertion(lambda: text(ui) == "a <b>2True")
 
     assert totals(passing(test)) == [0, 3]
+
+
+def test_live_parts_inside_a_computed_prop_are_rendered():
+    def test():
+        numbers = cell([1, 2, 3])
+        width = computed(lambda: sum(numbers.get()))
+        mount(h("p", style=computed(lambda: {"width": width})))
+        return []
+
+    assert totals(passing(test)) == [2 + 1 + 4]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
+import gc
 import selectors
 import time
 from collections.abc import Callable, Iterator
@@ -56,6 +57,15 @@ class _Selector(selectors.DefaultSelector):
         return super().select(self._allowed_wait(timeout))
 
 
+class _Loop(asyncio.SelectorEventLoop):
+    follow: Callable[[asyncio.Future[Any]], None]
+
+    def run_in_executor(self, *arguments: Any) -> asyncio.Future[Any]:  # type: ignore[override]
+        future = super().run_in_executor(*arguments)
+        self.follow(future)
+        return future
+
+
 class _Edit(Job):
     """One `edit_with_retry`, whose outcome goes to the task that is waiting for it."""
 
@@ -90,13 +100,14 @@ class _Edit(Job):
 class Background:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self.tasks: dict[asyncio.Task[Any], tuple[Engine, Job]] = {}
-        self.loop = asyncio.SelectorEventLoop(_Selector(self._allowed_wait))
+        self.tasks: dict[asyncio.Future[Any], tuple[Engine, Job]] = {}
+        self.loop = _Loop(_Selector(self._allowed_wait))
+        self.loop.follow = self._follow
         self.loop.set_task_factory(self._new_task)
         self.loop.set_exception_handler(self._callback_failed)
         self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
         self.loop.set_default_executor(self._threads)
-        self._finished_badly: list[tuple[asyncio.Task[Any], Engine, Job]] = []
+        self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
         self._latest: tuple[Engine, Job] | None = None
         self._idle = True
         self._started: int | None = None  # attempts when the deadline was set: one more is progress
@@ -105,15 +116,18 @@ class Background:
     def spawn(self, engine: Engine, job: Job) -> None:
         """Start the coroutine that `job.fn` returns, when the scheduler next runs out of work."""
         if engine.started >= engine.watch_from:
-            admit(engine, job.action, 0)
+            admit(engine, job.action)
         engine.watch_from -= 1  # a task is no attempt, but tasks too can start each other for ever
 
         async def work() -> None:
             try:
                 await job.fn()
-            except (*STOPS, asyncio.CancelledError, GeneratorExit):
+            except (*STOPS, GeneratorExit):
                 raise
             except BaseException as error:
+                task = asyncio.current_task()
+                if isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling():
+                    raise  # on purpose, unlike a CancelledError that came from something it awaited
                 job.failed(engine, error, rejected=False)
 
         context = contextvars.copy_context()
@@ -164,25 +178,32 @@ class Background:
 
     def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
         task = asyncio.Task(coroutine, loop=loop, **options)
+        self._follow(task)
+        return task
+
+    def _follow(self, task: asyncio.Future[Any]) -> None:
         origin = self._latest = ORIGIN.get(self._latest)
         if origin is not None:
             self.tasks[task] = origin
             task.add_done_callback(self._task_done)
-        return task
 
-    def _task_done(self, task: asyncio.Task[Any]) -> None:
+    def _task_done(self, task: asyncio.Future[Any]) -> None:
         engine, job = self.tasks.pop(task)
-        if _has_unseen_error(task):
+        if _has_unseen_error(task) or (not task.cancelled() and task.exception() is not None):
             self._finished_badly.append((task, engine, job))
 
     def _report_unseen_errors(self) -> None:
         """A spawned task's error fails the step, unless something has awaited it by the time all work is done."""
-        for task, engine, job in self._finished_badly:
-            if _has_unseen_error(task):
-                error = task.exception()
-                if error is not None and not isinstance(error, Abort):
-                    engine.fail(job.action, error, "spawned a task that raised")
-        self._finished_badly.clear()
+        failed, self._finished_badly = self._finished_badly, []
+        unseen = [task for task, _, _ in failed if _has_unseen_error(task)]
+        errors = [task.exception() for task, _, _ in failed]
+        # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
+        holders = gc.get_referrers(*errors) if errors else []
+        unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and _has_unseen_error(each)]
+        lost = {id(future.exception()) for future in unseen}
+        for error, (_, engine, job) in zip(errors, failed, strict=True):
+            if error is not None and id(error) in lost and not isinstance(error, Abort):
+                engine.fail(job.action, error, "spawned a task that raised")
 
     def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         origin = ORIGIN.get(self._latest)
@@ -206,12 +227,12 @@ class Background:
                 task.cancel()
             self.loop.create_task(self.loop.shutdown_asyncgens())
             self.loop.run_forever()
-        for task, _, _ in self._finished_badly:
-            task.exception()
+        for failed, _, _ in self._finished_badly:
+            failed.exception()
         self._threads.shutdown(wait=was_idle, cancel_futures=True)
         self.loop.close()
 
 
-def _has_unseen_error(task: asyncio.Task[Any]) -> bool:
+def _has_unseen_error(task: asyncio.Future[Any]) -> bool:
     # asyncio's own flag behind "Task exception was never retrieved", which it reports only at garbage collection.
     return bool(task._log_traceback)

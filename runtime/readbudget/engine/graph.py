@@ -43,7 +43,6 @@ class Reaction(Source):
     __slots__ = (
         "action",
         "cause",
-        "depth",
         "documents",
         "engine",
         "error",
@@ -96,7 +95,7 @@ class Reaction(Source):
         self.owned: list[Reaction] | None = None
         self.on_end: Callable[[], Iterable[Reaction]] | None = None  # returns what else must end with it
         self.leftovers: Any = None  # the `Leftovers` of the run in progress
-        self.number = self.depth = 0
+        self.number = 0
 
     @property
     def may_send(self) -> bool:
@@ -122,10 +121,9 @@ class Reaction(Source):
         """One attempt. It is written out in one piece because every graph update is made of these."""
         engine = self.engine
         outer = engine.attempt
-        depth = self.depth = outer.depth + 1
         number = engine.started + 1
-        if depth > engine.room or number > engine.watch_from:
-            admit(engine, self.action, depth)
+        if number > engine.watch_from:
+            admit(engine, self.action)
         if self.owned is not None:
             end_owned(self)
 

@@ -31,15 +31,13 @@ def start_counting(engine: Engine) -> None:
     engine.watched = []
 
 
-def admit(engine: Engine, action: int, depth: int) -> None:
+def admit(engine: Engine, action: int) -> None:
     """Raise unless the next attempt may start."""
     if engine.started >= engine.watch_from:
         most = engine.cluster.settings.max_attempts
         if len(engine.watched) >= min(most, _LOOP_SAMPLE):
             raise endless(engine, engine.watched)
         engine.watched.append(action)
-    if depth > engine.room:
-        _deepen(engine, action, depth)
 
 
 def endless(engine: Engine, actions: list[int]) -> Halt:
@@ -52,15 +50,16 @@ def endless(engine: Engine, actions: list[int]) -> Halt:
     )
 
 
-def _deepen(engine: Engine, action: int, depth: int) -> None:
-    # The attempt that demands the first computed is at depth 1.
-    if depth > MOST_NESTED + 1:
+def deepen(engine: Engine, action: int) -> None:
+    """Make room for one more computed inside those that are running, or raise."""
+    depth = engine.depth
+    if depth >= MOST_NESTED:
         raise PatternError(
             f"Computeds are nested more than {MOST_NESTED:,} deep at `{engine.actions.names[action]}`. "
             "Shorten the chain, or read it from its start so that each link is cached before the next."
         )
-    engine.room = min(depth + _NESTING_STEP, MOST_NESTED + 1)
-    if depth > _NESTING_STEP:
+    engine.room = min(depth + _NESTING_STEP, MOST_NESTED)
+    if depth:
         # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
         frames, frame = 0, sys._getframe()
         while frame.f_back is not None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from readbudget.engine.graph import CHECK, CLEAN, DIRTY, ENDED, Reaction, mark, observers_of
+from readbudget.engine.graph import CHECK, CLEAN, DIRTY, ENDED, Reaction, mark, observers_of, promote, rewire
+from readbudget.engine.limits import deepen
 from readbudget.engine.state import Engine
 from readbudget.errors import CycleError, PatternError
 from readbudget.store.journal import net_changes
@@ -22,10 +23,17 @@ def demand(node: Reaction) -> None:
     engine = node.engine
     if engine.unpublished:
         publish(engine)
-    if node.waiter is not None:
-        raise _cycle(node)
     if node.state:
-        refresh(node)
+        if node.waiter is not None:
+            engine.note(_Doubt(node))
+            raise _cycle(node)
+        if engine.depth >= engine.room:
+            _make_room(node)
+        engine.depth += 1
+        try:
+            refresh(node)
+        finally:
+            engine.depth -= 1
         if node.state == ENDED:
             raise PatternError(
                 f"`{node.document.label}` has ended, with the run that created it. "
@@ -48,7 +56,7 @@ def refresh(node: Reaction) -> None:
                     if source.state:
                         break
                 else:
-                    # Only an operator's set of rows is ever suspect with nothing upstream. It checks for itself.
+                    # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
                     node.state = CLEAN if node.upstream else DIRTY
                     continue
                 if source.waiter is not None:  # a cycle, which the run will meet and report
@@ -88,6 +96,39 @@ def _refresh_owners(node: Reaction) -> None:
             refresh(owner)
 
 
+def _make_room(node: Reaction) -> None:
+    try:
+        deepen(node.engine, node.action)
+    except PatternError:
+        fn = node.fn
+
+        def wake_readers() -> object:
+            """They hold this error in place of its value."""
+            node.fn = fn
+            mark([reader for reader in observers_of(node) if reader.state == CLEAN], node.document.label)
+            return fn()
+
+        node.fn = wake_readers
+        raise
+
+
+class _Doubt(Reaction):
+    """Stands for a value that a cycle kept from its reader. That reader must rerun even if the value stays the same."""
+
+    __slots__ = ()
+
+    def __init__(self, node: Reaction) -> None:
+        super().__init__(node.engine, tuple, node.action, node.document)
+        rewire(self, [node])
+        self.state, self.upstream = CLEAN, ()
+
+    def run(self) -> None:
+        rewire(self, [])
+        self.state = CLEAN
+        if self.observers is not None:
+            promote(self)
+
+
 def _cycle(node: Reaction) -> CycleError:
     members = [node]
     member = node.engine.attempt
@@ -95,7 +136,7 @@ def _cycle(node: Reaction) -> CycleError:
         members.append(member)
         member = member.waiter
     names = [member.document.label for member in (node, *reversed(members)) if member.document.label]
-    return CycleError(
-        f"These depend on each other in a cycle: {' -> '.join(names)}. "
-        "Keep one of the values in a cell, and set it from a handler."
-    )
+    remedy = "Keep one of the values in a cell, and set it from a handler."
+    if node.engine.actions.kinds[node.action] == "coordinator":
+        remedy = "An operator's result is live, so to store it in its own source, copy it: `rows.set(list(v))`."
+    return CycleError(f"These depend on each other in a cycle: {' -> '.join(names)}. {remedy}")

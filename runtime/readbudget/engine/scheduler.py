@@ -5,6 +5,7 @@ from operator import attrgetter
 from readbudget.engine.graph import Reaction
 from readbudget.engine.refresh import refresh
 from readbudget.engine.state import EFFECTS, ON_DEMAND, RENDERS, Engine
+from readbudget.engine.validators import stand_down
 
 _oldest_first = attrgetter("serial")
 
@@ -16,6 +17,8 @@ def advance(engine: Engine) -> bool:
             _flush(engine, engine.renders, RENDERS)
         elif engine.unconfirmed is not None:
             return True
+        elif engine.validators:
+            stand_down(engine)
         elif engine.retry is not None:
             job, engine.retry = engine.retry, None
             job.start(engine)

@@ -49,6 +49,7 @@ class Engine(Meter):
         "cluster",
         "created",
         "demanded",
+        "depth",
         "dropped_edges",
         "edits",
         "effects",
@@ -96,7 +97,8 @@ class Engine(Meter):
         # Edges removed since the open commit began, when there are replicas: a conflict can pass along them.
         self.dropped_edges: dict[Source, list[Reaction]] | None = None
 
-        # An attempt past either mark goes through `limits.admit`; the others are spared its checks.
+        self.depth = 0  # computeds that are running, each demanded by the last
+        # Only past these marks, of depth and of attempts, does work go through the checks of `limits`.
         self.room = 0
         self.watch_from = 0
         self.watched: list[int] = []

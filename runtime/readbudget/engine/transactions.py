@@ -68,7 +68,6 @@ class Transaction:
         "body_accesses",
         "cause",
         "changes",
-        "depth",
         "engine",
         "error",
         "hops",
@@ -92,7 +91,6 @@ class Transaction:
         self.action = action
         self.cause = cause
         self.job = job
-        self.depth = 1
         kind = self.kind = engine.actions.kinds[action]
         self.may_write = kind in _WRITERS
         # An assertion shows what it read; a commit among replicas is checked against what it read.
@@ -115,7 +113,7 @@ class Transaction:
     def run(self, fn: Callable[[], Any]) -> None:
         engine = self.engine
         if engine.started >= engine.watch_from:
-            admit(engine, self.action, 0)
+            admit(engine, self.action)
         self.log = engine.log
         self.number = engine.stamp = engine.started = engine.started + 1
         engine.attempt, engine.reads = self, self.reads

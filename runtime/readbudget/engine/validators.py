@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
-from readbudget.engine.graph import CHECK, CLEAN, Reaction, downstream, end_owned, mark, observers_of, rewire
+from readbudget.engine.graph import CLEAN, Reaction, adopt, downstream, end_owned, mark, observers_of, rewire
 from readbudget.engine.refresh import publish, refresh
 from readbudget.engine.results import is_false, refuse_unrun
 from readbudget.engine.state import Engine
@@ -22,6 +22,16 @@ class Validator(Reaction):
         self.queue = engine.validators
         self.accepted_reads: list[Source] = [root]  # what it read of the state that an undo goes back to
         engine.has_validators = True
+        tether = Reaction(engine, tuple, 0, root.document)
+        tether.on_end = self._keep_to_its_cell
+        adopt(engine.attempt, tether)
+
+    def _keep_to_its_cell(self) -> tuple[()]:
+        """The run that made the cell has ended. The cell may live on, but must not get in the way of other writes."""
+        self.accepted_reads = [source for source in self.accepted_reads if source.document is self.document]
+        rewire(self, self.accepted_reads)
+        self.state = CLEAN
+        return ()
 
     def describe(self) -> str:
         return f"The validator of `{self.document.label}`"
@@ -36,7 +46,7 @@ class Validator(Reaction):
         engine = self.engine
         end_owned(self)
         outer, stamp, outer_reads = engine.attempt, engine.stamp, engine.reads
-        self.action, self.number, self.depth = outer.action, outer.number, outer.depth
+        self.action, self.number = outer.action, outer.number
         reads: list[Source] = [self.root]
         engine.attempt, engine.stamp, engine.reads = self, object(), reads
         try:
@@ -90,10 +100,14 @@ def restore(engine: Engine, validated: Iterable[Validator]) -> None:
     """After an undo, the state is again one that the validators have accepted."""
     for validator in validated:
         rewire(validator, validator.accepted_reads)
-    waiting = dict.fromkeys([*engine.validators, *validated])
+        engine.validators.append(validator)
+
+
+def stand_down(engine: Engine) -> None:
+    """Clear the marks that an undo or a remote commit left on validators, so that no later commit pays for them."""
+    for validator in engine.validators:
+        for source in validator.upstream:  # marks stop at a stale computed, so none may stay stale
+            if source.state:
+                refresh(source)
+        validator.state = CLEAN
     engine.validators.clear()
-    for reaction in waiting:
-        # Marks stop at a stale computed, so a validator that read one has to stay in the queue.
-        reaction.state = CHECK if any(source.state for source in reaction.upstream) else CLEAN
-        if reaction.state:
-            engine.validators.append(reaction)

@@ -64,6 +64,8 @@ def _values_read(attempt: Transaction) -> str:
 def _value_of(source: Source) -> str:
     if isinstance(source, Reaction) and source.error is not None:
         return f"{source.document.label}, which raised {type(source.error).__name__}"
+    if isinstance(source, Reaction) and source.value is ABSENT:
+        return f"{source.document.label}, which has no value"
     if isinstance(source, Reaction | Root):
         return f"{source.document.label} = {preview(source.value)}"
     node: Any = source.node

@@ -1,7 +1,6 @@
 """Taking one test through its intervals. An ordinary test is the case of one participant."""
 
 import contextlib
-import functools
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ from readbudget.harness import assertions
 from readbudget.harness.lockstep import describe_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.recording import Recorder
-from readbudget.harness.steps import Step
+from readbudget.harness.steps import UNTAKEN, Step
 from readbudget.patterns.ui import renders_for
 from readbudget.records import Interval, Problem
 from readbudget.store.leaves import ABSENT
@@ -44,7 +43,7 @@ class Script:
                 )
             self.steps, self.lazy = iter(steps), type(steps) not in (list, tuple)
             if isinstance(steps, Generator):
-                self.ahead.append(next(self.steps, ABSENT))
+                self.ahead.append(self._produce())
 
         call = Call(self.engine.actions.of(self.test.function, "instantiate"), body)
         CURRENT.set(self.engine)
@@ -64,13 +63,19 @@ class Script:
             self.descriptor = engine.actions.of(self.test.function, "descriptor")
         descriptor = Transaction(engine, self.descriptor)
         CURRENT.set(engine)
-        descriptor.run(functools.partial(next, self.steps, ABSENT))
+        descriptor.run(self._produce)
         self.worked = bool(descriptor.reads) or engine.created != created
         if descriptor.error is not None:
             engine.fail(descriptor.action, descriptor.error)
             self.failed = True
             return ABSENT
         return descriptor.value
+
+    def _produce(self) -> object:
+        step = next(self.steps, ABSENT)
+        if untaken := UNTAKEN.get():
+            untaken.pop(id(step), None)
+        return step
 
     def close(self) -> None:
         """A generator that was left early runs its `finally` blocks now, not at some later garbage collection."""
@@ -81,6 +86,7 @@ class Script:
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
     scripts = [Script(engine, test) for engine in recorder.engines]
+    token = UNTAKEN.set({})
     try:
         with recorder.running():
             recorder.begin("initialization", "initialization")
@@ -91,6 +97,7 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
             while going:
                 going = _next_interval(scripts, recorder, opted_in)
     finally:
+        UNTAKEN.reset(token)
         for script in scripts:
             script.close()
 
@@ -109,7 +116,11 @@ def _next_interval(scripts: list[Script], recorder: Recorder, opted_in: bool) ->
         _perform(interval, steps, recorder)
     elif failed or ended:
         interval.name, interval.kind = "teardown", "teardown"
-        if not failed and not any(script.worked for script in scripts):
+        if not failed and all(isinstance(script.steps, Generator) for script in scripts) and (untaken := UNTAKEN.get()):
+            shown = ", ".join(map(repr, list(untaken.values())[:3]))
+            message = f"The test made steps that it never yielded: {shown}. Yield each, with `skip=True` if need be."
+            interval.shares[0].problems.append(Problem("error", message))
+        elif not failed and not any(script.worked for script in scripts):
             test.intervals.pop()
     recorder.end()
     test.finished = ended and not failed

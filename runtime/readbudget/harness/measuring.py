@@ -1,17 +1,19 @@
 """`measure`: a plain function under a budget."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, MappingView
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from readbudget.budgets.declare import parse_limits
 from readbudget.engine.actions import function_name
 from readbudget.engine.jobs import Call
 from readbudget.errors import DeclarationError, UsageError
+from readbudget.harness.draining import drained
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
+from readbudget.harness.tracebacks import with_users_frames
 from readbudget.patterns.naming import check_function
 from readbudget.records import Limits, Measurement, Problem, TestRun
 from readbudget.report.report import Report
@@ -19,7 +21,6 @@ from readbudget.sites import calling_site, innermost
 from readbudget.store.foreign import view_remedy
 from readbudget.store.intake import store
 from readbudget.store.leaves import Opaque
-from readbudget.store.nodes import is_node
 from readbudget.store.snapshot import peek
 from readbudget.tracking import Place
 
@@ -65,7 +66,7 @@ def measure(
         if error is not None:
             if remedy := view_remedy(error):
                 error.add_note(remedy)
-            raise error
+            raise with_users_frames(error)
         report.check()
     return report
 
@@ -87,8 +88,7 @@ def _call(
         if inspect.iscoroutine(result):
             result.close()
             raise UsageError("The function returned a coroutine, which `measure()` cannot run.")
-        lazy = not is_node(result) and isinstance(result, Iterator | MappingView)
-        return list(result) if lazy else result  # type: ignore[call-overload]
+        return drained(result)
 
     last = storing = Call(engine.actions.of(fn, "instantiate", fallback=site), store_arguments)
     with recorder.running():

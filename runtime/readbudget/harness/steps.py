@@ -5,6 +5,7 @@ from __future__ import annotations
 import opcode
 import sys
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
@@ -29,6 +30,8 @@ class StepOptions(TypedDict, total=False):
 
 @dataclass(slots=True, repr=False)
 class Step:
+    """What the functions of `step` return. A generator test has the type `Iterator[Step]`."""
+
     kind: IntervalKind
     label: str
     subject: Any  # the handler, the assertion's function or the UI
@@ -43,6 +46,10 @@ class Step:
 
     def __repr__(self) -> str:
         return f"<step.{self.kind} {self.label}>"
+
+
+UNTAKEN: ContextVar[dict[int, Step] | None] = ContextVar("readbudget_untaken", default=None)
+"""By id, the steps that the running test has made and not yet given to the harness."""
 
 
 class step:
@@ -96,6 +103,8 @@ def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, 
         _apply(options, made)
     if _result_is_dropped():
         raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
+    if (untaken := UNTAKEN.get()) is not None:
+        untaken[id(made)] = made
     return made
 
 

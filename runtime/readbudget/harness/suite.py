@@ -144,7 +144,7 @@ def _assigned(suite: Suite, code: CodeType, namespace: dict[str, Any], inherited
     own = {name: value for name, value in namespace.items() if name not in inherited or inherited[name] is not value}
     for name in _SETTINGS:
         if name in inherited:
-            if any(op.opname == "STORE_NAME" and op.argval == name for op in dis.get_instructions(code)):
+            if _stores(code, "STORE_NAME", name):
                 own.update({name: namespace[name]} if name in namespace else {})
             if name not in own:
                 suite.blank.notes.append(
@@ -153,6 +153,10 @@ def _assigned(suite: Suite, code: CodeType, namespace: dict[str, Any], inherited
             elif own[name] is not inherited[name]:
                 suite.blank.notes.append(f"The notebook's {name} was not used: the cell has its own.")
     return own
+
+
+def _stores(code: CodeType, how: str, name: str) -> bool:
+    return name in code.co_names and any(op.opname == how and op.argval == name for op in dis.get_instructions(code))
 
 
 def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
@@ -174,7 +178,7 @@ def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
 def _check_no_local_settings(test: PatternTest) -> None:
     code = getattr(innermost(test.function), "__code__", None)
     for name in SPELLINGS:
-        if code is not None and name in (*code.co_varnames, *code.co_cellvars):
+        if code is not None and (name in (*code.co_varnames, *code.co_cellvars) or _stores(code, "STORE_GLOBAL", name)):
             raise DeclarationError(
                 f"`{test.name}` sets {name} inside itself, where it is not enforced. Move it to the module's top level."
             )

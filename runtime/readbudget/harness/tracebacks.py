@@ -4,9 +4,10 @@ import itertools
 import linecache
 import re
 import traceback
+import types
 
 from readbudget.records import source_label
-from readbudget.sites import LIBRARY, USER, author_of, file_label
+from readbudget.sites import LIBRARY, OURS, USER, author_of, file_label
 from readbudget.store.foreign import view_remedy
 from readbudget.store.snapshot import preview
 
@@ -28,6 +29,18 @@ def describe(error: BaseException, cell: str, linked: int = _MOST_LINKED) -> str
         others = [("caused by", error.__cause__)] if error.__cause__ else []
     lines += [f"{relation} {describe(other, cell, linked - 1)}" for relation, other in others if linked]
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], "\n".join(lines))
+
+
+def with_users_frames(error: BaseException) -> BaseException:
+    """`error`, with our frames taken out of its traceback."""
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        if author_of(entry.tb_frame.f_code.co_filename) != OURS:
+            entries.append(entry)
+        entry = entry.tb_next
+    for each in reversed(entries):
+        entry = types.TracebackType(entry, each.tb_frame, each.tb_lasti, each.tb_lineno)
+    return error.with_traceback(entry)
 
 
 def _headline(error: BaseException, cell: str) -> str:

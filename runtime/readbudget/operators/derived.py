@@ -6,6 +6,7 @@ from weakref import WeakSet
 
 from readbudget.engine.graph import Reaction
 from readbudget.engine.refresh import demand
+from readbudget.errors import PatternError
 from readbudget.store.dicts import DictView
 from readbudget.store.leaves import ABSENT
 from readbudget.store.lists import ListView
@@ -52,15 +53,17 @@ class DerivedList(ListView):
 
 
 class DerivedDict(DictView):
-    __slots__ = ("_producer_", "_put_in_order_")
+    __slots__ = ("_producer_", "_put_in_order_", "_version_")
 
     _producer_: Reaction
     _put_in_order_: Callable[[], object]
+    _version_: int  # rises with each change
 
     @classmethod
     def _of_(cls, producer: Reaction, put_in_order: Callable[[], object]) -> "DerivedDict":
         view = cls._create_({}, producer.engine, producer.document)
         view._producer_, view._put_in_order_, view._indirect_ = producer, put_in_order, True
+        view._version_ = 0
         return view
 
     def _read_key_(self, key: Hashable) -> dict[Any, Any]:
@@ -69,6 +72,25 @@ class DerivedDict(DictView):
         if key is KEYS:
             self._put_in_order_()
         return self._data_
+
+    def __len__(self) -> int:
+        return len(self._read_key_(None))  # which needs no order
+
+    def _walk_keys_(self, keys: Iterable[Any]) -> Iterator[Any]:
+        return super()._walk_keys_(self._while_unchanged_(iter(keys), self._version_))
+
+    def _while_unchanged_(self, keys: Iterator[Any], version: int) -> Iterator[Any]:
+        """Its groups are live, so a loop that moved rows between them would meet those rows again."""
+        while True:
+            self._read_key_(None)
+            if self._version_ != version:
+                raise PatternError(
+                    f"`{self._place_.label}` changed during a loop over it. Collect the rows first, as in "
+                    "`[row for rows in index.get().values() for row in rows]`, and then edit them."
+                )
+            if (key := next(keys, ABSENT)) is ABSENT:
+                return
+            yield key
 
     def __getitem__(self, key: Any) -> Any:
         value = self._lookup_(key)

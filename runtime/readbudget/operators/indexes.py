@@ -74,6 +74,7 @@ class Index(Coordinator):
             was_in_order, self.in_order = self.in_order, False
             if changed or (was_in_order and self._put_in_order()):
                 self.changed_in_place()
+                self.view._version_ += 1
         self._release_idle_relays()
         return self.view
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from readbudget.engine.graph import ENDED, Reaction
+from readbudget.engine.graph import DIRTY, ENDED, Reaction
 from readbudget.engine.jobs import RETRIES, Job
 from readbudget.engine.refresh import demand
 from readbudget.engine.relays import Relay
@@ -22,6 +22,9 @@ from readbudget.store.nodes import Root
 from readbudget.store.sameness import same_result
 from readbudget.store.snapshot import snapshot
 from readbudget.tracking import Place
+
+if TYPE_CHECKING:
+    import asyncio
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -47,11 +50,14 @@ class _Resource:
         self.coordinator = start(
             engine, Reaction(engine, self._request, engine.actions.at(name, "coordinator", site), document)
         )
-        self.requests = self.answered = 0
+        self.requests = 0
+        self.answered = Root(engine, document, 0)  # the request that `answer` is for
+        self.loading: set[asyncio.Task[Any]] = set()
+        self.coordinator.on_end = self._cancel
         self.request: Any = ABSENT
         self.pending = store(engine, document, Loaded(pending=True))
         self.answer = Root(engine, document, self.pending)
-        self.state = Relay([self.coordinator, self.answer], self.coordinator, self._state, document)
+        self.state = Relay([self.coordinator, self.answer, self.answered], self.coordinator, self._state, document)
 
     def _request(self) -> int:
         argument = snapshot(self.source())
@@ -65,14 +71,28 @@ class _Resource:
 
     def _state(self) -> Any:
         demand(self.coordinator)
-        return self.answer.value if self.coordinator.result() == self.answered else self.pending
+        return self.answer.value if self.coordinator.result() == self.answered.value else self.pending
+
+    def _cancel(self) -> tuple[()]:
+        for task in self.loading:
+            task.cancel()
+        return ()
 
     def _is_stale(self, number: int) -> bool:
         return number != self.requests or self.coordinator.state == ENDED
 
     async def _load(self, number: int, argument: Any) -> None:
+        import asyncio
+
         if self._is_stale(number):
             return
+        if self.coordinator.state:  # its argument may have been undone, and nothing demands it now
+            self.coordinator.state, self.request = DIRTY, ABSENT
+            return
+        task = asyncio.current_task()
+        assert task is not None
+        self.loading.add(task)
+        task.add_done_callback(self.loading.discard)
         answer: Loaded[Any]
         try:
             loading = self.loader(argument)
@@ -88,7 +108,7 @@ class _Resource:
             if self._is_stale(number):
                 raise Abort
             self.answer.put(store(self.engine, self.document, answer))
-            self.answered = number
+            self.answered.put(number)
 
         await self.engine.cluster.background().edit(self.engine, self.write_back, write_back, RETRIES)
 

@@ -20,12 +20,14 @@ class Element(Handle):
 
     __slots__ = ("_live", "_site", "children", "props", "tag")
 
-    def __init__(self, tag: str, children: tuple[object, ...], props: dict[str, object]) -> None:
+    def __init__(
+        self, tag: str, children: tuple[object, ...], props: dict[str, object], site: Site | None = None
+    ) -> None:
         self.tag = tag
         self.children = children
         self.props = props
         self._live = [part for part in (*children, *_flattened(props.values(), into_dicts=True)) if _is_live(part)]
-        self._site = calling_site() if self._live else NOWHERE
+        self._site = (site or calling_site()) if self._live else NOWHERE
 
     def __repr__(self) -> str:
         return f"<{self.tag}>"
@@ -34,14 +36,26 @@ class Element(Handle):
         return self
 
     def _makeup(self) -> object:
-        return self.tag, list(self.props), [part for part in self.children if type(part) in (*SCALARS, Element)]
+        return self.tag, self.props, self.children
 
 
 def h(tag: str, /, *children: object, **props: object) -> Element:
     """A UI node. A child or prop that is a cell, a computed or a view is rendered again when it changes."""
     if not isinstance(tag, str):
         raise TypeError(f'`h()` takes a tag first, as in h("p", ...), not {tag.__class__.__name__}.')
-    return Element(tag, tuple(_flattened(children)), props)
+    parts = tuple(_flattened(children))
+    for part in parts:
+        if type(part) not in SCALARS and not is_node(part):
+            _check_child(part)
+    return Element(tag, parts, props)
+
+
+def _check_child(part: object) -> None:
+    """These would show as their repr, and so would cost nothing."""
+    if callable(part) and not isinstance(part, type):
+        raise TypeError("A child of `h()` cannot be a function. Pass the cell or computed itself, or `computed(fn)`.")
+    if isinstance(part, dict) and any(map(_is_live, _flattened([part], into_dicts=True))):
+        raise TypeError("A child of `h()` cannot be a dict of live values. Give props as keywords: `h(tag, **props)`.")
 
 
 def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> Iterator[object]:
@@ -85,10 +99,9 @@ class Render:
             end(self._drop_rows())
         if type(value) in SCALARS:
             return
-        if is_node(value):
-            snapshot(value)
-        else:
-            self.node.owned = self._mount(value)
+        if is_node(value):  # a dict or record, which may have live parts of its own
+            value = Element("", (), {"": snapshot(value)}, self.site)
+        self.node.owned = self._mount(value)
 
     def _render_rows(self, rows: Indexed) -> None:
         if self.follower is None:

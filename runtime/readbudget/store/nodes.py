@@ -270,7 +270,7 @@ class Indexed(Node):
     def _walk_(self, items: Iterable[Any]) -> Iterator[Any]:
         """Hand over `items`, each charged to the attempt that asks for it."""
         meter = self._meter_
-        stamp = None
+        stamp = self._source_.stamp
         for item in items:
             if meter.stamp is not stamp:
                 self._read_()
