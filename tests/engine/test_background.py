@@ -251,3 +251,12 @@ def test_a_rejected_answer_leaves_the_resource_pending():
         yield step.assertion(lambda: found.get().pending)
 
     assert failures(report_of(test)) == [("step 1", "error")]
+
+
+def test_an_edit_that_is_not_awaited_fails_its_step():
+    async def work(read):
+        read()
+
+    report = report_of(after(work))
+    assert failures(report) == [("step 1", "error")]
+    assert "Put `await` before" in str(report)

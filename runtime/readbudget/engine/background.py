@@ -6,9 +6,10 @@ import asyncio
 import contextlib
 import contextvars
 import gc
+import inspect
 import selectors
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from readbudget.engine.limits import STOPS, Halt, admit
 from readbudget.engine.results import refuse_unrun
 from readbudget.engine.scheduler import has_work
 from readbudget.engine.state import CURRENT, Engine
-from readbudget.errors import Abort
+from readbudget.errors import Abort, PatternError
 from readbudget.store.snapshot import snapshot
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ class Background:
         self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
         self.loop.set_default_executor(self._threads)
         self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
+        self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], Engine, Job]] = {}
         self._latest: tuple[Engine, Job] | None = None
         self._idle = True
         self._started: int | None = None  # attempts when the deadline was set: one more is progress
@@ -136,16 +138,22 @@ class Background:
         context.run(self.loop.create_task, work())
         self._idle = False
 
-    def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> asyncio.Future[Any]:
+    def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> Coroutine[Any, Any, Any]:
         origin = ORIGIN.get(self._latest)
         assert origin is not None
         job = origin[1]
         edit = _Edit(action, fn, f"awaited by {engine.actions.names[job.action]}", job.expectation, retries)
-        edit.outcome = self.loop.create_future()
-        engine.edits.append(edit)
-        if self.cluster.closed:  # a cancelled task is cleaning up
-            edit.outcome.cancel()
-        return edit.outcome
+
+        async def outcome() -> Any:
+            self._unawaited.pop(edit, None)
+            if self.cluster.closed:  # a cancelled task is cleaning up
+                raise asyncio.CancelledError
+            edit.outcome = self.loop.create_future()
+            engine.edits.append(edit)
+            return await edit.outcome
+
+        self._unawaited[edit] = outcome(), engine, job
+        return self._unawaited[edit][0]
 
     def wait(self) -> bool:
         """Run the loop until it has work for the scheduler (True), or nothing is left in it (False)."""
@@ -162,6 +170,7 @@ class Background:
             raise self._hung()
         self._started = None
         self._report_unseen_errors()
+        self._report_unawaited_edits()
         return False
 
     def _allowed_wait(self, wanted: float | None) -> float:
@@ -204,6 +213,13 @@ class Background:
         for error, (_, engine, job) in zip(errors, failed, strict=True):
             if error is not None and id(error) in lost and not isinstance(error, Abort):
                 engine.fail(job.action, error, "spawned a task that raised")
+
+    def _report_unawaited_edits(self) -> None:
+        for coroutine, engine, job in self._unawaited.values():
+            if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:  # and not cancelled before it began
+                coroutine.close()
+                engine.fail(job.action, PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
+        self._unawaited.clear()
 
     def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         origin = ORIGIN.get(self._latest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
 
 from readbudget.engine.actions import Actions
@@ -108,16 +108,16 @@ def handler(fn: Any = None, name: str | None = None, preflight: Any = None) -> A
     return Handler(fn, checked_name(name), preflight)
 
 
-async def edit_with_retry(fn: Callable[[], T], retries: int = RETRIES) -> T:
-    """From async work, run `fn` as a transaction, again after each conflict, and return a snapshot of its result.
+def edit_with_retry(fn: Callable[[], T], retries: int = RETRIES) -> Coroutine[Any, Any, T]:
+    """Await it in async work to run `fn` as a transaction, again after each conflict.
 
-    What `fn` or a validator raises is raised here. After `Abort` the result is None.
+    It gives a snapshot of the result. What `fn` or a validator raises is raised at the `await`.
+    After `Abort` the result is None.
     """
     check_function(fn, "`edit_with_retry()`")
     if type(retries) is not int or retries < 0:
         raise TypeError(f"retries must be a whole number from 0, not {retries!r}.")
     engine = CURRENT.get()
     if engine is None or not engine.cluster.in_background():
-        raise PatternError("`edit_with_retry()` was awaited outside async work. Await it in an `async def` handler.")
-    result: T = await engine.cluster.background().edit(engine, engine.actions.of(fn, "edit"), fn, retries)
-    return result
+        raise PatternError("`edit_with_retry()` was called outside async work. Await it in an `async def` handler.")
+    return engine.cluster.background().edit(engine, engine.actions.of(fn, "edit"), fn, retries)
