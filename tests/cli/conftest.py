@@ -4,27 +4,9 @@ import sys
 
 import pytest
 
-CART = """\
-from readbudget import *
+from samples import CART
 
-read_budgets = {"steps": {"total": 50}}  # tuned
-
-@patterntest
-def cart(n=100):
-    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
-
-    @computed
-    def total():
-        return sum(line["price"] * line["qty"] for line in lines.get())
-
-    @handler
-    def set_qty(index, qty):
-        lines.get()[index]["qty"] = qty
-
-    mount(h("p", "Total: ", total))
-    yield step.action(set_qty, 0, 5)
-    yield step.assertion(lambda: total.get() == 2 * n + 8)
-"""
+HEADER = 'from readbudget import *\n\nread_budgets = {"steps": {"total": 50}}  # tuned\n'
 
 
 @pytest.fixture
@@ -32,7 +14,7 @@ def write(tmp_path):
     """Write the cart test, with some of its text replaced, in the folder where commands run."""
 
     def write(name="cart.py", *changes):
-        source = CART
+        source = HEADER + CART
         for old, new in changes:
             assert old in source
             source = source.replace(old, new)

@@ -8,24 +8,7 @@ from readbudget.records import Action
 
 SETUP = "%load_ext readbudget_ipy\nfrom readbudget import *\nfrom readbudget_ipy import demo, plot, tune"
 BUDGETS = 'read_budgets = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}\n'
-CART = """
-@patterntest
-def cart(n=100):
-    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
-
-    @computed
-    def total():
-        return sum(line["price"] * line["qty"] for line in lines.get())
-
-    @handler
-    def set_qty(index, qty):
-        lines.get()[index]["qty"] = qty
-
-    mount(h("p", "Total: ", total))
-    yield step.action(set_qty, 0, 5)
-    yield step.assertion(lambda: total.get() == 2 * n + 8)
-"""
-"""It costs 302, 304 and 1, so it fails BUDGETS in step 1."""
+"""The cart sample fails these in step 1."""
 
 HOSTILE = r"_<img src=x onerror=alert(1)> $\frac$ " + "long " * 30
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from ipy.jupyter_lab import running_lab
-from ipy.notebook_samples import BUDGETS, CART, SETUP
+from ipy.notebook_samples import BUDGETS, SETUP
+from samples import CART
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SHOP = """%%patterntest --tune --no-raise

@@ -5,10 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from ipy.jupyter_lab import running_lab
-from ipy.notebook_samples import BUDGETS, CART, SETUP, crowded
+from ipy.notebook_samples import BUDGETS, SETUP, crowded
 from measurements import cart, report
 from readbudget_ipy import tune
 from readbudget_ipy.html.report import report_html
+from samples import CART
 
 
 @pytest.fixture(scope="module")

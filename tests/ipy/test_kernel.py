@@ -8,7 +8,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_code_cell, new_notebook
 
-from ipy.notebook_samples import BUDGETS, CART, SETUP
+from ipy.notebook_samples import BUDGETS, SETUP
+from samples import CART
 
 PATIENCE = 60
 

@@ -6,7 +6,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from ipy.notebook_samples import BUDGETS, CART, SETUP, words
+from ipy.notebook_samples import BUDGETS, SETUP, words
+from samples import CART
 
 
 @pytest.fixture
