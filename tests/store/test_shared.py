@@ -1,6 +1,8 @@
 """What a shared cell can hold, and that each kind of view replicates."""
 
+import contextlib
 import copy
+import itertools
 from collections import Counter, OrderedDict, defaultdict, deque
 from types import SimpleNamespace
 
@@ -52,3 +54,56 @@ def test_a_shared_cell_holds_only_data(make, words):
         yield step.action(handler(lambda: value.set(make())), by="ann")
 
     assert words in run(refused).failures["message"].iloc[0]
+
+
+SEQUENCE = "v.clear(); v.append(0); v.reverse(); v.extend([]); v.pop(); v.remove(0); v.insert(0, 3); v *= 1"
+MAPPING = "v.clear(); v['x'] = 1; v['z'] = 5; del v['x']; v.pop('z', 0); v.setdefault('x', 7); v.popitem(); v['z']"
+MOVES = "; ".join(f"v.move_to_end({key!r}, {last})" for key in "xyz" for last in (True, False))
+RACES = [
+    ([[], [1, 2]], f"{SEQUENCE}; v.sort(); del v[5:]; v[::2] = []; v[::2] = [9]"),
+    ([deque(), deque([1]), deque([1, 2], 2)], f"{SEQUENCE}; v.rotate(); v.rotate(2); v.appendleft(4)"),
+    (
+        [set(), {1}],
+        "v.clear(); v.add(1); v.add(2); v.discard(1); v.discard(2); v.remove(2); v &= {1}; v ^= {1}; v -= {2}",
+    ),
+    ([{}, {"x": 1}, defaultdict(int, x=1)], MAPPING),
+    ([OrderedDict(x=1), OrderedDict(x=1, y=2), OrderedDict(x=1, y=2, z=3)], f"{MAPPING}; {MOVES}"),
+    (
+        [Counter(), Counter(x=1)],
+        f"{MAPPING}; v.update(x=0); v.update(x=2); v.subtract('x'); v |= Counter('x'); v += Counter()",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("initial", "edits"),
+    [(initial, edits) for initials, edits in RACES for initial in initials],
+    ids=lambda v: str(v)[:45],
+)
+def test_two_edits_at_once_equal_one_after_the_other_even_if_one_changes_nothing(initial, edits):
+    pairs = list(itertools.product(edits.split("; "), repeat=2))
+
+    def edit(source, value):
+        with contextlib.suppress(LookupError, ValueError):
+            exec(source, {"v": value, "Counter": Counter})
+
+    def ordered(value):
+        return sorted(value) if isinstance(value, set) else list(value.items() if isinstance(value, dict) else value)
+
+    seen = {}
+
+    @patterntest(participants=["ann", "bob"])
+    def race(me):
+        values = {pair: shared(str(pair), initial) for pair in pairs}
+        for pair, value in values.items():
+            yield step.action(handler(lambda source, value: edit(source, value.get())), pair[me == "bob"], value)
+        yield step.assertion(lambda: not seen.update({(me, p): ordered(v.get()) for p, v in values.items()}))
+
+    run(race).check()
+    expected = {}
+    for pair in pairs:
+        plain = copy.deepcopy(initial)
+        for source in pair:
+            edit(source, plain)
+        expected["ann", pair] = expected["bob", pair] = ordered(plain)
+    assert seen == expected

@@ -92,3 +92,33 @@ def test_changing_a_table_after_writing_it_is_an_error(make):
 
     assert measure(lambda rows: rows.append(make()), []).passed
     assert "would be lost" in failure(write, [])
+
+
+@pytest.mark.parametrize(
+    "fn",
+    [
+        lambda v: "a" in v,
+        lambda v: "a" not in v,
+        lambda v: v.count(),
+        lambda v: v.count("columns"),
+        lambda v: v.insert(0, "x", 1),
+        lambda v: v.copy(deep=True),
+        lambda v: v.pop(item="a"),
+    ],
+)
+def test_what_only_a_dataframe_could_mean_is_explained(fn):
+    message = failure(fn, FRAME)
+    assert "A DataFrame is stored as a list of row dicts" in message and "View" not in message
+
+
+def test_honest_list_use_is_left_alone():
+    def use(v):
+        v.insert(0, v.pop())
+        v.append(v[0])
+        return v[0] in v, "z" in v[0] if isinstance(v[0], dict) else "z" in v, v.count(v[0]), v.index(v[0]), v.copy()
+
+    for value in (FRAME, pd.Series(["a", "b"])):
+        assert measure(use, value).value == measure(use, stored(value)).value
+        assert cost(use, value) == cost(use, stored(value))
+    with pytest.raises(TypeError, match="unsupported operand"):
+        measure(lambda v: v.sort(key=lambda row: row + 1), FRAME)

@@ -106,6 +106,8 @@ class OrderedDictView(DictView):
         value = data[key]
         if next(reversed(data) if last else iter(data)) is not (key := self._ranked_()[key][1]):
             self._put_(key, ABSENT)
+        else:
+            self._read_key_(KEYS)  # it stays put only because of the order, which another participant may be changing
         self._put_(key, value, front=not last)
 
 

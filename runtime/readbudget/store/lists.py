@@ -256,6 +256,7 @@ class ListView(MutableSequenceView):
         positions = range(len(data))[index]
         if positions.step == 1:
             return self._splice_(positions.start, positions.start + len(positions), stored)
+        self._read_()  # the length decides whether this fits, even if nothing is then written
         if len(stored) != len(positions):
             raise ValueError(
                 f"attempt to assign sequence of size {len(stored)} to extended slice of size {len(positions)}"
