@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import Declaration, Key, limits_dict
-from readbudget.budgets.suggest import declaration_source, literal_source
+from readbudget.budgets.declare import Declaration, Key
+from readbudget.budgets.suggest import call_source, declaration_source
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.records import Limits
 from readbudget.report.report import Report
@@ -74,13 +74,13 @@ class Tuning:
 
     @property
     def is_call(self) -> bool:
-        return self.test.intervals[-1].interval.kind == "call"
+        return self.test.is_call
 
     @property
     def source(self) -> str:
         """The limits as they go back into code."""
         if self.is_call:
-            return f"read_budget={literal_source(limits_dict(self.test.intervals[-1].limits))}"
+            return call_source(self.test.intervals[-1].limits)
         return declaration_source(self.declaration)
 
     @property

@@ -5,19 +5,21 @@ import inspect
 import os
 import shlex
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import pytest
 
-from readbudget.budgets.declare import SPELLINGS
-from readbudget.errors import UsageError
+from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
+from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.running import parameters_of, run_suite
 from readbudget.harness.suite import Suite, suite_of
+from readbudget.records import Problem
 from readbudget.report.report import Report
 from readbudget.report.text import report_text
 from readbudget.sites import innermost
@@ -176,7 +178,39 @@ def _suite(test: PatternTest, item: pytest.Function) -> Suite:
                 suite.blank.notes.append(f"{origin}, and not this module's.")
             else:
                 suite.refuse(f"{origin}, and this module's {name} would be ignored. Declare its limits there.")
+    _check_conftests(suite, item)
     return suite
+
+
+def _check_conftests(suite: Suite, item: pytest.Function) -> None:
+    """Fixtures reach a test from a conftest.py, so its author may well think that budgets do too."""
+    for path, name, budgets in sorted(_conftest_budgets(item), key=lambda found: found[:2], reverse=True):
+        where = f"{name} in {_relative(path, item.config)}"
+        if suite.declaration is None and not suite.blank.problems:
+            message = (
+                f"{where} is not enforced: budgets apply only in the module that defines the test. "
+                f"Import {name} into that module, or give it its own; {name} = {{}} sets no limits."
+            )
+            suite.blank.problems.append(Problem("declaration", message))
+        elif suite.declaration is not None and not _declares(budgets, suite.declaration):
+            suite.blank.notes.append(f"{where} does not apply: the test's module has its own.")
+
+
+def _conftest_budgets(item: pytest.Function) -> Iterator[tuple[Path, str, object]]:
+    for plugin in item.config.pluginmanager.get_plugins():
+        variables = vars(plugin) if type(plugin) is ModuleType else {}
+        for name in SPELLINGS:
+            if isinstance(variables.get(name), Mapping):
+                path = Path(variables.get("__file__") or "")
+                if path.name == "conftest.py" and item.path.is_relative_to(path.parent):
+                    yield path, name, variables[name]
+
+
+def _declares(budgets: object, declaration: Declaration) -> bool:
+    try:
+        return parse_declaration(budgets) == declaration
+    except DeclarationError:
+        return False
 
 
 def _noting_skips(function: Callable[..., Any], skips: list[BaseException]) -> Callable[..., Any]:

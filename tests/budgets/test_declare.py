@@ -118,3 +118,39 @@ def test_checks_against_the_tests():
         check_tests(parse_declaration(FULL), ["carts"], False)
     with pytest.raises(DeclarationError, match="aggregate"):
         check_tests(Declaration(), ["cart"], True)
+
+
+def run_as_module(source, future, **variables):
+    exec("from __future__ import annotations\n" * future + source, variables)
+    return variables
+
+
+@pytest.mark.parametrize("future", [False, True])
+@pytest.mark.parametrize(
+    "source",
+    [
+        'read_budgets: {"steps": {"total": 2}}',
+        "SHARED = {}\nREAD_BUDGETS: SHARED",
+        'read_budgets = {}\nread_budgets: {"steps": {"total": 2}}',
+    ],
+)
+def test_a_colon_for_the_equals_sign_is_an_error(source, future):
+    with pytest.raises(DeclarationError, match="Write = for the colon"):
+        find_declaration(run_as_module(source, future, __file__="cart.py"))
+
+
+@pytest.mark.parametrize("future", [False, True])
+def test_a_real_annotation_is_fine(future):
+    module = run_as_module('other: int\nread_budgets: dict = {"steps": {"total": 2}}', future, __file__="cart.py")
+    assert find_declaration(module).steps == Limits(2)
+
+
+def test_a_notebook_recovers_once_the_colon_is_corrected():
+    notebook = run_as_module('read_budgets: {"steps": {"total": 2}}', future=False)
+    with pytest.raises(DeclarationError, match="colon"):
+        find_declaration(notebook)
+    assert find_declaration(notebook | {"read_budgets": {}}) == Declaration()
+
+
+def test_an_annotated_declaration_that_is_not_reached_is_no_error():
+    assert find_declaration(run_as_module("if 0: read_budgets: dict = {}", False, __file__="cart.py")) is None

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from measurements import CHECK, cart, costing, interval, report, room, share, trial
+from readbudget import measure
 from readbudget.errors import UsageError
 from readbudget.records import Limits, Problem
 from readbudget.report.report import Report
@@ -102,3 +103,58 @@ def test_refusals(measured, reason):
 def test_bad_headroom(headroom):
     with pytest.raises(UsageError, match="headroom"):
         report(cart()).suggest(headroom)
+
+
+TWO = {"total": 2}
+
+
+@pytest.mark.parametrize(
+    "budgets",
+    [
+        {"steps": TWO},
+        {"assertions": TWO},
+        {"tests": {"cart": {"steps": TWO}}},
+        {"tests": {"cart": {"labels": {"later": TWO}}}},
+    ],
+)
+def test_limits_that_govern_only_a_skipped_step_are_carried_over(budgets):
+    suggestion = report(trial(interval(kind="assertion", label="later", skipped=True)), budgets=budgets).suggest()
+    assert suggestion == budgets | {"initialization": {"total": 0, "per_run": 0}}
+    assert suggestion.notes[0].startswith("Skipped steps were not measured")
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_a_skipped_step_keeps_limits_and_changes_no_others(seed):
+    rng = random.Random(seed)
+
+    def some(names):
+        return {name: {"total": rng.randrange(100, 999)} for name in names if rng.random() < 0.5}
+
+    def steps():
+        kinds = [rng.choice(["action", "assertion"]) for _ in "abc"]
+        return [
+            costing(rng.randrange(9), label=a, kind=b, skipped=rng.random() < 0.6)
+            for a, b in zip("abc", kinds, strict=True)
+        ]
+
+    keys = ["steps", "assertions"]
+    budgets = some(keys) | {"tests": {name: some(keys) | {"labels": some("abc")} for name in "xy"}}
+    old = report(*[trial(*steps(), name=name) for name in "xy"], budgets=budgets)
+    new = old.judge(old.suggest(0))
+    assert new.passed
+    refitted = {each.key for test in old.verdict.tests for each in test.intervals if not each.interval.skipped}
+    for test in new.verdict.tests:
+        for each in test.intervals:
+            step = (test.run.name, each.interval.kind, each.interval.label)
+            (before, key), (after, _) = old.declaration.limits_for(*step), new.declaration.limits_for(*step)
+            if not each.interval.skipped:
+                assert after.total == each.total
+            elif before.total is not None:
+                assert after.total is not None if key in refitted else after == before
+
+
+@pytest.mark.parametrize("budget", [None, {"total": 1}])
+def test_under_measure_it_gives_the_read_budget_to_pass(budget):
+    suggestion = measure(sum, [1] * 10, read_budget=budget, check=False).suggest()
+    assert suggestion.source == str(suggestion) == 'read_budget={"total": 11, "per_run": 11}'
+    assert measure(sum, [1] * 10, read_budget=suggestion["steps"]).passed

@@ -219,3 +219,25 @@ def test_other_projects_load_nothing_of_ours(pytester):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1)
     assert result.outlines[-1] == "['pytest_readbudget']" and "readbudget:" not in result.stdout.str()
+
+
+@pytest.mark.parametrize(
+    ("own", "passed", "words"),
+    [
+        ("", 0, "read_budgets in conftest.py is not enforced"),
+        ("from conftest import read_budgets", 1, "1 limit enforced"),
+        ("read_budgets = {}", 1, "read_budgets in conftest.py does not apply"),
+    ],
+)
+def test_budgets_in_a_conftest_are_never_silently_ignored(pytester, module, own, passed, words):
+    pytester.makeconftest('read_budgets = {"steps": {"total": 10}}')
+    module(f"{own}\n@patterntest\ndef small(): yield scan(1)")
+    result = pytester.runpytest("-rP")
+    result.assert_outcomes(passed=passed, failed=1 - passed)
+    assert words in result.stdout.str()
+
+
+def test_another_folders_conftest_has_no_bearing(pytester, module):
+    pytester.makepyfile(**{"other/conftest": "read_budgets = {}", "other/test_plain": "def test_plain(): pass"})
+    module("@patterntest\ndef small(): yield scan(1)")
+    pytester.runpytest().assert_outcomes(passed=2)

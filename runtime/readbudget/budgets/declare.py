@@ -1,6 +1,7 @@
 """Read and check a `read_budgets` declaration. Whatever could leave a limit unenforced is an error."""
 
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -56,13 +57,19 @@ class Declaration:
 
     def with_limits(self, key: Key, limits: Limits | None) -> "Declaration":
         """A copy with the limits at `key` set, or with that key left out if `limits` is None."""
-        plain = holder = self.as_dict()
-        for name in key[:-1]:
-            holder = holder.setdefault(name, {})
-        if limits is None:
-            holder.pop(key[-1], None)
-        else:
-            holder[key[-1]] = limits_dict(limits)
+        return self.with_each({key: limits})
+
+    def with_each(self, changes: Mapping[Key, Limits | None]) -> "Declaration":
+        """`with_limits` for many keys at once."""
+        plain = self.as_dict()
+        for key, limits in changes.items():
+            holder = plain
+            for name in key[:-1]:
+                holder = holder.setdefault(name, {})
+            if limits is None:
+                holder.pop(key[-1], None)
+            else:
+                holder[key[-1]] = limits_dict(limits)
         plain["tests"] = {name: entry for name, entry in plain.get("tests", {}).items() if entry not in _EMPTY_ENTRIES}
         return parse_declaration(plain)
 
@@ -86,6 +93,11 @@ _EMPTY_ENTRIES: tuple[dict[str, Any], ...] = ({}, {"labels": {}})
 _KEYS_BY_KIND = {"initialization": ("initialization",), "assertion": ("assertions", "steps")}
 
 
+def default_key(kind: IntervalKind) -> str:
+    """The most specific of `DEFAULT_KEYS` for an interval."""
+    return _KEYS_BY_KIND.get(kind, ("steps",))[0]
+
+
 def limits_dict(limits: Limits) -> dict[str, int]:
     return {name: limit for name, limit in limits._asdict().items() if limit is not None}
 
@@ -95,6 +107,7 @@ def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
     found = [name for name in SPELLINGS if name in namespace]
     if len(found) > 1:
         raise DeclarationError(f"{' and '.join(found)} are spellings of one declaration. Keep only one.")
+    _refuse_colon(namespace, assigned=bool(found))
     if found:
         return parse_declaration(namespace[found[0]], found[0])
     for name, value in namespace.items():
@@ -104,6 +117,31 @@ def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
                 f"Rename it, or add read_budgets = {{}} if {name} is something else."
             )
     return None
+
+
+def _refuse_colon(namespace: Mapping[str, Any], assigned: bool) -> None:
+    """Python takes `read_budgets: {...}` for an annotation, and assigns nothing."""
+    annotations = _annotations(namespace)
+    for name in SPELLINGS:
+        if name in annotations:
+            hint = annotations[name]
+            holds_limits = isinstance(hint, Mapping) or (isinstance(hint, str) and hint.startswith("{"))
+            signs = (holds_limits, not assigned)
+            # A notebook, which has no file, keeps an annotation even after its line has been corrected.
+            if any(signs) if "__file__" in namespace else all(signs):
+                raise DeclarationError(
+                    f"`{name}: ...` is an annotation, which sets no limits. Write = for the colon: {name} = {{...}}."
+                )
+
+
+def _annotations(namespace: Mapping[str, Any]) -> Mapping[str, object]:
+    if sys.version_info >= (3, 14):  # they are kept as a function, which is best not called without cause
+        annotate = namespace.get("__annotate__")
+        if annotate is not None and any(name in annotate.__code__.co_consts for name in SPELLINGS):
+            from annotationlib import Format, call_annotate_function
+
+            return call_annotate_function(annotate, Format.FORWARDREF)
+    return namespace.get("__annotations__") or {}
 
 
 def parse_declaration(value: object, path: str = "read_budgets") -> Declaration:

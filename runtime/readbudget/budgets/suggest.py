@@ -8,7 +8,8 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, Declaration
+from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, Declaration, default_key, limits_dict
+from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.records import Limits
@@ -51,6 +52,19 @@ class Suggestion(dict[str, Any]):
         printer.text(str(self))
 
 
+class CallSuggestion(Suggestion):
+    """For a call under `measure`. Its limits are under `"steps"`."""
+
+    @property
+    def source(self) -> str:
+        """`read_budget={...}`, ready to paste into the call."""
+        return call_source(Limits(**self["steps"]))
+
+
+def call_source(limits: Limits) -> str:
+    return f"read_budget={literal_source(limits_dict(limits))}"
+
+
 def declaration_source(budgets: Mapping[str, Any] | Declaration) -> str:
     return f"read_budgets = {literal_source(budgets.as_dict() if isinstance(budgets, Declaration) else budgets)}"
 
@@ -74,6 +88,8 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
         raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
     _refuse_unsound(verdict)
     factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
+    if len(verdict.tests) == 1 and (call := verdict.tests[0]).is_call:
+        return CallSuggestion({"steps": limits_dict(_need(call.intervals[-1], factor))}, _loose_limits([call]))
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
     defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
     runs: dict[str, list[TestVerdict]] = {}
@@ -104,7 +120,10 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
         if (entry := Declaration(**own, aggregate=policy, labels=entry.labels)) != Declaration():
             tests[name] = entry
     measured = [test for group in fitted.values() for test in group]
-    new = Declaration(**defaults, aggregate=aggregate, tests=tests)
+    new, kept = carry_over(old, Declaration(**defaults, aggregate=aggregate, tests=tests), fitted)
+    if kept:
+        names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + " and others" * (len(kept) > MAX_NOTES)
+        notes.append(f"Skipped steps were not measured, so they keep their limits: {names}.")
     return Suggestion(new.as_dict(), _loose_limits(measured), notes + _exceeded_overrides(measured, factor))
 
 
@@ -135,7 +154,7 @@ def _fit_test(runs: Sequence[TestVerdict], factor: Fraction) -> Declaration:
     by_label: dict[str, list[tuple[str, Limits]]] = {}
     for each in (each for test in runs for each in test.intervals):
         if each.key is not None and not each.interval.skipped:
-            key = {"initialization": "initialization", "assertion": "assertions"}.get(each.interval.kind, "steps")
+            key = default_key(each.interval.kind)
             by_key[key].append(need := _need(each, factor))
             by_label.setdefault(each.interval.label, []).append((key, need))
     defaults: dict[str, Any] = {key: _widest(needs) for key, needs in by_key.items()}

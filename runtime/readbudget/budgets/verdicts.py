@@ -85,6 +85,11 @@ class TestVerdict(NamedTuple):
         return sum(interval.enforced for interval in self.intervals)
 
     @property
+    def is_call(self) -> bool:
+        """It is a call under `measure`, whose limits are a `read_budget=` and not a declaration."""
+        return bool(self.intervals) and self.intervals[-1].interval.kind == "call"
+
+    @property
     def exceeded(self) -> int:
         return sum(failure.over_budget for failure in self.failures)
 
