@@ -1,4 +1,4 @@
-"""The pytest plugin. Every pytest run loads it, so it imports nothing of readbudget until a test module has."""
+"""The pytest plugin. Every pytest run loads it, so it imports nothing of readbudget until that is in use."""
 
 from __future__ import annotations
 
@@ -25,9 +25,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     given = config.getoption("readbudget_json")
-    # pytest takes the next word for the file, even if it was meant as a test to run.
-    if given is not None and (given.lower().endswith((".py", ".ipynb")) or "::" in given or Path(given).is_dir()):
-        raise pytest.UsageError(f"--readbudget-json needs a file to write, such as report.json, not {given!r}.")
+    if given is not None:
+        from readbudget.errors import UsageError
+        from readbudget.report.saved import check_target
+
+        try:
+            check_target(given, "--readbudget-json")  # pytest takes the next word, even if it names a test to run
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Results(config), "readbudget-results")
 

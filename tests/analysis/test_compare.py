@@ -163,3 +163,10 @@ def test_an_increase_is_found_wherever_a_step_is_inserted(rows, position):
     comparison = compare(report(trial(*[costing(old, label=label) for label, old, _ in rows])), report(trial(*later)))
     assert comparison.increased == any(new > old for _, old, new in rows)
     assert comparison.actions["difference"].sum() == sum(new - old for _, old, new in rows)
+
+
+def test_a_later_report_with_no_tests_proves_nothing():
+    comparison = compare(report(cart()), report())
+    assert comparison.increased
+    assert "- The later report has no tests, so nothing was compared.\n" in comparison.markdown()
+    assert "stopped" not in comparison.markdown()

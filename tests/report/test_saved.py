@@ -92,3 +92,13 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="No space left"):
         varied().save(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["test_x.py", "TOUR.IPYNB"])
+def test_saving_never_overwrites_source(tmp_path, name):
+    (source := tmp_path / name).write_text("mine")
+    (link := tmp_path / "link.json").symlink_to(source)
+    for path in (source, link):
+        with pytest.raises(UsageError, match="needs a file to write"):
+            report(cart()).save(path)
+    assert source.read_text() == "mine"

@@ -24,8 +24,10 @@ PASSED, FAILED, NO_TESTS = 0, 1, 2
 
 
 def test(flags: Namespace) -> int:
-    if flags.json is not None and (not flags.json or flags.json.lower().endswith((".py", ".ipynb"))):
-        raise UsageError(f"--json needs the name of a file to write, such as report.json, not {flags.json!r}.")
+    if flags.json is not None:
+        from readbudget.report.saved import check_target
+
+        check_target(flags.json, "--json")  # before the run, which may be long
     measured = bool(flags.accounting or flags.json or flags.verbose or flags.lines)
     report = _run(flags.paths, options_from(flags, accounting=measured))
     try:
@@ -90,6 +92,8 @@ def sweep(flags: Namespace) -> int:
 
     if bool(flags.sizes) == bool(flags.sweep):
         raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")
+    if flags.lines:
+        raise UsageError("--lines describes one run, not a sweep. Use `readbudget test --lines` with --param.")
     if flags.only is not None and flags.at_most is None:
         raise UsageError("--only narrows --at-most, so it needs that too.")
     if flags.at_most is not None:

@@ -46,7 +46,10 @@ class Overview(NamedTuple):
 
 def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     """Whatever could hide an increase."""
-    found = [Flag(_last_line(problem.message), "stopped the later run") for problem in after.problems]
+    problems = [problem for module in after.modules for problem in module.problems]
+    found = [Flag(_last_line(problem.message), "stopped the later run") for problem in problems]
+    if not problems and not after.tests:
+        found.append(Flag("", "The later report has no tests, so nothing was compared"))
     for test in tests:
         if test.after and malfunctions(test.after):
             found.append(Flag(test.title, "failed in the later run, so a lower count proves nothing"))

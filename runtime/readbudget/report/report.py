@@ -38,7 +38,7 @@ class Report:
     """A measurement and its declaration for each module."""
 
     value: Any
-    """Under `measure`, a plain copy of what the function returned. It is not saved."""
+    """Under `measure`, a snapshot of what the function returned. It is not saved."""
 
     def __init__(self, measurement: Measurement, declaration: Declaration | None, value: Any = None) -> None:
         self.parts = (Part(measurement, declaration),)
@@ -88,7 +88,10 @@ class Report:
         return report
 
     def suggest(self, headroom: float = 0.1) -> Suggestion:
-        """A declaration that this run passes, tight for each label: a dict, whose `source` is ready to paste."""
+        """A declaration that this run passes, tight for each label: a dict, whose `source` is ready to paste.
+
+        Under `measure`, `source` is the call's `read_budget=`.
+        """
         from readbudget.budgets.suggest import suggest
 
         return suggest(self.verdict, headroom)

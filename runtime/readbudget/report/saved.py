@@ -1,6 +1,7 @@
 """The JSON format of saved reports. The classes are its schema: changing one needs a new `VERSION`."""
 
 import json
+import os
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -110,7 +111,16 @@ class _File(msgspec.Struct):
     modules: list[_Module]
 
 
+def check_target(path: str | PathLike[str], asker: str) -> None:
+    """Refuse a path that was surely meant as a test to run: saving there would destroy it."""
+    given = os.fspath(path)
+    target = os.path.realpath(os.path.expanduser(given))
+    if target.lower().endswith((".py", ".ipynb")) or "::" in given or os.path.isdir(target):
+        raise UsageError(f"{asker} needs a file to write, such as report.json, not {given!r}.")
+
+
 def save(verdict: Verdict, path: str | PathLike[str]) -> None:
+    check_target(path, "save()")
     target = Path(path).expanduser()
     data = msgspec.json.encode(_File(FORMAT, VERSION, verdict.passed, [_save_module(each) for each in verdict.modules]))
     try:
