@@ -27,10 +27,12 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     from readbudget_ipy.formatters import register_formatters
     from readbudget_ipy.magic import PatternTestMagics
     from readbudget_ipy.progress import NotebookProgress
+    from readbudget_ipy.tracebacks import shorten_tracebacks
 
     if hasattr(shell, "kernel"):
         ProgressDisplay.default = NotebookProgress
     register_formatters(shell)
+    shorten_tracebacks(shell)
     shell.register_magics(PatternTestMagics(shell))
 
 

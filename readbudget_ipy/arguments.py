@@ -53,4 +53,6 @@ def parse_line(line: str, has_cell: bool) -> argparse.Namespace:
         raise UsageError(f"-o needs a variable name, not {flags.output!r}.")
     if flags.sweep is not None and (flags.tune or flags.suggest or flags.lines or flags.verbose):
         raise UsageError("--tune, --suggest, --lines and -v describe one run, not a --sweep. Pick a size with --param.")
+    if flags.suggest and (flags.expect_any or flags.expect_fail):
+        raise UsageError("--suggest sets limits that pass, and --expect-fail needs one that fails. Give only one.")
     return flags

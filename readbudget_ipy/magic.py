@@ -17,13 +17,13 @@ from readbudget.harness.suite import Suite, load_cell, load_path
 from readbudget.harness.sweeps import sweep_over
 from readbudget.report.diagnostic import summary_line
 from readbudget.report.report import Report
-from readbudget.sites import USER, author_of
 from readbudget_ipy import plot, tune
 from readbudget_ipy.arguments import PARSER, parse_line
 from readbudget_ipy.cells import CellText, RunningCell
 from readbudget_ipy.formatters import InFull
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.progress import NotebookProgress
+from readbudget_ipy.tracebacks import is_users_file
 
 if TYPE_CHECKING:
     from readbudget.report.growth import Sweep
@@ -118,7 +118,8 @@ class PatternTestMagics(Magics):
         """Offer limits that fit, and return why the cell still fails, if it does."""
         try:
             suggestion = report.suggest()
-            if cell is not None and not self._is_unattended():
+            remaining = _failure(report.judge(suggestion), expect_any=False)
+            if cell is not None and not self._is_unattended() and not remaining:
                 self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
         except UsageError as error:
             return str(error)
@@ -128,6 +129,9 @@ class PatternTestMagics(Magics):
         if self._is_unattended():
             _say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
             return failure
+        if remaining:
+            _say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
+            return remaining
         _say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
         return ""  # a front end rewrites no cell that fails
 
@@ -176,6 +180,6 @@ def _say(text: str, source: str = "") -> None:
 
 
 def _where_it_stopped(interrupt: KeyboardInterrupt) -> list[str]:
-    frames = [each for each in traceback.extract_tb(interrupt.__traceback__) if author_of(each.filename) == USER]
-    inside = [f" in {each.name}, line {each.lineno}: {each.line}" for each in frames if each.filename != __file__]
+    frames = [each for each in traceback.extract_tb(interrupt.__traceback__) if is_users_file(each.filename)]
+    inside = [f" in {each.name}, line {each.lineno}: {each.line}" for each in frames]
     return [f"KeyboardInterrupt: the run was stopped{inside[-1] if inside else '.'}"]

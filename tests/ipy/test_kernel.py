@@ -1,6 +1,7 @@
 """The magic in a real kernel, where an event loop is running and interrupts are signals."""
 
 import ast
+import re
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -167,3 +168,18 @@ def test_two_hundred_runs_keep_their_reports_and_no_data(kernel):
         assert kernel.run(cell)[0]["status"] == "ok"
     # One run's rows take over a thousand blocks. What stays is its report, in IPython's `Out`.
     assert (kernel.value(blocks) - before) / 200 < 300
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("Report.load('bank.py')", "UsageError"),
+        ("plot(5)", "UsageError"),
+        ("measure(len, []).judge({'stpes': {}})", "DeclarationError"),
+    ],
+)
+def test_a_misuse_of_the_api_shows_only_the_users_lines(kernel, line, name):
+    reply, [error] = kernel.run(f"def mine():\n    {line}\nmine()")
+    shown = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"]))
+    assert reply["ename"] == name and f"{name}: {reply['evalue']}" in shown
+    assert f"> 2     {line}" in shown and "> 3 mine()" in shown and "File " not in shown

@@ -94,6 +94,8 @@ def test_what_fails_the_cell(shell, flags, body, succeeds):
         ("%%patterntest --expect-fail totl", "expect_fail must be"),
         ("%%patterntest --sweep n=1,2,3 --tune", "describe one run"),
         ("%%patterntest -k basket --no-raise", "The tests are: cart"),
+        ("%%patterntest --suggest --expect-fail", "Give only one"),
+        ("%%patterntest --suggest --expect-fail total", "Give only one"),
         ("%patterntest", "needs a file"),
     ],
 )
@@ -134,6 +136,28 @@ def test_suggest_rewrites_only_the_declaration_and_drops_its_flag(shell):
 def test_suggest_refuses_a_broken_run(shell):
     result, _ = execute(shell, "%%patterntest --suggest\n" + CART.replace("+ 8", "+ 9"))
     assert "No limits can be suggested" in str(result.error_in_exec) and not hasattr(shell, "rl_next_input")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "read_budgets = {}" + CART.replace("@patterntest", '@patterntest(expect_fail="total")'),
+        BUDGETS + CART.replace("0, 5)", '0, 5, read_budget={"total": 1})'),
+    ],
+)
+def test_suggest_excuses_only_what_its_limits_mend(shell, body):
+    result, shown = execute(shell, "%%patterntest --suggest\n" + body)
+    assert type(result.error_in_exec).__name__ == "PatternTestFailed" and not hasattr(shell, "rl_next_input")
+    assert "not rewritten" in shown[-1]["text/plain"]
+
+
+def test_a_colon_for_the_equals_sign_counts_only_in_the_cell_that_has_it(shell):
+    colon = BUDGETS.replace(" =", ":")
+    execute(shell, "read_budgets = {}")
+    assert "Write = for the colon" in execute(shell, "%%patterntest\n" + colon + CART)[1][0]["text/plain"]
+    execute(shell, colon)
+    for declaration in ("", "read_budgets: dict = read_budgets"):
+        assert execute(shell, "%%patterntest\n" + declaration + CART)[0].success
 
 
 def test_suggest_leaves_a_file_and_its_failure_alone(shell, tmp_path):
