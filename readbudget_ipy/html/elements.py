@@ -95,7 +95,10 @@ def short_name(text: str, most: int = 48) -> Markup:
 
 def table(headers: Sequence[object], rows: Iterable[Sequence[object]], align: str) -> Markup:
     """`align` has a letter for each column: `l`eft, `r`ight, left with `n`o wrapping, or `w`ide, for a bar."""
-    styles = [_CELL + _ALIGNMENTS[letter] for letter in align]
+    styles = [
+        _CELL + _ALIGNMENTS[letter] + "padding-left:16px;" * (before == "r" and letter != "r")
+        for before, letter in zip(" " + align, align, strict=False)
+    ]
 
     def line(name: str, cells: Sequence[object], extra: str = "") -> Markup:
         made = (tag(name, cell, style=style + extra) for cell, style in zip(cells, styles, strict=True))

@@ -78,9 +78,7 @@ class Dashboard(Panel):
 
         found = run_demos(self.size.value)
         reports = [found[demo.path] for demo in DEMOS]
-        place = (
-            "display:inline-block;vertical-align:top;box-sizing:border-box;width:33%;min-width:210px;padding-right:8px"
-        )
+        place = "display:inline-block;vertical-align:top;box-sizing:border-box;padding-right:8px;flex:1 1 230px"
         cards, details = [], []
         for demo, report in zip(DEMOS, reports, strict=True):
             cards.append(tag("div", e.card(_card(demo, report), colour=PASS if report else FAIL), style=place))
@@ -89,7 +87,7 @@ class Dashboard(Panel):
                 command = e.preformatted(_portable_command(demo.path, report))
                 chart = tag("div", report_figure(report, headed=False).html(), style="margin-top:8px")
                 details.append(e.card(_diagnostic(report), chart, e.note("To reproduce"), command, fix, colour=FAIL))
-        return e.page(_heading(), tag("div", *cards), *details)
+        return e.page(_heading(), tag("div", *cards, style="display:flex;flex-wrap:wrap"), *details)
 
 
 def _heading() -> Markup:

@@ -14,28 +14,14 @@ from timing import duration, median, table
 
 import readbudget_ipy
 from readbudget import Report, cell, compare, effect, handler, measure, patterntest, run, step, sweep
+from samples import CART
 
 LUNCH_POLL = Path(__file__).parents[2] / "notebooks" / "lunch_poll.py"
-CART = """from readbudget import cell, computed, h, handler, mount, patterntest, step
+MODULE = 'from readbudget import *\nread_budgets = {"steps": {"total": %d}}\n%s'
 
-read_budgets = {"steps": {"total": %s}}
 
-@patterntest
-def cart(n=%s):
-    lines = cell([{"price": 2, "qty": 1} for _ in range(n)], name="lines")
-
-    @computed
-    def total():
-        return sum(line["price"] * line["qty"] for line in lines.get())
-
-    @handler
-    def set_qty(index, qty):
-        lines.get()[index]["qty"] = qty
-
-    mount(h("p", "Total: ", total))
-    yield step.action(set_qty, 0, 5)
-    yield step.assertion(lambda: total.get() == 2 * n + 8)
-"""
+def cart(limit, size):
+    return MODULE % (limit, CART.replace("n=100", f"n={size}"))
 
 
 def crowded(steps, actions):
@@ -64,12 +50,12 @@ def _process(folder, *words):
 
 def _cart_times(folder, shell, size):
     path = folder / "test_cart.py"
-    path.write_text(CART % (10**9, size))
+    path.write_text(cart(10**9, size))
     lines = [{"price": 2, "qty": 1} for _ in range(size)]
 
     def magic(flags):
         with contextlib.redirect_stdout(io.StringIO()):
-            shell.run_cell(f"%%patterntest --no-raise {flags}\n{CART % (50, size)}").raise_error()
+            shell.run_cell(f"%%patterntest --no-raise {flags}\n{cart(50, size)}").raise_error()
 
     work = {
         "`run(path)`": lambda: run(path).check(),

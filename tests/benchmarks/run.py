@@ -4,6 +4,7 @@ import importlib
 import os
 import platform
 import sys
+from pathlib import Path
 
 SECTIONS = {
     "scans": "peers",
@@ -15,6 +16,7 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[1]))  # for the tests' samples
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(f"There is no section {min(unknown)!r}. The sections are {', '.join(SECTIONS)}.")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")

@@ -65,6 +65,12 @@ def test_a_control_still_fails_and_a_test_that_did_not_run_keeps_its_limits():
     assert (suggestion["steps"], suggestion["tests"]["absent"]) == (budgets["steps"], budgets["tests"]["absent"])
 
 
+def test_a_limit_that_also_governs_a_test_that_did_not_run_is_not_called_loose():
+    budgets = {"steps": {"total": 500}}
+    assert report(trial(costing(5)), budgets=budgets).suggest().loose
+    assert not report(trial(costing(5)), budgets=budgets, defined=("cart", "absent")).suggest().loose
+
+
 def test_variants_with_different_steps_all_pass():
     runs = [trial(costing(1, label="a"), costing(9, label="b"), variant="1"), trial(costing(9, label="b"), variant="2")]
     merged = Report.merge(report(run) for run in runs)

@@ -265,6 +265,7 @@ def test_untracked_reads_count_as_accesses_and_documents_but_not_as_dependencies
         (lambda value, add: value == 3, ".get()"),
         (lambda value, add: f"{value}", ".get()"),
         (lambda value, add: list(value), ".get()"),
+        (lambda value, add: len(value), ".get()"),
         (lambda value, add: h("p", value.get), "cannot be a function"),
         (lambda value, add: h("p", {"title": value}), "as keywords"),
         (lambda value, add: (value.set((kept := value.filter(bool)).get()), kept.get()), "list(v)"),

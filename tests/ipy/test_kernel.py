@@ -118,7 +118,10 @@ SPINS_IN_A_TASK = """
 """
 ALIVE = """(
     threading.active_count(),
-    sum(issubclass(type(each), asyncio.Task) and not each.done() for each in gc.get_objects()),
+    sum(
+        issubclass(type(each), asyncio.Task) and not each.done() and "readbudget" in type(each.get_loop()).__module__
+        for each in gc.get_objects()
+    ),
 )"""
 
 
@@ -130,7 +133,7 @@ def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, body):
     assert body is WAITS or "while True: pass" in reply["traceback"][0]
     assert outputs[-2]["data"]["text/plain"] == "Stopped."
     threads, tasks = kernel.value(ALIVE)
-    assert threads <= before[0] and tasks <= before[1]
+    assert threads <= before[0] and tasks == 0
     assert kernel.run("%%patterntest\n" + CART)[0]["status"] == "ok"
 
 

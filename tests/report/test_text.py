@@ -47,7 +47,7 @@ def test_many_cheap_runs_are_one_line_that_says_why():
     reruns = [attempt(PRICE, 1, cause="selected", changed=int(i < 2)) for i in range(1000)]
     text = text_of(*reruns, *[attempt(PRICE, 2, cause="first run")] * 3, total=50)
     assert "total 1,006 > limit 50. Many cheap runs:" in text
-    assert "1,003 runs of up to 2, 3 first builds, the rest because selected changed; 998 gave the same result" in text
+    assert "1,003 row runs of up to 2, 3 first builds, the rest because selected changed; 998 gave the same" in text
 
 
 def test_per_run_blames_the_largest_body_not_the_largest_sum():
@@ -87,7 +87,7 @@ def test_participants_are_named():
     assert "step 1, alice: total 11 > limit 10" in each
     summed = str(report(room(), budgets={"aggregate": "sum", "steps": {"total": 20}}))
     assert "step 1, all participants: total 21 > limit 20" in summed
-    assert "10  bob: cart.total" in summed
+    assert "20  2 participants: cart.total, line 13, 2 runs of 10" in summed
 
 
 def test_undemanded_computeds_and_notes_are_shown():

@@ -156,3 +156,14 @@ def test_counts_do_not_depend_on_the_hash_seed():
         return subprocess.check_output([sys.executable, "-c", COUNTS], env=os.environ | {"PYTHONHASHSEED": seed})
 
     assert run("1") == run("2") == run("3")
+
+
+@pytest.mark.skipif(not hasattr(Counter, "__xor__"), reason="Counter has ^ from Python 3.15")
+def test_a_counters_symmetric_difference():
+    def differences(v):
+        other = Counter(a=1, b=3, e=-1)
+        found = v ^ other, other ^ v, v ^ v
+        v ^= other
+        return found, list(v.items())
+
+    same_answer(differences, Counter(a=5, b=3, c=-2))

@@ -124,7 +124,8 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     if kept:
         names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + " and others" * (len(kept) > MAX_NOTES)
         notes.append(f"Skipped steps were not measured, so they keep their limits: {names}.")
-    return Suggestion(new.as_dict(), _loose_limits(measured), notes + _exceeded_overrides(measured, factor))
+    loose = _loose_limits(measured, shared_too=not (controls or absent))
+    return Suggestion(new.as_dict(), loose, notes + _exceeded_overrides(measured, factor))
 
 
 def _refuse_unsound(verdict: Verdict) -> None:
@@ -177,10 +178,13 @@ def _widest(needs: Iterable[Limits | None]) -> Limits | None:
     return Limits(*map(max, columns)) if columns else None
 
 
-def _loose_limits(tests: Sequence[TestVerdict]) -> list[str]:
+def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> list[str]:
+    """The module's own keys can be called loose only if `tests` are all that they govern."""
     largest: dict[tuple[str, int], int] = {}
     for test in tests:
         for each in test.intervals:
+            if each.key and len(each.key) == 1 and not shared_too:
+                continue
             where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
             for name, limit, count in zip(Limits._fields, each.limits, (each.total, each.max_run), strict=True):
                 if limit is not None:

@@ -75,5 +75,6 @@ def _value_of(source: Source) -> str:
         key = next(key for key, known in node._sources_.items() if known is source)
         if key is not KEYS and type(key) is not tuple:
             value = node._data_.get(key, ABSENT)
-            return f"{node._place_.label}[{preview(key)}] {'is absent' if value is ABSENT else '= ' + preview(value)}"
+            part = f"[{preview(key)}]" if isinstance(node, dict | set | frozenset) else f".{key}"
+            return f"{node._place_.label}{part} {'is absent' if value is ABSENT else '= ' + preview(value)}"
     return f"{node._place_.label} = {preview(node)}"

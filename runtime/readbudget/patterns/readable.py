@@ -42,7 +42,7 @@ class Readable(Handle, Generic[T_co]):
         raise TypeError(f"{self!r} is not a value itself. Read it with `.get()`.")
 
     __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _not_a_value
-    __iter__ = __contains__ = __getitem__ = __setitem__ = __format__ = _not_a_value
+    __len__ = __iter__ = __contains__ = __getitem__ = __setitem__ = __format__ = _not_a_value
     __hash__ = object.__hash__
 
     def __reduce__(self) -> NoReturn:

@@ -1,13 +1,16 @@
 """Why an interval cost what it did, in the sentences that every display shares."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from readbudget.budgets.costs import Contributor
 from readbudget.budgets.verdicts import Failure, IntervalVerdict
+from readbudget.records import Action
 
 MAX_CONTRIBUTORS = 5
 _MANY_RUNS = 5
+_ADDED_UP = ("runs", "accesses", "first_builds", "unchanged", "retries")
 
 
 class Item(NamedTuple):
@@ -42,6 +45,8 @@ def explain_excess(interval: IntervalVerdict, failures: Sequence[Failure], limit
     together = interval.summed and not who
     shares = [share for share in interval.shares if together or share.participant == who]
     contributors = [each for each in interval.contributors if together or each.participant == who]
+    if together:
+        contributors = _across_participants(contributors)
     exceeded = {failure.kind: failure.limit or 0 for failure in failures}
 
     leading = []
@@ -59,6 +64,21 @@ def explain_excess(interval: IntervalVerdict, failures: Sequence[Failure], limit
     place = f"{interval.interval.name}, all participants" if together else place_of(failures[0])
     heading = f"{place}: {', '.join(failure.message for failure in failures)}. {shape}:"
     return Paragraph(heading, list_contributors(leading[:limit], contributors, together))
+
+
+def _across_participants(contributors: Sequence[Contributor]) -> list[Contributor]:
+    """One contributor for each action, since it is their sum that is limited."""
+    by_action: dict[Action, list[Contributor]] = {}
+    for each in contributors:
+        by_action.setdefault(each.action, []).append(each)
+    merged = []
+    for group in by_action.values():
+        causes = sum((Counter(dict(each.causes)) for each in group), Counter[str]())
+        sums: dict[str, Any] = {name: sum(getattr(each, name) for each in group) for name in _ADDED_UP}
+        who = group[0].participant if len(group) == 1 else plural(len(group), "participant")
+        largest = max(each.max_run for each in group)
+        merged.append(group[0]._replace(participant=who, max_run=largest, causes=tuple(causes.most_common()), **sums))
+    return sorted(merged, key=lambda each: -each.accesses)
 
 
 def cost_shape(contributors: Sequence[Contributor], limit: int | None = None) -> str:
@@ -85,7 +105,9 @@ def list_contributors(shown: Sequence[Contributor], every: Sequence[Contributor]
 
 def describe(contributor: Contributor) -> str:
     """`cart.total, line 13, 1 run, because lines[*].qty changed`"""
-    action, runs = contributor.action, plural(contributor.runs, "run")
+    # An operator's rows can have its name and its line.
+    action = contributor.action
+    runs = plural(contributor.runs, "row run" if action.kind == "row" else "run")
     if contributor.runs > 1:
         runs += f" of {'' if contributor.accesses == contributor.runs * contributor.max_run else 'up to '}"
         runs += f"{contributor.max_run:,}"

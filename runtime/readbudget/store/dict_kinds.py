@@ -181,6 +181,14 @@ class CounterView(DictView):
             self._assign_(key, min(count, other[key]))
         return self._keep_positive_()
 
+    if hasattr(Counter, "__ixor__"):  # from Python 3.15
+
+        def __ixor__(self, other: Any) -> Self:
+            self._combine_(dict(other.items()), operator.sub)
+            for key in list(self._read_key_(KEYS)):
+                self._assign_(key, abs(self._value_(key)))
+            return self._keep_positive_()
+
     def __pos__(self) -> Any:
         return +self._shallow_()
 
@@ -195,7 +203,7 @@ def _between_counters(name: str) -> Callable[[CounterView, Any], Any]:
     def method(self: CounterView, other: Any) -> Any:
         if not isinstance(other, Counter):
             return with_others(self, other)
-        if self is other and name not in ("__add__", "__sub__", "__and__"):
+        if self is other and name not in ("__add__", "__sub__", "__and__", "__xor__"):
             return operate(0, 0)
         return operate(self._shallow_(), shallow(other))
 
@@ -203,3 +211,4 @@ def _between_counters(name: str) -> Callable[[CounterView, Any], Any]:
 
 
 define(CounterView, [f"__{n}__" for n in ("add", "sub", "and", "eq", "ne", "lt", "le", "gt", "ge")], _between_counters)
+define(CounterView, {"__xor__"} & vars(Counter).keys(), _between_counters)

@@ -20,6 +20,7 @@ _FAILS_ON_PLAIN_DATA_TOO = (
 )
 _WANTS_THE_REAL_THING = (
     r"must be (?:a |an )?(?:real )?(?:dict|list|tuple)|a tuple of|^Tuple or |^descriptor .* '(?:dict|list|tuple)'"
+    r"|^format argument"
 )
 
 # Arguments of BINARY_OP, which have not changed since Python 3.11. Subscripts joined them in 3.14.

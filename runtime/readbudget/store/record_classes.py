@@ -24,6 +24,7 @@ _NOT_BORROWED = frozenset(
     for name in """
     new init del init_subclass subclasshook class_getitem class slots dict weakref module doc annotations annotate
     abstractmethods getattr setattr delattr reduce reduce_ex getstate setstate getnewargs getnewargs_ex
+    classcell classdictcell
     """.split()  # noqa: SIM905
 ) | {"_abc_impl"}
 _COMPARISONS = ("__eq__", "__lt__", "__le__", "__gt__", "__ge__")
