@@ -156,12 +156,16 @@ def graph_peers():
     return peers
 
 
-def race(kits, workload, edits, rounds=5):
+def race(kits, workload, edits, rounds=9):
     """The best of `rounds` for each kit, taken in turn so that a busy spell hits all alike. Answers must agree."""
-    runs = [{name: kit.time(workload, edits) for name, kit in kits.items()} for _ in range(rounds)]
-    answers = [timing.answer for run in runs for timing in run.values()]
+    runs = {name: [] for name in kits}
+    for _ in range(rounds):
+        for name, kit in kits.items():
+            if not runs[name] or runs[name][0].edit * edits < 3:  # one round says enough of what is this slow
+                runs[name].append(kit.time(workload, edits))
+    answers = [timing.answer for own in runs.values() for timing in own]
     assert all(answer == answers[0] for answer in answers), "the libraries disagree"
     return {
-        name: Timing(min(run[name].build for run in runs), min(run[name].edit for run in runs), answers[0])
-        for name in kits
+        name: Timing(min(each.build for each in own), min(each.edit for each in own), answers[0])
+        for name, own in runs.items()
     }

@@ -1,7 +1,6 @@
 """`fetch`: a resource over HTTP."""
 
 import copy
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -43,6 +42,7 @@ def fetch(
 
 async def _get(url: str, timeout: float, max_bytes: int) -> Any:
     import asyncio
+    import json
 
     import httpx
 
