@@ -111,7 +111,7 @@ NO_ATTEMPT: Any = _NoAttempt()
 
 
 class Meter:
-    """The state of the attempt in progress. One for each runtime; a run saves and restores it.
+    """The state of the attempt in progress. One for each runtime; it is saved and restored around nested runs.
 
     A read notes its source (`note`, inlined where speed matters) and then adds to `accesses`. Stored data never
     subtracts from `accesses`: line counting watches each rise.

@@ -26,6 +26,7 @@ CHECK = 1  # something further upstream has changed
 DIRTY = 2  # something that it read has changed
 ENDED = 3
 
+_SAME_WHEN_EQUAL = frozenset({int, bool, str})
 _NO_DOCUMENT = Place("", writable=False)
 # Where these are in the last record of a log.
 _OUTCOME, _BODY_ACCESSES, _DOCUMENTS = (
@@ -43,6 +44,7 @@ class Reaction(Source):
     __slots__ = (
         "action",
         "cause",
+        "dependencies",
         "documents",
         "engine",
         "error",
@@ -52,6 +54,7 @@ class Reaction(Source):
         "on_end",
         "owned",
         "owner",
+        "pending",
         "phase",
         "queue",
         "reads",
@@ -80,6 +83,7 @@ class Reaction(Source):
         self.phase = ON_DEMAND
         self.queue: list[Reaction] | None = None  # where it goes when it is marked
         self.waiter: Any = None  # what is waiting for it, while it is being checked or run
+        self.pending: Iterator[Reaction] | None = None  # its sources that are still to be checked
 
         self.value: Any = ABSENT
         self.error: BaseException | None = None
@@ -89,7 +93,7 @@ class Reaction(Source):
         self.reads: list[Source] | None = None  # as the last run noted them, which can repeat
         self.sources: Sequence[Source] = ()  # each once
         self.upstream: Sequence[Reaction] = ()  # the sources that can be stale
-        self.documents = 0
+        self.documents = self.dependencies = 0
 
         self.owner: Reaction | None = None
         self.owned: list[Reaction] | None = None
@@ -111,92 +115,93 @@ class Reaction(Source):
 
     def keep(self, value: Any) -> Any:
         """The stored form of a result that is not a scalar: the last one itself, if they are the same."""
-        if self.phase != ON_DEMAND:
-            refuse_unrun(value)
-            return None
         value = store(self.engine, self.document, value)
         return self.value if same_result(self.value, value, self.document) else value
 
     def run(self) -> None:
-        """One attempt. It is written out in one piece because every graph update is made of these."""
+        """One attempt. It takes over the meter, and leaves it to `refresh` to give that back.
+
+        It is written out in one piece because every graph update is made of these.
+        """
         engine = self.engine
-        outer = engine.attempt
         number = engine.started + 1
         if number > engine.watch_from:
             admit(engine, self.action)
         if self.owned is not None:
             end_owned(self)
-
-        outer_stamp, outer_reads, log = engine.stamp, engine.reads, engine.log
-        start, outer_hops = engine.accesses, engine.hops
         self.number = engine.stamp = engine.started = number
         engine.attempt = self
+        engine.accesses = engine.hops = 0
         reads = engine.reads = []
-        fn, error = self.fn, None
+        fn, log = self.fn, engine.log
         if log is not None:
             began = perf_counter()
         try:
-            value = fn()
-            if type(value) is not int and value is not None and type(value) not in SCALARS:
-                value = self.keep(value)
-            if self.leftovers is not None:
+            value, old = fn(), self.value
+            if type(value) is type(old) and type(value) in _SAME_WHEN_EQUAL:  # only for speed
+                self.value, changed = value, value != old
+            else:
+                changed = (value is None and self.phase != ON_DEMAND) or self._take(value)
+            unusual = self.leftovers is not None
+            if unusual:
                 self.leftovers.finish(engine)
-        except BaseException as raised:
-            value, error = ABSENT, raised
-        accesses = engine.accesses - start
-        engine.attempt, engine.stamp, engine.reads = outer, outer_stamp, outer_reads
-        engine.accesses = start
+        except BaseException as error:
+            self.hold(error)
+            changed = unusual = True
 
         if reads != self.reads:
             engine.demanded[self.action] = True
             rewire(self, reads)
-        changed = 1
-        if error is not None:
-            self.hold(error)
-        elif self.phase == ON_DEMAND:
-            old = self.value
-            self.value = value
-            if type(value) is not int or type(old) is not int:
-                changed = 0 if same_leaf(value, old) else 1
-                self.error = self.traceback = None
-                self.special = type(value) not in SCALARS and is_indirect(self.document, value)
-            elif value == old:
-                changed = 0
         if log is not None:
+            accesses = engine.accesses
             log += (
                 number,
-                outer.number,
+                engine.outer.number,
                 self.action,
                 COMMITTED,
                 0,
                 accesses,
                 accesses,
-                engine.hops - outer_hops,
+                engine.hops,
                 self.documents,
-                len(self.sources),
+                self.dependencies,
                 self.cause,
                 changed,
                 perf_counter() - began,
             )
-        engine.hops = outer_hops
         self.state = CLEAN
         reader = self.observers
-        if changed and reader is not None:
+        if reader is not None and changed:
             if type(reader) is dict:
                 promote(self)
             elif reader.state == CHECK:
                 reader.state, reader.cause = DIRTY, self.document.label
-        if error is not None or self.leftovers is not None:
-            self._finish_unusual_run(error, log, start)
+        if unusual:
+            self._finish_unusual_run(log)
 
-    def _finish_unusual_run(self, error: BaseException | None, log: list[Any] | None, start: int) -> None:
+    def _take(self, value: Any) -> bool:
+        """Make `value` the result, and say whether that is a change."""
+        if self.phase != ON_DEMAND:
+            refuse_unrun(value)
+            return True
+        scalar = type(value) in SCALARS
+        if not scalar:
+            value = self.keep(value)
+        old, self.value = self.value, value
+        self.error = self.traceback = None
+        self.special = not scalar and is_indirect(self.document, value)
+        return not same_leaf(value, old)
+
+    def _finish_unusual_run(self, log: list[Any] | None) -> None:
         """`run` has recorded what holds for most runs. This puts the rest right."""
-        leftovers, self.leftovers = self.leftovers, None
+        leftovers, self.leftovers, error = self.leftovers, None, self.error
+        if self.phase != ON_DEMAND:
+            self.error = self.traceback = None
         if log is not None:
             if error is not None:
                 log[_OUTCOME] = ERROR
             if leftovers is not None and leftovers.body_ended_at is not None:
-                log[_BODY_ACCESSES] = leftovers.body_ended_at - start
+                log[_BODY_ACCESSES] = leftovers.body_ended_at
                 if error is not None and not isinstance(error, STOPS):
                     log[_OUTCOME] = REJECTED
             if leftovers is not None and leftovers.untracked:
@@ -278,30 +283,37 @@ def rewire(node: Reaction, reads: list[Source]) -> None:
     # Stamping them finds repeats and leavers without a set. An outer run will at worst note a source twice.
     stamp = object()
     upstream: list[Any] = []
-    documents = set()
-    repeats = False
+    documents, document = set(), None
+    repeats = added = 0
     for source in reads:
         if source.stamp is stamp:
-            repeats = True
+            repeats += 1
             continue
         source.stamp = stamp
-        documents.add(source.document)
-        observers = source.observers
-        if observers is None:
-            source.observers = node
-        elif type(observers) is dict:
-            observers[node] = None
-        elif observers is not node:
-            source.observers = {observers: None, node: None}
+        if source.document is not document:
+            documents.add(document := source.document)
         if source.node is None and type(source) is not Root:
             upstream.append(source)
-    for source in node.sources:
-        if source.stamp is not stamp:
-            unlink(source, node)
+        observers = source.observers
+        if observers is node:
+            continue
+        if observers is None:
+            source.observers = node
+        elif type(observers) is not dict:
+            source.observers = {observers: None, node: None}
+        elif node in observers:
+            continue
+        else:
+            observers[node] = None
+        added += 1
+    if len(reads) - repeats - added < len(node.sources):
+        for source in node.sources:
+            if source.stamp is not stamp:
+                unlink(source, node)
     node.reads = reads
     node.sources = list(dict.fromkeys(reads)) if repeats else reads
     node.upstream = upstream or ()
-    node.documents = len(documents)
+    node.documents, node.dependencies = len(documents), len(node.sources)
 
 
 def unlink(source: Source, node: Reaction) -> None:

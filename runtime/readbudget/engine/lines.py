@@ -45,6 +45,9 @@ class LineEngine(Engine):
 
     accesses = property(attrgetter("_count"), _charge)
 
+    def resume_at(self, accesses: int) -> None:
+        self._count = accesses
+
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""
         installed = None

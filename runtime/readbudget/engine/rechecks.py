@@ -32,7 +32,8 @@ def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
             _compare(node, first, fn)
         finally:
             engine.attempt, engine.rechecks = node, True
-            engine.log, engine.stamp, engine.reads, engine.started, engine.accesses, engine.hops = saved
+            engine.log, engine.stamp, engine.reads, engine.started, accesses, engine.hops = saved
+            engine.resume_at(accesses)
             end_owned(stand_in)
         return first
 

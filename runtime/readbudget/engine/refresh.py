@@ -1,6 +1,6 @@
 """Push marks, pull values: publishing a transaction's writes, and bringing a reaction up to date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from readbudget.engine.graph import CHECK, CLEAN, DIRTY, ENDED, Reaction, mark, observers_of, promote, rewire
 from readbudget.engine.limits import deepen
@@ -31,7 +31,7 @@ def demand(node: Reaction) -> None:
             _make_room(node)
         engine.depth += 1
         try:
-            refresh(node)
+            refresh((node,), engine)
         finally:
             engine.depth -= 1
         if node.state == ENDED:
@@ -41,45 +41,59 @@ def demand(node: Reaction) -> None:
             )
 
 
-def refresh(node: Reaction) -> None:
-    """Check the sources of `node` in the order that it read them, and run it at the first that has changed."""
-    if node.owner is not None:
-        _refresh_owners(node)
-    node.waiter = node.engine.attempt
-    pending: Iterator[Reaction] | None = None  # the sources of `node` that are still to be checked
-    stack: list[tuple[Reaction, Iterator[Reaction]]] = []
+def refresh(nodes: Iterable[Reaction], engine: Engine) -> None:
+    """Bring `nodes` up to date, inside the attempt in progress if there is one, which pays nothing for that."""
+    outer, stamp, reads = engine.attempt, engine.stamp, engine.reads
+    beyond, accesses, hops = engine.outer, engine.accesses, engine.hops
+    engine.outer = outer
+    try:
+        for node in nodes:
+            if node.state:
+                pull(node)
+    finally:
+        engine.attempt, engine.stamp, engine.reads = outer, stamp, reads
+        engine.outer, engine.hops = beyond, hops
+        engine.resume_at(accesses)
+
+
+def pull(first: Reaction) -> None:
+    """Within `refresh`: check a node's sources in the order that it read them, and run it at the first change.
+
+    The nodes that wait on each other are the stack, so a chain can be of any length.
+    """
+    if first.owner is not None and first.state != ENDED:
+        _refresh_owners(first)
+    first.waiter = first.engine.outer
+    node = first
     try:
         while True:
-            if node.state == CHECK:
-                pending = pending or iter(node.upstream)
+            while node.state == CHECK:
+                pending = node.pending = node.pending or iter(node.upstream)
                 for source in pending:
                     if source.state:
                         break
                 else:
                     # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
                     node.state = CLEAN if node.upstream else DIRTY
-                    continue
+                    break
                 if source.waiter is not None:  # a cycle, which the run will meet and report
                     node.state, node.cause = DIRTY, source.document.label
-                    continue
+                    break
                 if source.owner is not None:
                     _refresh_owners(source)
                 source.waiter = node
-                stack.append((node, pending))
-                node, pending = source, None
-                if node.state == CHECK:
-                    continue
-            while node.state != CHECK:
-                if node.state == DIRTY:
-                    node.run()
-                node.waiter = None
-                if not stack:
-                    return
-                node, pending = stack.pop()
+                node = source
+            if node.state == DIRTY:
+                node.run()
+            waiter = node.waiter
+            node.waiter = node.pending = None
+            if node is first:
+                return
+            node = waiter
     except BaseException:
-        node.waiter = None
-        for waiting, _ in stack:
-            waiting.waiter = None
+        while node is not first:
+            node.pending, node.waiter, node = None, None, node.waiter
+        first.waiter = first.pending = None
         raise
 
 
@@ -93,7 +107,7 @@ def _refresh_owners(node: Reaction) -> None:
         owner = owner.owner
     for owner in reversed(stale):
         if owner.state in (CHECK, DIRTY):
-            refresh(owner)
+            pull(owner)
 
 
 def _make_room(node: Reaction) -> None:

@@ -25,6 +25,9 @@ class Relay(Reaction):
     def run(self) -> None:
         if self.reads is not self.inputs:
             rewire(self, self.inputs)
+        # Whatever it demands is demanded by its reader, and not by the run that last had the meter.
+        engine = self.engine
+        engine.attempt, engine.stamp, engine.reads = engine.outer, object(), []
         try:
             value = self.fn()
         except STOPS:

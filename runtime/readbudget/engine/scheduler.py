@@ -1,5 +1,6 @@
 """The order of work in one runtime: renders, the verdict, a retry, effects, the next event, and last async work."""
 
+from collections.abc import Iterator
 from operator import attrgetter
 
 from readbudget.engine.graph import Reaction
@@ -40,17 +41,17 @@ def _flush(engine: Engine, queue: list[Reaction], phase: int) -> None:
     batch = sorted(queue, key=_oldest_first) if len(queue) > 1 else queue.copy()
     queue.clear()
     engine.phase = phase
-    for node in batch:
-        if node.state:
-            if phase == RENDERS and node.owner is not None and _waits_for_an_effect(node):
-                engine.effects.append(node)
-            else:
-                refresh(node)
+    refresh(_not_waiting(engine, batch) if phase == RENDERS else batch, engine)
     engine.phase = ON_DEMAND
 
 
-def _waits_for_an_effect(node: Reaction) -> bool:
-    owner = node.owner
-    while owner is not None and not (owner.state and owner.phase == EFFECTS):
-        owner = owner.owner
-    return owner is not None
+def _not_waiting(engine: Engine, renders: list[Reaction]) -> Iterator[Reaction]:
+    """A render that a stale effect owns goes with the effects, since that one must rerun first."""
+    for render in renders:
+        owner = render.owner
+        while owner is not None and not (owner.state and owner.phase == EFFECTS):
+            owner = owner.owner
+        if owner is None:
+            yield render
+        else:
+            engine.effects.append(render)

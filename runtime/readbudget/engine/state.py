@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from readbudget.engine.jobs import Job
     from readbudget.engine.transactions import Transaction
 
-# What the scheduler lets run. An owner is rerun ahead of what it owns only if its own phase has come.
-ON_DEMAND, RENDERS, EFFECTS = range(3)
+# What the scheduler lets run. An owner is rerun ahead of what it owns only if its own phase has come,
+# which for a validator it never does.
+ON_DEMAND, RENDERS, EFFECTS, COMMITS = range(4)
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Engine(Meter):
         "failures",
         "has_validators",
         "log",
+        "outer",
         "phase",
         "published",
         "rechecks",
@@ -84,6 +86,7 @@ class Engine(Meter):
         self.demanded: dict[int, bool] = {}  # for each computed's action, whether any of them ever ran
         self.rechecks = cluster.settings.check_idempotency
 
+        self.outer: Any = NO_ATTEMPT  # the attempt that the reactions now running are inside
         self.phase = ON_DEMAND
         self.renders: list[Reaction] = []
         self.effects: list[Reaction] = []
@@ -102,6 +105,10 @@ class Engine(Meter):
         self.room = 0
         self.watch_from = 0
         self.watched: list[int] = []
+
+    def resume_at(self, accesses: int) -> None:
+        """Go back to the count of an attempt that others have interrupted."""
+        self.accesses = accesses
 
     def fail(self, action: int, error: BaseException, verb: str = "raised") -> None:
         failure = self.failures.get((action, type(error)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from readbudget.engine import validators
 from readbudget.engine.graph import Reaction, end_owned
 from readbudget.engine.limits import STOPS, admit, endless
-from readbudget.engine.refresh import publish, refresh
+from readbudget.engine.refresh import publish
 from readbudget.engine.state import Engine
 from readbudget.errors import Abort
 from readbudget.records import ABORTED, COMMITTED, ERROR, REJECTED
@@ -37,8 +37,7 @@ class Leftovers:
 
     def validate(self) -> None:
         for validator in self.validators:
-            if validator.state:
-                refresh(validator)
+            validator.call_if_stale()
 
     def queue_events(self, engine: Engine) -> None:
         engine.events += self.events

@@ -4,10 +4,21 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
-from readbudget.engine.graph import CLEAN, Reaction, adopt, downstream, end_owned, mark, observers_of, rewire
+from readbudget.engine.graph import (
+    CHECK,
+    CLEAN,
+    DIRTY,
+    Reaction,
+    adopt,
+    downstream,
+    end_owned,
+    mark,
+    observers_of,
+    rewire,
+)
 from readbudget.engine.refresh import publish, refresh
 from readbudget.engine.results import is_false, refuse_unrun
-from readbudget.engine.state import Engine
+from readbudget.engine.state import COMMITS, Engine
 from readbudget.store.nodes import Root, hand
 from readbudget.tracking import Source
 
@@ -19,7 +30,7 @@ class Validator(Reaction):
         super().__init__(engine, self._check, 0, root.document)
         self.root = root
         self.validate = validate
-        self.queue = engine.validators
+        self.phase, self.queue = COMMITS, engine.validators
         self.accepted_reads: list[Source] = [root]  # what it read of the state that an undo goes back to
         engine.has_validators = True
         tether = Reaction(engine, tuple, 0, root.document)
@@ -41,6 +52,12 @@ class Validator(Reaction):
         refuse_unrun(answer)
         if is_false(answer):
             raise ValueError(f"{self.describe()} returned False.")
+
+    def call_if_stale(self) -> None:
+        refresh((source for source in self.upstream if self.state == CHECK), self.engine)
+        if self.state == DIRTY:
+            self.run()
+        self.state = CLEAN
 
     def run(self) -> None:
         engine = self.engine
@@ -77,9 +94,9 @@ def validate_writes(engine: Engine, called: list[Validator]) -> None:
     done: set[Reaction] = set(called)
     engine.validators.sort(key=attrgetter("serial"))
     for validator in engine.validators:
-        if validator.state and validator not in done:
+        if type(validator) is Validator and validator not in done:
             done.add(validator)
-            refresh(validator)
+            validator.call_if_stale()
     publish(engine)
     for validator in engine.validators:
         validator.state = CLEAN
@@ -106,8 +123,6 @@ def restore(engine: Engine, validated: Iterable[Validator]) -> None:
 def stand_down(engine: Engine) -> None:
     """Clear the marks that an undo or a remote commit left on validators, so that no later commit pays for them."""
     for validator in engine.validators:
-        for source in validator.upstream:  # marks stop at a stale computed, so none may stay stale
-            if source.state:
-                refresh(source)
+        refresh(validator.upstream, engine)  # marks stop at a stale computed, so none may stay stale
         validator.state = CLEAN
     engine.validators.clear()

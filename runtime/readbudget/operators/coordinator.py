@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, ClassVar
 
-from readbudget.engine.graph import CHECK, CLEAN, DIRTY, Reaction, end, unlink
+from readbudget.engine.graph import CLEAN, DIRTY, Reaction, end, unlink
 from readbudget.engine.rechecks import rechecked
-from readbudget.engine.refresh import refresh
+from readbudget.engine.refresh import pull, refresh
 from readbudget.engine.state import Engine
 from readbudget.operators.following import Entry, Follower
 from readbudget.store.intake import store
@@ -123,7 +123,8 @@ class Coordinator(Reaction):
                 engine.accesses += 1
         if delta.arrived:
             self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
-        self._take_answers(self.rows.refresh_rows())
+        refresh(stale, engine)
+        self._take_answers(self.rows.answered())
         self.rows.stale.clear()
         self.rows.state = CLEAN
         engine.note(self.rows)
@@ -197,12 +198,9 @@ class RowSet(Reaction):
         super().__init__(coordinator.engine, tuple, coordinator.action, coordinator.document)
         self.stale: list[Reaction] = []
 
-    def refresh_rows(self) -> list[Row]:
-        """Run the stale rows. Returns those whose answers the coordinator has yet to take."""
+    def answered(self) -> list[Row]:
+        """The rows whose answers the coordinator has yet to take."""
         rows: list[Any] = self.stale
-        for row in rows:
-            if row.state in (CHECK, DIRTY):
-                refresh(row)
         return [
             row
             for row in dict.fromkeys(rows)
@@ -211,7 +209,10 @@ class RowSet(Reaction):
 
     def run(self) -> None:
         """No attempt: the coordinator runs only if some answer has changed."""
-        changed = self.refresh_rows()
+        for row in self.stale:
+            if row.state:
+                pull(row)
+        changed = self.answered()
         self.state = CLEAN
         if changed:
             coordinator = changed[0].coordinator
