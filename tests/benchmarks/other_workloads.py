@@ -1,4 +1,4 @@
-"""Workloads that the engine was not tuned on. Keep it so: they show what the tuned ones are worth."""
+"""Workloads of other shapes than those that the engine is tuned on. They show what the tuned ones are worth."""
 
 from workloads import watch
 
