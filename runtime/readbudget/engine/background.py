@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import contextvars
 import gc
 import inspect
-import selectors
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
+from readbudget.engine.event_loop import WatchedLoop, has_unseen_error, parked
 from readbudget.engine.jobs import Job
 from readbudget.engine.limits import STOPS, Halt, admit
 from readbudget.engine.results import refuse_unrun
@@ -29,42 +28,6 @@ ORIGIN: contextvars.ContextVar[tuple[Engine, Job]] = contextvars.ContextVar("rea
 
 _LONGEST_SELECT = 3600  # seconds; a selector takes no infinite timeout
 _GRACE = 0.5  # seconds that cancelled tasks get to finish
-
-
-@contextlib.contextmanager
-def parked() -> Iterator[None]:
-    """Set aside the loop that is running, a kernel's for one, so that code behaves as it does in a script."""
-    outer = asyncio._get_running_loop()
-    task = asyncio.current_task(outer) if outer else None
-    if outer and task:
-        asyncio.tasks._leave_task(outer, task)
-    asyncio._set_running_loop(None)
-    try:
-        yield
-    finally:
-        asyncio._set_running_loop(outer)
-        if outer and task:
-            asyncio.tasks._enter_task(outer, task)
-
-
-class _Selector(selectors.DefaultSelector):
-    """The loop asks its selector to wait once each turn, which makes it the place to see that there is no more work."""
-
-    def __init__(self, allowed_wait: Callable[[float | None], float]) -> None:
-        super().__init__()
-        self._allowed_wait = allowed_wait
-
-    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        return super().select(self._allowed_wait(timeout))
-
-
-class _Loop(asyncio.SelectorEventLoop):
-    follow: Callable[[asyncio.Future[Any]], None]
-
-    def run_in_executor(self, *arguments: Any) -> asyncio.Future[Any]:  # type: ignore[override]
-        future = super().run_in_executor(*arguments)
-        self.follow(future)
-        return future
 
 
 class _Edit(Job):
@@ -102,9 +65,7 @@ class Background:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.tasks: dict[asyncio.Future[Any], tuple[Engine, Job]] = {}
-        self.loop = _Loop(_Selector(self._allowed_wait))
-        self.loop.follow = self._follow
-        self.loop.set_task_factory(self._new_task)
+        self.loop = WatchedLoop(self._allowed_wait, self._follow)
         self.loop.set_exception_handler(self._callback_failed)
         self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
         self.loop.set_default_executor(self._threads)
@@ -185,11 +146,6 @@ class Background:
             return 0
         return min(left, _LONGEST_SELECT if wanted is None else wanted)
 
-    def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
-        task = asyncio.Task(coroutine, loop=loop, **options)
-        self._follow(task)
-        return task
-
     def _follow(self, task: asyncio.Future[Any]) -> None:
         origin = self._latest = ORIGIN.get(self._latest)
         if origin is not None:
@@ -198,17 +154,17 @@ class Background:
 
     def _task_done(self, task: asyncio.Future[Any]) -> None:
         engine, job = self.tasks.pop(task)
-        if _has_unseen_error(task) or (not task.cancelled() and task.exception() is not None):
+        if has_unseen_error(task) or (not task.cancelled() and task.exception() is not None):
             self._finished_badly.append((task, engine, job))
 
     def _report_unseen_errors(self) -> None:
         """A spawned task's error fails the step, unless something has awaited it by the time all work is done."""
         failed, self._finished_badly = self._finished_badly, []
-        unseen = [task for task, _, _ in failed if _has_unseen_error(task)]
+        unseen = [task for task, _, _ in failed if has_unseen_error(task)]
         errors = [task.exception() for task, _, _ in failed]
         # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
         holders = gc.get_referrers(*errors) if errors else []
-        unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and _has_unseen_error(each)]
+        unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and has_unseen_error(each)]
         lost = {id(future.exception()) for future in unseen}
         for error, (_, engine, job) in zip(errors, failed, strict=True):
             if error is not None and id(error) in lost and not isinstance(error, Abort):
@@ -247,8 +203,3 @@ class Background:
             failed.exception()
         self._threads.shutdown(wait=was_idle, cancel_futures=True)
         self.loop.close()
-
-
-def _has_unseen_error(task: asyncio.Future[Any]) -> bool:
-    # asyncio's own flag behind "Task exception was never retrieved", which it reports only at garbage collection.
-    return bool(task._log_traceback)

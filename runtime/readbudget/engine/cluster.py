@@ -124,6 +124,6 @@ class Cluster:
 def _callers_loop_parked() -> contextlib.AbstractContextManager[None]:
     if "asyncio" not in sys.modules:
         return contextlib.nullcontext()
-    from readbudget.engine.background import parked
+    from readbudget.engine.event_loop import parked
 
     return parked()
