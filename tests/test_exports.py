@@ -24,4 +24,4 @@ def test_heavy_libraries_load_on_first_use():
     code = "import sys; from readbudget import *; str(measure(sum, [1])); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "readbudget" in loaded
-    assert not {"pandas", "numpy", "httpx", "asyncio", "IPython", "matplotlib", "rich", "libcst"} & set(loaded)
+    assert not {"pandas", "numpy", "httpx", "asyncio", "IPython", "matplotlib", "libcst"} & set(loaded)

@@ -77,7 +77,7 @@ def file_label(filename: str, cell: str) -> str:
     if filename == cell:
         return ""
     if filename.startswith("<ipython-") or os.path.basename(os.path.dirname(filename)).startswith("ipykernel_"):
-        # Cells have no lasting names or numbers, so one is known by the first thing that it defines.
-        defined = re.search(r"^\s*(?:async def|def|class) (\w+)", "".join(linecache.getlines(filename)), re.MULTILINE)
-        return f"notebook[{defined[1]}]" if defined else "notebook"
+        # Cells have no lasting names or numbers, so one is known by the last thing that it defines.
+        defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(linecache.getlines(filename)), re.MULTILINE)
+        return f"notebook[{defined[-1]}]" if defined else "notebook"
     return os.path.basename(filename)

@@ -213,3 +213,15 @@ def test_moving_rows_between_groups_during_a_loop_over_them_is_an_error():
     [(interval, message)] = rows(report_of(test).failures, "interval", "message")
     assert interval == "step 2"
     assert "Collect the rows first" in message
+
+
+def test_a_stored_key_is_paid_for_and_so_is_following_a_reactive_lookup():
+    def test():
+        items, wanted = cell([{"at": (1, 2)}]), cell((1, 2))
+        effect(items.sort_by(lambda row: row["at"], name="sorted").get)
+        effect(items.key_by(lambda row: 0, name="index").lookup(cell(0), name="lookup").get)
+        effect(items.key_by(lambda row: row["at"], name="by place").lookup(wanted).get)
+        return []
+
+    costs = passing(test).attempts.groupby(["action", "kind"], observed=True)["accesses"].sum()
+    assert [costs["sorted", "row"], costs["by place", "row"], costs["lookup", "coordinator"]] == [3, 3, 2]
