@@ -42,9 +42,7 @@ class _Edit(Job):
             super().start(engine)
 
     def body(self) -> Any:
-        value = self.fn()
-        refuse_unrun(value)
-        return snapshot(value)
+        return snapshot(refuse_unrun(self.fn()))
 
     def confirmed(self, value: Any) -> None:
         if not self.outcome.cancelled():

@@ -114,8 +114,12 @@ class Reaction(Source):
         return hand(self.engine, self.document, self.value)
 
     def keep(self, value: Any) -> Any:
-        """The stored form of a result that is not a scalar: the last one itself, if they are the same."""
-        value = store(self.engine, self.document, value)
+        """The form in which a result that is not a scalar is kept."""
+        return self.store_at(self.document, value)
+
+    def store_at(self, place: Place, value: Any) -> Any:
+        """The stored form of a result: the last one itself, if they are the same."""
+        value = store(self.engine, place, value)
         return self.value if same_result(self.value, value, self.document) else value
 
     def run(self) -> None:

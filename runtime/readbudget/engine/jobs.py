@@ -106,13 +106,8 @@ class Event(Job):
         refuse_unrun(self.fn())
 
     def _passes(self, engine: Engine, action: int, preflight: Callable[[], object]) -> bool:
-        def body() -> bool:
-            answer = preflight()
-            refuse_unrun(answer)
-            return not is_false(answer)
-
         check = Transaction(engine, action, self.cause)
-        check.run(body)
+        check.run(lambda: not is_false(refuse_unrun(preflight())))
         end_owned(check)
         if check.error is not None:
             self.failed(engine, check.error, check.outcome == REJECTED)

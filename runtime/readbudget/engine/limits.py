@@ -32,12 +32,10 @@ def start_counting(engine: Engine) -> None:
 
 
 def admit(engine: Engine, action: int) -> None:
-    """Raise unless the next attempt may start."""
-    if engine.started >= engine.watch_from:
-        most = engine.cluster.settings.max_attempts
-        if len(engine.watched) >= min(most, _LOOP_SAMPLE):
-            raise endless(engine, engine.watched)
-        engine.watched.append(action)
+    """For an attempt from `watch_from` on: raise unless it may start."""
+    if len(engine.watched) >= min(engine.cluster.settings.max_attempts, _LOOP_SAMPLE):
+        raise endless(engine, engine.watched)
+    engine.watched.append(action)
 
 
 def endless(engine: Engine, actions: list[int]) -> Halt:

@@ -1,13 +1,16 @@
 """What user code may hand back to the runtime."""
 
 import types
+from typing import TypeVar
 
 from readbudget.errors import PatternError
+
+T = TypeVar("T")
 
 _UNRUN = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
 
 
-def refuse_unrun(value: object) -> None:
+def refuse_unrun(value: T) -> T:
     """A body that returns a generator or coroutine has done none of its work, and must not pass for done."""
     if type(value) in _UNRUN:
         getattr(value, "close", tuple)()
@@ -15,6 +18,7 @@ def refuse_unrun(value: object) -> None:
             f"It returned a {type(value).__name__}, which nothing would run. Do the work in the function itself; "
             "for async work, give `handler` an `async def` function."
         )
+    return value
 
 
 def is_boolean(value: object) -> bool:

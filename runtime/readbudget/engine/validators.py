@@ -49,8 +49,7 @@ class Validator(Reaction):
 
     def _check(self) -> None:
         answer = self.validate(hand(self.engine, self.document, self.root.value))
-        refuse_unrun(answer)
-        if is_false(answer):
+        if is_false(refuse_unrun(answer)):
             raise ValueError(f"{self.describe()} returned False.")
 
     def call_if_stale(self) -> None:

@@ -21,13 +21,8 @@ _MOST_SOURCE_LINES = 8
 
 
 def check(engine: Engine, fn: Callable[[], object]) -> Problem | None:
-    def body() -> object:
-        answer = fn()
-        refuse_unrun(answer)
-        return answer
-
     attempt = Transaction(engine, engine.actions.of(fn, "assertion"))
-    attempt.run(body)
+    attempt.run(lambda: refuse_unrun(fn()))
     problem = _problem(attempt, fn)
     end_owned(attempt)
     return problem

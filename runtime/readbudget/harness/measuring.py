@@ -20,7 +20,7 @@ from readbudget.report.report import Report
 from readbudget.sites import calling_site, innermost
 from readbudget.store.foreign import view_remedy
 from readbudget.store.intake import store
-from readbudget.store.leaves import Opaque
+from readbudget.store.leaves import unboxed
 from readbudget.store.snapshot import peek
 from readbudget.tracking import Place
 
@@ -80,7 +80,7 @@ def _call(
     def store_arguments() -> list[Any]:
         # In one document, so that an object that two arguments share stays one object.
         stored = store(engine, Place("", writable=True), dict(zip(names, args, strict=True)) | kwargs)
-        return [value.content if type(value) is Opaque else value for value in stored._data_.values()]
+        return list(map(unboxed, stored._data_.values()))
 
     def call() -> Any:
         values = storing.value

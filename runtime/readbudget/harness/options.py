@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from readbudget.engine.state import Settings
 from readbudget.errors import UsageError
 
 
@@ -21,8 +22,8 @@ class Options:
     params: Mapping[str, object] = field(default_factory=dict)
     accounting: bool = True  # False measures budgeted tests only
     lines: bool = False
-    timeout: float = 60
-    max_attempts: int = 2_000_000
+    timeout: float = Settings.timeout
+    max_attempts: int = Settings.max_attempts
     check_idempotency: bool = False
     allow_network: bool = False
     select: str = ""  # run only the tests whose names contain this, in any letter case
@@ -39,6 +40,9 @@ class Options:
             raise UsageError(f"max_attempts must be a whole number above 0, not {self.max_attempts!r}.")
         if self.expect_fail:
             expected_limits(self.expect_fail)
+
+    def selects(self, test: str) -> bool:
+        return self.select.casefold() in test.casefold()
 
     def arguments(self) -> list[str]:
         """The command-line options that give the same run, apart from the choice of tests."""

@@ -53,7 +53,7 @@ def run_suite(suite: Suite, options: Options) -> Report:
     measurement = dataclasses.replace(
         blank, tests=[], problems=[*blank.problems], notes=[*blank.notes], arguments=options.arguments()
     )
-    tests = [test for test in suite.tests if options.select.casefold() in test.name.casefold()]
+    tests = [test for test in suite.tests if options.selects(test.name)]
     if tests and not measurement.problems:
         measurement.problems += _unused_params(tests, options.params)
     if not measurement.problems:

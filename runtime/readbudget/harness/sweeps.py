@@ -119,7 +119,7 @@ def _job(target: object, args: Callable[[Any], object] | None, name: str, option
     if args is not None:
         raise UsageError(f"args= is for a plain function. A pattern test is given {name} itself.")
     suite = target if isinstance(target, Suite) else load(target)
-    chosen = [test for test in suite.tests if options.select.casefold() in test.name.casefold()]
+    chosen = [test for test in suite.tests if options.selects(test.name)]
     swept = [test for test in chosen if params_for(test, {name: 0})]
     if swept and (others := [test.name for test in chosen if test not in swept]):
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."

@@ -11,10 +11,8 @@ from readbudget.engine.rechecks import rechecked
 from readbudget.engine.refresh import pull, refresh
 from readbudget.engine.state import Engine
 from readbudget.operators.following import Entry, Follower
-from readbudget.store.intake import store
-from readbudget.store.leaves import ABSENT, Opaque, same_leaf
+from readbudget.store.leaves import ABSENT, same_leaf, unboxed
 from readbudget.store.nodes import Indexed, is_node
-from readbudget.store.sameness import same_result
 from readbudget.store.snapshot import preview
 from readbudget.tracking import Place
 
@@ -119,7 +117,7 @@ class Coordinator(Reaction):
                 entry.work = Row(self, entry)
                 stale.append(entry.work)
             else:
-                entry.result = entry.item.content if type(entry.item) is Opaque else entry.item
+                entry.result = unboxed(entry.item)
                 engine.accesses += 1
         if delta.arrived:
             self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
@@ -179,14 +177,10 @@ class Row(Reaction):
         self.queue = coordinator.rows.stale
 
     def _ask(self) -> Any:
-        item = self.entry.item
-        return self.coordinator.ask(item.content if type(item) is Opaque else item)
+        return self.coordinator.ask(unboxed(self.entry.item))
 
     def keep(self, value: Any) -> Any:
-        if not self.coordinator.stores_answers:
-            return value
-        value = store(self.engine, self.document.child(), value)
-        return self.value if same_result(self.value, value, self.document) else value
+        return self.store_at(self.document.child(), value) if self.coordinator.stores_answers else value
 
 
 class RowSet(Reaction):

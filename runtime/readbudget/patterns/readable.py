@@ -11,7 +11,6 @@ from readbudget.engine.state import Engine, running_engine
 from readbudget.operators import indexes, listings, rankings, totals
 from readbudget.operators.coordinator import Coordinator, list_in
 from readbudget.patterns.naming import assigned_name, check_function, checked_name
-from readbudget.records import Kind
 from readbudget.sites import calling_site
 from readbudget.store.intake import store_key
 from readbudget.store.leaves import Handle
@@ -138,9 +137,9 @@ def start(engine: Engine, node: N) -> N:
     return node
 
 
-def builtin_computed(fn: Callable[[], U], name: str, kind: Kind = "coordinator") -> Computed[U]:
+def builtin_computed(fn: Callable[[], U], name: str) -> Computed[U]:
     engine = running_engine(f"`{name}`")
-    action = engine.actions.at(name, kind, calling_site())
+    action = engine.actions.at(name, "coordinator", calling_site())
     return Computed(start(engine, Reaction(engine, fn, action, Place(name, writable=False))))
 
 

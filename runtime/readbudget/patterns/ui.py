@@ -150,7 +150,7 @@ def as_ui(ui: object, what: str) -> object:
 def mount(ui: T) -> T:
     """Keep `ui` rendered, until the test or the run that mounted it ends."""
     engine = running_engine("`mount()`")
-    engine.created += 1
+    engine.created += 1  # even if nothing in it is live
     for render in renders_for(engine, as_ui(ui, "`mount()`"), calling_site()):
         adopt(engine.attempt, render)
     return ui

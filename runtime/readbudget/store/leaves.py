@@ -41,6 +41,11 @@ class Opaque:
         self.content = content
 
 
+def unboxed(value: Any) -> Any:
+    """A stored value as an argument that the runtime hands over."""
+    return value.content if type(value) is Opaque else value
+
+
 def opaque(obj: T) -> T:
     """Mark `obj` to be stored as one leaf. Work inside it is not counted, and each call makes a new value."""
     return cast(T, obj if type(obj) is Opaque else Opaque(obj))
