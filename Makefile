@@ -11,7 +11,7 @@ demo: .venv/has-core
 	$(BIN)/readbudget demo
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # The tour, in JupyterLab.
 lab: .venv/has-lab .venv/has-docs

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from readbudget.analysis.compare.comparison import Comparison
 from readbudget.errors import UsageError
-from readbudget.report.compare import Comparison
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
     from matplotlib.figure import Figure
 
-    from readbudget.report.growth import Sweep
+    from readbudget.analysis.growth.sweep import Sweep
     from readbudget_ipy.widgets.dashboard import Dashboard
     from readbudget_ipy.widgets.tuner import Tuner
 
@@ -25,9 +25,9 @@ __all__ = ["demo", "plot", "tune"]
 def load_ipython_extension(shell: InteractiveShell) -> None:
     from readbudget.harness.progress import ProgressDisplay
     from readbudget_ipy.formatters import register_formatters
-    from readbudget_ipy.magic import PatternTestMagics
-    from readbudget_ipy.progress import NotebookProgress
-    from readbudget_ipy.tracebacks import shorten_tracebacks
+    from readbudget_ipy.magics.patterntest import PatternTestMagics
+    from readbudget_ipy.magics.progress import NotebookProgress
+    from readbudget_ipy.magics.tracebacks import shorten_tracebacks
 
     if hasattr(shell, "kernel"):
         ProgressDisplay.default = NotebookProgress
@@ -38,17 +38,17 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
 def plot(result: Report | Sweep | Comparison, *, test: str | None = None, interval: str | None = None) -> Figure:
     """Chart a report, a sweep or a comparison. For a report, `test` and `interval` choose what is drawn."""
-    from readbudget.report.growth import Sweep
+    from readbudget.analysis.growth.sweep import Sweep
 
     if isinstance(result, Report):
-        from readbudget_ipy.charts.report import report_figure
+        from readbudget_ipy.figures.report import report_figure
 
         return report_figure(result, test, interval)
     if not isinstance(result, Sweep | Comparison):
         raise UsageError(f"plot() takes a report, a sweep or a comparison, not a {type(result).__name__}.")
     if test is not None or interval is not None:
         raise UsageError("test= and interval= choose from a report. A sweep or a comparison is drawn whole.")
-    from readbudget_ipy.analysis import comparison_figure, sweep_figure
+    from readbudget_ipy.figures.analysis import comparison_figure, sweep_figure
 
     return sweep_figure(result) if isinstance(result, Sweep) else comparison_figure(result)
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from readbudget.report.compare import Comparison
+from readbudget.analysis.compare.comparison import Comparison
+from readbudget.render.text import report_text
 from readbudget.report.report import Report
-from readbudget.report.text import report_text
-from readbudget_ipy.analysis import comparison_html, listing_html, sweep_html
+from readbudget_ipy.html.analysis import comparison_html, sweep_html
+from readbudget_ipy.html.listing import listing_html
 from readbudget_ipy.html.report import report_html
 
 
@@ -13,7 +14,7 @@ def register_formatters(shell: Any) -> None:
     html = shell.display_formatter.formatters["text/html"]
     html.for_type(Report, _with_lines)
     html.for_type(Comparison, lambda comparison: str(comparison_html(comparison)))
-    html.for_type_by_name("readbudget.report.growth", "Sweep", lambda sweep: str(sweep_html(sweep)))
+    html.for_type_by_name("readbudget.analysis.growth.sweep", "Sweep", lambda sweep: str(sweep_html(sweep)))
 
 
 def _with_lines(report: Report, verbose: bool = False) -> str:

@@ -44,7 +44,7 @@ def _in_use() -> bool:
 def _is_pattern_test(item: pytest.Item) -> bool:
     if not _in_use():
         return False
-    from readbudget.pytest_items import is_pattern_item
+    from readbudget.pytest.items import is_pattern_item
 
     return is_pattern_item(item)
 
@@ -53,7 +53,7 @@ def _is_pattern_test(item: pytest.Item) -> bool:
 def pytest_pycollect_makeitem(collector: pytest.Module | pytest.Class, name: str, obj: object) -> Any:
     if not _in_use():
         return None
-    from readbudget.pytest_items import refusals
+    from readbudget.pytest.items import refusals
 
     return refusals(collector, name, obj)
 
@@ -63,7 +63,7 @@ def pytest_pycollect_makeitem_class(collector: pytest.Collector, name: str, obj:
     made = yield
     # A class that pytest looks into is met member by member instead.
     if _in_use() and issubclass(type(obj), type) and type(made) is not pytest.Class:
-        from readbudget.pytest_items import refusals_in_class
+        from readbudget.pytest.items import refusals_in_class
 
         if refusals := refusals_in_class(collector, name, obj):
             return [*(made if isinstance(made, list) else filter(None, [made])), *refusals]
@@ -79,7 +79,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     if not _is_pattern_test(pyfuncitem):
         return None
-    from readbudget.pytest_items import run_item
+    from readbudget.pytest.items import run_item
 
     run_item(pyfuncitem)
     return True
@@ -99,8 +99,8 @@ class Outcome(NamedTuple):
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     result = yield
     if _is_pattern_test(item):
-        from readbudget.pytest_items import REPORT
-        from readbudget.pytest_results import pack
+        from readbudget.pytest.items import REPORT
+        from readbudget.pytest.results import pack
 
         outcome = Outcome(item.stash.get(_POSITION, 0))
         if REPORT in item.stash:
@@ -145,7 +145,7 @@ class Results:
         if self.path is None or session.config.getoption("collectonly"):
             return
         from readbudget.errors import UsageError
-        from readbudget.pytest_results import save
+        from readbudget.pytest.results import save
 
         codes = pytest.ExitCode
         if session.shouldfail or exitstatus not in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED):

@@ -1,7 +1,8 @@
 """Measurements built by hand, so that budgets and reports can be tested on exact counts."""
 
 from readbudget.budgets.declare import parse_declaration
-from readbudget.records import COLUMNS, Action, Interval, Measurement, Problem, Share, TestRun
+from readbudget.measurement.model import Action, Interval, Measurement, Problem, Share, TestRun
+from readbudget.measurement.records import COLUMNS
 from readbudget.report.report import Report
 
 ACTIONS = [

@@ -4,7 +4,7 @@ import contextlib
 import gc
 
 from readbudget import Runtime, patterntest, run
-from readbudget.engine.graph import CLEAN, ENDED, Reaction, observers_of
+from readbudget.reactive.engine.graph import CLEAN, ENDED, Reaction, observers_of
 
 
 def report_of(fn, budgets=None, participants=None, **options):

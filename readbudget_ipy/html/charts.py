@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from readbudget.report.diagnostic import Gauge
-from readbudget_ipy.charts.bars import FARTHEST_LIMIT, Bar, Legend, binned, scale_of
+from readbudget_ipy.bars import FARTHEST_LIMIT, Bar, Legend, binned, scale_of
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import gauge_html

@@ -7,7 +7,7 @@ from functools import partial
 import ipywidgets as w
 
 from readbudget.budgets.declare import MAX_LIMIT
-from readbudget_ipy.charts.bars import Bar
+from readbudget_ipy.bars import Bar
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import ROW_HEIGHT, bars_html
 from readbudget_ipy.html.elements import tag

@@ -8,7 +8,7 @@ import ipywidgets as w
 from markupsafe import Markup
 
 from readbudget.demos import DEFAULT_SIZE, DEMOS, MAX_SIZE, MIN_SIZE, Demo
-from readbudget.records import PER_RUN_KINDS
+from readbudget.measurement.model import PER_RUN_KINDS
 from readbudget.report.diagnostic import Gauge, diagnose_test, interval_rows, verdict_word
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command
@@ -74,7 +74,7 @@ class Dashboard(Panel):
                 detail.value = ""
 
     def static_html(self) -> Markup:
-        from readbudget_ipy.charts.report import report_figure
+        from readbudget_ipy.figures.report import report_figure
 
         found = run_demos(self.size.value)
         reports = [found[demo.path] for demo in DEMOS]

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
 from readbudget.report.why import one_line
-from readbudget_ipy.charts import bars
+from readbudget_ipy import bars
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import shorten, tag
 from readbudget_ipy.html.report import intervals_html
@@ -52,7 +52,7 @@ class Tuner(Panel):
         return f"{self.report}\n\n{self.source}"
 
     def static_html(self) -> Markup:
-        from readbudget_ipy.charts.report import report_figure
+        from readbudget_ipy.figures.report import report_figure
 
         test = self._tuning.test
         return e.page(

@@ -10,7 +10,7 @@ from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.report.diagnostic import headline, verdict_word
 from readbudget.report.report import Report
 from readbudget.report.why import cost_shape, describe, one_line, plural
-from readbudget_ipy.charts.bars import Legend, step_totals
+from readbudget_ipy.bars import Legend, step_totals
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import columns_html, legend_html, swatch
 from readbudget_ipy.html.elements import tag

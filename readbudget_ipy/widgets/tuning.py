@@ -6,10 +6,10 @@ from typing import NamedTuple
 from readbudget.budgets.declare import Declaration, Key
 from readbudget.budgets.suggest import call_source, declaration_source
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
-from readbudget.records import Limits
+from readbudget.measurement.model import Limits
 from readbudget.report.report import Report
 from readbudget.report.why import one_line
-from readbudget_ipy.charts.bars import measured_tests, most_telling
+from readbudget_ipy.bars import measured_tests, most_telling
 from readbudget_ipy.html.elements import shorten
 
 

@@ -1,5 +1,6 @@
 """Exact read counts, and budgets that fail a test, for Python code over data."""
 
+from readbudget.analysis.compare.comparison import compare
 from readbudget.errors import (
     Abort,
     ConflictError,
@@ -16,19 +17,18 @@ from readbudget.harness.measuring import measure
 from readbudget.harness.running import run
 from readbudget.harness.steps import Step, step
 from readbudget.harness.sweeps import sweep
-from readbudget.patterns.cells import Cell, cell, shared
-from readbudget.patterns.fetching import fetch
-from readbudget.patterns.handlers import Handler, edit_with_retry, handler
-from readbudget.patterns.reactive import computed, effect, untracked
-from readbudget.patterns.readable import Computed, Readable
-from readbudget.patterns.resources import resource
-from readbudget.patterns.runtime import Runtime
-from readbudget.patterns.ui import Element, h, mount, text
-from readbudget.records import Attempt
-from readbudget.report.compare import compare
+from readbudget.measurement.model import Attempt
+from readbudget.reactive.patterns.cells import Cell, cell, shared
+from readbudget.reactive.patterns.fetching import fetch
+from readbudget.reactive.patterns.handlers import Handler, edit_with_retry, handler
+from readbudget.reactive.patterns.reactive import computed, effect, untracked
+from readbudget.reactive.patterns.readable import Computed, Readable
+from readbudget.reactive.patterns.resources import resource
+from readbudget.reactive.patterns.runtime import Runtime
+from readbudget.reactive.patterns.ui import Element, h, mount, text
+from readbudget.reactive.store.leaves import opaque
+from readbudget.reactive.store.snapshot import snapshot
 from readbudget.report.report import BudgetExceeded, Report
-from readbudget.store.leaves import opaque
-from readbudget.store.snapshot import snapshot
 
 __all__ = [
     "Abort",

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from measurements import ACTIONS, CHECK, PRICE, TOTAL, attempt, cart, costing, interval, report, room, share, trial
+from readbudget.analysis.compare.comparison import compare
 from readbudget.errors import UsageError
-from readbudget.records import Limits, Problem
-from readbudget.report.compare import compare
+from readbudget.measurement.model import Limits, Problem
 
 
 def changes(comparison):

@@ -5,9 +5,11 @@ import pytest
 
 from measurements import costing, report, trial
 from readbudget import compare, measure, run
-from readbudget.report.growth import Sweep
+from readbudget.analysis.growth.sweep import Sweep
 from readbudget.report.listing import listing_of, listing_text
-from readbudget_ipy.analysis import comparison_figure, comparison_html, listing_html, sweep_figure, sweep_html
+from readbudget_ipy.figures.analysis import comparison_figure, sweep_figure
+from readbudget_ipy.html.analysis import comparison_html, sweep_html
+from readbudget_ipy.html.listing import listing_html
 
 HOSTILE = "<script>$x^$_"
 PAIRS = """from readbudget import *

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from readbudget.report.growth_fit import LINEAR, fit
+from readbudget.analysis.growth.fit import LINEAR, fit
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 

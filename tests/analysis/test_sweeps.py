@@ -8,10 +8,10 @@ import pytest
 
 from measurements import PRICE, TOTAL, attempt, costing, interval, report, share, trial
 from readbudget import UsageError
+from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
 from readbudget.harness.options import Options
 from readbudget.harness.suite import load_cell
 from readbudget.harness.sweeps import sweep
-from readbudget.report.growth import GrowthExceeded, Sweep
 
 SIZES = [10, 20, 40]
 SHOP = """

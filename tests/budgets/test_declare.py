@@ -5,7 +5,7 @@ import pytest
 
 from readbudget.budgets.declare import Declaration, check_tests, find_declaration, parse_declaration, parse_limits
 from readbudget.errors import DeclarationError
-from readbudget.records import Limits
+from readbudget.measurement.model import Limits
 
 FULL = {
     "aggregate": "each",

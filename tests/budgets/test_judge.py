@@ -4,7 +4,7 @@ import pytest
 
 from measurements import CHECK, SET_QTY, TOTAL, attempt, cart, costing, failures, interval, report, room, share, trial
 from readbudget.errors import DeclarationError
-from readbudget.records import Limits, Problem
+from readbudget.measurement.model import Limits, Problem
 from readbudget.report.report import Report
 
 ZERO = {"steps": {"total": 0}}

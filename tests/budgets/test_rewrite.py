@@ -7,7 +7,7 @@ import pytest
 from readbudget.budgets.declare import find_declaration
 from readbudget.budgets.rewrite import rewrite_source, write_declaration
 from readbudget.errors import UsageError
-from readbudget.records import Measurement
+from readbudget.measurement.model import Measurement
 
 NEW = {"steps": {"total": 9}}
 NEW_TEXT = 'read_budgets = {\n    "steps": {"total": 9},\n}\n'

@@ -6,7 +6,7 @@ import pytest
 from measurements import CHECK, cart, costing, interval, report, room, share, trial
 from readbudget import measure
 from readbudget.errors import UsageError
-from readbudget.records import Limits, Problem
+from readbudget.measurement.model import Limits, Problem
 from readbudget.report.report import Report
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from readbudget import computed, effect, h, handler, mount, shared, snapshot, step
-from readbudget.engine.transactions import Transaction
+from readbudget.reactive.engine.transactions import Transaction
 from support import passing
 
 INITIAL = {"rows": [{"n": 0, "tags": []} for _ in range(4)], "table": {"a": 1}, "members": {1}, "total": 0}

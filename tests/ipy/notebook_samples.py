@@ -4,7 +4,7 @@ import html
 import re
 
 from measurements import attempt, interval, report, share, trial
-from readbudget.records import Action
+from readbudget.measurement.model import Action
 
 SETUP = "%load_ext readbudget_ipy\nfrom readbudget import *\nfrom readbudget_ipy import demo, plot, tune"
 BUDGETS = 'read_budgets = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}\n'

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from ipy.notebook_samples import crowded, words
 from measurements import cart, costing, interval, report, room, share, trial
 from readbudget import UsageError
-from readbudget.records import Problem
+from readbudget.measurement.model import Problem
 from readbudget_ipy import plot
 from readbudget_ipy.html.report import report_html
 from readbudget_ipy.palette import FAIL

@@ -7,7 +7,7 @@ from ipywidgets.widgets.widget import _instances as open_widgets
 from ipy.notebook_samples import BUDGETS, crowded, words
 from measurements import cart, costing, interval, report, room, share, trial
 from readbudget import Report, UsageError, measure, run
-from readbudget.records import Limits
+from readbudget.measurement.model import Limits
 from readbudget_ipy import tune
 from readbudget_ipy.widgets.controls import slider_stops
 from readbudget_ipy.widgets.tuning import Tuning

@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 from readbudget import Runtime, cell, computed, effect, handler, snapshot, step
-from readbudget.operators.following import Follower
+from readbudget.reactive.operators.following import Follower
 from support import passing, recording, report_of, rows, totals
 
 

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot, step
-from readbudget.operators import ordered
-from readbudget.store.splices import Feed
+from readbudget.reactive.operators import ordered
+from readbudget.reactive.store.splices import Feed
 from support import check_invariants, passing
 
 POISON = 13

@@ -25,8 +25,8 @@ def module(pytester):
 @pytest.fixture(autouse=True)
 def loaded_once():
     """pytester forgets the modules that a run imported, and a second copy of readbudget would not know the first."""
-    import readbudget.pytest_items
-    import readbudget.pytest_results
+    import readbudget.pytest.items
+    import readbudget.pytest.results
     import readbudget.report.saved
 
     return readbudget

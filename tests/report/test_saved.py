@@ -6,7 +6,7 @@ import pytest
 
 from measurements import cart, failures, report, room
 from readbudget.errors import UsageError
-from readbudget.records import Limits, LineCount, Problem
+from readbudget.measurement.model import Limits, LineCount, Problem
 from readbudget.report.report import Report
 
 VERSION_1 = Path(__file__).with_name("version_1.json")

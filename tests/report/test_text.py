@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from measurements import PRICE, SET_QTY, TOTAL, attempt, cart, costing, interval, report, room, share, trial
-from readbudget.records import Action
-from readbudget.report.text import report_text
+from readbudget.measurement.model import Action
+from readbudget.render.text import report_text
 
 BUDGETS = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}
 

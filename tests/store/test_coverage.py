@@ -4,8 +4,8 @@ from collections import Counter, OrderedDict, defaultdict, deque
 
 import pytest
 
-from readbudget.store.dict_parts import StoredItems, StoredKeys, StoredValues
-from readbudget.store.kinds import view_class
+from readbudget.reactive.store.dict_parts import StoredItems, StoredKeys, StoredValues
+from readbudget.reactive.store.kinds import view_class
 
 # These read no contents. The exception is copying, which a view does through `__reduce_ex__`.
 NEED_NO_METHOD = {

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from readbudget.records import FIRST_RUN, PER_RUN_KINDS, Action, AttemptLog, Measurement, TestRun
+from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, TestRun
+from readbudget.measurement.records import FIRST_RUN, AttemptLog
 
 
 class Contributor(NamedTuple):

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from readbudget.errors import DeclarationError
-from readbudget.records import IntervalKind, Limits
+from readbudget.measurement.model import IntervalKind, Limits
 
 SPELLINGS = ("read_budgets", "readBudgets", "READ_BUDGETS")
 MAX_LIMIT = 2**53 - 1

@@ -16,7 +16,7 @@ from readbudget.budgets.verdicts import (
     Verdict,
 )
 from readbudget.errors import DeclarationError
-from readbudget.records import Interval, IntervalKind, Limits, Measurement, TestRun
+from readbudget.measurement.model import Interval, IntervalKind, Limits, Measurement, TestRun
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()

@@ -17,7 +17,7 @@ from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.budgets.suggest import declaration_source, literal_source
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
-from readbudget.records import Measurement
+from readbudget.measurement.model import Measurement
 
 _BY_HAND = "Copy the declaration in by hand."
 _PRESENT: Any = m.MatchIfTrue(lambda node: node is not None)

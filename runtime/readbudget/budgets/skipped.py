@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from readbudget.budgets.declare import Declaration, Key, default_key
 from readbudget.budgets.verdicts import TestVerdict
-from readbudget.records import IntervalKind, Limits
+from readbudget.measurement.model import IntervalKind, Limits
 
 _Step = tuple[str, IntervalKind, str]  # the test's name, and the step's kind and label
 _UNDECLARED = (Limits(), ("steps",))

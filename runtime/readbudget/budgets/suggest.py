@@ -12,7 +12,7 @@ from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, Declaration, def
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
-from readbudget.records import Limits
+from readbudget.measurement.model import Limits
 
 MAX_NOTES = 10
 

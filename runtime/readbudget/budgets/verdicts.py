@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.declare import Declaration, Key
-from readbudget.records import Interval, Limits, Measurement, Share, TestRun
+from readbudget.measurement.model import Interval, Limits, Measurement, Share, TestRun
 
 Status = Literal["passed", "failed", "skipped", "incomplete"]
 FailureKind = Literal["total", "per_run", "assertion", "error", "declaration", "incomplete"]

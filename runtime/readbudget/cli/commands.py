@@ -16,9 +16,9 @@ from readbudget.harness.options import Options
 from readbudget.harness.progress import TerminalProgress
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import load_path
+from readbudget.render.text import printable, report_text
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
-from readbudget.report.text import printable, report_text
 
 PASSED, FAILED, NO_TESTS = 0, 1, 2
 
@@ -87,8 +87,8 @@ def suggest(flags: Namespace) -> int:
 
 
 def sweep(flags: Namespace) -> int:
+    from readbudget.analysis.growth.sweep import GrowthExceeded, growth_rank
     from readbudget.harness.sweeps import sweep_over
-    from readbudget.report.growth import GrowthExceeded, growth_rank
 
     if bool(flags.sizes) == bool(flags.sweep):
         raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")
@@ -124,7 +124,7 @@ def sweep(flags: Namespace) -> int:
 
 
 def compare(flags: Namespace) -> int:
-    from readbudget.report.compare import Comparison
+    from readbudget.analysis.compare.comparison import Comparison
 
     comparison = Comparison(Report.load(flags.before), Report.load(flags.after))
     _show(comparison.markdown(flags.verbose) if flags.markdown else comparison.text(flags.verbose))

@@ -4,17 +4,17 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from readbudget.engine.actions import user_code
-from readbudget.engine.graph import Reaction, end_owned
-from readbudget.engine.results import is_boolean, refuse_unrun
-from readbudget.engine.state import Engine
-from readbudget.engine.transactions import Transaction
 from readbudget.harness.tracebacks import describe
-from readbudget.records import Problem
-from readbudget.store.leaves import ABSENT, Handle
-from readbudget.store.nodes import KEYS, Keyed, Root
-from readbudget.store.snapshot import preview
-from readbudget.tracking import Source
+from readbudget.measurement.actions import user_code
+from readbudget.measurement.model import Problem
+from readbudget.reactive.engine.graph import Reaction, end_owned
+from readbudget.reactive.engine.results import is_boolean, refuse_unrun
+from readbudget.reactive.engine.state import Engine
+from readbudget.reactive.engine.transactions import Transaction
+from readbudget.reactive.store.leaves import ABSENT, Handle
+from readbudget.reactive.store.nodes import KEYS, Keyed, Root
+from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.tracking import Source
 
 _MOST_VALUES = 6
 _MOST_SOURCE_LINES = 8
@@ -42,7 +42,7 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
         headline = f"The assertion returned {answer!r}, not True. Read it with `.get()`"
     else:
         headline = f"The assertion returned {preview(answer)}, not True. Return a comparison, or `bool(...)`"
-    action = actions.record(attempt.action)
+    action = actions.described(attempt.action)
     lines = textwrap.dedent(action.code).splitlines()[:_MOST_SOURCE_LINES]
     source = "".join(f"\n    {line}" for line in lines)
     return Problem("assertion", f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}")

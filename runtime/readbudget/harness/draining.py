@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterator, MappingView
 from typing import Any
 
-from readbudget.store.kinds import view_class
-from readbudget.store.leaves import SCALARS
-from readbudget.store.nodes import is_node
+from readbudget.reactive.store.kinds import view_class
+from readbudget.reactive.store.leaves import SCALARS
+from readbudget.reactive.store.nodes import is_node
 
 
 def drained(result: Any) -> Any:

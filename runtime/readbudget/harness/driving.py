@@ -4,20 +4,20 @@ import contextlib
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
-from readbudget.engine.graph import Reaction, end
-from readbudget.engine.jobs import Call, Expectation
-from readbudget.engine.state import CURRENT, Engine
-from readbudget.engine.transactions import Transaction
 from readbudget.errors import PatternError
 from readbudget.harness import assertions
 from readbudget.harness.lockstep import describe_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.recording import Recorder
 from readbudget.harness.steps import UNTAKEN, Step
-from readbudget.patterns.ui import renders_for
-from readbudget.records import Interval, Problem
-from readbudget.store.leaves import ABSENT
-from readbudget.store.snapshot import preview
+from readbudget.measurement.model import Interval, Problem
+from readbudget.reactive.engine.graph import Reaction, end
+from readbudget.reactive.engine.jobs import Call, Expectation
+from readbudget.reactive.engine.state import CURRENT, Engine
+from readbudget.reactive.engine.transactions import Transaction
+from readbudget.reactive.patterns.ui import renders_for
+from readbudget.reactive.store.leaves import ABSENT
+from readbudget.reactive.store.snapshot import preview
 
 
 class Script:
@@ -121,7 +121,7 @@ def _next_interval(scripts: list[Script], recorder: Recorder, opted_in: bool) ->
             message = f"The test made steps that it never yielded: {shown}. Yield each, with `skip=True` if need be."
             interval.shares[0].problems.append(Problem("error", message))
         elif not failed and not any(script.worked for script in scripts):
-            test.intervals.pop()
+            recorder.collector.discard()
     recorder.end()
     test.finished = ended and not failed
     return going

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
 
-from readbudget.sites import USER, author_of
+from readbudget.measurement.sites import USER, author_of
 
 
 class Surroundings:

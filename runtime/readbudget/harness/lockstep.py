@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.errors import DeclarationError
 from readbudget.harness.steps import Step
-from readbudget.records import Interval, Limits, Problem
-from readbudget.store.leaves import ABSENT
-from readbudget.store.snapshot import preview
+from readbudget.measurement.model import Interval, Limits, Problem
+from readbudget.reactive.store.leaves import ABSENT
+from readbudget.reactive.store.snapshot import preview
 
 
 class _Terms(NamedTuple):

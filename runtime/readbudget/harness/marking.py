@@ -12,7 +12,7 @@ from typing import Any, NoReturn, overload
 from readbudget.errors import UsageError
 from readbudget.harness.options import expected_limits
 from readbudget.harness.steps import Step
-from readbudget.patterns.naming import check_function
+from readbudget.reactive.patterns.naming import check_function
 
 TestFunction = Callable[..., Iterable[Step]]
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from readbudget.budgets.declare import parse_limits
-from readbudget.engine.actions import function_name
-from readbudget.engine.jobs import Call
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.draining import drained
 from readbudget.harness.marking import PatternTest
@@ -14,15 +12,17 @@ from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.harness.tracebacks import with_users_frames
-from readbudget.patterns.naming import check_function
-from readbudget.records import Limits, Measurement, Problem, TestRun
+from readbudget.measurement.actions import function_name
+from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
+from readbudget.measurement.sites import calling_site, innermost
+from readbudget.reactive.engine.jobs import Call
+from readbudget.reactive.patterns.naming import check_function
+from readbudget.reactive.store.foreign import view_remedy
+from readbudget.reactive.store.intake import store
+from readbudget.reactive.store.leaves import unboxed
+from readbudget.reactive.store.snapshot import peek
+from readbudget.reactive.tracking import Place
 from readbudget.report.report import Report
-from readbudget.sites import calling_site, innermost
-from readbudget.store.foreign import view_remedy
-from readbudget.store.intake import store
-from readbudget.store.leaves import unboxed
-from readbudget.store.snapshot import peek
-from readbudget.tracking import Place
 
 
 def measure(

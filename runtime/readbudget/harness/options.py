@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from readbudget.engine.state import Settings
 from readbudget.errors import UsageError
+from readbudget.reactive.engine.state import Settings
 
 
 class Progress(NamedTuple):

@@ -1,17 +1,16 @@
-"""Cutting a test's work into intervals, and writing each one down."""
+"""Connecting a test's runtimes to the collector, an interval at a time."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from time import perf_counter
 
-from readbudget.engine.actions import Actions
-from readbudget.engine.cluster import Cluster
-from readbudget.engine.limits import Halt, start_counting
-from readbudget.engine.lines import LineEngine
-from readbudget.engine.state import Engine, Settings
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.tracebacks import describe
-from readbudget.records import Interval, IntervalKind, Problem, Share, TestRun
+from readbudget.measurement.collector import Collector
+from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun
+from readbudget.reactive.engine.caps import Halt, start_counting
+from readbudget.reactive.engine.cluster import Cluster
+from readbudget.reactive.engine.lines import LineEngine
+from readbudget.reactive.engine.state import Engine, Settings
 
 _MOST_PROBLEMS = 10
 
@@ -24,8 +23,9 @@ class Recorder:
             options.timeout, options.max_attempts, options.check_idempotency, options.allow_network, mocks
         )
         self.test = test
-        self.names = test.participants or ("",)
-        self.cluster = Cluster(settings, Actions(cell), size=len(self.names), lines=options.lines)
+        self.collector = Collector(test, cell)
+        self.names = self.collector.participants
+        self.cluster = Cluster(settings, self.collector.actions, size=len(self.names), lines=options.lines)
         self.engines = self.cluster.engines
         if options.watch is not None:
             options.watch(self._progress)
@@ -42,26 +42,22 @@ class Recorder:
             with self.cluster.active():
                 yield
         except Halt as halt:
-            self._interval.incomplete = True
-            self._interval.shares[halt.participant].problems.append(Problem("incomplete", str(halt)))
+            self.collector.interval.incomplete = True
+            self.collector.add_problem(Problem("incomplete", str(halt)), halt.participant)
             self._write_down()
         finally:
             self.cluster.close()
-        actions = self.cluster.actions
-        self.test.actions = [actions.record(action) for action in range(len(actions.names))]
+        self.collector.finish()
         demanded = {action for engine in self.engines for action, ran in engine.demanded.items() if ran}
         self.test.undemanded = sorted({action for engine in self.engines for action in engine.demanded} - demanded)
 
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Until `end`, all work is this interval's."""
-        shares = list(map(Share, self.names))
-        interval = self._interval = Interval(name, kind, label, shares)
-        self.test.intervals.append(interval)
+        interval = self.collector.begin(name, kind, label)
         for index, engine in enumerate(self.engines):
             start_counting(engine)
             if self.test.accounting:
-                engine.log = shares[index].attempts.values
-        self._began = perf_counter()
+                engine.log = self.collector.log(index).values
         return interval
 
     def end(self) -> None:
@@ -70,12 +66,12 @@ class Recorder:
         self._write_down()
 
     def _write_down(self) -> None:
-        self._interval.seconds = perf_counter() - self._began
+        self.collector.end()
         for index, engine in enumerate(self.engines):
             if engine.failures:
-                self._interval.shares[index].problems[:0] = _problems(engine)
+                self.collector.interval.shares[index].problems[:0] = _problems(engine)
             if type(engine) is LineEngine:
-                self._interval.shares[index].lines = engine.take_lines()
+                self.collector.add_lines(engine.take_lines(), index)
 
 
 def _problems(engine: Engine) -> list[Problem]:
@@ -85,7 +81,7 @@ def _problems(engine: Engine) -> list[Problem]:
     for failure in failures[:_MOST_PROBLEMS]:
         kind = actions.kinds[failure.action]
         name = f"`{actions.names[failure.action]}`"
-        subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.describe(failure.action)
+        subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.subject(failure.action)
         times = f" ({failure.times:,} times)" if failure.times > 1 else ""
         asserted = kind in ("instantiate", "descriptor") and isinstance(failure.error, AssertionError)
         message = f"{subject}{times} {failure.verb} {describe(failure.error, actions.cell)}"

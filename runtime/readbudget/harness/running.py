@@ -13,9 +13,9 @@ from readbudget.harness.options import Options, expected_limits
 from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.harness.suite import Suite, load_path, suite_of
-from readbudget.records import Problem, TestRun
+from readbudget.measurement.model import Problem, TestRun
+from readbudget.reactive.store.snapshot import preview
 from readbudget.report.report import Report
-from readbudget.store.snapshot import preview
 
 
 def run(

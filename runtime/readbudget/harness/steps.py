@@ -11,11 +11,11 @@ from typing import Any, TypedDict, Unpack
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
-from readbudget.patterns.handlers import Handler
-from readbudget.patterns.naming import check_function
-from readbudget.patterns.ui import as_ui
-from readbudget.records import IntervalKind
-from readbudget.sites import NOWHERE, Site, calling_site, innermost
+from readbudget.measurement.model import IntervalKind
+from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
+from readbudget.reactive.patterns.handlers import Handler
+from readbudget.reactive.patterns.naming import check_function
+from readbudget.reactive.patterns.ui import as_ui
 
 _CACHE, _POP_TOP = opcode.opmap["CACHE"], opcode.opmap["POP_TOP"]
 

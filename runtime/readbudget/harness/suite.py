@@ -19,8 +19,8 @@ from readbudget.errors import DeclarationError
 from readbudget.harness.importing import Surroundings
 from readbudget.harness.marking import DEFINING, PatternTest
 from readbudget.harness.tracebacks import describe
-from readbudget.records import Measurement, Problem
-from readbudget.sites import innermost
+from readbudget.measurement.model import Measurement, Problem
+from readbudget.measurement.sites import innermost
 
 _SETTINGS = (*SPELLINGS, "fetch_mocks")
 _module_numbers = itertools.count(1)

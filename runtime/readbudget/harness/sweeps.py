@@ -23,14 +23,14 @@ from readbudget.harness.progress import with_progress
 from readbudget.harness.running import load, params_for, run_suite
 from readbudget.harness.suite import Suite
 from readbudget.harness.tracebacks import describe
-from readbudget.records import Measurement, Problem
+from readbudget.measurement.model import Measurement, Problem
+from readbudget.reactive.store.snapshot import preview
 from readbudget.report.report import Report
-from readbudget.store.snapshot import preview
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from readbudget.report.growth import Sweep
+    from readbudget.analysis.growth.sweep import Sweep
 
 MOST_SIZES = 1000
 
@@ -75,7 +75,7 @@ def sweep_over(
     executor: Executor | None = None,
 ) -> Sweep:
     """`sweep`, for a parameter whose name is text, and so may be anything."""
-    from readbudget.report.growth import Sweep
+    from readbudget.analysis.growth.sweep import Sweep
 
     sizes = _sizes(name, values)
     options = dataclasses.replace(options, accounting=True)

@@ -6,10 +6,10 @@ import re
 import traceback
 import types
 
-from readbudget.records import source_label
-from readbudget.sites import LIBRARY, OURS, USER, author_of, file_label
-from readbudget.store.foreign import view_remedy
-from readbudget.store.snapshot import preview
+from readbudget.measurement.model import source_label
+from readbudget.measurement.sites import LIBRARY, OURS, USER, author_of, file_label
+from readbudget.reactive.store.foreign import view_remedy
+from readbudget.reactive.store.snapshot import preview
 
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000

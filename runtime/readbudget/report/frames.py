@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.records import COLUMNS, OUTCOMES, AttemptLog, source_label
+from readbudget.measurement.model import source_label
+from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
 from readbudget.report.why import failure_message
 
 _BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache

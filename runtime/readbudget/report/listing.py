@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from readbudget.budgets.verdicts import TestVerdict
-from readbudget.records import Action
+from readbudget.measurement.model import Action
 from readbudget.report.why import one_line, plural
 
 MAX_HOT_LINES = 8

@@ -12,7 +12,7 @@ from readbudget.budgets.declare import Declaration, name_hint, parse_declaration
 from readbudget.budgets.judge import Part, judge
 from readbudget.budgets.verdicts import Verdict
 from readbudget.errors import UsageError
-from readbudget.records import Measurement
+from readbudget.measurement.model import Measurement
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -110,7 +110,7 @@ class Report:
         return cls._of(load(path))
 
     def __str__(self) -> str:
-        from readbudget.report.text import report_text
+        from readbudget.render.text import report_text
 
         return report_text(self.verdict)
 

@@ -14,19 +14,8 @@ from readbudget.budgets.judge import Part
 from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
-from readbudget.records import (
-    COLUMNS,
-    OUTCOMES,
-    Action,
-    AttemptLog,
-    Interval,
-    IntervalKind,
-    LineCount,
-    Measurement,
-    Problem,
-    Share,
-    TestRun,
-)
+from readbudget.measurement.model import Action, Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
+from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
 
 FORMAT = "readbudget-report"
 VERSION = 1
@@ -225,10 +214,7 @@ def _load_share(share: _Share, actions: list[Action]) -> Share:
     _check_indexes(columns["cause"], share.causes, "an attempt's cause")
     _check_indexes([line.action for line in share.lines], actions, "a line's action")
     columns["cause"] = list(map(share.causes.__getitem__, columns["cause"]))
-    values: list[Any] = [None] * (len(columns["attempt"]) * len(COLUMNS))
-    for position, name in enumerate(COLUMNS):
-        values[position :: len(COLUMNS)] = columns.pop(name)
-    return _load(Share, share, "causes", attempts=AttemptLog(values))
+    return _load(Share, share, "causes", attempts=AttemptLog.from_columns(columns))
 
 
 def _load(record: type[_T], saved: msgspec.Struct, *dropped: str, **converted: Any) -> _T:

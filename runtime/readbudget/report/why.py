@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from readbudget.budgets.costs import Contributor
 from readbudget.budgets.verdicts import Failure, IntervalVerdict
-from readbudget.records import Action
+from readbudget.measurement.model import Action
 
 MAX_CONTRIBUTORS = 5
 _MANY_RUNS = 5

@@ -1,0 +1,67 @@
+"""Sweeps and comparisons as HTML. The sentences, and the choice of what to leave out, are the terminal's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from readbudget.analysis.compare.comparison import Comparison
+from readbudget.analysis.compare.overview import HEADINGS, ChangeRow
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.palette import ACCENT, FAIL, MUTED, PASS, WARN
+
+if TYPE_CHECKING:
+    from readbudget.analysis.growth.sweep import Sweep
+
+CHANGE_COLOURS = {"increased": FAIL, "decreased": PASS, "unknown": WARN}
+
+_GROWTH_COLOURS = {"constant": PASS, "logarithmic": PASS, "quadratic": FAIL, "worse": FAIL, "unknown": WARN}
+_WORD_COLOURS = {"INCREASED": FAIL, "NOT COMPARABLE": WARN, "LOOSENED": WARN}
+
+
+def sweep_html(sweep: Sweep) -> Markup:
+    shown = sweep.overview()
+    rows = [
+        [
+            e.short_name(row.title),
+            *row.totals,
+            e.coloured(row.growth, _GROWTH_COLOURS.get(row.growth, ACCENT)),
+            row.exponent,
+            e.muted(e.short_name(row.action)),
+        ]
+        for row in shown.rows
+    ]
+    return e.page(
+        e.card(
+            tag("b", shown.headline, style="font-size:14px"),
+            e.table(shown.headings, rows, "l" + "r" * len(sweep.reports) + "nrl") if rows else "",
+            *map(e.preformatted, shown.problems),
+            *map(e.note, shown.remarks),
+            colour=WARN if shown.problems else ACCENT,
+        )
+    )
+
+
+def comparison_html(comparison: Comparison) -> Markup:
+    shown = comparison.overview()
+    colour = _WORD_COLOURS.get(shown.word, PASS)
+    flags = (tag("div", tag("b", subject), f" {text}.", style="margin-top:6px") for subject, text in shown.flags)
+    return e.page(
+        e.card(
+            e.heading(shown.word, colour == PASS, shown.summary),
+            e.table(HEADINGS, map(_change_row, shown.rows), "lrrrr") if shown.rows else "",
+            e.note(shown.footnote) if shown.footnote else "",
+            *flags,
+            colour=colour,
+        )
+    )
+
+
+def _change_row(row: ChangeRow) -> list[object]:
+    before, after, what, largest = row.cells
+    quiet = f"color:{MUTED};font-size:12px;padding-left:12px"
+    actions = (tag("div", tag("b", difference), " ", text, style=quiet) for difference, text in row.actions)
+    change = e.coloured(what, CHANGE_COLOURS.get(row.interval.change, MUTED))
+    return [e.join([e.short_name(row.title, 64), *actions]), before, after, change, largest.replace("->", "→")]

@@ -1,0 +1,185 @@
+"""`%%patterntest` and `%patterntest`: run, show, and fail the cell if a test failed."""
+
+from __future__ import annotations
+
+import argparse
+import traceback
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.error import UsageError as MagicUsageError
+from IPython.core.magic import Magics, line_cell_magic, magics_class
+from IPython.display import display
+
+from readbudget.errors import UsageError
+from readbudget.harness.flags import options_from, parse_sweep
+from readbudget.harness.running import check_selection, run_suite
+from readbudget.harness.suite import Suite, load_cell, load_path
+from readbudget.harness.sweeps import sweep_over
+from readbudget.report.diagnostic import summary_line
+from readbudget.report.report import Report
+from readbudget_ipy import plot, tune
+from readbudget_ipy.formatters import InFull
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.magics.arguments import PARSER, parse_line
+from readbudget_ipy.magics.cells import CellText, RunningCell
+from readbudget_ipy.magics.progress import NotebookProgress
+from readbudget_ipy.magics.tracebacks import is_users_file
+
+if TYPE_CHECKING:
+    from readbudget.analysis.growth.sweep import Sweep
+    from readbudget_ipy.widgets.tuner import Tuner
+
+_NOTHING_FAILED = "FAILED: --expect-fail was given, but every test passed."
+
+
+class PatternTestFailed(AssertionError):
+    """Stops "Run All". The report above it has the detail, so it shows one line and no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+@magics_class
+class PatternTestMagics(Magics):
+    shell: Any
+
+    def __init__(self, shell: Any) -> None:
+        super().__init__(shell)
+        self._cell = RunningCell(shell)
+        self._tuners: dict[str, Tuner] = {}
+
+    @line_cell_magic
+    def patterntest(self, line: str, cell: str | None = None) -> object:
+        """Run the pattern tests of this cell (%%patterntest) or of a file (%patterntest PATH), and show the report.
+
+        The cell is a module that starts from the notebook's variables and changes none of them. A failing test fails
+        the cell. With no LIMITS, --expect-fail accepts any exceeded limit, and no other failure.
+        """
+        try:
+            flags = parse_line(line, cell is not None)
+            result = self._run(flags, None if cell is None else self._cell.take(cell))
+        except UsageError as error:
+            raise MagicUsageError(str(error)) from None
+        except KeyboardInterrupt as interrupt:
+            lines = _where_it_stopped(interrupt)
+            interrupt._render_traceback_ = lambda: lines  # type: ignore[attr-defined]
+            raise
+        self._hide_echo(result)
+        return result
+
+    patterntest.__doc__ = f"{patterntest.__doc__}\n{PARSER.format_help()}"
+
+    def _load(self, flags: argparse.Namespace, cell: CellText | None) -> Suite:
+        if cell is None:
+            return load_path(flags.path)
+        filename = self.shell.compile.cache(cell.source, self.shell.displayhook.prompt_count)
+        return load_cell(cell.source, filename, self.shell.user_ns)
+
+    def _run(self, flags: argparse.Namespace, cell: CellText | None) -> object:
+        sizes = None if flags.sweep is None else parse_sweep(flags.sweep)
+        with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:
+            options = options_from(flags, watch=progress.watch)
+            suite = self._load(flags, cell)
+            result = run_suite(suite, options) if sizes is None else sweep_over(suite, *sizes, options)
+        if flags.output:
+            self.shell.user_ns[flags.output] = result
+        progress.replace_with(InFull(result) if flags.verbose and isinstance(result, Report) else result)
+
+        if isinstance(result, Report):
+            check_selection(result, flags.select)
+            failure = _failure(result, flags.expect_any)
+            drawable = any(test.intervals for test in result.verdict.tests)
+        else:
+            failure = _sweep_failure(result, flags.expect_any)
+            drawable = bool(result.series)
+        if flags.expect_any and not failure:
+            _say("This failure was expected (--expect-fail).")
+        if flags.plot and drawable:
+            display(plot(result))
+        if isinstance(result, Report):
+            if flags.tune and drawable:
+                self._show_tuner(result)
+            if flags.suggest:
+                failure = self._suggest(result, cell, failure)
+        if failure and not flags.no_raise:
+            raise PatternTestFailed(failure)
+        return result
+
+    def _show_tuner(self, report: Report) -> None:
+        tuner = tune(report)
+        if self._cell.id is not None:
+            # Rerunning a cell wipes its output, but ipywidgets would keep the old tuner and its report for ever.
+            if (old := self._tuners.get(self._cell.id)) is not None:
+                old.close()
+            self._tuners[self._cell.id] = tuner
+        display(tuner)
+
+    def _suggest(self, report: Report, cell: CellText | None, failure: str) -> str:
+        """Offer limits that fit, and return why the cell still fails, if it does."""
+        try:
+            suggestion = report.suggest()
+            remaining = _failure(report.judge(suggestion), expect_any=False)
+            if cell is not None and not self._is_unattended() and not remaining:
+                self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
+        except UsageError as error:
+            return str(error)
+        if cell is None:
+            _say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
+            return failure
+        if self._is_unattended():
+            _say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
+            return failure
+        if remaining:
+            _say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
+            return remaining
+        _say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
+        return ""  # a front end rewrites no cell that fails
+
+    def _is_unattended(self) -> bool:
+        """Under `jupyter execute` and its kin, which name no cell and take no input."""
+        request = self.shell.get_parent() if hasattr(self.shell, "kernel") else {}
+        return self._cell.id is None and request.get("content", {}).get("allow_stdin") is False
+
+    def _hide_echo(self, result: object) -> None:
+        """The result has been shown already, so it must not be shown again as the cell's value."""
+        printers, key = self.shell.display_formatter.ipython_display_formatter.singleton_printers, id(result)
+
+        def restore() -> None:
+            printers.pop(key, None)
+            self.shell.events.unregister("post_execute", restore)
+
+        printers[key] = lambda _, keep_id_in_use=result: printers.pop(key)
+        self.shell.events.register("post_execute", restore)
+
+
+def _failure(report: Report, expect_any: bool) -> str:
+    """Why the cell fails, if it does."""
+    verdict = report.verdict
+    if not expect_any:
+        return "" if verdict.passed else summary_line(verdict)
+    if verdict.passed:
+        return _NOTHING_FAILED
+    if not all(failure.over_budget for failure in verdict.failures):
+        return f"{summary_line(verdict)}. --expect-fail accepts only exceeded limits."
+    return ""
+
+
+def _sweep_failure(result: Sweep, expect_any: bool) -> str:
+    if result.problems:
+        return f"FAILED: {result.problems[0].splitlines()[0]}"
+    for size, report in result.reports.items():
+        if not report.passed:
+            failure = _failure(report, expect_any)
+            return failure and f"{failure}, at {result.parameter}={size}"
+    return _NOTHING_FAILED if expect_any else ""
+
+
+def _say(text: str, source: str = "") -> None:
+    html = e.page(e.note(text), e.preformatted(source) if source else "")
+    display({"text/plain": f"{text}\n{source}".rstrip(), "text/html": str(html)}, raw=True)
+
+
+def _where_it_stopped(interrupt: KeyboardInterrupt) -> list[str]:
+    frames = [each for each in traceback.extract_tb(interrupt.__traceback__) if is_users_file(each.filename)]
+    inside = [f" in {each.name}, line {each.lineno}: {each.line}" for each in frames]
+    return [f"KeyboardInterrupt: the run was stopped{inside[-1] if inside else '.'}"]

@@ -1,0 +1,1 @@
+"""What several reports say together: what changed, and how cost grows."""

@@ -1,0 +1,110 @@
+"""What a change did to the costs: two reports, side by side."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from readbudget.analysis.compare.matching import IntervalChange, Loosening, match_tests
+from readbudget.analysis.compare.overview import Overview, comparison_markdown, comparison_text, obstacles, overview
+from readbudget.errors import UsageError
+from readbudget.report.report import Report
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_PAIRS = ("before", "after")
+
+
+def compare(before: Report | str | PathLike[str], after: Report | str | PathLike[str]) -> Comparison:
+    """What changed between two reports, or two files saved from reports, by interval and action."""
+    return Comparison(_report(before, "before"), _report(after, "after"))
+
+
+def _report(given: object, role: str) -> Report:
+    if isinstance(given, Report):
+        return given
+    if isinstance(given, str | PathLike):
+        return Report.load(given)
+    raise UsageError(f"{role} must be a Report or the path of a saved one, not {type(given).__name__}.")
+
+
+class Comparison:
+    """Two reports matched by test, label and occurrence. `str(comparison)` shows what changed."""
+
+    def __init__(self, before: Report, after: Report) -> None:
+        self.before, self.after = before, after
+        self.tests = match_tests(before.verdict, after.verdict)
+        self.changes: list[IntervalChange] = [change for test in self.tests for change in test.intervals]
+        self.loosened: list[Loosening] = [each for test in self.tests for each in test.loosened]
+        """The limits that were raised, or are enforced no longer."""
+
+    @property
+    def increased(self) -> bool:
+        """Whether a total or a largest run rose, or might have: a failed or unmeasured run proves nothing."""
+        rose = any(each.change == "increased" for each in self.changes)
+        return rose or bool(obstacles(self.tests, self.after.verdict))
+
+    def overview(self, verbose: bool = False) -> Overview:
+        """What a display shows. With `verbose`, no change is left out."""
+        return overview(self.tests, self.after.verdict, verbose)
+
+    def text(self, verbose: bool = False) -> str:
+        return comparison_text(self.overview(verbose))
+
+    def markdown(self, verbose: bool = False) -> str:
+        """The comparison as a comment for a pull request."""
+        return comparison_markdown(self.overview(verbose))
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.overview().headline}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    @cached_property
+    def intervals(self) -> DataFrame:
+        """A row for each interval of each participant, in either run."""
+        from readbudget.report.frames import typed_frame
+
+        rows = [
+            (
+                *(each.test, each.participant, each.interval, each.label, each.change, each.reason, each.difference),
+                *(costs.total if costs else None for costs in each.costs),
+                *(costs.max_run if costs else None for costs in each.costs),
+                *(side.interval.limits.total if side else None for side in (each.before, each.after)),
+                *(side.interval.limits.per_run if side else None for side in (each.before, each.after)),
+            )
+            for each in self.changes
+        ]
+        counts = _paired("total", "max_run", "total_limit", "per_run_limit")
+        return typed_frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
+
+    @cached_property
+    def actions(self) -> DataFrame:
+        """A row for each action in each interval. An action that did not run in a measured interval counts 0."""
+        from readbudget.report.frames import typed_frame
+
+        rows = [
+            (
+                *(each.test, each.participant, each.interval, part.action.name, part.action.source, part.action.kind),
+                None if each.difference is None else part.difference,
+                *(
+                    None if costs is None else getattr(side, count, 0)
+                    for count in ("accesses", "runs", "max_run")
+                    for costs, side in zip(each.costs, (part.before, part.after), strict=True)
+                ),
+            )
+            for each in self.changes
+            for part in each.actions()
+        ]
+        counts = _paired("accesses", "runs", "max_run")
+        return typed_frame(rows, {"action": str, "source": str, "kind": str, "difference": "Int64"} | counts)
+
+
+def _paired(*names: str) -> dict[str, Any]:
+    return {f"{name}_{side}": "Int64" for name in names for side in _PAIRS}

@@ -1,0 +1,205 @@
+"""Match the tests, steps and actions of two runs, and say how each one's cost and limits changed."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from readbudget.budgets.costs import Contributor, Costs
+from readbudget.budgets.verdicts import Failure, IntervalVerdict, ShareVerdict, TestVerdict, Verdict
+from readbudget.measurement.model import Action, Limits
+
+Change = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
+_T = TypeVar("_T")
+
+
+class ActionChange(NamedTuple):
+    action: Action
+    before: Contributor | None
+    after: Contributor | None
+
+    @property
+    def difference(self) -> int:
+        return (self.after.accesses if self.after else 0) - (self.before.accesses if self.before else 0)
+
+
+class Side(NamedTuple):
+    """One participant's interval in one of the two runs."""
+
+    interval: IntervalVerdict
+    costs: Costs | None  # None if it was not measured
+
+
+class IntervalChange(NamedTuple):
+    test: str
+    participant: str
+    interval: str  # its name in the later run, if it is there
+    label: str  # `old -> new` if it was renamed
+    change: Change
+    reason: str  # why the change is unknown
+    before: Side | None
+    after: Side | None
+
+    @property
+    def costs(self) -> tuple[Costs | None, Costs | None]:
+        return self.before.costs if self.before else None, self.after.costs if self.after else None
+
+    @property
+    def difference(self) -> int | None:
+        """The rise in its total, if the two can be compared."""
+        old, new = self.costs
+        return new.total - old.total if old and new and self.change != "unknown" else None
+
+    def actions(self) -> list[ActionChange]:
+        """Every action of either run, the largest change first."""
+        old, new = (sorted(c.contributors if c else (), key=lambda each: each.action.line) for c in self.costs)
+        pairs = _pair(old, new, lambda c: (c.action[:2], c.action.code.strip()), lambda c: c.action[:2])
+        changes = [ActionChange(_latest(pair).action, *pair) for pair in pairs]
+        return sorted(changes, key=lambda each: -abs(each.difference))
+
+
+class Loosening(NamedTuple):
+    """A limit that was raised, or is enforced no longer."""
+
+    test: str
+    interval: str
+    limit: str  # "total" or "per_run"
+    before: int
+    after: int | None
+    how: str
+
+
+class TestChange(NamedTuple):
+    title: str
+    before: TestVerdict | None
+    after: TestVerdict | None
+    intervals: list[IntervalChange]
+    loosened: list[Loosening]
+
+
+def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
+    old, new = (
+        [(module.measurement.path, test) for module in verdict.modules for test in module.tests]
+        for verdict in (before, after)
+    )
+    pairs = _pair(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
+    if len(old) == len(new) == 1:  # a function beside its fix, say, which has another name
+        pairs = [(old[0], new[0])]
+    doubts = ("it did not run before" if before.problems else "", "it did not run" if after.problems else "")
+    return [_test_change(a[1] if a else None, b[1] if b else None, doubts) for a, b in pairs]
+
+
+def _pair(
+    before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]
+) -> list[tuple[_T | None, _T | None]]:
+    """Pair items by the first key and their occurrence, then what is left by the next key. The order is `after`'s."""
+    partner: dict[int, int] = {}
+    for key in keys:
+        taken = set(partner.values())
+        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for position, item in enumerate(before):
+            if position not in taken:
+                waiting[key(item)].append(position)
+        for position, item in enumerate(after):
+            if position not in partner and (queue := waiting.get(key(item))):
+                partner[position] = queue.popleft()
+    taken = set(partner.values())
+    pairs: list[tuple[_T | None, _T | None]]
+    pairs = [(before[partner[at]] if at in partner else None, item) for at, item in enumerate(after)]
+    return pairs + [(item, None) for at, item in enumerate(before) if at not in taken]
+
+
+def _latest(pair: tuple[_T | None, _T | None]) -> _T:
+    latest = pair[0] if pair[1] is None else pair[1]
+    assert latest is not None
+    return latest
+
+
+def _renamed(old: str, new: str) -> str:
+    return f"{old} -> {new}" if old and new and old != new else new or old
+
+
+def _test_change(before: TestVerdict | None, after: TestVerdict | None, absent: tuple[str, str]) -> TestChange:
+    title = _latest((before, after)).title
+    if before and after and before.run.title != after.run.title:
+        title = _renamed(before.title, after.title)
+    doubts = (
+        _doubt(before, "it failed before", "it was not measured before") if before else absent[0],
+        _doubt(after, "it failed", "it was not measured") if after else absent[1],
+    )
+    steps = _pair(
+        before.intervals if before else (),
+        after.intervals if after else (),
+        lambda each: (each.interval.kind, each.interval.label, _asserted(each)),
+        lambda each: (each.interval.kind, each.interval.label),
+        # A renamed handler must not take its cost out of the comparison.
+        lambda each: (each.interval.kind, each.interval.name),
+    )
+    intervals, loosened = [], []
+    for old, new in steps:
+        name = _latest((old, new)).interval.name
+        label = _renamed(old.interval.label if old else "", new.interval.label if new else "")
+        for pair in _pair(old.shares if old else (), new.shares if new else (), lambda share: share.participant):
+            sides = _side(before, old, pair[0]), _side(after, new, pair[1])
+            change, reason = _classify(*sides, *doubts)
+            intervals.append(IntervalChange(title, _latest(pair).participant, name, label, change, reason, *sides))
+        # Where a run broke off, its limits are unknown rather than gone.
+        if before and old and not (doubts[1] and (new is None or new.interval.incomplete)):
+            expected = set(after.run.expect_fail if after else ()) - set(before.run.expect_fail)
+            loosened += [Loosening(title, name, *each) for each in _loosened(old, new, expected)]
+    return TestChange(title, before, after, intervals, loosened)
+
+
+def malfunctions(test: TestVerdict) -> list[Failure]:
+    """The failures that put a test's counts in doubt. Exceeding a limit, or not doing so when expected to, is none."""
+    return [each for each in test.failures if not each.over_budget and (each.interval or each.kind != "assertion")]
+
+
+def _doubt(test: TestVerdict, failed: str, unmeasured: str) -> str:
+    return failed if malfunctions(test) else "" if test.run.accounting else unmeasured
+
+
+def _asserted(interval: IntervalVerdict) -> str:
+    """Most assertions share one label, so their source tells an inserted one from the others."""
+    if interval.interval.kind != "assertion":
+        return ""
+    return next((each.action.code.strip() for each in interval.contributors if each.action.kind == "assertion"), "")
+
+
+def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: ShareVerdict | None) -> Side | None:
+    return Side(interval, share.costs if test.run.accounting else None) if test and interval and share else None
+
+
+def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Change, str]:
+    if after is None:
+        return ("unknown", new_doubt) if new_doubt else ("removed", "")
+    if before is None:
+        return ("unknown", new_doubt or old_doubt) if new_doubt or old_doubt else ("added", "")
+    if before.costs is None or after.costs is None or old_doubt:
+        return "unknown", new_doubt or old_doubt
+    old, new = before.costs, after.costs
+    if before.interval.interval.skipped != after.interval.interval.skipped:
+        return "unknown", new_doubt or ("it is now skipped" if after.interval.interval.skipped else "it was skipped")
+    # A run that failed may have done less than its job, so only a rise can be believed.
+    if new.total > old.total or new.max_run > old.max_run:
+        return "increased", ""
+    if new_doubt:
+        return "unknown", new_doubt
+    return "same" if (new.total, new.max_run) == (old.total, old.max_run) else "decreased", ""
+
+
+def _loosened(
+    before: IntervalVerdict, after: IntervalVerdict | None, expected: set[str]
+) -> Iterator[tuple[str, int, int | None, str]]:
+    for name, old, new in zip(Limits._fields, before.limits, after.limits if after else Limits(), strict=True):
+        if old is None:
+            continue
+        if after is None:
+            yield name, old, None, "removed with its step"
+        elif new is None:
+            yield name, old, None, "not enforced: the step is skipped" if after.interval.skipped else "removed"
+        elif new > old:
+            yield name, old, new, f"raised to {new:,}"
+        elif name in expected:
+            yield name, old, new, "now expected to fail"
+        elif name == "total" and before.summed and not after.summed and new * len(after.shares) > old:
+            yield name, old, new, f"for the sum is now {new:,} for each participant"

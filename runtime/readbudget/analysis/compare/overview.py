@@ -1,0 +1,215 @@
+"""What a comparison says, and its layouts for a terminal and a pull request."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from readbudget.analysis.compare.matching import ActionChange, Change, IntervalChange, TestChange, malfunctions
+from readbudget.budgets.verdicts import Verdict
+from readbudget.report.why import one_line, plural, why_it_ran
+
+MAX_ROWS = 20
+MAX_ACTIONS = 3
+MAX_FLAGS = 10
+HEADINGS = ("interval", "before", "after", "change", "largest run")
+
+_URGENCY: tuple[Change, ...] = ("increased", "unknown", "decreased", "added", "removed")
+_COMPARED = ("increased", "decreased", "same")
+
+
+class Flag(NamedTuple):
+    """A remark. Only its subject holds users' text."""
+
+    subject: str
+    text: str
+
+
+class ChangeRow(NamedTuple):
+    interval: IntervalChange
+    title: str
+    cells: tuple[str, str, str, str]  # under the other HEADINGS; no users' text
+    actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action did
+
+
+class Overview(NamedTuple):
+    word: str  # INCREASED, NOT COMPARABLE, LOOSENED, DECREASED or NO INCREASE
+    summary: str
+    rows: list[ChangeRow]
+    footnote: str
+    flags: list[Flag]
+
+    @property
+    def headline(self) -> str:
+        return f"{self.word}: {self.summary}"
+
+
+def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
+    """Whatever could hide an increase."""
+    problems = [problem for module in after.modules for problem in module.problems]
+    found = [Flag(_last_line(problem.message), "stopped the later run") for problem in problems]
+    if not problems and not after.tests:
+        found.append(Flag("", "The later report has no tests, so nothing was compared"))
+    for test in tests:
+        if test.after and malfunctions(test.after):
+            found.append(Flag(test.title, "failed in the later run, so a lower count proves nothing"))
+        elif test.after and not test.after.run.accounting and test.before and test.before.run.accounting:
+            found.append(Flag(test.title, "was not measured in the later run"))
+    if not found and not any(each.change in _COMPARED for test in tests for each in test.intervals):
+        found.append(Flag("", "No interval was measured to its end in both runs, so nothing was compared"))
+    return found
+
+
+def _last_line(message: str) -> str:
+    return message.strip().rpartition("\n")[2]
+
+
+def overview(tests: Sequence[TestChange], after: Verdict, verbose: bool = False) -> Overview:
+    changes = [each for test in tests for each in test.intervals]
+    counts = Counter(each.change for each in changes)
+    blocked, loosened = obstacles(tests, after), list(_loosened(tests))
+    words = {
+        "INCREASED": counts["increased"],
+        "NOT COMPARABLE": blocked,
+        "LOOSENED": loosened,
+        "DECREASED": counts["decreased"] and not counts["unknown"] and not counts["removed"],
+    }
+    word = next((word for word, applies in words.items() if applies), "NO INCREASE")
+    summary = f"of {plural(len(changes), 'interval')}, {_tally(counts) or 'none compared'}"
+    if loosened:
+        summary += f"; {plural(len(loosened), 'limit')} loosened"
+
+    changed = [at for at, each in enumerate(changes) if each.change != "same"]
+    changed.sort(key=lambda at: (_URGENCY.index(changes[at].change), -abs(changes[at].difference or 0)))
+    room = len(changed) if verbose else MAX_ROWS
+    hidden = Counter(changes[at].change for at in changed[room:])
+    rows = [_row(changes[at], len(tests) > 1) for at in sorted(changed[:room])]
+    flags = []
+    for group in (blocked, loosened, list(_remarks(tests))):
+        shown = group if verbose else group[:MAX_FLAGS]
+        flags += [Flag(one_line(subject), text) for subject, text in shown]
+        if len(shown) < len(group):
+            flags.append(Flag("", f"and {len(group) - len(shown):,} more like these"))
+    return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags)
+
+
+def _tally(counts: Counter[Change]) -> str:
+    names = {"unknown": "not comparable", "same": "unchanged"}
+    kinds: tuple[Change, ...] = (*_URGENCY, "same")
+    return ", ".join(f"{counts[kind]:,} {names.get(kind, kind)}" for kind in kinds if counts[kind])
+
+
+def _loosened(tests: Sequence[TestChange]) -> Iterator[Flag]:
+    for test in tests:
+        alike: dict[str, list[str]] = {}
+        for each in test.loosened:
+            how = each.how if test.after else "removed with its test"
+            alike.setdefault(f"{each.limit} limit {each.before:,} {how}", []).append(each.interval)
+        for text, (first, *others) in alike.items():
+            more = f" and {plural(len(others), 'other interval')}" if others else ""
+            yield Flag(test.title, f"is looser: {text} ({first}{more})")
+
+
+def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
+    for title, before, after, intervals, _ in tests:
+        if before and after and before.run.params != after.run.params:
+            old, new = (", ".join(map("=".join, each.run.params.items())) for each in (before, after))
+            yield Flag(f"{title}({old}) -> ({new})", "ran with different parameters")
+        if after and not after.passed and not malfunctions(after):
+            yield Flag(title, "is over budget in the later run" if after.exceeded else "did not fail as expected")
+        for change, text in (("added", "is a new test"), ("removed", "is not in the later run")):
+            if intervals and all(each.change == change for each in intervals):
+                yield Flag(title, text)
+
+
+def _row(change: IntervalChange, named: bool) -> ChangeRow:
+    title = f"{change.test}: " * named + f"{change.interval} {change.label}".rstrip()
+    title += f" ({change.participant})" if change.participant else ""
+    old, new = change.costs
+    what = f"not comparable: {change.reason}" if change.reason else change.change
+    largest, actions = "", []
+    if old and new and change.difference is not None:
+        what = _difference(old.total, new.total)
+        largest = _from_to(old.max_run, new.max_run)
+        moved = [each for each in change.actions() if each.difference or _grew(each)]
+        actions = [(f"{each.difference:+,}", _describe(each)) for each in moved[:MAX_ACTIONS]]
+        if rest := moved[MAX_ACTIONS:]:
+            actions.append((f"{sum(each.difference for each in rest):+,}", f"in {plural(len(rest), 'other action')}"))
+    before, after = (f"{costs.total:,}" if costs else "-" for costs in (old, new))
+    return ChangeRow(change, one_line(title), (before, after, what, largest), actions)
+
+
+def _grew(change: ActionChange) -> bool:
+    return bool(change.before and change.after and change.after.max_run > change.before.max_run)
+
+
+def _from_to(old: int, new: int) -> str:
+    return f"{new:,}" if old == new else f"{old:,} -> {new:,}"
+
+
+def _difference(old: int, new: int) -> str:
+    if old == new or not old or not new:
+        return f"{new - old:+,}" if old != new else "same total"
+    if new >= 2 * old or old >= 2 * new:
+        return f"{new - old:+,} ({max(new / old, old / new):,.1f}x {'more' if new > old else 'fewer'})"
+    return f"{new - old:+,} ({new / old - 1:+.1%})"
+
+
+def _describe(change: ActionChange) -> str:
+    action, before, after = change
+    if after is None:
+        clauses = ["no longer runs"]
+    elif before is None:
+        clauses = ["new here", plural(after.runs, "run"), why_it_ran(after)]
+    else:
+        runs = plural(after.runs, "run") if before.runs == after.runs else f"{_from_to(before.runs, after.runs)} runs"
+        clauses = [runs, why_it_ran(after)]
+    # An operator's own runs and those of its callback go by one name.
+    kind = f" ({action.kind})" * (action.kind in ("coordinator", "row"))
+    return ", ".join(filter(None, [one_line(action.name) + kind, action.source, *clauses]))
+
+
+def aligned(table: Sequence[Sequence[str]], numeric: range) -> list[str]:
+    """A table as lines, with the `numeric` columns set to the right."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    formats = [f"{'>' if at in numeric else '<'}{width}" for at, width in enumerate(widths)]
+    return ["   ".join(map(format, line, formats)).rstrip() for line in table]
+
+
+def comparison_text(shown: Overview) -> str:
+    from readbudget.render.text import printable
+
+    lines = [shown.headline]
+    if shown.rows:
+        heading, *table = aligned([HEADINGS, *((row.title, *row.cells) for row in shown.rows)], range(1, 3))
+        width = max((len(difference) for row in shown.rows for difference, _ in row.actions), default=0)
+        lines.append(heading)
+        for line, row in zip(table, shown.rows, strict=True):
+            lines += [line, *(f"  {difference:>{width}}  {text}" for difference, text in row.actions)]
+    lines += filter(None, [shown.footnote])
+    flags = [f"{subject} {text}.".lstrip() for subject, text in shown.flags]
+    return printable("\n".join(lines + [""] * bool(flags) + flags))
+
+
+def comparison_markdown(shown: Overview) -> str:
+    blocks = [f"### Read costs\n\n**{shown.word}**: {shown.summary}"]
+    if shown.rows:
+        table: list[Sequence[str]] = [HEADINGS, ("---", "--:", "--:", "---", "--:")]
+        for row in shown.rows:
+            before, after, what, largest = row.cells
+            what = f"**{what}**" if row.interval.change == "increased" else what
+            table.append((_code(row.title), before, after, what, largest))
+            table += [(f"&emsp;{_code(text)}", "", "", difference, "") for difference, text in row.actions]
+        blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
+    blocks += [
+        shown.footnote,
+        "\n".join(f"- {_code(subject)}{' ' * bool(subject)}{text}." for subject, text in shown.flags),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _code(text: str) -> str:
+    """A code span: unlike backslashes, it also keeps a code host from linking `@name` and `#1`."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " * ("`" in text)
+    return f"{fence}{pad}{text}{pad}{fence}" if text else ""

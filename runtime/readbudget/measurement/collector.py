@@ -1,0 +1,62 @@
+"""The collector: it cuts a run into intervals, and takes the records that the engine or counted plain code makes."""
+
+import linecache
+from collections.abc import Mapping
+from time import perf_counter
+
+from readbudget.measurement.actions import Actions
+from readbudget.measurement.model import Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
+from readbudget.measurement.records import AttemptLog
+from readbudget.measurement.sites import file_label
+
+LineTally = Mapping[tuple[int, str, int], int]
+"""Accesses by action, file name as compiled, and line number."""
+
+
+class Collector:
+    """Builds the `TestRun` of one test or call. A participant is given by its position, and is 0 if there is one."""
+
+    interval: Interval  # the one that is open, or was last
+
+    def __init__(self, test: TestRun, cell: str = "") -> None:
+        """`cell` is the file name of the notebook cell under test, if there is one."""
+        self.test = test
+        self.actions = Actions(cell)
+        self.participants = test.participants or ("",)
+
+    def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
+        """Open an interval. Until `end`, all work is its work."""
+        self.interval = Interval(name, kind, label, list(map(Share, self.participants)))
+        self.test.intervals.append(self.interval)
+        self._began = perf_counter()
+        return self.interval
+
+    def end(self) -> None:
+        self.interval.seconds = perf_counter() - self._began
+
+    def discard(self) -> None:
+        """Forget the last interval, which turned out to hold no work."""
+        self.test.intervals.pop()
+
+    def log(self, participant: int = 0) -> AttemptLog:
+        """Where the open interval's records go."""
+        return self.interval.shares[participant].attempts
+
+    def add_problem(self, problem: Problem, participant: int = 0) -> None:
+        self.interval.shares[participant].problems.append(problem)
+
+    def add_lines(self, tally: LineTally, participant: int = 0) -> None:
+        cell = self.actions.cell
+        self.interval.shares[participant].lines += [
+            LineCount(action, file_label(filename, cell), line, linecache.getline(filename, line).rstrip(), accesses)
+            for (action, filename, line), accesses in tally.items()
+        ]
+
+    def finish(self) -> TestRun:
+        """Write down the actions, while their source can still be read."""
+        self.test.actions = [self.actions.described(action) for action in range(len(self.actions.names))]
+        return self.test
+
+    def measurement(self) -> Measurement:
+        """Finish, as a measurement that holds this run alone."""
+        return Measurement(defined=(self.test.name,), tests=[self.finish()])

@@ -1,0 +1,157 @@
+"""What a run measured. Numbers and text only, so that a measurement keeps no runtime alive."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from readbudget.measurement.records import OUTCOMES, AttemptLog, Record
+
+Kind = Literal[
+    "instantiate",
+    "descriptor",
+    "preflight",
+    "event",
+    "edit",
+    "computed",
+    "effect",
+    "render",
+    "assertion",
+    "coordinator",
+    "row",
+    "call",
+]
+PER_RUN_KINDS: frozenset[Kind] = frozenset({"computed", "effect", "render", "assertion", "coordinator", "row", "call"})
+
+IntervalKind = Literal["initialization", "action", "assertion", "render", "settle", "call", "teardown"]
+ProblemKind = Literal["assertion", "error", "declaration", "incomplete"]
+
+
+def source_label(file: str, line: int) -> str:
+    """`cart.py:13` for a file, `line 13` for the cell under test, and nothing for code without source."""
+    if not line:
+        return ""
+    return f"{file}:{line}" if file else f"line {line}"
+
+
+class Action(NamedTuple):
+    """A piece of code that the runtime runs. All runs of one function, under one name, are one action."""
+
+    name: str
+    kind: Kind
+    file: str  # a bare file name; empty for the cell under test
+    line: int  # 0 when there is no source
+    code: str  # the function's text, from `line` on
+
+    @property
+    def source(self) -> str:
+        return source_label(self.file, self.line)
+
+
+class Attempt(NamedTuple):
+    """The record of one transaction, as a subscriber gets it."""
+
+    attempt: int
+    parent: int | None
+    action: str
+    source: str
+    kind: Kind
+    outcome: str
+    retry: int
+    accesses: int
+    body_accesses: int
+    link_hops: int
+    documents: int
+    dependencies: int
+    cause: str
+    changed: bool
+    seconds: float
+
+    @classmethod
+    def _of(cls, record: Record, action: Action) -> "Attempt":
+        fields = record._asdict()
+        fields.update(action=action.name, source=action.source, kind=action.kind, outcome=OUTCOMES[record.outcome])
+        fields.update(parent=record.parent or None, changed=bool(record.changed))
+        return cls(**fields)
+
+
+class LineCount(NamedTuple):
+    """The accesses that one action made from one source line."""
+
+    action: int
+    file: str
+    line: int
+    text: str
+    accesses: int
+
+
+class Limits(NamedTuple):
+    """None is no limit."""
+
+    total: int | None = None
+    per_run: int | None = None
+
+
+class Problem(NamedTuple):
+    """A failure that no change of limits can undo. The message is ready to show, with the user's own frames."""
+
+    kind: ProblemKind
+    message: str
+
+
+@dataclass(slots=True)
+class Share:
+    """One participant's part of an interval. An ordinary test has one participant, whose name is empty."""
+
+    participant: str = ""
+    attempts: AttemptLog = field(default_factory=AttemptLog)
+    lines: list[LineCount] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Interval:
+    """The unit that a budget limits."""
+
+    name: str  # "initialization", "step 1", ..., "teardown"
+    kind: IntervalKind
+    label: str  # empty for initialization and teardown
+    shares: list[Share]
+    override: Limits | None = None  # the step's own `read_budget=`
+    skipped: bool = False
+    incomplete: bool = False  # it never settled; one of its shares has the problem that says why
+    seconds: float = 0.0
+
+
+@dataclass(slots=True)
+class TestRun:
+    """One run of one test function, or one call under `measure`."""
+
+    __test__ = False
+
+    name: str  # the function's name, which `read_budgets["tests"]` refers to
+    variant: str = ""  # pytest's parameter id; the test is then shown as `name[variant]`
+    params: dict[str, str] = field(default_factory=dict)  # the repr of each parameter given
+    participants: tuple[str, ...] = ()  # empty for an ordinary test
+    expect_fail: tuple[str, ...] = ()  # "total", "per_run" or both
+    accounting: bool = True  # when False there are no attempts, and so no limit can be judged
+    finished: bool = False  # every step was reached
+    actions: list[Action] = field(default_factory=list)
+    intervals: list[Interval] = field(default_factory=list)
+    undemanded: list[int] = field(default_factory=list)  # actions: the computeds that nothing ever demanded
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}[{self.variant}]" if self.variant else self.name
+
+
+@dataclass(slots=True)
+class Measurement:
+    """The runs of the tests of one module: a file, a cell, or a call under `measure`."""
+
+    path: str = ""  # as the user gave it; empty when there is no file
+    absolute_path: str = ""  # for writing a declaration back; never shown or saved
+    digest: str = ""  # SHA-256 of the file's bytes as they ran
+    defined: tuple[str, ...] = ()  # every test that the module defines, selected or not
+    tests: list[TestRun] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)  # of the module itself; its tests then did not run
+    notes: list[str] = field(default_factory=list)  # shown with the verdict
+    arguments: list[str] = field(default_factory=list)  # the command-line options that reproduce this run

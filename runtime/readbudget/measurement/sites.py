@@ -1,0 +1,83 @@
+"""Telling the user's code from ours and from libraries, and finding its text."""
+
+import functools
+import linecache
+import os
+import re
+import sys
+import types
+from typing import Any, NamedTuple
+
+USER, LIBRARY, STANDARD, OURS = range(4)
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_DEMOS = _PACKAGE + "demos" + os.sep
+_STANDARD = os.path.dirname(os.__file__) + os.sep
+_MOST_LINES = 80
+
+
+class Site(NamedTuple):
+    """A stretch of source."""
+
+    filename: str
+    line: int
+    last_line: int
+
+    def text(self) -> str:
+        last = min(self.last_line, self.line + _MOST_LINES - 1)
+        return "".join(linecache.getlines(self.filename)[self.line - 1 : last]).rstrip() if self.line else ""
+
+
+NOWHERE = Site("", 0, 0)
+
+
+@functools.lru_cache(maxsize=4096)
+def author_of(filename: str) -> int:
+    if filename.startswith(_DEMOS):
+        return USER
+    if filename.startswith(_PACKAGE):
+        return OURS
+    if "site-packages" in filename or "dist-packages" in filename:
+        return LIBRARY
+    # "<string>" is what dataclasses and named tuples generate; attrs names its own.
+    generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])
+    return STANDARD if generated or filename.startswith(_STANDARD) else USER
+
+
+def calling_frame() -> types.FrameType:
+    """The frame that called into this package."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and author_of(frame.f_code.co_filename) == OURS:
+        frame = frame.f_back
+    return frame
+
+
+def calling_site() -> Site:
+    frame = calling_frame()
+    line = frame.f_lineno
+    return Site(frame.f_code.co_filename, line, line)
+
+
+def innermost(fn: Any) -> Any:
+    """The function behind partials and decorators."""
+    while True:
+        inner = fn.func if isinstance(fn, functools.partial) else getattr(fn, "__wrapped__", None)
+        if inner is None:
+            return fn
+        fn = inner
+
+
+def site_of(code: types.CodeType) -> Site:
+    last = max((end for _, end, _, _ in code.co_positions() if end), default=code.co_firstlineno)
+    return Site(code.co_filename, code.co_firstlineno, last)
+
+
+def file_label(filename: str, cell: str) -> str:
+    """A name that is the same on every machine. It is empty for `cell`, the file name of the cell under test."""
+    if filename == cell:
+        return ""
+    if filename.startswith("<ipython-") or os.path.basename(os.path.dirname(filename)).startswith("ipykernel_"):
+        # Cells have no lasting names or numbers, so one is known by the last thing that it defines.
+        defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(linecache.getlines(filename)), re.MULTILINE)
+        return f"notebook[{defined[-1]}]" if defined else "notebook"
+    return os.path.basename(filename)

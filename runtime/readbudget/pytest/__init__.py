@@ -1,0 +1,1 @@
+"""What the pytest plugin does once it is in use. `pytest_readbudget` has the hooks."""

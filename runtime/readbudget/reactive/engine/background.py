@@ -1,0 +1,203 @@
+"""Async work, on a private event loop that runs on the caller's thread while the scheduler has nothing to do."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import gc
+import inspect
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from readbudget.errors import Abort, PatternError
+from readbudget.reactive.engine.caps import STOPS, Halt, admit
+from readbudget.reactive.engine.event_loop import WatchedLoop, has_unseen_error, parked
+from readbudget.reactive.engine.jobs import Job
+from readbudget.reactive.engine.results import refuse_unrun
+from readbudget.reactive.engine.scheduler import has_work
+from readbudget.reactive.engine.state import CURRENT, Engine
+from readbudget.reactive.store.snapshot import snapshot
+
+if TYPE_CHECKING:
+    from readbudget.reactive.engine.cluster import Cluster
+
+ORIGIN: contextvars.ContextVar[tuple[Engine, Job]] = contextvars.ContextVar("readbudget_origin")
+"""The job that the running task, or the task that spawned it, was started for."""
+
+_LONGEST_SELECT = 3600  # seconds; a selector takes no infinite timeout
+_GRACE = 0.5  # seconds that cancelled tasks get to finish
+
+
+class _Edit(Job):
+    """One `edit_with_retry`, whose outcome goes to the task that is waiting for it."""
+
+    __slots__ = ("outcome",)
+
+    outcome: asyncio.Future[Any]
+
+    def start(self, engine: Engine) -> None:
+        if not self.outcome.cancelled():
+            super().start(engine)
+
+    def body(self) -> Any:
+        return snapshot(refuse_unrun(self.fn()))
+
+    def confirmed(self, value: Any) -> None:
+        if not self.outcome.cancelled():
+            self.outcome.set_result(value)
+
+    def failed(self, engine: Engine, error: BaseException, rejected: bool) -> None:
+        if isinstance(error, Abort):
+            super().failed(engine, error, rejected)
+            self.confirmed(None)
+        elif self.outcome.cancelled() or not isinstance(error, Exception) or isinstance(error, StopIteration):
+            super().failed(engine, error, rejected)  # a future cannot carry these
+            self.outcome.cancel()
+        else:
+            self.outcome.set_exception(error)
+
+
+class Background:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.tasks: dict[asyncio.Future[Any], tuple[Engine, Job]] = {}
+        self.loop = WatchedLoop(self._allowed_wait, self._follow)
+        self.loop.set_exception_handler(self._callback_failed)
+        self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
+        self.loop.set_default_executor(self._threads)
+        self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
+        self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], Engine, Job]] = {}
+        self._latest: tuple[Engine, Job] | None = None
+        self._idle = True
+        self._started: int | None = None  # attempts when the deadline was set: one more is progress
+        self._deadline = 0.0
+
+    def spawn(self, engine: Engine, job: Job) -> None:
+        """Start the coroutine that `job.fn` returns, when the scheduler next runs out of work."""
+        if engine.started >= engine.watch_from:
+            admit(engine, job.action)
+        engine.watch_from -= 1  # a task is no attempt, but tasks too can start each other for ever
+
+        async def work() -> None:
+            try:
+                await job.fn()
+            except (*STOPS, GeneratorExit):
+                raise
+            except BaseException as error:
+                task = asyncio.current_task()
+                if isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling():
+                    raise  # on purpose, unlike a CancelledError that came from something it awaited
+                job.failed(engine, error, rejected=False)
+
+        context = contextvars.copy_context()
+        context.run(CURRENT.set, engine)
+        context.run(ORIGIN.set, (engine, job))
+        context.run(self.loop.create_task, work())
+        self._idle = False
+
+    def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> Coroutine[Any, Any, Any]:
+        origin = ORIGIN.get(self._latest)
+        assert origin is not None
+        job = origin[1]
+        edit = _Edit(action, fn, f"awaited by {engine.actions.names[job.action]}", job.expectation, retries)
+
+        async def outcome() -> Any:
+            self._unawaited.pop(edit, None)
+            if self.cluster.closed:  # a cancelled task is cleaning up
+                raise asyncio.CancelledError
+            edit.outcome = self.loop.create_future()
+            engine.edits.append(edit)
+            return await edit.outcome
+
+        self._unawaited[edit] = outcome(), engine, job
+        return self._unawaited[edit][0]
+
+    def wait(self) -> bool:
+        """Run the loop until it has work for the scheduler (True), or nothing is left in it (False)."""
+        if self._idle:
+            return False
+        started = sum(engine.started for engine in self.cluster.engines)
+        if started != self._started:
+            self._started = started
+            self._deadline = time.monotonic() + self.cluster.settings.timeout
+        self.loop.run_forever()
+        if any(map(has_work, self.cluster.engines)):
+            return True
+        if not self._idle:
+            raise self._hung()
+        self._started = None
+        self._report_unseen_errors()
+        self._report_unawaited_edits()
+        return False
+
+    def _allowed_wait(self, wanted: float | None) -> float:
+        if not self.cluster.closed and any(map(has_work, self.cluster.engines)):
+            self.loop.stop()
+            return 0
+        # The loop asks to wait for ever only when no callback is ready and no timer is set.
+        self._idle = wanted is None and not self.tasks and not asyncio.all_tasks(self.loop)
+        left = self._deadline - time.monotonic()
+        if self._idle or left <= 0:
+            self.loop.stop()
+            return 0
+        return min(left, _LONGEST_SELECT if wanted is None else wanted)
+
+    def _follow(self, task: asyncio.Future[Any]) -> None:
+        origin = self._latest = ORIGIN.get(self._latest)
+        if origin is not None:
+            self.tasks[task] = origin
+            task.add_done_callback(self._task_done)
+
+    def _task_done(self, task: asyncio.Future[Any]) -> None:
+        engine, job = self.tasks.pop(task)
+        if has_unseen_error(task) or (not task.cancelled() and task.exception() is not None):
+            self._finished_badly.append((task, engine, job))
+
+    def _report_unseen_errors(self) -> None:
+        """A spawned task's error fails the step, unless something has awaited it by the time all work is done."""
+        failed, self._finished_badly = self._finished_badly, []
+        unseen = [task for task, _, _ in failed if has_unseen_error(task)]
+        errors = [task.exception() for task, _, _ in failed]
+        # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
+        holders = gc.get_referrers(*errors) if errors else []
+        unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and has_unseen_error(each)]
+        lost = {id(future.exception()) for future in unseen}
+        for error, (_, engine, job) in zip(errors, failed, strict=True):
+            if error is not None and id(error) in lost and not isinstance(error, Abort):
+                engine.fail(job.action, error, "spawned a task that raised")
+
+    def _report_unawaited_edits(self) -> None:
+        for coroutine, engine, job in self._unawaited.values():
+            if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:  # and not cancelled before it began
+                coroutine.close()
+                engine.fail(job.action, PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
+        self._unawaited.clear()
+
+    def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        origin = ORIGIN.get(self._latest)
+        if origin is not None and "exception" in context and not self.cluster.closed:
+            origin[0].fail(origin[1].action, context["exception"], "started async work that raised")
+
+    def _hung(self) -> Halt:
+        names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
+        return Halt(
+            next((engine for engine, _ in self.tasks.values()), self.cluster.engines[0]),
+            f"Async work made no progress for {self.cluster.settings.timeout:g} s. "
+            f"Still waiting: {', '.join(list(names)[:6]) or 'a timer'}. "
+            "Make that work finish, or raise timeout if it is only slow.",
+        )
+
+    def close(self) -> None:
+        was_idle = self._idle
+        self._deadline = time.monotonic() + _GRACE
+        with parked():
+            for task in asyncio.all_tasks(self.loop):
+                task.cancel()
+            self.loop.create_task(self.loop.shutdown_asyncgens())
+            self.loop.run_forever()
+        for failed, _, _ in self._finished_badly:
+            failed.exception()
+        self._threads.shutdown(wait=was_idle, cancel_futures=True)
+        self.loop.close()

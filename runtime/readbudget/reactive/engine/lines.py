@@ -1,0 +1,65 @@
+"""Line mode: an engine whose meter charges each access to the user's own line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from operator import attrgetter
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from readbudget.measurement.collector import LineTally
+from readbudget.measurement.sites import LIBRARY, USER, author_of
+from readbudget.reactive.engine.state import Engine
+
+if TYPE_CHECKING:
+    from readbudget.reactive.engine.cluster import Cluster
+
+_ENGINE_FOLDER = os.path.dirname(__file__) + os.sep
+
+
+class LineEngine(Engine):
+    __slots__ = ("_count", "_tally", "_user_files")
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._count = 0
+        self._tally: dict[tuple[int, str, int], int] = {}
+        self._user_files: set[str] = set()  # only for speed
+        super().__init__(cluster)
+
+    def _charge(self, count: int) -> None:
+        rise = count - self._count
+        self._count = count
+        if rise > 0 and self.log is not None:
+            # The first frame up is always ours; the second is usually the reader.
+            frame: FrameType | None = sys._getframe(2)
+            assert frame is not None
+            filename = frame.f_code.co_filename
+            if filename in self._user_files:
+                key = self.attempt.action, filename, frame.f_lineno
+            else:
+                key = self.attempt.action, *self._reading_line(frame)
+            tally = self._tally
+            tally[key] = tally.get(key, 0) + rise
+
+    accesses = property(attrgetter("_count"), _charge)
+
+    def resume_at(self, accesses: int) -> None:
+        self._count = accesses
+
+    def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
+        """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""
+        installed = None
+        while frame is not None and not (filename := frame.f_code.co_filename).startswith(_ENGINE_FOLDER):
+            author = author_of(filename)
+            if author == USER:
+                self._user_files.add(filename)
+                return filename, frame.f_lineno
+            if author == LIBRARY and installed is None:
+                installed = filename, frame.f_lineno
+            frame = frame.f_back
+        return installed or self.actions.sites[self.attempt.action][:2]
+
+    def take_lines(self) -> LineTally:
+        tally, self._tally = self._tally, {}
+        return tally

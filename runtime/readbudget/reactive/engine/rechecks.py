@@ -1,0 +1,79 @@
+"""`check_idempotency`: running a computed a second time, uncounted, to see that it gives the same result."""
+
+import functools
+import itertools
+import types
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.errors import PatternError, UnstorableError
+from readbudget.reactive.engine.caps import STOPS
+from readbudget.reactive.engine.graph import Reaction, end_owned
+from readbudget.reactive.store.intake import store
+from readbudget.reactive.store.leaves import Handle, Opaque, same_leaf
+from readbudget.reactive.store.nodes import is_node
+from readbudget.reactive.store.sameness import same_result
+from readbudget.reactive.store.snapshot import peek, preview
+
+# Attempt numbers double as stamps, so those of rechecks must be no other attempt's.
+_spare_numbers = itertools.count(-(2**62), 2**24)
+
+
+def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
+    def run_twice() -> Any:
+        first = fn()
+        engine = node.engine
+        stand_in = Reaction(engine, fn, node.action, node.document)
+        stand_in.waiter = node
+        saved = engine.log, engine.stamp, engine.reads, engine.started, engine.accesses, engine.hops
+        engine.log, engine.stamp, engine.reads, engine.started = None, object(), [], next(_spare_numbers)
+        engine.attempt, engine.rechecks = stand_in, False
+        try:
+            _compare(node, first, fn)
+        finally:
+            engine.attempt, engine.rechecks = node, True
+            engine.log, engine.stamp, engine.reads, engine.started, accesses, engine.hops = saved
+            engine.resume_at(accesses)
+            end_owned(stand_in)
+        return first
+
+    return run_twice
+
+
+def _compare(node: Reaction, first: Any, fn: Callable[[], Any]) -> None:
+    engine, document = node.engine, node.document
+
+    def alike(a: Any, b: Any) -> bool:
+        """Each run makes its own functions, handles and UI, so these are compared by what they are made of."""
+        if type(a) is not type(b) or same_leaf(a, b):
+            return same_leaf(a, b)
+        if type(a) is types.MethodType:
+            return same([a.__func__, a.__self__], [b.__func__, b.__self__])
+        if type(a) is types.FunctionType:
+            return bool(a.__code__ is b.__code__)
+        if type(a) is functools.partial:
+            return same([a.func, a.args, a.keywords], [b.func, b.args, b.keywords])
+        if is_node(a) and a._place_.document is not document:  # such as the result of an operator that the run made
+            return same(peek(a), peek(b))
+        return type(a) is Opaque or (issubclass(type(a), Handle) and same(a._makeup(), b._makeup()))
+
+    def same(a: Any, b: Any) -> bool:
+        try:
+            return same_result(store(engine, document, a), store(engine, document, b), document, alike)
+        except UnstorableError:  # a sort key or a prop may be any object, and two such cannot be compared
+            return type(a) is type(b)
+
+    try:
+        second = fn()
+        if same(first, second):
+            return
+        then = f"gave {preview(second)}"
+    except STOPS:
+        raise
+    except BaseException as error:
+        then = f"raised {error!r}"
+    message = (
+        f"It gave {preview(first)} and then, on the same inputs, {then}. "
+        "Keep time, randomness and other outside state in cells, and set them from handlers."
+    )
+    engine.fail(node.action, PatternError(message), "is not idempotent:")

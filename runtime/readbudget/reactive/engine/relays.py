@@ -1,0 +1,44 @@
+"""Relays: the nodes behind `lookup` and resources."""
+
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.reactive.engine.caps import STOPS
+from readbudget.reactive.engine.graph import CLEAN, Reaction, promote, rewire
+from readbudget.reactive.store.leaves import same_leaf
+from readbudget.reactive.store.nodes import is_indirect
+from readbudget.reactive.tracking import Place, Source
+
+
+class Relay(Reaction):
+    """Passes on a part of its sources, so that its readers rerun for that part alone.
+
+    It runs no user code and reads nothing, so its runs are not attempts.
+    """
+
+    __slots__ = ("__weakref__", "inputs")
+
+    def __init__(self, inputs: list[Source], producer: Reaction, fn: Callable[[], Any], document: Place) -> None:
+        super().__init__(producer.engine, fn, producer.action, document)
+        self.inputs = inputs
+
+    def run(self) -> None:
+        if self.reads is not self.inputs:
+            rewire(self, self.inputs)
+        # Whatever it demands is demanded by its reader, and not by the run that last had the meter.
+        engine = self.engine
+        engine.attempt, engine.stamp, engine.reads = engine.outer, object(), []
+        try:
+            value = self.fn()
+        except STOPS:
+            raise
+        except BaseException as error:
+            changed = error is not self.error
+            self.hold(error)
+        else:
+            changed = not same_leaf(value, self.value)
+            self.value, self.error, self.traceback = value, None, None
+            self.special = is_indirect(self.document, value)
+        self.state = CLEAN
+        if changed and self.observers is not None:
+            promote(self)

@@ -1,0 +1,215 @@
+"""The coordinator: the run that brings an operator into line with its list, and the runs of its rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any, ClassVar
+
+from readbudget.reactive.engine.graph import CLEAN, DIRTY, Reaction, end, unlink
+from readbudget.reactive.engine.rechecks import rechecked
+from readbudget.reactive.engine.refresh import pull, refresh
+from readbudget.reactive.engine.state import Engine
+from readbudget.reactive.operators.following import Entry, Follower
+from readbudget.reactive.store.leaves import ABSENT, same_leaf, unboxed
+from readbudget.reactive.store.nodes import Indexed, is_node
+from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.tracking import Place
+
+by_rank = attrgetter("rank")
+
+
+def list_in(value: Any, operator: str) -> Indexed:
+    if not issubclass(type(value), Indexed):
+        raise TypeError(
+            f"`{operator}` needs a list, but its source holds {preview(value)}. "
+            "Make one with a computed, such as `computed(lambda: list(d.get().values()))`."
+        )
+    node: Indexed = value
+    return node
+
+
+class Coordinator(Reaction):
+    """It pays 1 for its source, and 1 for each row that is new or has a new result.
+
+    A subclass says what to ask of a row, and keeps the answers of the entries that it is told to `attach`.
+    """
+
+    __slots__ = ("callback", "failing", "follower", "read_source", "row_action", "rows")
+
+    stores_answers: ClassVar[bool] = False  # they go into the result, and are not only keys
+
+    def __init__(
+        self,
+        engine: Engine,
+        action: int,
+        document: Place,
+        read_source: Callable[[], Any],
+        callback: Callable[[Any], Any] | None,
+        row_action: int,
+    ) -> None:
+        super().__init__(engine, self._coordinate, action, document)
+        self.read_source = read_source
+        self.callback = callback
+        self.row_action = row_action
+        self.follower = Follower()
+        self.rows = RowSet(self)
+        self.failing: dict[Entry, None] = {}
+        self.on_end = self._stop
+        self.begin()
+
+    def begin(self) -> None:
+        """Set up the empty result."""
+
+    def ask(self, row: Any) -> Any:
+        """The body of a row attempt."""
+        return row if self.callback is None else self.callback(row)
+
+    def attach(self, entries: list[Entry]) -> None:
+        raise NotImplementedError
+
+    def detach(self, entries: list[Entry]) -> None:
+        """The entries still have the ranks and results that they were attached with."""
+        raise NotImplementedError
+
+    def revise(self, entries: list[Entry]) -> None:
+        """The entries are attached, and their rows have new answers."""
+        self.detach(entries)
+        for entry in entries:
+            entry.result = entry.work.value
+        self.attach(entries)
+
+    def answer(self) -> Any:
+        """The result, in stored form."""
+        raise NotImplementedError
+
+    def pay_for(self, entry: Entry) -> int:
+        return 1
+
+    def changed_in_place(self) -> None:
+        self.value = ABSENT
+
+    def keep(self, value: Any) -> Any:
+        return value
+
+    def _stop(self) -> Iterable[Reaction]:
+        self.follower.stop()
+        return self._release(self.follower.entries)
+
+    def _release(self, entries: list[Entry]) -> list[Reaction]:
+        """The rows of `entries`, cut off so that their end does not mark this operator."""
+        rows = [entry.work for entry in entries if entry.work is not None]
+        for row in rows:
+            unlink(row, self.rows)
+        return rows
+
+    def _coordinate(self) -> Any:
+        engine, stale = self.engine, self.rows.stale
+        delta = self.follower.follow(list_in(self.read_source(), self.document.label))
+        if delta.left:
+            self.detach([entry for entry in delta.left if entry.result is not ABSENT])
+            for entry in delta.dropped:
+                self.failing.pop(entry, None)
+            end(self._release(delta.dropped))
+        self.follower.rank(delta)
+        for entry in delta.fresh:
+            if self.callback is not None or is_node(entry.item):
+                entry.work = Row(self, entry)
+                stale.append(entry.work)
+            else:
+                entry.result = unboxed(entry.item)
+                engine.accesses += 1
+        if delta.arrived:
+            self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
+        refresh(stale, engine)
+        self._take_answers(self.rows.answered())
+        self.rows.stale.clear()
+        self.rows.state = CLEAN
+        engine.note(self.rows)
+        if self.failing:
+            min(self.failing, key=by_rank).work.result()
+        return self.answer()
+
+    def _take_answers(self, rows: list[Row]) -> None:
+        revised, gained, lost = [], [], []
+        cost = 0
+        for row in rows:
+            entry = row.entry
+            row.seen_error = row.error
+            if row.error is not None:
+                self.failing[entry] = None
+                cost += 1
+                if entry.result is not ABSENT:
+                    lost.append(entry)
+                continue
+            cost += self.pay_for(entry)
+            if entry.result is ABSENT:
+                self.failing.pop(entry, None)
+                entry.result = row.value
+                gained.append(entry)
+            else:
+                revised.append(entry)
+        self.engine.accesses += cost
+        if lost:
+            self.detach(lost)
+            for entry in lost:
+                entry.result = ABSENT
+        if revised:
+            self.revise(revised)
+        if gained:
+            self.attach(gained)
+
+
+class Row(Reaction):
+    """The callback, for one entry."""
+
+    __slots__ = ("coordinator", "entry", "seen_error")
+
+    def __init__(self, coordinator: Coordinator, entry: Entry) -> None:
+        engine = coordinator.engine
+        super().__init__(engine, self._ask, coordinator.row_action, coordinator.document)
+        if engine.rechecks:
+            self.fn = rechecked(self, self._ask)
+        self.coordinator = self.owner = coordinator
+        self.entry = entry
+        self.seen_error: BaseException | None = None
+        self.observers = coordinator.rows
+        self.queue = coordinator.rows.stale
+
+    def _ask(self) -> Any:
+        return self.coordinator.ask(unboxed(self.entry.item))
+
+    def keep(self, value: Any) -> Any:
+        return self.store_at(self.document.child(), value) if self.coordinator.stores_answers else value
+
+
+class RowSet(Reaction):
+    """Stands for all of a coordinator's rows. A marked row joins `stale`, so that checking never visits the rest."""
+
+    __slots__ = ("stale",)
+
+    def __init__(self, coordinator: Coordinator) -> None:
+        super().__init__(coordinator.engine, tuple, coordinator.action, coordinator.document)
+        self.stale: list[Reaction] = []
+
+    def answered(self) -> list[Row]:
+        """The rows whose answers the coordinator has yet to take."""
+        rows: list[Any] = self.stale
+        return [
+            row
+            for row in dict.fromkeys(rows)
+            if row.state == CLEAN and (row.error is not row.seen_error or not same_leaf(row.value, row.entry.result))
+        ]
+
+    def run(self) -> None:
+        """No attempt: the coordinator runs only if some answer has changed."""
+        for row in self.stale:
+            if row.state:
+                pull(row)
+        changed = self.answered()
+        self.state = CLEAN
+        if changed:
+            coordinator = changed[0].coordinator
+            coordinator.state, coordinator.cause = DIRTY, changed[0].cause
+        else:
+            self.stale.clear()

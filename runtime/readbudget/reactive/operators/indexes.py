@@ -1,0 +1,163 @@
+"""`group_by` and `key_by`, and `lookup`, whose readers rerun for one key alone."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from readbudget.reactive.engine.graph import DIRTY, Reaction, observers_of, rewire
+from readbudget.reactive.engine.relays import Relay
+from readbudget.reactive.operators.coordinator import Coordinator, by_rank
+from readbudget.reactive.operators.derived import DerivedDict, DerivedList, bring_up_to_date
+from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.ordered import Ordered
+from readbudget.reactive.store.intake import store_key
+from readbudget.reactive.store.leaves import ABSENT, same_leaf
+
+
+class Index(Coordinator):
+    """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
+
+    __slots__ = ("buckets", "in_order", "touched", "view")
+
+    def begin(self) -> None:
+        self.view = DerivedDict._of_(self, self._put_in_order)
+        self.buckets: dict[Hashable, Ordered] = {}
+        self.touched: dict[Hashable, None] = {}
+        self.in_order = False
+
+    def ask(self, row: Any) -> Any:
+        return store_key(self.engine, self.document, super().ask(row))
+
+    def lookup(self, key: Hashable) -> Reaction:
+        raise NotImplementedError
+
+    def new_bucket(self, key: Hashable) -> Ordered:
+        raise NotImplementedError
+
+    def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
+        """Complete a bucket's changes. Returns its value, and whether that changed in place."""
+        raise NotImplementedError
+
+    def attach(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            entry.outputs = (entry.item,)
+        for key, members in self._by_key(entries).items():
+            bucket = self.buckets.get(key)
+            if bucket is None:
+                bucket = self.buckets[key] = self.new_bucket(key)
+            bucket.add(members)
+
+    def detach(self, entries: list[Entry]) -> None:
+        for key, members in self._by_key(entries).items():
+            self.buckets[key].remove(members)
+
+    def _by_key(self, entries: list[Entry]) -> dict[Hashable, list[Entry]]:
+        members: dict[Hashable, list[Entry]] = {}
+        for entry in entries:
+            members.setdefault(entry.result, []).append(entry)
+        self.touched.update(dict.fromkeys(members))
+        return members
+
+    def answer(self) -> Any:
+        data, changed = self.view._data_, False
+        for key in self.touched:
+            bucket = self.buckets[key]
+            value, changed_in_place = self.finish(key, bucket)
+            if not bucket.members:
+                del self.buckets[key]
+                changed |= data.pop(key, ABSENT) is not ABSENT
+            elif changed_in_place or not same_leaf(data.get(key, ABSENT), value):
+                data[key], changed = value, True
+        if self.touched:
+            self.touched = {}
+            was_in_order, self.in_order = self.in_order, False
+            if changed or (was_in_order and self._put_in_order()):
+                self.changed_in_place()
+                self.view._version_ += 1
+        self._release_idle_relays()
+        return self.view
+
+    def _put_in_order(self) -> bool:
+        """Order the keys by their first rows, each as that row gave it. Returns whether that was a change."""
+        if self.in_order:
+            return False
+        before = self.view._data_
+        firsts = sorted((bucket.members[0] for bucket in self.buckets.values()), key=by_rank)
+        self.view._data_ = {entry.result: before[entry.result] for entry in firsts}
+        self.in_order = True
+        return not all(map(same_leaf, before, self.view._data_))
+
+    def _release_idle_relays(self) -> None:
+        """A lookup that nothing reads any more must not add to the time of every later edit."""
+        for relay in list(observers_of(self)):
+            if type(relay) is Relay and relay.observers is None and relay.waiter is None:
+                rewire(relay, [])
+                relay.state = DIRTY
+
+
+class KeyBy(Index):
+    __slots__ = ("relays",)
+
+    def begin(self) -> None:
+        super().begin()
+        self.relays: WeakValueDictionary[Hashable, Relay] = WeakValueDictionary()
+
+    def new_bucket(self, key: Hashable) -> Ordered:
+        return Ordered(by_rank, None)
+
+    def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
+        bucket.finish()
+        return bucket.members[-1].item if bucket.members else None, False
+
+    def lookup(self, key: Hashable) -> Reaction:
+        relay = self.relays.get(key)
+        if relay is None:
+            relay = self.relays[key] = Relay([self], self, partial(self._row, key), self.document.child())
+        return relay
+
+    def _row(self, key: Hashable) -> Any:
+        bring_up_to_date(self)
+        return self.view._data_.get(key)
+
+
+class Group(Ordered):
+    """A key's list. It stays that key's for as long as anything holds it, even while it is empty."""
+
+    __slots__ = ("__weakref__", "index", "relay")
+
+    def __init__(self, index: Index) -> None:
+        place = index.document.child()
+        self.index = index
+        self.relay = Relay([index], index, self._rows, place)
+        super().__init__(by_rank, DerivedList._of_(self.relay, place))
+
+    def _rows(self) -> Any:
+        bring_up_to_date(self.index)
+        return self.view
+
+
+class GroupBy(Index):
+    __slots__ = ("empty_groups",)
+
+    def begin(self) -> None:
+        super().begin()
+        self.empty_groups: WeakValueDictionary[Hashable, Group] = WeakValueDictionary()
+
+    def new_bucket(self, key: Hashable) -> Ordered:
+        return self.empty_groups.pop(key, None) or Group(self)
+
+    def finish(self, key: Hashable, bucket: Any) -> tuple[Any, bool]:
+        changed = bucket.finish()
+        if changed:
+            bucket.relay.value = ABSENT
+        if not bucket.members:
+            self.empty_groups[key] = bucket
+        return bucket.view, changed
+
+    def lookup(self, key: Hashable) -> Reaction:
+        group: Any = self.buckets.get(key) or self.empty_groups.get(key)
+        if group is None:
+            group = self.empty_groups[key] = Group(self)
+        relay: Reaction = group.relay
+        return relay

@@ -1,0 +1,72 @@
+"""Entries kept in order, with the list of their outputs beside them."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.reactive.operators.derived import DerivedList
+from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.store.splices import Splice, differs
+
+_MOST_ONE_BY_ONE = 500
+
+
+class Ordered:
+    """`members` has each entry once for each of its outputs, so a member's index is its output's too."""
+
+    __slots__ = ("key", "members", "mirrored", "splices", "unsorted", "view")
+
+    def __init__(self, key: Callable[[Entry], Any], view: DerivedList | None, *, mirrored: bool = False) -> None:
+        self.key = key
+        self.view = view
+        self.mirrored = mirrored  # the view runs from the last member to the first
+        self.members: list[Entry] = []
+        self.splices: list[Splice] = []
+        self.unsorted = False  # so much has changed that `finish` starts afresh
+
+    def too_many(self, count: int) -> bool:
+        self.unsorted = self.unsorted or count > min(_MOST_ONE_BY_ONE, 4 + len(self.members) // 8)
+        return self.unsorted
+
+    def add(self, entries: list[Entry]) -> None:
+        if self.too_many(len(entries)):
+            self.members += entries
+        else:
+            for entry in entries:
+                self.splice(entry, 0, entry.outputs)
+
+    def remove(self, entries: list[Entry]) -> None:
+        if self.too_many(len(entries)):
+            gone = set(entries)
+            self.members = [entry for entry in self.members if entry not in gone]
+        else:
+            for entry in entries:
+                self.splice(entry, len(entry.outputs), ())
+
+    def splice(self, entry: Entry, length_before: int, outputs: Any) -> None:
+        if not length_before and not outputs:
+            return
+        members = self.members
+        index = bisect_left(members, self.key(entry), key=self.key)
+        start = len(members) - index - length_before if self.mirrored else index
+        if length_before != len(outputs):
+            members[index : index + length_before] = [entry] * len(outputs)
+        self._write(start, start + length_before, list(outputs))
+
+    def show(self, entries: list[Entry]) -> None:
+        """Make the view the outputs of `entries`, whatever it was."""
+        if self.view is not None:
+            self._write(0, len(self.view._data_), [output for entry in entries for output in entry.outputs])
+
+    def _write(self, start: int, stop: int, values: list[Any]) -> None:
+        if self.view is not None:
+            self.splices.append((start, self.view._replace_(start, stop, values), values))
+
+    def finish(self) -> bool:
+        """Complete the changes since the last call, and say whether the view is any different for them."""
+        if self.unsorted:
+            entries = sorted(dict.fromkeys(self.members), key=self.key)
+            self.members, self.unsorted = [entry for entry in entries for _ in entry.outputs], False
+            self.show(entries[::-1] if self.mirrored else entries)
+        splices, self.splices = self.splices, []
+        return bool(splices) and self.view is not None and differs(self.view._data_, splices)

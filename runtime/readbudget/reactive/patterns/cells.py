@@ -1,0 +1,85 @@
+"""Cells: the state of a pattern."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from collections.abc import Callable, MutableSequence
+from typing import TypeVar
+
+from readbudget.reactive.engine.state import running_engine
+from readbudget.reactive.engine.transactions import leftovers_of
+from readbudget.reactive.engine.validators import Validator
+from readbudget.reactive.operators.coordinator import list_in
+from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
+from readbudget.reactive.patterns.readable import Readable
+from readbudget.reactive.store.intake import store, store_written
+from readbudget.reactive.store.leaves import SCALARS, same_leaf
+from readbudget.reactive.store.nodes import Root, check_writable, hand, is_node
+from readbudget.reactive.tracking import Place
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Cell(Readable[T]):
+    """Stored state, which handlers change."""
+
+    __slots__ = ("_root",)
+
+    def __init__(self, root: Root) -> None:
+        self._root = root
+        self.name = root.document.label
+
+    def get(self) -> T:
+        root = self._root
+        meter = root.meter
+        if root.stamp is not meter.stamp:
+            meter.reads.append(root)
+            root.stamp = meter.stamp
+        meter.accesses += 1
+        return hand(meter, root.document, root.value) if root.indirect else root.value  # type: ignore[no-any-return]
+
+    def set(self, value: T) -> None:
+        """Replace the value. Plain data is copied in, and a view is stored as a link."""
+        root = self._root
+        check_writable(root.meter, root.document)
+        root.put(value if type(value) in SCALARS else store_written(root.meter, root.document, value))
+
+    def remove(self: Readable[MutableSequence[R]], row: R) -> None:
+        """Take that very row out of the list, or the first such leaf, for one access."""
+        rows = list_in(self.get(), f"{self.name}.remove")
+        if not hasattr(rows, "remove"):
+            raise TypeError(f"`{self.name}` holds a tuple, which cannot change. Store a list.")
+        check_writable(rows._meter_, rows._place_)
+        data = rows._read_()
+        wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
+        matches = map(operator.is_ if is_node(row) else same_leaf, data, itertools.repeat(wanted))
+        index = next(itertools.compress(itertools.count(), matches), None)
+        if index is None:
+            raise ValueError(
+                f"That row is not in `{self.name}`. Rows are matched by identity, so pass one that was read from it; "
+                f"to remove by equality, use `{self.name}.get().remove(row)`."
+            )
+        rows._splice_(index, index + 1, [])
+
+
+def cell(value: T, name: str | None = None, validate: Callable[[T], object] | None = None) -> Cell[T]:
+    """Store a copy of `value`. A commit is rejected if `validate(value)` raises or returns False."""
+    engine = running_engine("`cell()`")
+    document = Place(checked_name(name) or assigned_name("cell"), writable=True)
+    root = Root(engine, document, store(engine, document, value))
+    engine.created += 1
+    if validate is not None:
+        check_function(validate, "`validate=`")
+        leftovers_of(engine.attempt).validators.append(Validator(engine, root, validate))
+    return Cell(root)
+
+
+def shared(name: str, initial: T) -> Cell[T]:
+    """This participant's replica of the cell `name`, which all participants share. It holds data only."""
+    engine = running_engine("`shared()`")
+    if not isinstance(name, str) or not name:
+        raise TypeError('`shared()` takes a name first, as in `shared("votes", [])`.')
+    engine.created += 1
+    return Cell(engine.cluster.replicas.root(engine, name, initial))

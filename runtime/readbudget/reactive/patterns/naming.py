@@ -1,0 +1,58 @@
+"""A name for a cell or operator that was given none: the variable that it is being assigned to."""
+
+import ast
+import functools
+import itertools
+import linecache
+from types import CodeType
+
+from readbudget.measurement.sites import calling_frame
+from readbudget.reactive.store.leaves import Handle
+
+_MOST_REMEMBERED = 4096
+_known: dict[tuple[int, int], tuple[CodeType, str]] = {}  # holds each code object, so that its id stays its own
+
+
+def assigned_name(default: str) -> str:
+    frame = calling_frame()
+    code, offset = frame.f_code, frame.f_lasti
+    known = _known.get((id(code), offset))
+    if known is None:
+        if len(_known) > _MOST_REMEMBERED:
+            _known.clear()
+        _, end_line, _, end_column = next(itertools.islice(code.co_positions(), offset // 2, None))
+        names = _names_by_end("".join(linecache.getlines(code.co_filename)))
+        known = _known[id(code), offset] = code, names.get((end_line, end_column), "")
+    return known[1] or default
+
+
+@functools.lru_cache(maxsize=32)
+def _names_by_end(source: str) -> dict[tuple[int | None, int | None], str]:
+    """For each call that is assigned to a variable, where it ends and that variable."""
+    try:
+        statements: list[ast.AST] = list(ast.parse(source).body)
+    except SyntaxError:  # a notebook cell with magics in it
+        return {}
+    names = {}
+    for statement in statements:
+        for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+            statements += getattr(statement, field, ())
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            pairs = zip(getattr(target, "elts", ()), getattr(statement.value, "elts", ()), strict=False)
+            for variable, value in [(target, statement.value), *pairs]:
+                if isinstance(variable, ast.Name) and isinstance(value, ast.Call):
+                    names[value.end_lineno, value.end_col_offset] = variable.id
+    return names
+
+
+def checked_name(name: object) -> str | None:
+    if name is not None and (not isinstance(name, str) or not name):
+        raise TypeError(f"name must be text, not {name!r}.")
+    return name
+
+
+def check_function(fn: object, what: str) -> None:
+    if not callable(fn):
+        remedy = "`lambda: value.get()`" if isinstance(fn, Handle) else "a `def` or a `lambda`, without calling it"
+        raise TypeError(f"{what} takes a function, not {fn.__class__.__name__}. Pass {remedy}.")

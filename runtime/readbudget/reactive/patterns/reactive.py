@@ -1,0 +1,67 @@
+"""Computeds and effects, and reading without depending."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, overload
+
+from readbudget.reactive.engine.graph import Reaction, adopt, watcher
+from readbudget.reactive.engine.rechecks import rechecked
+from readbudget.reactive.engine.state import EFFECTS, running_engine
+from readbudget.reactive.engine.transactions import leftovers_of
+from readbudget.reactive.patterns.naming import check_function, checked_name
+from readbudget.reactive.patterns.readable import Computed, start
+from readbudget.reactive.tracking import Place
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[[], object])
+
+
+@overload
+def computed(fn: Callable[[], T], name: str | None = None) -> Computed[T]: ...
+@overload
+def computed(*, name: str | None = None) -> Callable[[Callable[[], T]], Computed[T]]: ...
+def computed(fn: Any = None, name: str | None = None) -> Any:
+    """The value of `fn()`, worked out when something demands it and again only after what it read has changed."""
+    if fn is None and name is not None:
+        return functools.partial(computed, name=name)
+    engine = running_engine("`computed()`")
+    check_function(fn, "`computed()`")
+    action = engine.actions.of(fn, "computed", checked_name(name))
+    node = Reaction(engine, fn, action, Place(engine.actions.names[action], writable=False))
+    if engine.rechecks:
+        node.fn = rechecked(node, fn)
+    return Computed(start(engine, node))
+
+
+@overload
+def effect(fn: F, name: str | None = None) -> None: ...
+@overload
+def effect(*, name: str | None = None) -> Callable[[F], None]: ...
+def effect(fn: Any = None, name: str | None = None) -> Any:
+    """Run `fn()` soon, and again after each confirmed change to what it read. It may send events, but not write."""
+    if fn is None and name is not None:
+        return functools.partial(effect, name=name)
+    engine = running_engine("`effect()`")
+    check_function(fn, "`effect()`")
+    adopt(engine.attempt, watcher(engine, fn, engine.actions.of(fn, "effect", checked_name(name)), EFFECTS))
+    return None
+
+
+@contextlib.contextmanager
+def untracked() -> Iterator[None]:
+    """Reads in this block are counted, but a change to what they read reruns nothing."""
+    engine = running_engine("`untracked()`")
+    attempt = engine.attempt
+    if not isinstance(attempt, Reaction):  # nothing reruns it, and a conflict must see all that it read
+        yield
+        return
+    saved = engine.stamp, engine.reads
+    engine.stamp, engine.reads = object(), []
+    try:
+        yield
+    finally:
+        # A generator can be left in this block, to be closed in some later attempt.
+        if engine.attempt is attempt:
+            leftovers_of(attempt).untracked.update(source.document for source in engine.reads)
+            engine.stamp, engine.reads = saved

@@ -1,0 +1,199 @@
+"""What cells and computeds share, and the operators that make one computed from another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Generic, NoReturn, TypeVar, overload
+
+from readbudget.measurement.sites import calling_site
+from readbudget.reactive.engine.graph import Reaction, adopt
+from readbudget.reactive.engine.refresh import demand
+from readbudget.reactive.engine.state import Engine, running_engine
+from readbudget.reactive.operators import indexes, listings, rankings, totals
+from readbudget.reactive.operators.coordinator import Coordinator, list_in
+from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
+from readbudget.reactive.store.intake import store_key
+from readbudget.reactive.store.leaves import Handle
+from readbudget.reactive.tracking import Place
+
+T_co = TypeVar("T_co", covariant=True)
+R = TypeVar("R")
+U = TypeVar("U")
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Readable(Handle, Generic[T_co]):
+    """A cell or a computed. Those that hold a list have operators, which are lazy and can be chained."""
+
+    __slots__ = ("name",)
+
+    name: str
+
+    def get(self) -> T_co:
+        """The value, for one access. Whatever is reading it is rerun when it changes."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__.lower()} {self.name}>"
+
+    def _not_a_value(self, *_: object) -> NoReturn:
+        raise TypeError(f"{self!r} is not a value itself. Read it with `.get()`.")
+
+    __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _not_a_value
+    __len__ = __iter__ = __contains__ = __getitem__ = __setitem__ = __format__ = _not_a_value
+    __hash__ = object.__hash__
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{self!r} belongs to its runtime and cannot be copied. Copy `snapshot(value.get())`.")
+
+    def __deepcopy__(self, memo: object) -> Readable[T_co]:
+        return self
+
+    def _makeup(self) -> object:
+        return self.name
+
+    def map(self: Readable[Sequence[R]], f: Callable[[R], U], *, name: str | None = None) -> Computed[list[U]]:
+        """`[f(r) for r in rows]`."""
+        return Computed(self._operator(listings.Map, "map", f, name))
+
+    def filter(self: Readable[Sequence[R]], p: Callable[[R], object], *, name: str | None = None) -> Computed[list[R]]:
+        """`[r for r in rows if p(r)]`."""
+        return Computed(self._operator(listings.Filter, "filter", p, name))
+
+    def flat_map(
+        self: Readable[Sequence[R]], f: Callable[[R], Iterable[U]], *, name: str | None = None
+    ) -> Computed[list[U]]:
+        """`[x for r in rows for x in f(r)]`."""
+        return Computed(self._operator(listings.FlatMap, "flat_map", f, name))
+
+    def sort_by(
+        self: Readable[Sequence[R]], key: Callable[[R], Any], reverse: bool = False, *, name: str | None = None
+    ) -> Computed[list[R]]:
+        """`sorted(rows, key=key, reverse=reverse)`."""
+        return Computed(self._operator(rankings.SortByDescending if reverse else rankings.SortBy, "sort_by", key, name))
+
+    def group_by(self: Readable[Sequence[R]], key: Callable[[R], K], *, name: str | None = None) -> Groups[K, R]:
+        """A dict of lists, each in the order of the source."""
+        return Groups(self._operator(indexes.GroupBy, "group_by", key, name))
+
+    def key_by(self: Readable[Sequence[R]], key: Callable[[R], K], *, name: str | None = None) -> Keys[K, R]:
+        """`{key(r): r for r in rows}`."""
+        return Keys(self._operator(indexes.KeyBy, "key_by", key, name))
+
+    def count(
+        self: Readable[Sequence[R]], p: Callable[[R], object] | None = None, *, name: str | None = None
+    ) -> Computed[int]:
+        """`sum(1 for r in rows if p(r))`, or the length."""
+        if p is not None:
+            return Computed(self._operator(totals.Count, "count", p, name))
+        name = self._operator_name("count", name)
+        return builtin_computed(lambda: len(list_in(self.get(), name)._read_()), name)
+
+    @overload
+    def sum(self: Readable[Sequence[R]], f: None = None, *, name: str | None = None) -> Computed[R]: ...
+    @overload
+    def sum(self: Readable[Sequence[R]], f: Callable[[R], U], *, name: str | None = None) -> Computed[U]: ...
+    def sum(self, f: Any = None, *, name: str | None = None) -> Computed[Any]:
+        """`sum(f(r) for r in rows)`, or `math.fsum` of them if any is a float."""
+        return Computed(self._operator(totals.Sum, "sum", f, name, optional=True))
+
+    def min(
+        self: Readable[Sequence[R]], key: Callable[[R], Any] | None = None, *, name: str | None = None
+    ) -> Computed[R | None]:
+        """`min(rows, key=key, default=None)`."""
+        return Computed(self._operator(rankings.Min, "min", key, name, optional=True))
+
+    def max(
+        self: Readable[Sequence[R]], key: Callable[[R], Any] | None = None, *, name: str | None = None
+    ) -> Computed[R | None]:
+        """`max(rows, key=key, default=None)`."""
+        return Computed(self._operator(rankings.Max, "max", key, name, optional=True))
+
+    def _operator_name(self, method: str, name: str | None) -> str:
+        return checked_name(name) or assigned_name(f"{self.name}.{method}")
+
+    def _operator(
+        self, kind: type[Coordinator], method: str, callback: Any, name: str | None, *, optional: bool = False
+    ) -> Coordinator:
+        engine = running_engine(f"`.{method}()`")
+        label, site = self._operator_name(method, name), calling_site()
+        if callback is None and optional:
+            row_action = engine.actions.at(label, "row", site)
+        else:
+            check_function(callback, f"`.{method}()`")
+            row_action = engine.actions.of(callback, "row", name, site)
+        action = engine.actions.at(label, "coordinator", site)
+        return start(engine, kind(engine, action, Place(label, writable=False), self.get, callback, row_action))
+
+
+N = TypeVar("N", bound=Reaction)
+
+
+def start(engine: Engine, node: N) -> N:
+    """Give a new computed to the attempt that is creating it."""
+    adopt(engine.attempt, node)
+    engine.demanded.setdefault(node.action, False)
+    return node
+
+
+def builtin_computed(fn: Callable[[], U], name: str) -> Computed[U]:
+    engine = running_engine(f"`{name}`")
+    action = engine.actions.at(name, "coordinator", calling_site())
+    return Computed(start(engine, Reaction(engine, fn, action, Place(name, writable=False))))
+
+
+class Computed(Readable[T_co]):
+    """A value derived from others: lazy, cached and read-only."""
+
+    __slots__ = ("_node",)
+
+    def __init__(self, node: Reaction, name: str = "") -> None:
+        self._node = node
+        self.name = name or node.document.label
+
+    def get(self) -> T_co:
+        node = self._node
+        engine = node.engine
+        if node.stamp is not engine.stamp:
+            engine.reads.append(node)
+            node.stamp = engine.stamp
+        engine.accesses += 1
+        if node.state or engine.unpublished:
+            demand(node)
+        return node.result() if node.special else node.value  # type: ignore[no-any-return]
+
+    def set(self, value: object) -> NoReturn:
+        raise TypeError(f"{self!r} is read-only. Set the cell that it derives from.")
+
+
+class _Index(Computed[T_co]):
+    __slots__ = ()
+
+    def _lookup(self, key: Any, name: str | None) -> Computed[Any]:
+        index = self._node
+        assert isinstance(index, indexes.Index)
+        if isinstance(key, Readable):
+            return builtin_computed(lambda: self._lookup(key.get(), None).get(), self._operator_name("lookup", name))
+        relay = index.lookup(store_key(index.engine, index.document, key))
+        return Computed(relay, checked_name(name) or f"{self.name}.lookup")
+
+
+class Groups(_Index[dict[K, list[V]]]):
+    """The result of `group_by`."""
+
+    __slots__ = ()
+
+    def lookup(self, key: K | Readable[K], *, name: str | None = None) -> Computed[list[V]]:
+        """The rows with this key, or an empty list. Its readers rerun for this key alone."""
+        return self._lookup(key, name)
+
+
+class Keys(_Index[dict[K, V]]):
+    """The result of `key_by`."""
+
+    __slots__ = ()
+
+    def lookup(self, key: K | Readable[K], *, name: str | None = None) -> Computed[V | None]:
+        """The last row with this key, or None. Its readers rerun for this key alone."""
+        return self._lookup(key, name)

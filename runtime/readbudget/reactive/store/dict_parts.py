@@ -1,0 +1,106 @@
+"""What `.keys()`, `.values()` and `.items()` of a stored dict return."""
+
+import types
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Set, ValuesView
+from typing import TYPE_CHECKING, Any
+
+from readbudget.reactive.store.leaves import ABSENT
+from readbudget.reactive.store.set_reads import SetReads
+from readbudget.reactive.store.views import define
+
+if TYPE_CHECKING:
+    from readbudget.reactive.store.dicts import DictView
+
+
+class _Part:
+    __slots__ = ("_dict_",)
+
+    _name_: str
+
+    def __init__(self, view: "DictView") -> None:
+        self._dict_ = view
+
+    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
+        return keys
+
+    def __len__(self) -> int:
+        return len(self._dict_)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._of_(self._dict_._keys_())
+
+    def __reversed__(self) -> Iterator[Any]:
+        return self._of_(reversed(self._dict_))
+
+    def __repr__(self) -> str:
+        ordered = "o" if hasattr(self._dict_._plain_, "move_to_end") else ""
+        return f"{ordered}dict_{self._name_}({list(self)!r})"
+
+    @property
+    def mapping(self) -> Any:
+        return types.MappingProxyType(self._dict_)
+
+
+class StoredKeys(_Part, SetReads):
+    __slots__ = ()
+
+    __hash__ = None  # type: ignore[assignment]
+    _name_ = "keys"
+
+    def _members_(self) -> "DictView":
+        return self._dict_
+
+    def _accepts_(self, other: Any, *, comparing: bool) -> bool:
+        return isinstance(other, Set if comparing else Iterable)
+
+    def _as_plain_(self, members: Iterable[Any]) -> Any:
+        return dict.fromkeys(members).keys()
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._dict_
+
+
+class StoredValues(_Part):
+    __slots__ = ()
+
+    _name_ = "values"
+
+    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
+        return map(self._dict_._value_, keys)
+
+
+class StoredItems(_Part):
+    __slots__ = ()
+
+    __hash__ = None  # type: ignore[assignment]
+    _name_ = "items"
+
+    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
+        value = self._dict_._value_
+        return ((key, value(key)) for key in keys)
+
+    def __contains__(self, item: object) -> bool:
+        if not isinstance(item, tuple) or len(item) != 2:
+            return False
+        key, wanted = item
+        value = self._dict_._lookup_(key)
+        return value is not ABSENT and (value is wanted or bool(value == wanted))
+
+
+def _on_plain_items(name: str) -> Callable[[StoredItems, Any], Any]:
+    def method(self: StoredItems, other: Any) -> Any:
+        if type(other) is StoredItems:
+            other = other._dict_._take_().items()
+        elif issubclass(type(other), SetReads):
+            other = other._as_plain_(other)
+        return getattr(self._dict_._take_().items(), name)(other)
+
+    return method
+
+
+define(StoredItems, [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")] + ["isdisjoint"], _on_plain_items)
+define(StoredItems, [f"__{r}{name}__" for r in ("", "r") for name in ("and", "or", "sub", "xor")], _on_plain_items)
+
+KeysView.register(StoredKeys)
+ValuesView.register(StoredValues)
+ItemsView.register(StoredItems)

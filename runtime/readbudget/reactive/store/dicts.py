@@ -1,0 +1,186 @@
+"""The view of a dict."""
+
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from typing import Any, ClassVar, Self
+
+from readbudget.reactive.store.dict_parts import StoredItems, StoredKeys, StoredValues
+from readbudget.reactive.store.foreign import as_array_element, check_not_for_json
+from readbudget.reactive.store.intake import store_key
+from readbudget.reactive.store.keyed import KeyedView, lookup_key
+from readbudget.reactive.store.leaves import ABSENT
+from readbudget.reactive.store.nodes import KEYS, check_writable, is_node
+from readbudget.reactive.store.snapshot import plain_key
+from readbudget.reactive.store.views import shallow
+
+
+class DictView(KeyedView):
+    __slots__ = ()
+
+    __hash__ = None  # type: ignore[assignment]
+    _plain_: ClassVar[Any] = dict
+    _again_ = "{...}"
+    __array_struct__ = property(as_array_element)
+
+    @classmethod
+    def _parts_(cls, plain: Any) -> dict[Any, Any]:
+        return dict(plain)
+
+    def _fill_(self, blank: Any, parts: Any) -> Any:
+        blank.update(parts)
+        return blank
+
+    # `__getitem__` and `get` are `_lookup_` written out, only for speed.
+
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is not str and type(key) is not int:
+            return self._item_(key)
+        meter = self._meter_
+        source = self._sources_.get(key)
+        if source is None:
+            source = self._new_source_(key) if meter.attempt.tracks else self._place_
+        if source.stamp is not meter.stamp:
+            meter.reads.append(source)
+            source.stamp = meter.stamp
+        meter.accesses += 1
+        try:
+            return self._hand_(self._data_[key]) if self._indirect_ else self._data_[key]
+        except KeyError:
+            pass
+        return self._missing_(key)
+
+    def get(self, key: Any, default: Any = None, /) -> Any:
+        if type(key) is not str and type(key) is not int:
+            value = self._lookup_(key)
+            return default if value is ABSENT else value
+        meter = self._meter_
+        source = self._sources_.get(key)
+        if source is None:
+            source = self._new_source_(key) if meter.attempt.tracks else self._place_
+        if source.stamp is not meter.stamp:
+            meter.reads.append(source)
+            source.stamp = meter.stamp
+        meter.accesses += 1
+        if self._indirect_ and key in self._data_:
+            return self._hand_(self._data_[key])
+        return self._data_.get(key, default)
+
+    def _item_(self, key: Any) -> Any:
+        value = self._lookup_(key)
+        return self._missing_(plain_key(key)) if value is ABSENT else value
+
+    def _missing_(self, key: Any) -> Any:
+        raise KeyError(key)
+
+    def __contains__(self, key: object) -> bool:
+        return self._has_(key)
+
+    def __len__(self) -> int:
+        return len(self._read_key_(KEYS))
+
+    def __iter__(self) -> Iterator[Any]:
+        check_not_for_json(self)
+        return self._keys_()
+
+    def _keys_(self) -> Iterator[Any]:
+        return self._walk_keys_(iter(self._read_key_(KEYS)))
+
+    def __reversed__(self) -> Iterator[Any]:
+        return self._walk_keys_(reversed(self._read_key_(KEYS)))
+
+    def keys(self) -> StoredKeys:
+        return StoredKeys(self)
+
+    def values(self) -> StoredValues:
+        return StoredValues(self)
+
+    def items(self) -> StoredItems:
+        return StoredItems(self)
+
+    def copy(self) -> Any:
+        return self._shallow_()
+
+    @classmethod
+    def fromkeys(cls, keys: Iterable[Any], value: Any = None, /) -> Any:
+        return cls._plain_.fromkeys(keys, value)
+
+    def __eq__(self, other: object) -> Any:
+        if self is other:
+            return True
+        if not isinstance(other, dict):
+            return NotImplemented
+        if len(self) != len(other):
+            return False
+        for key in self._keys_():
+            mine, theirs = self._value_(key), other.get(key, ABSENT)
+            if theirs is ABSENT or not (mine is theirs or mine == theirs):
+                return False
+        return True
+
+    def __or__(self, other: Any) -> Any:
+        return self._shallow_() | shallow(other) if isinstance(other, dict) else NotImplemented
+
+    def __ror__(self, other: Any) -> Any:
+        return other | self._shallow_() if isinstance(other, dict) else NotImplemented
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        check_writable(self._meter_, self._place_)
+        self._assign_(store_key(self._meter_, self._place_, key), value)
+
+    def __delitem__(self, key: Any) -> None:
+        check_writable(self._meter_, self._place_)
+        self._delete_(key)
+
+    def pop(self, key: Any, default: Any = ABSENT, /) -> Any:
+        check_writable(self._meter_, self._place_)
+        key = lookup_key(key)
+        value = self._lookup_(key)
+        if value is not ABSENT:
+            self._put_(key, ABSENT)
+            return value
+        if default is ABSENT:
+            raise KeyError(key)
+        return default
+
+    def popitem(self) -> tuple[Any, Any]:
+        return self._pop_end_(_last_key, "popitem(): dictionary is empty")
+
+    def _pop_end_(self, end: Callable[[Any], Any], when_empty: str) -> tuple[Any, Any]:
+        check_writable(self._meter_, self._place_)
+        if data := self._read_key_(KEYS):
+            key = end(data)
+            return key, self.pop(key)
+        self._meter_.accesses += 1
+        raise KeyError(when_empty)
+
+    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+        check_writable(self._meter_, self._place_)
+        key = store_key(self._meter_, self._place_, key)
+        value = self._lookup_(key)
+        return self._hand_(self._assign_(key, default)) if value is ABSENT else value
+
+    def update(self, other: Any = (), /, **fields: Any) -> None:
+        check_writable(self._meter_, self._place_)
+        if is_node(other) and isinstance(other, dict):
+            other = other._take_()  # type: ignore[attr-defined]
+        pairs = ((key, other[key]) for key in other.keys()) if hasattr(other, "keys") else other  # noqa: SIM118
+        for key, value in other.items() if type(other) is dict else pairs:
+            self[key] = value
+        for key, value in fields.items():
+            self[key] = value
+
+    def __ior__(self, other: Any) -> Self:
+        self.update(other)
+        return self
+
+    def clear(self) -> None:
+        self._clear_()
+
+
+def _last_key(data: dict[Any, Any]) -> Any:
+    # `reversed` would step over every entry deleted so far, which makes emptying a dict quadratic.
+    key, value = data.popitem()
+    data[key] = value
+    return key
+
+
+MutableMapping.register(DictView)  # this is also what lets `match` treat it as a mapping

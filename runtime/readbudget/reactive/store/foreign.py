@@ -1,0 +1,103 @@
+"""Where C code meets a view: it must get the right answer or fail, and a failure must name the remedy.
+
+C code checks real types, and in a few places takes a view for something else without complaint. Those places call
+the same methods as innocent code does, so the only way to tell is to look at the Python frame that is calling.
+"""
+
+import re
+import sys
+from opcode import opmap
+from traceback import walk_tb
+from types import FrameType
+from typing import Any, NoReturn
+
+from readbudget.reactive.store.nodes import is_node
+
+_REMEDY = "Stored data is a view, not a real dict, list, set or tuple. Pass `snapshot(v)`, a plain deep copy."
+_NAMES_A_VIEW = r"(?:List|Tuple|Dict|Counter|Set|Deque|Table|Array|Attributes)View\b|\bStored(?:Keys|Values|Items)\b"
+_FAILS_ON_PLAIN_DATA_TOO = (
+    r"unhashable|unsupported operand|not supported between|not callable|not subscriptable|does(?:n't| not) support item"
+)
+_WANTS_THE_REAL_THING = (
+    r"must be (?:a |an )?(?:real )?(?:dict|list|tuple)|a tuple of|^Tuple or |^descriptor .* '(?:dict|list|tuple)'"
+    r"|^format argument"
+)
+
+# Arguments of BINARY_OP, which have not changed since Python 3.11. Subscripts joined them in 3.14.
+_BINARY_OP = opmap["BINARY_OP"]
+_REMAINDERS = ((_BINARY_OP, 6), (_BINARY_OP, 19))
+_IN_PLACE = range(13, 26)
+_SUBSCRIPT = (_BINARY_OP, 26)
+_SUBSCRIPTS = (opmap.get("BINARY_SUBSCR"), opmap["STORE_SUBSCR"])
+
+
+def _instruction(frame: FrameType) -> tuple[int, int]:
+    code = frame.f_code.co_code
+    return code[frame.f_lasti], code[frame.f_lasti + 1]
+
+
+def called_in_place() -> bool:
+    """Whether the reflected operator that asks is serving `plain += view`, which must change `plain` itself."""
+    operation, argument = _instruction(sys._getframe(2))
+    return operation == _BINARY_OP and argument in _IN_PLACE
+
+
+def check_not_for_json(view: Any) -> None:
+    """`json.dumps(v, default=str)` would quietly give a view's text, and `default=list` a dict's keys."""
+    caller = sys._getframe(1).f_back
+    outer = caller and caller.f_back  # `default` may be a function that calls `str`
+    if (caller and caller.f_code.co_name == "iterencode") or (outer and outer.f_code.co_name == "iterencode"):
+        raise TypeError(f"json cannot encode a stored {type(view).__name__}. {_REMEDY}")
+
+
+def check_not_for_percent(view: Any) -> None:
+    """`"%s" % v` would quietly show a stored tuple, and not what it holds."""
+    caller = sys._getframe(1).f_back
+    if caller and _instruction(caller) in _REMAINDERS and _may_be_operand(view, caller):
+        raise TypeError(f"`%` cannot take its arguments from a stored tuple: write `text % tuple(v)`. {_REMEDY}")
+
+
+def _may_be_operand(view: Any, frame: FrameType) -> bool:
+    """Whether the right side of the frame's `%` could be `view` itself, and not something that holds it."""
+    import dis
+
+    if frame.f_globals.get("__name__") == "logging":
+        return False
+    *_, before = (step for step in dis.get_instructions(frame.f_code) if step.offset < frame.f_lasti)
+    if re.search("LOAD_(FAST|NAME|GLOBAL|DEREF)", before.opname):
+        name = before.argval[-1] if isinstance(before.argval, tuple) else before.argval
+        return {**frame.f_globals, **frame.f_locals}.get(name, view) is view
+    return not before.opname.startswith("BUILD_")
+
+
+def refuse_as_index(view: Any) -> NoReturn:
+    """`__array_struct__` of a tuple. NumPy asks for it before it takes `grid[v]` for a list of rows to pick."""
+    instruction = _instruction(sys._getframe(1))
+    if instruction[0] in _SUBSCRIPTS or instruction == _SUBSCRIPT:
+        raise TypeError(f"NumPy cannot take a stored tuple as an index: write `array[tuple(v)]`. {_REMEDY}")
+    raise AttributeError("__array_struct__")
+
+
+def as_array_element(view: Any) -> Any:
+    """`__array_struct__` of a dict, which NumPy would otherwise take for a sequence of its keys."""
+    import numpy
+
+    array = numpy.empty((), object)
+    array[()] = view
+    return array.__array_struct__
+
+
+def view_remedy(error: BaseException) -> str:
+    """The sentence to add to an error that a view caused by not being the real thing, or else nothing."""
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    message = str(error) if isinstance(error, TypeError) else ""
+    if not message or "snapshot(" in message or re.search(_FAILS_ON_PLAIN_DATA_TOO, message):
+        return ""
+    if re.search(_NAMES_A_VIEW, message):
+        return _REMEDY
+    at_hand = frames[-1].f_locals if frames else {}
+    if message.endswith("is not JSON serializable"):
+        suspects = [at_hand.get("o")]
+    else:
+        suspects = list(at_hand.values()) if re.search(_WANTS_THE_REAL_THING, message) else []
+    return _REMEDY if any(is_node(value) and isinstance(value, dict | list | tuple) for value in suspects) else ""

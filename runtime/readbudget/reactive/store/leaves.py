@@ -1,0 +1,123 @@
+"""Leaves: the values that are stored as they are, and when two of them are the same."""
+
+import datetime
+import enum
+import functools
+import operator
+import re
+import sys
+import types
+from collections.abc import Hashable
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from readbudget.reactive.store.shapes import key_parts
+
+T = TypeVar("T")
+
+SCALARS: frozenset[type] = frozenset({type(None), bool, int, float, complex, str, bytes})
+"""The commonest leaves, for checks that must be quick."""
+
+
+class Absent:
+    """The value of a key that is not there."""
+
+
+ABSENT: Any = Absent()
+
+
+class Handle:
+    """Base of the runtime's own leaves: cells, computeds, handlers and UI nodes. They are compared by identity."""
+
+    __slots__ = ()
+
+
+class Opaque:
+    """The box that an opaque object is stored in. A read hands over the object itself."""
+
+    __slots__ = ("__weakref__", "content")
+
+    def __init__(self, content: object) -> None:
+        self.content = content
+
+
+def unboxed(value: Any) -> Any:
+    """A stored value as an argument that the runtime hands over."""
+    return value.content if type(value) is Opaque else value
+
+
+def opaque(obj: T) -> T:
+    """Mark `obj` to be stored as one leaf. Work inside it is not counted, and each call makes a new value."""
+    return cast(T, obj if type(obj) is Opaque else Opaque(obj))
+
+
+_CODE = (
+    *(Handle, type, types.GenericAlias, types.FunctionType, types.MethodType, types.BuiltinFunctionType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, functools.partial, type(functools.cache(len))),
+    *(operator.itemgetter, operator.attrgetter, operator.methodcaller),
+)
+_VALUES = (*SCALARS, range, re.Pattern, enum.Enum, datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo)
+# Looked up only in modules that are loaded already: without the module there can be no such value.
+_VALUES_BY_MODULE = {
+    "decimal": ("Decimal",),
+    "fractions": ("Fraction",),
+    "uuid": ("UUID",),
+    "pathlib": ("PurePath",),
+    "ipaddress": ("IPv4Address", "IPv6Address", "IPv4Network", "IPv6Network"),
+    "pandas": ("Period", "Interval"),
+    "pandas.api.typing": ("NAType", "NaTType"),
+}
+
+
+def is_code(kind: type) -> bool:
+    """Functions and the runtime's handles: leaves, but not data."""
+    return issubclass(kind, _CODE) or (kind.__module__.startswith("numpy") and "__call__" in vars(kind))
+
+
+_verdicts: WeakKeyDictionary[type, bool] = WeakKeyDictionary()  # weak, since a class keeps its module's data alive
+
+
+def is_value(kind: type) -> bool:
+    """Immutable values."""
+    if kind in SCALARS:
+        return True
+    verdict = _verdicts.get(kind)
+    if verdict is None:
+        loaded = (
+            getattr(sys.modules.get(module), name, ()) for module, names in _VALUES_BY_MODULE.items() for name in names
+        )
+        verdict = _verdicts[kind] = issubclass(kind, (*_VALUES, *loaded))
+    return verdict
+
+
+def fingerprint(value: Any) -> Hashable:
+    """Equal for two stored values exactly when nothing could tell them apart. Containers go by identity."""
+    kind: Any = type(value)
+    if kind is str:
+        return cast(str, value)
+    if kind is int or kind is bool or kind is bytes:
+        return kind, value
+    if hasattr(kind, "_meter_"):  # a node
+        return id(value)
+    if kind is tuple:  # a key
+        return kind, *map(fingerprint, value)
+    if kind is types.MethodType or kind is types.BuiltinFunctionType:  # made anew by each attribute lookup
+        return kind, id(value.__self__), id(getattr(value, "__func__", None)), value.__name__
+    if is_value(kind) and not issubclass(kind, enum.Enum):
+        # The repr shows what == hides: the sign of zero, NaN, a Decimal's digits, a time's zone and fold.
+        return kind, repr(value), (value if value.__eq__(value) is True and kind.__hash__ is not None else None)
+    parts = key_parts(value)
+    if parts is None:
+        return id(value)
+    return kind, (frozenset if kind is frozenset else tuple)(map(fingerprint, parts))
+
+
+def same_leaf(a: Any, b: Any) -> bool:
+    if a is b:
+        return True
+    kind = type(a)
+    if kind is not type(b):
+        return False
+    if kind is int or kind is str or (kind is float and a and a == a):
+        return bool(a == b)
+    return fingerprint(a) == fingerprint(b)

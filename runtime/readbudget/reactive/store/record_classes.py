@@ -1,0 +1,160 @@
+"""Making the view of a user's record class: the same methods and properties, over stored fields.
+
+It is no subclass, so that the user's `__init_subclass__`, registries and slots are left alone. `super()` still works
+in its methods, because Python asks `__class__`.
+"""
+
+import dataclasses
+import functools
+import inspect
+import operator
+import types
+from abc import ABCMeta
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.reactive.store.lists import SequenceView
+from readbudget.reactive.store.record_views import NamedTupleView, RecordView, is_special
+from readbudget.reactive.store.shapes import slots_of, written_in_python
+from readbudget.reactive.store.views import View, ViewType
+
+# How instances are made, laid out, copied and given attributes is the view's own business.
+_NOT_BORROWED = frozenset(
+    f"__{name}__"
+    for name in """
+    new init del init_subclass subclasshook class_getitem class slots dict weakref module doc annotations annotate
+    abstractmethods getattr setattr delattr reduce reduce_ex getstate setstate getnewargs getnewargs_ex
+    classcell classdictcell
+    """.split()  # noqa: SIM905
+) | {"_abc_impl"}
+_COMPARISONS = ("__eq__", "__lt__", "__le__", "__gt__", "__ge__")
+
+
+class _RecordViewType(ViewType):
+    """Lets `type(v)` stand in for the user's class in everything but `is`."""
+
+    _plain_: Any
+    _twin_class_: Any = None  # `_plain_`, once the class is finished
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        return cls._plain_(*args, **kwargs)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, cls._plain_)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or cls._plain_ is other
+
+    def __hash__(cls) -> int:
+        return hash(cls._twin_class_) if cls._twin_class_ else id(cls)
+
+
+class _FromClass:
+    """A constant or class method, fetched from the user's class each time, since it may change."""
+
+    def __init__(self, kind: type, name: str) -> None:
+        self.kind = kind
+        self.name = name
+
+    def __get__(self, view: Any, owner: Any = None) -> Any:
+        if issubclass(type(view), RecordView) and self.kind.__dictoffset__ and not is_special(self.name):
+            view._read_key_(self.name)  # the instance may come to hide it
+        return getattr(self.kind, self.name)
+
+
+def make_view_class(kind: Any) -> type[View]:
+    is_tuple = issubclass(kind, tuple)
+    namespace: dict[str, Any] = {"__slots__": (), "__module__": kind.__module__, "__doc__": kind.__doc__}
+    namespace |= {"__qualname__": kind.__qualname__, "_plain_": kind}
+    namespace["__new__"] = lambda cls, *args, **kwargs: kind.__new__(kind, *args, **kwargs)
+    if issubclass(kind, types.SimpleNamespace):
+        namespace |= {"__eq__": _equal_namespaces, "__hash__": None}
+    for base in reversed(kind.__mro__):
+        if written_in_python(base) and base.__module__ != "typing":
+            members = vars(base).items()
+            namespace |= {n: _borrow(kind, base, n, member) for n, member in members if n not in _NOT_BORROWED}
+    if is_tuple:
+        # Messages from C code show this name, which is how their remedy is found.
+        return _introduce(_RecordViewType("NamedTupleView", (NamedTupleView,), namespace), kind)
+    declared = {field.name for field in getattr(kind, "__attrs_attrs__", ())}
+    declared |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
+    cached = [name for name, member in namespace.items() if isinstance(member, functools.cached_property)]
+    namespace |= {"_slots_": slots_of(kind), "_declared_": frozenset(declared), "_known_": set()}
+    if kind.__dictoffset__:
+        namespace["__dict__"] = property(RecordView._attributes_)
+    view: Any = _RecordViewType(kind.__name__, (RecordView,), {n: m for n, m in namespace.items() if n not in cached})
+    view._learn_([*declared, *view._slots_, *cached])
+    return _introduce(view, kind)
+
+
+def _introduce(view: Any, kind: Any) -> type[View]:
+    """Abstract bases cache answers by equal classes, so they must give both the same ones before the two hash alike."""
+    if isinstance(kind, ABCMeta):
+        kind.register(view)
+    view._twin_class_ = kind
+    return view  # type: ignore[no-any-return]
+
+
+def _borrow(kind: Any, base: Any, name: str, member: Any) -> Any:
+    """What the view's class has for a member of `base`, which is `kind` or one of its ancestors."""
+    if isinstance(member, types.FunctionType):
+        return _method(base, name, member)
+    if member is None and is_special(name):  # an operation that is switched off
+        return None
+    if isinstance(member, classmethod | staticmethod) or not hasattr(type(member), "__get__"):
+        return _FromClass(kind, name)
+    if issubclass(kind, tuple):
+        if name in vars(base).get("_fields", ()):
+            return property(functools.partial(_element, base._fields.index(name)))
+        if isinstance(member, functools.cached_property):
+            return property(member.func)
+    if isinstance(member, functools.cached_property):
+        return member
+    return _descriptor(kind, member)
+
+
+def _element(index: int, view: NamedTupleView) -> Any:
+    return SequenceView.__getitem__(view, index)  # not `view[index]`, which the user's class may have redefined
+
+
+def _descriptor(kind: Any, member: Any) -> property:
+    def get(view: Any) -> Any:
+        try:
+            return member.__get__(view, kind)
+        except AttributeError as error:
+            if issubclass(type(view), RecordView):
+                view._failure_ = error
+            raise
+
+    settable = inspect.isdatadescriptor(member)
+    return property(get, getattr(member, "__set__", None), getattr(member, "__delete__", None) if settable else None)
+
+
+def _method(base: Any, name: str, function: types.FunctionType) -> Any:
+    code = function.__code__
+    if name == "__repr__" and code.co_qualname.startswith("namedtuple."):  # it formats with `%`
+        return View.__repr__
+    from_dataclass = code.co_qualname.startswith("__create_fn__.")
+    if name not in _COMPARISONS or not (from_dataclass or code.co_filename.startswith("<attrs generated")):
+        return function
+    compare = _equal_dataclasses(base) if from_dataclass and name == "__eq__" else function
+    return lambda view, other: getattr(operator, name)(0, 0) if view is other else compare(view, other)
+
+
+def _equal_dataclasses(kind: Any) -> Callable[[Any, Any], Any]:
+    """The generated `__eq__` reads different fields in different versions of Python. This one never does."""
+    names = [field.name for field in dataclasses.fields(kind) if field.compare]
+
+    def equal(view: Any, other: Any) -> Any:
+        if other.__class__ is not view.__class__:
+            return NotImplemented
+        pairs = ((getattr(view, name), getattr(other, name)) for name in names)
+        return all(mine is theirs or mine == theirs for mine, theirs in pairs)
+
+    return equal
+
+
+def _equal_namespaces(view: Any, other: Any) -> Any:
+    if not isinstance(other, types.SimpleNamespace):
+        return NotImplemented
+    return view is other or vars(view) == vars(other)

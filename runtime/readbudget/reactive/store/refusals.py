@@ -1,0 +1,62 @@
+"""What cannot be stored, and what to tell whoever tried."""
+
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from typing import Any
+
+from readbudget.errors import UnstorableError
+from readbudget.reactive.store.leaves import Opaque
+from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.tracking import Place
+
+Trail = tuple[Any, Any, Any] | None
+"""How a value was reached: the trail of its container, that container's node, and its key there."""
+
+_MOST_STEPS = 16
+_OPAQUE = "wrap it in `opaque(obj)` to store it as one value whose insides are not counted"
+
+
+def path(place: Place, trail: Trail) -> str:
+    """`jobs[0]['buffer']`, from the place where the whole value is going."""
+    steps = []
+    while trail is not None:
+        trail, node, key = trail
+        steps.append(node._step_(key, preview(key)))
+    steps.reverse()
+    if len(steps) > _MOST_STEPS:
+        steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = ["..."]
+    return place.label + "".join(steps)
+
+
+def unstorable(value: Any, where: str) -> UnstorableError:
+    return UnstorableError(
+        f"`{where}` is of type {type(value).__name__}, which cannot be stored: reads of it could not be counted. "
+        f"{_conversion(value)}, or {_OPAQUE}."
+    )
+
+
+def _conversion(value: Any) -> str:
+    kind = type(value)
+    if hasattr(kind, "model_dump"):
+        return "Store `obj.model_dump()`"
+    if issubclass(kind, bytearray | memoryview):
+        return "Store `bytes(obj)`"
+    if issubclass(kind, Mapping):
+        return "Store `dict(obj)`"
+    if issubclass(kind, Iterator | Sequence | KeysView | ValuesView | ItemsView):
+        return "Store `list(obj)`"
+    if issubclass(kind, Set):
+        return "Store `set(obj)`"
+    return "Make it a dict or a dataclass"
+
+
+def unstorable_key(key: Any, where: str) -> UnstorableError:
+    name = "opaque object" if type(key) is Opaque else type(key).__name__
+    return UnstorableError(
+        f"`{where}` has a key or member of type {name}, which cannot be stored. Use immutable values, or tuples, "
+        "frozensets and frozen records of them that compare by value: the object's id or name, say. "
+        f"Or take the whole container and {_OPAQUE}."
+    )
+
+
+def unshareable(what: str, where: str, remedy: str) -> UnstorableError:
+    return UnstorableError(f"`{where}` is {what}, but a shared cell holds only data that can be replicated. {remedy}.")
