@@ -12,31 +12,21 @@ from IPython.display import display
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
+from readbudget.harness.outcome import why_failed
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import Suite, load_cell, load_path
 from readbudget.harness.sweeps import sweep_over
-from readbudget.report.diagnostic import summary_line
 from readbudget.report.report import Report
 from readbudget_ipy import plot, tune
 from readbudget_ipy.formatters import InFull
-from readbudget_ipy.html import elements as e
 from readbudget_ipy.magics.arguments import PARSER, parse_line
 from readbudget_ipy.magics.cells import CellText, RunningCell
 from readbudget_ipy.magics.progress import NotebookProgress
+from readbudget_ipy.magics.showing import PatternTestFailed, hide_echo, say
 from readbudget_ipy.magics.tracebacks import is_users_file
 
 if TYPE_CHECKING:
-    from readbudget.analysis.growth.sweep import Sweep
     from readbudget_ipy.widgets.tuner import Tuner
-
-_NOTHING_FAILED = "FAILED: --expect-fail was given, but every test passed."
-
-
-class PatternTestFailed(AssertionError):
-    """Stops "Run All". The report above it has the detail, so it shows one line and no traceback."""
-
-    def _render_traceback_(self) -> list[str]:
-        return [str(self)]
 
 
 @magics_class
@@ -64,7 +54,7 @@ class PatternTestMagics(Magics):
             lines = _where_it_stopped(interrupt)
             interrupt._render_traceback_ = lambda: lines  # type: ignore[attr-defined]
             raise
-        self._hide_echo(result)
+        hide_echo(self.shell, result)
         return result
 
     patterntest.__doc__ = f"{patterntest.__doc__}\n{PARSER.format_help()}"
@@ -87,20 +77,18 @@ class PatternTestMagics(Magics):
 
         if isinstance(result, Report):
             check_selection(result, flags.select)
-            failure = _failure(result, flags.expect_any)
             drawable = any(test.intervals for test in result.verdict.tests)
         else:
-            failure = _sweep_failure(result, flags.expect_any)
             drawable = bool(result.series)
+        failure = why_failed(result, flags.expect_any)
         if flags.expect_any and not failure:
-            _say("This failure was expected (--expect-fail).")
+            say("This failure was expected (--expect-fail).")
         if flags.plot and drawable:
             display(plot(result))
-        if isinstance(result, Report):
-            if flags.tune and drawable:
-                self._show_tuner(result)
-            if flags.suggest:
-                failure = self._suggest(result, cell, failure)
+        if isinstance(result, Report) and flags.tune and drawable:
+            self._show_tuner(result)
+        if isinstance(result, Report) and flags.suggest:
+            failure = self._suggest(result, cell, failure)
         if failure and not flags.no_raise:
             raise PatternTestFailed(failure)
         return result
@@ -118,65 +106,27 @@ class PatternTestMagics(Magics):
         """Offer limits that fit, and return why the cell still fails, if it does."""
         try:
             suggestion = report.suggest()
-            remaining = _failure(report.judge(suggestion), expect_any=False)
+            remaining = why_failed(report.judge(suggestion))
             if cell is not None and not self._is_unattended() and not remaining:
                 self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
         except UsageError as error:
             return str(error)
         if cell is None:
-            _say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
+            say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
             return failure
         if self._is_unattended():
-            _say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
+            say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
             return failure
         if remaining:
-            _say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
+            say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
             return remaining
-        _say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
+        say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
         return ""  # a front end rewrites no cell that fails
 
     def _is_unattended(self) -> bool:
         """Under `jupyter execute` and its kin, which name no cell and take no input."""
         request = self.shell.get_parent() if hasattr(self.shell, "kernel") else {}
         return self._cell.id is None and request.get("content", {}).get("allow_stdin") is False
-
-    def _hide_echo(self, result: object) -> None:
-        """The result has been shown already, so it must not be shown again as the cell's value."""
-        printers, key = self.shell.display_formatter.ipython_display_formatter.singleton_printers, id(result)
-
-        def restore() -> None:
-            printers.pop(key, None)
-            self.shell.events.unregister("post_execute", restore)
-
-        printers[key] = lambda _, keep_id_in_use=result: printers.pop(key)
-        self.shell.events.register("post_execute", restore)
-
-
-def _failure(report: Report, expect_any: bool) -> str:
-    """Why the cell fails, if it does."""
-    verdict = report.verdict
-    if not expect_any:
-        return "" if verdict.passed else summary_line(verdict)
-    if verdict.passed:
-        return _NOTHING_FAILED
-    if not all(failure.over_budget for failure in verdict.failures):
-        return f"{summary_line(verdict)}. --expect-fail accepts only exceeded limits."
-    return ""
-
-
-def _sweep_failure(result: Sweep, expect_any: bool) -> str:
-    if result.problems:
-        return f"FAILED: {result.problems[0].splitlines()[0]}"
-    for size, report in result.reports.items():
-        if not report.passed:
-            failure = _failure(report, expect_any)
-            return failure and f"{failure}, at {result.parameter}={size}"
-    return _NOTHING_FAILED if expect_any else ""
-
-
-def _say(text: str, source: str = "") -> None:
-    html = e.page(e.note(text), e.preformatted(source) if source else "")
-    display({"text/plain": f"{text}\n{source}".rstrip(), "text/html": str(html)}, raw=True)
 
 
 def _where_it_stopped(interrupt: KeyboardInterrupt) -> list[str]:
