@@ -1,6 +1,8 @@
 """Exact read counts, and budgets that fail a test, for Python code over data."""
 
-from readbudget.analysis.compare.comparison import compare
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from readbudget.errors import (
     Abort,
     ConflictError,
@@ -16,38 +18,69 @@ from readbudget.harness.marking import patterntest
 from readbudget.harness.measuring import measure
 from readbudget.harness.running import run
 from readbudget.harness.steps import Step, step
-from readbudget.harness.sweeps import sweep
 from readbudget.measurement.model import Attempt
 from readbudget.reactive.patterns.cells import Cell, cell, shared
 from readbudget.reactive.patterns.fetching import fetch
 from readbudget.reactive.patterns.handlers import Handler, edit_with_retry, handler
 from readbudget.reactive.patterns.reactive import computed, effect, untracked
-from readbudget.reactive.patterns.readable import Computed, Readable
-from readbudget.reactive.patterns.resources import resource
+from readbudget.reactive.patterns.readable import Computed, Groups, Keys, Readable
+from readbudget.reactive.patterns.resources import Loaded, resource
 from readbudget.reactive.patterns.runtime import Runtime
 from readbudget.reactive.patterns.ui import Element, h, mount, text
 from readbudget.reactive.store.leaves import opaque
 from readbudget.reactive.store.snapshot import snapshot
 from readbudget.report.report import BudgetExceeded, Report
 
+if TYPE_CHECKING:
+    from readbudget.analysis.compare.comparison import Comparison, compare
+    from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
+    from readbudget.budgets.suggest import Suggestion
+    from readbudget.harness.sweeps import sweep
+else:
+    # Most runs need none of these, so they load on first use.
+    _HOMES = {
+        "Comparison": "analysis.compare.comparison",
+        "compare": "analysis.compare.comparison",
+        "GrowthExceeded": "analysis.growth.sweep",
+        "Sweep": "analysis.growth.sweep",
+        "Suggestion": "budgets.suggest",
+        "sweep": "harness.sweeps",
+    }
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'readbudget' has no attribute {name!r}")
+        return getattr(import_module(f"readbudget.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__
+
+
 __all__ = [
     "Abort",
     "Attempt",
     "BudgetExceeded",
     "Cell",
+    "Comparison",
     "Computed",
     "ConflictError",
     "CycleError",
     "DeclarationError",
     "Element",
     "FetchError",
+    "Groups",
+    "GrowthExceeded",
     "Handler",
+    "Keys",
+    "Loaded",
     "NotSettled",
     "PatternError",
     "Readable",
     "Report",
     "Runtime",
     "Step",
+    "Suggestion",
+    "Sweep",
     "UnstorableError",
     "UsageError",
     "cell",

@@ -6,10 +6,10 @@ from typing import Any
 
 from readbudget.errors import PatternError
 from readbudget.harness import assertions
-from readbudget.harness.lockstep import describe_step
+from readbudget.harness.lockstep import adopt_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.recording import Recorder
-from readbudget.harness.steps import UNTAKEN, Step
+from readbudget.harness.steps import UNYIELDED, Step
 from readbudget.measurement.model import Interval, Problem
 from readbudget.reactive.engine.graph import Reaction, end
 from readbudget.reactive.engine.jobs import Call, Expectation
@@ -27,11 +27,11 @@ class Script:
         self.engine = engine
         self.test = test
         self.steps: Iterator[object] = iter(())
-        self.descriptor: int | None = None  # its action
-        self.lazy = False  # producing a step runs the user's code
+        self.descriptor: int | None = None  # the action that stands for producing a later step
+        self.lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self.ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self.failed = False
-        self.worked = False  # its last descriptor read or created something
+        self.worked = False  # producing the last step read or created something
 
     def instantiate(self, /, *args: object, **params: object) -> None:
         def body() -> None:
@@ -73,8 +73,8 @@ class Script:
 
     def _produce(self) -> object:
         step = next(self.steps, ABSENT)
-        if untaken := UNTAKEN.get():
-            untaken.pop(id(step), None)
+        if unyielded := UNYIELDED.get():
+            unyielded.pop(id(step), None)
         return step
 
     def close(self) -> None:
@@ -86,7 +86,7 @@ class Script:
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
     scripts = [Script(engine, test) for engine in recorder.engines]
-    token = UNTAKEN.set({})
+    token = UNYIELDED.set({})
     try:
         with recorder.running():
             recorder.begin("initialization", "initialization")
@@ -97,7 +97,7 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
             while going:
                 going = _next_interval(scripts, recorder, opted_in)
     finally:
-        UNTAKEN.reset(token)
+        UNYIELDED.reset(token)
         for script in scripts:
             script.close()
 
@@ -111,13 +111,14 @@ def _next_interval(scripts: list[Script], recorder: Recorder, opted_in: bool) ->
     for script in scripts:
         steps.append(script.next())
         failed, ended = failed or script.failed, ended and steps[-1] is ABSENT
-    going = not (failed or ended) and describe_step(interval, steps, test.participants, opted_in)
+    going = not (failed or ended) and adopt_step(interval, steps, test.participants, opted_in)
     if going and not interval.skipped:
         _perform(interval, steps, recorder)
     elif failed or ended:
         interval.name, interval.kind = "teardown", "teardown"
-        if not failed and all(isinstance(script.steps, Generator) for script in scripts) and (untaken := UNTAKEN.get()):
-            shown = ", ".join(map(repr, list(untaken.values())[:3]))
+        generators = all(isinstance(script.steps, Generator) for script in scripts)
+        if not failed and generators and (unyielded := UNYIELDED.get()):
+            shown = ", ".join(map(repr, list(unyielded.values())[:3]))
             message = f"The test made steps that it never yielded: {shown}. Yield each, with `skip=True` if need be."
             interval.shares[0].problems.append(Problem("error", message))
         elif not failed and not any(script.worked for script in scripts):
@@ -132,7 +133,7 @@ def _perform(interval: Interval, steps: list[Step], recorder: Recorder) -> None:
     awaited = []
     mounted: list[Reaction] = []
     if interval.kind == "assertion":
-        cluster.settle()  # what its descriptor started
+        cluster.settle()  # finish what the code before the `yield` started
     for index, step in enumerate(steps):
         engine, share = recorder.engines[index], interval.shares[index]
         if step.by is not None and step.by != share.participant:

@@ -1,4 +1,4 @@
-"""Making one step of what each participant's script gave, and checking it before it runs."""
+"""Checking a step before it runs: that it is one, and that all participants gave the same."""
 
 from typing import Any, NamedTuple
 
@@ -19,8 +19,8 @@ class _Terms(NamedTuple):
     read_budget: Limits | None
 
 
-def describe_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
-    """Say in `interval` what its step is. False, with the problem recorded, if that is no step that can be run."""
+def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
+    """Give `interval` the kind, label and limits of its step. False, with the problem recorded, if it cannot be run."""
     for index, step in enumerate(steps):
         if type(step) is Step:
             if not interval.label:

@@ -11,10 +11,10 @@ from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
-from readbudget.harness.tracebacks import with_users_frames
 from readbudget.measurement.actions import function_name
 from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
 from readbudget.measurement.sites import calling_site, innermost
+from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.patterns.naming import check_function
 from readbudget.reactive.store.foreign import view_remedy
@@ -66,7 +66,7 @@ def measure(
         if error is not None:
             if remedy := view_remedy(error):
                 error.add_note(remedy)
-            raise with_users_frames(error)
+            raise without_our_frames(error)
         report.check()
     return report
 

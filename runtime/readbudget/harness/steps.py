@@ -48,7 +48,7 @@ class Step:
         return f"<step.{self.kind} {self.label}>"
 
 
-UNTAKEN: ContextVar[dict[int, Step] | None] = ContextVar("readbudget_untaken", default=None)
+UNYIELDED: ContextVar[dict[int, Step] | None] = ContextVar("readbudget_unyielded", default=None)
 """By id, the steps that the running test has made and not yet given to the harness."""
 
 
@@ -103,8 +103,8 @@ def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, 
         _apply(options, made)
     if _result_is_dropped():
         raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
-    if (untaken := UNTAKEN.get()) is not None:
-        untaken[id(made)] = made
+    if (unyielded := UNYIELDED.get()) is not None:
+        unyielded[id(made)] = made
     return made
 
 

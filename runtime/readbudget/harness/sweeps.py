@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
-import io
-import marshal
 import math
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.measuring import measure
@@ -22,23 +18,17 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.progress import with_progress
 from readbudget.harness.running import load, params_for, run_suite
 from readbudget.harness.suite import Suite
-from readbudget.harness.tracebacks import describe
-from readbudget.measurement.model import Measurement, Problem
 from readbudget.reactive.store.snapshot import preview
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from readbudget.analysis.growth.sweep import Sweep
+    from readbudget.harness.executors import RunAtSize
 
 MOST_SIZES = 1000
 
-_Job = Callable[[float, Options], Report]
-_Work = tuple[_Job, Options]
 _OPTIONS = {field.name for field in dataclasses.fields(Options)}
-# A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
-_TURN = threading.Lock()
 
 
 def sweep(
@@ -75,16 +65,16 @@ def sweep_over(
     executor: Executor | None = None,
 ) -> Sweep:
     """`sweep`, for a parameter whose name is text, and so may be anything."""
-    from readbudget.analysis.growth.sweep import Sweep
-
     sizes = _sizes(name, values)
     options = dataclasses.replace(options, accounting=True)
     if name in options.params:
         raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
-    job = _job(target, args, name, options)
+    run = _run_at_size(target, args, name, options)
     if executor is None:
-        return Sweep(name, {size: job(size, _watched(options, f"{name}={size}")) for size in sizes})
-    return Sweep(name, _run_elsewhere(job, sizes, options, executor))
+        return Sweep(name, {size: run(size, _watched(options, f"{name}={size}")) for size in sizes})
+    from readbudget.harness.executors import run_on  # executors and cloudpickle are slow to import
+
+    return Sweep(name, run_on(executor, run, sizes, options))
 
 
 def _is_series(value: object) -> bool:
@@ -107,7 +97,7 @@ def _sizes(name: str, values: Any) -> list[float]:
     return sorted(set(sizes))
 
 
-def _job(target: object, args: Callable[[Any], object] | None, name: str, options: Options) -> _Job:
+def _run_at_size(target: object, args: Callable[[Any], object] | None, name: str, options: Options) -> RunAtSize:
     if callable(target) and not isinstance(target, PatternTest):
         if not callable(args):
             raise UsageError(
@@ -125,10 +115,10 @@ def _job(target: object, args: Callable[[Any], object] | None, name: str, option
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
         blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])
         suite = dataclasses.replace(suite, tests=swept, blank=blank)
-    return functools.partial(_run_at, suite, name)
+    return functools.partial(_test_at, suite, name)
 
 
-def _run_at(suite: Suite, name: str, size: float, options: Options) -> Report:
+def _test_at(suite: Suite, name: str, size: float, options: Options) -> Report:
     return run_suite(suite, dataclasses.replace(options, params={**options.params, name: size}))
 
 
@@ -153,68 +143,3 @@ def _watched(options: Options, size: str) -> Options:
         watch(lambda: (now := read())._replace(test=f"{now.test} at {size}"))
 
     return dataclasses.replace(options, watch=watch_at_size)
-
-
-def _run_elsewhere(job: _Job, sizes: list[float], options: Options, executor: Any) -> dict[float, Report]:
-    from concurrent.futures import ThreadPoolExecutor, as_completed
-
-    if hasattr(executor, "get_executor"):  # a Dask client
-        executor = executor.get_executor()
-    if isinstance(executor, type) or not hasattr(executor, "submit"):
-        raise UsageError(f"executor must be an executor, such as ProcessPoolExecutor(), not {preview(executor)}.")
-    work: _Work = job, dataclasses.replace(options, watch=None)
-    try:
-        parcel = work if isinstance(executor, ThreadPoolExecutor) else _pickled(work)
-    except Exception as error:
-        raise UsageError(
-            f"The test cannot be sent to the executor: {error}. Create that object inside the test, or drop executor=."
-        ) from None
-
-    reports: dict[float, Report] = {}
-    if options.watch is not None:
-        done = "{} of {} sizes done".format
-        options.watch(lambda: Progress("the sweep", done(len(reports), len(sizes)), _attempts(list(reports.values()))))
-    with contextlib.ExitStack() as leaving:
-        futures = {}
-        for size in reversed(sizes):  # the longest first
-            future = executor.submit(_work_at, parcel, size)
-            leaving.callback(future.cancel)
-            futures[future] = size
-        for future in as_completed(futures):
-            try:
-                reports[futures[future]] = future.result()
-            except UsageError as error:
-                raise UsageError(str(error)) from None
-            except Exception as error:
-                error.__cause__ = None  # a process pool's holds the worker's whole stack
-                problem = Problem("error", f"The executor gave no report: {describe(error.with_traceback(None), '')}")
-                reports[futures[future]] = Report(Measurement(problems=[problem]), None)
-    return reports
-
-
-def _pickled(work: _Work) -> bytes:
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, value: object) -> object:
-            # cloudpickle would drop the file's name, and with it every source line of the reports.
-            if isinstance(value, CodeType):
-                return marshal.loads, (marshal.dumps(value),)
-            return super().reducer_override(value)
-
-    parcel = io.BytesIO()
-    Pickler(parcel).dump(work)
-    return parcel.getvalue()
-
-
-def _work_at(parcel: bytes | _Work, size: float) -> Report:
-    import pickle
-
-    with _TURN:
-        job, options = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
-        return job(size, options)
-
-
-def _attempts(reports: Iterable[Report]) -> int:
-    runs = (run for report in reports for part in report.parts for run in part.measurement.tests)
-    return sum(len(share.attempts) for run in runs for interval in run.intervals for share in interval.shares)

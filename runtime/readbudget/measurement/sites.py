@@ -1,17 +1,27 @@
 """Telling the user's code from ours and from libraries, and finding its text."""
 
 import functools
+import importlib.util
 import linecache
 import os
 import re
 import sys
 import types
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 USER, LIBRARY, STANDARD, OURS = range(4)
+"""Who wrote a file: the user, an installed package, Python itself, or this project."""
+
+
+def _folders_of(package: str) -> list[str]:
+    spec = importlib.util.find_spec(package)
+    return [folder + os.sep for folder in (spec and spec.submodule_search_locations) or ()]
+
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _DEMOS = _PACKAGE + "demos" + os.sep
+_OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 _MOST_LINES = 80
 
@@ -35,13 +45,27 @@ NOWHERE = Site("", 0, 0)
 def author_of(filename: str) -> int:
     if filename.startswith(_DEMOS):
         return USER
-    if filename.startswith(_PACKAGE):
+    if filename.startswith(_OURS):
         return OURS
     if "site-packages" in filename or "dist-packages" in filename:
         return LIBRARY
     # "<string>" is what dataclasses and named tuples generate; attrs names its own.
     generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])
     return STANDARD if generated or filename.startswith(_STANDARD) else USER
+
+
+def users_lines(lines: Iterable[tuple[types.FrameType, int]]) -> Iterator[tuple[types.FrameType, int]]:
+    """The user's own among the lines of a stack or traceback. If there are none, those of installed packages."""
+    installed, found = [], False
+    for line in lines:
+        author = author_of(line[0].f_code.co_filename)
+        if author == USER:
+            found = True
+            yield line
+        elif author == LIBRARY:
+            installed.append(line)
+    if not found:
+        yield from installed
 
 
 def calling_frame() -> types.FrameType:

@@ -9,7 +9,6 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from statistics import linear_regression
 from typing import NamedTuple
 
 CLASSES = ("constant", "logarithmic", "linear", "n log n", "quadratic", "worse")
@@ -175,11 +174,17 @@ def _middle(sizes: Sequence[float]) -> int:
 def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
     """The log of the upper half's slope over the lower half's: 0 for a straight line."""
     middle = _middle(sizes)
-    lower = linear_regression(sizes[: middle + 1], values[: middle + 1]).slope
-    upper = linear_regression(sizes[middle:], values[middle:]).slope
+    lower = _slope(sizes[: middle + 1], values[: middle + 1])
+    upper = _slope(sizes[middle:], values[middle:])
     if upper <= 0:
         return -math.inf
     return math.log(upper / lower) if lower > 0 else math.inf
+
+
+def _slope(xs: Sequence[float], ys: Sequence[float]) -> float:
+    from statistics import linear_regression  # slow to import
+
+    return linear_regression(xs, ys).slope
 
 
 def _noise(sizes: Sequence[float], counts: Sequence[int]) -> float:

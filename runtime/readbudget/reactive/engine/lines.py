@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import takewhile
 from operator import attrgetter
+from traceback import walk_stack
 from types import FrameType
 from typing import TYPE_CHECKING
 
 from readbudget.measurement.collector import LineTally
-from readbudget.measurement.sites import LIBRARY, USER, author_of
+from readbudget.measurement.sites import USER, author_of, users_lines
 from readbudget.reactive.engine.state import Engine
 
 if TYPE_CHECKING:
@@ -49,16 +51,14 @@ class LineEngine(Engine):
 
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""
-        installed = None
-        while frame is not None and not (filename := frame.f_code.co_filename).startswith(_ENGINE_FOLDER):
-            author = author_of(filename)
-            if author == USER:
+        stack = takewhile(lambda line: not line[0].f_code.co_filename.startswith(_ENGINE_FOLDER), walk_stack(frame))
+        for reader, line in users_lines(stack):
+            filename = reader.f_code.co_filename
+            if author_of(filename) == USER:
                 self._user_files.add(filename)
-                return filename, frame.f_lineno
-            if author == LIBRARY and installed is None:
-                installed = filename, frame.f_lineno
-            frame = frame.f_back
-        return installed or self.actions.sites[self.attempt.action][:2]
+            return filename, line
+        action: int = self.attempt.action
+        return self.actions.sites[action][:2]
 
     def take_lines(self) -> LineTally:
         tally, self._tally = self._tally, {}

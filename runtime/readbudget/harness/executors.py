@@ -1,0 +1,86 @@
+"""Running the sizes of a sweep on an executor: other processes, threads or a Dask cluster."""
+
+import contextlib
+import dataclasses
+import io
+import marshal
+import pickle
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+
+from readbudget.errors import UsageError
+from readbudget.harness.options import Options, Progress
+from readbudget.measurement.model import Measurement, Problem
+from readbudget.measurement.tracebacks import describe_error
+from readbudget.reactive.store.snapshot import preview
+from readbudget.report.report import Report
+
+RunAtSize = Callable[[float, Options], Report]
+
+# A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
+_TURN = threading.Lock()
+
+
+def run_on(executor: Any, run: RunAtSize, sizes: list[float], options: Options) -> dict[float, Report]:
+    if hasattr(executor, "get_executor"):  # a Dask client
+        executor = executor.get_executor()
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
+        raise UsageError(f"executor must be an executor, such as ProcessPoolExecutor(), not {preview(executor)}.")
+    work = run, dataclasses.replace(options, watch=None)
+    parcel = work if isinstance(executor, ThreadPoolExecutor) else _pickled(work)
+
+    reports: dict[float, Report] = {}
+    if options.watch is not None:
+        done = "{} of {} sizes done".format
+        options.watch(lambda: Progress("the sweep", done(len(reports), len(sizes)), _attempts(list(reports.values()))))
+    with contextlib.ExitStack() as leaving:
+        futures = {}
+        for size in reversed(sizes):  # the longest first
+            future = executor.submit(_work_at, parcel, size)
+            leaving.callback(future.cancel)
+            futures[future] = size
+        for future in as_completed(futures):
+            try:
+                reports[futures[future]] = future.result()
+            except UsageError as error:
+                raise UsageError(str(error)) from None
+            except Exception as error:
+                error.__cause__ = None  # a process pool's holds the worker's whole stack
+                problem = Problem("error", f"The executor gave no report: {describe_error(error.with_traceback(None))}")
+                reports[futures[future]] = Report(Measurement(problems=[problem]), None)
+    return reports
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> object:
+        # cloudpickle would drop the file's name, and with it every source line of the reports.
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _pickled(work: object) -> bytes:
+    parcel = io.BytesIO()
+    try:
+        _Pickler(parcel).dump(work)
+    except Exception as error:
+        raise UsageError(
+            f"The test cannot be sent to the executor: {error}. Create that object inside the test, or drop executor=."
+        ) from None
+    return parcel.getvalue()
+
+
+def _work_at(parcel: bytes | tuple[RunAtSize, Options], size: float) -> Report:
+    with _TURN:
+        run, options = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
+        return run(size, options)
+
+
+def _attempts(reports: Iterable[Report]) -> int:
+    runs = (run for report in reports for part in report.parts for run in part.measurement.tests)
+    return sum(len(share.attempts) for run in runs for interval in run.intervals for share in interval.shares)

@@ -1,0 +1,78 @@
+"""An exception in the user's own lines: as a short message, or with our frames taken out of its traceback."""
+
+import itertools
+import linecache
+import re
+import traceback
+from collections.abc import Callable, Container
+from types import TracebackType
+
+from readbudget.measurement.model import source_label
+from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of, file_label, users_lines
+
+_MOST_FRAMES = 6
+_MOST_CHARACTERS = 2000
+_MOST_LINKED = 3  # causes, or members of a group
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
+
+
+def describe_error(
+    error: BaseException,
+    cell: str = "",
+    preview: Callable[[object], str] = lambda value: f"<{type(value).__name__}>",
+    remedy: Callable[[BaseException], str] = lambda error: "",
+) -> str:
+    """`ValueError: boom`, the frames that led to it, and its cause. `cell` is the file name of the cell under test.
+
+    `preview` shows an argument of an error whose `str` fails, and `remedy` may give a sentence of advice.
+    """
+
+    def describe(error: BaseException, depth: int) -> str:
+        lines = [_headline(error, cell, preview), *_frames(error, cell), remedy(error)]
+        if isinstance(error, BaseExceptionGroup):
+            others = [("including", inner) for inner in error.exceptions[:_MOST_LINKED]]
+        else:
+            others = [("caused by", error.__cause__)] if error.__cause__ else []
+        lines += [f"{relation} {describe(other, depth + 1)}" for relation, other in others if depth < _MOST_LINKED]
+        return "\n".join(filter(None, lines))
+
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], describe(error, 0))
+
+
+def without_our_frames(error: BaseException, keep: Container[int] = (USER, LIBRARY, STANDARD)) -> BaseException:
+    """`error`, with only the frames of the authors in `keep` left in its traceback."""
+    kept, entry = [], error.__traceback__
+    while entry is not None:
+        if author_of(entry.tb_frame.f_code.co_filename) in keep:
+            kept.append(entry)
+        entry = entry.tb_next
+    for each in reversed(kept):
+        entry = TracebackType(entry, each.tb_frame, each.tb_lasti, each.tb_lineno)
+    return error.with_traceback(entry)
+
+
+def _headline(error: BaseException, cell: str, preview: Callable[[object], str]) -> str:
+    if isinstance(error, SyntaxError) and error.lineno:
+        where = source_label(file_label(error.filename or "", cell), error.lineno)
+        return f"{type(error).__name__}: {error.msg}\n  {where}\n    {(error.text or '').strip()}".rstrip()
+    try:
+        message = "\n".join([str(error), *getattr(error, "__notes__", ())])
+    except Exception:  # it may hold a view, which cannot be read now that its attempt is over
+        message = ", ".join(map(preview, error.args))
+    message = _ADDRESS.sub("", message)
+    if len(message) > _MOST_CHARACTERS:
+        message = message[:_MOST_CHARACTERS] + "..."
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def _frames(error: BaseException, cell: str) -> list[str]:
+    places = ((frame.f_code, line) for frame, line in users_lines(traceback.walk_tb(error.__traceback__)))
+    lines = [
+        f"  {source_label(file_label(code.co_filename, cell), line)}, in {code.co_name}\n"
+        f"    {linecache.getline(code.co_filename, line).strip()}".rstrip()
+        for (code, line), _ in itertools.groupby(places)  # a recursion is shown once
+    ]
+    if len(lines) > _MOST_FRAMES:
+        lines[2:-3] = [f"  ... {len(lines) - 5} more"]
+    return lines
