@@ -3,17 +3,18 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
-from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict
+from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, TestVerdict
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Action
-from readbudget.report.diagnostic import Gauge, Row, interval_rows, most_telling_first, summary_line
+from readbudget.report.diagnostic import summary_line
 from readbudget.report.report import Report
-from readbudget.report.why import one_line
-from readbudget_ipy.palette import OTHER, SERIES
+from readbudget.report.rows import IntervalRow, interval_rows, most_telling_first
+from readbudget.wording import one_line
+from readbudget_ipy.palette import FAIL, OTHER, SERIES
 
 MOST_PARTICIPANTS = 4  # bars for one interval, besides their sum
 _TOO_SMALL = 25  # bars this many times shorter than the longest are magnified
@@ -25,18 +26,43 @@ Extent = tuple[float, float | None]
 """How long a bar is, and where its limit is."""
 
 
+Block = tuple[float, float, str]
+"""A stretch of a bar: its start, its length and its colour."""
+
+
+class Shape(NamedTuple):
+    """What to draw for a bar, in fractions of the axis."""
+
+    blocks: list[Block]
+    excess: Block | None  # from the limit to the end of the bar
+    limit: float | None  # above 1 if it is off the scale
+
+
 class Bar(NamedTuple):
     position: int  # of its interval in the test, or of its contributor in `ranked_runs`
     name: str
     gauge: Gauge
     segments: list[tuple[str, int]]  # a colour and a count for each
     remark: str = ""  # a word on its state, such as "skipped"
+    failing: bool = False
     zoom: float = 1  # it and its limit are drawn this many times their size
 
     @property
     def drawn(self) -> Extent:
-        count, limit, _ = self.gauge
+        count, limit = self.gauge
         return count * self.zoom, limit and limit * self.zoom
+
+    def shape(self, scale: float) -> Shape:
+        """`scale` is the count at the far end of the axis."""
+        unit, (count, limit) = self.zoom / scale, self.gauge
+        starts = accumulate((accesses for _, accesses in self.segments), initial=0)
+        blocks = [
+            (start * unit, size * unit, colour) for start, (colour, size) in zip(starts, self.segments, strict=False)
+        ]
+        if limit is None:
+            return Shape(blocks, None, None)
+        excess = (limit * unit, (count - limit) * unit, FAIL) if self.gauge.exceeded else None
+        return Shape(blocks, excess, limit * self.zoom / scale)
 
     @property
     def zoom_text(self) -> str:
@@ -99,11 +125,11 @@ def most_telling(test: TestVerdict) -> int:
     return max(range(len(test.intervals)), key=rank)
 
 
-def total_bars(test: TestVerdict, legend: Legend, room: int, chosen: int) -> list[Bar]:
-    """At most `room` bars, for the interval at `chosen` and the most telling others, in the order of the test."""
+def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> list[Bar]:
+    """At most `most` bars, for the interval at `chosen` and the most telling others, in the order of the test."""
     each_takes = len(interval_rows(test.intervals[chosen], MOST_PARTICIPANTS))
     names = dict.fromkeys(each.interval.name for each in [test.intervals[chosen], *most_telling_first(test.intervals)])
-    wanted = set(list(names)[: room // each_takes])
+    wanted = set(list(names)[: most // each_takes])
     shown = {position: each for position, each in enumerate(test.intervals) if each.interval.name in wanted}
 
     # Intervals under one limit are magnified together, so that they stay comparable.
@@ -112,7 +138,7 @@ def total_bars(test: TestVerdict, legend: Legend, room: int, chosen: int) -> lis
     for position, each in shown.items():
         peaks[each.key or position] = max(peaks[each.key or position], each.total)
     return [
-        _total_bar(position, each, row, legend)._replace(zoom=_zoom(peaks[each.key or position], largest))
+        _total_bar(position, row, legend)._replace(zoom=_zoom(peaks[each.key or position], largest))
         for position, each in shown.items()
         for row in interval_rows(each, MOST_PARTICIPANTS)
     ]
@@ -130,16 +156,15 @@ def _round_down(number: int) -> int:
     return max(digit * power for digit in (1, 2, 5) if digit * power <= number)
 
 
-def _total_bar(position: int, interval: IntervalVerdict, row: Row, legend: Legend) -> Bar:
-    own = [share for share in interval.shares if one_line(share.participant) == row.participant] or interval.shares
-    segments = legend.segments(own)
+def _total_bar(position: int, row: IntervalRow, legend: Legend) -> Bar:
     if row.total.exceeded or row.max_run.exceeded:
         remark = "exceeded" if row.total.exceeded else "per_run exceeded"
     elif row.status == "failed":  # perhaps only because the participants' sum did
-        remark = "failed" if any(share.share.problems for share in own) else ""
+        remark = "failed" if any(share.share.problems for share in row.shares) else ""
     else:
         remark = "" if row.status == "passed" else row.status
-    return Bar(position, ", ".join(filter(None, (row.title, row.participant))), row.total, segments, remark)
+    name = ", ".join(filter(None, (row.title, row.participant)))
+    return Bar(position, name, row.total, legend.segments(row.shares), remark, row.status in ("failed", "incomplete"))
 
 
 def ranked_runs(interval: IntervalVerdict) -> list[Contributor]:
@@ -152,13 +177,12 @@ def contributor_name(contributor: Contributor, legend: Legend) -> str:
 
 
 def run_bar(position: int, contributor: Contributor, limit: int | None, legend: Legend) -> Bar:
-    limit = limit if contributor.reactive else None
-    gauge = Gauge(contributor.max_run, limit, limit is not None and contributor.max_run > limit)
+    gauge = Gauge(contributor.max_run, limit if contributor.reactive else None)
     name = contributor_name(contributor, legend)
     if contributor.runs > 1:
         name += f", {contributor.runs:,} runs"
     remark = "exceeded" if gauge.exceeded else "" if contributor.reactive else "in total only"
-    return Bar(position, name, gauge, [(legend.colour(contributor.action), gauge.measured)], remark)
+    return Bar(position, name, gauge, [(legend.colour(contributor.action), gauge.measured)], remark, gauge.exceeded)
 
 
 def scale_of(extents: Sequence[Extent], farthest_limit: float = FARTHEST_LIMIT) -> float:
@@ -177,7 +201,4 @@ def binned(gauges: Sequence[Gauge], most: int) -> list[Gauge]:
 
 def step_totals(test: TestVerdict) -> list[Gauge]:
     """The total of every step, for an overview of a long test."""
-    return [
-        Gauge(each.total, each.limits.total, bool(each.failures) and any(one.kind == "total" for one in each.failures))
-        for each in test.intervals[1:]
-    ]
+    return [Gauge(each.total, each.limits.total) for each in test.intervals[1:]]

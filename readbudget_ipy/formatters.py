@@ -3,22 +3,16 @@
 from typing import Any
 
 from readbudget.analysis.compare.comparison import Comparison
-from readbudget.render.text import report_text
 from readbudget.report.report import Report
 from readbudget_ipy.html.analysis import comparison_html, sweep_html
-from readbudget_ipy.html.listing import listing_html
 from readbudget_ipy.html.report import report_html
 
 
 def register_formatters(shell: Any) -> None:
     html = shell.display_formatter.formatters["text/html"]
-    html.for_type(Report, _with_lines)
+    html.for_type(Report, lambda report: str(report_html(report)))
     html.for_type(Comparison, lambda comparison: str(comparison_html(comparison)))
     html.for_type_by_name("readbudget.analysis.growth.sweep", "Sweep", lambda sweep: str(sweep_html(sweep)))
-
-
-def _with_lines(report: Report, verbose: bool = False) -> str:
-    return str(report_html(report, verbose) + listing_html(report))
 
 
 class InFull:
@@ -28,7 +22,7 @@ class InFull:
         self._report = report
 
     def _repr_html_(self) -> str:
-        return _with_lines(self._report, verbose=True)
+        return str(report_html(self._report, verbose=True))
 
     def __repr__(self) -> str:
-        return report_text(self._report.verdict, verbose=True)
+        return self._report.text(verbose=True)

@@ -161,7 +161,7 @@ class Results:
             terminalreporter.section(nodeid, "_")
             terminalreporter.line(self.diagnostics[nodeid])
         if self.outcomes or self.path:
-            from readbudget.report.why import plural
+            from readbudget.wording import plural
 
             outcomes = self.outcomes.values()
             clauses = [f"{plural(len(outcomes), 'pattern test')} ran"]

@@ -1,5 +1,8 @@
 """Measurements built by hand, so that budgets and reports can be tested on exact counts."""
 
+from hypothesis import settings
+from hypothesis import strategies as st
+
 from readbudget.budgets.declare import parse_declaration
 from readbudget.measurement.model import Action, Interval, Measurement, Problem, Share, TestRun
 from readbudget.measurement.records import COLUMNS
@@ -13,6 +16,13 @@ ACTIONS = [
     Action("price", "row", "", 9, ""),
 ]
 TOTAL, SET_QTY, RENDER, CHECK, PRICE = range(len(ACTIONS))
+
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=50)
+
+
+def some(**values):
+    """Dicts with any of these keys."""
+    return st.fixed_dictionaries({}, optional=values)
 
 
 def attempt(action, accesses, **fields):
@@ -51,7 +61,7 @@ def report(*runs, budgets=None, **fields):
 
 
 def cart(**fields):
-    """Costs 302, 304 and 1."""
+    """Its total reads 1 + 3 * 100 = 301. So it costs 301 + 1 to render, 2 + 301 + 1 to edit, and 1 to check."""
     qty = "lines[*].qty"
     return trial(
         interval(
@@ -64,8 +74,8 @@ def cart(**fields):
     )
 
 
-def room():
-    """In step 1, alice makes 11 accesses and bob 10."""
+def duet():
+    """In step 1, alice makes 1 + 10 accesses and bob 10."""
     step = interval(share(attempt(SET_QTY, 1), attempt(TOTAL, 10), who="alice"), share(attempt(TOTAL, 10), who="bob"))
     return trial(step, name="room", participants=("alice", "bob"))
 

@@ -13,7 +13,7 @@ from readbudget.budgets.verdicts import TestVerdict
 from readbudget.errors import UsageError
 from readbudget.report.diagnostic import headline, summary_line, verdict_word
 from readbudget.report.report import Report
-from readbudget.report.why import one_line, plural
+from readbudget.wording import one_line, plural
 from readbudget_ipy import bars
 from readbudget_ipy.bars import Bar, Legend
 from readbudget_ipy.figures.figure import TEXT, Chart, new_figure, plain_legend, style_axes
@@ -107,16 +107,15 @@ def _draw_bars(axes: Axes, title: str, drawn: Sequence[Bar], rows: int) -> None:
     axes.set(xlim=(0, scale), ylim=(rows - 0.65, -0.75), yticks=[])
     axes.spines["left"].set_visible(False)
     for row, bar in enumerate(drawn):
-        (count, limit), exceeded = bar.drawn, bar.gauge.exceeded
-        start = 0.0
-        for colour, width in bar.segments:
-            axes.barh(row, width * bar.zoom, 0.34, left=start, color=colour, linewidth=0)
-            start += width * bar.zoom
-        if limit is not None:
-            marker = {"marker": "|", "markersize": 13, "markeredgewidth": 2} if limit <= scale else {"marker": ">"}
-            axes.plot(min(limit, scale), row, color=INK, clip_on=False, scalex=False, **marker)
-            if exceeded:
-                axes.barh(row + 0.23, count - limit, 0.08, left=limit, color=FAIL, linewidth=0)
+        shape, exceeded = bar.shape(scale), bar.gauge.exceeded
+        for start, length, colour in shape.blocks:
+            axes.barh(row, length * scale, 0.34, left=start * scale, color=colour, linewidth=0)
+        if shape.excess:
+            start, length, colour = shape.excess
+            axes.barh(row + 0.23, length * scale, 0.08, left=start * scale, color=colour, linewidth=0)
+        if shape.limit is not None:
+            marker = {"marker": "|", "markersize": 13, "markeredgewidth": 2} if shape.limit <= 1 else {"marker": ">"}
+            axes.plot(min(shape.limit, 1) * scale, row, color=INK, clip_on=False, scalex=False, **marker)
         numbers = "  ".join(filter(None, (bar.remark, bar.gauge.text)))
         name = shorten(bar.name, max(16, 56 - len(numbers) - len(bar.zoom_text))) + bar.zoom_text
         axes.text(0, row - 0.24, name, va="bottom", in_layout=False, **_LABEL)
@@ -132,4 +131,4 @@ def _draw_overview(axes: Axes, test: TestVerdict) -> None:
         axes.stairs([each.measured * (each.exceeded == over) for each in gauges], edges, fill=True, color=colour)
     limits = [float("nan") if each.limit is None else each.limit for each in gauges]
     axes.stairs(limits, edges, baseline=None, color=INK, linewidth=1)
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, bars.scale_of([each[:2] for each in gauges])))
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, bars.scale_of(gauges)))

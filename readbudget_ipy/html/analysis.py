@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from readbudget.analysis.compare.comparison import Comparison
-from readbudget.analysis.compare.overview import HEADINGS, ChangeRow
+from readbudget.analysis.compare.overview import ChangeRow
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import ACCENT, FAIL, MUTED, PASS, WARN
@@ -51,7 +51,7 @@ def comparison_html(comparison: Comparison) -> Markup:
     return e.page(
         e.card(
             e.heading(shown.word, colour == PASS, shown.summary),
-            e.table(HEADINGS, map(_change_row, shown.rows), "lrrrr") if shown.rows else "",
+            e.table(shown.headings, map(_change_row, shown.rows), "lrrrr") if shown.rows else "",
             e.note(shown.footnote) if shown.footnote else "",
             *flags,
             colour=colour,

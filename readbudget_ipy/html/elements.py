@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup, escape
 
-from readbudget_ipy.palette import ACCENT, FAIL, MUTED, RULE, TRACK, WASH
+from readbudget_ipy.palette import MUTED, RULE, TRACK, WASH
 
 MONO = "font-family:Menlo,Consolas,monospace;font-size:12px;"
 ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;"
@@ -127,14 +127,3 @@ def limit_mark(position: float) -> str:
 def track(blocks: Iterable[str], height: int = 10) -> Markup:
     style = f"position:relative;height:{height}px;border-radius:2px;background-color:{TRACK}"
     return tag("div", Markup("".join(blocks)), style=style)
-
-
-def bar(count: float, scale: float, colour: str = ACCENT) -> Markup:
-    return track([block(0, count / (scale or 1), colour)])
-
-
-def limit_bar(count: int, limit: int) -> Markup:
-    """A count drawn against its limit, red where it is beyond."""
-    scale = max(count, limit, 1)
-    within = block(0, min(count, limit) / scale, ACCENT)
-    return track([within, block(limit / scale, (count - limit) / scale, FAIL), limit_mark(limit / scale)])

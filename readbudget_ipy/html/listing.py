@@ -2,10 +2,7 @@
 
 from markupsafe import Markup
 
-from readbudget.budgets.verdicts import TestVerdict
-from readbudget.report.listing import Line, listing_of
-from readbudget.report.report import Report
-from readbudget.report.why import one_line
+from readbudget.report.listing import Line, SourceListing
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import MUTED, WASH
@@ -14,28 +11,18 @@ _HEAT = "rgba(235,140,40,{:.2f})"  # translucent, so that the page's own text co
 _COLD, _HOT = 0.08, 0.5
 
 
-def listing_html(report: Report) -> Markup:
-    """The listing of each test. It is empty unless the run had `lines=True`."""
-    tests = report.verdict.tests
-    listings = [lines_html(test, named=len(tests) > 1) for test in tests]
-    return e.page(*listings) if any(listings) else e.NOTHING
-
-
-def lines_html(test: TestVerdict, named: bool = False) -> Markup:
-    """One test's listing, to go inside its card."""
-    listing = listing_of(test)
+def listing_html(listing: SourceListing | None) -> Markup:
     if listing is None:
         return e.NOTHING
     rows = []
-    for file, lines in listing.excerpts:
-        if file or len(listing.excerpts) > 1:
-            rows.append(_row("", "", "", e.muted(file or "this cell")))
+    for heading, lines in listing.excerpts:
+        rows += [_row("", "", "", e.muted(heading))] * bool(heading)
         for line in lines:
             rows += [_row("", "", "⋮", "")] * line.after_gap + [_line(line)]
     box = f"width:100%;margin:6px 0 0;border:0;border-collapse:collapse;table-layout:auto;background-color:{WASH}"
     return tag(
         "div",
-        tag("b", f"{one_line(test.title)}: " * named + listing.heading),
+        tag("b", listing.heading),
         tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
         e.note(listing.footnote) if listing.footnote else "",
         style="margin-top:10px",

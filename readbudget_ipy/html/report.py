@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
-from readbudget.report.diagnostic import Gauge, Row, TestDiagnostic, diagnose
+from readbudget.budgets.verdicts import Gauge
+from readbudget.report.contributors import Item
+from readbudget.report.diagnostic import Banner, TestDiagnostic, diagnose
 from readbudget.report.report import Report
-from readbudget.report.why import Item, Paragraph, one_line
+from readbudget.report.rows import IntervalRow
+from readbudget.report.why import Paragraph
 from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.charts import gauge_bar, gauge_html
 from readbudget_ipy.html.elements import tag
-from readbudget_ipy.palette import FAIL, MUTED, OTHER, PASS, WARN
+from readbudget_ipy.html.listing import listing_html
+from readbudget_ipy.palette import FAIL, MUTED, PASS, WARN
 
 MOST_OPEN_TESTS = 2  # with more tests than this, only the first failures are unfolded
 SCREEN_LINES = 24  # explanations past this are folded under their headings
@@ -21,16 +26,17 @@ def report_html(report: Report, verbose: bool = False) -> Markup:
     diagnostic = diagnose(report.verdict, verbose)
     parts = []
     if diagnostic.summary:
-        word, _, text = diagnostic.summary.partition(": ")
-        parts.append(tag("div", e.heading(word, report.passed, text), style="margin:4px 0 8px"))
-    for problem in diagnostic.problems:
-        title = e.heading("FAILED", False, problem.heading.removeprefix("FAILED").lstrip(": "))
-        parts.append(e.card(title, e.preformatted(problem.detail), colour=FAIL))
+        parts.append(tag("div", _banner(diagnostic.summary), style="margin:4px 0 8px"))
+    parts += [e.card(_banner(each), e.preformatted(each.detail), colour=FAIL) for each in diagnostic.problems]
     tests = diagnostic.tests
     unfolded = tests if len(tests) <= MOST_OPEN_TESTS else [each for each in tests if not each.test.passed]
     titles = {each.test.title for each in unfolded[:MOST_OPEN_TESTS]}
     parts += [_test_html(each, verbose or each.test.title in titles, verbose) for each in tests]
     return e.page(*parts, *map(e.note, diagnostic.notes))
+
+
+def _banner(banner: Banner) -> Markup:
+    return e.heading(banner.word, banner.passed, f"{banner.path}: {banner.text}" if banner.path else banner.text)
 
 
 def _test_html(test: TestDiagnostic, unfolded: bool, verbose: bool) -> Markup:
@@ -40,7 +46,7 @@ def _test_html(test: TestDiagnostic, unfolded: bool, verbose: bool) -> Markup:
     for position, paragraph in enumerate(test.paragraphs):
         lines += 2 + len(paragraph.items) + paragraph.detail.count("\n")
         body.append(paragraph_html(paragraph, folded=position > 0 and lines > SCREEN_LINES and not verbose))
-    body += map(e.note, test.notes)
+    body += [listing_html(test.listing), *map(e.note, test.notes)]
     colour = PASS if passed else FAIL
     if unfolded:
         return e.card(title, *body, colour=colour)
@@ -53,7 +59,7 @@ def intervals_html(test: TestDiagnostic) -> Markup:
     return _table(test.rows) + (e.note("; ".join(test.footnotes)) if test.footnotes else e.NOTHING)
 
 
-def _table(rows: Sequence[Row]) -> Markup:
+def _table(rows: Sequence[IntervalRow]) -> Markup:
     if not rows:
         return e.NOTHING
     scale = max(row.total.measured for row in rows)
@@ -61,9 +67,8 @@ def _table(rows: Sequence[Row]) -> Markup:
     total_width, run_width = _limit_width(row.total for row in rows), _limit_width(row.max_run for row in rows)
     lines = []
     for row, above in zip(rows, [None, *rows], strict=False):
-        count, limit, _ = row.total
         title = "" if above is not None and above.title == row.title else e.short_name(row.title, 40)
-        bar = e.bar(count, scale, OTHER) if limit is None else e.limit_bar(count, limit)
+        bar = gauge_bar(row.total, scale)
         status = e.muted("passed") if row.status == "passed" else e.coloured(row.status, _STATUS_COLOURS[row.status])
         who = [e.short_name(row.participant, 24)] * named
         lines.append([title, *who, bar, gauge_html(row.total, total_width), gauge_html(row.max_run, run_width), status])
@@ -74,15 +79,6 @@ def _table(rows: Sequence[Row]) -> Markup:
 def _limit_width(gauges: Iterable[Gauge]) -> int:
     """About the pixels that the longest limit takes."""
     return max((16 + 8 * len(f"{gauge.limit:,}") for gauge in gauges if gauge.limit is not None), default=0)
-
-
-def gauge_html(gauge: Gauge, limit_width: int = 0) -> Markup:
-    """Given the same `limit_width`, the counts in a column line up."""
-    count = f"{gauge.measured:,}"
-    text = "" if gauge.limit is None else f" / {gauge.limit:,}"
-    room = f"display:inline-block;min-width:{limit_width}px;text-align:left;white-space:pre" if limit_width else ""
-    limit = tag("span", text, style=f"color:{MUTED};{room}")
-    return e.join([e.coloured(count, FAIL) if gauge.exceeded else count, limit])
 
 
 def paragraph_html(paragraph: Paragraph, folded: bool = False) -> Markup:
@@ -98,9 +94,5 @@ def paragraph_html(paragraph: Paragraph, folded: bool = False) -> Markup:
 def _item_html(item: Item, digits: int) -> Markup:
     width = 8 * digits + 8
     count = tag("span", f"{item.accesses:,}", style=f"float:left;width:{width}px;text-align:right")
-    if item.contributor is None:
-        text = e.muted(item.text)
-    else:
-        before, name, after = item.text.partition(one_line(item.contributor.action.name))
-        text = e.join([before, tag("b", name, style=e.MONO), after])
+    text = e.join([item.before, tag("b", item.name, style=e.MONO), item.after]) if item.name else e.muted(item.after)
     return tag("div", count, " ", tag("div", text, style=f"margin-left:{width + 12}px"), style="margin-top:2px")

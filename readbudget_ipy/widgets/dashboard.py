@@ -7,16 +7,17 @@ from pathlib import Path
 import ipywidgets as w
 from markupsafe import Markup
 
+from readbudget.budgets.verdicts import Gauge
 from readbudget.demos import DEFAULT_SIZE, DEMOS, MAX_SIZE, MIN_SIZE, Demo
-from readbudget.measurement.model import PER_RUN_KINDS
-from readbudget.report.diagnostic import Gauge, diagnose_test, interval_rows, verdict_word
+from readbudget.report.diagnostic import diagnose_test, verdict_word
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command
-from readbudget.report.why import plural
+from readbudget.report.rows import interval_rows
+from readbudget.wording import plural
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.html.charts import columns_html
+from readbudget_ipy.html.charts import columns_html, gauge_bar, gauge_html
 from readbudget_ipy.html.elements import tag
-from readbudget_ipy.html.report import gauge_html, paragraph_html
+from readbudget_ipy.html.report import paragraph_html
 from readbudget_ipy.palette import FAIL, PASS
 from readbudget_ipy.widgets.base import Panel, box, copyable, html, set_visible
 from readbudget_ipy.widgets.demo_runs import run_demos
@@ -99,12 +100,7 @@ def _card(demo: Demo, report: Report, fixed: bool = False) -> Markup:
     test = report.verdict.tests[0]
     step = test.intervals[1]
     (row,) = interval_rows(step)
-    log, limit = step.shares[0].share.attempts, step.limits.per_run
-    runs = [
-        Gauge(accesses, limit, limit is not None and accesses > limit)
-        for action, accesses in zip(log.column("action"), log.column("body_accesses"), strict=True)
-        if test.run.actions[action].kind in PER_RUN_KINDS
-    ]
+    runs = [Gauge(body, step.limits.per_run) for body in step.shares[0].costs.bodies]
     return e.join(
         [
             e.heading(verdict_word(test.passed), test.passed, demo.title + ", fixed" * fixed),
@@ -124,7 +120,7 @@ def _gauge(name: str, gauge: Gauge) -> Markup:
         gauge_html(gauge),
         style="float:right",
     )
-    bar = e.bar(1, 1) if gauge.limit is None else e.limit_bar(gauge.measured, gauge.limit)
+    bar = gauge_bar(gauge, gauge.measured)
     return tag("div", numbers, tag("div", e.code(name), style="margin-bottom:3px"), bar, style="margin-bottom:10px")
 
 

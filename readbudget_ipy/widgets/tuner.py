@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
-from readbudget.report.why import one_line
+from readbudget.wording import one_line
 from readbudget_ipy import bars
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import shorten, tag

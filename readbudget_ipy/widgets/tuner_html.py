@@ -7,9 +7,11 @@ from markupsafe import Markup
 
 from readbudget.budgets.costs import Contributor
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
+from readbudget.report.contributors import describe
 from readbudget.report.diagnostic import headline, verdict_word
 from readbudget.report.report import Report
-from readbudget.report.why import cost_shape, describe, one_line, plural
+from readbudget.report.why import cost_shape
+from readbudget.wording import one_line, plural
 from readbudget_ipy.bars import Legend, step_totals
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import columns_html, legend_html, swatch
@@ -74,13 +76,12 @@ def detail(interval: IntervalVerdict, contributor: Contributor | None, legend: L
     if contributor is None:
         return e.page(*problems, e.muted(shape))
     action = contributor.action
-    name = one_line(action.name)
-    who = f"{one_line(contributor.participant)}: " * bool(contributor.participant)
+    item = describe(contributor, named=bool(contributor.participant))
     whole = plural(sum(each.accesses for each in every), "access", "accesses")
     share = f"This {action.kind} made {contributor.accesses:,} of {whole}"
     return e.page(
         *problems,
-        tag("div", swatch(legend.colour(action)), who, tag("b", name), describe(contributor).removeprefix(name)),
+        tag("div", swatch(legend.colour(action)), item.before, tag("b", item.name), item.after),
         tag("div", e.muted(f"{share} in {shape}")),
         source_html(action.code, action.line),
     )

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import Declaration, Key
-from readbudget.budgets.suggest import call_source, declaration_source
+from readbudget.budgets.declare import Declaration, Key, default_keys
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.model import Limits
 from readbudget.report.report import Report
-from readbudget.report.why import one_line
+from readbudget.wording import one_line
 from readbudget_ipy.bars import measured_tests, most_telling
 from readbudget_ipy.html.elements import shorten
 
@@ -20,22 +19,11 @@ class Scope(NamedTuple):
     key: Key
 
 
-def _with_call_budget_declared(report: Report) -> Report:
-    """`measure` records its budget as its step's own, which no declaration could move."""
-    runs = report.measurement.tests
-    if len(runs) != 1 or not runs[0].intervals or (call := runs[0].intervals[-1]).kind != "call":
-        return report
-    run = replace(runs[0], intervals=[*runs[0].intervals[:-1], replace(call, override=None)])
-    declaration = report.declaration if call.override is None else Declaration(steps=call.override)
-    return Report(replace(report.measurement, tests=[run]), declaration, report.value)
-
-
 class Tuning:
     def __init__(self, report: Report) -> None:
         titles = {id(test.run): test.title for test in measured_tests(report)}
         # Each file has a declaration of its own, so each is judged by itself.
-        files = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
-        self._recorded = [_with_call_budget_declared(each) for each in files]
+        self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
         self._judged = list(self._recorded)
         self.places = {
             titles[id(run)]: (module, position)
@@ -79,9 +67,7 @@ class Tuning:
     @property
     def source(self) -> str:
         """The limits as they go back into code."""
-        if self.is_call:
-            return call_source(self.test.intervals[-1].limits)
-        return declaration_source(self.declaration)
+        return self.declaration.source
 
     @property
     def editable(self) -> bool:
@@ -108,13 +94,10 @@ class Tuning:
         interval, name = self.interval.interval, self.test.run.name
         if self.interval.key is None or self.is_call:
             return []
-        kinds = {"initialization": ["initialization"], "assertion": ["steps", "assertions"]}.get(
-            interval.kind, ["steps"]
-        )
         several = len({*self.report.measurement.defined, name}) > 1
         entry = self.declaration.tests.get(name)
         scopes = []
-        for kind in kinds:
+        for kind in reversed(default_keys(interval.kind)):
             scopes.append(Scope(kind if kind == "initialization" else f"all {kind}", (kind,)))
             if several or getattr(entry, kind, None) is not None:
                 scopes.append(Scope(f"this test's {kind}", ("tests", name, kind)))

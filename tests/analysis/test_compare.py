@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from measurements import ACTIONS, CHECK, PRICE, TOTAL, attempt, cart, costing, interval, report, room, share, trial
+from measurements import ACTIONS, CHECK, PRICE, TOTAL, attempt, cart, costing, duet, interval, report, share, trial
 from readbudget.analysis.compare.comparison import compare
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, Problem
@@ -127,10 +127,10 @@ def test_loosened_limits_are_flagged(run, limits, how):
 
 
 def test_participants_are_compared_one_by_one():
-    after = room()
+    after = duet()
     after.intervals[1].shares[1] = share(attempt(TOTAL, 12), who="bob")
     summed, each = ({"aggregate": policy, "steps": {"total": 30}} for policy in ("sum", "each"))
-    comparison = compare(report(room(), budgets=summed), report(after, budgets=each))
+    comparison = compare(report(duet(), budgets=summed), report(after, budgets=each))
     assert comparison.intervals.query("change == 'increased'")["participant"].tolist() == ["bob"]
     assert "step 1 edit (bob)" in str(comparison) and "is now 30 for each participant" in str(comparison)
 

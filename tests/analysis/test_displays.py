@@ -6,10 +6,11 @@ import pytest
 from measurements import costing, report, trial
 from readbudget import compare, measure, run
 from readbudget.analysis.growth.sweep import Sweep
-from readbudget.report.listing import listing_of, listing_text
+from readbudget.render.text import listing_text
+from readbudget.report.listing import listing_of
 from readbudget_ipy.figures.analysis import comparison_figure, sweep_figure
 from readbudget_ipy.html.analysis import comparison_html, sweep_html
-from readbudget_ipy.html.listing import listing_html
+from readbudget_ipy.html.report import report_html
 
 HOSTILE = "<script>$x^$_"
 PAIRS = """from readbudget import *
@@ -37,7 +38,7 @@ def pairs(tmp_path):
 
 def test_the_listing_shows_the_lines_of_what_is_over_budget(pairs):
     result = run(pairs, lines=True)
-    assert listing_text(result.verdict.tests[0]).splitlines() == [
+    assert listing_text(listing_of(result.verdict.tests[0])).splitlines() == [
         "Accesses by line in step 2 repeats, 321 in all:",
         "  pairs.py",
         "                     7 │ def repeats():",
@@ -46,8 +47,8 @@ def test_the_listing_shows_the_lines_of_what_is_over_budget(pairs):
         "  110  34% ████     10 │         for b in rows.get():",
         '  200  62% ████████ 11 │             found += a["id"] == b["id"]  # <b>',
     ]
-    assert "the whole test, 324 in all" in listing_text(result.judge({}).verdict.tests[0])
-    assert "# &lt;b&gt;" in listing_html(result) and listing_html(run(pairs)) == ""
+    assert "the whole test, 324 in all" in str(result.judge({}))
+    assert "# &lt;b&gt;" in report_html(result) and "by line" not in report_html(run(pairs))
 
 
 def test_a_shortened_listing_accounts_for_every_access():
@@ -55,7 +56,7 @@ def test_a_shortened_listing_accounts_for_every_access():
     exec(compile("def scan(rows):\n" + "    sum(rows)\n" * 30, "<nowhere>", "exec"), namespace)
     [test] = measure(namespace["scan"], [1, 2], lines=True).verdict.tests
     assert listing_of(test).footnote == "44 accesses on 22 other lines"
-    assert listing_text(test, verbose=True).count("(no source)") == 30
+    assert listing_text(listing_of(test, verbose=True)).count("(no source)") == 30
 
 
 def swept(steps, sizes=(10, 100, 1000)):

@@ -1,8 +1,24 @@
-import random
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from measurements import CHECK, SET_QTY, TOTAL, attempt, cart, costing, failures, interval, report, room, share, trial
+from measurements import (
+    CHECK,
+    SET_QTY,
+    TOTAL,
+    attempt,
+    cart,
+    costing,
+    duet,
+    failures,
+    interval,
+    quick,
+    report,
+    share,
+    some,
+    trial,
+)
+from readbudget import measure
 from readbudget.errors import DeclarationError
 from readbudget.measurement.model import Limits, Problem
 from readbudget.report.report import Report
@@ -16,15 +32,17 @@ def statuses(judged):
 
 def test_equality_passes_and_one_more_fails():
     measured = report(cart())
-    assert measured.judge({"steps": {"total": 304, "per_run": 301}}).passed
-    assert failures(measured.judge({"steps": {"total": 303}})) == [("step 1", "total")]
+    assert measured.judge({"steps": {"total": 2 + 301 + 1, "per_run": 301}}).passed
+    assert failures(measured.judge({"steps": {"total": 2 + 301}})) == [("step 1", "total")]
     assert failures(measured.judge({"steps": {"per_run": 300}})) == [("step 1", "per_run")]
     assert measured.passed
 
 
 def test_per_run_limits_reactive_bodies_only():
     step = interval(share(attempt(SET_QTY, 90), attempt(TOTAL, 9, body_accesses=5)))
-    assert failures(report(trial(step), budgets={"steps": {"total": 98, "per_run": 5}})) == [("step 1", "total")]
+    assert failures(report(trial(step), budgets={"steps": {"total": 90 + 9 - 1, "per_run": 5}})) == [
+        ("step 1", "total")
+    ]
 
 
 def test_an_override_replaces_the_defaults_under_any_declaration():
@@ -35,7 +53,7 @@ def test_an_override_replaces_the_defaults_under_any_declaration():
 
 
 def test_a_call_is_limited_without_a_declaration():
-    assert not report(trial(costing(5, kind="call", override=Limits(4)))).passed
+    assert not measure(sum, [1, 2], read_budget={"total": 1}, check=False).passed
 
 
 def test_a_skipped_step_enforces_nothing_but_can_still_break():
@@ -69,7 +87,7 @@ def test_a_bad_override_is_not_replaced_by_the_defaults():
         report(trial(interval(), accounting=False)).judge({"steps": {"total": 10**6}}),
         report(cart()).judge({"tests": {"basket": {}}}),
         report(cart()).judge({"tests": {"cart": {"labels": {"renamed": {}}}}}),
-        report(room()).judge({}),
+        report(duet()).judge({}),
     ],
 )
 def test_what_was_not_checked_never_passes(unsound):
@@ -117,7 +135,7 @@ def test_expect_fail_does_not_excuse_a_failed_assertion():
     ],
 )
 def test_participants(policy, limits, expected):
-    judged = report(room(), budgets={"aggregate": policy, "steps": limits})
+    judged = report(duet(), budgets={"aggregate": policy, "steps": limits})
     assert [(each.participant, each.kind, each.measured) for each in judged.verdict.failures] == expected
 
 
@@ -126,22 +144,23 @@ def test_one_declaration_over_merged_files_may_name_the_tests_of_either():
     assert failures(merged.judge({"tests": {"cart": {"labels": {"set_qty": {"total": 1}}}}})) == [("step 1", "total")]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_against_a_naive_model(seed):
-    rng = random.Random(seed)
+LIMITS = some(total=st.integers(0, 24), per_run=st.integers(0, 24))
+SCOPES = some(steps=LIMITS, assertions=LIMITS)
+RUNS = st.lists(st.tuples(st.sampled_from([TOTAL, SET_QTY]), st.integers(0, 11)), max_size=3)
+STEPS = st.tuples(
+    st.fixed_dictionaries({"x": RUNS, "y": RUNS}),
+    st.sampled_from("abc"),
+    st.sampled_from(["action", "assertion"]),
+    st.none() | LIMITS,
+    st.booleans(),
+)
 
-    def limits():
-        return {name: rng.randrange(25) for name in ("total", "per_run") if rng.random() < 0.7}
 
-    def scope():
-        return {key: limits() for key in ("steps", "assertions") if rng.random() < 0.6}
-
-    module, entry, labels, policy = scope(), scope(), {"a": limits()}, rng.choice(["each", "sum"])
-    steps, expected = [], []
-    for number in range(1, 20):
-        runs = {who: [(rng.choice([TOTAL, SET_QTY]), rng.randrange(12)) for _ in range(3)] for who in "xy"}
-        label, kind = "a" if number == 1 else rng.choice("abc"), rng.choice(["action", "assertion"])
-        own, skipped = limits() if rng.random() < 0.2 else None, rng.random() < 0.1
+@quick
+@given(SCOPES, SCOPES, LIMITS, st.sampled_from(["each", "sum"]), st.lists(STEPS, min_size=1))
+def test_against_a_naive_model(module, entry, for_first_label, policy, drawn):
+    steps, expected, labels = [], [], {drawn[0][1]: for_first_label}
+    for number, (runs, label, kind, own, skipped) in enumerate(drawn, 1):
         shares = [share(*[attempt(*run) for run in runs[who]], who=who) for who in runs]
         override = None if own is None else Limits(**own)
         steps.append(interval(*shares, label=label, kind=kind, override=override, skipped=skipped))

@@ -1,9 +1,11 @@
 import hashlib
-import random
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from measurements import quick, some
 from readbudget.budgets.declare import find_declaration
 from readbudget.budgets.rewrite import rewrite_source, write_declaration
 from readbudget.errors import UsageError
@@ -44,27 +46,19 @@ def test_where_it_goes(before, after):
     assert rewrite_source(before, NEW) == after.replace("@", NEW_TEXT)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_any_rewrite_means_what_was_asked_and_keeps_every_comment(seed):
-    rng = random.Random(seed)
+LIMITS = some(total=st.integers(0, 2), per_run=st.integers(0, 2))
+ENTRY = some(steps=LIMITS, labels=st.dictionaries(st.sampled_from("ab"), LIMITS, min_size=1))
+BUDGETS = some(initialization=LIMITS, steps=LIMITS, tests=st.dictionaries(st.sampled_from("xy"), ENTRY, min_size=1))
 
-    def some(makers):
-        return {key: make() for key, make in makers.items() if rng.random() < 0.6}
 
-    def limits():
-        return some(dict.fromkeys(["total", "per_run"], lambda: rng.randrange(3)))
-
-    def entry():
-        return some({"steps": limits, "labels": lambda: {rng.choice("ab"): limits()}})
-
-    def budgets():
-        return some({"initialization": limits, "steps": limits, "tests": lambda: {rng.choice("xy"): entry()}})
-
+@quick
+@given(BUDGETS, BUDGETS, st.data())
+def test_any_rewrite_means_what_was_asked_and_keeps_every_comment(old, wanted, data):
     def comment(match):
-        return match[0] + rng.choice(["", "", f"  # note {match.start()}.\n", f"\n# note {match.start()}.\n"])
+        return match[0] + data.draw(st.sampled_from(["", "  # note {}.\n", "\n# note {}.\n"])).format(match.start())
 
-    literal = re.sub(r"[{,:]|\d|}(?!$)", comment, repr(budgets()))
-    source, wanted = f"a = 1\nread_budgets = {literal}  # note end.\nb = 2\n", budgets()
+    literal = re.sub(r"[{,:]|\d|}(?!$)", comment, repr(old))
+    source = f"a = 1\nread_budgets = {literal}  # note end.\nb = 2\n"
     rewritten = rewrite_source(source, wanted)
     assert declared(rewritten) == wanted
     assert sorted(re.findall("# note .*", rewritten)) == sorted(re.findall("# note .*", source))

@@ -1,9 +1,10 @@
 import pickle
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from measurements import CHECK, cart, costing, interval, report, room, share, trial
+from measurements import CHECK, cart, costing, duet, interval, quick, report, share, some, trial
 from readbudget import measure
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, Problem
@@ -14,7 +15,7 @@ def test_headroom_is_exact_and_rounds_up():
     measured = report(trial(costing(100), costing(1, CHECK, kind="assertion", label="check")))
     assert measured.suggest() == {
         "initialization": {"total": 0, "per_run": 0},
-        "steps": {"total": 110, "per_run": 110},
+        "steps": {"total": 100 + 10, "per_run": 100 + 10},
         "assertions": {"total": 2, "per_run": 2},
     }
 
@@ -28,14 +29,14 @@ def test_its_text_is_source_for_the_same_dict():
     assert pickle.loads(pickle.dumps(suggestion)).loose == suggestion.loose
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_it_passes_and_is_tight_for_each_label(seed):
-    rng = random.Random(seed)
+STEP = st.tuples(st.integers(0, 8), st.sampled_from("abcd"), st.sampled_from(["action", "assertion", "render"]))
 
-    def step():
-        return costing(rng.randrange(9), label=rng.choice("abcd"), kind=rng.choice(["action", "assertion", "render"]))
 
-    measured = report(*[trial(*[step() for _ in range(8)], name=name, first=step()) for name in "xyz"])
+@quick
+@given(st.dictionaries(st.sampled_from("xyz"), st.lists(STEP, min_size=1), min_size=1))
+def test_it_passes_and_is_tight_for_each_label(tests):
+    made = {name: [costing(n, label=label, kind=kind) for n, label, kind in steps] for name, steps in tests.items()}
+    measured = report(*[trial(*steps, name=name, first=first) for name, (first, *steps) in made.items()])
     judged = measured.judge(measured.suggest(0))
     assert judged.passed
     by_label = judged.intervals.groupby(["test", "label"])
@@ -45,7 +46,9 @@ def test_it_passes_and_is_tight_for_each_label(seed):
 
 
 def test_loose_limits_are_those_above_twice_their_largest_count():
-    suggestion = report(cart(), budgets={"initialization": {"total": 604}, "steps": {"total": 609}}).suggest()
+    suggestion = report(
+        cart(), budgets={"initialization": {"total": 2 * 302}, "steps": {"total": 2 * 304 + 1}}
+    ).suggest()
     assert suggestion.loose == ["Loose: steps.total is 609, more than twice the 304 measured."]
 
 
@@ -77,9 +80,9 @@ def test_variants_with_different_steps_all_pass():
     assert merged.judge(merged.suggest()).passed
 
 
-@pytest.mark.parametrize(("budgets", "policy", "total"), [(None, "each", 11), ({"aggregate": "sum"}, "sum", 21)])
+@pytest.mark.parametrize(("budgets", "policy", "total"), [(None, "each", 11), ({"aggregate": "sum"}, "sum", 11 + 10)])
 def test_participants(budgets, policy, total):
-    suggestion = report(room(), budgets=budgets).suggest(0)
+    suggestion = report(duet(), budgets=budgets).suggest(0)
     assert (suggestion["aggregate"], suggestion["steps"]) == (policy, {"total": total, "per_run": 10})
 
 
@@ -129,23 +132,19 @@ def test_limits_that_govern_only_a_skipped_step_are_carried_over(budgets):
     assert suggestion.notes[0].startswith("Skipped steps were not measured")
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_a_skipped_step_keeps_limits_and_changes_no_others(seed):
-    rng = random.Random(seed)
+WIDE = st.fixed_dictionaries({"total": st.integers(100, 999)})
+ENTRY = some(steps=WIDE, assertions=WIDE, labels=some(a=WIDE, b=WIDE, c=WIDE))
+MAYBE_SKIPPED = st.tuples(st.integers(0, 8), st.sampled_from(["action", "assertion"]), st.booleans())
+THREE_STEPS = st.fixed_dictionaries(dict.fromkeys("abc", MAYBE_SKIPPED))
 
-    def some(names):
-        return {name: {"total": rng.randrange(100, 999)} for name in names if rng.random() < 0.5}
 
-    def steps():
-        kinds = [rng.choice(["action", "assertion"]) for _ in "abc"]
-        return [
-            costing(rng.randrange(9), label=a, kind=b, skipped=rng.random() < 0.6)
-            for a, b in zip("abc", kinds, strict=True)
-        ]
+@quick
+@given(some(steps=WIDE, assertions=WIDE, tests=some(x=ENTRY, y=ENTRY)), THREE_STEPS, THREE_STEPS)
+def test_a_skipped_step_keeps_limits_and_changes_no_others(budgets, x, y):
+    def steps(drawn):
+        return [costing(n, label=label, kind=kind, skipped=skipped) for label, (n, kind, skipped) in drawn.items()]
 
-    keys = ["steps", "assertions"]
-    budgets = some(keys) | {"tests": {name: some(keys) | {"labels": some("abc")} for name in "xy"}}
-    old = report(*[trial(*steps(), name=name) for name in "xy"], budgets=budgets)
+    old = report(trial(*steps(x), name="x"), trial(*steps(y), name="y"), budgets=budgets)
     new = old.judge(old.suggest(0))
     assert new.passed
     refitted = {each.key for test in old.verdict.tests for each in test.intervals if not each.interval.skipped}
@@ -164,3 +163,5 @@ def test_under_measure_it_gives_the_read_budget_to_pass(budget):
     suggestion = measure(sum, [1] * 10, read_budget=budget, check=False).suggest()
     assert suggestion.source == str(suggestion) == 'read_budget={"total": 11, "per_run": 11}'
     assert measure(sum, [1] * 10, read_budget=suggestion["steps"]).passed
+    measured = measure(sum, [1] * 10, read_budget=budget, check=False)
+    assert measured.judge(suggestion).passed and not measured.judge({"steps": {"total": 10 - 1}}).passed

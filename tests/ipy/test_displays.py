@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ipy.notebook_samples import crowded, words
-from measurements import cart, costing, interval, report, room, share, trial
+from measurements import cart, costing, duet, interval, report, share, trial
 from readbudget import UsageError
 from readbudget.measurement.model import Problem
 from readbudget_ipy import plot
@@ -77,7 +77,7 @@ def test_a_huge_initialization_is_drawn_smaller_and_says_so():
     [
         lambda: crowded({"steps": {"total": 300, "per_run": 0}}),
         lambda: report(trial(), budgets={"initialization": {"total": 0}}),
-        lambda: report(room(), budgets={"aggregate": "sum", "steps": {"total": 2**53 - 1}}),
+        lambda: report(duet(), budgets={"aggregate": "sum", "steps": {"total": 2**53 - 1}}),
         lambda: report(*(trial(costing(n), name=f"t{n}") for n in range(9))),
     ],
 )

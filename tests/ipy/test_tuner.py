@@ -1,11 +1,12 @@
 import ast
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from ipywidgets.widgets.widget import _instances as open_widgets
 
 from ipy.notebook_samples import BUDGETS, crowded, words
-from measurements import cart, costing, interval, report, room, share, trial
+from measurements import cart, costing, duet, interval, quick, report, share, trial
 from readbudget import Report, UsageError, measure, run
 from readbudget.measurement.model import Limits
 from readbudget_ipy import tune
@@ -108,7 +109,7 @@ def test_a_broken_run_is_shown_and_not_fitted():
 
 
 def test_participants_are_limited_each_or_together():
-    tuner = tune(report(room()))
+    tuner = tune(report(duet()))
     tuner.total.unlimited.value = False
     assert verdict(tuner).startswith("PASSED") and "step 1 edit, bob" in words(tuner.totals.chart.value)
     pick(tuner.aggregate, "limit their sum")
@@ -167,13 +168,13 @@ def test_the_static_twin_has_the_chart_table_and_declaration():
         assert "FAILED cart" in text and "304 / 50" in text and '"steps": {"total": 50}' in text
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_whatever_is_done_the_verdict_is_that_of_the_declaration_shown(seed):
-    chance = random.Random(seed)
+@settings(quick, max_examples=8)
+@given(st.randoms(use_true_random=False))
+def test_whatever_is_done_the_verdict_is_that_of_the_declaration_shown(chance):
     odd = trial(costing(5, skipped=True), costing(9, override=Limits(9)), costing(0, label="idle"), name="odd")
-    recorded = report(cart(), room(), odd, budgets={"aggregate": "each", "tests": {"room": {"aggregate": "sum"}}})
+    recorded = report(cart(), duet(), odd, budgets={"aggregate": "each", "tests": {"room": {"aggregate": "sum"}}})
     tuner = tune(recorded)
-    for _ in range(120):
+    for _ in range(40):
         choice = chance.choice([tuner.test, tuner.interval, tuner.scope, tuner.aggregate, tuner.action])
         limit = chance.choice([tuner.total, tuner.per_run])
         move = chance.randrange(10)

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from measurements import RENDER, TOTAL, attempt, cart, interval, report, room, share, trial
+from measurements import RENDER, TOTAL, attempt, cart, duet, interval, report, share, trial
 from readbudget.report.report import Report
 
 FRAMES = ("attempts", "intervals", "actions", "failures", "lines")
@@ -30,7 +30,7 @@ def test_each_test_has_its_own_actions():
 
 
 def test_the_frames_agree():
-    judged = report(cart(), room(), budgets={"aggregate": "sum", "steps": {"total": 20}})
+    judged = report(cart(), duet(), budgets={"aggregate": "sum", "steps": {"total": 20}})
     place = ["test", "participant", "interval"]
     totals = judged.intervals.query("attempts > 0").groupby(place)["total"].sum()
     for frame in (judged.attempts, judged.actions):
@@ -59,7 +59,7 @@ def test_a_failures_message_stands_alone():
 
 
 def test_selecting_by_interval_or_label():
-    measured = report(cart(), room())
+    measured = report(cart(), duet())
     measured.attempts["accesses"] = 0
     assert list(measured.frames) == ["initialization", "step 1", "step 2"]
     assert measured["step 1"].equals(measured.frames["step 1"])

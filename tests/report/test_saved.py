@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from measurements import cart, failures, report, room
+from measurements import cart, duet, failures, report
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, LineCount, Problem
 from readbudget.report.report import Report
@@ -19,7 +19,7 @@ def varied():
     return Report.merge(
         [
             report(run, budgets={"steps": {"total": 50}}, path="café.py", digest="ab", notes=["A note."]),
-            report(room(), budgets={"aggregate": "sum", "steps": {"total": 20}}, arguments=["--lines"]),
+            report(duet(), budgets={"aggregate": "sum", "steps": {"total": 20}}, arguments=["--lines"]),
             report(problems=[Problem("error", "boom")]),
         ]
     )

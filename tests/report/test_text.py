@@ -3,9 +3,8 @@ import sys
 
 import pytest
 
-from measurements import PRICE, SET_QTY, TOTAL, attempt, cart, costing, interval, report, room, share, trial
+from measurements import PRICE, SET_QTY, TOTAL, attempt, cart, costing, duet, interval, report, share, trial
 from readbudget.measurement.model import Action
-from readbudget.render.text import report_text
 
 BUDGETS = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}
 
@@ -79,13 +78,13 @@ def test_500_failing_steps_stay_short_and_hide_no_error():
     text = str(judged)
     assert len(text.splitlines()) < 40
     assert all(part in text for part in ("initialization", "total 559 > limit 50", "KeyError", "461 more failures"))
-    assert report_text(judged.verdict, verbose=True).count("> limit 50") == 500
+    assert judged.text(verbose=True).count("> limit 50") == 500
 
 
 def test_participants_are_named():
-    each = str(report(room(), budgets={"aggregate": "each", "steps": {"total": 10}}))
+    each = str(report(duet(), budgets={"aggregate": "each", "steps": {"total": 10}}))
     assert "step 1, alice: total 11 > limit 10" in each
-    summed = str(report(room(), budgets={"aggregate": "sum", "steps": {"total": 20}}))
+    summed = str(report(duet(), budgets={"aggregate": "sum", "steps": {"total": 20}}))
     assert "step 1, all participants: total 21 > limit 20" in summed
     assert "20  2 participants: cart.total, line 13, 2 runs of 10" in summed
 

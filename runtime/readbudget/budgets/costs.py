@@ -1,7 +1,7 @@
 """What each interval cost. No limit bears on it, so it is worked out once however often a run is judged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -32,11 +32,15 @@ class Costs:
     """The costs of one participant's interval."""
 
     def __init__(self, log: AttemptLog, participant: str, actions: Sequence[Action], reactive: Sequence[bool]) -> None:
-        self._log, self._participant, self._actions = log, participant, actions
+        self._log, self._participant, self._actions, self._reactive = log, participant, actions, reactive
         self.attempts = len(log)
         self.total: int = sum(log.column("accesses"))
-        limited = map(reactive.__getitem__, log.column("action"))
-        self.max_run: int = max(compress(log.column("body_accesses"), limited), default=0)
+        self.max_run = max(self.bodies, default=0)
+
+    @property
+    def bodies(self) -> Iterator[int]:
+        """The accesses of each run that `per_run` limits."""
+        return compress(self._log.column("body_accesses"), map(self._reactive.__getitem__, self._log.column("action")))
 
     @cached_property
     def contributors(self) -> tuple[Contributor, ...]:
@@ -63,12 +67,6 @@ class Costs:
                 )
             )
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
-
-    def runs_above(self, limit: int, action: Action | None = None) -> int:
-        """How many reactive bodies, of one action or of any, made more than `limit` accesses."""
-        counted = [each.kind in PER_RUN_KINDS and action in (None, each) for each in self._actions]
-        pairs = zip(self._log.column("action"), self._log.column("body_accesses"), strict=True)
-        return sum(body > limit and counted[index] for index, body in pairs)
 
 
 RunCosts = list[list[Costs]]

@@ -3,11 +3,12 @@
 import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal, Self
 
+from readbudget.budgets.literals import literal_source
 from readbudget.errors import DeclarationError
 from readbudget.measurement.model import IntervalKind, Limits
 
@@ -40,8 +41,7 @@ class Declaration:
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        defaults = (self.initialization, self.steps, self.assertions, self.aggregate)
-        return Declaration, (*defaults, dict(self.tests), dict(self.labels))
+        return type(self), tuple(dict(each) if isinstance(each, Mapping) else each for each in vars(self).values())
 
     def as_dict(self) -> dict[str, Any]:
         """A fresh plain dict, in the form that a module would write."""
@@ -55,11 +55,20 @@ class Declaration:
             result["tests"] = {name: entry.as_dict() for name, entry in self.tests.items()}
         return result
 
-    def with_limits(self, key: Key, limits: Limits | None) -> "Declaration":
+    @property
+    def source(self) -> str:
+        """The limits as code, ready to paste."""
+        return f"read_budgets = {literal_source(self.as_dict())}"
+
+    def restated(self, budgets: object) -> Self:
+        """The same kind of declaration, with `budgets` for all of its content."""
+        return replace(self, **vars(parse_declaration(budgets)))
+
+    def with_limits(self, key: Key, limits: Limits | None) -> Self:
         """A copy with the limits at `key` set, or with that key left out if `limits` is None."""
         return self.with_each({key: limits})
 
-    def with_each(self, changes: Mapping[Key, Limits | None]) -> "Declaration":
+    def with_each(self, changes: Mapping[Key, Limits | None]) -> Self:
         """`with_limits` for many keys at once."""
         plain = self.as_dict()
         for key, limits in changes.items():
@@ -71,14 +80,14 @@ class Declaration:
             else:
                 holder[key[-1]] = limits_dict(limits)
         plain["tests"] = {name: entry for name, entry in plain.get("tests", {}).items() if entry not in _EMPTY_ENTRIES}
-        return parse_declaration(plain)
+        return self.restated(plain)
 
     def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> tuple[Limits, Key]:
         """The most specific limits for an interval, and their key. With none, the key is where they would go."""
         entry = self.tests.get(test)
         if entry is not None and label in entry.labels:
             return entry.labels[label], ("tests", test, "labels", label)
-        for key in _KEYS_BY_KIND.get(kind, ("steps",)):
+        for key in default_keys(kind):
             if entry is not None and (limits := getattr(entry, key)) is not None:
                 return limits, ("tests", test, key)
             if (limits := getattr(self, key)) is not None:
@@ -89,13 +98,35 @@ class Declaration:
         return (test in self.tests and self.tests[test].aggregate) or self.aggregate
 
 
+Entrance = Literal["measure", "marker", "cell"]
+
+
+@dataclass(frozen=True)
+class CallBudget(Declaration):
+    """The limits of one call of plain code. In `as_dict`, and so in a suggestion, they are under `"steps"`."""
+
+    entrance: Entrance = "measure"  # `measure()`, pytest's `read_budget` marker, or `%%measure`
+
+    @classmethod
+    def of(cls, limits: Limits | None, entrance: Entrance = "measure") -> Self:
+        return cls(steps=limits, entrance=entrance)
+
+    @property
+    def source(self) -> str:
+        limits = limits_dict(self.steps or Limits())
+        if self.entrance == "marker":
+            return f"@pytest.mark.read_budget({', '.join(f'{name}={limit}' for name, limit in limits.items())})"
+        if self.entrance == "cell":
+            return "%%measure" + (f" --total {limits['total']}" if "total" in limits else "")
+        return f"read_budget={literal_source(limits)}"
+
+
 _EMPTY_ENTRIES: tuple[dict[str, Any], ...] = ({}, {"labels": {}})
-_KEYS_BY_KIND = {"initialization": ("initialization",), "assertion": ("assertions", "steps")}
 
 
-def default_key(kind: IntervalKind) -> str:
-    """The most specific of `DEFAULT_KEYS` for an interval."""
-    return _KEYS_BY_KIND.get(kind, ("steps",))[0]
+def default_keys(kind: IntervalKind) -> tuple[str, ...]:
+    """Those of `DEFAULT_KEYS` that can govern an interval, the most specific first."""
+    return {"initialization": ("initialization",), "assertion": ("assertions", "steps")}.get(kind, ("steps",))
 
 
 def limits_dict(limits: Limits) -> dict[str, int]:

@@ -8,6 +8,7 @@ from readbudget.budgets.costs import Costs, RunCosts
 from readbudget.budgets.declare import Declaration, Key, check_tests, name_hint
 from readbudget.budgets.verdicts import (
     Failure,
+    Gauge,
     IntervalVerdict,
     ModuleVerdict,
     ShareVerdict,
@@ -16,7 +17,7 @@ from readbudget.budgets.verdicts import (
     Verdict,
 )
 from readbudget.errors import DeclarationError
-from readbudget.measurement.model import Interval, IntervalKind, Limits, Measurement, TestRun
+from readbudget.measurement.model import Interval, IntervalKind, LimitName, Limits, Measurement, TestRun
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()
@@ -95,7 +96,7 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
     if missing := [kind for kind in run.expect_fail if kind not in kinds]:
         problem = f"expect_fail names {' and '.join(missing)}, but no such limit was exceeded."
         failures.append(Failure(title, "", "", "assertion", problem=problem))
-    return TestVerdict(title, run, passed, declaration is not None, tuple(intervals), tuple(failures))
+    return TestVerdict(title, run, passed, declaration, tuple(intervals), tuple(failures))
 
 
 def _unmatched_labels(title: str, run: TestRun, declaration: Declaration) -> Iterator[Failure]:
@@ -113,31 +114,27 @@ def _judge_interval(
 ) -> IntervalVerdict:
     name = interval.name
     # A step with a bad override was meant to have other limits than the defaults.
-    misdeclared = False
-    total = max_run = 0
-    for share, cost in zip(interval.shares, costs, strict=True):
-        total = total + cost.total if summed else max(total, cost.total)
-        max_run = max(max_run, cost.max_run)
-        if share.problems and any(problem.kind == "declaration" for problem in share.problems):
-            misdeclared = True
+    misdeclared = any(problem.kind == "declaration" for share in interval.shares for problem in share.problems)
     if interval.skipped or interval.incomplete or misdeclared:
         limits = NO_LIMITS
-    total_limit, run_limit = limits
+    total = (sum if summed else max)([cost.total for cost in costs])
+    max_run = max([cost.max_run for cost in costs])
 
-    failures = []
-    if summed and total_limit is not None and total > total_limit:
-        failures.append(Failure(title, "", name, "total", total_limit, total))
-    failed_together = bool(failures)
+    failed_together = summed and Gauge(total, limits.total).exceeded
+    failures = [Failure(title, "", name, "total", limits.total, total)] if failed_together else []
     shares = []
     for share, cost in zip(interval.shares, costs, strict=True):
-        before, who = len(failures), share.participant
-        for kind, message in share.problems:
-            failures.append(Failure(title, who, name, kind, problem=message))
-        if not summed and total_limit is not None and cost.total > total_limit:
-            failures.append(Failure(title, who, name, "total", total_limit, cost.total))
-        if run_limit is not None and cost.max_run > run_limit:
-            failures.append(Failure(title, who, name, "per_run", run_limit, cost.max_run))
-        shares.append(ShareVerdict(who, _status(interval, failed_together or len(failures) > before), cost, share))
+        who = share.participant
+        gauges: dict[LimitName, Gauge] = {
+            "total": Gauge(cost.total, None if summed else limits.total),
+            "per_run": Gauge(cost.max_run, limits.per_run),
+        }
+        own = [Failure(title, who, name, kind, problem=message) for kind, message in share.problems]
+        own += [
+            Failure(title, who, name, kind, each.limit, each.measured) for kind, each in gauges.items() if each.exceeded
+        ]
+        shares.append(ShareVerdict(who, _status(interval, failed_together or bool(own)), cost, share, gauges))
+        failures += own
     if interval.incomplete and not failures:
         failures.append(Failure(title, "", name, "incomplete", problem="Its work never settled."))
     status = _status(interval, bool(failures))

@@ -14,7 +14,7 @@ import libcst.matchers as m
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
-from readbudget.budgets.suggest import declaration_source, literal_source
+from readbudget.budgets.literals import literal_source
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
 from readbudget.measurement.model import Measurement
@@ -63,7 +63,7 @@ def rewrite_source(source: str, budgets: Mapping[str, Any] | Declaration) -> str
     if old is None:
         preamble = _preamble(module)
         line = positions[preamble[-1]].end.line if preamble else _last_header_line(module)
-        return _insert(lines, line, declaration_source(wanted), module.default_newline)
+        return _insert(lines, line, parse_declaration(wanted).source, module.default_newline)
     start, end = positions[old].start, positions[old].end
     head = "".join(lines[: start.line - 1]) + lines[start.line - 1][: start.column]
     tail = lines[end.line - 1][end.column :] + "".join(lines[end.line :])

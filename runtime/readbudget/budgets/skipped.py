@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from readbudget.budgets.declare import Declaration, Key, default_key
+from readbudget.budgets.declare import Declaration, Key, default_keys
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.measurement.model import IntervalKind, Limits
 
@@ -27,7 +27,9 @@ def carry_over(
                 continue
             if not each.interval.skipped:
                 refitted.add(each.key)
-                closed.update([(default_key(kind),), ("tests", name, default_key(kind)), _label_key(name, label)])
+                closed.update(
+                    [(default_keys(kind)[0],), ("tests", name, default_keys(kind)[0]), _label_key(name, label)]
+                )
             elif (declared := old.limits_for(name, kind, label)) != _UNDECLARED:
                 skipped[name, kind, label] = declared
 

@@ -1,14 +1,14 @@
 """Work out a declaration that a run passes."""
 
-import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, Declaration, default_key, limits_dict
+from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, CallBudget, Declaration, default_keys
+from readbudget.budgets.literals import literal_source
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
@@ -26,9 +26,9 @@ class Suggestion(dict[str, Any]):
     notes: list[str]
     """What a declaration cannot change, and what was left as it was."""
 
-    def __init__(self, budgets: Mapping[str, Any], loose: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
-        super().__init__(budgets)
-        self.loose, self.notes = list(loose), list(notes)
+    def __init__(self, declaration: Declaration, loose: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(declaration.as_dict())
+        self._declaration, self.loose, self.notes = declaration, list(loose), list(notes)
 
     @property
     def budgets(self) -> dict[str, Any]:
@@ -36,8 +36,8 @@ class Suggestion(dict[str, Any]):
 
     @property
     def source(self) -> str:
-        """`read_budgets = {...}`, ready to paste."""
-        return declaration_source(self)
+        """`read_budgets = {...}`, or a call's `read_budget={...}`, ready to paste."""
+        return self._declaration.restated(self).source
 
     @property
     def remarks(self) -> list[str]:
@@ -52,45 +52,16 @@ class Suggestion(dict[str, Any]):
         printer.text(str(self))
 
 
-class CallSuggestion(Suggestion):
-    """For a call under `measure`. Its limits are under `"steps"`."""
-
-    @property
-    def source(self) -> str:
-        """`read_budget={...}`, ready to paste into the call."""
-        return call_source(Limits(**self["steps"]))
-
-
-def call_source(limits: Limits) -> str:
-    return f"read_budget={literal_source(limits_dict(limits))}"
-
-
-def declaration_source(budgets: Mapping[str, Any] | Declaration) -> str:
-    return f"read_budgets = {literal_source(budgets.as_dict() if isinstance(budgets, Declaration) else budgets)}"
-
-
-def literal_source(value: object, indent: str = "") -> str:
-    """A part of a declaration as Python source. A dict of limits takes one line, and any other a line for each key."""
-    if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(value)
-    if not isinstance(value, Mapping):
-        return repr(value)
-    inner = indent + "    "
-    entries = [f"{literal_source(key)}: {literal_source(item, inner)}" for key, item in value.items()]
-    if not any(isinstance(item, Mapping) for item in value.values()):
-        return "{" + ", ".join(entries) + "}"
-    return "{\n" + "".join(f"{inner}{entry},\n" for entry in entries) + indent + "}"
-
-
 def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     """Each limit is the largest count that it applies to, plus `headroom` of it, rounded up."""
     if isinstance(headroom, bool) or not isinstance(headroom, Real) or not 0 <= headroom < math.inf:
         raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
     _refuse_unsound(verdict)
     factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
-    if len(verdict.tests) == 1 and (call := verdict.tests[0]).is_call:
-        return CallSuggestion({"steps": limits_dict(_need(call.intervals[-1], factor))}, _loose_limits([call]))
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
+    if isinstance(old, CallBudget) and len(verdict.tests) == 1:
+        need = _need(verdict.tests[0].intervals[-1], factor)
+        return Suggestion(CallBudget.of(need, old.entrance), _loose_limits(verdict.tests))
     defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
     runs: dict[str, list[TestVerdict]] = {}
     for test in verdict.tests:
@@ -125,7 +96,7 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
         names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + " and others" * (len(kept) > MAX_NOTES)
         notes.append(f"Skipped steps were not measured, so they keep their limits: {names}.")
     loose = _loose_limits(measured, shared_too=not (controls or absent))
-    return Suggestion(new.as_dict(), loose, notes + _exceeded_overrides(measured, factor))
+    return Suggestion(new, loose, notes + _exceeded_overrides(measured, factor))
 
 
 def _refuse_unsound(verdict: Verdict) -> None:
@@ -155,7 +126,7 @@ def _fit_test(runs: Sequence[TestVerdict], factor: Fraction) -> Declaration:
     by_label: dict[str, list[tuple[str, Limits]]] = {}
     for each in (each for test in runs for each in test.intervals):
         if each.key is not None and not each.interval.skipped:
-            key = default_key(each.interval.kind)
+            key = default_keys(each.interval.kind)[0]
             by_key[key].append(need := _need(each, factor))
             by_label.setdefault(each.interval.label, []).append((key, need))
     defaults: dict[str, Any] = {key: _widest(needs) for key, needs in by_key.items()}

@@ -7,11 +7,28 @@ hold a `ShareVerdict` for each participant. Each level's `failures` includes tho
 from typing import Literal, NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
-from readbudget.budgets.declare import Declaration, Key
-from readbudget.measurement.model import Interval, Limits, Measurement, Share, TestRun
+from readbudget.budgets.declare import CallBudget, Declaration, Key
+from readbudget.measurement.model import Interval, LimitName, Limits, Measurement, ProblemKind, Share, TestRun
+from readbudget.wording import one_line
 
 Status = Literal["passed", "failed", "skipped", "incomplete"]
-FailureKind = Literal["total", "per_run", "assertion", "error", "declaration", "incomplete"]
+FailureKind = LimitName | ProblemKind
+
+
+class Gauge(NamedTuple):
+    """A count beside its limit."""
+
+    measured: int
+    limit: int | None
+
+    @property
+    def exceeded(self) -> bool:
+        """The one place where a count is compared with a limit."""
+        return self.limit is not None and self.measured > self.limit
+
+    @property
+    def text(self) -> str:
+        return f"{self.measured:,}" if self.limit is None else f"{self.measured:,} / {self.limit:,}"
 
 
 class Failure(NamedTuple):
@@ -30,6 +47,11 @@ class Failure(NamedTuple):
         return self.limit is not None
 
     @property
+    def place(self) -> str:
+        """`step 1`, or `step 1, alice`."""
+        return ", ".join(filter(None, (self.interval, one_line(self.participant))))
+
+    @property
     def message(self) -> str:
         return f"{self.kind} {self.measured:,} > limit {self.limit:,}" if self.over_budget else self.problem
 
@@ -41,6 +63,7 @@ class ShareVerdict(NamedTuple):
     status: Status
     costs: Costs
     share: Share
+    gauges: dict[LimitName, Gauge]  # by the name of each limit; a total that is summed has no limit here
 
 
 class IntervalVerdict(NamedTuple):
@@ -76,7 +99,7 @@ class TestVerdict(NamedTuple):
     title: str  # unique in its report: `cart`, `cart[small]`, or `shop.py::cart` when two files have a `cart`
     run: TestRun
     passed: bool  # with `run.expect_fail`, a test passes with failures
-    declared: bool  # its module opted in to budgets
+    declaration: Declaration | None
     intervals: tuple[IntervalVerdict, ...]
     failures: tuple[Failure, ...]
 
@@ -86,8 +109,18 @@ class TestVerdict(NamedTuple):
 
     @property
     def is_call(self) -> bool:
-        """It is a call under `measure`, whose limits are a `read_budget=` and not a declaration."""
-        return bool(self.intervals) and self.intervals[-1].interval.kind == "call"
+        """It is one call of plain code, and not a pattern test."""
+        return isinstance(self.declaration, CallBudget)
+
+    @property
+    def declared(self) -> bool:
+        """Its module opted in to budgets, or its call was given one."""
+        return self.declaration is not None and bool(not self.is_call or self.declaration.as_dict())
+
+    @property
+    def malfunctions(self) -> list[Failure]:
+        """The failures that put its counts in doubt. An unmet `expect_fail`, an assertion with no interval, is none."""
+        return [each for each in self.failures if not each.over_budget and (each.interval or each.kind != "assertion")]
 
     @property
     def exceeded(self) -> int:
@@ -128,3 +161,8 @@ class Verdict(NamedTuple):
     @property
     def passed(self) -> bool:
         return not self.problems and all(test.passed for test in self.tests)
+
+    @property
+    def only_over_budget(self) -> bool:
+        """It failed, and exceeded limits are all that is wrong."""
+        return not self.passed and all(failure.over_budget for failure in self.failures)

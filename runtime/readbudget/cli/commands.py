@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from readbudget.harness.options import Options
 from readbudget.harness.progress import TerminalProgress
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import load_path
-from readbudget.render.text import printable, report_text
+from readbudget.render.text import printable
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
 
@@ -155,10 +154,8 @@ def _status(report: Report) -> int:
 
 
 def _show_report(report: Report, select: str = "", verbose: bool = False) -> None:
-    text = report_text(report.verdict, verbose)
-    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb":
-        text = re.sub(r"(?m)^(PASSED)|^FAILED", lambda word: f"\x1b[1;{32 if word[1] else 31}m{word[0]}\x1b[0m", text)
-    print(text)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
+    print(report.text(verbose, colour))
     if command := failure_command(report.verdict, select):
         _show_command(command)
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from readbudget.budgets.declare import parse_limits
+from readbudget.budgets.declare import CallBudget, parse_limits
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.draining import drained
 from readbudget.harness.marking import PatternTest
@@ -12,7 +12,7 @@ from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.measurement.actions import function_name
-from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
+from readbudget.measurement.model import Measurement, Problem, TestRun
 from readbudget.measurement.sites import calling_site, innermost
 from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.engine.jobs import Call
@@ -48,6 +48,7 @@ def measure(
     name = getattr(innermost(fn), "__name__", function_name(fn))
     measurement = Measurement(defined=(name,))
     value: object = None
+    limits = None
     error: BaseException | None = None
     try:
         if read_budget is not None and readBudget is not None:
@@ -60,8 +61,8 @@ def measure(
     else:
         measurement.tests.append(TestRun(name))
         with with_progress(Options(lines=lines)) as options:
-            value, error = _call(Recorder(measurement.tests[0], options), fn, args, dict(kwargs or {}), limits)
-    report = Report(measurement, None, value)
+            value, error = _call(Recorder(measurement.tests[0], options), fn, args, dict(kwargs or {}))
+    report = Report(measurement, CallBudget.of(limits), value)
     if check:
         if error is not None:
             if remedy := view_remedy(error):
@@ -72,7 +73,7 @@ def measure(
 
 
 def _call(
-    recorder: Recorder, fn: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any], limits: Limits | None
+    recorder: Recorder, fn: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Any, BaseException | None]:
     engine, site = recorder.engines[0], calling_site()
     names = _argument_names(fn, len(args), kwargs)
@@ -97,7 +98,7 @@ def _call(
         recorder.end()
         if storing.error is None:
             last = Call(engine.actions.of(fn, "call", fallback=site), call)
-            recorder.begin("step 1", "call", recorder.test.name).override = limits
+            recorder.begin("step 1", "call", recorder.test.name)
             engine.events.append(last)
             recorder.end()
             recorder.test.finished = True

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, Self
 
 from readbudget.harness.options import Options, Progress
-from readbudget.report.why import one_line, plural
+from readbudget.wording import one_line, plural
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_REDRAWS, _SECONDS_BETWEEN_LOG_LINES = 0.25, 10.0

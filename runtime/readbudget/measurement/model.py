@@ -22,6 +22,7 @@ Kind = Literal[
 PER_RUN_KINDS: frozenset[Kind] = frozenset({"computed", "effect", "render", "assertion", "coordinator", "row", "call"})
 
 IntervalKind = Literal["initialization", "action", "assertion", "render", "settle", "call", "teardown"]
+LimitName = Literal["total", "per_run"]
 ProblemKind = Literal["assertion", "error", "declaration", "incomplete"]
 
 

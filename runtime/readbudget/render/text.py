@@ -1,13 +1,21 @@
 """A diagnostic as plain text, for terminals, pytest and `str(report)`."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from readbudget.budgets.verdicts import Verdict
-from readbudget.report.diagnostic import Gauge, Row, TestDiagnostic, diagnose
-from readbudget.report.listing import listing_text
-from readbudget.report.why import paragraph_text
+from readbudget.budgets.verdicts import Gauge, Verdict
+from readbudget.render.table import aligned
 
+if TYPE_CHECKING:
+    from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
+    from readbudget.report.listing import SourceListing
+    from readbudget.report.rows import IntervalRow
+    from readbudget.report.why import Paragraph
+
+HEAT_WIDTH = 8
 BAR_WIDTH = 9
 MAX_TITLE = 40
 _BAR_CHARACTERS = "█░│"
@@ -15,11 +23,15 @@ _ASCII_BARS = str.maketrans(_BAR_CHARACTERS, "#.|")
 
 
 def report_text(verdict: Verdict, verbose: bool = False) -> str:
-    """With `verbose`, every interval and failure is shown."""
-    diagnostic = diagnose(verdict, verbose)
-    blocks = [paragraph_text(problem) for problem in diagnostic.problems]
-    blocks += [_test_text(test, verbose) for test in diagnostic.tests]
-    blocks += ["\n".join(diagnostic.notes), diagnostic.summary]
+    from readbudget.report.diagnostic import diagnose
+
+    return diagnostic_text(diagnose(verdict, verbose))
+
+
+def diagnostic_text(diagnostic: Diagnostic, colour: bool = False) -> str:
+    blocks = [_banner_text(problem, colour) for problem in diagnostic.problems]
+    blocks += [_test_text(test, colour) for test in diagnostic.tests]
+    blocks += ["\n".join(diagnostic.notes), _banner_text(diagnostic.summary, colour) if diagnostic.summary else ""]
     return printable("\n\n".join(filter(None, blocks)))
 
 
@@ -31,17 +43,53 @@ def printable(text: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _test_text(test: TestDiagnostic, verbose: bool) -> str:
-    top = "\n".join([f"{test.word} {test.headline}", *_table(test.rows), *test.footnotes])
-    blocks = [top, *map(paragraph_text, test.paragraphs), listing_text(test.test, verbose), "\n".join(test.notes)]
+def paragraph_text(paragraph: Paragraph) -> str:
+    items = aligned(
+        [(f"{each.accesses:,}", each.before + each.name + each.after) for each in paragraph.items], [0], "  "
+    )
+    return _under(paragraph.heading, [*items, *paragraph.detail.splitlines(), *paragraph.remark.splitlines()])
+
+
+def listing_text(listing: SourceListing | None) -> str:
+    if listing is None:
+        return ""
+    rows: list[tuple[str, ...]] = []
+    headings = {}  # by the row that each comes before
+    for heading, lines in listing.excerpts:
+        headings[len(rows)] = heading
+        for line in lines:
+            heat = ("█" * int(line.heat * HEAT_WIDTH) or "░" * bool(line.accesses)).ljust(HEAT_WIDTH)
+            count = f"{line.accesses:,}" if line.accesses else ""
+            rows += [("", "", "", "", "│ ...")] * line.after_gap
+            rows.append((count, line.share.rjust(4), heat, str(line.number or ""), f"│ {line.text}"))
+    body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
+    return _under(f"{listing.heading}:", list(filter(None, [*body, listing.footnote])))
+
+
+def _under(heading: str, lines: Sequence[str]) -> str:
+    return "\n".join([heading, *(f"  {line}".rstrip() for line in lines)])
+
+
+def _word(word: str, passed: bool, colour: bool) -> str:
+    return f"\x1b[1;{32 if passed else 31}m{word}\x1b[0m" if colour else word
+
+
+def _banner_text(banner: Banner, colour: bool) -> str:
+    subject = f"{_word(banner.word, banner.passed, colour)} {banner.path}".rstrip()
+    return _under(f"{subject}: {banner.text}", banner.detail.splitlines())
+
+
+def _test_text(test: TestDiagnostic, colour: bool) -> str:
+    top = [f"{_word(test.word, test.test.passed, colour)} {test.headline}", *_table(test.rows), *test.footnotes]
+    blocks = ["\n".join(top), *map(paragraph_text, test.paragraphs), listing_text(test.listing), "\n".join(test.notes)]
     return "\n\n".join(filter(None, blocks))
 
 
-def _table(rows: Sequence[Row]) -> list[str]:
+def _table(rows: Sequence[IntervalRow]) -> list[str]:
     if not rows:
         return []
     scale = max(row.total.measured for row in rows)
-    totals, runs = _aligned([row.total for row in rows]), _aligned([row.max_run for row in rows])
+    totals, runs = _column([row.total for row in rows]), _column([row.max_run for row in rows])
     table = [["interval", "participant", "total / limit", "largest run / limit", ""]]
     for row, total, run, above in zip(rows, totals, runs, [None, *rows], strict=False):
         title = row.title if len(row.title) <= MAX_TITLE else row.title[: MAX_TITLE - 3] + "..."
@@ -50,11 +98,10 @@ def _table(rows: Sequence[Row]) -> list[str]:
         table.append(["" if repeated else title, row.participant, f"{_bar(row.total, scale)}   {total}", run, status])
     if not any(row.participant for row in rows):
         table = [[line[0], *line[2:]] for line in table]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["   ".join(map(str.ljust, line, widths)).rstrip() for line in table]
+    return aligned(table)
 
 
-def _aligned(gauges: Sequence[Gauge]) -> list[str]:
+def _column(gauges: Sequence[Gauge]) -> list[str]:
     width = max(len(f"{gauge.measured:,}") for gauge in gauges)
     return [" " * (width - len(f"{gauge.measured:,}")) + gauge.text for gauge in gauges]
 

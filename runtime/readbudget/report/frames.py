@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.model import source_label
 from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
-from readbudget.report.why import failure_message
+from readbudget.render.text import paragraph_text
+from readbudget.report.why import explain_excess
 
 _BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache
 _PLACE = {"test": str, "participant": str, "interval": str}
@@ -102,7 +103,9 @@ def failures(verdict: Verdict) -> pd.DataFrame:
     for test in verdict.tests:
         by_name = {each.interval.name: each for each in test.intervals}
         for failure in test.failures:
-            message = failure_message(failure, by_name[failure.interval]) if failure.over_budget else failure.message
+            message = failure.problem
+            if failure.over_budget:
+                message = f"{failure.test}, {paragraph_text(explain_excess(by_name[failure.interval], [failure]))}"
             rows.append((*failure[:6], message, failure.kind in test.run.expect_fail))
     return typed_frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
 

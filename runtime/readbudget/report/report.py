@@ -8,7 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from readbudget.budgets.costs import RunCosts, costs_of
-from readbudget.budgets.declare import Declaration, name_hint, parse_declaration
+from readbudget.budgets.declare import CallBudget, Declaration, name_hint, parse_declaration
 from readbudget.budgets.judge import Part, judge
 from readbudget.budgets.verdicts import Verdict
 from readbudget.errors import UsageError
@@ -82,8 +82,9 @@ class Report:
 
     def judge(self, budgets: Mapping[str, Any] | Declaration) -> Report:
         """The same measurements under another declaration, with no rerun. A step's own `read_budget=` stays."""
-        declaration = parse_declaration(budgets)
-        report = self._of((Part(part.measurement, declaration) for part in self.parts), self.value)
+        new = parse_declaration(budgets)
+        parts = [Part(each, old.restated(new) if isinstance(old, CallBudget) else new) for each, old in self.parts]
+        report = self._of(parts, self.value)
         report._costs = self._costs
         return report
 
@@ -109,10 +110,15 @@ class Report:
 
         return cls._of(load(path))
 
-    def __str__(self) -> str:
-        from readbudget.render.text import report_text
+    def text(self, verbose: bool = False, colour: bool = False) -> str:
+        """The diagnostic. With `verbose` nothing is left out, and with `colour` it has a terminal's colour codes."""
+        from readbudget.render.text import diagnostic_text
+        from readbudget.report.diagnostic import diagnose
 
-        return report_text(self.verdict)
+        return diagnostic_text(diagnose(self.verdict, verbose), colour)
+
+    def __str__(self) -> str:
+        return self.text()
 
     def __repr__(self) -> str:
         from readbudget.report.diagnostic import summary_line

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from readbudget.budgets.declare import MAX_LIMIT, limits_dict, parse_declaration, parse_limits
+from readbudget.budgets.declare import MAX_LIMIT, CallBudget, limits_dict, parse_declaration, parse_limits
 from readbudget.budgets.judge import Part
 from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
@@ -30,20 +30,12 @@ class _Header(msgspec.Struct):
     version: int = 0
 
 
-class _Attempts(msgspec.Struct):
-    attempt: list[_Count]
-    parent: list[_Count]
-    action: list[_Count]
-    outcome: list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]]
-    retry: list[_Count]
-    accesses: list[_Count]
-    body_accesses: list[_Count]
-    link_hops: list[_Count]
-    documents: list[_Count]
-    dependencies: list[_Count]
-    cause: list[_Count]  # an index into the share's `causes`
-    changed: list[Literal[0, 1]]
-    seconds: list[float]
+_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(COLUMNS, list[_Count]) | {  # `cause` is an index into `causes`
+    "outcome": list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]],
+    "changed": list[Literal[0, 1]],
+    "seconds": list[float],
+}
+_Attempts = msgspec.defstruct("_Attempts", _COLUMN_TYPES.items())
 
 
 class _Share(msgspec.Struct):
@@ -190,7 +182,11 @@ def _encodable(value: Any) -> Any:
 
 def _load_module(module: _Module) -> Part:
     declaration = None if module.declaration is None else parse_declaration(module.declaration, "declaration")
-    return Part(_load(Measurement, module, "declaration", tests=[_load_test(t) for t in module.tests]), declaration)
+    measurement = _load(Measurement, module, "declaration", tests=[_load_test(test) for test in module.tests])
+    for call in (each for test in measurement.tests for each in test.intervals if each.kind == "call"):
+        budget = CallBudget.of(call.override)  # earlier releases saved it as the interval's own
+        declaration, call.override = budget if budget.steps else budget.restated(declaration or {}), None
+    return Part(measurement, declaration)
 
 
 def _load_test(test: _Test) -> TestRun:

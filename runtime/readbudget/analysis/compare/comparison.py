@@ -7,8 +7,9 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from readbudget.analysis.compare.matching import IntervalChange, Loosening, match_tests
-from readbudget.analysis.compare.overview import Overview, comparison_markdown, comparison_text, obstacles, overview
+from readbudget.analysis.compare.overview import Overview, obstacles, overview
 from readbudget.errors import UsageError
+from readbudget.render.comparison import comparison_markdown, comparison_text
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from readbudget.budgets.costs import Contributor, Costs
-from readbudget.budgets.verdicts import Failure, IntervalVerdict, ShareVerdict, TestVerdict, Verdict
+from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.model import Action, Limits
 
-Change = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
+Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
 _T = TypeVar("_T")
 
 
@@ -34,7 +34,7 @@ class IntervalChange(NamedTuple):
     participant: str
     interval: str  # its name in the later run, if it is there
     label: str  # `old -> new` if it was renamed
-    change: Change
+    change: Direction
     reason: str  # why the change is unknown
     before: Side | None
     after: Side | None
@@ -149,13 +149,8 @@ def _test_change(before: TestVerdict | None, after: TestVerdict | None, absent: 
     return TestChange(title, before, after, intervals, loosened)
 
 
-def malfunctions(test: TestVerdict) -> list[Failure]:
-    """The failures that put a test's counts in doubt. Exceeding a limit, or not doing so when expected to, is none."""
-    return [each for each in test.failures if not each.over_budget and (each.interval or each.kind != "assertion")]
-
-
 def _doubt(test: TestVerdict, failed: str, unmeasured: str) -> str:
-    return failed if malfunctions(test) else "" if test.run.accounting else unmeasured
+    return failed if test.malfunctions else "" if test.run.accounting else unmeasured
 
 
 def _asserted(interval: IntervalVerdict) -> str:
@@ -169,7 +164,7 @@ def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: Sha
     return Side(interval, share.costs if test.run.accounting else None) if test and interval and share else None
 
 
-def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Change, str]:
+def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Direction, str]:
     if after is None:
         return ("unknown", new_doubt) if new_doubt else ("removed", "")
     if before is None:

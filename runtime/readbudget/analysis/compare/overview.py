@@ -1,20 +1,19 @@
-"""What a comparison says, and its layouts for a terminal and a pull request."""
+"""What a comparison says, as data."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.compare.matching import ActionChange, Change, IntervalChange, TestChange, malfunctions
+from readbudget.analysis.compare.matching import ActionChange, Direction, IntervalChange, TestChange
 from readbudget.budgets.verdicts import Verdict
-from readbudget.report.why import one_line, plural, why_it_ran
+from readbudget.report.contributors import why_it_ran
+from readbudget.wording import one_line, plural
 
 MAX_ROWS = 20
 MAX_ACTIONS = 3
 MAX_FLAGS = 10
-HEADINGS = ("interval", "before", "after", "change", "largest run")
 
-_URGENCY: tuple[Change, ...] = ("increased", "unknown", "decreased", "added", "removed")
+_URGENCY: tuple[Direction, ...] = ("increased", "unknown", "decreased", "added", "removed")
 _COMPARED = ("increased", "decreased", "same")
 
 
@@ -28,7 +27,7 @@ class Flag(NamedTuple):
 class ChangeRow(NamedTuple):
     interval: IntervalChange
     title: str
-    cells: tuple[str, str, str, str]  # under the other HEADINGS; no users' text
+    cells: tuple[str, str, str, str]  # under the other headings; no users' text
     actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action did
 
 
@@ -38,6 +37,7 @@ class Overview(NamedTuple):
     rows: list[ChangeRow]
     footnote: str
     flags: list[Flag]
+    headings: tuple[str, ...] = ("interval", "before", "after", "change", "largest run")
 
     @property
     def headline(self) -> str:
@@ -51,7 +51,7 @@ def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     if not problems and not after.tests:
         found.append(Flag("", "The later report has no tests, so nothing was compared"))
     for test in tests:
-        if test.after and malfunctions(test.after):
+        if test.after and test.after.malfunctions:
             found.append(Flag(test.title, "failed in the later run, so a lower count proves nothing"))
         elif test.after and not test.after.run.accounting and test.before and test.before.run.accounting:
             found.append(Flag(test.title, "was not measured in the later run"))
@@ -81,9 +81,9 @@ def overview(tests: Sequence[TestChange], after: Verdict, verbose: bool = False)
 
     changed = [at for at, each in enumerate(changes) if each.change != "same"]
     changed.sort(key=lambda at: (_URGENCY.index(changes[at].change), -abs(changes[at].difference or 0)))
-    room = len(changed) if verbose else MAX_ROWS
-    hidden = Counter(changes[at].change for at in changed[room:])
-    rows = [_row(changes[at], len(tests) > 1) for at in sorted(changed[:room])]
+    most = len(changed) if verbose else MAX_ROWS
+    hidden = Counter(changes[at].change for at in changed[most:])
+    rows = [_row(changes[at], len(tests) > 1) for at in sorted(changed[:most])]
     flags = []
     for group in (blocked, loosened, list(_remarks(tests))):
         shown = group if verbose else group[:MAX_FLAGS]
@@ -93,9 +93,9 @@ def overview(tests: Sequence[TestChange], after: Verdict, verbose: bool = False)
     return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags)
 
 
-def _tally(counts: Counter[Change]) -> str:
+def _tally(counts: Counter[Direction]) -> str:
     names = {"unknown": "not comparable", "same": "unchanged"}
-    kinds: tuple[Change, ...] = (*_URGENCY, "same")
+    kinds: tuple[Direction, ...] = (*_URGENCY, "same")
     return ", ".join(f"{counts[kind]:,} {names.get(kind, kind)}" for kind in kinds if counts[kind])
 
 
@@ -115,7 +115,7 @@ def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
         if before and after and before.run.params != after.run.params:
             old, new = (", ".join(map("=".join, each.run.params.items())) for each in (before, after))
             yield Flag(f"{title}({old}) -> ({new})", "ran with different parameters")
-        if after and not after.passed and not malfunctions(after):
+        if after and not after.passed and not after.malfunctions:
             yield Flag(title, "is over budget in the later run" if after.exceeded else "did not fail as expected")
         for change, text in (("added", "is a new test"), ("removed", "is not in the later run")):
             if intervals and all(each.change == change for each in intervals):
@@ -167,49 +167,3 @@ def _describe(change: ActionChange) -> str:
     # An operator's own runs and those of its callback go by one name.
     kind = f" ({action.kind})" * (action.kind in ("coordinator", "row"))
     return ", ".join(filter(None, [one_line(action.name) + kind, action.source, *clauses]))
-
-
-def aligned(table: Sequence[Sequence[str]], numeric: range) -> list[str]:
-    """A table as lines, with the `numeric` columns set to the right."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    formats = [f"{'>' if at in numeric else '<'}{width}" for at, width in enumerate(widths)]
-    return ["   ".join(map(format, line, formats)).rstrip() for line in table]
-
-
-def comparison_text(shown: Overview) -> str:
-    from readbudget.render.text import printable
-
-    lines = [shown.headline]
-    if shown.rows:
-        heading, *table = aligned([HEADINGS, *((row.title, *row.cells) for row in shown.rows)], range(1, 3))
-        width = max((len(difference) for row in shown.rows for difference, _ in row.actions), default=0)
-        lines.append(heading)
-        for line, row in zip(table, shown.rows, strict=True):
-            lines += [line, *(f"  {difference:>{width}}  {text}" for difference, text in row.actions)]
-    lines += filter(None, [shown.footnote])
-    flags = [f"{subject} {text}.".lstrip() for subject, text in shown.flags]
-    return printable("\n".join(lines + [""] * bool(flags) + flags))
-
-
-def comparison_markdown(shown: Overview) -> str:
-    blocks = [f"### Read costs\n\n**{shown.word}**: {shown.summary}"]
-    if shown.rows:
-        table: list[Sequence[str]] = [HEADINGS, ("---", "--:", "--:", "---", "--:")]
-        for row in shown.rows:
-            before, after, what, largest = row.cells
-            what = f"**{what}**" if row.interval.change == "increased" else what
-            table.append((_code(row.title), before, after, what, largest))
-            table += [(f"&emsp;{_code(text)}", "", "", difference, "") for difference, text in row.actions]
-        blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
-    blocks += [
-        shown.footnote,
-        "\n".join(f"- {_code(subject)}{' ' * bool(subject)}{text}." for subject, text in shown.flags),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _code(text: str) -> str:
-    """A code span: unlike backslashes, it also keeps a code host from linking `@name` and `#1`."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * ("`" in text)
-    return f"{fence}{pad}{text}{pad}{fence}" if text else ""

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.compare.overview import aligned
 from readbudget.analysis.growth.fit import LINEAR, MIN_SIZES
 from readbudget.analysis.growth.series import Series
+from readbudget.render.table import aligned
 from readbudget.render.text import printable
 from readbudget.report.report import Report
-from readbudget.report.why import one_line, plural
+from readbudget.wording import one_line, plural
 
 MAX_ROWS = 15
 MAX_REMARKS = 3

@@ -5,13 +5,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from readbudget.analysis.compare.matching import malfunctions
 from readbudget.analysis.growth.fit import CLASSES, QUADRATIC, Fit, fit, shortfall
 from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.model import Action, Interval
 from readbudget.report.report import Report
-from readbudget.report.why import one_line, place_of
+from readbudget.wording import one_line
 
 _NOTICEABLE_SECONDS = 0.02
 _SECONDS_PER_ACCESS = 5e-6  # far above what one costs
@@ -66,7 +65,7 @@ def series_of(reports: Mapping[float, Report]) -> list[Series]:
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
     found = []
     for title, tests in runs.items():
-        sound = usable and all(test.run.accounting and not malfunctions(test) for test in tests.values())
+        sound = usable and all(test.run.accounting and not test.malfunctions for test in tests.values())
         for name, label, participant, points in _follow(tests):
             each = Series(title, participant, name, label, points, None, None, False)
             found.append(_fitted(each, sizes) if sound and all(size in points for size in sizes) else each)
@@ -79,9 +78,9 @@ def problems_of(parameter: str, reports: Mapping[float, Report], series: Sequenc
     failed: dict[str, list[float]] = {}
     messages: dict[str, str] = {}
     for size, report in reports.items():
-        for failure in report.verdict.problems + [m for test in report.verdict.tests for m in malfunctions(test)[:1]]:
+        for failure in report.verdict.problems + [m for test in report.verdict.tests for m in test.malfunctions[:1]]:
             failed.setdefault(failure.test, []).append(size)
-            place = f" In {place_of(failure)}:" if failure.interval else ""
+            place = f" In {failure.place}:" if failure.interval else ""
             messages.setdefault(failure.test, f"{place}\n{failure.message}")
     for test, sizes in failed.items():
         where = f"{parameter}={', '.join(map(str, dict.fromkeys(sizes)))}"
@@ -102,7 +101,9 @@ def _follow(tests: Mapping[float, TestVerdict]) -> Iterator[tuple[str, str, str,
         points: dict[str, dict[float, Point]] = {}
         for size, group in groups.items():
             for each in group:
-                for who, _, costs, _ in each.shares if tests[size].run.accounting and not each.interval.skipped else ():
+                for who, _, costs, *_ in (
+                    each.shares if tests[size].run.accounting and not each.interval.skipped else ()
+                ):
                     known = points.setdefault(who, {})
                     if size not in known or costs.total > known[size].costs.total:
                         known[size] = Point(each.interval, costs)

@@ -1,0 +1,21 @@
+"""Counts and users' names, as they go into a sentence."""
+
+from collections.abc import Sequence
+
+MAX_NAMES = 5
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def one_line(name: str) -> str:
+    """A user's name or label, with its line breaks and terminal escapes spelled out."""
+    return name if name.isprintable() else repr(name)[1:-1]
+
+
+def some_of(names: Sequence[str], verbose: bool = False) -> str:
+    """The first few of `names`, and how many more there are. With `verbose`, all of them."""
+    if verbose or len(names) <= MAX_NAMES:
+        return ", ".join(names)
+    return f"{', '.join(names[:MAX_NAMES])} and {len(names) - MAX_NAMES:,} more"
