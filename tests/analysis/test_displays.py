@@ -101,5 +101,5 @@ def test_figures_render_at_the_extremes(draw):
 
 
 def test_html_needs_no_matplotlib():
-    code = "import sys, readbudget_ipy.analysis; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, readbudget_ipy.html.analysis; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
