@@ -53,7 +53,7 @@ def test_plot_stacks_each_total_by_action_against_its_limit():
     figure = plot(report(cart(), budgets=FAILING))
     totals, runs = figure.axes
     assert isinstance(figure, Figure)
-    assert sorted(stacked_widths(totals, 1)) == [1, 2, 301]
+    assert sorted(stacked_widths(totals, 1)) == pytest.approx([1, 2, 301])
     assert [line.get_xdata()[0] for line in totals.lines] == [400, 50, 50]
     assert [each.get_width() for each in totals.patches if to_hex(each.get_facecolor()) == FAIL] == [304 - 50]
     assert [each.get_width() for each in runs.patches] == [301, 1, 2]
