@@ -1,14 +1,11 @@
-"""What a sweep says, and its layout for a terminal."""
+"""What a sweep says, as data that any display can lay out."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from readbudget.analysis.growth.fit import LINEAR, MIN_SIZES
 from readbudget.analysis.growth.series import Series
-from readbudget.render.table import aligned
-from readbudget.render.text import printable
 from readbudget.report.report import Report
 from readbudget.wording import one_line, plural
 
@@ -39,8 +36,8 @@ def sweep_overview(
     tests = list(dict.fromkeys(each.test for each in series))
     named = len(tests) > 1
     fastest = sorted(range(len(series)), key=lambda at: series[at].urgency, reverse=True)
-    room = len(series) if verbose else MAX_ROWS
-    rows = [_row(series[at], named, list(reports)) for at in sorted(fastest[:room])]
+    most = len(series) if verbose else MAX_ROWS
+    rows = [_row(series[at], named, list(reports)) for at in sorted(fastest[:most])]
 
     subject = one_line(tests[0]) if len(tests) == 1 else plural(len(tests), "test")
     if problems:
@@ -50,7 +47,7 @@ def sweep_overview(
         where = "every interval" if worst.growth == "constant" else worst.title(named)
         verdict = f"{worst.growth.replace('worse', 'worse than quadratic')} in {where}"
     remarks = _remarks(parameter, reports, series, named)
-    if hidden := Counter(series[at].growth for at in fastest[room:]):
+    if hidden := Counter(series[at].growth for at in fastest[most:]):
         remarks.insert(0, f"Not shown: {', '.join(f'{count:,} {growth}' for growth, count in hidden.items())}.")
     headings = ["interval", *(f"{parameter}={size:,}" for size in reports), "growth", "exponent", "mostly in"]
     return SweepOverview(f"Growth of {subject} with {parameter}: {verdict}", headings, rows, problems, remarks)
@@ -83,10 +80,3 @@ def _remarks(parameter: str, reports: Mapping[float, Report], series: Sequence[S
         remarks.append(f"Over budget at {parameter}={', '.join(over)}.")
     notes = (note for report in reports.values() for part in report.parts for note in part.measurement.notes)
     return remarks + list(dict.fromkeys(notes))
-
-
-def sweep_text(shown: SweepOverview) -> str:
-    table = [shown.headings, *([row.title, *row.totals, row.growth, row.exponent, row.action] for row in shown.rows)]
-    top = [shown.headline, *(aligned(table, range(1, len(shown.headings) - 3)) if shown.rows else ())]
-    problems = [textwrap.indent(problem, "  ").lstrip() for problem in shown.problems]
-    return printable("\n\n".join(filter(None, ["\n".join(top), *problems, "\n".join(shown.remarks)])))

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from readbudget.analysis.growth.fit import CLASSES
-from readbudget.analysis.growth.overview import SweepOverview, sweep_overview, sweep_text
+from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
 from readbudget.analysis.growth.series import Series, problems_of, series_of
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
+from readbudget.render.sweep import sweep_text
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
