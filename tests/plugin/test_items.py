@@ -218,7 +218,10 @@ def test_other_projects_load_nothing_of_ours(pytester):
     pytester.makepyfile("def test_other(): assert 1 + 1 == 2")
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1)
-    assert result.outlines[-1] == "['pytest_readbudget']" and "readbudget:" not in result.stdout.str()
+    assert (
+        result.outlines[-1] == "['readbudget_options', 'pytest_readbudget']"
+        and "readbudget:" not in result.stdout.str()
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,46 +7,21 @@ from typing import Any
 
 from readbudget.errors import UsageError
 from readbudget.harness.options import Options
-
-RUN_FLAGS: dict[str, dict[str, Any]] = {
-    "-k": {"dest": "select", "default": "", "metavar": "NAME", "help": "run only the tests whose names contain NAME"},
-    "--param": {
-        "action": "append",
-        "metavar": "NAME=VALUE",
-        "help": "pass a parameter to the tests; VALUE is a Python literal, or else text",
-    },
-    "--lines": {"action": "store_true", "help": "count the accesses of each source line"},
-    "--expect-fail": {
-        "default": "",
-        "metavar": "LIMITS",
-        "help": "pass only if exactly these limits fail: total, per_run or total,per_run",
-    },
-    "--timeout": {
-        "type": float,
-        "default": Options.timeout,
-        "metavar": "SECONDS",
-        "help": f"how long to wait on async work that makes no progress (default {Options.timeout})",
-    },
-    "--max-attempts": {
-        "type": int,
-        "default": Options.max_attempts,
-        "metavar": "N",
-        "help": f"stop an interval after this many attempts (default {Options.max_attempts:,})",
-    },
-    "--check-idempotency": {"action": "store_true", "help": "rerun computeds, and fail if a result differs"},
-    "--allow-network": {"action": "store_true", "help": "let fetch reach URLs that have no mock"},
-}
+from readbudget_options import flags_of
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
-    for flag, settings in RUN_FLAGS.items():
-        parser.add_argument(flag, **settings)
+    add = parser.add_argument
+    add("-k", dest="select", default="", metavar="NAME", help="run only the tests whose names contain NAME")
+    add("--param", action="append", metavar="NAME=VALUE", help="pass the tests a Python literal, or else text")
+    for flag, keywords in flags_of(Options).values():
+        add(flag, **keywords)
 
 
 def options_from(flags: argparse.Namespace, **others: Any) -> Options:
     """The options that parsed flags ask for. `others` sets the fields that have no flag, such as `accounting`."""
-    same = ("select", "lines", "expect_fail", "timeout", "max_attempts", "check_idempotency", "allow_network")
-    return Options(params=parse_params(flags.param or ()), **{name: getattr(flags, name) for name in same}, **others)
+    given = {name: getattr(flags, name) for name in ("select", *flags_of(Options))}
+    return Options(parse_params(flags.param or ()), **given, **others)
 
 
 def parse_params(assignments: Iterable[str]) -> dict[str, object]:

@@ -28,7 +28,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        """What this imports from its folders is forgotten afterwards, or an edited pattern would run as it was."""
+        """Modules imported from these folders leave `sys.modules` afterwards, so that the next load sees any edits."""
         known = set(sys.modules)
         added = [folder for folder in dict.fromkeys(self.folders) if folder not in sys.path]
         sys.path[:0] = added
@@ -38,7 +38,7 @@ class Surroundings:
             yield
         finally:
             new = set(sys.modules) - known
-            local = {name for name in new if "." not in name and self._holds(name)}
+            local = {name for name in new if "." not in name and self._is_neighbour(name)}
             # An extension module cannot be loaded a second time.
             local -= {name.partition(".")[0] for name in new if _file_of(name).endswith(tuple(EXTENSION_SUFFIXES))}
             for name in new:
@@ -48,7 +48,7 @@ class Surroundings:
                 with contextlib.suppress(ValueError):
                     sys.path.remove(folder)
 
-    def _holds(self, name: str) -> bool:
+    def _is_neighbour(self, name: str) -> bool:
         where = [_file_of(name), *getattr(sys.modules[name], "__dict__", {}).get("__path__", ())]
         return not name.startswith("readbudget") and any(
             os.path.dirname(path) in self.folders and author_of(path) == USER for path in where

@@ -1,4 +1,4 @@
-"""The one options type behind `run`, the magic, the command line and pytest."""
+"""The options of a run: its settings, and which tests it runs with which parameters."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from readbudget.errors import UsageError
-from readbudget.reactive.engine.state import Settings
+from readbudget_options import Settings, flags_of, with_flag
 
 
 class Progress(NamedTuple):
@@ -18,16 +18,12 @@ class Progress(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Settings):
     params: Mapping[str, object] = field(default_factory=dict)
     accounting: bool = True  # False measures budgeted tests only
-    lines: bool = False
-    timeout: float = Settings.timeout
-    max_attempts: int = Settings.max_attempts
-    check_idempotency: bool = False
-    allow_network: bool = False
     select: str = ""  # run only the tests whose names contain this, in any letter case
-    expect_fail: str = ""  # for the tests that state none of their own
+    # For the tests that state none of their own.
+    expect_fail: str = with_flag("", "pass only if exactly these limits fail, as in total,per_run", "LIMITS")
     # Called with a function that any thread may call to learn the progress, so that a display costs the run nothing.
     watch: Callable[[Callable[[], Progress]], None] | None = None
 
@@ -47,10 +43,9 @@ class Options:
     def arguments(self) -> list[str]:
         """The command-line options that give the same run, apart from the choice of tests."""
         words = [word for name, value in self.params.items() for word in ("--param", f"{name}={value!r}")]
-        for name in ("lines", "check_idempotency", "allow_network", "timeout", "max_attempts", "expect_fail"):
+        for name, (flag, _) in flags_of(Options).items():
             value = getattr(self, name)
             if value != getattr(Options, name):
-                flag = "--" + name.replace("_", "-")
                 words += [flag] if value is True else [flag, str(value)]
         return words
 

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
@@ -19,23 +20,14 @@ from readbudget.report.report import Report
 
 
 def run(
-    target: str | os.PathLike[str] | PatternTest,
-    *,
-    params: Mapping[str, object] | None = None,
-    accounting: bool = True,
-    lines: bool = False,
-    timeout: float = Options.timeout,
-    max_attempts: int = Options.max_attempts,
-    check_idempotency: bool = False,
-    allow_network: bool = False,
+    target: str | os.PathLike[str] | PatternTest, *, params: Mapping[str, object] | None = None, **options: Any
 ) -> Report:
     """Run the tests in a file, or one `@patterntest` function. Failures are in the report, and are not raised.
 
-    Each test gets those of `params` that it takes. With `accounting=False`, only budgeted tests are measured.
+    Each test gets those of `params` that it takes. `options` are the flags of `readbudget test`, as in `lines=True`
+    or `timeout=5`. With `accounting=False`, only budgeted tests are measured.
     """
-    given = {} if params is None else params
-    options = Options(given, accounting, lines, timeout, max_attempts, check_idempotency, allow_network)
-    with with_progress(options) as watched:
+    with with_progress(Options({} if params is None else params, **options)) as watched:
         return run_suite(load(target), watched)
 
 
@@ -72,16 +64,16 @@ def check_selection(report: Report, select: str) -> None:
 def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:
     params = params_for(test, options.params)
     budgeted = suite.declaration is not None
-    record = TestRun(
+    test_run = TestRun(
         test.name,
         params={name: preview(value) for name, value in params.items()},
         participants=test.participants,
         expect_fail=test.expect_fail or (expected_limits(options.expect_fail) if options.expect_fail else ()),
         accounting=options.accounting or options.lines or budgeted,
     )
-    recorder = Recorder(record, options, suite.filename if suite.is_cell else "", suite.fetch_mocks)
+    recorder = Recorder(test_run, options, suite.filename if suite.is_cell else "", suite.fetch_mocks)
     drive(test, params, recorder, opted_in=budgeted)
-    return record
+    return test_run
 
 
 def parameters_of(test: PatternTest) -> list[inspect.Parameter]:

@@ -1,7 +1,6 @@
-"""Loading a module of tests, from a file, a notebook cell or a function, and checking what it declares."""
+"""Loading a module of tests, from a file, a notebook cell or a function."""
 
 import contextlib
-import dis
 import hashlib
 import importlib.util
 import itertools
@@ -11,18 +10,18 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
-from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
+from readbudget.budgets.declare import Declaration
 from readbudget.errors import DeclarationError
+from readbudget.harness.declared import cells_own_variables, declared_by
 from readbudget.harness.importing import Surroundings
 from readbudget.harness.marking import DEFINING, PatternTest
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.model import Measurement, Problem
 from readbudget.measurement.sites import innermost
 
-_SETTINGS = (*SPELLINGS, "fetch_mocks")
 _module_numbers = itertools.count(1)
 
 
@@ -30,7 +29,7 @@ _module_numbers = itertools.count(1)
 class Suite:
     """A module's tests, ready to be run any number of times."""
 
-    blank: Measurement = field(default_factory=Measurement)  # where it came from, and its problems and notes
+    blank: Measurement = field(default_factory=Measurement)  # what each run's measurement starts as
     tests: list[PatternTest] = field(default_factory=list)
     declaration: Declaration | None = None
     fetch_mocks: Mapping[str, object] = field(default_factory=dict)
@@ -106,8 +105,7 @@ def suite_of(test: PatternTest) -> Suite:
         suite.blank.path = os.path.relpath(path) if inside else path
         with open(path, "rb") as file:
             suite.blank.digest = hashlib.file_digest(file, "sha256").hexdigest()
-    _declare(suite, namespace)
-    return suite
+    return _declare(suite, namespace)
 
 
 def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
@@ -115,6 +113,7 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
     namespace = vars(module)
     namespace.update(variables, __file__=suite.filename)
     token = DEFINING.set((namespace, suite.tests))
+    where = "this cell" if suite.is_cell else os.path.basename(suite.filename)
     with suite.entered():
         try:
             code = compile(suite.source, suite.filename, "exec", dont_inherit=True, optimize=0)
@@ -122,63 +121,24 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            what = "The cell" if suite.is_cell else os.path.basename(suite.filename)
-            cell = suite.filename if suite.is_cell else ""
-            suite.blank.defined = tuple(test.name for test in suite.tests)
+            what, cell = ("The cell", suite.filename) if suite.is_cell else (where, "")
             return suite.refuse(f"{what} could not be loaded: {describe(error, cell)}")
         finally:
             DEFINING.reset(token)
-    suite.blank.defined = tuple(test.name for test in suite.tests)
+            suite.blank.defined = tuple(test.name for test in suite.tests)
     if not suite.tests:
-        where = "this cell" if suite.is_cell else os.path.basename(suite.filename)
         return suite.refuse(f"No tests were found in {where}. Put @patterntest above a function that yields steps.")
     for name, count in Counter(suite.blank.defined).items():
         if count > 1:
             return suite.refuse(f"{count} tests are named `{name}`. Give each a name of its own.")
-    _declare(suite, _assigned(suite, code, namespace, variables) if suite.is_cell else namespace)
-    return suite
+    if suite.is_cell:
+        namespace, suite.blank.notes = cells_own_variables(code, namespace, variables)
+    return _declare(suite, namespace)
 
 
-def _assigned(suite: Suite, code: CodeType, namespace: dict[str, Any], inherited: dict[str, Any]) -> dict[str, Any]:
-    """The variables that the cell itself set. A setting that is only the notebook's gets a note."""
-    own = {name: value for name, value in namespace.items() if name not in inherited or inherited[name] is not value}
-    for name in _SETTINGS:
-        if name in inherited:
-            if _stores(code, "STORE_NAME", name):
-                own.update({name: namespace[name]} if name in namespace else {})
-            if name not in own:
-                suite.blank.notes.append(
-                    f"The notebook's {name} was not used. To apply it, put `{name} = {name}` in the cell."
-                )
-            elif own[name] is not inherited[name]:
-                suite.blank.notes.append(f"The notebook's {name} was not used: the cell has its own.")
-    return own
-
-
-def _stores(code: CodeType, how: str, name: str) -> bool:
-    return name in code.co_names and any(op.opname == how and op.argval == name for op in dis.get_instructions(code))
-
-
-def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
+def _declare(suite: Suite, namespace: Mapping[str, Any]) -> Suite:
     try:
-        declaration = find_declaration(namespace)
-        if declaration is not None:
-            check_tests(declaration, suite.blank.defined, any(test.participants for test in suite.tests))
-        for test in suite.tests:
-            _check_no_local_settings(test)
-        mocks = namespace.get("fetch_mocks", {})
-        if not isinstance(mocks, Mapping) or not all(isinstance(url, str) for url in mocks):
-            raise DeclarationError('fetch_mocks must be a dict from URL to body, such as {"https://...": {"a": 1}}.')
+        suite.declaration, suite.fetch_mocks = declared_by(namespace, suite.tests, suite.blank.defined)
     except DeclarationError as error:
         suite.blank.problems.append(Problem("declaration", str(error)))
-    else:
-        suite.declaration, suite.fetch_mocks = declaration, mocks
-
-
-def _check_no_local_settings(test: PatternTest) -> None:
-    code = getattr(innermost(test.function), "__code__", None)
-    for name in SPELLINGS:
-        if code is not None and (name in (*code.co_varnames, *code.co_cellvars) or _stores(code, "STORE_GLOBAL", name)):
-            raise DeclarationError(
-                f"`{test.name}` sets {name} inside itself, where it is not enforced. Move it to the module's top level."
-            )
+    return suite

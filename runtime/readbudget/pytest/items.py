@@ -21,12 +21,13 @@ from readbudget.harness.running import parameters_of, run_suite
 from readbudget.harness.suite import Suite, suite_of
 from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost
+from readbudget.pytest.results import Outcome, pack
 from readbudget.reactive.store.snapshot import preview
-from readbudget.render.text import report_text
 from readbudget.report.report import Report
+from readbudget_options import Settings, flags_of
 
-REPORT = pytest.StashKey[Report]()
-_FLAGS = ("lines", "check_idempotency", "allow_network", "timeout", "max_attempts")
+_REPORT = pytest.StashKey[Report]()
+_POSITION = pytest.StashKey[int]()
 _IN_A_CLASS = "is inside a class, where it cannot be run. Move it to the top level of its module."
 _MOST_WRAPPERS = 20
 
@@ -45,11 +46,12 @@ class Refusal(pytest.Item):
         return self.path, 0, self.name
 
 
-def is_pattern_item(item: pytest.Item) -> bool:
+def _is_pattern_item(item: pytest.Item) -> bool:
     return isinstance(item, Refusal) or (isinstance(item, pytest.Function) and type(item.obj) is PatternTest)
 
 
-def refusals(collector: pytest.Module | pytest.Class, name: str, obj: object) -> list[Refusal] | None:
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector: pytest.Module | pytest.Class, name: str, obj: object) -> list[Refusal] | None:
     """The items to collect in place of `obj`. None leaves it to pytest, which is made to take a pattern test."""
     test = _test_behind(obj, name)
     if test is None or getattr(test, "__test__", True) is False:
@@ -64,7 +66,45 @@ def refusals(collector: pytest.Module | pytest.Class, name: str, obj: object) ->
     return [_refusal(collector, name, test, reason)]
 
 
-def refusals_in_class(collector: pytest.Collector, name: str, cls: type) -> list[Refusal]:
+@pytest.hookimpl(wrapper=True, specname="pytest_pycollect_makeitem")
+def pytest_pycollect_makeitem_class(collector: pytest.Collector, name: str, obj: Any) -> Generator[None, Any, Any]:
+    made = yield
+    # A class that pytest looks into is met member by member instead.
+    if issubclass(type(obj), type) and type(made) is not pytest.Class and (found := _in_class(collector, name, obj)):
+        return [*(made if isinstance(made, list) else filter(None, [made])), *found]
+    return made
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    for position, item in enumerate(session.items):
+        item.stash[_POSITION] = position
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    if not _is_pattern_item(pyfuncitem):
+        return None
+    _run_item(pyfuncitem)
+    return True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    result = yield
+    if _is_pattern_item(item):
+        outcome = Outcome(item.stash.get(_POSITION, 0))
+        if _REPORT in item.stash:
+            report = item.stash[_REPORT]
+            del item.stash[_REPORT]  # an item lives as long as the session
+            tests = report.verdict.tests
+            packed = pack(report) if item.config.getoption("readbudget_json") else ""
+            enforced, unbudgeted = sum(test.enforced for test in tests), any(not test.declared for test in tests)
+            outcome = Outcome(outcome.position, True, enforced, unbudgeted, packed)
+        vars(result)["readbudget"] = tuple(outcome)  # pytest-xdist sends plain types only
+    return result
+
+
+def _in_class(collector: pytest.Collector, name: str, cls: type) -> list[Refusal]:
     """For a class that pytest will not look into, or will leave to `unittest`."""
     if cls.__module__ != getattr(getattr(collector, "module", None), "__name__", None):
         return []
@@ -128,12 +168,12 @@ def _signature(test: PatternTest, module: pytest.Module) -> inspect.Signature:
 
 
 def _options(config: pytest.Config, params: dict[str, object]) -> Options:
-    given = {name: config.getoption(f"readbudget_{name}") for name in _FLAGS}
+    given = {name: config.getoption(f"readbudget_{name}") for name in flags_of(Settings)}
     measured = bool(config.getoption("readbudget_accounting") or config.getoption("readbudget_json"))
-    return Options(params, measured, **{name: value for name, value in given.items() if value is not None})
+    return Options(params, measured, **given)
 
 
-def run_item(item: pytest.Function) -> None:
+def _run_item(item: pytest.Function) -> None:
     """Run the item's pattern test, and fail with its diagnostic unless it passed."""
     test: PatternTest = item.obj
     callspec = getattr(item, "callspec", None)
@@ -148,7 +188,7 @@ def run_item(item: pytest.Function) -> None:
     suite.tests = [PatternTest(_noting_skips(test.function, skips), test.expect_fail, test.participants)]
     with _uncounted_explanations():
         report = run_suite(suite, options)
-    # The harness records a skip as an error, once for each participant. It excuses no failure that came before it.
+    # The harness records a skip as one failure for each participant. Any more than that came before it, and stand.
     if skips and len([each for each in report.verdict.failures if each.interval]) <= len(skips):
         raise skips[0]
 
@@ -158,8 +198,8 @@ def run_item(item: pytest.Function) -> None:
         run.variant = callspec.id if callspec else ""
         # A fixture's value, such as a temporary folder, would make equal runs look different.
         run.params = {name: value for name, value in run.params.items() if name in varied}
-    item.stash[REPORT] = report
-    diagnostic = report_text(report.verdict, verbose=item.config.getoption("verbose") > 1)
+    item.stash[_REPORT] = report
+    diagnostic = report.text(verbose=item.config.getoption("verbose") > 1)
     if not report.passed:
         pytest.fail(f"{diagnostic}\n\nTo reproduce:\n{_command(item, measurement.arguments)}", pytrace=False)
     item.add_report_section("call", "readbudget", diagnostic)

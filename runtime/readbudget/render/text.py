@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from readbudget.budgets.verdicts import Gauge, Verdict
+from readbudget.budgets.verdicts import Gauge
 from readbudget.render.table import aligned
 
 if TYPE_CHECKING:
@@ -20,12 +20,6 @@ BAR_WIDTH = 9
 MAX_TITLE = 40
 _BAR_CHARACTERS = "█░│"
 _ASCII_BARS = str.maketrans(_BAR_CHARACTERS, "#.|")
-
-
-def report_text(verdict: Verdict, verbose: bool = False) -> str:
-    from readbudget.report.diagnostic import diagnose
-
-    return diagnostic_text(diagnose(verdict, verbose))
 
 
 def diagnostic_text(diagnostic: Diagnostic, colour: bool = False) -> str:

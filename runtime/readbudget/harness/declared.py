@@ -1,0 +1,56 @@
+"""What a module declares for its tests: budgets, and mocks for `fetch`."""
+
+import dis
+from collections.abc import Mapping, Sequence
+from types import CodeType
+from typing import Any
+
+from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
+from readbudget.errors import DeclarationError
+from readbudget.harness.marking import PatternTest
+from readbudget.measurement.sites import innermost
+
+
+def declared_by(
+    namespace: Mapping[str, Any], tests: Sequence[PatternTest], defined: Sequence[str]
+) -> tuple[Declaration | None, Mapping[str, object]]:
+    """The budgets and mocks for `tests`. `defined` names all the tests of the module."""
+    declaration = find_declaration(namespace)
+    if declaration is not None:
+        check_tests(declaration, defined, any(test.participants for test in tests))
+    for test in tests:
+        _refuse_local_budgets(test)
+    mocks = namespace.get("fetch_mocks", {})
+    if not isinstance(mocks, Mapping) or not all(isinstance(url, str) for url in mocks):
+        raise DeclarationError('fetch_mocks must be a dict from URL to body, such as {"https://...": {"a": 1}}.')
+    return declaration, mocks
+
+
+def cells_own_variables(
+    code: CodeType, namespace: dict[str, Any], notebook: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """The variables that a cell itself set, and a note on each of the notebook's declarations that it did not use."""
+    own = {name: value for name, value in namespace.items() if name not in notebook or notebook[name] is not value}
+    notes = []
+    for name in (*SPELLINGS, "fetch_mocks"):
+        if name in notebook:
+            if name in namespace and _stores(code, "STORE_NAME", name):
+                own[name] = namespace[name]
+            if name not in own:
+                notes.append(f"The notebook's {name} was not used. To apply it, put `{name} = {name}` in the cell.")
+            elif own[name] is not notebook[name]:
+                notes.append(f"The notebook's {name} was not used: the cell has its own.")
+    return own, notes
+
+
+def _refuse_local_budgets(test: PatternTest) -> None:
+    code = getattr(innermost(test.function), "__code__", None)
+    for name in SPELLINGS:
+        if code is not None and (name in (*code.co_varnames, *code.co_cellvars) or _stores(code, "STORE_GLOBAL", name)):
+            raise DeclarationError(
+                f"`{test.name}` sets {name} inside itself, where it is not enforced. Move it to the module's top level."
+            )
+
+
+def _stores(code: CodeType, how: str, name: str) -> bool:
+    return name in code.co_names and any(op.opname == how and op.argval == name for op in dis.get_instructions(code))
