@@ -19,7 +19,7 @@ def lend_frames(count: int) -> None:
 
 @contextlib.contextmanager
 def fewer_collections() -> Iterator[None]:
-    """Of overlapping uses, the first makes the change and takes it back."""
+    """Collect garbage less often. When uses overlap, only the first changes the threshold, and it changes it back."""
     with _lock:
         young, *older = gc.get_threshold()
         raised = 0 < young < _YOUNG_OBJECTS
