@@ -7,7 +7,7 @@ import pytest
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot, step
 from readbudget.reactive.operators import ordered
-from readbudget.reactive.store.splices import Feed
+from readbudget.reactive.store import Feed
 from support import check_invariants, passing
 
 POISON = 13

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from readbudget import Abort, Runtime, cell, effect, snapshot
-from readbudget.reactive.store.snapshot import peek
+from readbudget.reactive.store import peek
 
 # An operation is an expression or statement over `v`, with its cost from the counting rules, over the plain `v` as it
 # was before. `x` and `y` are leaves, `i` and `j` indices, `xs` leaves, `o` a plain container and `w` a second view.

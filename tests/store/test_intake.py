@@ -14,7 +14,7 @@ import pytest
 
 from readbudget import PatternError, Runtime, cell, computed, effect, measure, opaque, snapshot
 from readbudget.errors import UnstorableError
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import preview
 from store.store_helpers import cost, failure, same_answer
 
 Colour = enum.Enum("Colour", "RED GREEN")

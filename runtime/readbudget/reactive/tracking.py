@@ -6,9 +6,6 @@ from weakref import WeakValueDictionary
 
 from readbudget.errors import PatternError
 
-Change = tuple[Any, Any, Any, Any, Any]
-"""One write: `(node, key, old, new, position)`, or `(node, index, removed, inserted, None)` for a sequence."""
-
 OUTSIDE_REMEDY = (
     "Do it in a computed, effect, handler or assertion; in async code, use `await edit_with_retry(fn)`. "
     "To keep data for later, take `snapshot(v)` inside the transaction."
@@ -71,6 +68,17 @@ class Place(Source):
         label = f"{self.label}.{name}".lstrip(".") if name else f"{self.label}[*]"
         place = self._children[name] = Place(label, writable=self.writable, shared=self.shared, parent=self)
         return place
+
+
+class Change:
+    """One write to stored data. Only the store knows the kinds of change, and looks inside them."""
+
+    __slots__ = ("node",)
+
+    node: Any  # the container, or the root of the cell, that was written
+
+    def __getitem__(self, index: int) -> Any:
+        return self.node  # until validators.py uses `written_sources`
 
 
 class Running(Protocol):

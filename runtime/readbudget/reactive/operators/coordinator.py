@@ -1,32 +1,38 @@
-"""The coordinator: the run that brings an operator into line with its list, and the runs of its rows."""
+"""What every operator is made of: a coordinator that follows the list, and a reaction for each row's callback."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from operator import attrgetter
+from types import MethodType
 from typing import Any, ClassVar
 
 from readbudget.reactive.engine.graph import CLEAN, DIRTY, Reaction, end, unlink
 from readbudget.reactive.engine.rechecks import rechecked
-from readbudget.reactive.engine.refresh import pull, refresh
+from readbudget.reactive.engine.refresh import demand, pull, refresh
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.operators.following import Entry, Follower
-from readbudget.reactive.store.leaves import ABSENT, same_leaf, unboxed
-from readbudget.reactive.store.nodes import Indexed, is_node
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import ABSENT, DerivedList, is_node, list_in, same_leaf, unboxed
 from readbudget.reactive.tracking import Place
 
 by_rank = attrgetter("rank")
 
 
-def list_in(value: Any, operator: str) -> Indexed:
-    if not issubclass(type(value), Indexed):
-        raise TypeError(
-            f"`{operator}` needs a list, but its source holds {preview(value)}. "
-            "Make one with a computed, such as `computed(lambda: list(d.get().values()))`."
-        )
-    node: Indexed = value
-    return node
+def bring_up_to_date(producer: Reaction) -> None:
+    """Raises the producer's error, if it has one."""
+    if producer.state or producer.engine.unpublished:
+        demand(producer)
+    if producer.error is not None:
+        producer.result()
+
+
+def depend_on(producer: Reaction) -> None:
+    producer.engine.note(producer)
+    bring_up_to_date(producer)
+
+
+def derived_list(producer: Reaction) -> DerivedList:
+    return DerivedList(producer.engine, producer.document, MethodType(depend_on, producer))
 
 
 class Coordinator(Reaction):
@@ -87,6 +93,7 @@ class Coordinator(Reaction):
         return 1
 
     def changed_in_place(self) -> None:
+        """The result is the same object as before, but its readers must rerun."""
         self.value = ABSENT
 
     def keep(self, value: Any) -> Any:
@@ -114,7 +121,7 @@ class Coordinator(Reaction):
         self.follower.rank(delta)
         for entry in delta.fresh:
             if self.callback is not None or is_node(entry.item):
-                entry.work = Row(self, entry)
+                entry.work = RowReaction(self, entry)
                 stale.append(entry.work)
             else:
                 entry.result = unboxed(entry.item)
@@ -130,7 +137,7 @@ class Coordinator(Reaction):
             min(self.failing, key=by_rank).work.result()
         return self.answer()
 
-    def _take_answers(self, rows: list[Row]) -> None:
+    def _take_answers(self, rows: list[RowReaction]) -> None:
         revised, gained, lost = [], [], []
         cost = 0
         for row in rows:
@@ -160,7 +167,7 @@ class Coordinator(Reaction):
             self.attach(gained)
 
 
-class Row(Reaction):
+class RowReaction(Reaction):
     """The callback, for one entry."""
 
     __slots__ = ("coordinator", "entry", "seen_error")
@@ -192,7 +199,7 @@ class RowSet(Reaction):
         super().__init__(coordinator.engine, tuple, coordinator.action, coordinator.document)
         self.stale: list[Reaction] = []
 
-    def answered(self) -> list[Row]:
+    def answered(self) -> list[RowReaction]:
         """The rows whose answers the coordinator has yet to take."""
         rows: list[Any] = self.stale
         return [

@@ -4,9 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from readbudget.reactive.store.leaves import ABSENT, fingerprint, same_leaf
-from readbudget.reactive.store.nodes import Indexed
-from readbudget.reactive.store.splices import Feed
+from readbudget.reactive.store import ABSENT, Feed, Indexed, close_feed, fingerprint, open_feed, read_rows, same_leaf
 
 _GAP = 1 << 32  # between the ranks of appended rows
 _LEAST_GAP = 1 << 12  # after spreading out
@@ -47,18 +45,16 @@ class Follower:
         self.feed = Feed()
 
     def stop(self) -> None:
-        if self.node is not None and self.node._feeds_:
-            del self.node._feeds_[self.feed]
+        if self.node is not None:
+            close_feed(self.node, self.feed)
         self.node = None
 
     def follow(self, node: Indexed) -> Delta:
         """Bring `entries` into line with `node`. Ranks are as before until `rank`."""
-        data, entries = node._read_(), self.entries
+        data, entries = read_rows(node), self.entries
         if node is not self.node:
             self.stop()
-            self.node, self.feed = node, Feed()
-            node._feeds_ = node._feeds_ or {}
-            node._feeds_[self.feed] = None
+            self.node, self.feed = node, open_feed(node)
         windows = self.feed.take()
         delta = Delta()
         replaced = []

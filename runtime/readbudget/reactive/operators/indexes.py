@@ -7,21 +7,19 @@ from weakref import WeakValueDictionary
 
 from readbudget.reactive.engine.graph import DIRTY, Reaction, observers_of, rewire
 from readbudget.reactive.engine.relays import Relay
-from readbudget.reactive.operators.coordinator import Coordinator, by_rank
-from readbudget.reactive.operators.derived import DerivedDict, DerivedList, bring_up_to_date
+from readbudget.reactive.operators.coordinator import Coordinator, bring_up_to_date, by_rank, depend_on, derived_list
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.operators.ordered import Ordered
-from readbudget.reactive.store.intake import store_key
-from readbudget.reactive.store.leaves import ABSENT, same_leaf
+from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
 
 
 class Index(Coordinator):
     """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
 
-    __slots__ = ("buckets", "in_order", "touched", "view")
+    __slots__ = ("buckets", "in_order", "output", "touched")
 
     def begin(self) -> None:
-        self.view = DerivedDict._of_(self, self._put_in_order)
+        self.output = DerivedDict(self.engine, self.document, partial(depend_on, self), self._put_in_order)
         self.buckets: dict[Hashable, Ordered] = {}
         self.touched: dict[Hashable, None] = {}
         self.in_order = False
@@ -60,7 +58,7 @@ class Index(Coordinator):
         return members
 
     def answer(self) -> Any:
-        data, changed = self.view._data_, False
+        data, changed = self.output.items, False
         for key in self.touched:
             bucket = self.buckets[key]
             value, changed_in_place = self.finish(key, bucket)
@@ -74,19 +72,19 @@ class Index(Coordinator):
             was_in_order, self.in_order = self.in_order, False
             if changed or (was_in_order and self._put_in_order()):
                 self.changed_in_place()
-                self.view._version_ += 1
+                self.output.stop_loops()
         self._release_idle_relays()
-        return self.view
+        return self.output.view
 
     def _put_in_order(self) -> bool:
         """Order the keys by their first rows, each as that row gave it. Returns whether that was a change."""
         if self.in_order:
             return False
-        before = self.view._data_
+        before = self.output.items
         firsts = sorted((bucket.members[0] for bucket in self.buckets.values()), key=by_rank)
-        self.view._data_ = {entry.result: before[entry.result] for entry in firsts}
+        self.output.replace_all({entry.result: before[entry.result] for entry in firsts})
         self.in_order = True
-        return not all(map(same_leaf, before, self.view._data_))
+        return not all(map(same_leaf, before, self.output.items))
 
     def _release_idle_relays(self) -> None:
         """A lookup that nothing reads any more must not add to the time of every later edit."""
@@ -118,7 +116,7 @@ class KeyBy(Index):
 
     def _row(self, key: Hashable) -> Any:
         bring_up_to_date(self)
-        return self.view._data_.get(key)
+        return self.output.items.get(key)
 
 
 class Group(Ordered):
@@ -127,10 +125,9 @@ class Group(Ordered):
     __slots__ = ("__weakref__", "index", "relay")
 
     def __init__(self, index: Index) -> None:
-        place = index.document.child()
         self.index = index
-        self.relay = Relay([index], index, self._rows, place)
-        super().__init__(by_rank, DerivedList._of_(self.relay, place))
+        self.relay = Relay([index], index, self._rows, index.document.child())
+        super().__init__(by_rank, derived_list(self.relay))
 
     def _rows(self) -> Any:
         bring_up_to_date(self.index)

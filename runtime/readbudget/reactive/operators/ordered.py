@@ -4,9 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from readbudget.reactive.operators.derived import DerivedList
 from readbudget.reactive.operators.following import Entry
-from readbudget.reactive.store.splices import Splice, differs
+from readbudget.reactive.store import DerivedList
 
 _MOST_ONE_BY_ONE = 500
 
@@ -14,14 +13,14 @@ _MOST_ONE_BY_ONE = 500
 class Ordered:
     """`members` has each entry once for each of its outputs, so a member's index is its output's too."""
 
-    __slots__ = ("key", "members", "mirrored", "splices", "unsorted", "view")
+    __slots__ = ("key", "members", "mirrored", "output", "unsorted", "view")
 
-    def __init__(self, key: Callable[[Entry], Any], view: DerivedList | None, *, mirrored: bool = False) -> None:
+    def __init__(self, key: Callable[[Entry], Any], output: DerivedList | None, *, mirrored: bool = False) -> None:
         self.key = key
-        self.view = view
+        self.output = output
+        self.view = output and output.view
         self.mirrored = mirrored  # the view runs from the last member to the first
         self.members: list[Entry] = []
-        self.splices: list[Splice] = []
         self.unsorted = False  # so much has changed that `finish` starts afresh
 
     def too_many(self, count: int) -> bool:
@@ -51,16 +50,13 @@ class Ordered:
         start = len(members) - index - length_before if self.mirrored else index
         if length_before != len(outputs):
             members[index : index + length_before] = [entry] * len(outputs)
-        self._write(start, start + length_before, list(outputs))
+        if self.output:
+            self.output.splice(start, start + length_before, list(outputs))
 
     def show(self, entries: list[Entry]) -> None:
         """Make the view the outputs of `entries`, whatever it was."""
-        if self.view is not None:
-            self._write(0, len(self.view._data_), [output for entry in entries for output in entry.outputs])
-
-    def _write(self, start: int, stop: int, values: list[Any]) -> None:
-        if self.view is not None:
-            self.splices.append((start, self.view._replace_(start, stop, values), values))
+        if self.output:
+            self.output.replace_all([output for entry in entries for output in entry.outputs])
 
     def finish(self) -> bool:
         """Complete the changes since the last call, and say whether the view is any different for them."""
@@ -68,5 +64,4 @@ class Ordered:
             entries = sorted(dict.fromkeys(self.members), key=self.key)
             self.members, self.unsorted = [entry for entry in entries for _ in entry.outputs], False
             self.show(entries[::-1] if self.mirrored else entries)
-        splices, self.splices = self.splices, []
-        return bool(splices) and self.view is not None and differs(self.view._data_, splices)
+        return self.output is not None and self.output.finish()

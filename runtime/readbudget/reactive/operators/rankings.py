@@ -4,12 +4,10 @@ import datetime
 from operator import attrgetter
 from typing import Any, ClassVar
 
-from readbudget.reactive.operators.coordinator import Coordinator
-from readbudget.reactive.operators.derived import DerivedList
+from readbudget.reactive.operators.coordinator import Coordinator, derived_list
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.operators.ordered import Ordered
-from readbudget.reactive.store.leaves import SCALARS, is_value
-from readbudget.reactive.store.snapshot import snapshot
+from readbudget.reactive.store import SCALARS, DerivedList, is_value, snapshot
 
 _by_result = attrgetter("result")
 _ascending = attrgetter("result", "rank")
@@ -20,31 +18,31 @@ def _descending(entry: Any) -> tuple[Any, int]:
     return entry.result, -entry.rank
 
 
-def _is_orderly(key: Any) -> bool:
+def _has_fixed_place(key: Any) -> bool:
     """Whether `key` has a fixed place among the keys that it can be compared with. NaN and sets have none."""
     kind = type(key)
     if kind is int or kind is str:
         return True
     if isinstance(key, tuple | list):
-        return all(map(_is_orderly, key))
+        return all(map(_has_fixed_place, key))
     # Times in different zones can be neither equal nor unequal, in the hour that a clock change repeats.
     zoned = isinstance(key, datetime.datetime) and key.tzinfo is not None and key.fold
     return is_value(kind) and key.__eq__(key) is True and not zoned
 
 
 class Ranking(Coordinator):
-    """With a key that is not orderly, or keys that cannot be compared, the builtin does the work afresh each time."""
+    """While a key has no fixed place, or two cannot be compared, the builtin does all the work at each change."""
 
-    __slots__ = ("in_order", "ordered", "unruly")
+    __slots__ = ("in_order", "ordered", "unplaced")
 
     descending: ClassVar[bool] = False
 
     def begin(self) -> None:
-        self.ordered = Ordered(_descending if self.descending else _ascending, self.view(), mirrored=self.descending)
-        self.unruly: set[Entry] = set()
+        self.ordered = Ordered(_descending if self.descending else _ascending, self.output(), mirrored=self.descending)
+        self.unplaced: set[Entry] = set()  # those whose keys have no fixed place
         self.in_order = True  # `ordered` has every entry
 
-    def view(self) -> DerivedList | None:
+    def output(self) -> DerivedList | None:
         return None
 
     def ask(self, row: Any) -> Any:
@@ -54,17 +52,17 @@ class Ranking(Coordinator):
     def attach(self, entries: list[Entry]) -> None:
         for entry in entries:
             entry.outputs = (entry.item,)
-            if not _is_orderly(entry.result):
-                self.unruly.add(entry)
+            if not _has_fixed_place(entry.result):
+                self.unplaced.add(entry)
         self._try(self.ordered.add, entries)
 
     def detach(self, entries: list[Entry]) -> None:
         self._try(self.ordered.remove, entries)
-        self.unruly.difference_update(entries)
+        self.unplaced.difference_update(entries)
 
     def _try(self, change: Any, *arguments: Any) -> Any:
         try:
-            if self.in_order and not self.unruly:
+            if self.in_order and not self.unplaced:
                 return change(*arguments)
         except TypeError:
             pass
@@ -81,8 +79,8 @@ class Ranking(Coordinator):
 class SortBy(Ranking):
     __slots__ = ()
 
-    def view(self) -> DerivedList:
-        return DerivedList._of_(self, self.document)
+    def output(self) -> DerivedList:
+        return derived_list(self)
 
     def answer(self) -> Any:
         changed = self.put_in_order()

@@ -7,8 +7,7 @@ from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator
 from readbudget.reactive.operators.following import Entry
-from readbudget.reactive.store.intake import store
-from readbudget.reactive.store.leaves import SCALARS
+from readbudget.reactive.store import SCALARS, store
 
 _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
 _EXACT_AS_FLOAT = 2**53
@@ -36,7 +35,7 @@ class Count(Coordinator):
 class Sum(Coordinator):
     """Ints, floats and Decimals are added one at a time. Other terms, and mixes that round, are summed afresh."""
 
-    __slots__ = ("decimal_size", "decimals", "exponents", "floats", "ints", "scaled", "unbounded", "unusual")
+    __slots__ = ("decimal_size", "decimals", "exponents", "floats", "ints", "large", "others", "scaled", "unbounded")
 
     def begin(self) -> None:
         self.ints = 0
@@ -46,7 +45,8 @@ class Sum(Coordinator):
         self.decimals: Counter[int] = Counter()  # for each exponent, the sum of the digits that have it
         self.decimal_size: Counter[int] = Counter()  # the same without signs; for exponent 0, with the ints
         self.exponents: Counter[int] = Counter()  # how many Decimals have each
-        self.unusual: Counter[str] = Counter()
+        self.large = 0  # how many ints would be rounded if a float were added to them
+        self.others = 0  # how many terms are of any other kind
 
     def ask(self, row: Any) -> Any:
         term = super().ask(row)
@@ -66,7 +66,7 @@ class Sum(Coordinator):
             self.ints += times * term
             self.decimal_size[0] += times * abs(term)
             if abs(term) > _EXACT_AS_FLOAT:
-                self.unusual["large int"] += times
+                self.large += times
         elif kind is float:
             self.floats += times
             if math.isfinite(term):
@@ -81,16 +81,16 @@ class Sum(Coordinator):
             self.decimals[exponent] += times * (-size if sign else size)
             self.decimal_size[exponent] += times * size
         else:
-            self.unusual["other"] += times
+            self.others += times
 
     def answer(self) -> Any:
         exponents = +self.exponents if self.exponents else ()
-        if not self.unusual["other"]:
+        if not self.others:
             if not self.floats:
                 total = self._decimal_sum(min(0, *exponents)) if exponents else self.ints
                 if total is not None:
                     return total
-            elif not exponents and not self.unusual["large int"]:
+            elif not exponents and not self.large:
                 if unbounded := +self.unbounded:
                     return math.fsum(map(float, unbounded))
                 return (self.scaled + (self.ints << _FLOAT_SCALE)) / (1 << _FLOAT_SCALE)

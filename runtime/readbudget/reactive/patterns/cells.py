@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import itertools
-import operator
 from collections.abc import Callable, MutableSequence
 from typing import TypeVar
 
 from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.engine.transactions import leftovers_of
 from readbudget.reactive.engine.validators import Validator
-from readbudget.reactive.operators.coordinator import list_in
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.patterns.readable import Readable
-from readbudget.reactive.store.intake import store, store_written
-from readbudget.reactive.store.leaves import SCALARS, same_leaf
-from readbudget.reactive.store.nodes import Root, check_writable, hand, is_node
+from readbudget.reactive.store import (
+    SCALARS,
+    Root,
+    check_writable,
+    hand,
+    list_in,
+    remove_row,
+    store,
+    store_written,
+)
 from readbudget.reactive.tracking import Place
 
 T = TypeVar("T")
@@ -51,17 +55,11 @@ class Cell(Readable[T]):
         rows = list_in(self.get(), f"{self.name}.remove")
         if not hasattr(rows, "remove"):
             raise TypeError(f"`{self.name}` holds a tuple, which cannot change. Store a list.")
-        check_writable(rows._meter_, rows._place_)
-        data = rows._read_()
-        wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
-        matches = map(operator.is_ if is_node(row) else same_leaf, data, itertools.repeat(wanted))
-        index = next(itertools.compress(itertools.count(), matches), None)
-        if index is None:
+        if not remove_row(rows, row):
             raise ValueError(
                 f"That row is not in `{self.name}`. Rows are matched by identity, so pass one that was read from it; "
                 f"to remove by equality, use `{self.name}.get().remove(row)`."
             )
-        rows._splice_(index, index + 1, [])
 
 
 def cell(value: T, name: str | None = None, validate: Callable[[T], object] | None = None) -> Cell[T]:

@@ -9,11 +9,10 @@ from readbudget.measurement.sites import calling_site
 from readbudget.reactive.engine.graph import Reaction, adopt
 from readbudget.reactive.engine.refresh import demand
 from readbudget.reactive.engine.state import Engine, running_engine
-from readbudget.reactive.operators import indexes, listings, rankings, totals
-from readbudget.reactive.operators.coordinator import Coordinator, list_in
+from readbudget.reactive.operators import indexes, projections, rankings, totals
+from readbudget.reactive.operators.coordinator import Coordinator
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
-from readbudget.reactive.store.intake import store_key
-from readbudget.reactive.store.leaves import Handle
+from readbudget.reactive.store import Handle, list_in, read_rows, store_key
 from readbudget.reactive.tracking import Place
 
 T_co = TypeVar("T_co", covariant=True)
@@ -55,17 +54,17 @@ class Readable(Handle, Generic[T_co]):
 
     def map(self: Readable[Sequence[R]], f: Callable[[R], U], *, name: str | None = None) -> Computed[list[U]]:
         """`[f(r) for r in rows]`."""
-        return Computed(self._operator(listings.Map, "map", f, name))
+        return Computed(self._operator(projections.Map, "map", f, name))
 
     def filter(self: Readable[Sequence[R]], p: Callable[[R], object], *, name: str | None = None) -> Computed[list[R]]:
         """`[r for r in rows if p(r)]`."""
-        return Computed(self._operator(listings.Filter, "filter", p, name))
+        return Computed(self._operator(projections.Filter, "filter", p, name))
 
     def flat_map(
         self: Readable[Sequence[R]], f: Callable[[R], Iterable[U]], *, name: str | None = None
     ) -> Computed[list[U]]:
         """`[x for r in rows for x in f(r)]`."""
-        return Computed(self._operator(listings.FlatMap, "flat_map", f, name))
+        return Computed(self._operator(projections.FlatMap, "flat_map", f, name))
 
     def sort_by(
         self: Readable[Sequence[R]], key: Callable[[R], Any], reverse: bool = False, *, name: str | None = None
@@ -88,7 +87,7 @@ class Readable(Handle, Generic[T_co]):
         if p is not None:
             return Computed(self._operator(totals.Count, "count", p, name))
         name = self._operator_name("count", name)
-        return builtin_computed(lambda: len(list_in(self.get(), name)._read_()), name)
+        return builtin_computed(lambda: len(read_rows(list_in(self.get(), name))), name)
 
     @overload
     def sum(self: Readable[Sequence[R]], f: None = None, *, name: str | None = None) -> Computed[R]: ...

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, Self, SupportsIndex
 
+from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.lists import MutableSequenceView
 from readbudget.reactive.tracking import Meter, Place
 
@@ -39,6 +40,7 @@ class _Ring(deque[Any]):
             self.rotate(-after)
 
 
+@builtin_view
 class DequeView(MutableSequenceView):
     __slots__ = ("_maxlen_",)
 
@@ -58,11 +60,6 @@ class DequeView(MutableSequenceView):
     @classmethod
     def _witness_(cls, plain: Any) -> list[Any]:
         return list(plain)
-
-    def _twin_(self, data: Any, meter: Meter, place: Place) -> Self:
-        node = self._create_(data, meter, place)
-        node._maxlen_ = self._maxlen_
-        return node
 
     def _settings_(self) -> object:
         return self._maxlen_

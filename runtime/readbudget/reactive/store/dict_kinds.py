@@ -10,12 +10,14 @@ from readbudget.errors import PatternError
 from readbudget.reactive.store.dicts import DictView
 from readbudget.reactive.store.intake import store, store_key
 from readbudget.reactive.store.keyed import lookup_key
+from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.nodes import KEYS, check_writable, is_node
 from readbudget.reactive.store.views import define, shallow
 from readbudget.reactive.tracking import Meter, Place
 
 
+@builtin_view
 class DefaultDictView(DictView):
     __slots__ = ("_factory_",)
 
@@ -31,11 +33,6 @@ class DefaultDictView(DictView):
     @classmethod
     def _witness_(cls, plain: Any) -> list[Any]:
         return [plain.default_factory, *super()._witness_(plain)]
-
-    def _twin_(self, data: Any, meter: Meter, place: Place) -> Self:
-        node = self._create_(data, meter, place)
-        node._factory_ = self._factory_
-        return node
 
     def _settings_(self) -> object:
         factory: Any = self._factory_
@@ -71,6 +68,7 @@ class DefaultDictView(DictView):
         return self._missing_(lookup_key(key))
 
 
+@builtin_view
 class OrderedDictView(DictView):
     __slots__ = ()
 
@@ -111,6 +109,7 @@ class OrderedDictView(DictView):
         self._put_(key, value, front=not last)
 
 
+@builtin_view
 class CounterView(DictView):
     __slots__ = ()
 

@@ -2,14 +2,11 @@
 
 import types
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Set, ValuesView
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.set_reads import SetReads
 from readbudget.reactive.store.views import define
-
-if TYPE_CHECKING:
-    from readbudget.reactive.store.dicts import DictView
 
 
 class _Part:
@@ -17,8 +14,8 @@ class _Part:
 
     _name_: str
 
-    def __init__(self, view: "DictView") -> None:
-        self._dict_ = view
+    def __init__(self, view: Any) -> None:
+        self._dict_ = view  # a DictView
 
     def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
         return keys
@@ -47,7 +44,7 @@ class StoredKeys(_Part, SetReads):
     __hash__ = None  # type: ignore[assignment]
     _name_ = "keys"
 
-    def _members_(self) -> "DictView":
+    def _members_(self) -> Any:
         return self._dict_
 
     def _accepts_(self, other: Any, *, comparing: bool) -> bool:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import Any, ClassVar, Self
 
+from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.dict_parts import StoredItems, StoredKeys, StoredValues
 from readbudget.reactive.store.foreign import as_array_element, check_not_for_json
 from readbudget.reactive.store.intake import store_key
 from readbudget.reactive.store.keyed import KeyedView, lookup_key
+from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.nodes import KEYS, check_writable, is_node
-from readbudget.reactive.store.snapshot import plain_key
 from readbudget.reactive.store.views import shallow
 
 
+@builtin_view
 class DictView(KeyedView):
     __slots__ = ()
 
@@ -29,7 +31,7 @@ class DictView(KeyedView):
         blank.update(parts)
         return blank
 
-    # `__getitem__` and `get` are `_lookup_` written out, only for speed.
+    # `__getitem__` and `get` are `_item_` and `_get_` written out, only for speed.
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is not str and type(key) is not int:
@@ -50,8 +52,7 @@ class DictView(KeyedView):
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         if type(key) is not str and type(key) is not int:
-            value = self._lookup_(key)
-            return default if value is ABSENT else value
+            return self._get_(key, default)
         meter = self._meter_
         source = self._sources_.get(key)
         if source is None:
@@ -67,6 +68,10 @@ class DictView(KeyedView):
     def _item_(self, key: Any) -> Any:
         value = self._lookup_(key)
         return self._missing_(plain_key(key)) if value is ABSENT else value
+
+    def _get_(self, key: Any, default: Any = None, /) -> Any:
+        value = self._lookup_(key)
+        return default if value is ABSENT else value
 
     def _missing_(self, key: Any) -> Any:
         raise KeyError(key)

@@ -6,12 +6,13 @@ from operator import is_
 from typing import Any
 
 from readbudget.errors import PatternError, UnstorableError
-from readbudget.reactive.store.kinds import is_loaded_subclass, table_class, view_class
+from readbudget.reactive.store.copying import plain_key
+from readbudget.reactive.store.kinds import is_loaded_subclass, table_views, view_class
 from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value, same_leaf
 from readbudget.reactive.store.nodes import Keyed, Node, is_indirect
+from readbudget.reactive.store.numpy_values import python_scalar
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
-from readbudget.reactive.store.snapshot import plain_key
 from readbudget.reactive.store.views import View
 from readbudget.reactive.tracking import Meter, Place
 
@@ -103,10 +104,8 @@ class _Intake:
         cls = view_class(kind)
         if cls is None:
             if _is_numpy_scalar(value):
-                from readbudget.reactive.store.tables import python_scalar
-
                 return self.admit(python_scalar(value), place, trail)
-            cls = table_class(kind)
+            cls = table_views[0](kind)
             if cls is None:
                 return self.leaf(value, trail)
         try:

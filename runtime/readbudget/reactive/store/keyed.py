@@ -1,12 +1,12 @@
-"""The reads and writes that views of dicts, sets and records share."""
+"""The reads and writes that views of dicts, sets and structs share."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.intake import store_written
 from readbudget.reactive.store.leaves import ABSENT, SCALARS
 from readbudget.reactive.store.nodes import KEYS, Keyed, check_writable
-from readbudget.reactive.store.snapshot import plain_key
 from readbudget.reactive.store.views import View
 
 

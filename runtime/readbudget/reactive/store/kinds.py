@@ -1,60 +1,40 @@
-"""Which view stands for which class of container."""
+"""Which view stands for which class of container.
 
-import importlib
+Views store what is written to them, and storing makes views. To keep that from being a circle of imports, this module
+names no view: each one enters itself here when the package is imported.
+"""
+
 import sys
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from readbudget.reactive.store.shapes import is_named_tuple, is_record
 from readbudget.reactive.store.views import View
 
-# Views store what is written to them, which needs this module; so each is imported on first use.
-_BUILTINS: dict[type, tuple[str, str]] = {
-    dict: ("dicts", "DictView"),
-    list: ("lists", "ListView"),
-    tuple: ("lists", "TupleView"),
-    set: ("sets", "SetView"),
-    frozenset: ("sets", "FrozenSetView"),
-    deque: ("deques", "DequeView"),
-    defaultdict: ("dict_kinds", "DefaultDictView"),
-    Counter: ("dict_kinds", "CounterView"),
-    OrderedDict: ("dict_kinds", "OrderedDictView"),
-}
-_fixed: dict[type, type[View]] = {}
-# By the id of a user's class. Its view keeps it alive, and the two go when no record is left.
+V = TypeVar("V", bound=type[View])
+
+_builtin: dict[type, type[View]] = {}
+# By the id of a user's class. Its view keeps it alive, and the two go when no instance is stored any more.
 _made: WeakValueDictionary[int, type[View]] = WeakValueDictionary()
+view_makers: list[Callable[[type], type[View] | None]] = []
+"""Each makes the view of any class of its own family, such as the dataclasses."""
+table_views: list[Callable[[type], type[View] | None]] = []
 
 
-def _load(module: str, name: str) -> type[View]:
-    view: type[View] = getattr(importlib.import_module(f"readbudget.reactive.store.{module}"), name)
+def builtin_view(view: V) -> V:
+    """Decorates the view of one of Python's own containers."""
+    _builtin[view._plain_] = view
     return view
 
 
 def view_class(kind: type) -> type[View] | None:
     """The view that acts as a `kind`, which is not itself a view."""
-    view = _fixed.get(kind) or _made.get(id(kind))
-    if view is not None:
-        return view
-    if kind in _BUILTINS:
-        view = _fixed[kind] = _load(*_BUILTINS[kind])
-    elif is_record(kind) or is_named_tuple(kind):
-        from readbudget.reactive.store.record_classes import make_view_class
-
-        view = _made.setdefault(id(kind), make_view_class(kind))
+    view = _builtin.get(kind) or _made.get(id(kind))
+    if view is None:
+        for make in view_makers:
+            if made := make(kind):
+                return _made.setdefault(id(kind), made)
     return view
-
-
-def table_class(kind: type) -> type[View] | None:
-    """The view of the list that a DataFrame, Series or array is stored as."""
-    if is_loaded_subclass(kind, "pandas", "DataFrame"):
-        return _load("tables", "TableView")
-    if (
-        is_loaded_subclass(kind, "numpy", "ndarray")
-        or is_loaded_subclass(kind, "pandas", "Series", "Index")
-        or is_loaded_subclass(kind, "pandas.api.extensions", "ExtensionArray")
-    ):
-        return _load("tables", "ArrayView")
-    return None
 
 
 def is_loaded_subclass(kind: type, module: str, *names: str) -> bool:

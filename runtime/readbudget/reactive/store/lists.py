@@ -8,6 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 from readbudget.reactive.store.foreign import called_in_place, refuse_as_index
 from readbudget.reactive.store.intake import store_written
+from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import SCALARS
 from readbudget.reactive.store.nodes import Indexed, check_writable, is_node
 from readbudget.reactive.store.views import View, define, shallow
@@ -121,6 +122,7 @@ def _comparison(name: str) -> Callable[[SequenceView, Any], Any]:
 define(SequenceView, ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"), _comparison)
 
 
+@builtin_view
 class TupleView(SequenceView):
     __slots__ = ()
 
@@ -130,7 +132,7 @@ class TupleView(SequenceView):
     __array_struct__ = property(refuse_as_index)
 
     def _blank_(self) -> Any:
-        return None
+        return self._fill_(None, ())
 
     def _fill_(self, blank: Any, parts: Any) -> Any:
         return tuple.__new__(self._plain_, parts)
@@ -243,6 +245,7 @@ class MutableSequenceView(SequenceView):
         self._splice_(0, len(data), list(reversed(data)))
 
 
+@builtin_view
 class ListView(MutableSequenceView):
     __slots__ = ()
 

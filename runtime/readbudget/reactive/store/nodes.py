@@ -1,6 +1,7 @@
 """The two shapes of stored container, with the reads and writes that every view is built from.
 
-A stored node is its own view. Its members are named `_like_this_`, so that they cannot collide with a user's fields.
+A stored node is its own view. Its members are named `_like_this_`, so that they cannot collide with a user's fields,
+and no code outside this package uses them.
 """
 
 import itertools
@@ -8,9 +9,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 from readbudget.errors import PatternError
+from readbudget.reactive.store.changes import Assignment, Position, Splice, differs
+from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.leaves import ABSENT, SCALARS, Opaque, is_value, same_leaf
-from readbudget.reactive.store.splices import Feed, differs
-from readbudget.reactive.tracking import Change, Meter, Place, Source, new_source
+from readbudget.reactive.tracking import Meter, Place, Source, new_source
 
 Marks = list[tuple[Source, str]]
 """Sources that have changed, each with the name of the change."""
@@ -37,10 +39,6 @@ class Node:
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
         raise NotImplementedError
 
-    def _twin_(self, data: Any, meter: Meter, place: Place) -> Self:
-        """A node of the same kind around other data. A view that has settings of its own copies them too."""
-        return self._create_(data, meter, place)
-
     def _settings_(self) -> object:
         """What tells this node from one with the same class and data, such as a deque's `maxlen`."""
         return None
@@ -50,19 +48,7 @@ class Node:
         return self._place_.shared
 
     def _hand_(self, value: Any) -> Any:
-        """What running code gets for a stored value."""
         return hand(self._meter_, self._place_, value)
-
-    def _revert_(self, change: Change) -> None:
-        raise NotImplementedError
-
-    def _net_(self, changes: list[Change]) -> Marks:
-        """The sources that `changes`, taken together, have changed."""
-        raise NotImplementedError
-
-    def _touched_(self, change: Change) -> list[Source]:
-        """The sources that `change` wrote, whether or not it changed them."""
-        raise NotImplementedError
 
 
 def is_node(value: object) -> bool:
@@ -70,7 +56,12 @@ def is_node(value: object) -> bool:
     return issubclass(type(value), Node)
 
 
+def place_of(node: Node) -> Place:
+    return node._place_
+
+
 def hand(meter: Meter, place: Place, value: Any) -> Any:
+    """What running code gets for a value that is stored at `place`."""
     kind = type(value)
     if kind is Opaque:
         meter.boxes[id(value.content)] = value  # so that what was read can be written back
@@ -81,6 +72,7 @@ def hand(meter: Meter, place: Place, value: Any) -> Any:
 
 
 def is_indirect(place: Place, value: Any) -> bool:
+    """Whether `hand` has work to do for `value`: it is an opaque box, or a link to another document."""
     kind = type(value)
     return kind is Opaque or (issubclass(kind, Node) and value._place_.document is not place.document)
 
@@ -100,14 +92,14 @@ def check_writable(meter: Meter, place: Place) -> None:
 
 
 class Keyed(Node):
-    """A dict, set or record. Each key is a dependency of its own, and so are the keys as a whole."""
+    """A dict, set or struct. Each key is a dependency of its own, and so are the keys as a whole."""
 
     __slots__ = ("_order_", "_sources_")
 
     _data_: dict[Any, Any]  # a set maps each member to itself
     _sources_: dict[Hashable, Source]
-    # Each key's rank and stored self. Made at the first deletion, so that an undo can put a key back where it was.
-    _order_: dict[Any, tuple[int, Any]] | None
+    # Made at the first deletion, so that an undo can put a key back where it was.
+    _order_: dict[Any, Position] | None
     _ordered_: ClassVar[bool] = True
 
     @classmethod
@@ -152,12 +144,12 @@ class Keyed(Node):
     def _bring_forward_(self, key: Hashable) -> None:
         self._sort_keys_()
 
-    def _ranked_(self) -> dict[Any, tuple[int, Any]]:
+    def _ranked_(self) -> dict[Any, Position]:
         if self._order_ is None:
             self._order_ = {stored: (next(_ranks), stored) for stored in self._data_}
         return self._order_
 
-    def _place_key_(self, key: Hashable, value: Any, position: tuple[int, Any] | None) -> None:
+    def _place_key_(self, key: Hashable, value: Any, position: Position | None) -> None:
         data, order = self._data_, self._order_
         old = data.get(key, ABSENT)
         if self._ordered_ and (old is ABSENT) != (value is ABSENT):
@@ -174,7 +166,7 @@ class Keyed(Node):
             data[key] = value
             if type(value) not in SCALARS and is_indirect(self._place_, value):
                 self._indirect_ = True
-        self._meter_.unpublished.append((self, key, old, value, position))
+        self._meter_.unpublished.append(Assignment(self, key, old, value, position))
 
     def _sort_keys_(self) -> None:
         if self._order_ is not None:
@@ -183,19 +175,19 @@ class Keyed(Node):
             data.clear()
             data.update(items)
 
-    def _revert_(self, change: Change) -> None:
+    def _revert_(self, change: Assignment) -> None:
         """A key that comes back is out of place until `_sort_keys_`."""
-        _, key, old, new, position = change
-        if new is not ABSENT or old is ABSENT:
-            self._place_key_(key, old, None)
+        old, position = change.old, change.position
+        if change.new is not ABSENT or old is ABSENT:
+            self._place_key_(change.key, old, None)
         else:
             self._place_key_(position[1] if position else old, old, position)
 
-    def _net_(self, changes: list[Change]) -> Marks:
+    def _net_(self, changes: list[Assignment]) -> Marks:
         sources, data = self._sources_, self._data_
         if not sources:
             return []
-        before = {change[1]: change[2] for change in reversed(changes)}
+        before = {change.key: change.old for change in reversed(changes)}
         marks = []
         keys_changed = False
         for key, old in before.items():
@@ -209,21 +201,21 @@ class Keyed(Node):
             marks.append((sources[KEYS], f"the keys of {self._place_.label}"))
         return marks
 
-    def _reordered_(self, changes: list[Change]) -> bool:
+    def _reordered_(self, changes: list[Assignment]) -> bool:
         """Whether keys that were deleted and set again, the same keys being there, now read differently."""
         order = self._order_
         if order is None:
             return False
-        first = {change[1]: change for change in reversed(changes) if ABSENT is change[2] or ABSENT is change[3]}
-        was = {key: change[4] for key, change in first.items() if change[2] is not ABSENT}
+        first = {change.key: change for change in reversed(changes) if ABSENT is change.old or ABSENT is change.new}
+        was = {key: change.position for key, change in first.items() if change.position and change.old is not ABSENT}
         if not was:
             return False
         before = sorted((order | was).values())
         return not all(same_leaf(key, now) for (_, key), now in zip(before, self._data_, strict=True))
 
-    def _touched_(self, change: Change) -> list[Source]:
-        _, key, old, new, _ = change
-        keys = [_source_key(key), KEYS] if (old is ABSENT) != (new is ABSENT) else [_source_key(key)]
+    def _touched_(self, change: Assignment) -> list[Source]:
+        key = _source_key(change.key)
+        keys = [key, KEYS] if (change.old is ABSENT) != (change.new is ABSENT) else [key]
         return [self._sources_[key] for key in keys if key in self._sources_]
 
 
@@ -282,7 +274,7 @@ class Indexed(Node):
 
     def _splice_(self, start: int, stop: int, values: list[Any]) -> None:
         """Replace `[start:stop]`, which is within bounds, by stored values. The log keeps the list `values`."""
-        self._meter_.unpublished.append((self, start, self._replace_(start, stop, values), values, None))
+        self._meter_.unpublished.append(Splice(self, start, self._replace_(start, stop, values), values))
 
     def _replace_(self, start: int, stop: int, values: list[Any]) -> list[Any]:
         data = self._data_
@@ -296,16 +288,15 @@ class Indexed(Node):
                 feed.add(start, len(removed), len(values))
         return removed
 
-    def _revert_(self, change: Change) -> None:
-        _, start, removed, inserted, _ = change
-        self._splice_(start, start + len(inserted), removed)
+    def _revert_(self, change: Splice) -> None:
+        self._splice_(change.start, change.start + len(change.inserted), change.removed)
 
-    def _net_(self, changes: list[Change]) -> Marks:
-        if self._source_ is UNREAD or not differs(self._data_, [change[1:4] for change in changes]):
+    def _net_(self, changes: list[Splice]) -> Marks:
+        if self._source_ is UNREAD or not differs(self._data_, changes):
             return []
         return [(self._source_, self._place_.label)]
 
-    def _touched_(self, change: Change) -> list[Source]:
+    def _touched_(self, change: Splice) -> list[Source]:
         return [] if self._source_ is UNREAD else [self._source_]
 
 
@@ -322,15 +313,15 @@ class Root(Source):
         self.indirect = is_indirect(document, value)
 
     def put(self, value: Any) -> None:
-        self.meter.unpublished.append((self, None, self.value, value, None))
+        self.meter.unpublished.append(Assignment(self, None, self.value, value))
         self.value = value
         self.indirect = type(value) not in SCALARS and is_indirect(self.document, value)
 
-    def _revert_(self, change: Change) -> None:
-        self.put(change[2])
+    def _revert_(self, change: Assignment) -> None:
+        self.put(change.old)
 
-    def _net_(self, changes: list[Change]) -> Marks:
-        return [] if same_leaf(changes[0][2], self.value) else [(self, self.document.label)]
+    def _net_(self, changes: list[Assignment]) -> Marks:
+        return [] if same_leaf(changes[0].old, self.value) else [(self, self.document.label)]
 
-    def _touched_(self, change: Change) -> list[Source]:
+    def _touched_(self, change: Assignment) -> list[Source]:
         return [self]

@@ -5,7 +5,7 @@ from typing import Any
 
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.leaves import Opaque
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store.previews import preview
 from readbudget.reactive.tracking import Place
 
 Trail = tuple[Any, Any, Any] | None
@@ -53,7 +53,7 @@ def unstorable_key(key: Any, where: str) -> UnstorableError:
     name = "opaque object" if type(key) is Opaque else type(key).__name__
     return UnstorableError(
         f"`{where}` has a key or member of type {name}, which cannot be stored. Use immutable values, or tuples, "
-        "frozensets and frozen records of them that compare by value: the object's id or name, say. "
+        "frozensets and frozen dataclasses of them that compare by value: the object's id or name, say. "
         f"Or take the whole container and {_OPAQUE}."
     )
 

@@ -6,20 +6,18 @@ stored operand is taken whole, or else asked about each member of the other oper
 
 import operator
 from collections.abc import Callable, Iterable, Sized
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from readbudget.reactive.store.foreign import called_in_place
+from readbudget.reactive.store.keyed import KeyedView
 from readbudget.reactive.store.nodes import KEYS
 from readbudget.reactive.store.views import define
-
-if TYPE_CHECKING:
-    from readbudget.reactive.store.keyed import KeyedView
 
 
 class SetReads:
     __slots__ = ()
 
-    def _members_(self) -> "KeyedView":
+    def _members_(self) -> KeyedView:
         """The node whose keys are the members."""
         raise NotImplementedError
 

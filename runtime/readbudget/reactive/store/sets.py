@@ -4,13 +4,14 @@ import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSet, Set
 from typing import Any, Self
 
+from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.intake import store_key
 from readbudget.reactive.store.keyed import KeyedView, lookup_key
+from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT, SCALARS, is_value
 from readbudget.reactive.store.nodes import KEYS, check_writable
 from readbudget.reactive.store.set_reads import SetReads, is_stored, operands
 from readbudget.reactive.store.shapes import key_parts
-from readbudget.reactive.store.snapshot import plain_key
 from readbudget.reactive.store.views import define
 from readbudget.reactive.tracking import Meter, Place
 
@@ -176,6 +177,7 @@ def _fold(name: str) -> Callable[..., Any]:
 define(_SetView, ("union", "intersection", "difference"), _fold)
 
 
+@builtin_view
 class FrozenSetView(_SetView):
     __slots__ = ()
 
@@ -189,6 +191,7 @@ class FrozenSetView(_SetView):
         return hash(self._all_())
 
 
+@builtin_view
 class SetView(_SetView):
     __slots__ = ()
 

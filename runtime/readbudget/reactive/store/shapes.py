@@ -1,4 +1,4 @@
-"""Which classes are records, and what their instances hold."""
+"""Structs: objects that are nothing but named fields, such as dataclasses. Which they are, and what they hold."""
 
 import types
 from typing import Any
@@ -25,21 +25,21 @@ def is_named_tuple(kind: type) -> bool:
     return issubclass(kind, tuple) and hasattr(kind, "_fields") and _stands_on(kind, tuple)
 
 
-def is_record(kind: type) -> bool:
+def is_struct(kind: type) -> bool:
     """Dataclasses, attrs classes and namespaces."""
     declared = hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__attrs_attrs__")
     return (declared or issubclass(kind, types.SimpleNamespace)) and _stands_on(kind, types.SimpleNamespace)
 
 
 def is_frozen(kind: Any) -> bool:
-    """Whether a record's class refuses assignment."""
+    """Whether a struct's class refuses assignment."""
     options = getattr(kind, "__dataclass_params__", None)
     return bool(options.frozen if options else kind.__setattr__.__name__ == "_frozen_setattrs")
 
 
-def is_key_record(kind: Any) -> bool:
-    """A record that can be a key: it cannot change, and a copy of it is the same key."""
-    return is_frozen(kind) and is_record(kind) and kind.__hash__ not in (None, object.__hash__)
+def is_key_struct(kind: Any) -> bool:
+    """A struct that can be a key: it cannot change, and a copy of it is the same key."""
+    return is_frozen(kind) and is_struct(kind) and kind.__hash__ not in (None, object.__hash__)
 
 
 def slots_of(kind: type) -> dict[str, Any]:
@@ -52,25 +52,25 @@ def slots_of(kind: type) -> dict[str, Any]:
     }
 
 
-def fields_of(record: Any, slots: dict[str, Any]) -> dict[str, Any]:
+def fields_of(struct: Any, slots: dict[str, Any]) -> dict[str, Any]:
     """What the instance itself holds, whether or not its class declares it."""
     fields = {}
     for name, slot in slots.items():
         try:
-            fields[name] = slot.__get__(record)
+            fields[name] = slot.__get__(struct)
         except AttributeError:
             continue
-    if type(record).__dictoffset__:
-        fields.update(vars(record))
+    if type(struct).__dictoffset__:
+        fields.update(vars(struct))
     return fields
 
 
 def key_parts(key: Any) -> list[Any] | None:
-    """What a plain tuple, frozenset or frozen record holds. None for anything else."""
+    """What a plain tuple, frozenset or frozen struct holds. None for anything else."""
     kind = type(key)
     if kind is tuple or kind is frozenset or is_named_tuple(kind):
         return list(key)
-    if not is_key_record(kind):
+    if not is_key_struct(kind):
         return None
     declared = getattr(kind, "__dataclass_fields__", None) or [field.name for field in kind.__attrs_attrs__]
     fields = fields_of(key, slots_of(kind))

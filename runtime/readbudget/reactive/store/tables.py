@@ -6,36 +6,10 @@ from itertools import chain
 from typing import Any, NoReturn
 
 from readbudget.errors import UnstorableError
-from readbudget.reactive.store.kinds import is_loaded_subclass
+from readbudget.reactive.store.kinds import is_loaded_subclass, table_views
 from readbudget.reactive.store.lists import ListView
+from readbudget.reactive.store.numpy_values import elements
 from readbudget.reactive.store.views import define
-
-
-def python_scalar(value: Any) -> Any:
-    """Python's own value for a NumPy scalar, or for an array of no dimensions."""
-    if is_loaded_subclass(type(value), "numpy", "ndarray"):
-        return _elements(value.reshape(1))[0]
-    import numpy
-
-    return _elements(numpy.array([value]))[0]
-
-
-def _elements(array: Any) -> list[Any]:
-    import numpy
-
-    if not isinstance(array, numpy.ndarray):
-        return list(array.tolist())
-    if array.ndim > 1:
-        return list(numpy.asarray(array) if isinstance(array, numpy.matrix) else array)
-    if names := array.dtype.names:
-        return [dict(zip(names, row, strict=True)) for row in zip(*(_elements(array[n]) for n in names), strict=True)]
-    if array.dtype.kind in "mM" and numpy.datetime_data(array.dtype)[0] == "ns":
-        import pandas  # NumPy would give bare integers
-
-        return pandas.Series(array).tolist()
-    if array.dtype.char in "gG":  # wider than any Python number
-        return list(array.astype(float if array.dtype.char == "g" else complex).tolist())
-    return list(array.tolist())
 
 
 def _columns(frame: Any) -> dict[Any, list[Any]]:
@@ -165,10 +139,23 @@ class ArrayView(_ConvertedView):
 
     @classmethod
     def _parts_(cls, plain: Any) -> list[Any]:
-        return _elements(plain)
+        return elements(plain)
 
     @classmethod
     def _witness_(cls, plain: Any) -> list[Any]:
         if is_loaded_subclass(type(plain), "numpy", "ndarray"):
             return [plain.shape, plain.tobytes()]
-        return _elements(plain)
+        return elements(plain)
+
+
+@table_views.append
+def _table_class(kind: type) -> type[_ConvertedView] | None:
+    if is_loaded_subclass(kind, "pandas", "DataFrame"):
+        return TableView
+    if (
+        is_loaded_subclass(kind, "numpy", "ndarray")
+        or is_loaded_subclass(kind, "pandas", "Series", "Index")
+        or is_loaded_subclass(kind, "pandas.api.extensions", "ExtensionArray")
+    ):
+        return ArrayView
+    return None

@@ -1,4 +1,4 @@
-"""Making the view of a user's record class: the same methods and properties, over stored fields.
+"""Making the view of a user's struct class: the same methods and properties, over stored fields.
 
 It is no subclass, so that the user's `__init_subclass__`, registries and slots are left alone. `super()` still works
 in its methods, because Python asks `__class__`.
@@ -13,9 +13,10 @@ from abc import ABCMeta
 from collections.abc import Callable
 from typing import Any
 
+from readbudget.reactive.store.kinds import view_makers
 from readbudget.reactive.store.lists import SequenceView
-from readbudget.reactive.store.record_views import NamedTupleView, RecordView, is_special
-from readbudget.reactive.store.shapes import slots_of, written_in_python
+from readbudget.reactive.store.shapes import is_named_tuple, is_struct, slots_of, written_in_python
+from readbudget.reactive.store.structs import NamedTupleView, StructView, is_dunder
 from readbudget.reactive.store.views import View, ViewType
 
 # How instances are made, laid out, copied and given attributes is the view's own business.
@@ -30,11 +31,11 @@ _NOT_BORROWED = frozenset(
 _COMPARISONS = ("__eq__", "__lt__", "__le__", "__gt__", "__ge__")
 
 
-class _RecordViewType(ViewType):
+class _StructViewType(ViewType):
     """Lets `type(v)` stand in for the user's class in everything but `is`."""
 
     _plain_: Any
-    _twin_class_: Any = None  # `_plain_`, once the class is finished
+    _hashed_as_: Any = None  # `_plain_`, once the class is finished
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return cls._plain_(*args, **kwargs)
@@ -46,7 +47,7 @@ class _RecordViewType(ViewType):
         return cls is other or cls._plain_ is other
 
     def __hash__(cls) -> int:
-        return hash(cls._twin_class_) if cls._twin_class_ else id(cls)
+        return hash(cls._hashed_as_) if cls._hashed_as_ else id(cls)
 
 
 class _FromClass:
@@ -57,13 +58,16 @@ class _FromClass:
         self.name = name
 
     def __get__(self, view: Any, owner: Any = None) -> Any:
-        if issubclass(type(view), RecordView) and self.kind.__dictoffset__ and not is_special(self.name):
+        if issubclass(type(view), StructView) and self.kind.__dictoffset__ and not is_dunder(self.name):
             view._read_key_(self.name)  # the instance may come to hide it
         return getattr(self.kind, self.name)
 
 
-def make_view_class(kind: Any) -> type[View]:
-    is_tuple = issubclass(kind, tuple)
+@view_makers.append
+def _make_view_class(kind: Any) -> type[View] | None:
+    is_tuple = is_named_tuple(kind)
+    if not (is_tuple or is_struct(kind)):
+        return None
     namespace: dict[str, Any] = {"__slots__": (), "__module__": kind.__module__, "__doc__": kind.__doc__}
     namespace |= {"__qualname__": kind.__qualname__, "_plain_": kind}
     namespace["__new__"] = lambda cls, *args, **kwargs: kind.__new__(kind, *args, **kwargs)
@@ -75,14 +79,14 @@ def make_view_class(kind: Any) -> type[View]:
             namespace |= {n: _borrow(kind, base, n, member) for n, member in members if n not in _NOT_BORROWED}
     if is_tuple:
         # Messages from C code show this name, which is how their remedy is found.
-        return _introduce(_RecordViewType("NamedTupleView", (NamedTupleView,), namespace), kind)
+        return _introduce(_StructViewType("NamedTupleView", (NamedTupleView,), namespace), kind)
     declared = {field.name for field in getattr(kind, "__attrs_attrs__", ())}
     declared |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
     cached = [name for name, member in namespace.items() if isinstance(member, functools.cached_property)]
     namespace |= {"_slots_": slots_of(kind), "_declared_": frozenset(declared), "_known_": set()}
     if kind.__dictoffset__:
-        namespace["__dict__"] = property(RecordView._attributes_)
-    view: Any = _RecordViewType(kind.__name__, (RecordView,), {n: m for n, m in namespace.items() if n not in cached})
+        namespace["__dict__"] = property(StructView._attributes_)
+    view: Any = _StructViewType(kind.__name__, (StructView,), {n: m for n, m in namespace.items() if n not in cached})
     view._learn_([*declared, *view._slots_, *cached])
     return _introduce(view, kind)
 
@@ -91,7 +95,7 @@ def _introduce(view: Any, kind: Any) -> type[View]:
     """Abstract bases cache answers by equal classes, so they must give both the same ones before the two hash alike."""
     if isinstance(kind, ABCMeta):
         kind.register(view)
-    view._twin_class_ = kind
+    view._hashed_as_ = kind
     return view  # type: ignore[no-any-return]
 
 
@@ -99,7 +103,7 @@ def _borrow(kind: Any, base: Any, name: str, member: Any) -> Any:
     """What the view's class has for a member of `base`, which is `kind` or one of its ancestors."""
     if isinstance(member, types.FunctionType):
         return _method(base, name, member)
-    if member is None and is_special(name):  # an operation that is switched off
+    if member is None and is_dunder(name):  # an operation that is switched off
         return None
     if isinstance(member, classmethod | staticmethod) or not hasattr(type(member), "__get__"):
         return _FromClass(kind, name)
@@ -122,7 +126,7 @@ def _descriptor(kind: Any, member: Any) -> property:
         try:
             return member.__get__(view, kind)
         except AttributeError as error:
-            if issubclass(type(view), RecordView):
+            if issubclass(type(view), StructView):
                 view._failure_ = error
             raise
 

@@ -1,4 +1,4 @@
-"""Views of dataclasses, attrs classes, namespaces and named tuples. `record_classes` fits them to a user's class."""
+"""Views of dataclasses, attrs classes, namespaces and named tuples. `struct_classes` fits them to a user's class."""
 
 import functools
 import inspect
@@ -19,19 +19,19 @@ _OWN_STATE = frozenset({*Node.__slots__, *Keyed.__slots__, "_failure_"})
 _set_class = vars(object)["__class__"].__set__
 
 
-def is_special(name: str) -> bool:
+def is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
 class _Unfinished(KeyedView):
-    """A record's layout without its `__setattr__`, in which one is made: only for speed."""
+    """A struct's layout without its `__setattr__`, in which one is made: only for speed."""
 
     __slots__ = ("__weakref__", "_failure_")
 
     _failure_: AttributeError | None  # what a property has just raised, which Python does not tell `__getattr__`
 
 
-class RecordView(_Unfinished):
+class StructView(_Unfinished):
     """Each name that an instance has been seen to hold is a property of its view's class."""
 
     __slots__ = ()
@@ -57,9 +57,9 @@ class RecordView(_Unfinished):
     @classmethod
     def _learn_(cls, names: Iterable[str]) -> None:
         for name in names:
-            if name in cls._known_ or type(name) is not str or is_special(name):
+            if name in cls._known_ or type(name) is not str or is_dunder(name):
                 continue
-            if hasattr(RecordView, name) or name in RecordView.__annotations__ or name == "_plain_":
+            if hasattr(StructView, name) or name in StructView.__annotations__ or name == "_plain_":
                 raise UnstorableError(f"views keep the name `{name}` for themselves. Rename that field.")
             cls._known_.add(name)
             if name in cls._slots_ or not inspect.isdatadescriptor(cls._inherited_(name)):
@@ -93,7 +93,7 @@ class RecordView(_Unfinished):
         if self._failure_ is not None:
             failure, self._failure_ = self._failure_, None
             return self._last_resort_(name, failure)
-        if is_special(name) and name not in self._data_:  # a library asking after a protocol
+        if is_dunder(name) and name not in self._data_:  # a library asking after a protocol
             raise self._no_attribute_(name)
         inherited = ABSENT if name in self._slots_ else self._inherited_(name)
         if name in self._read_key_(name) or name in self._declared_ or inherited is ABSENT:
@@ -142,13 +142,13 @@ class RecordView(_Unfinished):
 
     def _attributes_(self) -> "AttributesView":
         view = AttributesView._create_(self._data_, self._meter_, self._place_)
-        view._record_ = self
+        view._struct_ = self
         view._indirect_ = True
         return view
 
 
 def _field(name: str) -> property:
-    def read(self: RecordView) -> Any:
+    def read(self: StructView) -> Any:
         # `_lookup_` written out, only for speed. A miss goes on to `__getattr__`.
         try:
             value = self._data_[name]
@@ -164,11 +164,11 @@ def _field(name: str) -> property:
         meter.accesses += 1
         return self._hand_(value) if self._indirect_ else value
 
-    def write(self: RecordView, value: Any) -> None:
+    def write(self: StructView, value: Any) -> None:
         check_writable(self._meter_, self._place_)
         self._assign_(name, value)
 
-    def delete(self: RecordView) -> None:
+    def delete(self: StructView) -> None:
         check_writable(self._meter_, self._place_)
         try:
             self._delete_(name)
@@ -179,28 +179,23 @@ def _field(name: str) -> property:
 
 
 class AttributesView(DictView):
-    """`vars(record)`: the record's own fields, as a dict."""
+    """`vars(struct)`: the struct's own fields, as a dict."""
 
-    __slots__ = ("_record_",)
+    __slots__ = ("_struct_",)
 
-    _record_: RecordView
+    _struct_: StructView
+
+    __getitem__, get = DictView._item_, DictView._get_
 
     def _shareable_(self) -> bool:
-        return False  # a replica could not tell that it is part of a record
+        return False  # a replica could not tell that it is part of a struct
 
     def _read_key_(self, key: Hashable) -> dict[Any, Any]:
-        return self._record_._read_key_(key)
+        return self._struct_._read_key_(key)
 
     def _put_(self, key: Any, value: Any, *, front: bool = False) -> None:
-        self._record_._learn_([key])
-        self._record_._put_(key, value)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._item_(key)
-
-    def get(self, key: Any, default: Any = None, /) -> Any:
-        value = self._lookup_(key)
-        return default if value is ABSENT else value
+        self._struct_._learn_([key])
+        self._struct_._put_(key, value)
 
 
 class NamedTupleView(TupleView):

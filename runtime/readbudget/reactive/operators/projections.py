@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-from readbudget.reactive.operators.coordinator import Coordinator, by_rank
-from readbudget.reactive.operators.derived import DerivedList
+from readbudget.reactive.operators.coordinator import Coordinator, by_rank, derived_list
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.operators.ordered import Ordered
+from readbudget.reactive.store import peek_rows
 
 
-class Listing(Coordinator):
+class Projection(Coordinator):
+    """Each row puts any number of outputs in the result."""
+
     __slots__ = ("ordered",)
 
     def begin(self) -> None:
-        self.ordered = Ordered(by_rank, DerivedList._of_(self, self.document))
+        self.ordered = Ordered(by_rank, derived_list(self))
 
     def outputs(self, entry: Entry) -> Any:
         raise NotImplementedError
@@ -43,7 +45,7 @@ class Listing(Coordinator):
         return self.ordered.view
 
 
-class Map(Listing):
+class Map(Projection):
     __slots__ = ()
 
     stores_answers = True
@@ -52,7 +54,7 @@ class Map(Listing):
         return (entry.result,)
 
 
-class Filter(Listing):
+class Filter(Projection):
     __slots__ = ()
 
     def ask(self, row: Any) -> bool:
@@ -62,7 +64,7 @@ class Filter(Listing):
         return (entry.item,) if entry.result else ()
 
 
-class FlatMap(Listing):
+class FlatMap(Projection):
     __slots__ = ()
 
     stores_answers = True
@@ -77,7 +79,7 @@ class FlatMap(Listing):
         return list(outputs)
 
     def outputs(self, entry: Entry) -> Any:
-        return entry.result._data_
+        return peek_rows(entry.result)
 
     def pay_for(self, entry: Entry) -> int:
-        return 1 + len(entry.work.value._data_)
+        return 1 + len(peek_rows(entry.work.value))

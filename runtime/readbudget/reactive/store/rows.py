@@ -1,0 +1,53 @@
+"""What operators and cells need of a stored list. None of it costs an access: the caller counts."""
+
+import itertools
+from operator import is_
+from typing import Any
+
+from readbudget.reactive.store.feeds import Feed
+from readbudget.reactive.store.leaves import same_leaf
+from readbudget.reactive.store.nodes import Indexed, check_writable, is_node
+from readbudget.reactive.store.previews import preview
+
+
+def list_in(value: Any, operator: str) -> Indexed:
+    if not issubclass(type(value), Indexed):
+        raise TypeError(
+            f"`{operator}` needs a list, but its source holds {preview(value)}. "
+            "Make one with a computed, such as `computed(lambda: list(d.get().values()))`."
+        )
+    node: Indexed = value
+    return node
+
+
+def read_rows(rows: Indexed) -> list[Any]:
+    """Depend on `rows`, and get them in their stored form. The result must not be changed."""
+    return rows._read_()
+
+
+def peek_rows(rows: Indexed) -> list[Any]:
+    """As `read_rows`, with no dependency."""
+    return rows._data_
+
+
+def open_feed(rows: Indexed) -> Feed:
+    feed = Feed()
+    rows._feeds_ = rows._feeds_ or {}
+    rows._feeds_[feed] = None
+    return feed
+
+
+def close_feed(rows: Indexed, feed: Feed) -> None:
+    if rows._feeds_:
+        del rows._feeds_[feed]
+
+
+def remove_row(rows: Indexed, row: Any) -> bool:
+    """Take out that very container, or the first such leaf. False if there is none."""
+    check_writable(rows._meter_, rows._place_)
+    wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
+    matches = map(is_ if is_node(row) else same_leaf, rows._read_(), itertools.repeat(wanted))
+    index = next(itertools.compress(itertools.count(), matches), None)
+    if index is not None:
+        rows._splice_(index, index + 1, [])
+    return index is not None

@@ -1,0 +1,116 @@
+"""Keeping replicas of shared data equal. A container's twins are its counterparts in each participant's runtime."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from readbudget.reactive.store.changes import Assignment, Splice, differs
+from readbudget.reactive.store.leaves import ABSENT, same_leaf
+from readbudget.reactive.store.nodes import Root, is_indirect, is_node
+from readbudget.reactive.tracking import Change, Meter, Place, Source
+
+
+class Twins:
+    """Participants are known by their index in `meters`. The author of a value or change is the one who made it."""
+
+    def __init__(self, meters: Sequence[Meter]) -> None:
+        self._meters = meters
+        self._twins: dict[int, list[Any]] = {}  # by the id of each shared root, node and place
+
+    def documents(self, name: str) -> list[Place]:
+        return self._join([Place(name, writable=True, shared=True) for _ in self._meters])
+
+    def roots(self, documents: list[Place], value: Any, author: int) -> list[Root]:
+        """A new shared cell, whose `value` the author has stored in its own document."""
+        return self._join(list(map(Root, self._meters, documents, self._counterparts(value, author))))
+
+    def same(self, a: Any, b: Any) -> bool:
+        """As `same_leaf`, but a container is also the same as its twins."""
+        return same_leaf(a, b) or (id(a) in self._twins and self._twins[id(a)] is self._twins.get(id(b)))
+
+    def by_target(self, changes: list[Change]) -> dict[Hashable, list[Change]]:
+        """The changes to shared data, by the cell, key or list that they wrote. Twins are the same target."""
+        groups: dict[Hashable, list[Change]] = {}
+        for change in changes:
+            if twins := self._twins.get(id(change.node)):
+                target = id(twins), change.key if isinstance(change, Assignment) else None
+                groups.setdefault(target, []).append(change)
+        return groups
+
+    def effective(self, changes: list[Change]) -> list[Change]:
+        """The changes to shared data, less those whose target has ended up as it was."""
+        kept = {change for own in self.by_target(changes).values() if not _changes_nothing(own) for change in own}
+        return [change for change in changes if change in kept]
+
+    def sources_written(self, changes: list[Change], participant: int) -> list[Source]:
+        """The sources of `participant` that other participants' `changes` will write."""
+        return [source for change in changes for source in self._twins[id(change.node)][participant]._touched_(change)]
+
+    def spread(self, commits: list[tuple[int, list[Change]]]) -> None:
+        """Make each author's changes in every other replica too, in the order given."""
+        grown: set[int] = set()  # the dicts that have gained a key from an earlier commit
+        for author, changes in commits:
+            for change in changes:
+                self._replay(change, author, again=id(self._twins[id(change.node)]) in grown)
+            added = (change for change in changes if isinstance(change, Assignment) and change.old is ABSENT)
+            grown |= {id(self._twins[id(change.node)]) for change in added}
+
+    def _replay(self, change: Change, author: int, *, again: bool) -> None:
+        # The author's new keys went in before those of the commits ahead of it, so it sets them `again`.
+        twins = [(index, twin) for index, twin in enumerate(self._twins[id(change.node)]) if index != author or again]
+        if isinstance(change, Splice):
+            inserted = [self._counterparts(value, author) for value in change.inserted]
+            for index, twin in twins:
+                twin._splice_(change.start, change.start + len(change.removed), [each[index] for each in inserted])
+        elif isinstance(change, Assignment):
+            new = self._counterparts(change.new, author)
+            front = bool(change.position and change.position[0] < 0 and change.new is not ABSENT)
+            for index, twin in twins:
+                if type(twin) is Root:
+                    twin.put(new[index])
+                    continue
+                if index == author and change.old is ABSENT:
+                    twin._put_(change.key, ABSENT)
+                twin._put_(change.key, new[index], front=front)
+
+    def _join(self, twins: list[Any]) -> list[Any]:
+        for twin in twins:
+            self._twins[id(twin)] = twins
+        return twins
+
+    def _counterparts(self, value: Any, author: int) -> list[Any]:
+        """`value` as each participant stores it. Containers that only the author has yet are copied to the others."""
+        if not is_node(value):
+            return [value] * len(self._meters)
+        new = [] if id(value) in self._twins else [self._add_empty_twins(value, author)]
+        for twins in new:
+            data = twins[author]._data_
+            items = list(data.values() if isinstance(data, dict) else data)
+            nested = [(at, item) for at, item in enumerate(items) if is_node(item)]
+            new += (self._add_empty_twins(item, author) for _, item in nested if id(item) not in self._twins)
+            for index, twin in enumerate(twins):
+                if index != author:
+                    for at, item in nested:
+                        items[at] = self._twins[id(item)][index]
+                        twin._indirect_ = twin._indirect_ or is_indirect(twin._place_, items[at])
+                    twin._data_ = type(data)(zip(data, items, strict=True) if isinstance(data, dict) else items)
+        return self._twins[id(value)]
+
+    def _add_empty_twins(self, node: Any, author: int) -> list[Any]:
+        place = node._place_
+        if id(place) not in self._twins:
+            documents = self._twins[id(place.document)]
+            places = [Place(place.label, writable=True, shared=True, parent=document) for document in documents]
+            places[author] = place
+            self._join(places)
+        pairs = zip(self._meters, self._twins[id(place)], strict=True)
+        blank = node._blank_()
+        return self._join([node if at is place else node._from_(blank, meter, at) for meter, at in pairs])
+
+
+def _changes_nothing(changes: list[Any]) -> bool:
+    """Whether these writes, all to one target, left it as it was."""
+    if isinstance(changes[0], Splice):
+        return not differs(changes[0].node._data_, changes)
+    first, last = changes[0].old, changes[-1].new
+    moved = first is not ABSENT and any(change.new is ABSENT for change in changes)
+    return same_leaf(first, last) and not moved
