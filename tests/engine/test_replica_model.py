@@ -1,39 +1,26 @@
 """Random concurrent edits by several participants, against running the confirmed commits one after another."""
 
 import copy
-import random
 
-import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from readbudget import computed, effect, h, handler, mount, shared, snapshot, step
-from readbudget.reactive.engine.transactions import Transaction
+from store.store_helpers import quickly
 from support import passing
 
 INITIAL = {"rows": [{"n": 0, "tags": []} for _ in range(4)], "table": {"a": 1}, "members": {1}, "total": 0}
 
 
-def random_edit(rng, name):
-    i, j, key, value = rng.randrange(9), rng.randrange(9), rng.choice("abcde"), rng.randrange(3)
-    kind = rng.choice(
-        [
-            "set",
-            "set",
-            "add",
-            "tag",
-            "append",
-            "remove",
-            "put",
-            "put",
-            "drop",
-            "clear",
-            "link",
-            "through",
-            "branch",
-            "member",
-            "count",
-        ]
-    )
+KINDS = "set set add tag append remove put put drop clear link through branch member count".split()  # noqa: SIM905
+EDIT = st.tuples(
+    st.sampled_from(KINDS), st.integers(0, 8), st.integers(0, 8), st.sampled_from("abcde"), st.integers(0, 2)
+)
+# In each round, every participant makes one edit.
+ROUNDS = st.integers(2, 5).flatmap(lambda count: st.lists(st.tuples(*[EDIT] * count), min_size=3, max_size=15))
 
+
+def editor(name, kind, i, j, key, value):
     def edit(data, total):
         rows, table = data["rows"], data["table"]
         if kind == "put":
@@ -75,42 +62,40 @@ def described(data):
     return repr({**data, "members": sorted(data["members"])}), same
 
 
-def play(seed, confirmed):
-    rng = random.Random(seed)
-    names = [f"p{number}" for number in range(rng.randint(2, 5))]
-    rounds = [{name: random_edit(rng, name) for name in names} for _ in range(15)]
+def play(plan):
+    names = [f"p{number}" for number in range(len(plan[0]))]
+    rounds = [{name: editor(name, *edit) for name, edit in zip(names, edits, strict=True)} for edits in plan]
     states = {name: [] for name in names}
-    latest = {}
+    latest, ran = {}, []
 
     def test(me):
         data = shared("data", INITIAL)
         total = computed(lambda: data.get()["rows"]).sum(lambda row: row["n"])
         mount(h("p", total))
         effect(lambda: latest.__setitem__(me, snapshot(data.get())))
-        act = handler(lambda edit: edit(data.get(), total.get))
+
+        @handler
+        def act(edit):
+            ran.append(edit)
+            edit(data.get(), total.get)
+
         for edits in rounds:
             yield step.action(act, edits[me])
             states[me].append(described(latest[me]))
             assert total.get() == sum(row["n"] for row in latest[me]["rows"])
 
-    confirmed.clear()
-    return passing(test, participants=names), states, len(names)
+    report = passing(test, participants=names)
+    confirmed = list(dict.fromkeys(reversed(ran)))[::-1]  # an edit's last try is the one that was confirmed
+    return report, states, confirmed
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_replicas_equal_the_confirmed_commits_in_order(seed, monkeypatch):
-    confirmed = []
-    confirm = Transaction.confirm
+@quickly(60)
+@given(ROUNDS)
+def test_replicas_equal_the_confirmed_commits_in_order(plan):
+    report, states, confirmed = play(plan)
+    count = len(plan[0])
 
-    def spy(transaction):
-        if transaction.kind == "event":
-            confirmed.append(transaction.job.fn.args[0])
-        confirm(transaction)
-
-    monkeypatch.setattr(Transaction, "confirm", spy)
-    report, states, count = play(seed, confirmed)
-
-    assert len(set(confirmed)) == len(confirmed) == 15 * count
+    assert len(confirmed) == len(plan) * count
     model, expected = copy.deepcopy(INITIAL), []
     for number, edit in enumerate(confirmed, 1):
         edit(model, lambda: sum(row["n"] for row in model["rows"]))
@@ -118,5 +103,5 @@ def test_replicas_equal_the_confirmed_commits_in_order(seed, monkeypatch):
             expected.append(described(model))
     assert all(own == expected for own in states.values())
 
-    again, _, _ = play(seed, confirmed)
+    again, _, _ = play(plan)
     assert again.attempts.drop(columns="seconds").equals(report.attempts.drop(columns="seconds"))

@@ -37,6 +37,11 @@ EDITS = {
 }
 
 
+def for_each_edit(size, row):
+    """The first run, then `EDITS`: 1 for the source whenever the operator runs, and `row` for each that it asks."""
+    return [1 + row * size, 1 + row, 0, 1 + row, 1, 1, 1 + row * 5]
+
+
 def operator_costs(operator, size):
     def test():
         items = cell([{"qty": 1} for _ in range(size)])
@@ -50,11 +55,13 @@ def operator_costs(operator, size):
 @pytest.mark.parametrize("size", [10, 1000])
 @pytest.mark.parametrize("name", OPERATORS)
 def test_costs_with_a_callback_that_reads_one_field(name, size):
-    assert operator_costs(OPERATORS[name], size) == [1 + 2 * size, 3, 0, 3, 1, 1, 1 + 2 * 5]
+    row = 1 + 1  # its field, and taking the answer
+    assert operator_costs(OPERATORS[name], size) == for_each_edit(size, row)
 
 
 def test_flat_map_also_pays_for_outputs():
-    assert operator_costs(lambda items: items.flat_map(lambda row: [row["qty"]] * 3), 10) == [51, 6, 0, 6, 1, 1, 26]
+    row = 1 + 1 + 3  # its field, taking the answer, and three outputs
+    assert operator_costs(lambda items: items.flat_map(lambda row: [row["qty"]] * 3), 10) == for_each_edit(10, row)
 
 
 def test_a_plain_count_costs_one():
@@ -68,7 +75,8 @@ def test_leaves_need_no_row_attempts(name):
         effect(getattr(numbers, name)().get)
         yield step.action(handler(numbers.set), [3, 1, 2, 1])
 
-    assert rows(passing(test).attempts.query("kind in ('coordinator', 'row')"), "accesses") == [(4,), (2,)]
+    costs = rows(passing(test).attempts.query("kind in ('coordinator', 'row')"), "accesses")
+    assert costs == [(1 + 3,), (1 + 1,)]  # the source, and each new number
 
 
 def test_the_same_answer_does_not_run_the_coordinator():
@@ -224,4 +232,5 @@ def test_a_stored_key_is_paid_for_and_so_is_following_a_reactive_lookup():
         return []
 
     costs = passing(test).attempts.groupby(["action", "kind"], observed=True)["accesses"].sum()
-    assert [costs["sorted", "row"], costs["by place", "row"], costs["lookup", "coordinator"]] == [3, 3, 2]
+    assert costs["sorted", "row"] == costs["by place", "row"] == 1 + 2  # the field, and the two parts of the key
+    assert costs["lookup", "coordinator"] == 1 + 1  # the key, and the row

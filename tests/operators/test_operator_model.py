@@ -1,13 +1,15 @@
 """Random chains of operators, against plain Python, while the list and the demand for them change at random."""
 
 import math
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot, step
 from readbudget.reactive.operators import ordered
 from readbudget.reactive.store import Feed
+from store.store_helpers import quickly
 from support import check_invariants, passing
 
 POISON = 13
@@ -80,14 +82,35 @@ ENDS = [
 ]
 
 
-def random_edit(rng):
-    i, j, value = rng.randrange(99), rng.randrange(99), POISON if rng.random() < 0.02 else rng.randrange(7)
-    fresh = [(rng.randrange(1000), rng.randrange(7)) for _ in range(rng.choice([1, 1, 1, 9]))]
-    order = rng.random()
-    kind = rng.choice(
-        ["field"] * 4 + ["insert"] * 3 + ["delete", "delete", "twice", "move", "swap", "shuffle", "replace", "cure"]
-    )
+NUMBER = st.integers(0, 98)
+QTY = st.integers(0, 6)
+NEW_ROW = st.tuples(st.integers(0, 999), QTY)
+KINDS = ["field"] * 4 + ["insert"] * 3 + ["delete", "delete", "twice", "move", "swap", "shuffle", "replace", "cure"]
+EDIT = st.tuples(
+    st.sampled_from(KINDS),
+    NUMBER,
+    NUMBER,
+    st.sampled_from([*range(7)] * 4 + [POISON]),
+    st.builds(
+        lambda row, count: [(row[0] + n, (row[1] + n) % 7) for n in range(count)],
+        NEW_ROW,
+        st.sampled_from([1, 1, 1, 9]),
+    ),
+)
+SELDOM = st.sampled_from([False] * 5 + [True])
+STEP = st.fixed_dictionaries(
+    {
+        "edits": st.lists(EDIT, min_size=1, max_size=3),
+        "peeks": SELDOM,  # reads the first chain between its edits
+        "aborts": SELDOM,
+        "conflicts": st.sampled_from([0, 0, 0, 2]),
+        "toggles": st.sets(st.integers(0, 3), max_size=1),  # the chains that come into demand, or go out of it
+    }
+)
+CHAIN = st.builds(lambda links, end: [*links, end], st.lists(st.sampled_from(LINKS), max_size=2), st.sampled_from(ENDS))
 
+
+def editor(kind, i, j, value, fresh):
     def edit(rows, replace):
         new = [{"id": number, "qty": amount} for number, amount in fresh]
         if kind == "insert" or not rows:
@@ -105,7 +128,7 @@ def random_edit(rng):
         elif kind == "swap":
             rows[a], rows[b] = rows[b], rows[a]
         elif kind == "shuffle":
-            rows.sort(key=lambda row: row["id"] * order % 1)
+            rows.sort(key=lambda row: row["id"] * (i + 1) % 101)
         elif kind == "replace":
             replace([*rows[a:], *new, *rows[:b]][:20])
         else:
@@ -122,14 +145,23 @@ def outcome(read):
         return type(error).__name__
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_chains_equal_plain_python(seed, monkeypatch):
-    rng = random.Random(seed)
-    if seed % 5 == 0:  # the paths that only great numbers of edits take
-        monkeypatch.setattr(Feed, "MOST_WINDOWS", 1)
-        monkeypatch.setattr(ordered, "_MOST_ONE_BY_ONE", 1)
-    chains = [[*rng.choices(LINKS, k=rng.randrange(3)), rng.choice(ENDS)] for _ in range(4)]
-    model = [[{"id": number, "qty": rng.randrange(7)} for number in range(8)]]
+@pytest.mark.parametrize("in_bulk", [False, True])
+@quickly(60)
+@given(
+    st.lists(CHAIN, min_size=4, max_size=4),
+    st.lists(QTY, min_size=8, max_size=8),
+    st.lists(STEP, min_size=8, max_size=25),
+)
+def test_chains_equal_plain_python(in_bulk, chains, amounts, steps):
+    with pytest.MonkeyPatch.context() as patch:
+        if in_bulk:  # the paths that only great numbers of edits take
+            patch.setattr(Feed, "MOST_WINDOWS", 1)
+            patch.setattr(ordered, "_MOST_ONE_BY_ONE", 1)
+        check_chains(chains, amounts, steps)
+
+
+def check_chains(chains, amounts, steps):
+    model = [[{"id": number, "qty": amount} for number, amount in enumerate(amounts)]]
 
     def expected(chain):
         def value():
@@ -153,21 +185,20 @@ def test_chains_equal_plain_python(seed, monkeypatch):
             effect(lambda index=index: shown.__setitem__(index, wanted.get()[index] and actual(index)))
 
         @handler
-        def change(edits, peek, aborted, demand):
+        def change(edits, peeks, aborted, demand):
             for edit in edits:
                 edit(rows.get(), rows.set)
-                if peek is not None:
-                    actual(peek)
+                if peeks:
+                    actual(0)
             wanted.get()[:] = demand
             if aborted:
                 raise Abort
 
         demand = [True] * 4
-        for _ in range(25):
-            edits = [random_edit(rng) for _ in range(rng.choice([1, 1, 3]))]
-            aborted, conflicts = rng.random() < 0.15, rng.choice([0, 0, 0, 2])
-            new_demand = [want != (rng.random() < 0.15) for want in demand]
-            yield step.action(change, edits, rng.choice([None, None, 0]), aborted, new_demand, conflicts=conflicts)
+        for each in steps:
+            edits, aborted = [editor(*edit) for edit in each["edits"]], each["aborts"]
+            new_demand = [want != (index in each["toggles"]) for index, want in enumerate(demand)]
+            yield step.action(change, edits, each["peeks"], aborted, new_demand, conflicts=each["conflicts"])
             if not aborted:
                 demand = new_demand
                 for edit in edits:

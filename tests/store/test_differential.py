@@ -3,14 +3,16 @@
 import copy
 import operator
 import pickle
-import random
 from collections import Counter, OrderedDict, defaultdict, deque
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, effect, snapshot
 from readbudget.reactive.store import peek
+from store.store_helpers import quickly
 
 # An operation is an expression or statement over `v`, with its cost from the counting rules, over the plain `v` as it
 # was before. `x` and `y` are leaves, `i` and `j` indices, `xs` leaves, `o` a plain container and `w` a second view.
@@ -282,22 +284,34 @@ def readers_of(plain):
     return [list]
 
 
-@pytest.mark.parametrize("seed", range(4))
+LEAF = st.integers(0, 6)
+LEAVES = st.lists(LEAF, max_size=6)
+INDEX = st.integers(-7, 7)
+OPERANDS = st.fixed_dictionaries(
+    {"x": LEAF, "y": LEAF, "xs": LEAVES, "o": LEAVES, "i": INDEX, "j": INDEX}
+    | {"k": st.sampled_from([1, -1, 2, -2]), "name": st.sampled_from(NAMES), "abort": st.sampled_from([0, 0, 1])}
+)
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_view_acts_as_the_real_type(kind, seed):
+@quickly(25)
+@given(first=LEAVES, second=LEAVES, operands=OPERANDS)
+def test_each_operation_acts_as_on_the_real_type(kind, first, second, operands):
+    for code in KINDS[kind][1]:
+        check_series(kind, first, second, [(code, operands)])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@quickly(60)
+@given(first=LEAVES, second=LEAVES, data=st.data())
+def test_a_series_of_operations_acts_as_on_the_real_type(kind, first, second, data):
+    step = st.tuples(st.sampled_from(list(KINDS[kind][1])), OPERANDS)
+    check_series(kind, first, second, data.draw(st.lists(step, min_size=4, max_size=8)))
+
+
+def check_series(kind, first, second, series):
     make, operations = KINDS[kind]
-    rng = random.Random(seed)
-
-    def leaves():
-        return [rng.randrange(7) for _ in range(rng.randrange(7))]
-
-    codes = list(operations) * 8
-    rng.shuffle(codes)
-    for start in range(0, len(codes), 6):
-        check_series(make(leaves()), make(leaves()), codes[start : start + 6], operations, make, leaves, rng)
-
-
-def check_series(model, second, codes, operations, make, leaves, rng):
+    model, second = make(first), make(second)
     readers, ran, records = readers_of(model), [], []
     with Runtime() as runtime:
 
@@ -311,12 +325,10 @@ def check_series(model, second, codes, operations, make, leaves, rng):
         views = runtime.transact(build)
         view, other = views["v"], views["w"]
         runtime.subscribe(records.append)
-        for code in codes:
-            names = {"x": rng.randrange(7), "y": rng.randrange(7), "xs": leaves(), "o": make(leaves())}
-            names |= {"i": rng.randint(-7, 7), "j": rng.randint(-7, 7), "k": rng.choice([-2, -1, 1, 2])}
-            names["name"] = rng.choice(NAMES)
-            abort = rng.random() < 0.3
-            context = f"{code} with v={model!r}, w={second!r}, {names}, {abort=}"
+        for code, operands in series:
+            names = operands | {"xs": list(operands["xs"]), "o": make(operands["o"])}
+            abort = names["abort"]
+            context = f"{code} with v={model!r}, w={second!r}, {names}"
             size = len(vars(model) if isinstance(model, SimpleNamespace) else model)
             known = {"upto": upto, "common": common, "v": model, "w": second, "n": size, **names}
             cost = eval(operations[code] or "None", known)

@@ -12,13 +12,14 @@ import subprocess
 import sys
 from collections import ChainMap, Counter, OrderedDict, deque, namedtuple
 from collections.abc import Hashable, Mapping, MutableSequence, MutableSet
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from readbudget import Runtime, cell, computed, measure, snapshot
-from store.store_helpers import cost, failure, same_answer
+from readbudget import Runtime, cell, computed, snapshot
+from store.store_helpers import cost, failure, result, same_answer
 
 Point = namedtuple("Point", "x y")
 ROWS = [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]
@@ -120,7 +121,11 @@ def test_a_key_that_is_a_view_costs_the_same_whatever_was_read_before():
         runtime.subscribe(records.append)
         for _ in range(2):
             assert runtime.transact(lambda: (table[key], computed(lambda: table[key]).get())) == ("b", "b")
-    assert [record.accesses for record in records] == [3, 4, 3, 4]
+    lookup = 2 + 1  # hashing the pair, and the value
+    assert [record.accesses for record in records] == [
+        lookup,
+        lookup + 1,
+    ] * 2  # the computed, and a handler that also gets it
 
 
 def test_a_set_iterates_by_value():
@@ -134,11 +139,11 @@ def test_a_set_iterates_by_value():
                 next(iter(v))
             return list(v)
 
-        assert measure(grow, set()).value == measure(list, set(shuffled)).value == members
+        assert result(grow, set()) == result(list, set(shuffled)) == members
 
 
 COUNTS = """
-from readbudget import measure
+from store.store_helpers import cost, result
 words = {f"word {n}" for n in range(30)}
 few = {"word 3", "word 17", "other"}
 def work(v, keyed, pairs):
@@ -146,14 +151,16 @@ def work(v, keyed, pairs):
         next(word for word in v if word.endswith("7")), repr(v), v.pop(), few <= v, v <= few, few == v,
         v.isdisjoint(few), few.isdisjoint(v), sorted(few & v), keyed.keys() >= few, len(set(pairs)),
     ]
-report = measure(work, words, dict.fromkeys(sorted(words)), [(word, 1) for word in sorted(few) * 2])
-print(report.value, report.attempts["accesses"].sum())
+data = words, dict.fromkeys(sorted(words)), [(word, 1) for word in sorted(few) * 2]
+print(result(work, *data), cost(work, *data))
 """
 
 
 def test_counts_do_not_depend_on_the_hash_seed():
     def run(seed):
-        return subprocess.check_output([sys.executable, "-c", COUNTS], env=os.environ | {"PYTHONHASHSEED": seed})
+        return subprocess.check_output(
+            [sys.executable, "-c", COUNTS], env=os.environ | {"PYTHONHASHSEED": seed}, cwd=Path(__file__).parents[1]
+        )
 
     assert run("1") == run("2") == run("3")
 

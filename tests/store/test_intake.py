@@ -12,10 +12,10 @@ from uuid import UUID
 import pydantic
 import pytest
 
-from readbudget import PatternError, Runtime, cell, computed, effect, measure, opaque, snapshot
+from readbudget import PatternError, Runtime, cell, computed, effect, opaque, snapshot
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store import preview
-from store.store_helpers import cost, failure, same_answer
+from store.store_helpers import cost, failure, result, same_answer
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Pair = namedtuple("Pair", "a b")
@@ -36,7 +36,7 @@ class Bag(dict):
 def test_immutable_values_and_functions_are_leaves():
     leaves = [None, 1j, b"x", datetime.date.min, datetime.timedelta(1), Decimal(1), Fraction(1, 2), Colour.RED]
     leaves += [UUID(int=1), Path("a"), range(3), re.compile("a"), len, str.lower, Thing, lambda: 1]
-    assert measure(lambda v: [a is b for a, b in zip(v, leaves, strict=True)], leaves).value == [True] * len(leaves)
+    assert result(lambda v: [a is b for a, b in zip(v, leaves, strict=True)], leaves) == [True] * len(leaves)
 
 
 @pytest.mark.parametrize("rows", [2, 50])
@@ -50,9 +50,9 @@ def test_shared_and_cyclic_references_keep_their_shape(rows):
     def shape(v):
         return v["rows"][0] is v["twice"][0] is v["twice"][1], v["self"] is v, v["loop"][0][0] is v["loop"]
 
-    assert measure(shape, data).value == (True,) * 3
-    assert shape(measure(snapshot, data).value) == (True,) * 3
-    assert shape(measure(copy.deepcopy, data).value) == (True,) * 3
+    assert result(shape, data) == (True,) * 3
+    assert shape(result(snapshot, data)) == (True,) * 3
+    assert shape(result(copy.deepcopy, data)) == (True,) * 3
     same_answer(repr, data)
 
 
@@ -83,8 +83,8 @@ def test_what_cannot_be_counted_is_refused_by_path(value, words):
 
 def test_the_parts_of_a_dict_are_copied_out_as_lists():
     expected = [[[1]], [("a", [1])], ["a"]]
-    assert measure(lambda v: [v.values(), v.items(), dict(v).keys()], {"a": [1]}).value == expected
-    assert cost(lambda v: snapshot(v.values()), {"a": [1]}) == 2
+    assert result(lambda v: [v.values(), v.items(), dict(v).keys()], {"a": [1]}) == expected
+    assert cost(lambda v: snapshot(v.values()), {"a": [1]}) == 1 + 1  # the value, and its element
 
 
 def test_a_refused_write_changes_nothing():
@@ -96,7 +96,7 @@ def test_a_refused_write_changes_nothing():
         rows.append(row)
         return rows
 
-    assert measure(write, []).value == [{"a": 1}]
+    assert result(write, []) == [{"a": 1}]
 
 
 def test_an_opaque_object_is_handed_over_itself_and_can_be_moved():
@@ -107,7 +107,7 @@ def test_an_opaque_object_is_handed_over_itself_and_can_be_moved():
         return v["moved"][0] is thing, v["list"] is hidden, snapshot(v)["list"] is hidden, sum(v["list"])
 
     data = {"thing": opaque(thing), "list": opaque(hidden)}
-    assert measure(move, data).value == (True, True, True, 3)
+    assert result(move, data) == (True, True, True, 3)
     assert cost(lambda v: sum(v["list"]), data) == 1
 
 
@@ -207,8 +207,8 @@ def test_a_result_is_the_same_only_if_nothing_tells_it_apart(old, new, reruns):
     runs = []
     with Runtime() as runtime:
         switch = runtime.transact(lambda: cell(False))
-        result = runtime.transact(lambda: computed(lambda: new if switch.get() else old))
-        runtime.transact(lambda: effect(lambda: runs.append(result.get())))
+        chosen = runtime.transact(lambda: computed(lambda: new if switch.get() else old))
+        runtime.transact(lambda: effect(lambda: runs.append(chosen.get())))
         runtime.transact(lambda: switch.set(True))
     assert len(runs) == 1 + reruns
 

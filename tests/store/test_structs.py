@@ -13,8 +13,8 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 import attrs
 import pytest
 
-from readbudget import Abort, Runtime, cell, computed, effect, measure, snapshot
-from store.store_helpers import cost, failure, same_answer
+from readbudget import Abort, Runtime, cell, computed, effect, snapshot
+from store.store_helpers import cost, failure, result, same_answer
 
 T = TypeVar("T")
 Pair = namedtuple("Pair", "count index")
@@ -127,7 +127,7 @@ class Lenient:
         super().__setattr__(name, value + 1)
 
 
-RECORDS = [
+STRUCTS = [
     *(Pair(1, [2]), Point(1, 2), Shouting(3), Line(2, 3, ["a"]), Sale(2), Key("k", (1, 2))),
     *(Account("ann", 3), Coin(5), Playlist([1]), SimpleNamespace(keys=1, items=[2])),
 ]
@@ -147,43 +147,47 @@ def shape(value):
             return "namespace", keys
 
 
-@pytest.mark.parametrize("record", RECORDS, ids=lambda record: type(record).__name__)
-def test_a_record_passes_for_the_original(record):
-    kind, plain = type(record), copy.deepcopy(record)
-    same_answer(lambda v: (repr(v), str(v), f"{v}", shape(v), bool(v), isinstance(v, kind), v.__class__), record)
-    same_answer(lambda v: (v == plain, plain == v, v != plain, v == 1, v in [plain], {kind: 1}[type(v)]), record)
-    copies = same_answer(lambda v: [copy.copy(v), copy.deepcopy(v), pickle.loads(pickle.dumps(v)), snapshot(v)], record)
+@pytest.mark.parametrize("struct", STRUCTS, ids=lambda struct: type(struct).__name__)
+def test_a_struct_passes_for_the_original(struct):
+    kind, plain = type(struct), copy.deepcopy(struct)
+    same_answer(lambda v: (repr(v), str(v), f"{v}", shape(v), bool(v), isinstance(v, kind), v.__class__), struct)
+    same_answer(lambda v: (v == plain, plain == v, v != plain, v == 1, v in [plain], {kind: 1}[type(v)]), struct)
+    copies = same_answer(lambda v: [copy.copy(v), copy.deepcopy(v), pickle.loads(pickle.dumps(v)), snapshot(v)], struct)
     assert [type(each) for each in copies] == [kind] * 4
-    assert cost(lambda v: v == v, record) == 0
+    assert cost(lambda v: v == v, struct) == 0
 
 
 @pytest.mark.parametrize(
-    ("fn", "record", "accesses"),
+    ("fn", "struct", "accesses"),
     [
-        (lambda v: (v.count, v.index[0]), Pair(1, [2]), 3),
+        (lambda v: (v.count, v.index[0]), Pair(1, [2]), 2 + 1),  # two fields and an element
         (lambda v: (v.far(), v._fields, v._field_defaults), Point(1, 2), 2),
-        (lambda v: (v._asdict(), v._replace(x=5), v._make([7, 8]), v[:1]), Point(1, 2), 5),
-        (lambda v: (v.twice, hash(v) == hash((3, 0))), Shouting(3), 4),
-        (lambda v: (v.amount, v.TAX, v.free(), v.doubled()), Line(2, 3), 3),
-        (lambda v: v.amount, Sale(2, 3), 3),
+        (lambda v: (v._asdict(), v._replace(x=5), v._make([7, 8]), v[:1]), Point(1, 2), 2 + 2 + 0 + 1),
+        (lambda v: (v.twice, hash(v) == hash((3, 0))), Shouting(3), 2 + 2),
+        (lambda v: (v.amount, v.TAX, v.free(), v.doubled()), Line(2, 3), 2 + 0 + 0 + 1),
+        (lambda v: v.amount, Sale(2, 3), 2 + 1),  # a line's amount, and the cut
         (lambda v: v.alike(Line(1)), Line(2), 0),
         (lambda v: (v < Line(3), dataclasses.is_dataclass(v), len(dataclasses.fields(v))), Line(2), 2),
         (lambda v: v == Line(9, 3), Line(2, 3), 1),
-        (dataclasses.asdict, Line(2, 3, [Point(1, 2), {"a": (1,)}]), 9),
-        (dataclasses.astuple, Key("k", (1,)), 3),
+        (
+            dataclasses.asdict,
+            Line(2, 3, [Point(1, 2), {"a": (1,)}]),
+            3 + 2 + 2 + 1 + 1,
+        ),  # the fields, the tags, and their parts
+        (dataclasses.astuple, Key("k", (1,)), 2 + 1),
         (lambda v: dataclasses.replace(v, name="n"), Key("k"), 1),
         (lambda v: (hasattr(v, "nothing"), getattr(v, "nothing", 0)), Line(2), 2),
         (lambda v: (hasattr(v, "nothing"), hasattr(v, "__dict__")), Key("k"), 1),
-        (lambda v: (attrs.asdict(v), attrs.evolve(v, balance=1)), Account("ann", 3), 3),
+        (lambda v: (attrs.asdict(v), attrs.evolve(v, balance=1)), Account("ann", 3), 2 + 1),
         (lambda v: (v.known, v.other), Lenient(1), 2),
-        (lambda v: (list(v), 2 in v), Playlist([1, 2]), 11),
-        (lambda v: (v.keys, dict(vars(v).items()), "keys" in dir(v)), SimpleNamespace(keys=1), 3),
+        (lambda v: (list(v), 2 in v), Playlist([1, 2]), 1 + 3 * 2 + 2 * 2),  # the length, 3 indexings, then 2 more
+        (lambda v: (v.keys, dict(vars(v).items()), "keys" in dir(v)), SimpleNamespace(keys=1), 1 + 1 + 1),
     ],
 )
-def test_methods_and_helpers_run_against_the_view(fn, record, accesses):
-    plain = copy.deepcopy(record)
-    assert measure(fn, record).value == fn(plain)
-    assert cost(fn, record) == accesses
+def test_methods_and_helpers_run_against_the_view(fn, struct, accesses):
+    plain = copy.deepcopy(struct)
+    assert result(fn, struct) == fn(plain)
+    assert cost(fn, struct) == accesses
 
 
 def test_writes_go_through_the_class():
@@ -203,7 +207,7 @@ def test_writes_go_through_the_class():
 
 
 @pytest.mark.parametrize(
-    ("record", "name", "error"),
+    ("struct", "name", "error"),
     [
         (Key("k"), "name", dataclasses.FrozenInstanceError),
         (Coin(1), "value", attrs.exceptions.FrozenInstanceError),
@@ -213,23 +217,23 @@ def test_writes_go_through_the_class():
         (Sale(1), "amount", AttributeError),
     ],
 )
-def test_writes_that_the_class_refuses_are_refused(record, name, error):
+def test_writes_that_the_class_refuses_are_refused(struct, name, error):
     with pytest.raises(error):
-        measure(lambda v: setattr(v, name, -1), record)
+        result(lambda v: setattr(v, name, -1), struct)
 
 
 def test_a_failing_property_tells_its_own_error():
     assert "no attribute 'nothing'" in failure(lambda v: v.broken, Line(1))
 
 
-def test_frozen_records_are_keys():
+def test_frozen_structs_are_keys():
     same_answer(
         lambda keys, table: [table[key] for key in keys], [Key("a", (1,)), Coin(1)], {Key("a", (1,)): 1, Coin(1): 2}
     )
     same_answer(lambda keys, seen: (seen.update(keys), Key("a", (1,)) in seen), [Key("a", (1,))], set())
 
 
-def test_a_graph_of_records_keeps_its_identities():
+def test_a_graph_of_structs_keeps_its_identities():
     a, b = Vertex("a"), Vertex("b")
     a.edges += [b, a]
     b.edges.append(a)
@@ -243,7 +247,7 @@ def test_a_graph_of_records_keeps_its_identities():
                     queue.append(other)
         return found
 
-    assert {vertex.name: depth for vertex, depth in measure(depths, a).value.items()} == {"a": 0, "b": 1}
+    assert {vertex.name: depth for vertex, depth in result(depths, a).items()} == {"a": 0, "b": 1}
     assert "key or member of type Vertex" in failure(len, {a: 1})
 
 
@@ -282,7 +286,7 @@ def test_a_class_is_left_alone_and_not_kept_alive():
     class Local:
         x: int
 
-    assert measure(lambda v: (v.x, v.__class__.__subclasses__()), Local(1)).value == (1, [])
+    assert result(lambda v: (v.x, v.__class__.__subclasses__()), Local(1)) == (1, [])
     alive = weakref.ref(Local)
     del Local
     gc.collect()

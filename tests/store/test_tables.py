@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from readbudget import measure, snapshot
-from store.store_helpers import cost, failure
+from readbudget import snapshot
+from store.store_helpers import cost, failure, result
 
 
 def stored(value):
-    return measure(lambda v: [snapshot(v)], value).value[0]
+    return result(lambda v: [snapshot(v)], value)[0]
 
 
 @pytest.mark.parametrize("repeats", [1, 10])
@@ -90,7 +90,7 @@ def test_changing_a_table_after_writing_it_is_an_error(make):
         rows.append(table)
         table[0] = 1
 
-    assert measure(lambda rows: rows.append(make()), []).passed
+    assert result(lambda rows: rows.append(make()), []) is None
     assert "would be lost" in failure(write, [])
 
 
@@ -118,7 +118,7 @@ def test_honest_list_use_is_left_alone():
         return v[0] in v, "z" in v[0] if isinstance(v[0], dict) else "z" in v, v.count(v[0]), v.index(v[0]), v.copy()
 
     for value in (FRAME, pd.Series(["a", "b"])):
-        assert measure(use, value).value == measure(use, stored(value)).value
+        assert result(use, value) == result(use, stored(value))
         assert cost(use, value) == cost(use, stored(value))
     with pytest.raises(TypeError, match="unsupported operand"):
-        measure(lambda v: v.sort(key=lambda row: row + 1), FRAME)
+        result(lambda v: v.sort(key=lambda row: row + 1), FRAME)
