@@ -156,7 +156,7 @@ def test_progress_can_be_watched(threads, last):
     with ThreadPoolExecutor(3) as pool:
         options = Options(watch=readers.append)
         assert classes(sweep(in_a_cell(SHOP), n=SIZES, options=options, executor=pool if threads else None)) == GROWTH
-    assert last in readers[-1]()
+    assert last in readers[-1]().test
 
 
 @pytest.fixture(scope="module", params=["process pool", "dask"])

@@ -6,7 +6,7 @@ import io
 import marshal
 import pickle
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from types import CodeType
 from typing import Any
@@ -36,8 +36,7 @@ def run_on(executor: Any, run: RunAtSize, sizes: list[float], options: Options) 
 
     reports: dict[float, Report] = {}
     if options.watch is not None:
-        done = "{} of {} sizes done".format
-        options.watch(lambda: Progress("the sweep", done(len(reports), len(sizes)), _attempts(list(reports.values()))))
+        options.watch(lambda: Progress(f"the sweep, {len(reports)} of {len(sizes)} sizes done", "", 0))
     with contextlib.ExitStack() as leaving:
         futures = {}
         for size in reversed(sizes):  # the longest first
@@ -79,8 +78,3 @@ def _work_at(parcel: bytes | tuple[RunAtSize, Options], size: float) -> Report:
     with _TURN:
         run, options = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
         return run(size, options)
-
-
-def _attempts(reports: Iterable[Report]) -> int:
-    runs = (run for report in reports for part in report.parts for run in part.measurement.tests)
-    return sum(len(share.attempts) for run in runs for interval in run.intervals for share in interval.shares)

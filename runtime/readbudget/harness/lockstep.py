@@ -1,6 +1,6 @@
 """Checking a step before it runs: that it is one, and that all participants gave the same."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.errors import DeclarationError
@@ -8,15 +8,6 @@ from readbudget.harness.steps import Step
 from readbudget.measurement.model import Interval, Limits, Problem
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.snapshot import preview
-
-
-class _Terms(NamedTuple):
-    """What all participants must agree on."""
-
-    kind: str
-    by: object
-    skip: bool
-    read_budget: Limits | None
 
 
 def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
@@ -70,7 +61,7 @@ def _override(step: Step, name: str, opted_in: bool) -> Limits | None:
 
 def _check_agreement(name: str, steps: dict[str, Any], opted_in: bool) -> None:
     terms = {
-        who: _Terms(step.kind, step.by, step.skip, _override(step, name, opted_in))
+        who: {"kind": step.kind, "by": step.by, "skip": step.skip, "read_budget": _override(step, name, opted_in)}
         for who, step in steps.items()
         if step is not ABSENT
     }
@@ -78,11 +69,8 @@ def _check_agreement(name: str, steps: dict[str, Any], opted_in: bool) -> None:
     for other in steps:
         if other not in terms:
             difference = f"{other} has no such step"
-        elif terms[other] != ours:
-            term, mine, theirs = next(
-                each for each in zip(ours._fields, ours, terms[other], strict=True) if each[1] != each[2]
-            )
-            difference = f"its {term} is {mine!r} for {one} and {theirs!r} for {other}"
+        elif term := next((term for term in ours if ours[term] != terms[other][term]), None):
+            difference = f"its {term} is {ours[term]!r} for {one} and {terms[other][term]!r} for {other}"
         else:
             continue
         raise DeclarationError(

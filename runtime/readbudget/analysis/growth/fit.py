@@ -107,18 +107,12 @@ def _rank_beside_linear(sizes: Sequence[float], counts: Sequence[int]) -> int | 
 
 def _staircases(sizes: Sequence[float], counts: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
     """The step-like costs of halving, and of reading whole blocks."""
-    # A single step fits nearly any staircase.
-    telling = len(set(counts)) >= MIN_SIZES
-    if telling:
+    if len(set(counts)) >= MIN_SIZES:  # a single step fits nearly any staircase
         yield from ((LOGARITHMIC, [whole(math.log2(n)) for n in sizes]) for whole in (math.ceil, math.floor))
     elif counts[-1] / sizes[-1] > counts[0] / sizes[0]:
         return
     stair = math.gcd(*(count - counts[0] for count in counts))
-    blocks = [block for block in range(2, min(stair, _LARGEST_BLOCK) + 1) if stair % block == 0]
-    if len(set(counts)) > MIN_SIZES:  # enough steps to believe a block of any size
-        span, stairs = sizes[-1] - sizes[0], (counts[-1] - counts[0]) // stair
-        blocks += range(max(2, int(span / (stairs + 1))), min(int(span / max(stairs - 1, 1)), _LARGEST_BLOCK) + 1)
-    for block in blocks:
+    for block in (block for block in range(2, min(stair, _LARGEST_BLOCK) + 1) if stair % block == 0):
         yield from ((LINEAR, [whole(n / block) for n in sizes]) for whole in (math.ceil, math.floor))
 
 
@@ -141,10 +135,8 @@ def _is_level(counts: Sequence[int]) -> bool:
 
 
 def _rough_rank(sizes: Sequence[float], counts: Sequence[int]) -> int:
-    if counts[-1] > counts[0]:
-        for rank, shape in _SHAPES.items():
-            if _misfit(list(map(shape, sizes)), counts) < 0.999:  # no more than rounding to whole numbers
-                return rank
+    if counts[-1] > counts[0] and _misfit(sizes, counts) < 0.999:  # no more than rounding to whole numbers
+        return LINEAR
     rank = _rank_by_bend(sizes, counts, most_doubt=_MOST_DOUBT)
     # Small sizes can mask a term that only the largest show. Fewer points are noisier, so they get more doubt.
     tail = [len(sizes) - 1]
@@ -173,18 +165,14 @@ def _middle(sizes: Sequence[float]) -> int:
 
 def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
     """The log of the upper half's slope over the lower half's: 0 for a straight line."""
+    from statistics import linear_regression  # slow to import
+
     middle = _middle(sizes)
-    lower = _slope(sizes[: middle + 1], values[: middle + 1])
-    upper = _slope(sizes[middle:], values[middle:])
+    lower = linear_regression(sizes[: middle + 1], values[: middle + 1]).slope
+    upper = linear_regression(sizes[middle:], values[middle:]).slope
     if upper <= 0:
         return -math.inf
     return math.log(upper / lower) if lower > 0 else math.inf
-
-
-def _slope(xs: Sequence[float], ys: Sequence[float]) -> float:
-    from statistics import linear_regression  # slow to import
-
-    return linear_regression(xs, ys).slope
 
 
 def _noise(sizes: Sequence[float], counts: Sequence[int]) -> float:

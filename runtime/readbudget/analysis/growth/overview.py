@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.growth.fit import LINEAR, MIN_SIZES
 from readbudget.analysis.growth.series import Series
 from readbudget.report.report import Report
 from readbudget.wording import one_line, plural
@@ -68,11 +67,6 @@ def _remarks(parameter: str, reports: Mapping[float, Report], series: Sequence[S
         "a local list or a DataFrame."
         for title in list(slow)[:MAX_REMARKS]
     ]
-    if (
-        any(each.fit and not each.fit.exact and each.fit.rank >= LINEAR for each in series)
-        and len(reports) == MIN_SIZES
-    ):
-        remarks.append("Some counts fit their class only roughly. A fourth, larger size would make it surer.")
     if series and not any(point.costs.total for each in series for point in each.points.values()):
         remarks.append("No reads were counted at any size. Only stored data counts: cells, or a function's arguments.")
     over = [str(size) for size, report in reports.items() if any(f.over_budget for f in report.verdict.failures)]

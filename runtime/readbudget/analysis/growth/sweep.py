@@ -73,7 +73,6 @@ class Sweep:
         faster = [each for each in chosen if each.fit and each.fit.rank > rank]
         if faster:
             reason = f"{faster[0].title(named=True)} is {faster[0].growth}, which is above {CLASSES[rank]}"
-            reason += f", as are {len(faster) - 1:,} more" if len(faster) > 2 else ", as is 1 more" * (len(faster) - 1)
         elif self.problems:
             reason = f"growth is not known to be at most {CLASSES[rank]}"
         else:
