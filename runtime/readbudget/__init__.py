@@ -27,8 +27,7 @@ from readbudget.reactive.patterns.readable import Computed, Groups, Keys, Readab
 from readbudget.reactive.patterns.resources import Loaded, resource
 from readbudget.reactive.patterns.runtime import Runtime
 from readbudget.reactive.patterns.ui import Element, h, mount, text
-from readbudget.reactive.store.leaves import opaque
-from readbudget.reactive.store.snapshot import snapshot
+from readbudget.reactive.store import opaque, snapshot
 from readbudget.report.report import BudgetExceeded, Report
 
 if TYPE_CHECKING:

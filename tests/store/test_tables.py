@@ -99,11 +99,6 @@ def test_changing_a_table_after_writing_it_is_an_error(make):
     [
         lambda v: "a" in v,
         lambda v: "a" not in v,
-        lambda v: v.count(),
-        lambda v: v.count("columns"),
-        lambda v: v.insert(0, "x", 1),
-        lambda v: v.copy(deep=True),
-        lambda v: v.pop(item="a"),
     ],
 )
 def test_what_only_a_dataframe_could_mean_is_explained(fn):

@@ -16,8 +16,7 @@ from readbudget.reactive.engine.jobs import Call, Expectation
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.patterns.ui import renders_for
-from readbudget.reactive.store.leaves import ABSENT
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import ABSENT, preview
 
 
 class Script:

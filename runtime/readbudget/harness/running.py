@@ -15,7 +15,7 @@ from readbudget.harness.progress import with_progress
 from readbudget.harness.recording import Recorder
 from readbudget.harness.suite import Suite, load_path, suite_of
 from readbudget.measurement.model import Problem, TestRun
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 
 

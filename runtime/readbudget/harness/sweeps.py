@@ -18,7 +18,7 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.progress import with_progress
 from readbudget.harness.running import load, params_for, run_suite
 from readbudget.harness.suite import Suite
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:

@@ -1,7 +1,8 @@
 """The meter that every read goes through, and the things that a read can depend on."""
 
 from collections.abc import Hashable
-from typing import Any, NoReturn, Protocol
+from dataclasses import dataclass
+from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
 from readbudget.errors import PatternError
@@ -70,10 +71,9 @@ class Place(Source):
         return place
 
 
+@dataclass(slots=True, eq=False)
 class Change:
     """One write to stored data. Only the store knows the kinds of change, and looks inside them."""
-
-    __slots__ = ("node",)
 
     node: Any  # the container, or the root of the cell, that was written
 
@@ -81,25 +81,13 @@ class Change:
         return self.node  # until validators.py uses `written_sources`
 
 
-class Running(Protocol):
-    """What stored data needs to know of the attempt in progress."""
-
-    @property
-    def tracks(self) -> bool:
-        """Whether it needs each dependency, or only the documents that it read."""
-
-    @property
-    def may_write(self) -> bool: ...
-
-    def describe(self) -> str: ...
-
-
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
 
     __slots__ = ("number",)
 
-    tracks = may_write = may_send = False
+    tracks = False  # whether an attempt needs each dependency, or only the documents that it read
+    may_write = may_send = False
 
     def __init__(self) -> None:
         self.number = 0
@@ -130,7 +118,7 @@ class Meter:
     def __init__(self) -> None:
         self.accesses = 0
         self.hops = 0
-        self.attempt: Running = NO_ATTEMPT
+        self.attempt: Any = NO_ATTEMPT  # stored data uses its `tracks`, `may_write` and `describe`
         self.stamp: object = NO_ATTEMPT
         self.reads: list[Source] = NO_ATTEMPT
         self.unpublished: list[Change] = []  # writes whose readers are not yet marked

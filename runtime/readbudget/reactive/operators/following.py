@@ -37,8 +37,6 @@ class Delta:
 class Follower:
     """Matches rows by identity and leaves by value. Splices only say where to look, so a new list needs no more."""
 
-    __slots__ = ("entries", "feed", "node")
-
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.node: Indexed | None = None

@@ -12,8 +12,6 @@ from readbudget.reactive.store import peek_rows
 class Projection(Coordinator):
     """Each row puts any number of outputs in the result."""
 
-    __slots__ = ("ordered",)
-
     def begin(self) -> None:
         self.ordered = Ordered(by_rank, derived_list(self))
 
@@ -46,8 +44,6 @@ class Projection(Coordinator):
 
 
 class Map(Projection):
-    __slots__ = ()
-
     stores_answers = True
 
     def outputs(self, entry: Entry) -> Any:
@@ -55,8 +51,6 @@ class Map(Projection):
 
 
 class Filter(Projection):
-    __slots__ = ()
-
     def ask(self, row: Any) -> bool:
         return bool(super().ask(row))
 
@@ -65,8 +59,6 @@ class Filter(Projection):
 
 
 class FlatMap(Projection):
-    __slots__ = ()
-
     stores_answers = True
 
     def ask(self, row: Any) -> list[Any]:

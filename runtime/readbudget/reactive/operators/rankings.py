@@ -33,8 +33,6 @@ def _has_fixed_place(key: Any) -> bool:
 class Ranking(Coordinator):
     """While a key has no fixed place, or two cannot be compared, the builtin does all the work at each change."""
 
-    __slots__ = ("in_order", "ordered", "unplaced")
-
     descending: ClassVar[bool] = False
 
     def begin(self) -> None:
@@ -77,8 +75,6 @@ class Ranking(Coordinator):
 
 
 class SortBy(Ranking):
-    __slots__ = ()
-
     def output(self) -> DerivedList:
         return derived_list(self)
 
@@ -94,14 +90,10 @@ class SortBy(Ranking):
 
 
 class SortByDescending(SortBy):
-    __slots__ = ()
-
     descending = True
 
 
 class Min(Ranking):
-    __slots__ = ()
-
     def answer(self) -> Any:
         self.put_in_order()
         if not self.follower.entries:
@@ -112,6 +104,4 @@ class Min(Ranking):
 
 
 class Max(Min):
-    __slots__ = ()
-
     descending = True

@@ -13,29 +13,8 @@ _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
 _EXACT_AS_FLOAT = 2**53
 
 
-class Count(Coordinator):
-    __slots__ = ("count",)
-
-    def begin(self) -> None:
-        self.count = 0
-
-    def ask(self, row: Any) -> bool:
-        return bool(super().ask(row))
-
-    def attach(self, entries: list[Entry]) -> None:
-        self.count += sum(entry.result for entry in entries)
-
-    def detach(self, entries: list[Entry]) -> None:
-        self.count -= sum(entry.result for entry in entries)
-
-    def answer(self) -> int:
-        return self.count
-
-
 class Sum(Coordinator):
     """Ints, floats and Decimals are added one at a time. Other terms, and mixes that round, are summed afresh."""
-
-    __slots__ = ("decimal_size", "decimals", "exponents", "floats", "ints", "large", "others", "scaled", "unbounded")
 
     def begin(self) -> None:
         self.ints = 0
@@ -109,6 +88,11 @@ class Sum(Coordinator):
         if in_units(self.decimal_size) >= 10 ** decimal.getcontext().prec:
             return None
         return decimal.Decimal(in_units(self.decimals) + self.ints * 10**-least).scaleb(least)
+
+
+class Count(Sum):
+    def ask(self, row: Any) -> bool:
+        return bool(Coordinator.ask(self, row))
 
 
 def _is_modest(term: Any) -> bool:

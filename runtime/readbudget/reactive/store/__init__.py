@@ -3,10 +3,10 @@
 Code outside this package uses only the names below.
 """
 
-import readbudget.reactive.store.snapshot  # noqa: F401  (first, so that it does not hide the function)
+import readbudget.reactive.store.snapshot  # first, so that it does not hide the function
 
 # Imported for their effect: each enters its views in `kinds`.
-from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes, tables  # noqa: F401
+from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes, tables
 from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
 from readbudget.reactive.store.feeds import Feed
@@ -29,20 +29,3 @@ from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result
 from readbudget.reactive.store.twins import Twins
-
-__all__ = [  # noqa: RUF022
-    # storing, and copying out
-    "check_no_lost_writes", "opaque", "peek", "snapshot", "store", "store_key", "store_written",
-    # stored values
-    "ABSENT", "SCALARS", "Handle", "Opaque", "Root", "check_writable", "hand", "is_indirect", "is_node", "is_value",
-    "place_of", "unboxed",
-    # comparing
-    "fingerprint", "same_leaf", "same_result",
-    # changes
-    "Twins", "net_changes", "revert", "written_sources",
-    # for operators
-    "DerivedDict", "DerivedList", "Feed", "Indexed", "close_feed", "list_in", "open_feed", "peek_rows", "read_rows",
-    "remove_row",
-    # for messages
-    "preview", "preview_part", "view_remedy",
-]  # fmt: skip

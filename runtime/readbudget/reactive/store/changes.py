@@ -1,6 +1,7 @@
 """The two kinds of change, and what a series of splices did to a list."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from readbudget.reactive.store.leaves import same_leaf
@@ -10,29 +11,23 @@ Position = tuple[int, Any]
 """Where a key stands among a dict's keys: its rank, and the key as it is stored (`1`, even if asked for as `1.0`)."""
 
 
+@dataclass(slots=True, eq=False)
 class Assignment(Change):
     """A new value for a cell, key or field. `old` or `new` is ABSENT if the key came or went."""
 
-    __slots__ = ("key", "new", "old", "position")
-
-    def __init__(self, node: Any, key: Any, old: Any, new: Any, position: Position | None = None) -> None:
-        self.node = node
-        self.key = key
-        self.old = old
-        self.new = new
-        self.position = position  # where a deleted key was, or where a new one went if not at the end
+    key: Any
+    old: Any
+    new: Any
+    position: Position | None = None  # where a deleted key was, or where a new one went if not at the end
 
 
+@dataclass(slots=True, eq=False)
 class Splice(Change):
     """The elements `removed`, from index `start` on, were replaced by `inserted`."""
 
-    __slots__ = ("inserted", "removed", "start")
-
-    def __init__(self, node: Any, start: int, removed: list[Any], inserted: list[Any]) -> None:
-        self.node = node
-        self.start = start
-        self.removed = removed
-        self.inserted = inserted
+    start: int
+    removed: list[Any]
+    inserted: list[Any]
 
     @property
     def growth(self) -> int:

@@ -57,10 +57,6 @@ class DequeView(MutableSequenceView):
         node._maxlen_ = plain.maxlen
         return node
 
-    @classmethod
-    def _witness_(cls, plain: Any) -> list[Any]:
-        return list(plain)
-
     def _settings_(self) -> object:
         return self._maxlen_
 

@@ -20,8 +20,6 @@ Demand = Callable[[], None]
 
 
 class DerivedList:
-    __slots__ = ("_splices", "view")
-
     def __init__(self, meter: Meter, place: Place, demand: Demand) -> None:
         view = self.view = _DerivedListView._create_([], meter, place)
         view._demand_, view._walks_ = demand, None
@@ -63,8 +61,6 @@ class _DerivedListView(ListView):
 
 class DerivedDict:
     """`put_in_order` is called before the order of the keys is read, so that other reads need not pay for it."""
-
-    __slots__ = ("items", "view")
 
     def __init__(self, meter: Meter, place: Place, demand: Demand, put_in_order: Callable[[], object]) -> None:
         self.items: dict[Any, Any] = {}  # in stored form

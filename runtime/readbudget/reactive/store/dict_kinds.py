@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from readbudget.reactive.store.intake import store, store_key
 from readbudget.reactive.store.keyed import lookup_key
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT
-from readbudget.reactive.store.nodes import KEYS, check_writable, is_node
+from readbudget.reactive.store.nodes import KEYS, is_node
 from readbudget.reactive.store.views import define, shallow
 from readbudget.reactive.tracking import Meter, Place
 
@@ -79,9 +79,6 @@ class OrderedDictView(DictView):
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
         return super()._create_(OrderedDict(data), meter, place)
 
-    def _bring_forward_(self, key: Hashable) -> None:
-        self._data_.move_to_end(key, last=False)  # type: ignore[attr-defined]
-
     def __eq__(self, other: object) -> Any:
         equal = super().__eq__(other)
         if equal is True and self is not other and isinstance(other, OrderedDict):
@@ -98,7 +95,7 @@ class OrderedDictView(DictView):
         return self._pop_end_(lambda data: next(reversed(data) if last else iter(data)), "dictionary is empty")
 
     def move_to_end(self, key: Any, last: bool = True) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         key = lookup_key(key)
         data = self._read_key_(key)
         value = data[key]
@@ -125,7 +122,7 @@ class CounterView(DictView):
     __missing__ = _missing_
 
     def __delitem__(self, key: Any) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         self._put_(lookup_key(key), ABSENT)
 
     def total(self) -> Any:
@@ -139,7 +136,7 @@ class CounterView(DictView):
 
     def _combine_(self, counts: Any, combine: Callable[[Any, Any], Any]) -> None:
         """Fold `counts` in. The old counts are a dependency, but are handed to no one."""
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         if counts is None:
             return
         for key, count in counts.items() if isinstance(counts, Mapping) else ((key, 1) for key in counts):
@@ -175,7 +172,7 @@ class CounterView(DictView):
         return self._keep_positive_()
 
     def __iand__(self, other: Any) -> Self:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         for key, count in self.items():
             self._assign_(key, min(count, other[key]))
         return self._keep_positive_()

@@ -10,7 +10,7 @@ from readbudget.reactive.store.intake import store_key
 from readbudget.reactive.store.keyed import KeyedView, lookup_key
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT
-from readbudget.reactive.store.nodes import KEYS, check_writable, is_node
+from readbudget.reactive.store.nodes import KEYS, is_node
 from readbudget.reactive.store.views import shallow
 
 
@@ -22,14 +22,11 @@ class DictView(KeyedView):
     _plain_: ClassVar[Any] = dict
     _again_ = "{...}"
     __array_struct__ = property(as_array_element)
+    __contains__, clear, copy = KeyedView._has_, KeyedView._clear_, KeyedView._shallow_
 
     @classmethod
     def _parts_(cls, plain: Any) -> dict[Any, Any]:
         return dict(plain)
-
-    def _fill_(self, blank: Any, parts: Any) -> Any:
-        blank.update(parts)
-        return blank
 
     # `__getitem__` and `get` are `_item_` and `_get_` written out, only for speed.
 
@@ -76,9 +73,6 @@ class DictView(KeyedView):
     def _missing_(self, key: Any) -> Any:
         raise KeyError(key)
 
-    def __contains__(self, key: object) -> bool:
-        return self._has_(key)
-
     def __len__(self) -> int:
         return len(self._read_key_(KEYS))
 
@@ -100,9 +94,6 @@ class DictView(KeyedView):
 
     def items(self) -> StoredItems:
         return StoredItems(self)
-
-    def copy(self) -> Any:
-        return self._shallow_()
 
     @classmethod
     def fromkeys(cls, keys: Iterable[Any], value: Any = None, /) -> Any:
@@ -128,15 +119,15 @@ class DictView(KeyedView):
         return other | self._shallow_() if isinstance(other, dict) else NotImplemented
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         self._assign_(store_key(self._meter_, self._place_, key), value)
 
     def __delitem__(self, key: Any) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         self._delete_(key)
 
     def pop(self, key: Any, default: Any = ABSENT, /) -> Any:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         key = lookup_key(key)
         value = self._lookup_(key)
         if value is not ABSENT:
@@ -150,7 +141,7 @@ class DictView(KeyedView):
         return self._pop_end_(_last_key, "popitem(): dictionary is empty")
 
     def _pop_end_(self, end: Callable[[Any], Any], when_empty: str) -> tuple[Any, Any]:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         if data := self._read_key_(KEYS):
             key = end(data)
             return key, self.pop(key)
@@ -158,13 +149,13 @@ class DictView(KeyedView):
         raise KeyError(when_empty)
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         key = store_key(self._meter_, self._place_, key)
         value = self._lookup_(key)
         return self._hand_(self._assign_(key, default)) if value is ABSENT else value
 
     def update(self, other: Any = (), /, **fields: Any) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         if is_node(other) and isinstance(other, dict):
             other = other._take_()  # type: ignore[attr-defined]
         pairs = ((key, other[key]) for key in other.keys()) if hasattr(other, "keys") else other  # noqa: SIM118
@@ -176,9 +167,6 @@ class DictView(KeyedView):
     def __ior__(self, other: Any) -> Self:
         self.update(other)
         return self
-
-    def clear(self) -> None:
-        self._clear_()
 
 
 def _last_key(data: dict[Any, Any]) -> Any:

@@ -4,8 +4,6 @@
 class Feed:
     """Where a list has been spliced since its follower last looked. A hint: the follower reads the list itself."""
 
-    __slots__ = ("windows",)
-
     MOST_WINDOWS = 1024
 
     def __init__(self) -> None:

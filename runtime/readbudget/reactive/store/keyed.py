@@ -6,7 +6,7 @@ from typing import Any
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.intake import store_written
 from readbudget.reactive.store.leaves import ABSENT, SCALARS
-from readbudget.reactive.store.nodes import KEYS, Keyed, check_writable
+from readbudget.reactive.store.nodes import KEYS, Keyed
 from readbudget.reactive.store.views import View
 
 
@@ -20,6 +20,10 @@ def lookup_key(key: Any) -> Any:
 
 class KeyedView(View, Keyed):
     __slots__ = ()
+
+    def _fill_(self, blank: Any, parts: Any) -> Any:
+        blank.update(parts)
+        return blank
 
     def _lookup_(self, key: Any) -> Any:
         """One access: the value that running code gets for `key`, or ABSENT."""
@@ -76,6 +80,6 @@ class KeyedView(View, Keyed):
         self._put_(key, ABSENT)
 
     def _clear_(self) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         for key in list(self._read_key_(KEYS)):
             self._put_(key, ABSENT)

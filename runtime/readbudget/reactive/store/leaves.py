@@ -18,12 +18,8 @@ T = TypeVar("T")
 SCALARS: frozenset[type] = frozenset({type(None), bool, int, float, complex, str, bytes})
 """The commonest leaves, for checks that must be quick."""
 
-
-class Absent:
-    """The value of a key that is not there."""
-
-
-ABSENT: Any = Absent()
+ABSENT: Any = object()
+"""The value of a key that is not there."""
 
 
 class Handle:

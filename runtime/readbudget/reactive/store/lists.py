@@ -10,7 +10,7 @@ from readbudget.reactive.store.foreign import called_in_place, refuse_as_index
 from readbudget.reactive.store.intake import store_written
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import SCALARS
-from readbudget.reactive.store.nodes import Indexed, check_writable, is_node
+from readbudget.reactive.store.nodes import Indexed, is_node
 from readbudget.reactive.store.views import View, define, shallow
 
 
@@ -152,10 +152,6 @@ class MutableSequenceView(SequenceView):
 
     __hash__ = None  # type: ignore[assignment]
     _again_ = "[...]"
-
-    def _writing_(self) -> list[Any]:
-        check_writable(self._meter_, self._place_)
-        return self._data_
 
     def _store_(self, values: Iterable[Any]) -> list[Any]:
         meter, place = self._meter_, self._place_.child()

@@ -5,8 +5,9 @@ and no code outside this package uses them.
 """
 
 import itertools
+from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from readbudget.errors import PatternError
 from readbudget.reactive.store.changes import Assignment, Position, Splice, differs
@@ -46,6 +47,11 @@ class Node:
     def _shareable_(self) -> bool:
         """Whether a shared cell may link to it."""
         return self._place_.shared
+
+    def _writing_(self) -> Any:
+        """The data, if the attempt in progress may change it."""
+        check_writable(self._meter_, self._place_)
+        return self._data_
 
     def _hand_(self, value: Any) -> Any:
         return hand(self._meter_, self._place_, value)
@@ -136,13 +142,10 @@ class Keyed(Node):
         return source
 
     def _put_(self, key: Hashable, value: Any, *, front: bool = False) -> None:
-        """Set `key` to a stored value, or delete it with ABSENT. With `front`, a new key goes first."""
+        """Set `key` to a stored value, or delete it with ABSENT. With `front`, an OrderedDict's new key goes first."""
         self._place_key_(key, value, (-next(_ranks), key) if front else None)
         if front:
-            self._bring_forward_(key)
-
-    def _bring_forward_(self, key: Hashable) -> None:
-        self._sort_keys_()
+            cast(OrderedDict[Any, Any], self._data_).move_to_end(key, last=False)
 
     def _ranked_(self) -> dict[Any, Position]:
         if self._order_ is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.leaves import same_leaf
-from readbudget.reactive.store.nodes import Indexed, check_writable, is_node
+from readbudget.reactive.store.nodes import Indexed, is_node
 from readbudget.reactive.store.previews import preview
 
 
@@ -44,7 +44,7 @@ def close_feed(rows: Indexed, feed: Feed) -> None:
 
 def remove_row(rows: Indexed, row: Any) -> bool:
     """Take out that very container, or the first such leaf. False if there is none."""
-    check_writable(rows._meter_, rows._place_)
+    rows._writing_()
     wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
     matches = map(is_ if is_node(row) else same_leaf, rows._read_(), itertools.repeat(wanted))
     index = next(itertools.compress(itertools.count(), matches), None)

@@ -9,7 +9,7 @@ from readbudget.reactive.store.intake import store_key
 from readbudget.reactive.store.keyed import KeyedView, lookup_key
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT, SCALARS, is_value
-from readbudget.reactive.store.nodes import KEYS, check_writable
+from readbudget.reactive.store.nodes import KEYS
 from readbudget.reactive.store.set_reads import SetReads, is_stored, operands
 from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.store.views import define
@@ -65,10 +65,6 @@ class _SetView(SetReads, KeyedView):
     @classmethod
     def _witness_(cls, plain: Any) -> list[Any]:
         return sorted(plain, key=id)
-
-    def _fill_(self, blank: Any, parts: Any) -> Any:
-        blank.update(parts)
-        return blank
 
     def _take_(self) -> dict[Any, Any]:
         data = self._read_key_(KEYS)
@@ -197,10 +193,7 @@ class SetView(_SetView):
 
     __hash__ = None  # type: ignore[assignment]
     _plain_ = set
-
-    def _writing_(self) -> dict[Any, Any]:
-        check_writable(self._meter_, self._place_)
-        return self._data_
+    clear = KeyedView._clear_
 
     def add(self, member: Any, /) -> None:
         self._writing_()
@@ -222,9 +215,6 @@ class SetView(_SetView):
             return member
         self._meter_.accesses += 1
         raise KeyError("pop from an empty set")
-
-    def clear(self) -> None:
-        self._clear_()
 
     def update(self, *others: Iterable[Any]) -> None:
         self._writing_()

@@ -37,11 +37,6 @@ def is_frozen(kind: Any) -> bool:
     return bool(options.frozen if options else kind.__setattr__.__name__ == "_frozen_setattrs")
 
 
-def is_key_struct(kind: Any) -> bool:
-    """A struct that can be a key: it cannot change, and a copy of it is the same key."""
-    return is_frozen(kind) and is_struct(kind) and kind.__hash__ not in (None, object.__hash__)
-
-
 def slots_of(kind: type) -> dict[str, Any]:
     return {
         name: member
@@ -67,11 +62,11 @@ def fields_of(struct: Any, slots: dict[str, Any]) -> dict[str, Any]:
 
 def key_parts(key: Any) -> list[Any] | None:
     """What a plain tuple, frozenset or frozen struct holds. None for anything else."""
-    kind = type(key)
+    kind: Any = type(key)
     if kind is tuple or kind is frozenset or is_named_tuple(kind):
         return list(key)
-    if not is_key_struct(kind):
-        return None
+    if not (is_frozen(kind) and is_struct(kind)) or kind.__hash__ in (None, object.__hash__):
+        return None  # it could change, or a copy of it would be another key
     declared = getattr(kind, "__dataclass_fields__", None) or [field.name for field in kind.__attrs_attrs__]
     fields = fields_of(key, slots_of(kind))
     return [fields[name] for name in declared if name in fields]

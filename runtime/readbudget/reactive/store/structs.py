@@ -11,7 +11,7 @@ from readbudget.reactive.store.dicts import DictView
 from readbudget.reactive.store.keyed import KeyedView
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.lists import TupleView
-from readbudget.reactive.store.nodes import Keyed, Node, check_writable
+from readbudget.reactive.store.nodes import Keyed, Node
 from readbudget.reactive.store.shapes import fields_of, is_frozen
 from readbudget.reactive.tracking import Meter, Place
 
@@ -165,11 +165,11 @@ def _field(name: str) -> property:
         return self._hand_(value) if self._indirect_ else value
 
     def write(self: StructView, value: Any) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         self._assign_(name, value)
 
     def delete(self: StructView) -> None:
-        check_writable(self._meter_, self._place_)
+        self._writing_()
         try:
             self._delete_(name)
         except KeyError:

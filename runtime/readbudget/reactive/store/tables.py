@@ -74,24 +74,6 @@ define(
 )
 
 
-def _list_method(name: str) -> Callable[..., Any]:
-    as_list = getattr(ListView, name)
-
-    def method(self: _ConvertedView, /, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return as_list(self, *args, **kwargs)
-        except TypeError as error:
-            if error.__traceback__ and error.__traceback__.tb_next:  # the arguments fitted, and the method ran
-                raise
-        raise TypeError(f"`{name}()` is a list's method here, and takes other arguments. {self._explanation_}")
-
-    return method
-
-
-# pandas and NumPy have methods of these names too.
-define(_ConvertedView, ("append", "copy", "count", "index", "insert", "pop", "sort"), _list_method)
-
-
 class TableView(_ConvertedView):
     __slots__ = ()
 
@@ -117,16 +99,9 @@ class TableView(_ConvertedView):
         return [len(plain), *columns, *chain.from_iterable(columns.values())]
 
     def __contains__(self, value: object) -> bool:
-        return super().__contains__(value) or self._missed_(value)
-
-    def count(self, *args: Any, **kwargs: Any) -> int:
-        return super().count(*args, **kwargs) or int(self._missed_(args[0]))
-
-    def _missed_(self, value: object) -> bool:
-        """False, unless `value` is text, which was surely meant for the DataFrame."""
         if isinstance(value, str):
             raise TypeError(f"{value!r} would be looked for among the rows, not the columns. {self._explanation_}")
-        return False
+        return super().__contains__(value)
 
 
 class ArrayView(_ConvertedView):
