@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Generator
+from importlib import import_module
 from typing import Any
 
 import pytest
 
 from readbudget_options import Settings, flags_of
+
+_MARKING, _ITEMS = "readbudget.harness.marking", "readbudget.pytest.items"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -42,13 +46,22 @@ class Switch:
             plugins.register(results)
         return results
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str, obj: object) -> Any:
-        if "readbudget.harness.marking" not in sys.modules:
-            return None
-        self.turn_on()
-        return collector.ihook.pytest_pycollect_makeitem(collector=collector, name=name, obj=obj) or []
+    def pytest_itemcollected(self) -> None:
+        if _MARKING in sys.modules:
+            self.turn_on()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "readbudget"):  # under pytest-xdist, only the workers collect
             self.turn_on().pytest_runtest_logreport(report)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> Any:
+    return import_module(_ITEMS).offer(collector, obj) if _MARKING in sys.modules else None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if _MARKING in sys.modules and type(collector) is pytest.Module and report.passed:
+        report.result = import_module(_ITEMS).with_refusals(collector, report.result)

@@ -118,7 +118,7 @@ def sweep(flags: Namespace) -> int:
             _show(f"\n{str(error).splitlines()[0]}")
             failed = True
     if failed:
-        _show_command(reproduction_command([path], arguments, options.select, "sweep"))
+        _show(f"\nTo reproduce:\n{reproduction_command([path], arguments, options.select, 'sweep')}")
     return FAILED if failed else PASSED
 
 
@@ -157,11 +157,7 @@ def _show_report(report: Report, select: str = "", verbose: bool = False) -> Non
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
     print(report.text(verbose, colour))
     if command := failure_command(report.verdict, select):
-        _show_command(command)
-
-
-def _show_command(command: str) -> None:
-    _show(f"\nTo reproduce:\n{command}")
+        _show(f"\nTo reproduce:\n{command}")
 
 
 def _show(text: str) -> None:

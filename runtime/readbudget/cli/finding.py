@@ -2,9 +2,11 @@
 
 import ast
 import os
+import symtable
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 
 from readbudget.budgets.declare import SPELLINGS
@@ -48,13 +50,12 @@ def _test_files(files: Sequence[Path]) -> list[Path]:
         try:
             source = file.read_bytes()
             tree = ast.parse(source) if _is_worth_parsing(source.replace(b"\0", b"")) else None
+            if tree and _uses_patterntest(tree):
+                tests.add(file)
+            elif tree and file.name != "conftest.py" and (_binds_budgets(source) or _makes_steps(tree)):
+                undecorated.add(file)
         except _UNREADABLE:
             tests.add(file)  # running it will say what is wrong, where skipping it would pass
-            continue
-        if tree and _uses_patterntest(tree):
-            tests.add(file)
-        elif tree and file.name != "conftest.py" and (_binds_budgets(tree) or _makes_steps(tree)):
-            undecorated.add(file)
     if undecorated:
         undecorated -= _helpers(files, tests, undecorated)
     return [file for file in files if file in tests or file in undecorated]
@@ -74,17 +75,9 @@ def _uses_patterntest(tree: ast.AST) -> bool:
     )
 
 
-def _binds_budgets(tree: ast.AST) -> bool:
-    """Whether the module's own scope assigns or imports a spelling of `read_budgets`."""
-    nodes = [tree]
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in SPELLINGS:
-            return True
-        if isinstance(node, ast.alias) and (node.asname or node.name) in SPELLINGS:
-            return True
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            nodes += ast.iter_child_nodes(node)
-    return False
+def _binds_budgets(source: bytes) -> bool:
+    symbols = symtable.symtable(decode_source(source), "", "exec").get_symbols()
+    return any(each.get_name() in SPELLINGS and (each.is_assigned() or each.is_imported()) for each in symbols)
 
 
 def _makes_steps(tree: ast.AST) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, overload
 
 from readbudget.errors import UsageError
@@ -16,9 +15,7 @@ from readbudget.reactive.patterns.naming import check_function
 
 TestFunction = Callable[..., Iterable[Step]]
 
-DEFINING: ContextVar[tuple[dict[str, Any], list[PatternTest]] | None] = ContextVar("readbudget_defining", default=None)
-"""The globals of the module that is being loaded, and the tests that it has defined so far."""
-
+_DEFINED = "__patterntests__"
 MOST_PARTICIPANTS = 1000
 
 
@@ -31,6 +28,10 @@ class PatternTest:
         self.name: str = getattr(function, "__name__", "test")
         self.expect_fail = expect_fail
         self.participants = participants
+
+    def parameters(self) -> list[inspect.Parameter]:
+        """Those that a runner fills in. With participants, the function's first is the participant's name."""
+        return list(inspect.signature(self.function).parameters.values())[bool(self.participants) :]
 
     def __repr__(self) -> str:
         return f"<pattern test {self.name}>"
@@ -64,12 +65,18 @@ def patterntest(fn: Any = None, /, *, expect_fail: str | None = None, participan
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise UsageError("A pattern test cannot be `async def`. Put async work in an `async def` handler.")
         test = PatternTest(function, expected, names)
-        defining = DEFINING.get()
-        if defining is not None and defining[0] is _running_module():
-            defining[1].append(test)
+        module = _running_module()
+        # Only an import counts. `__main__` may be a notebook or pytest itself, which would keep every test for ever.
+        if module.get("__name__") != "__main__":
+            module.setdefault(_DEFINED, []).append(test)
         return test
 
     return mark if fn is None else mark(fn)
+
+
+def tests_defined_by(namespace: Mapping[str, Any]) -> list[PatternTest]:
+    """Every test that was made while a module's top level ran, even one that no variable holds."""
+    return list(namespace.get(_DEFINED, ()))
 
 
 def _checked_participants(participants: Any) -> tuple[str, ...]:

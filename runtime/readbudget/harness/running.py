@@ -1,7 +1,6 @@
 """`run`: from a file or a test function to a report."""
 
 import dataclasses
-import inspect
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -76,13 +75,8 @@ def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:
     return test_run
 
 
-def parameters_of(test: PatternTest) -> list[inspect.Parameter]:
-    parameters = list(inspect.signature(test.function).parameters.values())
-    return parameters[1:] if test.participants else parameters
-
-
 def params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, object]:
-    parameters = parameters_of(test) if params else []
+    parameters = test.parameters() if params else []
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return dict(params)
     return {parameter.name: params[parameter.name] for parameter in parameters if parameter.name in params}
@@ -90,7 +84,7 @@ def params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, obj
 
 def _unused_params(tests: list[PatternTest], params: Mapping[str, object]) -> list[Problem]:
     used = {name for test in tests for name in params_for(test, params)}
-    known = (parameter.name for test in tests for parameter in parameters_of(test))
+    known = (parameter.name for test in tests for parameter in test.parameters())
     return [
         Problem("error", f"No test takes the parameter {name!r}. {name_hint(str(name), known, 'parameters')}")
         for name in params

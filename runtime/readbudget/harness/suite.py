@@ -17,9 +17,9 @@ from readbudget.budgets.declare import Declaration
 from readbudget.errors import DeclarationError
 from readbudget.harness.declared import cells_own_variables, declared_by
 from readbudget.harness.importing import Surroundings
-from readbudget.harness.marking import DEFINING, PatternTest
+from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.tracebacks import describe
-from readbudget.measurement.model import Measurement, Problem
+from readbudget.measurement.model import Measurement, Problem, ProblemKind
 from readbudget.measurement.sites import innermost
 
 _module_numbers = itertools.count(1)
@@ -59,8 +59,8 @@ class Suite:
                 if not self.is_cell:
                     linecache.cache.pop(self.filename, None)
 
-    def refuse(self, message: str) -> "Suite":
-        self.blank.problems.append(Problem("error", message))
+    def refuse(self, message: str, kind: ProblemKind = "error") -> "Suite":
+        self.blank.problems.append(Problem(kind, message))
         return self
 
 
@@ -112,7 +112,6 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
     module = suite.module = ModuleType(f"_patterntest_{next(_module_numbers)}")
     namespace = vars(module)
     namespace.update(variables, __file__=suite.filename)
-    token = DEFINING.set((namespace, suite.tests))
     where = "this cell" if suite.is_cell else os.path.basename(suite.filename)
     with suite.entered():
         try:
@@ -124,7 +123,7 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
             what, cell = ("The cell", suite.filename) if suite.is_cell else (where, "")
             return suite.refuse(f"{what} could not be loaded: {describe(error, cell)}")
         finally:
-            DEFINING.reset(token)
+            suite.tests = tests_defined_by(namespace)
             suite.blank.defined = tuple(test.name for test in suite.tests)
     if not suite.tests:
         return suite.refuse(f"No tests were found in {where}. Put @patterntest above a function that yields steps.")
@@ -140,5 +139,5 @@ def _declare(suite: Suite, namespace: Mapping[str, Any]) -> Suite:
     try:
         suite.declaration, suite.fetch_mocks = declared_by(namespace, suite.tests, suite.blank.defined)
     except DeclarationError as error:
-        suite.blank.problems.append(Problem("declaration", str(error)))
+        suite.refuse(str(error), "declaration")
     return suite

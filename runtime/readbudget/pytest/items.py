@@ -8,18 +8,16 @@ import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from types import FunctionType, ModuleType
 from typing import Any
 
 import pytest
 
-from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
-from readbudget.errors import DeclarationError, UsageError
-from readbudget.harness.marking import PatternTest
+from readbudget.budgets.declare import SPELLINGS
+from readbudget.errors import UsageError
+from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.options import Options
-from readbudget.harness.running import parameters_of, run_suite
+from readbudget.harness.running import run_suite
 from readbudget.harness.suite import Suite, suite_of
-from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost
 from readbudget.pytest.results import Outcome, pack
 from readbudget.reactive.store.snapshot import preview
@@ -28,19 +26,17 @@ from readbudget_options import Settings, flags_of
 
 _REPORT = pytest.StashKey[Report]()
 _POSITION = pytest.StashKey[int]()
-_IN_A_CLASS = "is inside a class, where it cannot be run. Move it to the top level of its module."
-_MOST_WRAPPERS = 20
 
 
 class Refusal(pytest.Item):
     """Stands for a pattern test that cannot be run, so that it fails rather than goes unnoticed."""
 
-    def __init__(self, *, message: str, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.message = message
-
     def runtest(self) -> None:
-        pytest.fail(self.message, pytrace=False)
+        pytest.fail(
+            f"The pattern test `{self.name}` cannot be run: it is inside a class, wrapped by another decorator, or in "
+            "no variable of its module. Define it at the top level, with a name of its own and @patterntest outermost.",
+            pytrace=False,
+        )
 
     def reportinfo(self) -> tuple[os.PathLike[str], int, str]:
         return self.path, 0, self.name
@@ -50,29 +46,27 @@ def _is_pattern_item(item: pytest.Item) -> bool:
     return isinstance(item, Refusal) or (isinstance(item, pytest.Function) and type(item.obj) is PatternTest)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makeitem(collector: pytest.Module | pytest.Class, name: str, obj: object) -> list[Refusal] | None:
-    """The items to collect in place of `obj`. None leaves it to pytest, which is made to take a pattern test."""
-    test = _test_behind(obj, name)
-    if test is None or getattr(test, "__test__", True) is False:
+def offer(collector: pytest.Collector, obj: Any) -> list[pytest.Item] | None:
+    """Make pytest take `obj` if it is a pattern test, whatever its name. None leaves the collecting to pytest."""
+    test = obj.__func__ if type(obj) in (staticmethod, classmethod) else obj  # `isinstance` could wake a proxy
+    if type(test) is not PatternTest or getattr(test, "__test__", True) is False:
         return None
     if isinstance(collector, pytest.Class):
-        reason = _IN_A_CLASS
-    elif test is not obj:
-        reason = "is wrapped by another decorator, so it cannot be run. Put that one below @patterntest."
-    else:
-        vars(test).update(__test__=True, __signature__=_signature(test, collector))
-        return None
-    return [_refusal(collector, name, test, reason)]
+        return []
+    vars(test).update(__test__=True, __signature__=_signature(test, collector))
+    return None
 
 
-@pytest.hookimpl(wrapper=True, specname="pytest_pycollect_makeitem")
-def pytest_pycollect_makeitem_class(collector: pytest.Collector, name: str, obj: Any) -> Generator[None, Any, Any]:
-    made = yield
-    # A class that pytest looks into is met member by member instead.
-    if issubclass(type(obj), type) and type(made) is not pytest.Class and (found := _in_class(collector, name, obj)):
-        return [*(made if isinstance(made, list) else filter(None, [made])), *found]
-    return made
+def with_refusals(module: pytest.Module, collected: list[Any]) -> list[Any]:
+    """What pytest collected from `module`, with a refusal for each test that is not one of its variables."""
+    variables = vars(module.obj).values()
+    held = {value for value in variables if type(value) is PatternTest}
+    wrapped = [inspect.getattr_static(value, "__wrapped__", None) for value in variables if callable(value)]
+    tests = [*tests_defined_by(vars(module.obj)), *(each for each in wrapped if type(each) is PatternTest)]
+    lost = {test.name for test in tests if test not in held and getattr(test, "__test__", True)}
+    # A wrapper that pytest took for a test might swallow the error from calling the real one, and pass.
+    kept = [node for node in collected if getattr(node, "originalname", None) not in lost]
+    return kept + [Refusal.from_parent(module, name=name) for name in sorted(lost)]
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -82,10 +76,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    if not _is_pattern_item(pyfuncitem):
-        return None
-    _run_item(pyfuncitem)
-    return True
+    return _run_item(pyfuncitem) if _is_pattern_item(pyfuncitem) else None
 
 
 @pytest.hookimpl(wrapper=True)
@@ -104,54 +95,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return result
 
 
-def _in_class(collector: pytest.Collector, name: str, cls: type) -> list[Refusal]:
-    """For a class that pytest will not look into, or will leave to `unittest`."""
-    if cls.__module__ != getattr(getattr(collector, "module", None), "__name__", None):
-        return []
-    found = {key: _test_behind(value, key) for key, value in vars(cls).items()}
-    return [
-        _refusal(collector, f"{name}.{key}", test, _IN_A_CLASS)
-        for key, test in found.items()
-        if test and getattr(test, "__qualname__", "") == f"{cls.__qualname__}.{key}"
-    ]
-
-
-def _refusal(collector: pytest.Collector, name: str, test: PatternTest, reason: str) -> Refusal:
-    return Refusal.from_parent(collector, name=name, message=f"The pattern test `{test.name}` {reason}")
-
-
-def _test_behind(obj: Any, name: str) -> PatternTest | None:
-    """Only `type()` and static lookups touch `obj`: it is any variable of the module, and may be a proxy or a mock."""
-    for _ in range(_MOST_WRAPPERS):
-        kind = type(obj)
-        if kind is PatternTest:
-            return obj  # type: ignore[no-any-return]
-        if kind in (staticmethod, classmethod):
-            obj = obj.__func__
-        elif kind is functools.partial:
-            obj = obj.func
-        elif not callable(obj) or issubclass(kind, type):
-            return None
-        elif (wrapped := inspect.getattr_static(obj, "__wrapped__", None)) is not None:
-            obj = wrapped
-        else:
-            return _enclosed_test(obj, name) if kind is FunctionType else None
-    return None
-
-
-def _enclosed_test(wrapper: FunctionType, name: str) -> PatternTest | None:
-    """The test behind a decorator that does without `functools.wraps`."""
-    for cell in wrapper.__closure__ or ():
-        try:
-            value = cell.cell_contents
-        except ValueError:  # not yet assigned
-            continue
-        if type(value) is PatternTest and value.name == name:
-            return value
-    return None
-
-
-def _signature(test: PatternTest, module: pytest.Module) -> inspect.Signature:
+def _signature(test: PatternTest, module: pytest.Collector) -> inspect.Signature:
     """What pytest is to supply: no participant's name, and a parameter with a default only if it is parametrized."""
     varied: set[str] = set()
     for mark in (*module.iter_markers(), *getattr(test, "pytestmark", ())):
@@ -161,7 +105,7 @@ def _signature(test: PatternTest, module: pytest.Module) -> inspect.Signature:
     return inspect.Signature(
         [
             each.replace(kind=each.KEYWORD_ONLY, default=each.empty if each.name in varied else each.default)
-            for each in parameters_of(test)
+            for each in test.parameters()
             if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         ]
     )
@@ -173,12 +117,12 @@ def _options(config: pytest.Config, params: dict[str, object]) -> Options:
     return Options(params, measured, **given)
 
 
-def _run_item(item: pytest.Function) -> None:
+def _run_item(item: pytest.Function) -> bool:
     """Run the item's pattern test, and fail with its diagnostic unless it passed."""
     test: PatternTest = item.obj
     callspec = getattr(item, "callspec", None)
     varied = callspec.params if callspec else {}
-    wanted = [each.name for each in parameters_of(test) if each.default is each.empty or each.name in varied]
+    wanted = [each.name for each in test.parameters() if each.default is each.empty or each.name in varied]
     try:
         options = _options(item.config, {name: item.funcargs[name] for name in wanted if name in item.funcargs})
     except UsageError as error:
@@ -203,6 +147,7 @@ def _run_item(item: pytest.Function) -> None:
     if not report.passed:
         pytest.fail(f"{diagnostic}\n\nTo reproduce:\n{_command(item, measurement.arguments)}", pytrace=False)
     item.add_report_section("call", "readbudget", diagnostic)
+    return True
 
 
 def _suite(test: PatternTest, item: pytest.Function) -> Suite:
@@ -218,12 +163,7 @@ def _suite(test: PatternTest, item: pytest.Function) -> Suite:
                 suite.blank.notes.append(f"{origin}, and not this module's.")
             else:
                 suite.refuse(f"{origin}, and this module's {name} would be ignored. Declare its limits there.")
-    _check_conftests(suite, item)
-    return suite
-
-
-def _check_conftests(suite: Suite, item: pytest.Function) -> None:
-    """Fixtures reach a test from a conftest.py, so its author may well think that budgets do too."""
+    # Fixtures reach a test from a conftest.py, so its author may well think that budgets do too.
     for path, name, budgets in sorted(_conftest_budgets(item), key=lambda found: found[:2], reverse=True):
         where = f"{name} in {_relative(path, item.config)}"
         if suite.declaration is None and not suite.blank.problems:
@@ -231,26 +171,17 @@ def _check_conftests(suite: Suite, item: pytest.Function) -> None:
                 f"{where} is not enforced: budgets apply only in the module that defines the test. "
                 f"Import {name} into that module, or give it its own; {name} = {{}} sets no limits."
             )
-            suite.blank.problems.append(Problem("declaration", message))
-        elif suite.declaration is not None and not _declares(budgets, suite.declaration):
+            suite.refuse(message, "declaration")
+        elif suite.declaration is not None and budgets != home.get(name):
             suite.blank.notes.append(f"{where} does not apply: the test's module has its own.")
+    return suite
 
 
 def _conftest_budgets(item: pytest.Function) -> Iterator[tuple[Path, str, object]]:
-    for plugin in item.config.pluginmanager.get_plugins():
-        variables = vars(plugin) if type(plugin) is ModuleType else {}
-        for name in SPELLINGS:
-            if isinstance(variables.get(name), Mapping):
-                path = Path(variables.get("__file__") or "")
-                if path.name == "conftest.py" and item.path.is_relative_to(path.parent):
-                    yield path, name, variables[name]
-
-
-def _declares(budgets: object, declaration: Declaration) -> bool:
-    try:
-        return parse_declaration(budgets) == declaration
-    except DeclarationError:
-        return False
+    for file, plugin in item.config.pluginmanager.list_name_plugin():  # a conftest.py is registered under its path
+        for name in SPELLINGS if file.endswith("conftest.py") and item.path.is_relative_to(Path(file).parent) else ():
+            if isinstance(getattr(plugin, name, None), Mapping):
+                yield Path(file), name, getattr(plugin, name)
 
 
 def _noting_skips(function: Callable[..., Any], skips: list[BaseException]) -> Callable[..., Any]:

@@ -91,21 +91,17 @@ def pack(report: Report) -> str:
 
 
 def _save(packed: Iterable[str], gaps: list[str], path: Path) -> None:
-    modules: dict[str, list[Part]] = {}
+    modules: dict[object, Part] = {}
     for text in packed:
         [part] = pickle.loads(zlib.decompress(base64.b64decode(text))).parts
-        known = modules.setdefault(part.measurement.path, [])
-        same = next((each.measurement for each in known if _one_module(each, part)), None)
-        if same is None:
-            known.append(part)
-        else:
-            same.tests += part.measurement.tests
-    reports = [Report(*part) for parts in modules.values() for part in parts]
+        measurement = part.measurement
+        module = (
+            measurement.path,
+            repr((part.declaration, measurement.defined, measurement.problems, measurement.notes)),
+        )
+        if modules.setdefault(module, part) is not part:
+            modules[module].measurement.tests += measurement.tests
+    reports = [Report(*part) for part in modules.values()]
     if gaps:
         reports.append(Report(Measurement(problems=[Problem("error", gap) for gap in gaps]), None))
     Report.merge(reports).save(path)
-
-
-def _one_module(one: Part, other: Part) -> bool:
-    first, second = ((each.declaration, each.measurement.defined, each.measurement.problems) for each in (one, other))
-    return first == second and one.measurement.notes == other.measurement.notes
