@@ -1,19 +1,13 @@
 """Sweeps and comparisons as matplotlib figures."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from matplotlib.ticker import NullLocator
 
 from readbudget.analysis.compare.comparison import Comparison
+from readbudget.analysis.growth.sweep import Sweep
+from readbudget_ipy.figures.figure import GRID, TEXT, Chart, new_figure, plain_legend, style_axes
 from readbudget_ipy.html.analysis import CHANGE_COLOURS
 from readbudget_ipy.html.elements import shorten
 from readbudget_ipy.palette import ACCENT, INK, MUTED, OTHER, SERIES
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
-
-    from readbudget.analysis.growth.sweep import Sweep
-    from readbudget_ipy.figures.figure import Chart
 
 _MARKERS = "osD^vP"  # so that colour alone does not tell the lines apart
 _MOST_SIZE_TICKS = 6
@@ -21,8 +15,6 @@ _MOST_SIZE_TICKS = 6
 
 def sweep_figure(sweep: Sweep) -> Chart:
     """Each interval's total against the size, log-log. The fastest growing are named, and the others are grey."""
-    from readbudget_ipy.figures.figure import GRID, TEXT, new_figure, plain_legend, style_axes
-
     shown = sweep.overview()
     figure = new_figure(3.8, shown.headline)
     axes = figure.subplots()
@@ -60,8 +52,9 @@ def sweep_figure(sweep: Sweep) -> Chart:
     if sizes:
         axes.set_xlim(sizes[0] / 1.15, sizes[-1] * 1.15)
         axes.set_xticks(sizes if len(sizes) <= _MOST_SIZE_TICKS else [sizes[0], sizes[len(sizes) // 3], sizes[-1]])
-    _plain_numbers(axes.xaxis)
-    _plain_numbers(axes.yaxis)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.12g}")
+        axis.set_minor_locator(NullLocator())
     axes.grid(True, color=GRID)
     axes.set_xlabel(sweep.parameter, **TEXT)
     axes.set_ylabel("accesses", **TEXT)
@@ -72,8 +65,6 @@ def sweep_figure(sweep: Sweep) -> Chart:
 
 def comparison_figure(comparison: Comparison) -> Chart:
     """Each changed interval's total, before and after."""
-    from readbudget_ipy.figures.figure import TEXT, new_figure, style_axes
-
     shown = comparison.overview()
     figure = new_figure(1.1 + 0.42 * len(shown.rows), shown.headline)
     figure.suptitle(shown.headline, x=0.01, ha="left", **TEXT | {"fontsize": 10, "fontweight": "bold"})
@@ -97,10 +88,3 @@ def comparison_figure(comparison: Comparison) -> Chart:
     axes.set_xlim(0, 1.5 * longest)
     axes.set_xlabel("accesses" + f". {shown.footnote}" * bool(shown.footnote), **TEXT)
     return figure
-
-
-def _plain_numbers(axis: Axis) -> None:
-    from matplotlib.ticker import NullLocator
-
-    axis.set_major_formatter("{x:,.12g}")
-    axis.set_minor_locator(NullLocator())

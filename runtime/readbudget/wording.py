@@ -1,6 +1,7 @@
 """Counts and users' names, as they go into a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 MAX_NAMES = 5
 
@@ -19,3 +20,15 @@ def some_of(names: Sequence[str], verbose: bool = False) -> str:
     if verbose or len(names) <= MAX_NAMES:
         return ", ".join(names)
     return f"{', '.join(names[:MAX_NAMES])} and {len(names) - MAX_NAMES:,} more"
+
+
+class Printable:
+    """A result whose `str`, and whose plain display in IPython, is its `text`."""
+
+    text: Callable[..., str]
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.text())

@@ -102,3 +102,14 @@ def test_saving_never_overwrites_source(tmp_path, name):
         with pytest.raises(UsageError, match="needs a file to write"):
             report(cart()).save(path)
     assert source.read_text() == "mine"
+
+
+def test_the_keys_of_the_format_do_not_change_by_accident(tmp_path):
+    """The format follows the measurement's classes. If this fails, it needs a new version and an upgrade."""
+
+    def keys(value):
+        parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return {*(value if isinstance(value, dict) else ()), *(key for part in parts for key in keys(part))}
+
+    varied().save(tmp_path / "r.json")
+    assert keys(json.loads((tmp_path / "r.json").read_bytes())) == keys(json.loads(VERSION_1.read_bytes()))

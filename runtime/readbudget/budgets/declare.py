@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from types import MappingProxyType
 from typing import Any, Literal, Self
 
 from readbudget.budgets.literals import literal_source
@@ -36,13 +35,6 @@ class Declaration:
     tests: Mapping[str, "Declaration"] = field(default_factory=dict)
     labels: Mapping[str, Limits] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        for name in ("tests", "labels"):
-            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(dict(each) if isinstance(each, Mapping) else each for each in vars(self).values())
-
     def as_dict(self) -> dict[str, Any]:
         """A fresh plain dict, in the form that a module would write."""
         result: dict[str, Any] = {"aggregate": self.aggregate} if self.aggregate else {}
@@ -65,11 +57,10 @@ class Declaration:
         return replace(self, **vars(parse_declaration(budgets)))
 
     def with_limits(self, key: Key, limits: Limits | None) -> Self:
-        """A copy with the limits at `key` set, or with that key left out if `limits` is None."""
         return self.with_each({key: limits})
 
     def with_each(self, changes: Mapping[Key, Limits | None]) -> Self:
-        """`with_limits` for many keys at once."""
+        """A copy with the limits at each key set, or with that key left out if they are None."""
         plain = self.as_dict()
         for key, limits in changes.items():
             holder = plain
@@ -79,7 +70,9 @@ class Declaration:
                 holder.pop(key[-1], None)
             else:
                 holder[key[-1]] = limits_dict(limits)
-        plain["tests"] = {name: entry for name, entry in plain.get("tests", {}).items() if entry not in _EMPTY_ENTRIES}
+        plain["tests"] = {
+            name: entry for name, entry in plain.get("tests", {}).items() if entry not in ({}, {"labels": {}})
+        }
         return self.restated(plain)
 
     def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> tuple[Limits, Key]:
@@ -119,9 +112,6 @@ class CallBudget(Declaration):
         if self.entrance == "cell":
             return "%%measure" + (f" --total {limits['total']}" if "total" in limits else "")
         return f"read_budget={literal_source(limits)}"
-
-
-_EMPTY_ENTRIES: tuple[dict[str, Any], ...] = ({}, {"labels": {}})
 
 
 def default_keys(kind: IntervalKind) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from readbudget.budgets.verdicts import (
     Verdict,
 )
 from readbudget.errors import DeclarationError
-from readbudget.measurement.model import Interval, IntervalKind, LimitName, Limits, Measurement, TestRun
+from readbudget.measurement.model import Interval, LimitName, Limits, Measurement, TestRun
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()
@@ -66,16 +66,11 @@ def _titles(measurements: Sequence[Measurement]) -> Iterator[str]:
 def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declaration | None) -> TestVerdict:
     rules = declaration or _UNDECLARED
     summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
-    resolved: dict[tuple[IntervalKind, str], tuple[Limits, Key]] = {}
     failures: list[Failure] = []
     intervals, any_limit = [], False
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
-        key: Key | None
-        if interval.override is not None:
-            limits, key = interval.override, None
-        else:
-            step = (interval.kind, interval.label)
-            limits, key = resolved.get(step) or resolved.setdefault(step, rules.limits_for(run.name, *step))
+        own = interval.override
+        limits, key = (own, None) if own is not None else rules.limits_for(run.name, interval.kind, interval.label)
         if not run.accounting:
             any_limit = any_limit or limits != NO_LIMITS
             limits = NO_LIMITS

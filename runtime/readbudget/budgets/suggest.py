@@ -13,11 +13,12 @@ from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits
+from readbudget.wording import Printable
 
 MAX_NOTES = 10
 
 
-class Suggestion(dict[str, Any]):
+class Suggestion(Printable, dict[str, Any]):
     """A declaration as a dict, so `report.judge(suggestion)` takes it. `str()` is its source and its remarks."""
 
     loose: list[str]
@@ -31,25 +32,14 @@ class Suggestion(dict[str, Any]):
         self._declaration, self.loose, self.notes = declaration, list(loose), list(notes)
 
     @property
-    def budgets(self) -> dict[str, Any]:
-        return dict(self)
-
-    @property
     def source(self) -> str:
         """`read_budgets = {...}`, or a call's `read_budget={...}`, ready to paste."""
         return self._declaration.restated(self).source
 
-    @property
-    def remarks(self) -> list[str]:
-        """`notes`, then the first few of `loose`."""
+    def text(self) -> str:
         more = len(self.loose) - MAX_NOTES
-        return self.notes + self.loose[:MAX_NOTES] + [f"Loose: {more:,} more limits."] * (more > 0)
-
-    def __str__(self) -> str:
-        return "\n".join([self.source, *(f"# {' '.join(remark.splitlines())}" for remark in self.remarks)])
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+        remarks = self.notes + self.loose[:MAX_NOTES] + [f"Loose: {more:,} more limits."] * (more > 0)
+        return "\n".join([self.source, *(f"# {' '.join(remark.splitlines())}" for remark in remarks)])
 
 
 def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:

@@ -93,9 +93,8 @@ def actions(verdict: Verdict) -> pd.DataFrame:
         for test, each, share in _shares(verdict)
         for part in share.costs.contributors
     ]
-    return typed_frame(
-        rows, {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str}
-    )
+    types = {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str}
+    return typed_frame(rows, types)
 
 
 def failures(verdict: Verdict) -> pd.DataFrame:

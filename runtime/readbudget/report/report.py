@@ -13,6 +13,7 @@ from readbudget.budgets.judge import Part, judge
 from readbudget.budgets.verdicts import Verdict
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Measurement
+from readbudget.wording import Printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +32,7 @@ class BudgetExceeded(AssertionError):
         return type(self), (self.report,)
 
 
-class Report:
+class Report(Printable):
     """What a run measured, and whether that kept within its budgets. `str(report)` is the diagnostic."""
 
     parts: tuple[Part, ...]
@@ -117,16 +118,10 @@ class Report:
 
         return diagnostic_text(diagnose(self.verdict, verbose), colour)
 
-    def __str__(self) -> str:
-        return self.text()
-
     def __repr__(self) -> str:
         from readbudget.report.diagnostic import summary_line
 
         return f"<Report {summary_line(self.verdict)}>"
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
     def _frame(self, name: str) -> DataFrame:
         from readbudget.report import frames

@@ -1,4 +1,4 @@
-"""The JSON format of saved reports. The classes are its schema: changing one needs a new `VERSION`."""
+"""The JSON format of saved reports. It follows the measurement's classes, so changing one needs a new `VERSION`."""
 
 import json
 import os
@@ -14,82 +14,41 @@ from readbudget.budgets.judge import Part
 from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
-from readbudget.measurement.model import Action, Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
-from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
+from readbudget.measurement.model import Action, Interval, LimitName, Measurement, Share, TestRun
+from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog, Record
 
 FORMAT = "readbudget-report"
 VERSION = 1
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_LIMIT)]
 _T = TypeVar("_T")
-_S = TypeVar("_S", bound=msgspec.Struct)
+_list: Any = list.__class_getitem__  # `list[...]`, for the classes that are made below
 
 
-class _Header(msgspec.Struct):
-    format: str = ""
-    version: int = 0
+def _schema(record: type, /, **changes: Any) -> Any:
+    """How a record is saved: with all of its fields, but for `changes`, where None leaves one out."""
+    fields = {name: kind for name, kind in (record.__annotations__ | changes).items() if kind is not None}
+    return msgspec.defstruct(record.__name__, fields.items())
 
 
-_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(COLUMNS, list[_Count]) | {  # `cause` is an index into `causes`
+_Header: Any = msgspec.defstruct("Header", [("format", str, ""), ("version", int, 0)])
+_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(
+    COLUMNS, list[_Count]
+) | {  # `cause` is an index into the share's `causes`
     "outcome": list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]],
     "changed": list[Literal[0, 1]],
     "seconds": list[float],
 }
-_Attempts = msgspec.defstruct("_Attempts", _COLUMN_TYPES.items())
-
-
-class _Share(msgspec.Struct):
-    participant: str
-    problems: list[Problem]
-    lines: list[LineCount]
-    causes: list[str]
-    attempts: msgspec.Raw  # `_Attempts`, coded a share at a time so that only one share's columns are in memory twice
-
-
-class _Interval(msgspec.Struct):
-    name: str
-    kind: IntervalKind
-    label: str
-    skipped: bool
-    incomplete: bool
-    seconds: float
-    override: dict[str, int] | None
-    status: str  # this and the next two are for other programs: loading works them out again
-    total: int
-    max_run: int
-    shares: Annotated[list[_Share], msgspec.Meta(min_length=1)]
-
-
-class _Test(msgspec.Struct):
-    name: str
-    variant: str
-    params: dict[str, str]
-    participants: tuple[str, ...]
-    expect_fail: tuple[Literal["total", "per_run"], ...]
-    accounting: bool
-    finished: bool
-    undemanded: list[_Count]
-    actions: list[Action]
-    passed: bool
-    intervals: list[_Interval]
-
-
-class _Module(msgspec.Struct):
-    path: str
-    digest: str
-    defined: tuple[str, ...]
-    problems: list[Problem]
-    notes: list[str]
-    arguments: list[str]
-    declaration: dict[str, Any] | None
-    tests: list[_Test]
-
-
-class _File(msgspec.Struct):
-    format: str
-    version: int
-    passed: bool
-    modules: list[_Module]
+_Attempts = _schema(Record, **_COLUMN_TYPES)
+# Attempts are coded a share at a time, so that only one share's columns are in memory twice.
+_Share = _schema(Share, causes=list[str], attempts=msgspec.Raw)
+# `status`, `total`, `max_run` and `passed` are for other programs: loading works them out again.
+_Interval = _schema(Interval, shares=_list(_Share), override=dict[str, int] | None, status=str, total=int, max_run=int)
+_Test = _schema(
+    TestRun, expect_fail=tuple[LimitName, ...], undemanded=list[_Count], intervals=_list(_Interval), passed=bool
+)
+_Module = _schema(Measurement, absolute_path=None, tests=_list(_Test), declaration=dict[str, Any] | None)
+_File = _schema(_Header, format=str, version=int, passed=bool, modules=_list(_Module))
 
 
 def check_target(path: str | PathLike[str], asker: str) -> None:
@@ -134,29 +93,22 @@ def load(path: str | PathLike[str]) -> list[Part]:
     raise UsageError(f'{path} is not a saved report: it lacks "format": "{FORMAT}" and a version. {remedy}')
 
 
-def _save_module(module: ModuleVerdict) -> _Module:
+def _save_module(module: ModuleVerdict) -> Any:
     declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
     return _save(_Module, module.measurement, declaration=declaration, tests=[_save_test(t) for t in module.tests])
 
 
-def _save_test(test: TestVerdict) -> _Test:
+def _save_test(test: TestVerdict) -> Any:
     return _save(_Test, test.run, passed=test.passed, intervals=[_save_interval(each) for each in test.intervals])
 
 
-def _save_interval(verdict: IntervalVerdict) -> _Interval:
-    interval = verdict.interval
-    return _save(
-        _Interval,
-        interval,
-        override=None if interval.override is None else limits_dict(interval.override),
-        status=verdict.status,
-        total=verdict.total,
-        max_run=verdict.max_run,
-        shares=[_save_share(share) for share in interval.shares],
-    )
+def _save_interval(verdict: IntervalVerdict) -> Any:
+    interval, judged = verdict.interval, {"status": verdict.status, "total": verdict.total, "max_run": verdict.max_run}
+    override = interval.override and limits_dict(interval.override)
+    return _save(_Interval, interval, override=override, shares=list(map(_save_share, interval.shares)), **judged)
 
 
-def _save_share(share: Share) -> _Share:
+def _save_share(share: Share) -> Any:
     columns = {name: share.attempts.column(name) for name in COLUMNS}
     causes = {cause: index for index, cause in enumerate(dict.fromkeys(columns["cause"]))}
     columns["cause"] = list(map(causes.__getitem__, columns["cause"]))
@@ -165,7 +117,7 @@ def _save_share(share: Share) -> _Share:
     return _save(_Share, share, causes=_encodable(list(causes)), attempts=attempts)
 
 
-def _save(schema: type[_S], record: object, **converted: Any) -> _S:
+def _save(schema: Any, record: object, **converted: Any) -> Any:
     """A record as its class in the schema. Fields that were not `converted` carry over by name."""
     names = [name for name in schema.__struct_fields__ if name not in converted]
     return schema(**{name: _encodable(getattr(record, name)) for name in names}, **converted)
@@ -180,29 +132,31 @@ def _encodable(value: Any) -> Any:
     return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _load_module(module: _Module) -> Part:
+def _load_module(module: Any) -> Part:
     declaration = None if module.declaration is None else parse_declaration(module.declaration, "declaration")
-    measurement = _load(Measurement, module, "declaration", tests=[_load_test(test) for test in module.tests])
+    measurement = _load(Measurement, module, tests=[_load_test(test) for test in module.tests])
     for call in (each for test in measurement.tests for each in test.intervals if each.kind == "call"):
         budget = CallBudget.of(call.override)  # earlier releases saved it as the interval's own
         declaration, call.override = budget if budget.steps else budget.restated(declaration or {}), None
     return Part(measurement, declaration)
 
 
-def _load_test(test: _Test) -> TestRun:
+def _load_test(test: Any) -> TestRun:
     _check_indexes(test.undemanded, test.actions, "an undemanded action")
+    if not all(interval.shares for interval in test.intervals):
+        raise ValueError(f"an interval of {test.name} has no shares")
     if len({interval.name for interval in test.intervals}) < len(test.intervals):
         raise ValueError(f"two intervals of {test.name} have one name")
-    return _load(TestRun, test, "passed", intervals=[_load_interval(each, test.actions) for each in test.intervals])
+    return _load(TestRun, test, intervals=[_load_interval(each, test.actions) for each in test.intervals])
 
 
-def _load_interval(interval: _Interval, actions: list[Action]) -> Interval:
+def _load_interval(interval: Any, actions: list[Action]) -> Interval:
     override = None if interval.override is None else parse_limits(interval.override, "override")
     shares = [_load_share(share, actions) for share in interval.shares]
-    return _load(Interval, interval, "status", "total", "max_run", override=override, shares=shares)
+    return _load(Interval, interval, override=override, shares=shares)
 
 
-def _load_share(share: _Share, actions: list[Action]) -> Share:
+def _load_share(share: Any, actions: list[Action]) -> Share:
     columns = msgspec.structs.asdict(msgspec.json.decode(share.attempts, type=_Attempts))
     if len(set(map(len, columns.values()))) > 1:
         raise ValueError("the columns of its attempts differ in length")
@@ -210,11 +164,11 @@ def _load_share(share: _Share, actions: list[Action]) -> Share:
     _check_indexes(columns["cause"], share.causes, "an attempt's cause")
     _check_indexes([line.action for line in share.lines], actions, "a line's action")
     columns["cause"] = list(map(share.causes.__getitem__, columns["cause"]))
-    return _load(Share, share, "causes", attempts=AttemptLog.from_columns(columns))
+    return _load(Share, share, attempts=AttemptLog.from_columns(columns))
 
 
-def _load(record: type[_T], saved: msgspec.Struct, *dropped: str, **converted: Any) -> _T:
-    fields = {name: value for name, value in msgspec.structs.asdict(saved).items() if name not in dropped}
+def _load(record: type[_T], saved: msgspec.Struct, **converted: Any) -> _T:
+    fields = {name: value for name, value in msgspec.structs.asdict(saved).items() if name in record.__annotations__}
     return record(**fields | converted)
 
 

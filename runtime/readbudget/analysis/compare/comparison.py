@@ -11,6 +11,7 @@ from readbudget.analysis.compare.overview import Overview, obstacles, overview
 from readbudget.errors import UsageError
 from readbudget.render.comparison import comparison_markdown, comparison_text
 from readbudget.report.report import Report
+from readbudget.wording import Printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +32,7 @@ def _report(given: object, role: str) -> Report:
     raise UsageError(f"{role} must be a Report or the path of a saved one, not {type(given).__name__}.")
 
 
-class Comparison:
+class Comparison(Printable):
     """Two reports matched by test, label and occurrence. `str(comparison)` shows what changed."""
 
     def __init__(self, before: Report, after: Report) -> None:
@@ -58,14 +59,8 @@ class Comparison:
         """The comparison as a comment for a pull request."""
         return comparison_markdown(self.overview(verbose))
 
-    def __str__(self) -> str:
-        return self.text()
-
     def __repr__(self) -> str:
         return f"<Comparison {self.overview().headline}>"
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
     @cached_property
     def intervals(self) -> DataFrame:

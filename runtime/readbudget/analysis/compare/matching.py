@@ -10,6 +10,7 @@ from readbudget.measurement.model import Action, Limits
 
 Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
 _T = TypeVar("_T")
+_Pair = tuple[_T | None, _T | None, _T]  # before, after, and the later of those that there are
 
 
 class ActionChange(NamedTuple):
@@ -53,7 +54,7 @@ class IntervalChange(NamedTuple):
         """Every action of either run, the largest change first."""
         old, new = (sorted(c.contributors if c else (), key=lambda each: each.action.line) for c in self.costs)
         pairs = _pair(old, new, lambda c: (c.action[:2], c.action.code.strip()), lambda c: c.action[:2])
-        changes = [ActionChange(_latest(pair).action, *pair) for pair in pairs]
+        changes = [ActionChange(latest.action, a, b) for a, b, latest in pairs]
         return sorted(changes, key=lambda each: -abs(each.difference))
 
 
@@ -83,14 +84,12 @@ def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
     )
     pairs = _pair(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
     if len(old) == len(new) == 1:  # a function beside its fix, say, which has another name
-        pairs = [(old[0], new[0])]
+        pairs = [(old[0], new[0], new[0])]
     doubts = ("it did not run before" if before.problems else "", "it did not run" if after.problems else "")
-    return [_test_change(a[1] if a else None, b[1] if b else None, doubts) for a, b in pairs]
+    return [_test_change(latest[1].title, a and a[1], b and b[1], doubts) for a, b, latest in pairs]
 
 
-def _pair(
-    before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]
-) -> list[tuple[_T | None, _T | None]]:
+def _pair(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]) -> list[_Pair[_T]]:
     """Pair items by the first key and their occurrence, then what is left by the next key. The order is `after`'s."""
     partner: dict[int, int] = {}
     for key in keys:
@@ -103,23 +102,17 @@ def _pair(
             if position not in partner and (queue := waiting.get(key(item))):
                 partner[position] = queue.popleft()
     taken = set(partner.values())
-    pairs: list[tuple[_T | None, _T | None]]
-    pairs = [(before[partner[at]] if at in partner else None, item) for at, item in enumerate(after)]
-    return pairs + [(item, None) for at, item in enumerate(before) if at not in taken]
-
-
-def _latest(pair: tuple[_T | None, _T | None]) -> _T:
-    latest = pair[0] if pair[1] is None else pair[1]
-    assert latest is not None
-    return latest
+    present = ((before[partner[at]] if at in partner else None, item, item) for at, item in enumerate(after))
+    return [*present, *((item, None, item) for at, item in enumerate(before) if at not in taken)]
 
 
 def _renamed(old: str, new: str) -> str:
     return f"{old} -> {new}" if old and new and old != new else new or old
 
 
-def _test_change(before: TestVerdict | None, after: TestVerdict | None, absent: tuple[str, str]) -> TestChange:
-    title = _latest((before, after)).title
+def _test_change(
+    title: str, before: TestVerdict | None, after: TestVerdict | None, absent: tuple[str, str]
+) -> TestChange:
     if before and after and before.run.title != after.run.title:
         title = _renamed(before.title, after.title)
     doubts = (
@@ -135,13 +128,13 @@ def _test_change(before: TestVerdict | None, after: TestVerdict | None, absent: 
         lambda each: (each.interval.kind, each.interval.name),
     )
     intervals, loosened = [], []
-    for old, new in steps:
-        name = _latest((old, new)).interval.name
+    for old, new, latest in steps:
+        name = latest.interval.name
         label = _renamed(old.interval.label if old else "", new.interval.label if new else "")
-        for pair in _pair(old.shares if old else (), new.shares if new else (), lambda share: share.participant):
-            sides = _side(before, old, pair[0]), _side(after, new, pair[1])
+        for was, now, (who, *_) in _pair(old.shares if old else (), new.shares if new else (), lambda s: s.participant):
+            sides = _side(before, old, was), _side(after, new, now)
             change, reason = _classify(*sides, *doubts)
-            intervals.append(IntervalChange(title, _latest(pair).participant, name, label, change, reason, *sides))
+            intervals.append(IntervalChange(title, who, name, label, change, reason, *sides))
         # Where a run broke off, its limits are unknown rather than gone.
         if before and old and not (doubts[1] and (new is None or new.interval.incomplete)):
             expected = set(after.run.expect_fail if after else ()) - set(before.run.expect_fail)

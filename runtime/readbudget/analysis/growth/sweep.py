@@ -13,6 +13,7 @@ from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.render.sweep import sweep_text
 from readbudget.report.report import Report
+from readbudget.wording import Printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,7 +38,7 @@ def growth_rank(name: object) -> int:
     return letters.index(letters[0], 1) - 1
 
 
-class Sweep:
+class Sweep(Printable):
     """Runs at several sizes. `str(sweep)` shows each interval's totals and growth."""
 
     def __init__(self, parameter: str, reports: Mapping[float, Report]) -> None:
@@ -86,14 +87,8 @@ class Sweep:
     def text(self, verbose: bool = False) -> str:
         return sweep_text(self.overview(verbose))
 
-    def __str__(self) -> str:
-        return self.text()
-
     def __repr__(self) -> str:
         return f"<Sweep {self.overview().headline}>"
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
     @cached_property
     def frame(self) -> DataFrame:
