@@ -12,10 +12,12 @@ from IPython.display import display
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
-from readbudget.harness.outcome import why_failed
+from readbudget.harness.outcome import why_sweep_failed
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import Suite, load_cell, load_path
 from readbudget.harness.sweeps import sweep_over
+from readbudget.measurement.sites import USER, author_of
+from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
 from readbudget_ipy import plot, tune
 from readbudget_ipy.formatters import InFull
@@ -23,7 +25,6 @@ from readbudget_ipy.magics.arguments import PARSER, parse_line
 from readbudget_ipy.magics.cells import CellText, RunningCell
 from readbudget_ipy.magics.progress import NotebookProgress
 from readbudget_ipy.magics.showing import PatternTestFailed, hide_echo, say
-from readbudget_ipy.magics.tracebacks import is_users_file
 
 if TYPE_CHECKING:
     from readbudget_ipy.widgets.tuner import Tuner
@@ -77,10 +78,10 @@ class PatternTestMagics(Magics):
 
         if isinstance(result, Report):
             check_selection(result, flags.select)
+            failure = why_failed(result.verdict, flags.expect_any)
             drawable = any(test.intervals for test in result.verdict.tests)
         else:
-            drawable = bool(result.series)
-        failure = why_failed(result, flags.expect_any)
+            failure, drawable = why_sweep_failed(result, flags.expect_any), bool(result.series)
         if flags.expect_any and not failure:
             say("This failure was expected (--expect-fail).")
         if flags.plot and drawable:
@@ -106,22 +107,20 @@ class PatternTestMagics(Magics):
         """Offer limits that fit, and return why the cell still fails, if it does."""
         try:
             suggestion = report.suggest()
-            remaining = why_failed(report.judge(suggestion))
+            remaining = why_failed(report.judge(suggestion).verdict)
             if cell is not None and not self._is_unattended() and not remaining:
                 self.shell.set_next_input(cell.with_declaration(suggestion), replace=True)
         except UsageError as error:
             return str(error)
         if cell is None:
             say("To put these limits in the file, use --tune or `readbudget suggest --write`.", str(suggestion))
-            return failure
-        if self._is_unattended():
+        elif self._is_unattended():
             say("Nothing can rewrite this cell here, so its limits stand. These would fit:", str(suggestion))
-            return failure
-        if remaining:
+        elif failure := remaining:  # a front end rewrites no cell that fails
             say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
-            return remaining
-        say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
-        return ""  # a front end rewrites no cell that fails
+        else:
+            say("The cell now declares these limits. Run it again to enforce them.", str(suggestion))
+        return failure
 
     def _is_unattended(self) -> bool:
         """Under `jupyter execute` and its kin, which name no cell and take no input."""
@@ -130,6 +129,6 @@ class PatternTestMagics(Magics):
 
 
 def _where_it_stopped(interrupt: KeyboardInterrupt) -> list[str]:
-    frames = [each for each in traceback.extract_tb(interrupt.__traceback__) if is_users_file(each.filename)]
+    frames = [each for each in traceback.extract_tb(interrupt.__traceback__) if author_of(each.filename) == USER]
     inside = [f" in {each.name}, line {each.lineno}: {each.line}" for each in frames]
     return [f"KeyboardInterrupt: the run was stopped{inside[-1] if inside else '.'}"]

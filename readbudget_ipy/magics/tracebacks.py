@@ -3,12 +3,8 @@
 from typing import Any
 
 from readbudget.errors import DeclarationError, UsageError
-from readbudget.measurement.sites import USER, author_of
+from readbudget.measurement.sites import USER
 from readbudget.measurement.tracebacks import without_our_frames
-
-
-def is_users_file(filename: str) -> bool:
-    return author_of(filename) == USER
 
 
 def shorten_tracebacks(shell: Any) -> None:

@@ -1,6 +1,5 @@
 """What the tuner and the dashboard share: a static twin, a stylesheet, and callbacks that show their errors."""
 
-import functools
 import traceback
 from collections.abc import Callable
 from importlib.resources import files
@@ -50,7 +49,6 @@ class Panel(w.VBox):  # type: ignore[misc]
         shown = self.message if message is None else message
         self._messages.add(shown)
 
-        @functools.wraps(action)
         def callback(*arguments: Any) -> None:
             if self._busy:  # the panel is setting its own controls
                 return

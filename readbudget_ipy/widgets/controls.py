@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 
 import ipywidgets as w
 
@@ -78,23 +77,14 @@ class BarList:
     def __init__(self, panel: Panel, choose: Callable[[int], None]) -> None:
         self.chart = html()
         self._bars: Sequence[Bar] = ()
-        self._chosen = -1
-        self._choose = choose
         self.buttons = [w.Button(layout={"height": f"{ROW_HEIGHT}px", "display": "none"}) for _ in range(MOST_BARS)]
         for row, button in enumerate(self.buttons):
-            button.on_click(panel.guarded(partial(self._clicked, row)))
+            button.on_click(panel.guarded(lambda _, row=row: choose(self._bars[row].position)))
         self.widget = box("rb-bars", self.chart, box("rb-hits", *self.buttons))
 
-    def _clicked(self, row: int, _: w.Button) -> None:
-        self._choose(self._bars[row].position)
-
     def show(self, bars: Sequence[Bar], chosen: int) -> None:
-        if (bars, chosen) == (self._bars, self._chosen):
-            return
-        self._bars, self._chosen = bars, chosen
+        self._bars = bars
         self.chart.value = e.page(bars_html(bars, chosen) or e.note("Nothing ran."))
         for row, button in enumerate(self.buttons):
             set_visible(button, row < len(bars))
-            if row < len(bars) and button.description != bars[row].name:
-                with button.hold_sync():
-                    button.description = button.tooltip = bars[row].name
+            button.description = button.tooltip = bars[row].name if row < len(bars) else ""

@@ -29,9 +29,6 @@ class Tuner(Panel):
     def __init__(self, report: Report) -> None:
         self._tuning = Tuning(report)
         super().__init__()
-        self._legends: dict[str, bars.Legend] = {}
-        self._action = 0
-        self._choice: tuple[str, int, int] | None = None
         self._make_controls()
         self._connect()
         self.guarded(self._refresh)()
@@ -46,7 +43,7 @@ class Tuner(Panel):
 
     @property
     def source(self) -> str:
-        return self._tuning.source
+        return self._tuning.declaration.source
 
     def __str__(self) -> str:
         return f"{self.report}\n\n{self.source}"
@@ -102,7 +99,7 @@ class Tuner(Panel):
     def _connect(self) -> None:
         tuning = self._tuning
         choices: dict[w.Widget, Callable[[int], None]] = {
-            self.test: lambda index: self._choose_test(list(tuning.places)[index]),
+            self.test: lambda index: tuning.choose_test(list(tuning.places)[index]),
             self.interval: self._choose_interval,
             self.action: self._choose_action,
             self.scope: lambda index: tuning.set_scope(tuning.scopes[index].key),
@@ -121,15 +118,11 @@ class Tuner(Panel):
 
         return act
 
-    def _choose_test(self, title: str) -> None:
-        self._tuning.choose_test(title)
-        self._action = 0
-
     def _choose_interval(self, position: int) -> None:
-        self._tuning.chosen, self._action = position, 0
+        self._tuning.chosen, self._tuning.action = position, 0
 
     def _choose_action(self, position: int) -> None:
-        self._action = position
+        self._tuning.action = position
 
     def _fit(self, _: w.Button) -> None:
         if notes := self._tuning.fit(self.headroom.value / 100):
@@ -144,10 +137,7 @@ class Tuner(Panel):
     def _refresh(self) -> None:
         """Bring every control up to date. ipywidgets sends only the values that changed."""
         tuning = self._tuning
-        test, interval = tuning.test, tuning.interval
-        if tuning.title not in self._legends:
-            self._legends[tuning.title] = bars.Legend(test)
-        legend = self._legends[tuning.title]
+        test, interval, legend = tuning.test, tuning.interval, tuning.legend
         self.verdict.value = e.page(tuner_html.verdict(tuning))
         self._refresh_choices()
         limits, needed, editable = tuning.limits, tuning.needed, tuning.editable
@@ -159,7 +149,7 @@ class Tuner(Panel):
         self._overview.value = tuner_html.overview(test, legend, len({bar.position for bar in totals}))
         self._refresh_runs(legend)
         self.declaration.value = e.page(copyable(tag("b", "Declaration"), self.source))
-        set_visible(self.write, self.report.measurement.absolute_path and not tuning.is_call)
+        set_visible(self.write, self.report.measurement.absolute_path and not test.is_call)
         self.write.tooltip = f"Replace read_budgets in {tuner_html.file_name(self.report)}"
 
     def _refresh_choices(self) -> None:
@@ -177,26 +167,21 @@ class Tuner(Panel):
         set_visible(self.aggregate, tuning.test.run.participants)
         self._remark.value = tuner_html.remark(tuning.interval)
 
-    def _refresh_actions(self, legend: bars.Legend) -> None:
-        """Whatever depends on the chosen interval and action alone, and so can hold still while a limit moves."""
-        interval = self._tuning.interval
-        ranked = self._ranked = bars.ranked_runs(interval)
+    def _refresh_runs(self, legend: bars.Legend) -> None:
+        interval, chosen = self._tuning.interval, self._tuning.action
+        ranked = bars.ranked_runs(interval)
         title = f"Largest run of each action in {one_line(interval.title)}"
         self._runs_title.value = e.page(tag("div", tag("b", title), style=e.ONE_LINE, title=title))
-        _offer(self.action, [bars.contributor_name(each, legend) for each in ranked], self._action if ranked else None)
+        _offer(self.action, [bars.contributor_name(each, legend) for each in ranked], chosen if ranked else None)
         self.action.description = f"all {len(ranked):,} actions"
         set_visible(self.action, len(ranked) > MOST_BARS)
-        self.detail.value = tuner_html.detail(interval, ranked[self._action] if ranked else None, legend)
-
-    def _refresh_runs(self, legend: bars.Legend) -> None:
-        if (choice := (self._tuning.title, self._tuning.chosen, self._action)) != self._choice:
-            self._refresh_actions(legend)
-            self._choice = choice
-        positions = list(range(min(len(self._ranked), MOST_BARS)))
-        if self._action >= MOST_BARS:
-            positions[-1] = self._action
-        limit = self._tuning.interval.limits.per_run
-        self.runs.show([bars.run_bar(each, self._ranked[each], limit, legend) for each in positions], self._action)
+        self.detail.value = tuner_html.detail(interval, ranked[chosen] if ranked else None, legend)
+        positions = list(range(min(len(ranked), MOST_BARS)))
+        if chosen >= MOST_BARS:
+            positions[-1] = chosen
+        self.runs.show(
+            [bars.run_bar(each, ranked[each], interval.limits.per_run, legend) for each in positions], chosen
+        )
 
 
 def _offer(control: w.Widget, names: Sequence[str], chosen: int | None) -> None:

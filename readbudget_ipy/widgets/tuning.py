@@ -8,7 +8,7 @@ from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.model import Limits
 from readbudget.report.report import Report
 from readbudget.wording import one_line
-from readbudget_ipy.bars import measured_tests, most_telling
+from readbudget_ipy.bars import Legend, measured_tests, most_telling
 from readbudget_ipy.html.elements import shorten
 
 
@@ -24,7 +24,7 @@ class Tuning:
         titles = {id(test.run): test.title for test in measured_tests(report)}
         # Each file has a declaration of its own, so each is judged by itself.
         self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
-        self._judged = list(self._recorded)
+        self.reports = list(self._recorded)
         self.places = {
             titles[id(run)]: (module, position)
             for module, part in enumerate(report.parts)
@@ -36,16 +36,12 @@ class Tuning:
     def choose_test(self, title: str) -> None:
         self.title = title
         self._module, self._position = self.places[title]
-        self.chosen = most_telling(self.test)
+        self.chosen, self.action, self.legend = most_telling(self.test), 0, Legend(self.test)
 
     @property
     def report(self) -> Report:
         """The chosen test's file, judged by the limits as they now stand."""
-        return self._judged[self._module]
-
-    @property
-    def reports(self) -> list[Report]:
-        return list(self._judged)
+        return self.reports[self._module]
 
     @property
     def test(self) -> TestVerdict:
@@ -61,17 +57,8 @@ class Tuning:
         return self.report.declaration or Declaration(aggregate="each" if with_participants else None)
 
     @property
-    def is_call(self) -> bool:
-        return self.test.is_call
-
-    @property
-    def source(self) -> str:
-        """The limits as they go back into code."""
-        return self.declaration.source
-
-    @property
     def editable(self) -> bool:
-        return self.interval.interval.kind == "call" if self.is_call else self.interval.key is not None
+        return self.interval.interval.kind == "call" if self.test.is_call else self.interval.key is not None
 
     @property
     def limits(self) -> Limits:
@@ -92,7 +79,7 @@ class Tuning:
     def scopes(self) -> list[Scope]:
         """From the most general to the most specific. There is none for a step with its own `read_budget=`."""
         interval, name = self.interval.interval, self.test.run.name
-        if self.interval.key is None or self.is_call:
+        if self.interval.key is None or self.test.is_call:
             return []
         several = len({*self.report.measurement.defined, name}) > 1
         entry = self.declaration.tests.get(name)
@@ -132,11 +119,11 @@ class Tuning:
     def fit(self, headroom: float) -> list[str]:
         """Take the suggested limits, and return the notes on them."""
         suggestion = self.report.suggest(headroom)
-        self._judged[self._module] = self.report.judge(suggestion)
+        self.reports[self._module] = self.report.judge(suggestion)
         return suggestion.notes
 
     def reset(self) -> None:
-        self._judged = list(self._recorded)
+        self.reports = list(self._recorded)
 
     def _declare(self, declaration: Declaration) -> None:
-        self._judged[self._module] = self.report.judge(declaration)
+        self.reports[self._module] = self.report.judge(declaration)
