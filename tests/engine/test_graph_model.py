@@ -1,22 +1,37 @@
 """Random graphs and edits, against an evaluator that caches nothing and counts its own reads."""
 
 import copy
-import random
+from unittest import mock
 
-import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot
+from readbudget.reactive.engine.graph import Reaction, end_owned
 from support import check_invariants, recording
 
 KEYS = "abc"
+SMALL = st.integers(0, 2)
 
 
-def random_formula(rng, computeds, depth=2):
-    kinds = ["cell", "key", "keys", "list"] + ["computed"] * 4 * bool(computeds) + ["if", "add", "add"] * depth
-    kind = rng.choice(kinds)
-    if kind in ("if", "add"):
-        return kind, *(random_formula(rng, computeds, depth - 1) for _ in range(3 if kind == "if" else 2))
-    return kind, rng.randrange(computeds) if kind == "computed" else rng.randrange(3)
+def formulas(earlier):
+    """A formula may read the stored data, and the `earlier` computeds."""
+    stored = st.tuples(st.sampled_from(["cell", "key", "keys", "list"]), SMALL)
+    read = stored | st.tuples(st.just("computed"), st.integers(0, earlier - 1)) if earlier else stored
+    part = read | st.tuples(st.just("add"), read, read)
+    return part | st.tuples(st.just("add"), part, part) | st.tuples(st.just("if"), read, part, part)
+
+
+COMPUTEDS = 10
+ANY_COMPUTED = st.integers(0, COMPUTEDS - 1)
+EDITS = st.tuples(st.sampled_from(["cell", "set key", "pop key", "insert", "delete", "replace"]), SMALL, SMALL)
+GRAPHS = st.tuples(st.tuples(*map(formulas, range(COMPUTEDS))), st.sets(ANY_COMPUTED, min_size=2, max_size=4))
+# Each transaction: its edits, whether it aborts, and a computed to read afterwards.
+TRANSACTIONS = st.lists(
+    st.tuples(st.lists(EDITS, min_size=1, max_size=4), st.sampled_from([False] * 3 + [True]), ANY_COMPUTED),
+    min_size=8,
+    max_size=25,
+)
 
 
 def evaluate(formula, read):
@@ -39,26 +54,23 @@ def plain_value(state, kind, index):
     return sum(state["numbers"]), 1 + len(state["numbers"]), list(state["numbers"])
 
 
-def random_edit(rng):
-    value, key, index = rng.randrange(3), rng.choice(KEYS), rng.randrange(3)
-    return rng.choice(
-        [
-            lambda put, table, numbers: put(index, value),
-            lambda put, table, numbers: put(index, value),
-            lambda put, table, numbers: table.__setitem__(key, value),
-            lambda put, table, numbers: table.pop(key, None),
-            lambda put, table, numbers: numbers.insert(index, value),
-            lambda put, table, numbers: numbers.__delitem__(slice(index, index + 1)),
-            lambda put, table, numbers: numbers.__setitem__(slice(index, index + 1), [value]),
-        ]
-    )
+def apply(edit, put, table, numbers):
+    kind, index, value = edit
+    if kind == "cell":
+        put(index, value)
+    elif kind == "set key":
+        table[KEYS[index]] = value
+    elif kind == "pop key":
+        table.pop(KEYS[index], None)
+    else:
+        numbers[index : index + (kind != "insert")] = [] if kind == "delete" else [value]
 
 
 class World:
-    def __init__(self, rng):
+    def __init__(self, formulas, watched):
         self.state = {"cells": [0, 1, 2], "table": {"a": 1, "b": 0}, "numbers": [1, 1, 2]}
-        self.formulas = [random_formula(rng, index) for index in range(12)]
-        self.watched = rng.sample(range(12), 4)
+        self.formulas = formulas
+        self.watched = sorted(watched)
         self.shown = {}
         self.runs = []  # (name, what it read)
         self.tally = 0
@@ -111,33 +123,30 @@ class World:
         return sum(self.numbers.get())
 
 
-def play(seed, accounting):
-    rng = random.Random(seed)
-    world = World(rng)
+def play(graph, transactions, accounting=True):
+    world = World(*graph)
     last_seen, disturbed = {}, set()
     with recording(accounting=accounting) as (runtime, records):
         runtime.transact(world.build)
         checked = 0
-        for _ in range(40):
+        for edits, aborted, index in transactions:
             for name, seen in world.runs[checked:]:
                 assert name not in last_seen or name in disturbed, f"{name} ran needlessly"
                 last_seen[name] = seen
                 disturbed.discard(name)
             checked = len(world.runs)
 
-            edits, aborted = [random_edit(rng) for _ in range(rng.randint(1, 4))], rng.random() < 0.25
-
             def change(edits=edits, aborted=aborted):
                 table, numbers = world.table.get(), world.numbers.get()
                 for edit in edits:
-                    edit(lambda at, new: world.cells[at].set(new), table, numbers)
+                    apply(edit, lambda at, new: world.cells[at].set(new), table, numbers)
                 if aborted:
                     raise Abort
 
             if not aborted:
                 world.state = copy.deepcopy(world.state)
                 for edit in edits:
-                    edit(world.state["cells"].__setitem__, world.state["table"], world.state["numbers"])
+                    apply(edit, world.state["cells"].__setitem__, world.state["table"], world.state["numbers"])
             for name, seen in last_seen.items():
                 if any(world.observation(*source) != value for source, value in seen.items()):
                     disturbed.add(name)
@@ -145,7 +154,6 @@ def play(seed, accounting):
             runtime.settled()
 
             assert world.shown == {index: world.naive(index) for index in world.watched}
-            index = rng.randrange(12)
             assert runtime.transact(world.computeds[index].get) == world.naive(index)
             stored = runtime.transact(lambda: snapshot([list(world.table.get().items()), world.numbers.get()]))
             assert stored == [list(world.state["table"].items()), world.state["numbers"]]
@@ -153,13 +161,36 @@ def play(seed, accounting):
     return world, records
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_values_runs_and_counts_match_the_model(seed):
-    world, records = play(seed, accounting=True)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(GRAPHS, TRANSACTIONS)
+def test_values_runs_and_counts_match_the_model(graph, transactions):
+    world, records = play(graph, transactions)
     reactive = [record for record in records if record.kind in ("computed", "effect")]
     assert len(reactive) == len(world.runs)
     assert sum(record.accesses for record in reactive) == world.tally
     assert sorted(record.attempt for record in records) == list(range(1, len(records) + 1))
 
-    unmeasured, no_records = play(seed, accounting=False)
+    unmeasured, no_records = play(graph, transactions, accounting=False)
     assert (unmeasured.runs, unmeasured.shown, no_records) == (world.runs, world.shown, [])
+
+
+def run_in_general_form(self):
+    """`Reaction.run` with nothing inlined: the meter's own `begin`, and always the full ending with its `Record`."""
+    engine, changed = self.engine, True
+    end_owned(self)
+    engine.begin(self)
+    try:
+        changed = self._take(self.fn())
+    except Exception as error:
+        self.hold(error)
+    self._finish(engine.reads, changed, engine.log, began=0.0)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@given(GRAPHS, TRANSACTIONS)
+def test_the_inlined_run_leaves_the_records_of_the_general_form(graph, transactions):
+    _, inlined = play(graph, transactions)
+    with mock.patch.object(Reaction, "run", run_in_general_form):
+        _, general = play(graph, transactions)
+    assert [record._replace(seconds=0) for record in inlined] == [record._replace(seconds=0) for record in general]
+    assert all(type(record.seconds) is float for record in inlined)

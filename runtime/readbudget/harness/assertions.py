@@ -2,18 +2,15 @@
 
 import textwrap
 from collections.abc import Callable
-from typing import Any
 
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.model import Problem
+from readbudget.reactive.engine.answers import is_boolean, refuse_unrun
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from readbudget.reactive.engine.results import is_boolean, refuse_unrun
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store.leaves import ABSENT, Handle
-from readbudget.reactive.store.nodes import KEYS, Keyed, Root
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import ABSENT, Handle, Root, preview, preview_part
 from readbudget.reactive.tracking import Source
 
 _MOST_VALUES = 6
@@ -63,13 +60,4 @@ def _value_of(source: Source) -> str:
         return f"{source.document.label}, which has no value"
     if isinstance(source, Reaction | Root):
         return f"{source.document.label} = {preview(source.value)}"
-    node: Any = source.node
-    if node is None:
-        return source.document.label
-    if issubclass(type(node), Keyed):
-        key = next(key for key, known in node._sources_.items() if known is source)
-        if key is not KEYS and type(key) is not tuple:
-            value = node._data_.get(key, ABSENT)
-            part = f"[{preview(key)}]" if isinstance(node, dict | set | frozenset) else f".{key}"
-            return f"{node._place_.label}{part} {'is absent' if value is ABSENT else '= ' + preview(value)}"
-    return f"{node._place_.label} = {preview(node)}"
+    return source.document.label if source.node is None else preview_part(source)

@@ -7,10 +7,10 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun
-from readbudget.reactive.engine.caps import Halt, start_counting
+from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.lines import LineEngine
-from readbudget.reactive.engine.state import Engine, Settings
+from readbudget.reactive.engine.state import Engine
 
 _MOST_PROBLEMS = 10
 
@@ -19,13 +19,11 @@ class Recorder:
     """The runtimes of one test, and its record so far."""
 
     def __init__(self, test: TestRun, options: Options, cell: str = "", mocks: Mapping[str, object] = {}) -> None:
-        settings = Settings(
-            options.timeout, options.max_attempts, options.check_idempotency, options.allow_network, mocks
-        )
         self.test = test
         self.collector = Collector(test, cell)
         self.names = self.collector.participants
-        self.cluster = Cluster(settings, self.collector.actions, size=len(self.names), lines=options.lines)
+        kind = LineEngine if options.lines else Engine
+        self.cluster = Cluster(options, mocks, self.collector.actions, len(self.names), kind)
         self.engines = self.cluster.engines
         if options.watch is not None:
             options.watch(self._progress)
@@ -54,10 +52,10 @@ class Recorder:
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Until `end`, all work is this interval's."""
         interval = self.collector.begin(name, kind, label)
-        for index, engine in enumerate(self.engines):
-            start_counting(engine)
+        for engine in self.engines:
+            engine.cap.restart(engine.started)
             if self.test.accounting:
-                engine.log = self.collector.log(index).values
+                engine.log = interval.shares[engine.participant].attempts.values
         return interval
 
     def end(self) -> None:
@@ -67,25 +65,25 @@ class Recorder:
 
     def _write_down(self) -> None:
         self.collector.end()
-        for index, engine in enumerate(self.engines):
-            if engine.failures:
-                self.collector.interval.shares[index].problems[:0] = _problems(engine)
+        for engine in self.engines:
+            if engine.uncaught:
+                self.collector.interval.shares[engine.participant].problems[:0] = _problems(engine)
             if type(engine) is LineEngine:
-                self.collector.add_lines(engine.take_lines(), index)
+                self.collector.add_lines(engine.take_lines(), engine.participant)
 
 
 def _problems(engine: Engine) -> list[Problem]:
-    failures = engine.take_failures()
+    errors = engine.take_uncaught()
     actions = engine.actions
     problems = []
-    for failure in failures[:_MOST_PROBLEMS]:
-        kind = actions.kinds[failure.action]
-        name = f"`{actions.names[failure.action]}`"
-        subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.subject(failure.action)
-        times = f" ({failure.times:,} times)" if failure.times > 1 else ""
-        asserted = kind in ("instantiate", "descriptor") and isinstance(failure.error, AssertionError)
-        message = f"{subject}{times} {failure.verb} {describe(failure.error, actions.cell)}"
+    for uncaught in errors[:_MOST_PROBLEMS]:
+        kind = actions.kinds[uncaught.action]
+        name = f"`{actions.names[uncaught.action]}`"
+        subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.subject(uncaught.action)
+        times = f" ({uncaught.times:,} times)" if uncaught.times > 1 else ""
+        asserted = kind in ("instantiate", "descriptor") and isinstance(uncaught.error, AssertionError)
+        message = f"{subject}{times} {uncaught.verb} {describe(uncaught.error, actions.cell)}"
         problems.append(Problem("assertion" if asserted else "error", message))
-    if len(failures) > _MOST_PROBLEMS:
-        problems.append(Problem("error", f"{len(failures) - _MOST_PROBLEMS:,} more actions raised errors."))
+    if len(errors) > _MOST_PROBLEMS:
+        problems.append(Problem("error", f"{len(errors) - _MOST_PROBLEMS:,} more actions raised errors."))
     return problems

@@ -12,13 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from readbudget.errors import Abort, PatternError
-from readbudget.reactive.engine.caps import STOPS, Halt, admit
+from readbudget.reactive.engine.answers import refuse_unrun
+from readbudget.reactive.engine.caps import STOPS, Halt
 from readbudget.reactive.engine.event_loop import WatchedLoop, has_unseen_error, parked
 from readbudget.reactive.engine.jobs import Job
-from readbudget.reactive.engine.results import refuse_unrun
-from readbudget.reactive.engine.scheduler import has_work
 from readbudget.reactive.engine.state import CURRENT, Engine
-from readbudget.reactive.store.snapshot import snapshot
+from readbudget.reactive.store import snapshot
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.cluster import Cluster
@@ -32,8 +31,6 @@ _GRACE = 0.5  # seconds that cancelled tasks get to finish
 
 class _Edit(Job):
     """One `edit_with_retry`, whose outcome goes to the task that is waiting for it."""
-
-    __slots__ = ("outcome",)
 
     outcome: asyncio.Future[Any]
 
@@ -76,9 +73,7 @@ class Background:
 
     def spawn(self, engine: Engine, job: Job) -> None:
         """Start the coroutine that `job.fn` returns, when the scheduler next runs out of work."""
-        if engine.started >= engine.watch_from:
-            admit(engine, job.action)
-        engine.watch_from -= 1  # a task is no attempt, but tasks too can start each other for ever
+        engine.cap.admit_task(engine.started, engine.actions.names[job.action])
 
         async def work() -> None:
             try:
@@ -123,7 +118,7 @@ class Background:
             self._started = started
             self._deadline = time.monotonic() + self.cluster.settings.timeout
         self.loop.run_forever()
-        if any(map(has_work, self.cluster.engines)):
+        if any(map(Engine.has_work, self.cluster.engines)):
             return True
         if not self._idle:
             raise self._hung()
@@ -133,7 +128,7 @@ class Background:
         return False
 
     def _allowed_wait(self, wanted: float | None) -> float:
-        if not self.cluster.closed and any(map(has_work, self.cluster.engines)):
+        if not self.cluster.closed and any(map(Engine.has_work, self.cluster.engines)):
             self.loop.stop()
             return 0
         # The loop asks to wait for ever only when no callback is ready and no timer is set.
@@ -183,7 +178,7 @@ class Background:
     def _hung(self) -> Halt:
         names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
         return Halt(
-            next((engine for engine, _ in self.tasks.values()), self.cluster.engines[0]),
+            next((engine.participant for engine, _ in self.tasks.values()), 0),
             f"Async work made no progress for {self.cluster.settings.timeout:g} s. "
             f"Still waiting: {', '.join(list(names)[:6]) or 'a timer'}. "
             "Make that work finish, or raise timeout if it is only slow.",

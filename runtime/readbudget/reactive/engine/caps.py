@@ -1,67 +1,85 @@
-"""The two caps that stop runaway work: on attempts in one interval, and on nesting."""
+"""The two caps that stop runaway work: on the attempts in one interval, and on how deep computeds nest."""
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.interpreter import lend_frames
-from readbudget.reactive.engine.state import Engine
 
 MOST_NESTED = 1000
 _NESTING_STEP = 25
-_LOOP_SAMPLE = 200  # the last attempts before the cap, whose actions name the loop
+_LOOP_SAMPLE = 200  # how many of the last attempts are kept, to name the loop
 
 
 class Halt(BaseException):
     """Unwinds every attempt in progress. It is no Exception, so that the user's `except Exception` lets it by."""
 
-    def __init__(self, engine: Engine, message: str) -> None:
+    def __init__(self, participant: int, message: str) -> None:
         super().__init__(message)
-        self.participant = engine.cluster.engines.index(engine)
+        self.participant = participant
 
 
 STOPS = (KeyboardInterrupt, Halt)
 """What ends a run. Anything else that user code raises, `SystemExit` too, is that code's failure."""
 
 
-def start_counting(engine: Engine) -> None:
-    """Allow `max_attempts` more attempts."""
-    most = engine.cluster.settings.max_attempts
-    engine.watch_from = engine.started + (most - _LOOP_SAMPLE if most > _LOOP_SAMPLE else 0)
-    engine.watched = []
+class AttemptCap:
+    """`max_attempts`, for one participant. For speed, only attempts numbered above `unwatched` go through `admit`."""
 
+    def __init__(self, most: int, participant: int) -> None:
+        self._most = most
+        self._participant = participant
+        self.restart(0)
 
-def admit(engine: Engine, action: int) -> None:
-    """For an attempt from `watch_from` on: raise unless it may start."""
-    if len(engine.watched) >= min(engine.cluster.settings.max_attempts, _LOOP_SAMPLE):
-        raise endless(engine, engine.watched)
-    engine.watched.append(action)
+    def restart(self, started: int) -> None:
+        """Allow the full number again, after the `started` attempts so far."""
+        self.unwatched = started + (self._most - _LOOP_SAMPLE if self._most > _LOOP_SAMPLE else 0)
+        self._last: list[str] = []
 
+    def admit(self, name: str) -> None:
+        if len(self._last) >= min(self._most, _LOOP_SAMPLE):
+            raise self.reached(self._last)
+        self._last.append(name)
 
-def endless(engine: Engine, actions: list[int]) -> Halt:
-    names = dict.fromkeys(engine.actions.names[action] for action, _ in Counter(actions).most_common(6))
-    return Halt(
-        engine,
-        f"Work was still going on at max_attempts ({engine.cluster.settings.max_attempts:,}). "
-        f"The last attempts ran {', '.join(f'`{name}`' for name in names)}. "
-        "End that loop, or raise max_attempts if the work is finite.",
-    )
+    def admit_task(self, started: int, name: str) -> None:
+        """A task is no attempt, but tasks too can start each other for ever."""
+        if started >= self.unwatched:
+            self.admit(name)
+        self.unwatched -= 1
 
-
-def deepen(engine: Engine, action: int) -> None:
-    """Make room for one more computed inside those that are running, or raise."""
-    depth = engine.depth
-    if depth >= MOST_NESTED:
-        raise PatternError(
-            f"Computeds are nested more than {MOST_NESTED:,} deep at `{engine.actions.names[action]}`. "
-            "Shorten the chain, or read it from its start so that each link is cached before the next."
+    def reached(self, names: Iterable[str]) -> Halt:
+        commonest = ", ".join(f"`{name}`" for name, _ in Counter(names).most_common(6))
+        return Halt(
+            self._participant,
+            f"Work was still going on at max_attempts ({self._most:,}). The last attempts ran {commonest}. "
+            "End that loop, or raise max_attempts if the work is finite.",
         )
-    engine.room = min(depth + _NESTING_STEP, MOST_NESTED)
-    if depth:
-        # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
-        frames, frame = 0, sys._getframe()
-        while frame.f_back is not None:
-            frames, frame = frames + 1, frame.f_back
-        if frames > engine.cluster.extra_frames:
-            lend_frames(frames - engine.cluster.extra_frames)
-            engine.cluster.extra_frames = frames
+
+
+class Nesting:
+    """How many computeds are running, each demanded by the last. Going deeper than `allowed` takes a `deepen`."""
+
+    def __init__(self) -> None:
+        self.depth = self.allowed = 0
+        self._lent = 0  # frames added to Python's recursion limit
+
+    def deepen(self, name: str) -> None:
+        if self.depth >= MOST_NESTED:
+            raise PatternError(
+                f"Computeds are nested more than {MOST_NESTED:,} deep at `{name}`. "
+                "Shorten the chain, or read it from its start so that each link is cached before the next."
+            )
+        self.allowed = min(self.depth + _NESTING_STEP, MOST_NESTED)
+        if self.depth:
+            # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
+            frames, frame = 0, sys._getframe()
+            while frame.f_back is not None:
+                frames, frame = frames + 1, frame.f_back
+            if frames > self._lent:
+                lend_frames(frames - self._lent)
+                self._lent = frames
+
+    def reset(self) -> None:
+        lend_frames(-self._lent)
+        self._lent = self.allowed = 0

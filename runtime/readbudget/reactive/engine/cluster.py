@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.errors import NotSettled
 from readbudget.measurement.actions import Actions
+from readbudget.measurement.records import ERROR
+from readbudget.reactive.engine.attempts import IDLE
 from readbudget.reactive.engine.caps import Halt
-from readbudget.reactive.engine.interpreter import fewer_collections, lend_frames
-from readbudget.reactive.engine.lines import LineEngine
+from readbudget.reactive.engine.interpreter import fewer_collections
 from readbudget.reactive.engine.replicas import Replicas
-from readbudget.reactive.engine.scheduler import advance, has_work
-from readbudget.reactive.engine.state import CURRENT, Engine, Settings
-from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.tracking import NO_ATTEMPT
+from readbudget.reactive.engine.state import CURRENT, Engine
+from readbudget_options import Settings
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.background import Background
 
 
 class Cluster:
-    def __init__(self, settings: Settings, actions: Actions, *, size: int = 1, lines: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        fetch_mocks: Mapping[str, object],
+        actions: Actions,
+        size: int = 1,
+        kind: type[Engine] = Engine,
+    ) -> None:
         self.settings = settings
+        self.fetch_mocks = fetch_mocks
         self.actions = actions
-        self.engines: list[Engine] = [(LineEngine if lines else Engine)(self) for _ in range(size)]
+        self.size = size
+        self.engines = [kind(self, participant) for participant in range(size)]
         self.replicas = Replicas(self.engines)
-        self.extra_frames = 0  # added to Python's recursion limit, for nested computeds
         self.closed = False
         self._background: Background | None = None
 
@@ -55,12 +61,10 @@ class Cluster:
                 raise
             finally:
                 CURRENT.reset(token)
-                lend_frames(-self.extra_frames)
-                self.extra_frames = 0
                 for engine in self.engines:
-                    engine.room = 0
+                    engine.nesting.reset()
 
-    def settle(self, max_rounds: float = math.inf, after_round: Callable[[], None] | None = None) -> None:
+    def settle(self, max_rounds: float = sys.maxsize, after_round: Callable[[], None] | None = None) -> None:
         """Run until nothing is left to do. A round ends with storage's verdicts, or with a wait for async work."""
         rounds = 0
         while True:
@@ -76,47 +80,45 @@ class Cluster:
 
     def commit_round(self, engines: list[Engine]) -> bool:
         """Take each of `engines` to its next commit, and give those their verdicts. False if there was none."""
-        commits = []
+        committing = False
         for engine in engines:
-            CURRENT.set(engine)
-            if advance(engine):
-                assert engine.unconfirmed is not None
-                commits.append(engine.unconfirmed)
-        if commits:
-            self._give_verdicts(commits)
-        return bool(commits)
+            if engine.replicated:
+                CURRENT.set(engine)
+            committing |= engine.advance()
+        if committing:
+            self._give_verdicts(engines)
+        return committing
 
-    def _give_verdicts(self, commits: list[Transaction]) -> None:
-        replicas = self.replicas
+    def _give_verdicts(self, engines: list[Engine]) -> None:
         accepted = []
-        for commit in commits:
-            job = commit.job
-            assert job is not None
+        for engine in engines:
+            if engine.unconfirmed is None:
+                continue
+            (job, commit), engine.unconfirmed = engine.unconfirmed, None
             if job.expectation is not None and job.expectation.conflicts:
                 job.expectation.conflicts -= 1
-                job.refused(commit.engine, commit)
-            elif replicas.several and not replicas.accept(commit):
-                job.refused(commit.engine, commit)
+                job.refused(engine, commit)
+            elif engine.replicated and not self.replicas.accept(commit):
+                job.refused(engine, commit)
             else:
-                accepted.append(commit)
-        if replicas.several:
-            replicas.spread()
-        for commit in accepted:
+                accepted.append((job, commit))
+        if self.size > 1:
+            self.replicas.spread()
+        for job, commit in accepted:
             commit.confirm()
-            assert commit.job is not None
-            commit.job.confirmed(commit.value)
+            job.confirmed(commit.value)
 
     def _busy(self) -> bool:
-        return any(map(has_work, self.engines)) or bool(self._background and self._background.tasks)
+        return any(map(Engine.has_work, self.engines)) or bool(self._background and self._background.tasks)
 
     def close(self) -> None:
         if self.closed:
             return
         self.closed = True
         for engine in self.engines:
-            engine.attempt = engine.stamp = engine.reads = NO_ATTEMPT
+            engine.leave(IDLE)
             if engine.unconfirmed is not None:
-                engine.unconfirmed.abandon()
+                engine.unconfirmed[1].record(ERROR)
         if self._background is not None:
             self._background.close()
 

@@ -1,4 +1,4 @@
-"""Reactions, and one run of one.
+"""The graph: reactions, the edges to what they read, and the marks that a change spreads along them.
 
 Invariants, between attempts: a reaction is an observer of exactly the sources that its last run read, and every
 observer of a reaction that is not CLEAN is not CLEAN either.
@@ -6,34 +6,55 @@ observer of a reaction that is not CLEAN is not CLEAN either.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from time import perf_counter
 from types import TracebackType
 from typing import Any, ClassVar
 
-from readbudget.measurement.records import COLUMNS, COMMITTED, ERROR, FIRST_RUN, REJECTED
-from readbudget.reactive.engine.caps import STOPS, admit
-from readbudget.reactive.engine.results import refuse_unrun
-from readbudget.reactive.engine.state import EFFECTS, ON_DEMAND, Engine
-from readbudget.reactive.store.intake import store
-from readbudget.reactive.store.leaves import ABSENT, SCALARS, same_leaf
-from readbudget.reactive.store.nodes import Root, hand, is_indirect
-from readbudget.reactive.store.sameness import same_result
-from readbudget.reactive.tracking import Place, Source
+from readbudget.measurement.actions import Actions
+from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED, Record
+from readbudget.reactive.engine.answers import refuse_unrun
+from readbudget.reactive.engine.attempts import AttemptMeter, Deferred, call_each
+from readbudget.reactive.engine.caps import STOPS, AttemptCap, Nesting
+from readbudget.reactive.store import ABSENT, SCALARS, Root, hand, is_indirect, same_leaf, same_result, store
+from readbudget.reactive.tracking import Change, Place, Source
 
 CLEAN = 0  # up to date
-CHECK = 1  # something further upstream has changed
+SUSPECT = 1  # something further upstream has changed, so what it read may have
 DIRTY = 2  # something that it read has changed
 ENDED = 3
 
+# When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
+ON_DEMAND, RENDERS, EFFECTS, COMMITS = range(4)
+
 _SAME_WHEN_EQUAL = frozenset({int, bool, str})
 _NO_DOCUMENT = Place("", writable=False)
-# Where these are in the last record of a log.
-_OUTCOME, _BODY_ACCESSES, _DOCUMENTS = (
-    COLUMNS.index(name) - len(COLUMNS) for name in ("outcome", "body_accesses", "documents")
-)
 
 
+class Graph(AttemptMeter):
+    """What the reactions of one runtime share."""
+
+    def __init__(self, actions: Actions, cap: AttemptCap, *, rechecks: bool, replicated: bool) -> None:
+        super().__init__(actions, cap)
+        self.rechecks = rechecks  # `check_idempotency`
+        self.replicated = replicated  # there are other participants
+        self.created = 0  # cells and reactions so far
+        self.demanded: dict[int, bool] = {}  # for each computed's action, whether any of them ever ran
+        self.nesting = Nesting()
+        # The marked reactions of each phase, and the phase whose turn it is.
+        self.renders: list[Reaction] = []
+        self.effects: list[Reaction] = []
+        self.validators: list[Reaction] = []
+        self.phase = ON_DEMAND
+        self.has_validators = self.validators_read_computeds = False  # only for speed
+        self.published: list[Change] = []  # the open transaction's writes whose readers are marked
+        # Edges removed since the open commit began, if `replicated`: a conflict can pass along them.
+        self.dropped_edges: dict[Source, list[Reaction]] | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Reaction(Source):
     """Code that is run again when what it read changes.
 
@@ -41,65 +62,40 @@ class Reaction(Source):
     They are one class because Python is much quicker with code that always meets the same class.
     """
 
-    __slots__ = (
-        "action",
-        "cause",
-        "dependencies",
-        "documents",
-        "engine",
-        "error",
-        "fn",
-        "leftovers",
-        "number",
-        "on_end",
-        "owned",
-        "owner",
-        "pending",
-        "phase",
-        "queue",
-        "reads",
-        "serial",
-        "sources",
-        "special",
-        "state",
-        "traceback",
-        "upstream",
-        "value",
-        "waiter",
-    )
-
     tracks: ClassVar[bool] = True
     may_write: ClassVar[bool] = False
 
-    def __init__(self, engine: Engine, fn: Callable[[], Any], action: int, document: Place) -> None:
-        self.stamp = self.observers = self.node = None
-        self.document = document
-        self.engine = engine
-        self.fn = fn
-        self.action = action
-        self.serial = engine.created = engine.created + 1
-        self.state = DIRTY
-        self.cause = FIRST_RUN
-        self.phase = ON_DEMAND
-        self.queue: list[Reaction] | None = None  # where it goes when it is marked
-        self.waiter: Any = None  # what is waiting for it, while it is being checked or run
-        self.pending: Iterator[Reaction] | None = None  # its sources that are still to be checked
+    engine: Graph
+    fn: Callable[[], Any]
+    action: int
+    document: Place
+    phase: int = ON_DEMAND
+    queue: list[Reaction] | None = None  # where it goes when it is marked
+    state: int = DIRTY
+    cause: str = FIRST_RUN
+    serial: int = field(default_factory=itertools.count().__next__)  # rises in the order of creation
+    number: int = 0  # of its last attempt
+    waiter: Any = None  # what is waiting for it, while it is being checked or run
+    pending: Iterator[Reaction] | None = None  # its sources that are still to be checked
 
-        self.value: Any = ABSENT
-        self.error: BaseException | None = None
-        self.traceback: TracebackType | None = None
-        self.special = False  # a read must go through `result`
+    stamp: object = None
+    observers: Any = None
+    node: None = None
+    value: Any = ABSENT
+    error: BaseException | None = None
+    traceback: TracebackType | None = None
+    indirect: bool = False  # its result is an error, a link or an opaque object, so a read goes through `result`
 
-        self.reads: list[Source] | None = None  # as the last run noted them, which can repeat
-        self.sources: Sequence[Source] = ()  # each once
-        self.upstream: Sequence[Reaction] = ()  # the sources that can be stale
-        self.documents = self.dependencies = 0
+    reads: list[Source] | None = None  # as the last run noted them, which can repeat
+    sources: Sequence[Source] = ()  # each once
+    upstream: Sequence[Reaction] = ()  # the sources that can be stale
+    documents: int = 0
+    dependencies: int = 0
 
-        self.owner: Reaction | None = None
-        self.owned: list[Reaction] | None = None
-        self.on_end: Callable[[], Iterable[Reaction]] | None = None  # returns what else must end with it
-        self.leftovers: Any = None  # the `Leftovers` of the run in progress
-        self.number = 0
+    owner: Reaction | None = None
+    owned: list[Reaction] | None = None
+    on_end: Callable[[], Iterable[Reaction]] | None = None  # returns what else must end with it
+    deferred: Deferred | None = None  # by the run in progress
 
     @property
     def may_send(self) -> bool:
@@ -113,24 +109,20 @@ class Reaction(Source):
             raise self.error.with_traceback(self.traceback)
         return hand(self.engine, self.document, self.value)
 
-    def keep(self, value: Any) -> Any:
-        """The form in which a result that is not a scalar is kept."""
-        return self.store_at(self.document, value)
-
-    def store_at(self, place: Place, value: Any) -> Any:
-        """The stored form of a result: the last one itself, if they are the same."""
-        value = store(self.engine, place, value)
+    def keep(self, value: Any, place: Place | None = None) -> Any:
+        """The stored form of a result that is not a scalar: the last result itself, if they are the same."""
+        value = store(self.engine, place or self.document, value)
         return self.value if same_result(self.value, value, self.document) else value
 
     def run(self) -> None:
-        """One attempt. It takes over the meter, and leaves it to `refresh` to give that back.
+        """One attempt, inside `refresh`, which gives the meter back after the last of them.
 
-        It is written out in one piece because every graph update is made of these.
+        Every graph update is made of these, so `begin`, `promote` and the usual `Record` are inlined.
         """
         engine = self.engine
         number = engine.started + 1
-        if number > engine.watch_from:
-            admit(engine, self.action)
+        if number > engine.cap.unwatched:
+            engine.cap.admit(engine.actions.names[self.action])
         if self.owned is not None:
             end_owned(self)
         self.number = engine.stamp = engine.started = number
@@ -138,20 +130,20 @@ class Reaction(Source):
         engine.accesses = engine.hops = 0
         reads = engine.reads = []
         fn, log = self.fn, engine.log
-        if log is not None:
-            began = perf_counter()
+        began = 0.0 if log is None else perf_counter()
         try:
             value, old = fn(), self.value
             if type(value) is type(old) and type(value) in _SAME_WHEN_EQUAL:  # only for speed
                 self.value, changed = value, value != old
             else:
                 changed = (value is None and self.phase != ON_DEMAND) or self._take(value)
-            unusual = self.leftovers is not None
-            if unusual:
-                self.leftovers.finish(engine)
         except BaseException as error:
             self.hold(error)
-            changed = unusual = True
+            self._finish(reads, True, log, began)
+            return
+        if self.deferred is not None:
+            self._finish(reads, changed, log, began)
+            return
 
         if reads != self.reads:
             engine.demanded[self.action] = True
@@ -178,10 +170,8 @@ class Reaction(Source):
         if reader is not None and changed:
             if type(reader) is dict:
                 promote(self)
-            elif reader.state == CHECK:
+            elif reader.state == SUSPECT:
                 reader.state, reader.cause = DIRTY, self.document.label
-        if unusual:
-            self._finish_unusual_run(log)
 
     def _take(self, value: Any) -> bool:
         """Make `value` the result, and say whether that is a change."""
@@ -193,41 +183,71 @@ class Reaction(Source):
             value = self.keep(value)
         old, self.value = self.value, value
         self.error = self.traceback = None
-        self.special = not scalar and is_indirect(self.document, value)
+        self.indirect = not scalar and is_indirect(self.document, value)
         return not same_leaf(value, old)
 
-    def _finish_unusual_run(self, log: list[Any] | None) -> None:
-        """`run` has recorded what holds for most runs. This puts the rest right."""
-        leftovers, self.leftovers, error = self.leftovers, None, self.error
-        if self.phase != ON_DEMAND:
-            self.error = self.traceback = None
+    def _finish(self, reads: list[Source], changed: bool, log: list[Any] | None, began: float) -> None:
+        """The end of a run in full. `run` has a short form of it, for a body that returned and deferred nothing."""
+        engine, deferred, self.deferred = self.engine, self.deferred or Deferred(), None
+        outcome, body_accesses = COMMITTED if self.error is None else ERROR, engine.accesses
+        if self.error is None:
+            try:
+                call_each(deferred.checks + deferred.sends)  # a reaction writes nothing, and so needs no verdict
+            except BaseException as error:
+                self.hold(error)
+                outcome, changed = ERROR if isinstance(error, STOPS) else REJECTED, True
+        if reads != self.reads:
+            engine.demanded[self.action] = True
+            rewire(self, reads)
         if log is not None:
-            if error is not None:
-                log[_OUTCOME] = ERROR
-            if leftovers is not None and leftovers.body_ended_at is not None:
-                log[_BODY_ACCESSES] = leftovers.body_ended_at
-                if error is not None and not isinstance(error, STOPS):
-                    log[_OUTCOME] = REJECTED
-            if leftovers is not None and leftovers.untracked:
-                log[_DOCUMENTS] = len(leftovers.untracked.union(source.document for source in self.sources))
-        if isinstance(error, STOPS):
-            raise error
-        if error is not None and self.phase != ON_DEMAND:  # no reader will ever see it
-            self.engine.fail(self.action, error)
+            documents = self.documents
+            if deferred.untracked:
+                documents = len(deferred.untracked.union(source.document for source in self.sources))
+            log += Record(
+                attempt=self.number,
+                parent=engine.outer.number,
+                action=self.action,
+                outcome=outcome,
+                accesses=engine.accesses,
+                body_accesses=body_accesses,
+                link_hops=engine.hops,
+                documents=documents,
+                dependencies=self.dependencies,
+                cause=self.cause,
+                changed=changed,
+                seconds=perf_counter() - began,
+            )
+        self.state = CLEAN
+        if changed:
+            promote(self)
+        if isinstance(self.error, STOPS):
+            raise self.error
+        if self.error is not None and self.phase != ON_DEMAND:  # no reader will ever see it
+            engine.fail(self.action, self.error)
+            self.error = self.traceback = None
 
     def hold(self, error: BaseException) -> None:
         """Make `error` the result. What the failed run started must not go on, but it may depend on its computeds."""
-        self.value, self.error, self.traceback, self.special = ABSENT, error, error.__traceback__, True
+        self.value, self.error, self.traceback, self.indirect = ABSENT, error, error.__traceback__, True
         if self.owned:
-            end([node for node in self.owned if node.phase != ON_DEMAND])
+            end([node for node in self.owned if node.phase in (RENDERS, EFFECTS)])
+
+    def end(self) -> list[Reaction]:
+        """Leave the graph. Returns what must end with it."""
+        self.state = ENDED
+        dependents = [*(self.on_end() if self.on_end else ()), *(self.owned or ())]
+        for source in self.sources:
+            unlink(source, self)
+        self.reads = self.owned = self.error = self.traceback = None
+        self.sources = self.upstream = ()
+        self.value = ABSENT
+        return dependents
 
 
-def watcher(engine: Engine, fn: Callable[[], Any], action: int, phase: int) -> Reaction:
+def watcher(engine: Graph, fn: Callable[[], Any], action: int, phase: int) -> Reaction:
     """A reaction that is always demanded, in the phase `RENDERS` or `EFFECTS`."""
-    node = Reaction(engine, fn, action, _NO_DOCUMENT)
-    node.phase = phase
-    node.queue = engine.effects if phase == EFFECTS else engine.renders
-    node.queue.append(node)
+    queue = engine.effects if phase == EFFECTS else engine.renders
+    queue.append(node := Reaction(engine, fn, action, _NO_DOCUMENT, phase, queue))
     return node
 
 
@@ -249,10 +269,10 @@ def downstream(sources: list[Source], more_edges: Mapping[Source, list[Reaction]
 
 
 def promote(node: Reaction) -> None:
-    """Tell the readers that were waiting to know that `node` has changed."""
-    observers, cause = node.observers, node.document.label
-    for reader in observers if type(observers) is dict else (observers,):
-        if reader.state == CHECK:
+    """`node` has changed, so those of its readers that were suspect are dirty."""
+    cause = node.document.label
+    for reader in observers_of(node):
+        if reader.state == SUSPECT:
             reader.state, reader.cause = DIRTY, cause
 
 
@@ -275,10 +295,10 @@ def mark(readers: Iterable[Reaction], cause: str) -> None:
         if type(observers) is dict:
             for reader in observers:
                 if reader.state == CLEAN:
-                    reader.state = CHECK
+                    reader.state = SUSPECT
                     stale.append(reader)
         elif observers.state == CLEAN:
-            observers.state = CHECK
+            observers.state = SUSPECT
             stale.append(observers)
 
 
@@ -335,6 +355,7 @@ def unlink(source: Source, node: Reaction) -> None:
 
 def adopt(attempt: Any, node: Reaction) -> None:
     """Give `node` to the attempt that is creating it."""
+    node.engine.created += 1
     if isinstance(attempt, Reaction):
         node.owner = attempt
     if attempt.owned is None:
@@ -354,15 +375,7 @@ def end(nodes: Iterable[Reaction]) -> None:
     ending = list(nodes)
     for node in ending:
         if node.state != ENDED:
-            node.state = ENDED
-            if node.on_end is not None:
-                ending += node.on_end()
-            ending += node.owned or ()
-            for source in node.sources:
-                unlink(source, node)
-            node.reads = node.owned = node.error = node.traceback = None
-            node.sources = node.upstream = ()
-            node.value = ABSENT
+            ending += node.end()
     for node in ending:
         if node.observers is not None:
             mark(observers_of(node), f"the end of {node.document.label}")

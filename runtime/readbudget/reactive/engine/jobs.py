@@ -6,8 +6,8 @@ from typing import Any
 
 from readbudget.errors import Abort, ConflictError
 from readbudget.measurement.records import CONFLICT, REJECTED
+from readbudget.reactive.engine.answers import is_false, refuse_unrun
 from readbudget.reactive.engine.graph import end_owned
-from readbudget.reactive.engine.results import is_false, refuse_unrun
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
 
@@ -23,28 +23,23 @@ class Expectation:
     raised: bool = False
 
 
+@dataclass(slots=True, eq=False)
 class Job:
-    __slots__ = ("action", "cause", "expectation", "fn", "retries", "retry")
-
-    def __init__(
-        self,
-        action: int,
-        fn: Callable[[], Any],
-        cause: str = "",
-        expectation: Expectation | None = None,
-        retries: int = RETRIES,
-    ) -> None:
-        self.action = action
-        self.fn = fn
-        self.cause = cause
-        self.expectation = expectation
-        self.retries = retries
-        self.retry = 0
+    action: int
+    fn: Callable[[], Any]
+    cause: str = ""
+    expectation: Expectation | None = None
+    retries: int = RETRIES
+    retry: int = 0
+    value: Any = None  # once it is confirmed
+    error: BaseException | None = None  # once it has failed
 
     def start(self, engine: Engine) -> None:
-        transaction = Transaction(engine, self.action, self.cause, self)
+        transaction = Transaction(engine, self.action, self.cause, self.retry)
         transaction.run(self.body)
-        if transaction.error is not None:
+        if transaction.error is None:
+            engine.unconfirmed = self, transaction
+        else:
             self.failed(engine, transaction.error, transaction.outcome == REJECTED)
 
     def body(self) -> Any:
@@ -61,38 +56,27 @@ class Job:
             self.failed(engine, ConflictError(message), rejected=False)
 
     def confirmed(self, value: Any) -> None:
-        pass
+        self.value = value
 
     def failed(self, engine: Engine, error: BaseException, rejected: bool) -> None:
+        self.error = error
         if self.expectation is not None and isinstance(error, self.expectation.raises):
             self.expectation.raised = True
         elif not isinstance(error, Abort) or engine.actions.kinds[self.action] not in ("event", "edit"):
             engine.fail(self.action, error, "was rejected by a validator, with" if rejected else "raised")
 
 
+@dataclass(slots=True, eq=False)
 class Call(Job):
-    """A job whose caller wants to know how it went."""
+    """A job that cannot be run a second time, such as the test function itself."""
 
-    __slots__ = ("error", "value")
-
-    def __init__(self, action: int, fn: Callable[[], Any]) -> None:
-        super().__init__(action, fn, retries=0)
-        self.value: Any = None
-        self.error: BaseException | None = None
-
-    def confirmed(self, value: Any) -> None:
-        self.value = value
-
-    def failed(self, engine: Engine, error: BaseException, rejected: bool) -> None:
-        self.error = error
-        super().failed(engine, error, rejected)
+    retries: int = 0
 
 
+@dataclass(slots=True, eq=False)
 class Event(Job):
-    __slots__ = ("background", "preflight")
-
-    preflight: tuple[int, Callable[[], object]] | None
-    background: bool  # its handler is an `async def`
+    preflight: tuple[int, Callable[[], object]] | None = None  # with its action
+    background: bool = False  # its handler is an `async def`
 
     def start(self, engine: Engine) -> None:
         if self.preflight is not None and not self.retry and not self._passes(engine, *self.preflight):
@@ -103,7 +87,8 @@ class Event(Job):
             Job.start(self, engine)
 
     def body(self) -> None:
-        refuse_unrun(self.fn())
+        if (value := self.fn()) is not None:
+            refuse_unrun(value)
 
     def _passes(self, engine: Engine, action: int, preflight: Callable[[], object]) -> bool:
         check = Transaction(engine, action, self.cause)

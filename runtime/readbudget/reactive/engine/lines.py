@@ -1,41 +1,34 @@
 """Line mode: an engine whose meter charges each access to the user's own line."""
 
-from __future__ import annotations
-
 import os
 import sys
 from itertools import takewhile
 from operator import attrgetter
 from traceback import walk_stack
 from types import FrameType
-from typing import TYPE_CHECKING
 
 from readbudget.measurement.collector import LineTally
 from readbudget.measurement.sites import USER, author_of, users_lines
+from readbudget.reactive.engine.attempts import Suspended
+from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.state import Engine
-
-if TYPE_CHECKING:
-    from readbudget.reactive.engine.cluster import Cluster
 
 _ENGINE_FOLDER = os.path.dirname(__file__) + os.sep
 
 
 class LineEngine(Engine):
-    __slots__ = ("_count", "_tally", "_user_files")
-
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, participant: int) -> None:
         self._count = 0
         self._tally: dict[tuple[int, str, int], int] = {}
         self._user_files: set[str] = set()  # only for speed
-        super().__init__(cluster)
+        super().__init__(cluster, participant)
 
     def _charge(self, count: int) -> None:
         rise = count - self._count
         self._count = count
         if rise > 0 and self.log is not None:
             # The first frame up is always ours; the second is usually the reader.
-            frame: FrameType | None = sys._getframe(2)
-            assert frame is not None
+            frame = sys._getframe(2)
             filename = frame.f_code.co_filename
             if filename in self._user_files:
                 key = self.attempt.action, filename, frame.f_lineno
@@ -46,8 +39,10 @@ class LineEngine(Engine):
 
     accesses = property(attrgetter("_count"), _charge)
 
-    def resume_at(self, accesses: int) -> None:
-        self._count = accesses
+    def leave(self, suspended: Suspended, charge: bool = False) -> None:
+        if not charge:
+            self._count = suspended[-1]  # going back to an earlier count is no rise
+        super().leave(suspended, charge)
 
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""

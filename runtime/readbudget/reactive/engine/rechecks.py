@@ -9,11 +9,7 @@ from typing import Any
 from readbudget.errors import PatternError, UnstorableError
 from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from readbudget.reactive.store.intake import store
-from readbudget.reactive.store.leaves import Handle, Opaque, same_leaf
-from readbudget.reactive.store.nodes import is_node
-from readbudget.reactive.store.sameness import same_result
-from readbudget.reactive.store.snapshot import peek, preview
+from readbudget.reactive.store import Handle, Opaque, is_node, peek, place_of, preview, same_leaf, same_result, store
 
 # Attempt numbers double as stamps, so those of rechecks must be no other attempt's.
 _spare_numbers = itertools.count(-(2**62), 2**24)
@@ -23,18 +19,17 @@ def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
     def run_twice() -> Any:
         first = fn()
         engine = node.engine
-        stand_in = Reaction(engine, fn, node.action, node.document)
-        stand_in.waiter = node
-        saved = engine.log, engine.stamp, engine.reads, engine.started, engine.accesses, engine.hops
-        engine.log, engine.stamp, engine.reads, engine.started = None, object(), [], next(_spare_numbers)
-        engine.attempt, engine.rechecks = stand_in, False
+        twin = Reaction(engine, fn, node.action, node.document)  # it owns what the second run creates
+        twin.waiter = node
+        log, started = engine.log, engine.started
+        engine.log, engine.started, engine.rechecks = None, next(_spare_numbers), False
+        suspended = engine.enter(twin)
         try:
-            _compare(node, first, fn)
+            _compare(node, first, twin.fn)
         finally:
-            engine.attempt, engine.rechecks = node, True
-            engine.log, engine.stamp, engine.reads, engine.started, accesses, engine.hops = saved
-            engine.resume_at(accesses)
-            end_owned(stand_in)
+            engine.leave(suspended)
+            engine.log, engine.started, engine.rechecks = log, started, True
+            end_owned(twin)
         return first
 
     return run_twice
@@ -53,7 +48,7 @@ def _compare(node: Reaction, first: Any, fn: Callable[[], Any]) -> None:
             return bool(a.__code__ is b.__code__)
         if type(a) is functools.partial:
             return same([a.func, a.args, a.keywords], [b.func, b.args, b.keywords])
-        if is_node(a) and a._place_.document is not document:  # such as the result of an operator that the run made
+        if is_node(a) and place_of(a).document is not document:  # such as the result of an operator that the run made
             return same(peek(a), peek(b))
         return type(a) is Opaque or (issubclass(type(a), Handle) and same(a._makeup(), b._makeup()))
 

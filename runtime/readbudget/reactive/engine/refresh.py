@@ -1,15 +1,30 @@
 """Push marks, pull values: publishing a transaction's writes, and bringing a reaction up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from readbudget.errors import CycleError, PatternError
-from readbudget.reactive.engine.caps import deepen
-from readbudget.reactive.engine.graph import CHECK, CLEAN, DIRTY, ENDED, Reaction, mark, observers_of, promote, rewire
-from readbudget.reactive.engine.state import Engine
-from readbudget.reactive.store.journal import net_changes
+from readbudget.reactive.engine.graph import (
+    CLEAN,
+    DIRTY,
+    EFFECTS,
+    ENDED,
+    ON_DEMAND,
+    RENDERS,
+    SUSPECT,
+    Graph,
+    Reaction,
+    mark,
+    observers_of,
+    rewire,
+)
+from readbudget.reactive.engine.relays import Relay
+from readbudget.reactive.store import net_changes
+
+_oldest_first = attrgetter("serial")
 
 
-def publish(engine: Engine) -> None:
+def publish(engine: Graph) -> None:
     """Mark the readers of what has changed since the last publication."""
     changes, engine.unpublished = engine.unpublished, []
     for source, cause in net_changes(changes):
@@ -25,15 +40,18 @@ def demand(node: Reaction) -> None:
         publish(engine)
     if node.state:
         if node.waiter is not None:
-            engine.note(_Doubt(node))
+            engine.note(_doubt(node))
             raise _cycle(node)
-        if engine.depth >= engine.room:
-            _make_room(node)
-        engine.depth += 1
+        nesting = engine.nesting
+        if nesting.depth >= nesting.allowed:
+            _deepen(node)
+        nesting.depth += 1
+        suspended, engine.outer = engine.suspend(), engine.attempt
         try:
-            refresh((node,), engine)
+            pull(node)
         finally:
-            engine.depth -= 1
+            engine.leave(suspended)
+            nesting.depth -= 1
         if node.state == ENDED:
             raise PatternError(
                 f"`{node.document.label}` has ended, with the run that created it. "
@@ -41,19 +59,36 @@ def demand(node: Reaction) -> None:
             )
 
 
-def refresh(nodes: Iterable[Reaction], engine: Engine) -> None:
+def refresh(nodes: Iterable[Reaction], engine: Graph) -> None:
     """Bring `nodes` up to date, inside the attempt in progress if there is one, which pays nothing for that."""
-    outer, stamp, reads = engine.attempt, engine.stamp, engine.reads
-    beyond, accesses, hops = engine.outer, engine.accesses, engine.hops
-    engine.outer = outer
+    suspended, engine.outer = engine.suspend(), engine.attempt
     try:
         for node in nodes:
             if node.state:
                 pull(node)
     finally:
-        engine.attempt, engine.stamp, engine.reads = outer, stamp, reads
-        engine.outer, engine.hops = beyond, hops
-        engine.resume_at(accesses)
+        engine.leave(suspended)
+
+
+def flush(engine: Graph, queue: list[Reaction], phase: int) -> None:
+    """Refresh the marked renders or effects, oldest first."""
+    batch = sorted(queue, key=_oldest_first) if len(queue) > 1 else queue.copy()
+    queue.clear()
+    engine.phase = phase
+    refresh(_not_waiting(engine, batch) if phase == RENDERS else batch, engine)
+    engine.phase = ON_DEMAND
+
+
+def _not_waiting(engine: Graph, renders: list[Reaction]) -> Iterator[Reaction]:
+    """A render that a stale effect owns goes with the effects, since that one must rerun first."""
+    for render in renders:
+        owner = render.owner
+        while owner is not None and not (owner.state and owner.phase == EFFECTS):
+            owner = owner.owner
+        if owner is None:
+            yield render
+        else:
+            engine.effects.append(render)
 
 
 def pull(first: Reaction) -> None:
@@ -67,7 +102,7 @@ def pull(first: Reaction) -> None:
     node = first
     try:
         while True:
-            while node.state == CHECK:
+            while node.state == SUSPECT:
                 pending = node.pending = node.pending or iter(node.upstream)
                 for source in pending:
                     if source.state:
@@ -98,7 +133,7 @@ def pull(first: Reaction) -> None:
 
 
 def _refresh_owners(node: Reaction) -> None:
-    """An owner reruns before what it owns, which it may well end."""
+    """An owner whose phase has come reruns before what it owns, which it may well end."""
     stale = []
     owner = node.owner
     while owner is not None and owner.waiter is None:
@@ -106,18 +141,18 @@ def _refresh_owners(node: Reaction) -> None:
             stale.append(owner)
         owner = owner.owner
     for owner in reversed(stale):
-        if owner.state in (CHECK, DIRTY):
+        if owner.state in (SUSPECT, DIRTY):
             pull(owner)
 
 
-def _make_room(node: Reaction) -> None:
+def _deepen(node: Reaction) -> None:
     try:
-        deepen(node.engine, node.action)
+        node.engine.nesting.deepen(node.engine.actions.names[node.action])
     except PatternError:
         fn = node.fn
 
         def wake_readers() -> object:
-            """They hold this error in place of its value."""
+            """Its readers hold the error that refused it, so they must rerun once it has a value."""
             node.fn = fn
             mark([reader for reader in observers_of(node) if reader.state == CLEAN], node.document.label)
             return fn()
@@ -126,21 +161,15 @@ def _make_room(node: Reaction) -> None:
         raise
 
 
-class _Doubt(Reaction):
-    """Stands for a value that a cycle kept from its reader. That reader must rerun even if the value stays the same."""
+def _doubt(node: Reaction) -> Relay:
+    """What a reader depends on when a cycle kept `node` from it: it must rerun even if `node` stays the same.
 
-    __slots__ = ()
-
-    def __init__(self, node: Reaction) -> None:
-        super().__init__(node.engine, tuple, node.action, node.document)
-        rewire(self, [node])
-        self.state, self.upstream = CLEAN, ()
-
-    def run(self) -> None:
-        rewire(self, [])
-        self.state = CLEAN
-        if self.observers is not None:
-            promote(self)
+    The relay's value is a new object, and so a change. It has no upstream, so that checking it meets no cycle.
+    """
+    doubt = Relay([], node, object, node.document)
+    rewire(doubt, [node])
+    doubt.state, doubt.upstream = CLEAN, ()
+    return doubt
 
 
 def _cycle(node: Reaction) -> CycleError:

@@ -5,8 +5,7 @@ from typing import Any
 
 from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.graph import CLEAN, Reaction, promote, rewire
-from readbudget.reactive.store.leaves import same_leaf
-from readbudget.reactive.store.nodes import is_indirect
+from readbudget.reactive.store import is_indirect, same_leaf
 from readbudget.reactive.tracking import Place, Source
 
 
@@ -21,13 +20,14 @@ class Relay(Reaction):
     def __init__(self, inputs: list[Source], producer: Reaction, fn: Callable[[], Any], document: Place) -> None:
         super().__init__(producer.engine, fn, producer.action, document)
         self.inputs = inputs
+        self.engine.created += 1
 
     def run(self) -> None:
         if self.reads is not self.inputs:
             rewire(self, self.inputs)
         # Whatever it demands is demanded by its reader, and not by the run that last had the meter.
         engine = self.engine
-        engine.attempt, engine.stamp, engine.reads = engine.outer, object(), []
+        suspended = engine.enter(engine.outer)
         try:
             value = self.fn()
         except STOPS:
@@ -38,7 +38,9 @@ class Relay(Reaction):
         else:
             changed = not same_leaf(value, self.value)
             self.value, self.error, self.traceback = value, None, None
-            self.special = is_indirect(self.document, value)
+            self.indirect = is_indirect(self.document, value)
+        finally:
+            engine.leave(suspended)
         self.state = CLEAN
-        if changed and self.observers is not None:
+        if changed:
             promote(self)

@@ -3,26 +3,25 @@
 Replicas are equal when a round of commits begins, so a commit can conflict only with those ahead of it in its round.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from readbudget.errors import PatternError
-from readbudget.reactive.engine.graph import downstream
+from readbudget.reactive.engine.graph import Graph, downstream
 from readbudget.reactive.engine.refresh import publish
-from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.store import Root, Twins, same_result, store
 from readbudget.reactive.tracking import Change, Place, Source
 
 
 class Replicas:
-    def __init__(self, engines: list[Engine]) -> None:
+    def __init__(self, engines: Sequence[Graph]) -> None:
         self.engines = engines
-        self.several = len(engines) > 1
         self._cells: dict[str, tuple[list[Root], Place, Any]] = {}  # with the initial value, in a place of its own
         self._twins = Twins(engines)
         self._round: list[tuple[int, list[Change]]] = []  # the accepted commits: whose, and what it changed
 
-    def root(self, engine: Engine, name: str, initial: Any) -> Root:
+    def root(self, engine: Graph, name: str, initial: Any) -> Root:
         """This runtime's replica of the cell `name`. The first to ask creates it for all."""
         me = self.engines.index(engine)
         if name not in self._cells:

@@ -1,13 +1,17 @@
 """Validators: the reads of commit preparation, which belong to the attempt that is committing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
 
+from readbudget.reactive.engine.answers import is_false, refuse_unrun
+from readbudget.reactive.engine.attempts import deferred_by
 from readbudget.reactive.engine.graph import (
-    CHECK,
     CLEAN,
+    COMMITS,
     DIRTY,
+    SUSPECT,
+    Graph,
     Reaction,
     adopt,
     downstream,
@@ -17,32 +21,29 @@ from readbudget.reactive.engine.graph import (
     rewire,
 )
 from readbudget.reactive.engine.refresh import publish, refresh
-from readbudget.reactive.engine.results import is_false, refuse_unrun
-from readbudget.reactive.engine.state import COMMITS, Engine
-from readbudget.reactive.store.nodes import Root, hand
+from readbudget.reactive.store import Root, hand, written_sources
 from readbudget.reactive.tracking import Source
 
 
 class Validator(Reaction):
     __slots__ = ("accepted_reads", "root", "validate")
 
-    def __init__(self, engine: Engine, root: Root, validate: Callable[[Any], object]) -> None:
-        super().__init__(engine, self._check, 0, root.document)
+    def __init__(self, engine: Graph, root: Root, validate: Callable[[Any], object]) -> None:
+        super().__init__(engine, self._check, 0, root.document, COMMITS, engine.validators)
         self.root = root
         self.validate = validate
-        self.phase, self.queue = COMMITS, engine.validators
         self.accepted_reads: list[Source] = [root]  # what it read of the state that an undo goes back to
         engine.has_validators = True
-        tether = Reaction(engine, tuple, 0, root.document)
-        tether.on_end = self._keep_to_its_cell
-        adopt(engine.attempt, tether)
+        adopt(engine.attempt, self)
+        self.owner = None  # it ends with the run that made its cell, but never waits for that to rerun
+        deferred_by(engine.attempt).checks.append(self.call_if_stale)
 
-    def _keep_to_its_cell(self) -> tuple[()]:
-        """The run that made the cell has ended. The cell may live on, but must not get in the way of other writes."""
+    def end(self) -> list[Reaction]:
+        """The cell may outlive the run that made it. It is still validated, but must not block other writes."""
         self.accepted_reads = [source for source in self.accepted_reads if source.document is self.document]
         rewire(self, self.accepted_reads)
         self.state = CLEAN
-        return ()
+        return []
 
     def describe(self) -> str:
         return f"The validator of `{self.document.label}`"
@@ -53,7 +54,7 @@ class Validator(Reaction):
             raise ValueError(f"{self.describe()} returned False.")
 
     def call_if_stale(self) -> None:
-        refresh((source for source in self.upstream if self.state == CHECK), self.engine)
+        refresh((source for source in self.upstream if self.state == SUSPECT), self.engine)
         if self.state == DIRTY:
             self.run()
         self.state = CLEAN
@@ -61,14 +62,15 @@ class Validator(Reaction):
     def run(self) -> None:
         engine = self.engine
         end_owned(self)
-        outer, stamp, outer_reads = engine.attempt, engine.stamp, engine.reads
+        outer = engine.attempt
         self.action, self.number = outer.action, outer.number
-        reads: list[Source] = [self.root]
-        engine.attempt, engine.stamp, engine.reads = self, object(), reads
+        suspended = engine.enter(self)
+        reads = engine.reads
+        reads.append(self.root)
         try:
             self.fn()
         finally:
-            engine.attempt, engine.stamp, engine.reads = outer, stamp, outer_reads
+            engine.leave(suspended, charge=True)
             rewire(self, reads)
             self.state = CLEAN
             engine.validators_read_computeds |= bool(self.upstream)
@@ -78,18 +80,19 @@ class Validator(Reaction):
                 self.accepted_reads = reads
 
 
-def validate_writes(engine: Engine, called: list[Validator]) -> None:
+def validate_writes(engine: Graph, called: list[Validator]) -> None:
     """Call each validator that read something written, even if the write changed nothing, and then publish.
 
     Publishing comes last, so that a rejected commit reruns nothing. Only a validator that reads a computed forces it
     sooner. None is called twice: `called` has those of the cells that this attempt created.
     """
-    changes = engine.published + engine.unpublished
-    written = list({source: None for change in changes for source in change[0]._touched_(change)})
+    written = written_sources(engine.published + engine.unpublished)
     for source in written:
         mark([reader for reader in observers_of(source) if type(reader) is Validator], "")
-    if engine.validators_read_computeds and any(type(reader) is Validator for reader in _through_computeds(written)):
-        publish(engine)
+    if engine.validators_read_computeds:
+        computeds: list[Source] = [r for source in written for r in observers_of(source) if type(r) is not Validator]
+        if any(type(reader) is Validator for reader in downstream(computeds)):
+            publish(engine)
     done: set[Reaction] = set(called)
     engine.validators.sort(key=attrgetter("serial"))
     for validator in engine.validators:
@@ -102,24 +105,19 @@ def validate_writes(engine: Engine, called: list[Validator]) -> None:
     engine.validators.clear()
 
 
-def _through_computeds(written: list[Source]) -> Iterator[Source]:
-    computeds: list[Source] = [r for source in written for r in observers_of(source) if type(r) is not Validator]
-    return downstream(computeds)
-
-
 def accept(validated: Iterable[Validator]) -> None:
     for validator in validated:
         validator.accepted_reads = validator.reads or []
 
 
-def restore(engine: Engine, validated: Iterable[Validator]) -> None:
+def restore(engine: Graph, validated: Iterable[Validator]) -> None:
     """After an undo, the state is again one that the validators have accepted."""
     for validator in validated:
         rewire(validator, validator.accepted_reads)
         engine.validators.append(validator)
 
 
-def stand_down(engine: Engine) -> None:
+def unmark_validators(engine: Graph) -> None:
     """Clear the marks that an undo or a remote commit left on validators, so that no later commit pays for them."""
     for validator in engine.validators:
         refresh(validator.upstream, engine)  # marks stop at a stale computed, so none may stay stale

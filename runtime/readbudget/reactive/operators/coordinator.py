@@ -7,10 +7,9 @@ from operator import attrgetter
 from types import MethodType
 from typing import Any, ClassVar
 
-from readbudget.reactive.engine.graph import CLEAN, DIRTY, Reaction, end, unlink
+from readbudget.reactive.engine.graph import CLEAN, DIRTY, Graph, Reaction, end, unlink
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.refresh import demand, pull, refresh
-from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.operators.following import Entry, Follower
 from readbudget.reactive.store import ABSENT, DerivedList, is_node, list_in, same_leaf, unboxed
 from readbudget.reactive.tracking import Place
@@ -47,7 +46,7 @@ class Coordinator(Reaction):
 
     def __init__(
         self,
-        engine: Engine,
+        engine: Graph,
         action: int,
         document: Place,
         read_source: Callable[[], Any],
@@ -96,7 +95,7 @@ class Coordinator(Reaction):
         """The result is the same object as before, but its readers must rerun."""
         self.value = ABSENT
 
-    def keep(self, value: Any) -> Any:
+    def keep(self, value: Any, place: Place | None = None) -> Any:
         return value
 
     def _stop(self) -> Iterable[Reaction]:
@@ -186,8 +185,8 @@ class RowReaction(Reaction):
     def _ask(self) -> Any:
         return self.coordinator.ask(unboxed(self.entry.item))
 
-    def keep(self, value: Any) -> Any:
-        return self.store_at(self.document.child(), value) if self.coordinator.stores_answers else value
+    def keep(self, value: Any, place: Place | None = None) -> Any:
+        return super().keep(value, self.document.child()) if self.coordinator.stores_answers else value
 
 
 class RowSet(Reaction):

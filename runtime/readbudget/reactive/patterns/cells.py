@@ -6,7 +6,6 @@ from collections.abc import Callable, MutableSequence
 from typing import TypeVar
 
 from readbudget.reactive.engine.state import running_engine
-from readbudget.reactive.engine.transactions import leftovers_of
 from readbudget.reactive.engine.validators import Validator
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.patterns.readable import Readable
@@ -70,7 +69,7 @@ def cell(value: T, name: str | None = None, validate: Callable[[T], object] | No
     engine.created += 1
     if validate is not None:
         check_function(validate, "`validate=`")
-        leftovers_of(engine.attempt).validators.append(Validator(engine, root, validate))
+        Validator(engine, root, validate)
     return Cell(root)
 
 

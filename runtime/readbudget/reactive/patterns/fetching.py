@@ -19,17 +19,17 @@ def fetch(
     max_bytes: int = 50_000_000,
 ) -> Computed[Loaded[Any]]:
     """A resource for a GET of `url`. JSON is parsed, and any other body is text. A failed request is its `.error`."""
-    settings = running_engine("`fetch()`").cluster.settings
+    cluster = running_engine("`fetch()`").cluster
 
     async def load(address: object) -> Any:
         if not isinstance(address, str):
             raise PatternError(f"`fetch()` needs a URL as text, not {type(address).__name__}.")
-        if address in settings.fetch_mocks:
-            body = settings.fetch_mocks[address]
+        if address in cluster.fetch_mocks:
+            body = cluster.fetch_mocks[address]
             if isinstance(body, Exception):
                 raise copy.copy(body)
             return body
-        if not settings.allow_network:
+        if not cluster.settings.allow_network:
             raise PatternError(
                 f"`fetch()` has no mock for {address}. Add it to `fetch_mocks = {{url: body}}` at the top of the "
                 "module, or run with allow_network."

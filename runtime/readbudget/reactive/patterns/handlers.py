@@ -11,11 +11,11 @@ from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.sites import innermost
+from readbudget.reactive.engine.attempts import deferred_by
 from readbudget.reactive.engine.jobs import RETRIES, Event, Expectation
 from readbudget.reactive.engine.state import CURRENT, Engine, running_engine
-from readbudget.reactive.engine.transactions import leftovers_of
 from readbudget.reactive.patterns.naming import check_function, checked_name
-from readbudget.reactive.store.leaves import Handle
+from readbudget.reactive.store import Handle
 from readbudget.reactive.tracking import NO_ATTEMPT
 
 P = ParamSpec("P")
@@ -64,7 +64,8 @@ class Handler(Handle, Generic[P]):
                 "Send from a handler or an effect; in a test, yield `step.action(handler, ...)`."
             )
         cause = "sent by " + engine.actions.names[sender.action]
-        leftovers_of(sender).events.append(self.event(engine, args, kwargs, sys.intern(cause)))
+        event = self.event(engine, args, kwargs, sys.intern(cause))
+        deferred_by(sender).sends.append(functools.partial(engine.queue_event, event))
 
     def event(
         self,
@@ -81,7 +82,6 @@ class Handler(Handle, Generic[P]):
             self._actions = engine.actions, action
         event = Event(action, functools.partial(fn, *args, **kwargs) if args or kwargs else fn, cause, expectation)
         event.background = self._background
-        event.preflight = None
         if self._preflight is not None:
             check = engine.actions.of(self._preflight, "preflight", self._name)
             event.preflight = check, functools.partial(self._preflight, *args, **kwargs)

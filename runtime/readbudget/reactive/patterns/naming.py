@@ -7,7 +7,7 @@ import linecache
 from types import CodeType
 
 from readbudget.measurement.sites import calling_frame
-from readbudget.reactive.store.leaves import Handle
+from readbudget.reactive.store import Handle
 
 _MOST_REMEMBERED = 4096
 _known: dict[tuple[int, int], tuple[CodeType, str]] = {}  # holds each code object, so that its id stays its own

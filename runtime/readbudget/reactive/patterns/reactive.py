@@ -5,10 +5,10 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, overload
 
-from readbudget.reactive.engine.graph import Reaction, adopt, watcher
+from readbudget.reactive.engine.attempts import deferred_by
+from readbudget.reactive.engine.graph import EFFECTS, Reaction, adopt, watcher
 from readbudget.reactive.engine.rechecks import rechecked
-from readbudget.reactive.engine.state import EFFECTS, running_engine
-from readbudget.reactive.engine.transactions import leftovers_of
+from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.patterns.naming import check_function, checked_name
 from readbudget.reactive.patterns.readable import Computed, start
 from readbudget.reactive.tracking import Place
@@ -56,12 +56,11 @@ def untracked() -> Iterator[None]:
     if not isinstance(attempt, Reaction):  # nothing reruns it, and a conflict must see all that it read
         yield
         return
-    saved = engine.stamp, engine.reads
-    engine.stamp, engine.reads = object(), []
+    suspended = engine.enter(attempt)
     try:
         yield
     finally:
         # A generator can be left in this block, to be closed in some later attempt.
         if engine.attempt is attempt:
-            leftovers_of(attempt).untracked.update(source.document for source in engine.reads)
-            engine.stamp, engine.reads = saved
+            deferred_by(attempt).untracked.update(source.document for source in engine.reads)
+            engine.leave(suspended, charge=True)

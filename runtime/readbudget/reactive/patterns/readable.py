@@ -160,7 +160,7 @@ class Computed(Readable[T_co]):
         engine.accesses += 1
         if node.state or engine.unpublished:
             demand(node)
-        return node.result() if node.special else node.value  # type: ignore[no-any-return]
+        return node.result() if node.indirect else node.value  # type: ignore[no-any-return]
 
     def set(self, value: object) -> NoReturn:
         raise TypeError(f"{self!r} is read-only. Set the cell that it derives from.")

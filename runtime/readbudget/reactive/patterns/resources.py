@@ -16,11 +16,7 @@ from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.patterns.readable import Computed, Readable, start
-from readbudget.reactive.store.intake import store
-from readbudget.reactive.store.leaves import ABSENT, opaque
-from readbudget.reactive.store.nodes import Root
-from readbudget.reactive.store.sameness import same_result
-from readbudget.reactive.store.snapshot import snapshot
+from readbudget.reactive.store import ABSENT, Root, opaque, same_result, snapshot, store
 from readbudget.reactive.tracking import Place
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from readbudget.errors import NotSettled, PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.model import Action, Attempt
 from readbudget.measurement.records import AttemptLog
-from readbudget.reactive.engine.caps import Halt, start_counting
+from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.jobs import Call
-from readbudget.reactive.engine.state import Settings
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
+from readbudget_options import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,8 +37,10 @@ class Runtime:
         allow_network: bool = False,
         fetch_mocks: Mapping[str, object] | None = None,
     ) -> None:
-        settings = Settings(timeout, max_attempts, check_idempotency, allow_network, fetch_mocks or {})
-        self._cluster = Cluster(settings, Actions())
+        settings = Settings(
+            timeout=timeout, max_attempts=max_attempts, check_idempotency=check_idempotency, allow_network=allow_network
+        )
+        self._cluster = Cluster(settings, fetch_mocks or {}, Actions())
         self._engine = self._cluster.engines[0]
         self._log = AttemptLog()
         self._subscribers: dict[object, Callable[[Attempt], object]] = {}
@@ -99,7 +101,7 @@ class Runtime:
         self._working = True
         try:
             with self._cluster.active():
-                start_counting(self._engine)
+                self._engine.cap.restart(self._engine.started)
                 self._cluster.settle(max_rounds, self._deliver)
         except Halt as halt:
             errors.append(NotSettled(str(halt)))
@@ -108,7 +110,7 @@ class Runtime:
         finally:
             self._deliver()
             self._working = False
-        errors[:0] = [failure.error for failure in self._engine.take_failures()]
+        errors[:0] = [uncaught.error for uncaught in self._engine.take_uncaught()]
         errors += self._subscriber_errors.values()
         self._subscriber_errors.clear()
         if errors:

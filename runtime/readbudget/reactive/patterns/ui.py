@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from readbudget.measurement.sites import NOWHERE, Site, calling_site
-from readbudget.reactive.engine.graph import Reaction, adopt, end, watcher
-from readbudget.reactive.engine.state import RENDERS, Engine, running_engine
+from readbudget.reactive.engine.graph import RENDERS, Graph, Reaction, adopt, end, watcher
+from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.operators.following import Follower
 from readbudget.reactive.patterns.readable import Readable
-from readbudget.reactive.store.leaves import SCALARS, Handle
-from readbudget.reactive.store.nodes import Indexed, is_node
-from readbudget.reactive.store.snapshot import snapshot
+from readbudget.reactive.store import SCALARS, Handle, Indexed, is_node, place_of, snapshot
 
 T = TypeVar("T")
 
@@ -82,9 +80,9 @@ class Render:
 
     __slots__ = ("follower", "node", "read", "site")
 
-    def __init__(self, engine: Engine, part: Any, site: Site) -> None:
+    def __init__(self, engine: Graph, part: Any, site: Site) -> None:
         readable = issubclass(type(part), Readable)
-        action = engine.actions.at(f"render {part.name if readable else part._place_.label}", "render", site)
+        action = engine.actions.at(f"render {part.name if readable else place_of(part).label}", "render", site)
         self.node = watcher(engine, self._render, action, RENDERS)
         self.read: Callable[[], Any] = part.get if readable else lambda: part
         self.site = site
@@ -126,7 +124,7 @@ class Render:
         return [render for entry in follower.entries for render in entry.work]
 
 
-def renders_for(engine: Engine, ui: Any, site: Site) -> list[Reaction]:
+def renders_for(engine: Graph, ui: Any, site: Site) -> list[Reaction]:
     """Start a render for each live part of `ui`, in the order of the page."""
     renders: list[Reaction] = []
     pending = [(ui, site)] if _is_live(ui) else []
