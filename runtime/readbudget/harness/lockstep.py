@@ -6,8 +6,7 @@ from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.errors import DeclarationError
 from readbudget.harness.steps import Step
 from readbudget.measurement.model import Interval, Limits, Problem
-from readbudget.reactive.store.leaves import ABSENT
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import ABSENT, preview
 
 
 def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:

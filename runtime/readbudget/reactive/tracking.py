@@ -77,9 +77,6 @@ class Change:
 
     node: Any  # the container, or the root of the cell, that was written
 
-    def __getitem__(self, index: int) -> Any:
-        return self.node  # until validators.py uses `written_sources`
-
 
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""

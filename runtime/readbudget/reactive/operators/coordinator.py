@@ -40,8 +40,6 @@ class Coordinator(Reaction):
     A subclass says what to ask of a row, and keeps the answers of the entries that it is told to `attach`.
     """
 
-    __slots__ = ("callback", "failing", "follower", "read_source", "row_action", "rows")
-
     stores_answers: ClassVar[bool] = False  # they go into the result, and are not only keys
 
     def __init__(
@@ -191,8 +189,6 @@ class RowReaction(Reaction):
 
 class RowSet(Reaction):
     """Stands for all of a coordinator's rows. A marked row joins `stale`, so that checking never visits the rest."""
-
-    __slots__ = ("stale",)
 
     def __init__(self, coordinator: Coordinator) -> None:
         super().__init__(coordinator.engine, tuple, coordinator.action, coordinator.document)

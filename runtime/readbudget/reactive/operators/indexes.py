@@ -16,8 +16,6 @@ from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
 class Index(Coordinator):
     """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
 
-    __slots__ = ("buckets", "in_order", "output", "touched")
-
     def begin(self) -> None:
         self.output = DerivedDict(self.engine, self.document, partial(depend_on, self), self._put_in_order)
         self.buckets: dict[Hashable, Ordered] = {}
@@ -95,8 +93,6 @@ class Index(Coordinator):
 
 
 class KeyBy(Index):
-    __slots__ = ("relays",)
-
     def begin(self) -> None:
         super().begin()
         self.relays: WeakValueDictionary[Hashable, Relay] = WeakValueDictionary()
@@ -122,8 +118,6 @@ class KeyBy(Index):
 class Group(Ordered):
     """A key's list. It stays that key's for as long as anything holds it, even while it is empty."""
 
-    __slots__ = ("__weakref__", "index", "relay")
-
     def __init__(self, index: Index) -> None:
         self.index = index
         self.relay = Relay([index], index, self._rows, index.document.child())
@@ -135,8 +129,6 @@ class Group(Ordered):
 
 
 class GroupBy(Index):
-    __slots__ = ("empty_groups",)
-
     def begin(self) -> None:
         super().begin()
         self.empty_groups: WeakValueDictionary[Hashable, Group] = WeakValueDictionary()

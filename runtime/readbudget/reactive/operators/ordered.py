@@ -13,8 +13,6 @@ _MOST_ONE_BY_ONE = 500
 class Ordered:
     """`members` has each entry once for each of its outputs, so a member's index is its output's too."""
 
-    __slots__ = ("key", "members", "mirrored", "output", "unsorted", "view")
-
     def __init__(self, key: Callable[[Entry], Any], output: DerivedList | None, *, mirrored: bool = False) -> None:
         self.key = key
         self.output = output
