@@ -1,0 +1,47 @@
+"""Saying where a run was when it was interrupted: the test, the step, and the user's line."""
+
+import linecache
+import os
+import traceback
+from collections.abc import Callable, Iterable
+from types import CodeType
+
+from readbudget.measurement.model import TestRun
+from readbudget.measurement.sites import USER, author_of, innermost
+from readbudget.wording import one_line
+
+_PLACE = "_readbudget_place"
+
+
+def note_place(interrupt: KeyboardInterrupt, test: TestRun, function: object, steps: Iterable[object] = ()) -> None:
+    """Mark `interrupt` with the step that `test` had reached. `steps` is what the test's `function` returned.
+
+    An interrupt often lands in our code or in a wait. The user's line is then the `yield` at which the test stands.
+    """
+    line = _last_line(interrupt) or next(filter(None, map(_paused_line, steps)), None)
+    if line is None and (code := getattr(innermost(function), "__code__", None)):
+        line = code, code.co_firstlineno
+    step = f", {test.intervals[-1].name} {test.intervals[-1].label}".rstrip() if test.intervals else ""
+    vars(interrupt).setdefault(_PLACE, (f" in {test.title}{step}", line))
+
+
+def where_stopped(interrupt: KeyboardInterrupt, name_file: Callable[[str], str] = os.path.basename) -> str:
+    """One line, such as `stopped in cart, step 2 add, at cart.py, line 9, in total: while True: pass`."""
+    step, line = vars(interrupt).get(_PLACE) or ("", _last_line(interrupt))
+    if line is None:
+        return one_line(f"stopped{step}")
+    code, number = line
+    text = linecache.getline(code.co_filename, number).strip()
+    place = ", ".join(filter(None, (name_file(code.co_filename), f"line {number}", f"in {code.co_name}")))
+    return f"stopped{one_line(step)}{',' * bool(step)} at {place}: {one_line(text)}".removesuffix(": ")
+
+
+def _last_line(interrupt: KeyboardInterrupt) -> tuple[CodeType, int] | None:
+    lines = [(frame.f_code, number) for frame, number in traceback.walk_tb(interrupt.__traceback__)]
+    return next((line for line in reversed(lines) if line[1] and author_of(line[0].co_filename) == USER), None)
+
+
+def _paused_line(steps: object) -> tuple[CodeType, int] | None:
+    if (frame := getattr(steps, "gi_frame", None)) is None:
+        return None
+    return _paused_line(getattr(steps, "gi_yieldfrom", None)) or (frame.f_code, frame.f_lineno)
