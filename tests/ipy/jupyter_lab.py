@@ -44,8 +44,33 @@ class Lab:
         made = [nbformat.v4.new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
         kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         nbformat.write(nbformat.v4.new_notebook(cells=made, metadata={"kernelspec": kernelspec}), self.folder / name)
+        self.stop_kernel()  # that of the last test
+        self.name = name
         self.page.goto(f"{self._url}doc/tree/{name}?token={self._token}")
         self.page.wait_for_function(_IDLE)
+
+    def save(self):
+        """Save the notebook, and return what is now in its file."""
+        self.command("docmanager:save")
+        return nbformat.read(self.folder / self.name, as_version=4)
+
+    def reload(self):
+        """Load the browser's page again, and so the notebook from its file. The kernel goes on."""
+        self.page.reload()
+        self.page.wait_for_function(_IDLE)
+
+    def restart(self):
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self.page.wait_for_function(_IDLE)
+
+    def stop_kernel(self):
+        self.page.evaluate("window.jupyterapp?.shell.currentWidget?.sessionContext?.shutdown()")
+
+    def output(self, index):
+        return self.cell(index).locator(".jp-OutputArea")
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
 
     def command(self, name, **arguments):
         self.page.evaluate(
@@ -71,8 +96,9 @@ class Lab:
 
 
 @contextlib.contextmanager
-def running_lab(folder, **context_options):
-    browser_path = find_browser()
+def running_server(folder):
+    """Its folder, address and token."""
+    find_browser()
     for name, settings in _SETTINGS.items():
         file = folder / ".lab/settings/@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True)
@@ -94,20 +120,30 @@ def running_lab(folder, **context_options):
         server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
     try:
         url = _wait_for_url(server, folder / ".lab/JUPYTER_RUNTIME_DIR" / f"jpserver-{server.pid}.json", log)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=browser_path, args=["--disable-background-networking"])
-            options = {
-                "viewport": {"width": 1150, "height": 2000},
-                "permissions": ["clipboard-read", "clipboard-write"],
-            }
-            page = browser.new_context(**options | context_options).new_page()
-            page.set_default_timeout(PATIENCE * 1000)
-            page.on("dialog", lambda dialog: dialog.accept())
-            expect.set_options(timeout=PATIENCE * 1000)
-            yield Lab(page, folder, url, environment["JUPYTER_TOKEN"])
+        yield folder, url, environment["JUPYTER_TOKEN"]
     finally:
         server.terminate()  # it stops its kernels
         server.wait(PATIENCE)
+
+
+@contextlib.contextmanager
+def browsing(server, **context_options):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=["--disable-background-networking"])
+        options = {"viewport": {"width": 1150, "height": 2000}, "permissions": ["clipboard-read", "clipboard-write"]}
+        page = browser.new_context(**options | context_options).new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("dialog", lambda dialog: dialog.accept())
+        expect.set_options(timeout=PATIENCE * 1000)
+        lab = Lab(page, *server)
+        yield lab
+        lab.stop_kernel()
+
+
+@contextlib.contextmanager
+def running_lab(folder, **context_options):
+    with running_server(folder) as server, browsing(server, **context_options) as lab:
+        yield lab
 
 
 def _wait_for_url(server, info, log):
