@@ -4,7 +4,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from readbudget.budgets.declare import parse_declaration
-from readbudget.measurement.model import Action, Interval, Measurement, Problem, Share, TestRun
+from readbudget.measurement.model import Action, Interval, LineCount, Measurement, Problem, Share, TestRun
 from readbudget.measurement.records import COLUMNS
 from readbudget.report.report import Report
 
@@ -16,6 +16,7 @@ ACTIONS = [
     Action("price", "row", "", 9, ""),
 ]
 TOTAL, SET_QTY, RENDER, CHECK, PRICE = range(len(ACTIONS))
+EFFECTS = [Action("server._", "callback", "app.py", line, "def _(): ...", 12) for line in (10, 20)]
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=50)
 
@@ -78,6 +79,21 @@ def duet():
     """In step 1, alice makes 1 + 10 accesses and bob 10."""
     step = interval(share(attempt(SET_QTY, 1), attempt(TOTAL, 10), who="alice"), share(attempt(TOTAL, 10), who="bob"))
     return trial(step, name="room", participants=("alice", "bob"))
+
+
+def call(budget, *callbacks, **fields):
+    """A report on a call that makes 100 + 4,950 + 1 accesses in two functions, and then runs `callbacks`."""
+    made = share(attempt(0, 100 + 4_950 + 1), *callbacks)
+    made.lines = [
+        LineCount(0, "shop.py", 4, "    for each in ids:", 100, "unique"),
+        LineCount(0, "shop.py", 5, "        if each not in seen:", 4_950, "unique"),
+        LineCount(0, "notebook[fmt]", 2, "    return [unique(x) for x in pages]", 1, "count.<locals>.<listcomp>"),
+    ]
+    actions = [Action("count", "call", "notebook[fmt]", 1, "def count(pages):\n" + made.lines[2].text, 37), *EFFECTS]
+    run = TestRun(
+        "count", finished=True, actions=actions, intervals=[Interval("step 1", "call", "count", [made], **fields)]
+    )
+    return Report(Measurement(defined=("count",), tests=[run]), budget)
 
 
 def failures(judged):

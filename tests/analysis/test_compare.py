@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from measurements import ACTIONS, CHECK, PRICE, TOTAL, attempt, cart, costing, duet, interval, report, share, trial
+from readbudget import run
 from readbudget.analysis.compare.comparison import compare
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, Problem
@@ -160,7 +161,9 @@ def test_what_is_no_report_is_refused():
 def test_an_increase_is_found_wherever_a_step_is_inserted(rows, position):
     later = [costing(new, label=label) for label, _, new in rows]
     later.insert(position, costing(99, label="inserted"))
-    comparison = compare(report(trial(*[costing(old, label=label) for label, old, _ in rows])), report(trial(*later)))
+    comparison = compare(
+        report(trial(*[costing(old, label=label) for label, old, _ in rows])), report(trial(*later)), tolerance=0
+    )
     assert comparison.increased == any(new > old for _, old, new in rows)
     assert comparison.actions["difference"].sum() == sum(new - old for _, old, new in rows)
 
@@ -170,3 +173,12 @@ def test_a_later_report_with_no_tests_proves_nothing():
     assert comparison.increased
     assert "- The later report has no tests, so nothing was compared.\n" in comparison.markdown()
     assert "stopped" not in comparison.markdown()
+
+
+def test_the_error_that_stopped_a_run_is_named(tmp_path):
+    (tmp_path / "cart.py").write_text("def cart(:\n")
+    assert "SyntaxError" in str(compare(report(cart()), run(tmp_path / "cart.py")))
+
+
+def test_an_only_test_under_a_new_name_is_shown_as_renamed():
+    assert "cart -> basket" in str(compare(report(cart()), report(cart(name="basket"))))

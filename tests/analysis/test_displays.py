@@ -40,7 +40,7 @@ def test_the_listing_shows_the_lines_of_what_is_over_budget(pairs):
     result = run(pairs, lines=True)
     assert listing_text(listing_of(result.verdict.tests[0])).splitlines() == [
         "Accesses by line in step 2 repeats, 321 in all:",
-        "  pairs.py",
+        "  pairs.repeats, in pairs.py",
         "                     7 │ def repeats():",
         "                     8 │     found = 0",
         "   11   3% ░         9 │     for a in rows.get():",
@@ -97,7 +97,7 @@ def test_the_comparison_figure_draws_both_totals():
 )
 def test_figures_render_at_the_extremes(draw):
     figure = draw()
-    assert figure.png().startswith(b"\x89PNG") and figure.get_figheight() < 10
+    assert figure.png().startswith(b"\x89PNG") and figure.get_figheight() < 11
 
 
 def test_html_needs_no_matplotlib():

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from measurements import quick, some
-from readbudget.budgets.declare import find_declaration
+from readbudget.budgets.declare import find_declaration, parse_declaration
 from readbudget.budgets.rewrite import rewrite_source, write_declaration
 from readbudget.errors import UsageError
-from readbudget.measurement.model import Measurement
+from readbudget.measurement.model import Limits, Measurement
 
 NEW = {"steps": {"total": 9}}
 NEW_TEXT = 'read_budgets = {\n    "steps": {"total": 9},\n}\n'
@@ -122,3 +122,78 @@ def test_a_file_that_changed_since_the_run_is_left_alone(tmp_path):
     with pytest.raises(UsageError, match="has changed since this run"):
         write_declaration(measurement, NEW)
     assert path.read_text() == "x = 2\n"
+
+
+@pytest.mark.parametrize("before", ["\f\n", "import os\n\f", "x = 1\n\f\n# \f\n", "s = 'é\x1c\u2028'; "])
+def test_odd_characters_above_it_do_not_shift_it(before):
+    source = before + 'read_budgets = {"steps": {"total": 1}}\n'
+    assert rewrite_source(source, {"steps": {"total": 2}}) == source.replace("1}}", "2}}")
+
+
+@pytest.mark.parametrize("damage", ["{", "{}", '{"steps": {"total": 2}}; import os'])
+def test_a_wrong_result_is_refused(monkeypatch, damage):
+    monkeypatch.setattr("readbudget.budgets.rewrite.edited", lambda *_: damage)
+    with pytest.raises(UsageError, match="nothing was changed"):
+        rewrite_source("read_budgets = {}", {"steps": {"total": 2}})
+
+
+NAMES = 'N = 10\nSTARTUP = {"total": 400, "per_run": 350}\nBASE = {"initialization": STARTUP, "steps": {"total": 5}}\n'
+
+
+def changed(text, key, limits, names=NAMES):
+    source = f"{names}read_budgets = {text}\n"
+    present = parse_declaration(declared(source))
+    wanted = present.with_limits((key,), limits)
+    result = rewrite_source(source, wanted, present.as_dict())
+    assert parse_declaration(declared(result)) == wanted
+    return " ".join(result.partition("read_budgets = ")[2].split())
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "limits", "expected"),
+    [
+        (
+            '{"initialization": STARTUP, "steps": {"total": 1}}',
+            "steps",
+            Limits(2),
+            '{"initialization": STARTUP, "steps": {"total": 2}}',
+        ),
+        (
+            '{"steps": {"total": 3 * N + 10, "per_run": N}}',
+            "steps",
+            Limits(40, 7),
+            '{"steps": {"total": 3 * N + 10, "per_run": 7}}',
+        ),
+        ('{"steps": {"total": 3 * N}}', "steps", Limits(30, runs=1), '{"steps": {"total": 3 * N, "runs": 1}}'),
+        ('{"steps": STARTUP}', "steps", Limits(400, 1), '{"steps": {**STARTUP, "per_run": 1}}'),
+        ('{"steps": STARTUP}', "steps", Limits(2, 1), '{"steps": {"total": 2, "per_run": 1}}'),
+        ('{"steps": STARTUP}', "steps", Limits(400), '{"steps": {"total": 400}}'),
+        ('{**BASE, "steps": {"total": 1}}', "steps", Limits(2), '{**BASE, "steps": {"total": 2}}'),
+        ("{**BASE}", "steps", Limits(2), '{ **BASE, "steps": {"total": 2}, }'),
+        ('{"steps": {}, **BASE}', "steps", Limits(2), '{ **BASE, "steps": {"total": 2}, }'),
+        ("BASE", "steps", Limits(5), "BASE"),
+    ],
+)
+def test_an_untouched_limit_keeps_its_text(text, key, limits, expected):
+    assert changed(text, key, limits) == expected
+
+
+def test_per_run_is_never_set_beside_an_unseen_other_spelling():
+    assert "**" not in changed('{"steps": STARTUP}', "steps", Limits(400, 1), NAMES.replace("per_run", "perRun"))
+
+
+SPELLED = st.sampled_from(
+    ["STARTUP", "{}", "dict(total=N)", '{"total": N, **STARTUP}', '{**STARTUP, "total": N}', "STARTUP | {'runs': 1}"]
+)
+WHOLE = st.sampled_from(
+    ['{{"steps": {}}}', '{{**BASE, "steps": {}}}', '{{"steps": {}, **BASE}}', "dict(BASE, steps={})"]
+)
+ANY_LIMITS = st.builds(
+    Limits, st.sampled_from([None, 10, 400]), st.sampled_from([None, 1, 350]), st.sampled_from([None, 1])
+)
+
+
+@quick
+@given(WHOLE, SPELLED, st.sampled_from(["steps", "assertions"]), st.none() | ANY_LIMITS)
+def test_whatever_text_is_kept_it_means_what_was_asked(whole, part, key, limits):
+    assert changed(whole.format(part), key, limits).count("BASE") <= 1

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from measurements import cart, duet, failures, report
+from measurements import call, cart, duet, failures, report
+from readbudget.budgets.declare import CallBudget
 from readbudget.errors import UsageError
-from readbudget.measurement.model import Limits, LineCount, Problem
+from readbudget.measurement.model import Limits, LineCount, Problem, Uncounted
 from readbudget.report.report import Report
 
 VERSION_1 = Path(__file__).with_name("version_1.json")
@@ -37,11 +38,35 @@ def test_a_file_of_version_1_still_loads():
     assert Report.load(VERSION_1).parts == varied().parts
 
 
+def test_reports_that_the_first_release_saved_open_whole():
+    """It saved these frames too. They cover participants, retries, skips, errors, lines and calls."""
+    loaded = Report.load(VERSION_1.with_name("version_1_mixed.json"))
+    for name, frame in json.loads(VERSION_1.with_name("version_1_mixed_frames.json").read_bytes()).items():
+        assert json.loads(getattr(loaded, name)[frame["columns"]].to_json(orient="split", index=False)) == frame
+    calls = [(part.declaration.source, Report(*part).passed) for part in loaded.parts[2:]]
+    assert calls == [
+        ('read_budget={"total": 29}', False),
+        ("read_budget={}", True),
+        ('read_budget={"total": 1}', False),
+    ]
+
+
+def test_what_version_2_added_survives(tmp_path):
+    made = call(CallBudget.of(Limits(runs=1), "marker"), uncounted=[Uncounted("f", "a.py", 1, "it has no source")])
+    [run] = made.measurement.tests
+    run.unmounted, run.lines_asked, run.expect_fail = ["<p> (a.py:3)"], True, ("runs",)
+    [step] = run.intervals
+    step.priced_libraries, step.cpu_seconds, step.shares[0].plain_work = ["attrs"], 0.5, step.shares[0].lines[:1]
+    made.save(tmp_path / "r.json")
+    assert Report.load(tmp_path / "r.json").parts == made.parts
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_an_editor_saved_again(tmp_path, encoding):
     text = json.dumps(json.loads(VERSION_1.read_bytes()), indent=2, sort_keys=True, ensure_ascii=False)
     (tmp_path / "r.json").write_text(text, encoding, newline="\r\n")
     assert Report.load(tmp_path / "r.json").parts == varied().parts
+    report().save(tmp_path / "r.json")  # it is still known for a report, and so may be replaced
 
 
 def test_the_verdict_is_worked_out_again_not_trusted(tmp_path):
@@ -67,8 +92,9 @@ def test_other_files_are_refused(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "Upgrade"),
+        ('"version":1', '"version":3', "Upgrade"),
         ('"tests":[]}]}', "", "cut short"),
+        ('"shares":', '"Shares":', "lacks a part of version 1"),
         ('"accesses":[301,1]', '"accesses":[301]', "differ in length"),
         ('"accesses":[301,1]', '"accesses":[-301,1]', "damaged"),
         ('"action":[0,2]', '"action":[0,99]', "not listed"),
@@ -87,11 +113,11 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "r.json"
-    path.write_text("old")
+    path.write_bytes(VERSION_1.read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(UsageError, match="No space left"):
         varied().save(path)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [VERSION_1.read_bytes()]
 
 
 @pytest.mark.parametrize("name", ["test_x.py", "TOUR.IPYNB"])
@@ -112,4 +138,28 @@ def test_the_keys_of_the_format_do_not_change_by_accident(tmp_path):
         return {*(value if isinstance(value, dict) else ()), *(key for part in parts for key in keys(part))}
 
     varied().save(tmp_path / "r.json")
-    assert keys(json.loads((tmp_path / "r.json").read_bytes())) == keys(json.loads(VERSION_1.read_bytes()))
+    added = {"entrance", "unmounted", "lines_asked", "cpu_seconds", "uncounted", "priced_libraries", "plain_work"}
+    assert keys(json.loads((tmp_path / "r.json").read_bytes())) == keys(json.loads(VERSION_1.read_bytes())) | added
+
+
+@pytest.mark.parametrize("text", ["[project]\n", '{"name": "x"}', '{"about": "readbudget-report"}', " " * 500 + "x"])
+def test_saving_replaces_nothing_but_a_report(tmp_path, text):
+    (path := tmp_path / "pyproject.toml").write_text(text)
+    with pytest.raises(UsageError, match="not a saved report"):
+        report(cart()).save(path)
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("old", [b"", b"\n", VERSION_1.read_bytes()[:90]])
+def test_an_empty_file_or_a_damaged_report_may_be_replaced(tmp_path, old):
+    (path := tmp_path / "r.json").write_bytes(old)
+    report(cart()).save(path)
+    assert Report.load(path).passed
+    report(cart()).save(os.devnull)
+
+
+def test_a_loop_of_links_is_refused(tmp_path):
+    (path := tmp_path / "r.json").symlink_to(path)
+    for action in (report(cart()).save, Report.load):
+        with pytest.raises(UsageError, match="symbolic links"):
+            action(path)

@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from measurements import PRICE, SET_QTY, TOTAL, attempt, cart, costing, duet, interval, report, share, trial
+from readbudget import cell, computed, handler, mount, patterntest, run, step
 from readbudget.measurement.model import Action
 
+read_budgets = {}
 BUDGETS = {"initialization": {"total": 400, "per_run": 350}, "steps": {"total": 50}}
 
 
@@ -34,7 +36,7 @@ def test_a_whole_diagnostic():
         (cart(), {}, "PASSED cart: 0 limits enforced: measured only"),
         (trial(accounting=False), None, "PASSED cart: no budgets declared: not measured"),
         (cart(), {"steps": {"total": 304}}, "PASSED cart: 2 limits enforced"),
-        (cart(expect_fail=("total",)), BUDGETS, "PASSED cart: 1 of 4 limits exceeded, as expected (total)"),
+        (cart(expect_fail=("total",)), BUDGETS, "EXPECTED FAILURE cart: 1 of 4 limits exceeded, as expected (total)"),
         (trial(interval(share(problem=("error", "x")))), BUDGETS, "FAILED cart: 1 error, 3 limits enforced"),
     ],
 )
@@ -104,3 +106,59 @@ def test_it_prints_where_the_bars_cannot_be_encoded(monkeypatch, encoding):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding))
     print(report(cart(name="加"), budgets=BUDGETS), flush=True)
     assert b"#######..|   302 / 400" in sys.stdout.buffer.getvalue()
+
+
+def test_an_expected_failure_reads_alike_however_it_was_expected():
+    named = report(cart(expect_fail=("total",)), budgets=BUDGETS)
+    assert str(report(cart(), budgets=BUDGETS).expecting_excess()) == str(named)
+    assert "failed" not in str(named).lower() and "PASSED" not in str(named)
+
+
+def test_a_chain_of_computeds_is_followed_to_the_cell_that_was_written():
+    @patterntest
+    def chain():
+        region, year, rows = cell("n", name="region"), cell(1, name="year"), cell([1, 2, 3], name="rows")
+        key = computed(lambda: {"id": region.get().upper()}, name="app.key")
+        query = computed(lambda: key.get()["id"] + "?", name="query")
+        recent = computed(lambda: year.get() > 0, name="recent")
+        mount(computed(lambda: (query.get(), recent.get(), sum(rows.get())), name="chart"))
+        yield step.action(handler(lambda: (year.set(2), region.set("s"))))
+
+    judged = run(chain).judge({"steps": {"total": 0}})
+    assert "1 run, because query changed (after a write to region)" in str(judged)
+    first = judged.actions.query("interval == 'step 1'").set_index("action")["first_cause"]
+    assert list(first[["app.key", "query", "chart", "recent"]]) == ["region"] * 3 + ["year"]
+
+
+def test_an_interval_is_found_by_the_title_that_the_table_gives_it():
+    assert report(cart())["step 1 set_qty"].equals(report(cart())["step 1"])
+
+
+def test_ui_that_was_never_mounted_gets_a_note():
+    assert "Never mounted, so no budget covers: <p> (line 3)." in str(report(cart(unmounted=["<p> (line 3)"])))
+
+
+def test_a_computed_can_be_meant_to_go_unread():
+    @patterntest
+    def spare():
+        numbers = cell([1])
+        computed(lambda: 1, name="meant").allow_undemanded()
+        numbers.map(str, name="also_meant").allow_undemanded()
+        computed(lambda: 2, name="forgotten")
+        yield step.settle()
+
+    text = str(run(spare))
+    assert "no budget covers: forgotten" in text and "meant" not in text
+
+
+def test_lines_are_headed_by_their_own_function():
+    def helper(numbers):
+        return sum(number for number in numbers)
+
+    @patterntest
+    def adding():
+        numbers = cell([1, 2])
+        mount(computed(lambda: helper(numbers.get())))
+        yield step.settle()
+
+    assert "own_function.helper, in test_text.py" in str(run(adding, lines=True))

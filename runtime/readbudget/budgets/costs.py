@@ -1,13 +1,15 @@
 """What each interval cost. No limit bears on it, so it is worked out once however often a run is judged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
+
+_DERIVING_KINDS = ("computed", "coordinator", "row")
 
 
 class Contributor(NamedTuple):
@@ -22,6 +24,7 @@ class Contributor(NamedTuple):
     first_builds: int
     unchanged: int  # reruns that gave the same result as before
     retries: int
+    first_causes: tuple[str, ...] = ()  # where a cause is a computed, the cells whose change began it, commonest first
 
     @property
     def reactive(self) -> bool:
@@ -43,13 +46,25 @@ class Costs:
         return compress(self._log.column("body_accesses"), map(self._reactive.__getitem__, self._log.column("action")))
 
     @cached_property
+    def runs(self) -> Counter[Action]:
+        """How often each definition ran."""
+        runs: Counter[Action] = Counter()
+        for action, count in Counter(self._log.column("action")).items():
+            runs[self._actions[action].definition] += count
+        return runs
+
+    @property
+    def most_runs(self) -> int:
+        return max(self.runs.values(), default=0)
+
+    @cached_property
     def contributors(self) -> tuple[Contributor, ...]:
         """Every action that ran, the most accesses first."""
         positions: defaultdict[int, list[int]] = defaultdict(list)
         for position, action in enumerate(self._log.column("action")):
             positions[action].append(position)
         columns = [self._log.column(name) for name in ("accesses", "body_accesses", "cause", "changed", "retry")]
-        found = []
+        found, first_causes = [], _first_causes(self._log, self._actions)
         for action, runs in positions.items():
             accesses, bodies, cause, changed, retry = ([column[run] for run in runs] for column in columns)
             causes = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
@@ -64,9 +79,33 @@ class Costs:
                     first_builds=cause.count(FIRST_RUN),
                     unchanged=changed.count(0),
                     retries=len(runs) - retry.count(0),
+                    first_causes=tuple(cause for cause, _ in first_causes[action].most_common()),
                 )
             )
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
+
+
+def _first_causes(log: AttemptLog, actions: Sequence[Action]) -> defaultdict[int, Counter[str]]:
+    """For each action that reran because a computed changed, the written cells at the start of that chain."""
+    found: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    ran, causes = log.column("action"), log.column("cause")
+    derived = {actions[action].name for action in set(ran) if actions[action].kind in _DERIVING_KINDS}
+    makers = {cause: maker for cause in set(causes) if (maker := _maker(cause, derived))}
+    if makers:
+        began: dict[str, str] = {}  # by name: what began its latest change, which is logged before its readers are
+        for action, cause, changed in zip(ran, causes, log.column("changed"), strict=True):
+            first = began.get(makers[cause], "") if cause in makers else cause
+            if first and cause in makers:
+                found[action][first] += 1
+            if changed and first != FIRST_RUN and actions[action].kind in _DERIVING_KINDS:
+                began[actions[action].name] = first
+    return found
+
+
+def _maker(cause: str, names: Container[str]) -> str:
+    """The one of `names` whose result `cause` is, or is a part of: `cart.rows` for `cart.rows[*].qty`."""
+    ends = [at for at, character in enumerate(cause + ".") if character in ".["]
+    return next((cause[:end] for end in reversed(ends) if cause[:end] in names), "")
 
 
 RunCosts = list[list[Costs]]

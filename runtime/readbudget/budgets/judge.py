@@ -1,7 +1,7 @@
 """Compare measurements with limits. Every verdict, from the harness or from a slider, is made here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Costs, RunCosts
@@ -17,7 +17,16 @@ from readbudget.budgets.verdicts import (
     Verdict,
 )
 from readbudget.errors import DeclarationError
-from readbudget.measurement.model import Interval, LimitName, Limits, Measurement, TestRun
+from readbudget.measurement.model import (
+    Interval,
+    LimitName,
+    Limits,
+    Measurement,
+    TestRun,
+    Uncounted,
+    source_label,
+)
+from readbudget.wording import MAX_NAMES, one_line
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()
@@ -115,8 +124,13 @@ def _judge_interval(
     total = (sum if summed else max)([cost.total for cost in costs])
     max_run = max([cost.max_run for cost in costs])
 
-    failed_together = summed and Gauge(total, limits.total).exceeded
-    failures = [Failure(title, "", name, "total", limits.total, total)] if failed_together else []
+    failures = []
+    if summed and Gauge(total, limits.total).exceeded:
+        failures.append(Failure(title, "", name, "total", limits.total, total))
+    if interval.uncounted and limits != NO_LIMITS:
+        problem = f"No limit can pass, because this code ran uncounted:\n{uncounted_lines(interval.uncounted)}"
+        failures.append(Failure(title, "", name, "uncounted", problem=problem))
+    failed_together = bool(failures)
     shares = []
     for share, cost in zip(interval.shares, costs, strict=True):
         who = share.participant
@@ -124,6 +138,8 @@ def _judge_interval(
             "total": Gauge(cost.total, None if summed else limits.total),
             "per_run": Gauge(cost.max_run, limits.per_run),
         }
+        if limits.runs is not None:
+            gauges["runs"] = Gauge(cost.most_runs, limits.runs)
         own = [Failure(title, who, name, kind, problem=message) for kind, message in share.problems]
         own += [
             Failure(title, who, name, kind, each.limit, each.measured) for kind, each in gauges.items() if each.exceeded
@@ -134,6 +150,18 @@ def _judge_interval(
         failures.append(Failure(title, "", name, "incomplete", problem="Its work never settled."))
     status = _status(interval, bool(failures))
     return IntervalVerdict(interval, status, total, max_run, limits, key, summed, tuple(shares), tuple(failures))
+
+
+def uncounted_lines(functions: Iterable[Uncounted]) -> str:
+    """A line for each function, then the remedy."""
+    lines = [
+        f"  {', '.join(filter(None, (one_line(name), one_line(source_label(file, line)))))}: {reason}"
+        for name, file, line, reason in dict.fromkeys(functions)
+    ]
+    lines[MAX_NAMES:] = [f"  and {len(lines) - MAX_NAMES:,} more"] * (len(lines) > MAX_NAMES)
+    return "\n".join(
+        [*lines, "Define such code in a file or a notebook cell, and import a file again after changing it."]
+    )
 
 
 def _status(interval: Interval, failed: bool) -> Status:

@@ -1,26 +1,24 @@
 """Put a declaration into source code, changing nothing else."""
 
 import ast
+import contextlib
 import hashlib
+import itertools
 import os
 import re
 import tokenize
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import libcst as cst
-import libcst.matchers as m
-from libcst.metadata import MetadataWrapper, PositionProvider
-
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
-from readbudget.budgets.literals import literal_source
-from readbudget.errors import UsageError
+from readbudget.budgets.editing import edited
+from readbudget.errors import DeclarationError, UsageError
 from readbudget.files import write_atomically
 from readbudget.measurement.model import Measurement
 
 _BY_HAND = "Copy the declaration in by hand."
-_PRESENT: Any = m.MatchIfTrue(lambda node: node is not None)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -40,144 +38,122 @@ def write_declaration(measurement: Measurement, budgets: Mapping[str, Any] | Dec
             raise UsageError(f"{name} is read-only. {_BY_HAND}")
         encoding, _ = tokenize.detect_encoding(iter(before.splitlines(keepends=True)).__next__)
         # What the file's encoding lacks can only be in a new string literal, where an escape means the same.
-        after = rewrite_source(before.decode(encoding), budgets).encode(encoding, "backslashreplace")
+        text = rewrite_source(before.decode(encoding), budgets, measurement.declared)
+        after = text.encode(encoding, "backslashreplace")
         if after != before:
             write_atomically(path, after)
     except OSError as error:
         raise UsageError(f"Cannot write {name}: {error.strerror}.") from None
     measurement.digest = hashlib.sha256(after).hexdigest()
+    measurement.declared = parse_declaration(budgets).as_dict()
     return measurement.digest
 
 
-def rewrite_source(source: str, budgets: Mapping[str, Any] | Declaration) -> str:
-    """`source` with `budgets` as its declaration. If it has none, one goes in after the imports."""
-    wanted = parse_declaration(budgets).as_dict()
+def rewrite_source(
+    source: str, budgets: Mapping[str, Any] | Declaration, present: Mapping[str, Any] | None = None
+) -> str:
+    """`source` with `budgets` as its declaration. If it has none, one goes in after the imports.
+
+    `present` is what its declaration works out to now. A limit that has not changed from that keeps its text.
+    """
+    wanted = parse_declaration(budgets)
     try:
-        module = cst.parse_module(source)
-    except cst.ParserSyntaxError as error:
-        raise UsageError(f"Line {error.editor_line} is not plain Python, so nothing was changed. {_BY_HAND}") from None
-    positions = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
+        module = _parse(source)
+    except SyntaxError as error:
+        raise UsageError(f"Line {error.lineno} is not plain Python, so nothing was changed. {_BY_HAND}") from None
     # The text is spliced rather than generated again, so the rest of it cannot change by a byte.
     lines: list[str] = _LINE.findall(source)
-    old = _declared_value(module)
-    if old is None:
-        preamble = _preamble(module)
-        line = positions[preamble[-1]].end.line if preamble else _last_header_line(module)
-        return _insert(lines, line, parse_declaration(wanted).source, module.default_newline)
-    start, end = positions[old].start, positions[old].end
-    head = "".join(lines[: start.line - 1]) + lines[start.line - 1][: start.column]
-    tail = lines[end.line - 1][end.column :] + "".join(lines[end.line :])
-    return head + module.code_for_node(_updated(old, wanted, "").with_changes(lpar=(), rpar=())) + tail
+    newline = next(iter(re.findall(r"\r\n?|\n", source)), "\n")
+    if (old := _declared_value(module)) is None:
+        result = _insert(lines, _end_of_preamble(module, lines), wanted.source, newline)
+    else:
+        start, end = _offset(lines, old.lineno, old.col_offset), _offset(lines, old.end_lineno, old.end_col_offset)
+        # What `**BASE` holds cannot be seen, and a `per_run` beside its `perRun` would be an error.
+        snake_case = "per_run" in source and "perRun" not in source
+        text = edited(re.sub(r"\r\n?", "\n", source[start:end]), present, wanted.as_dict(), snake_case)
+        result = source[:start] + text.replace("\n", newline) + source[end:]
+    _check(result, module, wanted)
+    return result
 
 
-def _declared_value(module: cst.Module) -> cst.BaseExpression | None:
-    """The right-hand side of the module's one assignment to `read_budgets`."""
-    name = m.Name(m.MatchIfTrue(lambda value: value in SPELLINGS))
-    assignment = m.Assign(targets=[m.AssignTarget(name)]) | m.AnnAssign(target=name, value=_PRESENT)
-    found: list[Any] = [
-        statement
-        for line in module.body
-        if isinstance(line, cst.SimpleStatementLine)
-        for statement in line.body
-        if m.matches(statement, assignment)
-    ]
-    # Any other statement that binds or changes it could undo what is written here.
-    changed = name | m.Subscript(value=m.MatchIfTrue(lambda value: bool(m.findall(value, name))))
-    changes = m.findall(
-        module,
-        m.AssignTarget(m.MatchIfTrue(lambda target: bool(m.findall(target, name))))
-        | m.AnnAssign(target=changed, value=_PRESENT)
-        | m.AugAssign(target=changed)
-        | m.Del(target=changed)
-        | m.Call(func=m.Attribute(value=changed, attr=m.Name("update") | m.Name("pop") | m.Name("setdefault")))
-        | m.ImportAlias(name=name, asname=None)
-        | m.AsName(name=name),
-    )
-    if len(found) > 1 or len(changes) > len(found):
-        raise UsageError(f"read_budgets is not set by one plain assignment, so nothing was changed. {_BY_HAND}")
-    return found[0].value if found else None
+def _parse(source: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):  # running the code has given them already
+        return ast.parse(source)
 
 
-def _updated(old: cst.BaseExpression, wanted: object, indent: str) -> cst.BaseExpression:
-    """`wanted` as an expression that keeps the layout, spellings and comments of `old` as far as it can."""
-    if not isinstance(wanted, dict) and _literal(old) == wanted:
-        return old
-    fresh = cst.parse_expression(literal_source(wanted, indent))
-    if not isinstance(old, cst.Dict) or not isinstance(wanted, dict):
-        return _keeping_comments(old, fresh, indent)
-    keys = [_literal(each.key) if isinstance(each, cst.DictElement) else None for each in old.elements]
-    keys = ["per_run" if key == "perRun" and "per_run" in wanted else key for key in keys]
-    inner = indent + "    "
-    if len(keys) == len(wanted) and all(key in keys for key in wanted):
-        pairs = zip(keys, old.elements, strict=True)
-        return old.with_changes(elements=[e.with_changes(value=_updated(e.value, wanted[k], inner)) for k, e in pairs])
-    if not wanted or not (any(isinstance(item, dict) for item in wanted.values()) or _comments(old)):
-        return _keeping_comments(old, fresh, indent)
-    return _relaid(old, keys, wanted, indent)
+def _offset(lines: list[str], line: int | None, column: int | None) -> int:
+    """A place in the syntax tree, whose columns count bytes, as a position in the text."""
+    *above, own = lines[:line]
+    return sum(map(len, above)) + len(own.encode()[:column].decode())
 
 
-def _relaid(old: cst.Dict, keys: Sequence[object], wanted: dict[str, Any], indent: str) -> cst.BaseExpression:
-    """A dict whose keys have changed, an entry a line. Comments stay with their entries, or in place if those go."""
-    inner = indent + "    "
-    gaps = [_comments(old.lbrace)]  # the comments after the brace, then after each entry
-    gaps += [_comments(each.comma) if isinstance(each.comma, cst.Comma) else [] for each in old.elements]
-    gaps[-1] = gaps[-1] + _comments(old.rbrace)
-    text, pending = "{" + _comment_lines(gaps[0], inner), dict(wanted)
-    for key, element, gap in zip(keys, old.elements, gaps[1:], strict=True):
-        stripped = element.with_changes(comma=cst.MaybeSentinel.DEFAULT)
-        if isinstance(key, str) and key in pending and isinstance(stripped, cst.DictElement):
-            entry = stripped.with_changes(value=_updated(element.value, pending.pop(key), inner))
-            text += f"\n{inner}{_code(cst.Dict([entry]))[1:-1]},{_comment_lines(gap, inner)}"
-        else:
-            text += _comment_lines([(comment, False) for comment, _ in _comments(stripped) + gap], inner)
-    text += "".join(f"\n{inner}{literal_source(key)}: {literal_source(item, inner)}," for key, item in pending.items())
-    return cst.parse_expression(f"{text}\n{indent}}}").with_changes(lpar=old.lpar, rpar=old.rpar)
+def _check(result: str, before: ast.Module, wanted: Declaration) -> None:
+    """Refuse a result that is not the same program with the new limits."""
+
+    def rest(module: ast.Module) -> list[str]:
+        return [ast.dump(statement) for statement in module.body if _value_assigned(statement) is None]
+
+    with contextlib.suppress(SyntaxError, DeclarationError):
+        after = _parse(result)
+        if (value := _declared_value(after)) is not None and rest(after) == rest(before):
+            try:
+                literal = ast.literal_eval(value)
+            except ValueError:  # it uses names, and only running the file would tell their values
+                return
+            if parse_declaration(literal) == wanted:
+                return
+    raise UsageError(f"The new limits could not be put in safely, so nothing was changed. {_BY_HAND}")
 
 
-def _keeping_comments(old: cst.BaseExpression, fresh: cst.BaseExpression, indent: str) -> cst.BaseExpression:
-    """`fresh` in place of `old`, with any comments from inside `old` after its opening bracket."""
-    if comments := _comments(old.with_changes(lpar=(), rpar=())):
-        lines = _comment_lines([(comment, False) for comment, _ in comments], indent + "    ") + f"\n{indent}    "
-        if not isinstance(fresh, cst.Dict):
-            return cst.parse_expression(f"({lines}{_code(fresh)}\n{indent})")
-        fresh = cst.parse_expression("{" + lines + _code(fresh)[1:].lstrip())
-    return fresh.with_changes(lpar=old.lpar, rpar=old.rpar)
-
-
-def _comments(node: cst.CSTNode) -> list[tuple[str, bool]]:
-    """Each comment in `node`, and whether it follows code on its line."""
-    found: Sequence[Any] = m.findall(node, m.TrailingWhitespace(comment=m.Comment()) | m.EmptyLine(comment=m.Comment()))
-    return [(each.comment.value, isinstance(each, cst.TrailingWhitespace)) for each in found]
-
-
-def _comment_lines(comments: Sequence[tuple[str, bool]], indent: str) -> str:
-    gaps = ["  " if trailing and not index else f"\n{indent}" for index, (_, trailing) in enumerate(comments)]
-    return "".join(gap + text for gap, (text, _) in zip(gaps, comments, strict=True))
-
-
-def _code(node: cst.CSTNode) -> str:
-    return cst.Module([]).code_for_node(node)
-
-
-def _literal(node: cst.BaseExpression) -> object:
-    if isinstance(node, cst.SimpleString | cst.Integer | cst.Float):
-        return ast.literal_eval(node.value)
+def _value_assigned(statement: ast.stmt) -> ast.expr | None:
+    """The right-hand side, if this is a plain assignment to `read_budgets`."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)) if name in SPELLINGS:
+            return statement.value
     return None
 
 
-def _preamble(module: cst.Module) -> list[cst.CSTNode]:
-    """The docstring and the imports that a module starts with."""
-    opening = m.SimpleStatementLine(
-        [m.AtLeastN(m.Import() | m.ImportFrom() | m.Expr(m.SimpleString() | m.ConcatenatedString()), n=1)]
-    )
-    count = next((index for index, line in enumerate(module.body) if not m.matches(line, opening)), len(module.body))
-    return list(module.body[:count])
+def _declared_value(module: ast.Module) -> ast.expr | None:
+    """The right-hand side of the module's one assignment. Any other change to the name could undo what is written."""
+    found = list(filter(None, map(_value_assigned, module.body)))
+    nodes = list(ast.walk(module))
+    annotated = {node.target for node in nodes if isinstance(node, ast.AnnAssign) and node.value is None}
+    if len(found) > 1 or sum(_name_changed(node) in SPELLINGS for node in nodes if node not in annotated) > len(found):
+        raise UsageError(f"read_budgets is not set by one plain assignment, so nothing was changed. {_BY_HAND}")
+    return found[0] if found else None
 
 
-def _last_header_line(module: cst.Module) -> int:
-    """Where the opening comments end. Those directly above the first statement are that statement's."""
-    comments = [line.comment.value if line.comment else "" for line in module.header]
-    fixed = [not text or (row < 2 and bool(re.match(r"#!|#.*coding[:=]", text))) for row, text in enumerate(comments)]
+def _name_changed(node: ast.AST) -> str:
+    """The variable that `node` binds, deletes or changes a part of, if any."""
+    match node:
+        case ast.alias():
+            return node.asname or node.name
+        case (
+            ast.Name(ctx=ast.Store() | ast.Del())
+            | ast.Subscript(ctx=ast.Store() | ast.Del())
+            | ast.Attribute(attr="update" | "pop" | "setdefault" | "clear")
+        ):
+            while isinstance(node, ast.Subscript | ast.Attribute):
+                node = node.value
+            return node.id if isinstance(node, ast.Name) else ""
+    return ""
+
+
+def _end_of_preamble(module: ast.Module, lines: list[str]) -> int:
+    """The last line of the docstring and imports that a module starts with, or else of its opening comments."""
+    end = 0
+    for statement in module.body:
+        match statement:
+            case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant(str())):
+                pass
+            case _ if statement.lineno > end:  # anything else on the same line has to stay there
+                break
+        end = statement.end_lineno or end
+    if end:
+        return end
+    # Comments directly above the first statement are that statement's.
+    header = list(itertools.takewhile(lambda text: text[:1] in ("", "#"), map(str.strip, lines)))
+    fixed = [not text or (row < 2 and bool(re.match(r"#!|#.*coding[:=]", text))) for row, text in enumerate(header)]
     return max((row + 1 for row, stays in enumerate(fixed) if stays), default=0)
 
 

@@ -7,15 +7,17 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, CallBudget, Declaration, default_keys
+from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, CallBudget, Declaration, default_keys, limits_dict
 from readbudget.budgets.literals import literal_source
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
-from readbudget.measurement.model import Limits
-from readbudget.wording import Printable
+from readbudget.measurement.model import IntervalKind, Limits
+from readbudget.wording import Printable, one_line
 
 MAX_NOTES = 10
+_KINDS: dict[str, IntervalKind] = {"initialization": "initialization", "steps": "action", "assertions": "assertion"}
+"""A kind of interval that each default key governs."""
 
 
 class Suggestion(Printable, dict[str, Any]):
@@ -43,14 +45,14 @@ class Suggestion(Printable, dict[str, Any]):
 
 
 def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
-    """Each limit is the largest count that it applies to, plus `headroom` of it, rounded up."""
+    """Each limit is the largest count that it applies to, plus `headroom` of it."""
     if isinstance(headroom, bool) or not isinstance(headroom, Real) or not 0 <= headroom < math.inf:
         raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
     _refuse_unsound(verdict)
     factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
     if isinstance(old, CallBudget) and len(verdict.tests) == 1:
-        need = _need(verdict.tests[0].intervals[-1], factor)
+        need = _as_declared(_need(verdict.tests[0].intervals[-1], factor), old.steps)
         return Suggestion(CallBudget.of(need, old.entrance), _loose_limits(verdict.tests))
     defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
     runs: dict[str, list[TestVerdict]] = {}
@@ -68,10 +70,14 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
         aggregate = "each"
         notes.append('"aggregate": "each" limits each participant; "sum" would limit their sum.')
 
-    entries = {name: _fit_test(tests, factor) for name, tests in fitted.items()}
+    entries = {name: _fit_test(tests, factor, old) for name, tests in fitted.items()}
     # The module's own keys also govern the tests that are not being fitted, so then they must stay.
     defaults = {
-        key: getattr(old, key) if controls or absent else _widest(getattr(entry, key) for entry in entries.values())
+        key: getattr(old, key)
+        if controls or absent
+        else _as_declared(
+            _widest(getattr(entry, key) for entry in entries.values()), old.limits_for("", _KINDS[key])[0]
+        )
         for key in DEFAULT_KEYS
     }
     tests = {name: entry for name, entry in old.tests.items() if name in controls or name in absent}
@@ -103,6 +109,8 @@ def _refuse_unsound(verdict: Verdict) -> None:
             reason = f"failed in {failure.interval} ({failure.kind}). Fix that first"
         elif not test.run.finished:
             reason = "stopped before its last step. Fix that first"
+        elif test.uncounted:
+            reason = f"ran code that could not be counted ({one_line(test.uncounted[0].name)}). Fix that first"
         elif not test.run.accounting:
             reason = "was not measured. Run it with accounting on"
         else:
@@ -110,33 +118,45 @@ def _refuse_unsound(verdict: Verdict) -> None:
         raise UsageError(f"No limits can be suggested, because {test.title} {reason}.")
 
 
-def _fit_test(runs: Sequence[TestVerdict], factor: Fraction) -> Declaration:
+def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -> Declaration:
     """Limits for the runs of one test function: each key's widest need, and a label wherever that is too wide."""
+    name = runs[0].run.name
     by_key: dict[str, list[Limits]] = {key: [] for key in DEFAULT_KEYS}
-    by_label: dict[str, list[tuple[str, Limits]]] = {}
+    by_label: dict[str, list[tuple[str, Limits, Limits]]] = {}
     for each in (each for test in runs for each in test.intervals):
         if each.key is not None and not each.interval.skipped:
             key = default_keys(each.interval.kind)[0]
             by_key[key].append(need := _need(each, factor))
-            by_label.setdefault(each.interval.label, []).append((key, need))
-    defaults: dict[str, Any] = {key: _widest(needs) for key, needs in by_key.items()}
+            by_label.setdefault(each.interval.label, []).append((key, need, each.limits))
+    defaults: dict[str, Any] = {
+        key: _as_declared(_widest(needs), old.limits_for(name, _KINDS[key])[0]) for key, needs in by_key.items()
+    }
     # A label that one variant of a test lacks would fail that variant.
     runs_with = Counter(label for test in runs for label in {each.interval.label for each in test.intervals})
     labels = {}
-    for label, needs in by_label.items():
-        limits = _widest(need for _, need in needs)
-        if label and limits and runs_with[label] == len(runs) and any(defaults[key] != limits for key, _ in needs):
+    for label, steps in by_label.items():
+        keys, needs, declared = zip(*steps, strict=True)
+        limits = _as_declared(_widest(needs), _widest(declared))
+        if label and limits and runs_with[label] == len(runs) and any(defaults[key] != limits for key in keys):
             labels[label] = limits
     return Declaration(**defaults, labels=labels)
 
 
 def _need(interval: IntervalVerdict, factor: Fraction) -> Limits:
-    return Limits(*(min(math.ceil(count * factor), MAX_LIMIT) for count in (interval.total, interval.max_run)))
+    """Runs are rounded down, or else any headroom would let what runs once run twice."""
+    total, per_run, runs = (min(count * factor, Fraction(MAX_LIMIT)) for count in interval.counts)
+    return Limits(math.ceil(total), math.ceil(per_run), math.floor(runs))
+
+
+def _as_declared(need: Limits | None, declared: Limits | None) -> Limits | None:
+    """`need`, with a `runs` limit only if `declared` has one."""
+    runs = declared.runs if declared else None
+    return need and need._replace(runs=runs if runs is None or need.runs is None else need.runs)
 
 
 def _widest(needs: Iterable[Limits | None]) -> Limits | None:
-    columns = list(zip(*filter(None, needs), strict=True))
-    return Limits(*map(max, columns)) if columns else None
+    columns = [[limit for limit in column if limit is not None] for column in zip(*filter(None, needs), strict=True)]
+    return Limits(*(max(column, default=None) for column in columns)) if columns else None
 
 
 def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> list[str]:
@@ -147,7 +167,7 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
             if each.key and len(each.key) == 1 and not shared_too:
                 continue
             where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
-            for name, limit, count in zip(Limits._fields, each.limits, (each.total, each.max_run), strict=True):
+            for name, limit, count in zip(Limits._fields, each.limits, each.counts, strict=True):
                 if limit is not None:
                     named = (f"{where}.{name}", limit)
                     largest[named] = max(count, largest.get(named, 0))
@@ -161,7 +181,7 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
 def _exceeded_overrides(tests: Sequence[TestVerdict], factor: Fraction) -> list[str]:
     notes = [
         f"{test.title}, {each.title} exceeds its own read_budget=, which no declaration changes. "
-        f"It needs {literal_source(_need(each, factor)._asdict())}."
+        f"It needs {literal_source(limits_dict(_as_declared(_need(each, factor), each.limits) or Limits()))}."
         for test in tests
         for each in test.intervals
         if each.key is None and each.failures

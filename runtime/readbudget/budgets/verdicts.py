@@ -4,15 +4,25 @@ A `Verdict` holds a `ModuleVerdict` for each file, which holds `TestVerdict`s, w
 hold a `ShareVerdict` for each participant. Each level's `failures` includes those of the levels below it.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
-from readbudget.budgets.declare import CallBudget, Declaration, Key
-from readbudget.measurement.model import Interval, LimitName, Limits, Measurement, ProblemKind, Share, TestRun
+from readbudget.budgets.declare import CallBudget, Declaration, Key, name_hint
+from readbudget.measurement.model import (
+    Interval,
+    LimitName,
+    Limits,
+    Measurement,
+    ProblemKind,
+    Share,
+    TestRun,
+    Uncounted,
+)
 from readbudget.wording import one_line
 
 Status = Literal["passed", "failed", "skipped", "incomplete"]
-FailureKind = LimitName | ProblemKind
+FailureKind = LimitName | ProblemKind | Literal["uncounted"]
 
 
 class Gauge(NamedTuple):
@@ -38,7 +48,7 @@ class Failure(NamedTuple):
     participant: str  # empty too for a total that was summed over participants
     interval: str
     kind: FailureKind
-    limit: int | None = None  # set only for `total` and `per_run`, as is `measured`
+    limit: int | None = None  # set only for an exceeded limit, as is `measured`
     measured: int | None = None
     problem: str = ""  # the text of any other kind
 
@@ -63,7 +73,7 @@ class ShareVerdict(NamedTuple):
     status: Status
     costs: Costs
     share: Share
-    gauges: dict[LimitName, Gauge]  # by the name of each limit; a total that is summed has no limit here
+    gauges: dict[LimitName, Gauge]  # a total that is summed has no limit here, and `runs` is here only if limited
 
 
 class IntervalVerdict(NamedTuple):
@@ -85,8 +95,18 @@ class IntervalVerdict(NamedTuple):
     @property
     def enforced(self) -> int:
         """How many comparisons with a limit were made."""
-        totals = 1 if self.summed else len(self.shares)
-        return (self.limits.total is not None) * totals + (self.limits.per_run is not None) * len(self.shares)
+        own = sum(gauge.limit is not None for share in self.shares for gauge in share.gauges.values())
+        return own + (self.summed and self.limits.total is not None)
+
+    @property
+    def most_runs(self) -> int:
+        """What `limits.runs` is compared with."""
+        return max(share.costs.most_runs for share in self.shares)
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        """What each of `limits` is compared with."""
+        return self.total, self.max_run, self.most_runs
 
     @property
     def contributors(self) -> list[Contributor]:
@@ -121,6 +141,14 @@ class TestVerdict(NamedTuple):
     def malfunctions(self) -> list[Failure]:
         """The failures that put its counts in doubt. An unmet `expect_fail`, an assertion with no interval, is none."""
         return [each for each in self.failures if not each.over_budget and (each.interval or each.kind != "assertion")]
+
+    @property
+    def uncounted(self) -> list[Uncounted]:
+        return list(dict.fromkeys(function for each in self.intervals for function in each.interval.uncounted))
+
+    @property
+    def failed_as_expected(self) -> bool:
+        return self.passed and bool(self.failures)
 
     @property
     def exceeded(self) -> int:
@@ -166,3 +194,13 @@ class Verdict(NamedTuple):
     def only_over_budget(self) -> bool:
         """It failed, and exceeded limits are all that is wrong."""
         return not self.passed and all(failure.over_budget for failure in self.failures)
+
+
+def named(name: str, intervals: Sequence[IntervalVerdict], error: type[Exception]) -> list[bool]:
+    """Which intervals `name` picks: by name (`step 1`), by title (`step 1 set_qty`), or else by label (`set_qty`)."""
+    names = [(each.interval.name, each.title, each.interval.label) for each in intervals]
+    for column in zip(*names, strict=True):
+        if name and name in column:
+            return [text == name for text in column]
+    hint = name_hint(str(name), (text for interval, _, label in names for text in (interval, label) if text), "names")
+    raise error(f"No interval or label is called {name!r}. {hint}")

@@ -9,8 +9,8 @@ from readbudget.measurement.model import Interval, IntervalKind, LineCount, Meas
 from readbudget.measurement.records import AttemptLog
 from readbudget.measurement.sites import file_label
 
-LineTally = Mapping[tuple[int, str, int], int]
-"""Accesses by action, file name as compiled, and line number."""
+LineTally = Mapping[tuple[int, str, int, str], int]
+"""Accesses by action, file name as compiled, line number, and the qualified name of the line's function."""
 
 
 class Collector:
@@ -45,12 +45,13 @@ class Collector:
     def add_problem(self, problem: Problem, participant: int = 0) -> None:
         self.interval.shares[participant].problems.append(problem)
 
-    def add_lines(self, tally: LineTally, participant: int = 0) -> None:
-        cell = self.actions.cell
-        self.interval.shares[participant].lines += [
-            LineCount(action, file_label(filename, cell), line, linecache.getline(filename, line).rstrip(), accesses)
-            for (action, filename, line), accesses in tally.items()
-        ]
+    def add_lines(self, tally: LineTally, participant: int = 0, plain_work: bool = False) -> None:
+        """With `plain_work`, they are what a pattern's code read of ordinary data, which no budget limits."""
+        share, cell = self.interval.shares[participant], self.actions.cell
+        (share.plain_work if plain_work else share.lines).extend(
+            LineCount(action, file_label(file, cell), line, linecache.getline(file, line).rstrip(), accesses, function)
+            for (action, file, line, function), accesses in tally.items()
+        )
 
     def finish(self) -> TestRun:
         """Write down the actions, while their source can still be read."""

@@ -1,7 +1,7 @@
 """What a run measured. Numbers and text only, so that a measurement keeps no runtime alive."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from readbudget.measurement.records import OUTCOMES, AttemptLog, Record
 
@@ -18,11 +18,15 @@ Kind = Literal[
     "coordinator",
     "row",
     "call",
+    "callback",
 ]
-PER_RUN_KINDS: frozenset[Kind] = frozenset({"computed", "effect", "render", "assertion", "coordinator", "row", "call"})
+PER_RUN_KINDS: frozenset[Kind] = frozenset(
+    {"computed", "effect", "render", "assertion", "coordinator", "row", "call", "callback"}
+)
 
-IntervalKind = Literal["initialization", "action", "assertion", "render", "settle", "call", "teardown"]
-LimitName = Literal["total", "per_run"]
+IntervalKind = Literal["initialization", "action", "assertion", "render", "settle", "call", "click", "fill", "teardown"]
+LimitName = Literal["total", "per_run", "runs"]
+LIMIT_NAMES: tuple[LimitName, ...] = get_args(LimitName)
 ProblemKind = Literal["assertion", "error", "declaration", "incomplete"]
 
 
@@ -41,6 +45,12 @@ class Action(NamedTuple):
     file: str  # a bare file name; empty for the cell under test
     line: int  # 0 when there is no source
     code: str  # the function's text, from `line` on
+    column: int = 0  # where that text ends, which tells two lambdas on a line apart; 0 without a function of its own
+
+    @property
+    def definition(self) -> "Action":
+        """What `runs` goes by. It is the same for one function under any name."""
+        return self._replace(name="") if self.column else self
 
     @property
     def source(self) -> str:
@@ -82,6 +92,16 @@ class LineCount(NamedTuple):
     line: int
     text: str
     accesses: int
+    function: str = ""  # the qualified name of the function that holds the line
+
+
+class Uncounted(NamedTuple):
+    """A function of the user's that ran, and whose accesses could not be counted."""
+
+    name: str
+    file: str
+    line: int
+    reason: str  # a clause, such as "it has no source"
 
 
 class Limits(NamedTuple):
@@ -89,6 +109,7 @@ class Limits(NamedTuple):
 
     total: int | None = None
     per_run: int | None = None
+    runs: int | None = None
 
 
 class Problem(NamedTuple):
@@ -106,6 +127,7 @@ class Share:
     attempts: AttemptLog = field(default_factory=AttemptLog)
     lines: list[LineCount] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    plain_work: list[LineCount] = field(default_factory=list)  # of a pattern under a sweep; no budget limits it
 
 
 @dataclass(slots=True)
@@ -120,6 +142,9 @@ class Interval:
     skipped: bool = False
     incomplete: bool = False  # it never settled; one of its shares has the problem that says why
     seconds: float = 0.0
+    cpu_seconds: float = 0.0  # taken only under a sweep
+    uncounted: list[Uncounted] = field(default_factory=list)
+    priced_libraries: list[str] = field(default_factory=list)  # those that were called, but not looked into
 
 
 @dataclass(slots=True)
@@ -132,12 +157,14 @@ class TestRun:
     variant: str = ""  # pytest's parameter id; the test is then shown as `name[variant]`
     params: dict[str, str] = field(default_factory=dict)  # the repr of each parameter given
     participants: tuple[str, ...] = ()  # empty for an ordinary test
-    expect_fail: tuple[str, ...] = ()  # "total", "per_run" or both
+    expect_fail: tuple[str, ...] = ()  # some of LIMIT_NAMES
     accounting: bool = True  # when False there are no attempts, and so no limit can be judged
     finished: bool = False  # every step was reached
     actions: list[Action] = field(default_factory=list)
     intervals: list[Interval] = field(default_factory=list)
     undemanded: list[int] = field(default_factory=list)  # actions: the computeds that nothing ever demanded
+    unmounted: list[str] = field(default_factory=list)  # the UI that shows data and was never mounted
+    lines_asked: bool = False  # plain code always has its lines counted; this shows them even if it passes
 
     @property
     def title(self) -> str:
@@ -156,3 +183,5 @@ class Measurement:
     problems: list[Problem] = field(default_factory=list)  # of the module itself; its tests then did not run
     notes: list[str] = field(default_factory=list)  # shown with the verdict
     arguments: list[str] = field(default_factory=list)  # the command-line options that reproduce this run
+    # What the file's `read_budgets` works out to, so that writing limits back can leave the unchanged ones alone.
+    declared: dict[str, Any] | None = field(default=None, compare=False)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 HEAT_WIDTH = 8
 BAR_WIDTH = 9
 MAX_TITLE = 40
+_COLOUR_CODES = {"PASSED": 32, "FAILED": 31, "EXPECTED FAILURE": 33}
 _BAR_CHARACTERS = "█░│"
 _ASCII_BARS = str.maketrans(_BAR_CHARACTERS, "#.|")
 
@@ -64,17 +65,17 @@ def _under(heading: str, lines: Sequence[str]) -> str:
     return "\n".join([heading, *(f"  {line}".rstrip() for line in lines)])
 
 
-def _word(word: str, passed: bool, colour: bool) -> str:
-    return f"\x1b[1;{32 if passed else 31}m{word}\x1b[0m" if colour else word
+def _word(word: str, colour: bool) -> str:
+    return f"\x1b[1;{_COLOUR_CODES[word]}m{word}\x1b[0m" if colour else word
 
 
 def _banner_text(banner: Banner, colour: bool) -> str:
-    subject = f"{_word(banner.word, banner.passed, colour)} {banner.path}".rstrip()
+    subject = f"{_word(banner.word, colour)} {banner.path}".rstrip()
     return _under(f"{subject}: {banner.text}", banner.detail.splitlines())
 
 
 def _test_text(test: TestDiagnostic, colour: bool) -> str:
-    top = [f"{_word(test.word, test.test.passed, colour)} {test.headline}", *_table(test.rows), *test.footnotes]
+    top = [f"{_word(test.word, colour)} {test.headline}", *_table(test.rows), *test.footnotes]
     blocks = ["\n".join(top), *map(paragraph_text, test.paragraphs), listing_text(test.listing), "\n".join(test.notes)]
     return "\n\n".join(filter(None, blocks))
 
@@ -83,21 +84,23 @@ def _table(rows: Sequence[IntervalRow]) -> list[str]:
     if not rows:
         return []
     scale = max(row.total.measured for row in rows)
-    totals, runs = _column([row.total for row in rows]), _column([row.max_run for row in rows])
-    table = [["interval", "participant", "total / limit", "largest run / limit", ""]]
-    for row, total, run, above in zip(rows, totals, runs, [None, *rows], strict=False):
-        title = row.title if len(row.title) <= MAX_TITLE else row.title[: MAX_TITLE - 3] + "..."
-        repeated = above is not None and above.title == row.title
-        status = "" if row.status == "passed" else row.status
-        table.append(["" if repeated else title, row.participant, f"{_bar(row.total, scale)}   {total}", run, status])
-    if not any(row.participant for row in rows):
-        table = [[line[0], *line[2:]] for line in table]
-    return aligned(table)
+    titles = [row.title if len(row.title) <= MAX_TITLE else row.title[: MAX_TITLE - 3] + "..." for row in rows]
+    totals = _column([row.total for row in rows])
+    columns = {
+        "interval": ["" if at and row.title == rows[at - 1].title else titles[at] for at, row in enumerate(rows)],
+        "participant": [row.participant for row in rows],
+        "total / limit": [f"{_bar(row.total, scale)}   {total}" for row, total in zip(rows, totals, strict=True)],
+        "largest run / limit": _column([row.max_run for row in rows]),
+        "most runs / limit": _column([row.runs for row in rows]),
+        "": ["" if row.status == "passed" else row.status for row in rows],
+    }
+    return aligned(list(zip(*([heading, *cells] for heading, cells in columns.items() if any(cells)), strict=True)))
 
 
-def _column(gauges: Sequence[Gauge]) -> list[str]:
-    width = max(len(f"{gauge.measured:,}") for gauge in gauges)
-    return [" " * (width - len(f"{gauge.measured:,}")) + gauge.text for gauge in gauges]
+def _column(gauges: Sequence[Gauge | None]) -> list[str]:
+    """The counts line up at their right ends, and their limits follow."""
+    width = max((len(f"{gauge.measured:,}") for gauge in gauges if gauge), default=0)
+    return [" " * (width - len(f"{gauge.measured:,}")) + gauge.text if gauge else "" for gauge in gauges]
 
 
 def _bar(gauge: Gauge, scale: int) -> str:

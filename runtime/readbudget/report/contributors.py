@@ -20,7 +20,7 @@ def list_contributors(shown: Sequence[Contributor], every: Sequence[Contributor]
     """`shown` as items, and one more for the rest of `every`. With `named`, each starts with its participant."""
     items = [describe(each, named) for each in shown]
     if left_out := sum(each.accesses for each in every) - sum(each.accesses for each in shown):
-        others = sum(each.accesses > 0 for each in every) - len(shown)
+        others = sum(each.accesses > 0 for each in every) - sum(each.accesses > 0 for each in shown)
         items.append(Item(left_out, "", "", f"in {plural(others, 'other action')}"))
     return tuple(items)
 
@@ -40,15 +40,18 @@ def describe(contributor: Contributor, named: bool) -> Item:
 def why_it_ran(contributor: Contributor) -> str:
     """Its causes, first builds, retries and reruns that changed nothing. It is empty for a handler's one run."""
     clauses = []
-    if contributor.first_builds and contributor.reactive and contributor.action.kind not in ("assertion", "call"):
+    if (
+        contributor.first_builds
+        and contributor.reactive
+        and contributor.action.kind not in ("assertion", "call", "callback")
+    ):
         every = "first build" if contributor.runs == 1 else "all first builds"
         some = plural(contributor.first_builds, "first build")
         clauses.append(every if contributor.first_builds == contributor.runs else some)
     if contributor.causes and contributor.reactive:
-        names = [one_line(cause) for cause, _ in contributor.causes[:2]]
-        if len(contributor.causes) > 2:
-            names.append(plural(len(contributor.causes) - 2, "other value"))
-        clauses.append(f"{'the rest ' if clauses else ''}because {' or '.join(names)} changed")
+        changed = _either([cause for cause, _ in contributor.causes])
+        written = f" (after a write to {_either(contributor.first_causes)})" if contributor.first_causes else ""
+        clauses.append(f"{'the rest ' if clauses else ''}because {changed} changed{written}")
     if contributor.retries:
         clauses.append(plural(contributor.retries, "retry", "retries"))
     text = ", ".join(clauses)
@@ -56,3 +59,8 @@ def why_it_ran(contributor: Contributor) -> str:
         subject = "it" if contributor.runs == 1 else f"{contributor.unchanged:,}"
         text += f"{'; ' if text else ''}{subject} gave the same result as before"
     return text
+
+
+def _either(causes: Sequence[str]) -> str:
+    more = [plural(len(causes) - 2, "other value")] if len(causes) > 2 else []
+    return " or ".join([*map(one_line, causes[:2]), *more])

@@ -1,9 +1,12 @@
 """What a report says, as data. The text and the HTML lay out these same parts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from readbudget.budgets.declare import CallBudget
+from readbudget.budgets.judge import uncounted_lines
+from readbudget.budgets.literals import literal_source
 from readbudget.budgets.verdicts import Failure, TestVerdict, Verdict
 from readbudget.report.listing import SourceListing, listing_of
 from readbudget.report.paragraphs import PROBLEM_NAMES, paragraphs_of
@@ -14,7 +17,7 @@ from readbudget.wording import one_line, plural, some_of
 
 class TestDiagnostic(NamedTuple):
     test: TestVerdict
-    word: str  # "PASSED" or "FAILED"
+    word: str  # "PASSED", "FAILED" or "EXPECTED FAILURE"
     headline: str  # "cart: 1 of 4 limits exceeded"
     rows: list[IntervalRow]  # none if the test was not measured
     footnotes: list[str]  # what the table left out
@@ -54,15 +57,38 @@ def diagnose(verdict: Verdict, verbose: bool = False) -> Diagnostic:
 
 
 def diagnose_test(test: TestVerdict, verbose: bool = False) -> TestDiagnostic:
-    rows, footnotes = table_of(test, verbose) if test.run.accounting else ([], [])
+    rows, footnotes = table_of(test, verbose)
     paragraphs, unexplained = paragraphs_of(test, verbose)
     notes = [f"{plural(unexplained, 'more failure')} not shown: see report.failures, or use -v."] if unexplained else []
-    if test.run.undemanded:
-        actions = [test.run.actions[index] for index in dict.fromkeys(test.run.undemanded)]
-        names = [one_line(action.name) + (f" ({action.source})" if action.source else "") for action in actions]
-        notes.append(f"Never demanded, so no budget covers: {some_of(names, verbose)}.")
+    notes += _blind_spots(test, verbose)
     listing = listing_of(test, verbose)
-    return TestDiagnostic(test, verdict_word(test.passed), headline(test), rows, footnotes, paragraphs, listing, notes)
+    return TestDiagnostic(test, word_of(test), headline(test), rows, footnotes, paragraphs, listing, notes)
+
+
+def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
+    """Notes on the work that the counts leave out."""
+    run = test.run
+    if actions := [run.actions[index] for index in dict.fromkeys(run.undemanded)]:
+        names = [one_line(action.name) + (f" ({action.source})" if action.source else "") for action in actions]
+        yield f"Never demanded, so no budget covers: {some_of(names, verbose)}."
+    if run.unmounted:
+        names = list(map(one_line, run.unmounted))
+        yield f"Never mounted, so no budget covers: {some_of(names, verbose)}. Pass it to mount()."
+    named = {each for interval in test.intervals if interval.enforced for each in interval.interval.uncounted}
+    if others := [each for each in test.uncounted if each not in named]:  # a failure names the rest
+        yield f"This code ran uncounted, and would fail any budget:\n{uncounted_lines(others)}"
+    if libraries := sorted({one_line(name) for each in run.intervals for name in each.priced_libraries}):
+        in_cell = isinstance(test.declaration, CallBudget) and test.declaration.entrance == "cell"
+        listed = f"libraries=[{literal_source(libraries[0])}]"
+        option = "--libraries" if in_cell else f"libraries=True, or a list such as {listed}"
+        yield (
+            f"Priced by the call, and not looked into: {some_of(libraries, verbose)}. "
+            f"To count the reads inside a library, such as an ORM's lazy loads, give {option}."
+        )
+
+
+def word_of(test: TestVerdict) -> str:
+    return "EXPECTED FAILURE" if test.failed_as_expected else verdict_word(test.passed)
 
 
 def verdict_word(passed: bool) -> str:
@@ -71,14 +97,17 @@ def verdict_word(passed: bool) -> str:
 
 def summary_line(verdict: Verdict) -> str:
     """A whole report in one line."""
-    word, tests = verdict_word(verdict.passed), verdict.tests
-    return f"{word} {headline(tests[0])}" if len(tests) == 1 and not verdict.problems else f"{word}: {_tally(verdict)}"
+    if len(tests := verdict.tests) == 1 and not verdict.problems:
+        return f"{word_of(tests[0])} {headline(tests[0])}"
+    return f"{verdict_word(verdict.passed)}: {_tally(verdict)}"
 
 
 def _tally(verdict: Verdict) -> str:
     clauses = _count_problems(verdict.problems)
     if tests := verdict.tests:
         passed = f"{sum(test.passed for test in tests):,} of {plural(len(tests), 'test')} passed"
+        if expected := sum(test.failed_as_expected for test in tests):
+            passed += f" ({expected:,} by failing as expected)"
         clauses += [passed, f"{plural(sum(test.enforced for test in tests), 'limit')} enforced"]
     return ", ".join(clauses)
 
@@ -95,13 +124,17 @@ def why_failed(verdict: Verdict, expect_any: bool = False) -> str:
 def headline(test: TestVerdict) -> str:
     """What follows PASSED or FAILED: `cart: 1 of 4 limits exceeded`."""
     enforced, expected = test.enforced, " and ".join(test.run.expect_fail)
-    if test.exceeded:
+    if test.exceeded and test.is_call:
+        limits = ", ".join(failure.message for failure in test.failures if failure.over_budget)
+    elif test.exceeded:
         limits = f"{test.exceeded:,} of {plural(enforced, 'limit')} exceeded"
     elif enforced:
         limits = f"{plural(enforced, 'limit')} enforced"
     else:
         limits = "0 limits enforced" if test.declared else "no budgets declared"
         limits += ": measured only" if test.run.accounting else ": not measured"
+    if test.is_call and test.run.accounting and not any(failure.kind == "total" for failure in test.failures):
+        limits = f"{plural(sum(each.total for each in test.intervals), 'access', 'accesses')}, {limits}"
     if expected:
         limits += f", as expected ({expected})" if test.passed else f", but exactly {expected} was expected to fail"
     return f"{one_line(test.title)}: {', '.join([*_count_problems(test.malfunctions), limits])}"

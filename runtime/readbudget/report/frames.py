@@ -71,12 +71,13 @@ def attempts_where(verdict: Verdict, frame: pd.DataFrame, wanted: Sequence[bool]
 def intervals(verdict: Verdict) -> pd.DataFrame:
     count = "int64" if all(test.run.accounting for test in verdict.tests) else "Int64"
     types = {"label": str, "status": str, "total": count, "total_limit": "Int64"}
-    types |= {"max_run": count, "per_run_limit": "Int64", "attempts": count}
+    types |= {"max_run": count, "per_run_limit": "Int64", "attempts": count, "most_runs": count, "runs_limit": "Int64"}
     rows = []
     for test, each, share in _shares(verdict):
         costs = share.costs
-        total, max_run, number = (costs.total, costs.max_run, costs.attempts) if test.run.accounting else [None] * 3
-        counts = (total, each.limits.total, max_run, each.limits.per_run, number)
+        measured = (costs.total, costs.max_run, costs.attempts, costs.most_runs)
+        total, max_run, number, most_runs = measured if test.run.accounting else [None] * 4
+        counts = (total, each.limits.total, max_run, each.limits.per_run, number, most_runs, each.limits.runs)
         rows.append((test.title, share.participant, each.interval.name, each.interval.label, share.status, *counts))
     return typed_frame(rows, types)
 
@@ -89,12 +90,15 @@ def actions(verdict: Verdict) -> pd.DataFrame:
             *(part.action.name, part.action.source, part.action.kind),
             *(part.runs, part.accesses, part.max_run, part.first_builds, part.unchanged),
             part.causes[0][0] if part.causes else "",
+            next(iter(part.first_causes), part.causes[0][0] if part.causes else ""),
         )
         for test, each, share in _shares(verdict)
         for part in share.costs.contributors
     ]
-    types = {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str}
-    return typed_frame(rows, types)
+    return typed_frame(
+        rows,
+        {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str, "first_cause": str},
+    )
 
 
 def failures(verdict: Verdict) -> pd.DataFrame:
@@ -114,11 +118,12 @@ def lines(verdict: Verdict) -> pd.DataFrame:
         (
             *(test.title, share.participant, each.interval.name),
             *(test.run.actions[line.action].name, source_label(line.file, line.line), line.text, line.accesses),
+            line.function.replace(".<locals>", ""),
         )
         for test, each, share in _shares(verdict)
         for line in share.share.lines
     ]
-    return typed_frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64"})
+    return typed_frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64", "function": str})
 
 
 def _shares(verdict: Verdict) -> Iterator[tuple[TestVerdict, IntervalVerdict, ShareVerdict]]:

@@ -25,7 +25,7 @@ class Line(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    heading: str  # empty if every line is in the cell under test
+    heading: str  # their function and file; empty if every line is at the top level of the cell under test
     lines: list[Line]
 
 
@@ -38,33 +38,53 @@ class SourceListing(NamedTuple):
 def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None:
     """The hottest lines of the intervals that are over budget, or else of the whole test. None without line counts."""
     over = [each for each in test.intervals if any(failure.over_budget for failure in each.failures)]
+    # Plain code always has line counts, which would crowd the report of every passing step.
+    wanted = over or verbose or test.is_call or test.run.lines_asked
+    intervals = [each for each in over or test.intervals if wanted or each.interval.kind != "call"]
     counts: Counter[_Place] = Counter()
     readers: dict[_Place, Action] = {}
-    for interval in over or test.intervals:
-        for share in interval.shares:
-            for action, file, line, text, accesses in share.share.lines:
-                counts[file, line, text] += accesses
-                readers[file, line, text] = test.run.actions[action]
+    functions: dict[_Place, str] = {}
+    for each in (line for interval in intervals for share in interval.shares for line in share.share.lines):
+        if each.accesses:
+            counts[place := (each.file, each.line, each.text)] += each.accesses
+            readers[place], functions[place] = test.run.actions[each.action], _function_name(each.function)
     total = counts.total()
     if not total:
         return None
+
     hottest = dict(counts.most_common(None if verbose else MAX_HOT_LINES))
-    shown: dict[str, set[_Place]] = {}
+    shown: dict[_Place, str] = {}  # with the function that each is listed under
     for place in hottest:
-        shown.setdefault(place[0], set()).update([place, *_context(place, readers[place])])
-    most = max(hottest.values())
-    unnamed = "this cell" * (len(shown) > 1)
+        for line in (place, *_context(place, readers[place])):
+            shown.setdefault(line, functions.get(line, functions[place]))
+    groups: dict[tuple[str, str], list[_Place]] = {}
+    for place, function in shown.items():
+        groups.setdefault((place[0], function), []).append(place)
     excerpts = [
-        Excerpt(one_line(file) or unnamed, _lines(sorted(places), counts, most, total))
-        for file, places in shown.items()
+        Excerpt(
+            _heading(*group) or "this cell" * (len(groups) > 1),
+            _lines(sorted(places), counts, max(hottest.values()), total),
+        )
+        for group, places in groups.items()
     ]
 
-    scope = "the whole test"
+    scope = " in the whole test"
     if over:
-        scope = one_line(over[0].title) if len(over) == 1 else f"the {len(over):,} intervals over budget"
-    rest = [accesses for place, accesses in counts.items() if place not in shown.get(place[0], ())]
+        scope = f" in {one_line(over[0].title)}" if len(over) == 1 else f" in the {len(over):,} intervals over budget"
+    rest = [accesses for place, accesses in counts.items() if place not in shown]
     footnote = f"{plural(sum(rest), 'access', 'accesses')} on {plural(len(rest), 'other line')}" if rest else ""
-    return SourceListing(f"Accesses by line in {scope}, {total:,} in all", excerpts, footnote)
+    return SourceListing(f"Accesses by line{'' if test.is_call else scope}, {total:,} in all", excerpts, footnote)
+
+
+def _function_name(qualified: str) -> str:
+    """A lambda or a comprehension goes by the function that it is in, and top-level code by no name."""
+    return ".".join(part for part in qualified.split(".") if not part.startswith("<"))
+
+
+def _heading(file: str, function: str) -> str:
+    """`unique, in shop.py`. A cell's label names its last function, which may have nothing to do with these lines."""
+    place = "a notebook cell" if file.partition("[")[0] == "notebook" else file
+    return ", in ".join(map(one_line, filter(None, (function, place))))
 
 
 def _context(place: _Place, action: Action) -> list[_Place]:

@@ -14,6 +14,7 @@ PROBLEM_NAMES = {
     "error": "error",
     "declaration": "declaration error",
     "incomplete": "incomplete run",
+    "uncounted": "incomplete count",
 }
 
 
@@ -53,21 +54,31 @@ def paragraphs_of(test: TestVerdict, verbose: bool) -> tuple[list[Paragraph], in
         groups = earliest[:-1][: MAX_PARAGRAPHS - 1] + earliest[-1:] + worst_first[:MAX_PARAGRAPHS]
     groups.sort(key=lambda group: group[0].position)
     mentioned = sum(len(case.failures) for group in groups for case in group)
-    return [_paragraph(group, verbose) for group in groups], len(test.failures) - mentioned
+    shares = (share for each in test.intervals for share in each.shares)
+    if test.is_call and any(each.share.lines and len(each.costs.contributors) < 2 for each in shares):
+        # Its headline and its lines say all there is to say of its limits.
+        groups = [group for group in groups if not group[0].failures[0].over_budget]
+    paragraphs = [_paragraph(group, verbose, test.is_call) for group in groups]
+    return paragraphs, len(test.failures) - mentioned
 
 
 def _excess(case: _Case) -> float:
     return max((failure.measured or 0) / ((failure.limit or 0) + 1) for failure in case.failures)
 
 
-def _paragraph(group: Sequence[_Case], verbose: bool) -> Paragraph:
+def _paragraph(group: Sequence[_Case], verbose: bool, call: bool) -> Paragraph:
+    """A call has no steps to tell apart, and its headline has stated the limits that it broke."""
     (_, interval, failures), *others = group
     first = failures[0]
     if interval is not None and first.over_budget:
-        paragraph = explain_excess(interval, failures, 4 * MAX_CONTRIBUTORS if verbose else MAX_CONTRIBUTORS)
+        paragraph = explain_excess(
+            interval, failures, 4 * MAX_CONTRIBUTORS if verbose else MAX_CONTRIBUTORS, stated=not call
+        )
     else:
         what = PROBLEM_NAMES[first.kind] if first.interval or first.kind != "assertion" else "unmet expectation"
-        paragraph = Paragraph(f"{first.place or one_line(first.test)}: {what}", detail=first.message)
+        paragraph = Paragraph(
+            f"{one_line(first.test) if call or not first.place else first.place}: {what}", detail=first.message
+        )
     places = [f"{case.failures[0].interval} ({one_line(case.failures[0].participant)})" for case in others]
     return paragraph._replace(
         remark=f"Also in {some_of([place.removesuffix(' ()') for place in places], verbose)}." if others else ""

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from readbudget.budgets.costs import RunCosts, costs_of
-from readbudget.budgets.declare import CallBudget, Declaration, name_hint, parse_declaration
+from readbudget.budgets.declare import CallBudget, Declaration, parse_declaration
 from readbudget.budgets.judge import Part, judge
-from readbudget.budgets.verdicts import Verdict
+from readbudget.budgets.verdicts import Verdict, named
 from readbudget.errors import UsageError
-from readbudget.measurement.model import Measurement
+from readbudget.measurement.model import LIMIT_NAMES, Measurement
 from readbudget.wording import Printable
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Report(Printable):
     """A measurement and its declaration for each module."""
 
     value: Any
-    """Under `measure`, a snapshot of what the function returned. It is not saved."""
+    """Under `measure`, what the function returned. It is not saved."""
 
     def __init__(self, measurement: Measurement, declaration: Declaration | None, value: Any = None) -> None:
         self.parts = (Part(measurement, declaration),)
@@ -89,6 +90,24 @@ class Report(Printable):
         report._costs = self._costs
         return report
 
+    def expecting_excess(self) -> Report:
+        """The report as a bare `--expect-fail` shows it: a test that only exceeded limits was expected to."""
+        parts = []
+        for module in self.verdict.modules:
+            runs = [
+                replace(
+                    test.run,
+                    expect_fail=tuple(name for name in LIMIT_NAMES if any(each.kind == name for each in test.failures)),
+                )
+                if not test.passed and all(each.over_budget for each in test.failures)
+                else test.run
+                for test in module.tests
+            ]
+            parts.append(Part(replace(module.measurement, tests=runs), module.declaration))
+        report = self._of(parts, self.value)
+        report._costs = self._costs
+        return report
+
     def suggest(self, headroom: float = 0.1) -> Suggestion:
         """A declaration that this run passes, tight for each label: a dict, whose `source` is ready to paste.
 
@@ -100,16 +119,16 @@ class Report(Printable):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the report as JSON. The file is replaced whole or not at all."""
-        from readbudget.report.saved import save
+        from readbudget.report.saved import encode, write
 
-        save(self.verdict, path)
+        write(path, encode(self.verdict))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Report:
         """Read a report written by `save`, `--json` or `--readbudget-json`."""
-        from readbudget.report.saved import load
+        from readbudget.report.saved import decode, read
 
-        return cls._of(load(path))
+        return cls._of(decode(read(path), path))
 
     def text(self, verbose: bool = False, colour: bool = False) -> str:
         """The diagnostic. With `verbose` nothing is left out, and with `colour` it has a terminal's colour codes."""
@@ -151,7 +170,7 @@ class Report(Printable):
 
     @cached_property
     def lines(self) -> DataFrame:
-        """A row for each source line that made accesses. It is empty unless the run had `lines=True`."""
+        """A row for each source line that made accesses. For a pattern it is empty unless the run had `lines=True`."""
         return self._frame("lines")
 
     @cached_property
@@ -167,16 +186,11 @@ class Report(Printable):
         return self._frame("attempts")
 
     def __getitem__(self, name: str) -> DataFrame:
-        """The attempts of the interval with this name, or else of every step with this label."""
+        """The attempts of the interval with this name or title, or else of every step with this label."""
         from readbudget.report.frames import attempts_where
 
-        intervals = [each.interval for test in self.verdict.tests for each in test.intervals]
-        for attribute in ("name", "label"):
-            wanted = [bool(name) and getattr(interval, attribute) == name for interval in intervals]
-            if any(wanted):
-                return attempts_where(self.verdict, self._private_attempts, wanted)
-        names = [text for interval in intervals for text in (interval.name, interval.label) if text]
-        raise KeyError(f"No interval or label is called {name!r}. {name_hint(str(name), names, 'names')}")
+        wanted = named(name, [each for test in self.verdict.tests for each in test.intervals], KeyError)
+        return attempts_where(self.verdict, self._private_attempts, wanted)
 
     __iter__ = None  # without this, Python would iterate by calling `report[0]`
 

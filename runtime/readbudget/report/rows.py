@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, Status, TestVerdict
 from readbudget.wording import one_line, plural
@@ -16,14 +16,24 @@ class IntervalRow(NamedTuple):
 
     title: str  # "step 1 set_qty"
     participant: str  # empty in an ordinary test; "(sum)" for the row that a summed total is judged on
-    status: Status
+    status: Status | Literal["expected"]  # which stands for "failed" in a test that failed as expected
     total: Gauge
     max_run: Gauge
     shares: Sequence[ShareVerdict]  # those that it covers
+    runs: Gauge | None = None  # only where `runs` is limited
 
 
 def table_of(test: TestVerdict, verbose: bool) -> tuple[list[IntervalRow], list[str]]:
-    """The rows, and footnotes on what was left out."""
+    """The rows, and footnotes on what was left out. A call has no table, since its headline holds its one count."""
+    if test.is_call or not test.run.accounting:
+        return [], []
+    rows, footnotes = _rows_shown(test, verbose)
+    if test.failed_as_expected:
+        rows = [row._replace(status="expected") if row.status == "failed" else row for row in rows]
+    return rows, footnotes
+
+
+def _rows_shown(test: TestVerdict, verbose: bool) -> tuple[list[IntervalRow], list[str]]:
     if verbose:
         return [row for interval in test.intervals for row in interval_rows(interval)], []
     # A passing assertion is only counted, unless it is where the accesses are.
@@ -70,7 +80,13 @@ def interval_rows(interval: IntervalVerdict, most: int | None = None) -> list[In
     shown = {share.participant for share in ranked[:most]}
     rows = [
         IntervalRow(
-            title, one_line(each.participant), each.status, each.gauges["total"], each.gauges["per_run"], [each]
+            title,
+            one_line(each.participant),
+            each.status,
+            each.gauges["total"],
+            each.gauges["per_run"],
+            [each],
+            each.gauges.get("runs"),
         )
         for each in shares
         if each.participant in shown

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import stat
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,17 +11,20 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from readbudget.budgets.declare import MAX_LIMIT, CallBudget, limits_dict, parse_declaration, parse_limits
+from readbudget.budgets.declare import MAX_LIMIT, CallBudget, Entrance, limits_dict, parse_declaration, parse_limits
 from readbudget.budgets.judge import Part
 from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
 from readbudget.measurement.model import Action, Interval, LimitName, Measurement, Share, TestRun
 from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog, Record
+from readbudget.report.upgrade import upgraded
 
 FORMAT = "readbudget-report"
-VERSION = 1
+VERSION = 2
 
+_START = 200  # bytes, which hold the name of the format
+_OURS = re.compile(r'\s*{\s*"format"\s*:\s*"readbudget-')
 _Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_LIMIT)]
 _T = TypeVar("_T")
 _list: Any = list.__class_getitem__  # `list[...]`, for the classes that are made below
@@ -32,9 +37,8 @@ def _schema(record: type, /, **changes: Any) -> Any:
 
 
 _Header: Any = msgspec.defstruct("Header", [("format", str, ""), ("version", int, 0)])
-_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(
-    COLUMNS, list[_Count]
-) | {  # `cause` is an index into the share's `causes`
+# `cause` is an index into the share's `causes`.
+_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(COLUMNS, list[_Count]) | {
     "outcome": list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]],
     "changed": list[Literal[0, 1]],
     "seconds": list[float],
@@ -47,22 +51,42 @@ _Interval = _schema(Interval, shares=_list(_Share), override=dict[str, int] | No
 _Test = _schema(
     TestRun, expect_fail=tuple[LimitName, ...], undemanded=list[_Count], intervals=_list(_Interval), passed=bool
 )
-_Module = _schema(Measurement, absolute_path=None, tests=_list(_Test), declaration=dict[str, Any] | None)
+_Module = _schema(
+    Measurement,
+    absolute_path=None,
+    declared=None,
+    tests=_list(_Test),
+    declaration=dict[str, Any] | None,
+    entrance=Entrance | None,  # set if the declaration is a call's budget
+)
 _File = _schema(_Header, format=str, version=int, passed=bool, modules=_list(_Module))
 
 
 def check_target(path: str | PathLike[str], asker: str) -> None:
-    """Refuse a path that was surely meant as a test to run: saving there would destroy it."""
+    """Refuse a path where saving would destroy something, or that was surely meant as a test to run."""
     given = os.fspath(path)
-    target = os.path.realpath(os.path.expanduser(given))
-    if target.lower().endswith((".py", ".ipynb")) or "::" in given or os.path.isdir(target):
+    target = os.path.expanduser(given)
+    if os.path.realpath(target).lower().endswith((".py", ".ipynb")) or "::" in given or os.path.isdir(target):
         raise UsageError(f"{asker} needs a file to write, such as report.json, not {given!r}.")
+    try:
+        if not stat.S_ISREG(os.stat(target).st_mode):
+            return
+        with open(target, "rb") as file:
+            start = file.read(_START)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise UsageError(f"{asker} cannot use {given}: {error.strerror}.") from None
+    empty = len(start) < _START and not start.strip()
+    if not empty and not _OURS.match(start.decode(json.detect_encoding(start), "replace")):
+        raise UsageError(
+            f"{asker} will not replace {given}, which is not a saved report. Delete it, or choose another name."
+        )
 
 
-def save(verdict: Verdict, path: str | PathLike[str]) -> None:
-    check_target(path, "save()")
+def write(path: str | PathLike[str], data: bytes, asker: str = "save()") -> None:
+    check_target(path, asker)
     target = Path(path).expanduser()
-    data = msgspec.json.encode(_File(FORMAT, VERSION, verdict.passed, [_save_module(each) for each in verdict.modules]))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, data)
@@ -70,24 +94,35 @@ def save(verdict: Verdict, path: str | PathLike[str]) -> None:
         raise UsageError(f"Cannot save the report as {path}: {error.strerror}.") from None
 
 
-def load(path: str | PathLike[str]) -> list[Part]:
+def read(path: str | PathLike[str]) -> bytes:
     try:
-        data = Path(path).expanduser().read_bytes()
+        return Path(path).expanduser().read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def encode(verdict: Verdict) -> bytes:
+    return msgspec.json.encode(_File(FORMAT, VERSION, verdict.passed, [_save_module(each) for each in verdict.modules]))
+
+
+def decode(data: bytes, path: str | PathLike[str]) -> list[Part]:
+    """`path` is for messages."""
     remedy = "Make one with `readbudget test --json FILE` or `report.save(path)`."
     try:
         text = data.decode(json.detect_encoding(data))
         header = msgspec.json.decode(text, type=_Header)
-        if header.format == FORMAT and header.version == VERSION:
-            return [_load_module(module) for module in msgspec.json.decode(text, type=_File).modules]
+        if header.format == FORMAT and 1 <= header.version <= VERSION:
+            current = text if header.version == VERSION else upgraded(text)
+            return [_load_module(module) for module in msgspec.json.decode(current, type=_File).modules]
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        if FORMAT.encode() in data[:200]:
+        if FORMAT.encode() in data[:_START]:
             raise UsageError(f"{path} is a saved report, but damaged or cut short: {error}. {remedy}") from None
         raise UsageError(f"{path} is not a saved report: {error}. {remedy}") from None
+    if header.format == "readbudget-sweep":
+        raise UsageError(f"{path} is a saved sweep, and not a report. Open it with `Sweep.load(path)`.")
     if header.format == FORMAT and header.version > VERSION:
         raise UsageError(
-            f"{path} is in version {header.version} of the report format, and this readbudget reads version {VERSION}. "
+            f"{path} is in version {header.version} of the report format, and this readbudget reads up to {VERSION}. "
             "Upgrade readbudget-ipy to load it."
         )
     raise UsageError(f'{path} is not a saved report: it lacks "format": "{FORMAT}" and a version. {remedy}')
@@ -95,7 +130,14 @@ def load(path: str | PathLike[str]) -> list[Part]:
 
 def _save_module(module: ModuleVerdict) -> Any:
     declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
-    return _save(_Module, module.measurement, declaration=declaration, tests=[_save_test(t) for t in module.tests])
+    entrance = module.declaration.entrance if isinstance(module.declaration, CallBudget) else None
+    return _save(
+        _Module,
+        module.measurement,
+        declaration=declaration,
+        entrance=entrance,
+        tests=[_save_test(t) for t in module.tests],
+    )
 
 
 def _save_test(test: TestVerdict) -> Any:
@@ -134,11 +176,9 @@ def _encodable(value: Any) -> Any:
 
 def _load_module(module: Any) -> Part:
     declaration = None if module.declaration is None else parse_declaration(module.declaration, "declaration")
-    measurement = _load(Measurement, module, tests=[_load_test(test) for test in module.tests])
-    for call in (each for test in measurement.tests for each in test.intervals if each.kind == "call"):
-        budget = CallBudget.of(call.override)  # earlier releases saved it as the interval's own
-        declaration, call.override = budget if budget.steps else budget.restated(declaration or {}), None
-    return Part(measurement, declaration)
+    if module.entrance is not None:
+        declaration = CallBudget.of(None, module.entrance).restated(declaration or {})
+    return Part(_load(Measurement, module, tests=[_load_test(test) for test in module.tests]), declaration)
 
 
 def _load_test(test: Any) -> TestRun:
@@ -162,7 +202,7 @@ def _load_share(share: Any, actions: list[Action]) -> Share:
         raise ValueError("the columns of its attempts differ in length")
     _check_indexes(columns["action"], actions, "an attempt's action")
     _check_indexes(columns["cause"], share.causes, "an attempt's cause")
-    _check_indexes([line.action for line in share.lines], actions, "a line's action")
+    _check_indexes([line.action for line in share.lines + share.plain_work], actions, "a line's action")
     columns["cause"] = list(map(share.causes.__getitem__, columns["cause"]))
     return _load(Share, share, attempts=AttemptLog.from_columns(columns))
 

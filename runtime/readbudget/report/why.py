@@ -1,7 +1,7 @@
 """Why an interval is over budget: the shape of its cost, and the actions to blame."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from readbudget.budgets.costs import Contributor
@@ -24,46 +24,71 @@ class Paragraph(NamedTuple):
     remark: str = ""
 
 
-def explain_excess(interval: IntervalVerdict, failures: Sequence[Failure], most: int = MAX_CONTRIBUTORS) -> Paragraph:
-    """Explain an interval's budget failures: those of one participant, or the one of their sum."""
+def explain_excess(
+    interval: IntervalVerdict, failures: Sequence[Failure], most: int = MAX_CONTRIBUTORS, stated: bool = True
+) -> Paragraph:
+    """Explain an interval's budget failures: those of one participant, or the one of their sum.
+
+    Without `stated`, the heading does not repeat them.
+    """
     who = failures[0].participant
     together = interval.summed and not who
     shares = [share for share in interval.shares if together or share.participant == who]
     contributors = [each for each in interval.contributors if together or each.participant == who]
-    if together:
-        contributors = _across_participants(contributors)
+    if together:  # it is their sum that is limited
+        contributors = _merged(contributors, lambda action: action)
     exceeded = {failure.kind: failure.limit or 0 for failure in failures}
 
-    leading = []
+    leading, shapes = [], []
+    if "runs" in exceeded:
+        contributors = _merged(contributors, lambda action: action.definition)
     if "per_run" in exceeded:
         leading = [each for each in contributors if each.reactive and each.max_run > exceeded["per_run"]]
         leading.sort(key=lambda each: -each.max_run)
         above = sum(body > exceeded["per_run"] for share in shares for body in share.costs.bodies)
-        shape = "One expensive run" if above == 1 else f"{above:,} expensive runs"
+        shapes = ["One expensive run" if above == 1 else f"{above:,} expensive runs"]
     if "total" in exceeded:
         large = [each for each in contributors[:most] if each.accesses * 10 >= contributors[0].accesses]
         leading = sorted(dict.fromkeys(leading[:2] + large + leading[2:most]), key=lambda each: -each.accesses)
         if "per_run" not in exceeded or sum(each.max_run > exceeded["per_run"] for each in large) < len(large):
-            shape = cost_shape(contributors, exceeded["total"])
+            shapes = [cost_shape(contributors, exceeded["total"])]
+    if "runs" in exceeded:
+        frequent = sorted((each for each in contributors if each.runs > exceeded["runs"]), key=lambda each: -each.runs)
+        leading = list(dict.fromkeys(leading[:1] + frequent[:2] + leading[1:] + frequent[2:]))
+        shapes.append(f"{plural(len(frequent), 'action')} ran too often")
 
     place = f"{interval.interval.name}, all participants" if together else failures[0].place
-    heading = f"{place}: {', '.join(failure.message for failure in failures)}. {shape}:"
-    return Paragraph(heading, list_contributors(leading[:most], contributors, together))
+    heading = f"{place}: {', '.join(failure.message for failure in failures)}. " if stated else ""
+    return Paragraph(heading + f"{', and '.join(shapes)}:", list_contributors(leading[:most], contributors, together))
 
 
-def _across_participants(contributors: Sequence[Contributor]) -> list[Contributor]:
-    """One contributor for each action, since it is their sum that is limited."""
-    by_action: dict[Action, list[Contributor]] = {}
+def _merged(contributors: Sequence[Contributor], key: Callable[[Action], Action]) -> list[Contributor]:
+    """One contributor for all those whose actions have one `key`."""
+    groups: dict[Action, list[Contributor]] = {}
     for each in contributors:
-        by_action.setdefault(each.action, []).append(each)
-    merged = []
-    for group in by_action.values():
-        causes = sum((Counter(dict(each.causes)) for each in group), Counter[str]())
-        sums: dict[str, Any] = {name: sum(getattr(each, name) for each in group) for name in _ADDED_UP}
-        who = group[0].participant if len(group) == 1 else plural(len(group), "participant")
-        largest = max(each.max_run for each in group)
-        merged.append(group[0]._replace(participant=who, max_run=largest, causes=tuple(causes.most_common()), **sums))
-    return sorted(merged, key=lambda each: -each.accesses)
+        groups.setdefault(key(each.action), []).append(each)
+    return sorted(map(_sum_of, groups.values()), key=lambda each: -each.accesses)
+
+
+def _sum_of(group: Sequence[Contributor]) -> Contributor:
+    first, names, people = (
+        group[0],
+        len({each.action.name for each in group}),
+        len({each.participant for each in group}),
+    )
+    causes: Counter[str] = Counter()
+    for each in group:
+        causes.update(dict(each.causes))
+    sums: dict[str, Any] = {name: sum(getattr(each, name) for each in group) for name in _ADDED_UP}
+    name = first.action.name + f" (and {plural(names - 1, 'other name')})" * (names > 1)
+    return first._replace(
+        action=first.action._replace(name=name),
+        participant=first.participant if people == 1 else plural(people, "participant"),
+        max_run=max(each.max_run for each in group),
+        causes=tuple(causes.most_common()),
+        first_causes=tuple(dict.fromkeys(cause for each in group for cause in each.first_causes)),
+        **sums,
+    )
 
 
 def cost_shape(contributors: Sequence[Contributor], limit: int | None = None) -> str:

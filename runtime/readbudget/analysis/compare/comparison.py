@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from readbudget.analysis.compare.matching import IntervalChange, Loosening, match_tests
 from readbudget.analysis.compare.overview import Overview, obstacles, overview
+from readbudget.budgets.tolerance import Tolerance
 from readbudget.errors import UsageError
 from readbudget.render.comparison import comparison_markdown, comparison_text
 from readbudget.report.report import Report
@@ -17,11 +18,20 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _PAIRS = ("before", "after")
+_USUAL = Tolerance()
 
 
-def compare(before: Report | str | PathLike[str], after: Report | str | PathLike[str]) -> Comparison:
-    """What changed between two reports, or two files saved from reports, by interval and action."""
-    return Comparison(_report(before, "before"), _report(after, "after"))
+def compare(
+    before: Report | str | PathLike[str],
+    after: Report | str | PathLike[str],
+    *,
+    tolerance: Tolerance | str | int = _USUAL,
+) -> Comparison:
+    """What changed between two reports, or two files saved from reports, by interval and action.
+
+    Every change is shown, but only a rise beyond `tolerance`, such as `"5%,20"` or `0`, makes it `increased`.
+    """
+    return Comparison(_report(before, "before"), _report(after, "after"), tolerance)
 
 
 def _report(given: object, role: str) -> Report:
@@ -35,8 +45,8 @@ def _report(given: object, role: str) -> Report:
 class Comparison(Printable):
     """Two reports matched by test, label and occurrence. `str(comparison)` shows what changed."""
 
-    def __init__(self, before: Report, after: Report) -> None:
-        self.before, self.after = before, after
+    def __init__(self, before: Report, after: Report, tolerance: Tolerance | str | int = _USUAL) -> None:
+        self.before, self.after, self.tolerance = before, after, Tolerance.parse(tolerance)
         self.tests = match_tests(before.verdict, after.verdict)
         self.changes: list[IntervalChange] = [change for test in self.tests for change in test.intervals]
         self.loosened: list[Loosening] = [each for test in self.tests for each in test.loosened]
@@ -44,13 +54,13 @@ class Comparison(Printable):
 
     @property
     def increased(self) -> bool:
-        """Whether a total or a largest run rose, or might have: a failed or unmeasured run proves nothing."""
-        rose = any(each.change == "increased" for each in self.changes)
+        """Whether a count rose beyond the tolerance, or might have: a failed or unmeasured run proves nothing."""
+        rose = any(each.rose(self.tolerance) for each in self.changes)
         return rose or bool(obstacles(self.tests, self.after.verdict))
 
     def overview(self, verbose: bool = False) -> Overview:
         """What a display shows. With `verbose`, no change is left out."""
-        return overview(self.tests, self.after.verdict, verbose)
+        return overview(self.tests, self.after.verdict, self.tolerance, verbose)
 
     def text(self, verbose: bool = False) -> str:
         return comparison_text(self.overview(verbose))
@@ -74,10 +84,15 @@ class Comparison(Printable):
                 *(costs.max_run if costs else None for costs in each.costs),
                 *(side.interval.limits.total if side else None for side in (each.before, each.after)),
                 *(side.interval.limits.per_run if side else None for side in (each.before, each.after)),
+                *(costs.most_runs if costs else None for costs in each.costs),
+                *(side.interval.limits.runs if side else None for side in (each.before, each.after)),
+                each.change == "increased" and not each.rose(self.tolerance),
             )
             for each in self.changes
         ]
-        counts = _paired("total", "max_run", "total_limit", "per_run_limit")
+        counts = _paired("total", "max_run", "total_limit", "per_run_limit", "most_runs", "runs_limit") | {
+            "tolerated": bool
+        }
         return typed_frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from readbudget.budgets.costs import Contributor, Costs
+from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.model import Action, Limits
 
@@ -50,6 +51,18 @@ class IntervalChange(NamedTuple):
         old, new = self.costs
         return new.total - old.total if old and new and self.change != "unknown" else None
 
+    def rose(self, tolerance: Tolerance) -> bool:
+        """Whether it increased by more than `tolerance`, which does not apply to runs."""
+        old, new = self.costs
+        if self.change != "increased" or not (old and new):
+            return False
+        before, after = self.limited_runs
+        return tolerance.rose(old.total, new.total) or tolerance.rose(old.max_run, new.max_run) or after > before
+
+    @property
+    def limited_runs(self) -> tuple[int, int]:
+        return _limited_runs(self.before, self.after)
+
     def actions(self) -> list[ActionChange]:
         """Every action of either run, the largest change first."""
         old, new = (sorted(c.contributors if c else (), key=lambda each: each.action.line) for c in self.costs)
@@ -63,7 +76,7 @@ class Loosening(NamedTuple):
 
     test: str
     interval: str
-    limit: str  # "total" or "per_run"
+    limit: str  # one of LIMIT_NAMES
     before: int
     after: int | None
     how: str
@@ -116,8 +129,16 @@ def _test_change(
     if before and after and before.run.title != after.run.title:
         title = _renamed(before.title, after.title)
     doubts = (
-        _doubt(before, "it failed before", "it was not measured before") if before else absent[0],
-        _doubt(after, "it failed", "it was not measured") if after else absent[1],
+        _doubt(
+            before,
+            "it failed before",
+            "it was not wholly counted before" if before.uncounted else "it was not measured before",
+        )
+        if before
+        else absent[0],
+        _doubt(after, "it failed", "it was not wholly counted" if after.uncounted else "it was not measured")
+        if after
+        else absent[1],
     )
     steps = _pair(
         before.intervals if before else (),
@@ -143,7 +164,7 @@ def _test_change(
 
 
 def _doubt(test: TestVerdict, failed: str, unmeasured: str) -> str:
-    return failed if test.malfunctions else "" if test.run.accounting else unmeasured
+    return failed if test.malfunctions else "" if test.run.accounting and not test.uncounted else unmeasured
 
 
 def _asserted(interval: IntervalVerdict) -> str:
@@ -157,6 +178,19 @@ def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: Sha
     return Side(interval, share.costs if test.run.accounting else None) if test and interval and share else None
 
 
+def _limited_runs(before: Side | None, after: Side | None) -> tuple[int, int]:
+    """The most runs before and after, if either run limits them. Elsewhere, more runs are often the fix."""
+    if (
+        before
+        and after
+        and before.costs
+        and after.costs
+        and any(side.interval.limits.runs is not None for side in (before, after))
+    ):
+        return before.costs.most_runs, after.costs.most_runs
+    return 0, 0
+
+
 def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Direction, str]:
     if after is None:
         return ("unknown", new_doubt) if new_doubt else ("removed", "")
@@ -168,11 +202,12 @@ def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt
     if before.interval.interval.skipped != after.interval.interval.skipped:
         return "unknown", new_doubt or ("it is now skipped" if after.interval.interval.skipped else "it was skipped")
     # A run that failed may have done less than its job, so only a rise can be believed.
-    if new.total > old.total or new.max_run > old.max_run:
+    pairs = [(old.total, new.total), (old.max_run, new.max_run), _limited_runs(before, after)]
+    if any(later > earlier for earlier, later in pairs):
         return "increased", ""
     if new_doubt:
         return "unknown", new_doubt
-    return "same" if (new.total, new.max_run) == (old.total, old.max_run) else "decreased", ""
+    return "same" if all(later == earlier for earlier, later in pairs) else "decreased", ""
 
 
 def _loosened(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.analysis.compare.matching import ActionChange, Direction, IntervalChange, TestChange
+from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import Verdict
 from readbudget.report.contributors import why_it_ran
 from readbudget.wording import one_line, plural
@@ -32,7 +33,7 @@ class ChangeRow(NamedTuple):
 
 
 class Overview(NamedTuple):
-    word: str  # INCREASED, NOT COMPARABLE, LOOSENED, DECREASED or NO INCREASE
+    word: str  # INCREASED, NOT COMPARABLE, LOOSENED, WITHIN TOLERANCE, DECREASED or NO INCREASE
     summary: str
     rows: list[ChangeRow]
     footnote: str
@@ -47,12 +48,14 @@ class Overview(NamedTuple):
 def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     """Whatever could hide an increase."""
     problems = [problem for module in after.modules for problem in module.problems]
-    found = [Flag(_last_line(problem.message), "stopped the later run") for problem in problems]
+    found = [Flag(_error_line(problem.message), "stopped the later run") for problem in problems]
     if not problems and not after.tests:
         found.append(Flag("", "The later report has no tests, so nothing was compared"))
     for test in tests:
         if test.after and test.after.malfunctions:
             found.append(Flag(test.title, "failed in the later run, so a lower count proves nothing"))
+        elif test.after and test.after.uncounted:
+            found.append(Flag(test.title, "ran uncounted code in the later run, so a lower count proves nothing"))
         elif test.after and not test.after.run.accounting and test.before and test.before.run.accounting:
             found.append(Flag(test.title, "was not measured in the later run"))
     if not found and not any(each.change in _COMPARED for test in tests for each in test.intervals):
@@ -60,22 +63,27 @@ def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     return found
 
 
-def _last_line(message: str) -> str:
-    return message.strip().rpartition("\n")[2]
+def _error_line(message: str) -> str:
+    """An error's type and message come first, above its frames."""
+    return message.strip().partition("\n")[0]
 
 
-def overview(tests: Sequence[TestChange], after: Verdict, verbose: bool = False) -> Overview:
+def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, verbose: bool = False) -> Overview:
     changes = [each for test in tests for each in test.intervals]
     counts = Counter(each.change for each in changes)
     blocked, loosened = obstacles(tests, after), list(_loosened(tests))
+    risen = sum(each.rose(tolerance) for each in changes)
     words = {
-        "INCREASED": counts["increased"],
+        "INCREASED": risen,
         "NOT COMPARABLE": blocked,
         "LOOSENED": loosened,
+        "WITHIN TOLERANCE": counts["increased"],
         "DECREASED": counts["decreased"] and not counts["unknown"] and not counts["removed"],
     }
     word = next((word for word, applies in words.items() if applies), "NO INCREASE")
     summary = f"of {plural(len(changes), 'interval')}, {_tally(counts) or 'none compared'}"
+    if tolerated := counts["increased"] - risen:
+        summary += f"; {plural(tolerated, 'increase')} within the tolerance of {tolerance}"
     if loosened:
         summary += f"; {plural(len(loosened), 'limit')} loosened"
 
@@ -112,6 +120,8 @@ def _loosened(tests: Sequence[TestChange]) -> Iterator[Flag]:
 
 def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
     for title, before, after, intervals, _ in tests:
+        if before and after and before.run.title != after.run.title:
+            yield Flag(title, "is taken to be one test, renamed")
         if before and after and before.run.params != after.run.params:
             old, new = (", ".join(map("=".join, each.run.params.items())) for each in (before, after))
             yield Flag(f"{title}({old}) -> ({new})", "ran with different parameters")
@@ -130,8 +140,10 @@ def _row(change: IntervalChange, named: bool) -> ChangeRow:
     largest, actions = "", []
     if old and new and change.difference is not None:
         what = _difference(old.total, new.total)
+        runs_moved = len(set(change.limited_runs)) > 1
+        what += f", most runs {_from_to(*change.limited_runs)}" * runs_moved
         largest = _from_to(old.max_run, new.max_run)
-        moved = [each for each in change.actions() if each.difference or _grew(each)]
+        moved = [each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))]
         actions = [(f"{each.difference:+,}", _describe(each)) for each in moved[:MAX_ACTIONS]]
         if rest := moved[MAX_ACTIONS:]:
             actions.append((f"{sum(each.difference for each in rest):+,}", f"in {plural(len(rest), 'other action')}"))
@@ -141,6 +153,10 @@ def _row(change: IntervalChange, named: bool) -> ChangeRow:
 
 def _grew(change: ActionChange) -> bool:
     return bool(change.before and change.after and change.after.max_run > change.before.max_run)
+
+
+def _reran(change: ActionChange) -> bool:
+    return (change.before.runs if change.before else 0) != (change.after.runs if change.after else 0)
 
 
 def _from_to(old: int, new: int) -> str:

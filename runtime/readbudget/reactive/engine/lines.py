@@ -19,7 +19,7 @@ _ENGINE_FOLDER = os.path.dirname(__file__) + os.sep
 class LineEngine(Engine):
     def __init__(self, cluster: Cluster, participant: int) -> None:
         self._count = 0
-        self._tally: dict[tuple[int, str, int], int] = {}
+        self._tally: dict[tuple[int, str, int, str], int] = {}
         self._user_files: set[str] = set()  # only for speed
         super().__init__(cluster, participant)
 
@@ -31,7 +31,7 @@ class LineEngine(Engine):
             frame = sys._getframe(2)
             filename = frame.f_code.co_filename
             if filename in self._user_files:
-                key = self.attempt.action, filename, frame.f_lineno
+                key = self.attempt.action, filename, frame.f_lineno, frame.f_code.co_qualname
             else:
                 key = self.attempt.action, *self._reading_line(frame)
             tally = self._tally
@@ -44,16 +44,16 @@ class LineEngine(Engine):
             self._count = suspended[-1]  # going back to an earlier count is no rise
         super().leave(suspended, charge)
 
-    def _reading_line(self, frame: FrameType | None) -> tuple[str, int]:
+    def _reading_line(self, frame: FrameType | None) -> tuple[str, int, str]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""
         stack = takewhile(lambda line: not line[0].f_code.co_filename.startswith(_ENGINE_FOLDER), walk_stack(frame))
         for reader, line in users_lines(stack):
             filename = reader.f_code.co_filename
             if author_of(filename) == USER:
                 self._user_files.add(filename)
-            return filename, line
+            return filename, line, reader.f_code.co_qualname
         action: int = self.attempt.action
-        return self.actions.sites[action][:2]
+        return *self.actions.sites[action][:2], ""
 
     def take_lines(self) -> LineTally:
         tally, self._tally = self._tally, {}

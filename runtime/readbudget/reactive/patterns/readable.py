@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Generic, NoReturn, TypeVar, overload
+from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 
 from readbudget.measurement.sites import calling_site
 from readbudget.reactive.engine.graph import Reaction, adopt
@@ -161,6 +161,11 @@ class Computed(Readable[T_co]):
         if node.state or engine.unpublished:
             demand(node)
         return node.result() if node.indirect else node.value  # type: ignore[no-any-return]
+
+    def allow_undemanded(self) -> Self:
+        """Say that a test may never read this, so that its report does not point that out."""
+        self._node.engine.demanded[self._node.action] = True
+        return self
 
     def set(self, value: object) -> NoReturn:
         raise TypeError(f"{self!r} is read-only. Set the cell that it derives from.")

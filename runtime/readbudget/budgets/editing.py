@@ -1,0 +1,129 @@
+"""Edit the text of a dict to hold other limits, keeping its layout, spellings, comments and unchanged expressions."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import libcst as cst
+import libcst.matchers as m
+
+from readbudget.budgets.literals import literal_source
+
+_KEPT = object()
+
+
+def edited(text: str, present: Mapping[str, Any] | None, wanted: dict[str, Any], snake_case: bool) -> str:
+    """`text` works out to `present`, if that is known. With `snake_case`, no dict that it names has `perRun`."""
+
+    def updated(old: cst.BaseExpression, present: Any, wanted: object, indent: str) -> cst.BaseExpression:
+        if wanted in (present, _literal(old)):
+            return old
+        fresh = _keeping_comments(old, cst.parse_expression(literal_source(wanted, indent)), indent)
+        if not isinstance(wanted, dict):
+            return fresh
+        present, inner, entries = present or {}, indent + "    ", _as_entries(old)
+        fates = _fates(entries, present, wanted, snake_case)
+        if entries is not old and _KEPT not in fates:
+            return fresh
+        inherited = [key for key in present if _KEPT in fates and present[key] == wanted[key]]
+        added = [
+            f"{literal_source(key)}: {literal_source(item, inner)}"
+            for key, item in wanted.items()
+            if key not in fates and key not in inherited
+        ]
+        staying = [
+            each.with_changes(value=updated(each.value, present.get(fate), wanted[fate], inner))
+            if isinstance(fate, str)
+            else (each if fate is _KEPT else None)
+            for fate, each in zip(fates, entries.elements, strict=True)
+        ]
+        if None not in fates and not added:
+            return entries.with_changes(elements=staying)
+        if _comments(entries) or any(isinstance(item, dict) for item in wanted.values()):
+            return _relaid(entries, staying, added, indent)
+        one_line = ", ".join([*map(_entry_text, filter(None, staying)), *added])
+        return cst.parse_expression(f"{{{one_line}}}").with_changes(lpar=entries.lpar, rpar=entries.rpar)
+
+    whole = cst.parse_expression(f"({text})").with_changes(lpar=(), rpar=())
+    return text if present == wanted else _code(updated(whole, present, wanted, ""))
+
+
+def _as_entries(old: cst.BaseExpression) -> cst.Dict:
+    """A dict as it is, and any other expression, such as `STEPS`, as `{**STEPS}`."""
+    if isinstance(old, cst.Dict):
+        return old
+    if not old.lpar and not isinstance(old, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
+        old = old.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+    return cst.Dict([cst.StarredDictElement(old)])
+
+
+def _fates(old: cst.Dict, present: Mapping[str, Any], wanted: dict[str, Any], snake_case: bool) -> list[object]:
+    """For each entry: its key if it is to be updated, `_KEPT` if it stays as it is, or None if it goes.
+
+    An entry such as `**BASE` cannot be read. It stays if it may hold an unchanged limit, and later entries can make
+    every change. They cannot take a key away.
+    """
+    keys = [_literal(each.key) if isinstance(each, cst.DictElement) else None for each in old.elements]
+    keys = ["per_run" if key == "perRun" and "per_run" in wanted else key for key in keys]
+    sure = max(
+        (at + 1 for at, key in enumerate(keys) if key is None), default=0
+    )  # nothing overrides those from here on
+    changed = {key for key in present if present[key] != wanted.get(key)}
+    may_clash = "per_run" in changed and "per_run" not in keys[sure:] and not snake_case
+    keep = present.keys() <= wanted.keys() and present.keys() - changed - set(keys[sure:]) and not may_clash
+    above = [_KEPT if keep and key not in changed else None for key in keys[:sure]]
+    return above + [key if key in wanted else None for key in keys[sure:]]
+
+
+def _relaid(
+    old: cst.Dict, staying: Sequence[cst.BaseDictElement | None], added: list[str], indent: str
+) -> cst.BaseExpression:
+    """A dict whose keys have changed, an entry a line. Comments stay with their entries, or in place if those go."""
+    inner = indent + "    "
+    gaps = [_comments(old.lbrace)]  # the comments after the brace, then after each entry
+    gaps += [_comments(each.comma) if isinstance(each.comma, cst.Comma) else [] for each in old.elements]
+    gaps[-1] = gaps[-1] + _comments(old.rbrace)
+    text = "{" + _comment_lines(gaps[0], inner)
+    for element, entry, gap in zip(old.elements, staying, gaps[1:], strict=True):
+        if entry is not None:
+            text += f"\n{inner}{_entry_text(entry)},{_comment_lines(gap, inner)}"
+        else:
+            own = _comments(element.with_changes(comma=cst.MaybeSentinel.DEFAULT))
+            text += _comment_lines([(comment, False) for comment, _ in own + gap], inner)
+    text += "".join(f"\n{inner}{entry}," for entry in added)
+    return cst.parse_expression(f"{text}\n{indent}}}").with_changes(lpar=old.lpar, rpar=old.rpar)
+
+
+def _entry_text(entry: cst.BaseDictElement) -> str:
+    return _code(cst.Dict([entry.with_changes(comma=cst.MaybeSentinel.DEFAULT)]))[1:-1]
+
+
+def _keeping_comments(old: cst.BaseExpression, fresh: cst.BaseExpression, indent: str) -> cst.BaseExpression:
+    """`fresh` in place of `old`, with any comments from inside `old` after its opening bracket."""
+    if comments := _comments(old.with_changes(lpar=(), rpar=())):
+        lines = _comment_lines([(comment, False) for comment, _ in comments], indent + "    ") + f"\n{indent}    "
+        if not isinstance(fresh, cst.Dict):
+            return cst.parse_expression(f"({lines}{_code(fresh)}\n{indent})")
+        fresh = cst.parse_expression("{" + lines + _code(fresh)[1:].lstrip())
+    return fresh.with_changes(lpar=old.lpar, rpar=old.rpar)
+
+
+def _comments(node: cst.CSTNode) -> list[tuple[str, bool]]:
+    """Each comment in `node`, and whether it follows code on its line."""
+    found: Sequence[Any] = m.findall(node, m.TrailingWhitespace(comment=m.Comment()) | m.EmptyLine(comment=m.Comment()))
+    return [(each.comment.value, isinstance(each, cst.TrailingWhitespace)) for each in found]
+
+
+def _comment_lines(comments: Sequence[tuple[str, bool]], indent: str) -> str:
+    gaps = ["  " if trailing and not index else f"\n{indent}" for index, (_, trailing) in enumerate(comments)]
+    return "".join(gap + text for gap, (text, _) in zip(gaps, comments, strict=True))
+
+
+def _code(node: cst.CSTNode) -> str:
+    return cst.Module([]).code_for_node(node)
+
+
+def _literal(node: cst.BaseExpression) -> object:
+    if isinstance(node, cst.SimpleString | cst.Integer | cst.Float):
+        return ast.literal_eval(node.value)
+    return None
