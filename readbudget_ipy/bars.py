@@ -1,4 +1,4 @@
-"""What the two charts of a test show. The tuner draws them in HTML, and `plot` with matplotlib."""
+"""What the charts of a test show. The tuner draws them in HTML, and `plot` with matplotlib."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,14 +9,14 @@ from typing import NamedTuple
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, TestVerdict
 from readbudget.errors import UsageError
-from readbudget.measurement.model import Action
+from readbudget.measurement.model import LIMIT_NAMES, Action
 from readbudget.report.diagnostic import summary_line
+from readbudget.report.listing import SourceListing
 from readbudget.report.report import Report
-from readbudget.report.rows import IntervalRow, interval_rows, most_telling_first
-from readbudget.wording import one_line
+from readbudget.report.rows import MAX_PARTICIPANTS, IntervalRow, interval_rows, most_telling_first
+from readbudget.wording import one_line, plural
 from readbudget_ipy.palette import FAIL, OTHER, SERIES
 
-MOST_PARTICIPANTS = 4  # bars for one interval, besides their sum
 _TOO_SMALL = 25  # bars this many times shorter than the longest are magnified
 _TOO_LARGE = 4  # an initialization this many times longer than every step is shrunk
 FARTHEST_LIMIT = 3.0  # a limit beyond this many times the longest bar is off the scale
@@ -65,6 +65,10 @@ class Bar(NamedTuple):
         return Shape(blocks, excess, limit * self.zoom / scale)
 
     @property
+    def numbers(self) -> str:
+        return f"{self.gauge.text} ({self.remark})" if self.remark else self.gauge.text
+
+    @property
     def zoom_text(self) -> str:
         if self.zoom < 1:
             return f" (drawn \N{DIVISION SIGN}{1 / self.zoom:,.0f})"
@@ -84,15 +88,14 @@ class Legend:
                     weights[each.action] += each.accesses / max(interval.total, costliest_step)
         ranked = sorted(weights, key=lambda action: -weights[action])
         self._colours = dict(zip(ranked, SERIES, strict=False))
-        self._repeated = {name for name, count in Counter(each.name for each in test.run.actions).items() if count > 1}
+        self._names = _distinct_names(test.run.actions)
         self._by_colour: dict[Costs, Counter[str]] = {}
         self.entries = [(colour, self.name(action)) for action, colour in self._colours.items()]
         if others := len(ranked) - len(self._colours):
             self.entries.append((OTHER, f"{others:,} more"))
 
     def name(self, action: Action) -> str:
-        where = f" ({action.source or action.kind})" if action.name in self._repeated else ""
-        return one_line(action.name) + where
+        return self._names[action]
 
     def colour(self, action: Action) -> str:
         return self._colours.get(action, OTHER)
@@ -106,6 +109,23 @@ class Legend:
                     own[self.colour(each.action)] += each.accesses
             counts.update(self._by_colour[share.costs])
         return [(colour, counts[colour]) for colour in (*SERIES, OTHER) if counts[colour]]
+
+
+def _distinct_names(actions: Iterable[Action]) -> dict[Action, str]:
+    """Each action's name, with as much of its place and kind as tells it from the others of that name."""
+    namesakes: dict[str, list[Action]] = {}
+    for action in dict.fromkeys(actions):
+        namesakes.setdefault(action.name, []).append(action)
+    names = {}
+    for name, group in namesakes.items():
+        places, kinds = Counter(each.source for each in group), Counter((each.source, each.kind) for each in group)
+        seen: Counter[tuple[str, str]] = Counter()
+        for each in group:
+            seen[alike := (each.source, each.kind)] += 1
+            parts = [each.source * (len(places) > 1), each.kind * (places[each.source] > kinds[alike])]
+            detail = ", ".join(filter(None, [*parts, f"#{seen[alike]}" * (kinds[alike] > 1)]))
+            names[each] = one_line(f"{name} ({detail})" if detail else name)
+    return names
 
 
 def measured_tests(report: Report) -> list[TestVerdict]:
@@ -127,9 +147,9 @@ def most_telling(test: TestVerdict) -> int:
 
 def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> list[Bar]:
     """At most `most` bars, for the interval at `chosen` and the most telling others, in the order of the test."""
-    each_takes = len(interval_rows(test.intervals[chosen], MOST_PARTICIPANTS))
+    each_takes = len(_rows(test.intervals[chosen]))
     names = dict.fromkeys(each.interval.name for each in [test.intervals[chosen], *most_telling_first(test.intervals)])
-    wanted = set(list(names)[: most // each_takes])
+    wanted = set(list(names)[: max(1, most // each_takes)])
     shown = {position: each for position, each in enumerate(test.intervals) if each.interval.name in wanted}
 
     # Intervals under one limit are magnified together, so that they stay comparable.
@@ -140,8 +160,20 @@ def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> lis
     return [
         _total_bar(position, row, legend)._replace(zoom=_zoom(peaks[each.key or position], largest))
         for position, each in shown.items()
-        for row in interval_rows(each, MOST_PARTICIPANTS)
+        for row in _rows(each)
     ]
+
+
+def _rows(interval: IntervalVerdict) -> list[IntervalRow]:
+    """The table's rows, and one more that stands for any participants that it leaves out, by the worst of them."""
+    rows = interval_rows(interval, MAX_PARTICIPANTS)
+    shown = {row.participant for row in rows}
+    if rest := [row for row in interval_rows(interval) if row.participant not in shown]:
+        worst = max(rest, key=lambda row: (row.status == "failed", row.total.measured))
+        failed = sum(any(gauge.exceeded for gauge in row.shares[0].gauges.values()) for row in rest)
+        others = f"worst of {len(rest):,} more" + f" ({failed:,} over a limit)" * bool(failed)
+        rows.append(worst._replace(participant=others) if len(rest) > 1 else worst)
+    return rows
 
 
 def _zoom(peak: int, largest_step: int) -> float:
@@ -157,8 +189,11 @@ def _round_down(number: int) -> int:
 
 
 def _total_bar(position: int, row: IntervalRow, legend: Legend) -> Bar:
-    if row.total.exceeded or row.max_run.exceeded:
-        remark = "exceeded" if row.total.exceeded else "per_run exceeded"
+    # The bar is the total, so any other limit that broke has to bring its own numbers.
+    others = {"per_run": row.max_run, "runs": row.runs}
+    broken = [f"{name} {gauge.text}" for name, gauge in others.items() if gauge and gauge.exceeded]
+    if row.total.exceeded or broken:
+        remark = "exceeded" if row.total.exceeded else f"{broken[0]} exceeded"
     elif row.status == "failed":  # perhaps only because the participants' sum did
         remark = "failed" if any(share.share.problems for share in row.shares) else ""
     else:
@@ -185,6 +220,35 @@ def run_bar(position: int, contributor: Contributor, limit: int | None, legend: 
     return Bar(position, name, gauge, [(legend.colour(contributor.action), gauge.measured)], remark, gauge.exceeded)
 
 
+def frequency_bars(interval: IntervalVerdict, legend: Legend) -> list[Bar]:
+    """How often each definition ran, against `runs`, the most often first."""
+    bars = []
+    for share in interval.shares:
+        costliest = {each.action.definition: each for each in reversed(share.costs.contributors)}
+        for definition, runs in share.costs.runs.items():
+            each, gauge = costliest[definition], Gauge(runs, interval.limits.runs)
+            name, segments = contributor_name(each, legend), [(legend.colour(each.action), runs)]
+            bars.append(Bar(0, name, gauge, segments, "exceeded" * gauge.exceeded, gauge.exceeded))
+    return sorted(bars, key=lambda bar: -bar.gauge.measured)
+
+
+def line_bars(listing: SourceListing) -> list[Bar]:
+    """The lines of a listing that made accesses, the costliest first."""
+    bars = [
+        Bar(
+            0,
+            f"{line.number}: {line.text.strip()}",
+            Gauge(line.accesses, None),
+            [(SERIES[0], line.accesses)],
+            line.share,
+        )
+        for excerpt in listing.excerpts
+        for line in excerpt.lines
+        if line.accesses
+    ]
+    return sorted(bars, key=lambda bar: -bar.gauge.measured)
+
+
 def scale_of(extents: Sequence[Extent], farthest_limit: float = FARTHEST_LIMIT) -> float:
     """The count at the far end of a chart's axis."""
     longest = max([length for length, _ in extents] + [1])
@@ -192,13 +256,33 @@ def scale_of(extents: Sequence[Extent], farthest_limit: float = FARTHEST_LIMIT) 
     return 1.04 * max(longest, min(max(limits, default=0), longest * farthest_limit))
 
 
-def binned(gauges: Sequence[Gauge], most: int) -> list[Gauge]:
-    """At most `most` gauges. Each stands for its neighbours, and is the worst of them."""
-    size = max(1, math.ceil(len(gauges) / most))
-    groups = (gauges[start : start + size] for start in range(0, len(gauges), size))
-    return [max(group, key=lambda gauge: (gauge.exceeded, gauge.measured)) for group in groups]
+class Column(NamedTuple):
+    """A step in the strip that shows a long test at a glance."""
+
+    measured: int
+    limit: int | None
+    exceeded: bool  # any of its limits, and not only the one on its total
 
 
-def step_totals(test: TestVerdict) -> list[Gauge]:
-    """The total of every step, for an overview of a long test."""
-    return [Gauge(each.total, each.limits.total) for each in test.intervals[1:]]
+def binned(columns: Sequence[Column | Gauge], most: int) -> list[Column | Gauge]:
+    """At most `most` columns. Each stands for its neighbours, and is the worst of them."""
+    size = max(1, math.ceil(len(columns) / most))
+    groups = (columns[start : start + size] for start in range(0, len(columns), size))
+    return [max(group, key=lambda column: (column.exceeded, column.measured)) for group in groups]
+
+
+def step_totals(test: TestVerdict) -> list[Column]:
+    return [
+        Column(each.total, each.limits.total, any(one.over_budget for one in each.failures)) for each in _steps(test)
+    ]
+
+
+def strip_caption(test: TestVerdict) -> str:
+    """`All 60 steps: 5 over total, 20 over per_run`"""
+    over = Counter(kind for each in _steps(test) for kind in {failure.kind for failure in each.failures})
+    tally = ", ".join(f"{over[name]:,} over {name}" for name in LIMIT_NAMES if over[name])
+    return f"All {plural(len(_steps(test)), 'step')}: {tally or 'none over a limit'}"
+
+
+def _steps(test: TestVerdict) -> list[IntervalVerdict]:
+    return [each for each in test.intervals if each.interval.kind != "initialization"]

@@ -14,5 +14,4 @@ RULE = "rgba(128,134,143,0.3)"
 TRACK = "rgba(128,134,143,0.16)"
 WASH = "rgba(128,134,143,0.08)"
 
-INK = "#24292f"  # only for figures, which bring their own white paper
-PAPER = "#ffffff"
+INK = "#767c85"  # the text of figures, which cannot follow a theme: it has as much contrast with black as with white

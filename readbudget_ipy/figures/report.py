@@ -1,134 +1,151 @@
-"""A report drawn with matplotlib: for each test, its totals beside the largest runs of one interval."""
+"""A report drawn with matplotlib: for each test, its totals above the largest runs of one interval."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
+from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 from readbudget.budgets.declare import name_hint
-from readbudget.budgets.verdicts import TestVerdict
+from readbudget.budgets.verdicts import TestVerdict, named
 from readbudget.errors import UsageError
-from readbudget.report.diagnostic import headline, summary_line, verdict_word
+from readbudget.report.diagnostic import headline, word_of
+from readbudget.report.listing import listing_of
 from readbudget.report.report import Report
 from readbudget.wording import one_line, plural
 from readbudget_ipy import bars
 from readbudget_ipy.bars import Bar, Legend
-from readbudget_ipy.figures.figure import TEXT, Chart, new_figure, plain_legend, style_axes
+from readbudget_ipy.figures.figure import INNER_WIDTH, LINE, Chart, Sheet, fitted, our_style, width_of
 from readbudget_ipy.html.elements import shorten
-from readbudget_ipy.palette import ACCENT, FAIL, INK, PAPER, PASS
+from readbudget_ipy.palette import ACCENT, FAIL, INK, PASS, WARN
 
 MOST_TESTS = 4
-MOST_BARS = 12
-_LABEL: dict[str, Any] = TEXT | {"fontsize": 8}
-_EXCEEDED: dict[str, Any] = _LABEL | {"color": FAIL, "fontweight": "bold"}
-_BAR_INCHES, _FRAME_INCHES, _OVERVIEW_INCHES = 0.38, 1.7, 1.3
+MOST_TOTALS = 12
+MOST_RUNS = 5
+ROW = 0.38  # inches for a bar and the text above it
+_STRIP = 0.7
+_TRACK = INK + "24"
 
 
 def report_figure(report: Report, test: str | None = None, interval: str | None = None, headed: bool = True) -> Chart:
-    """Without `headed`, the verdict is left for the page around the figure to give."""
     measured = bars.measured_tests(report)
     tests = [each for each in measured if test in (None, each.title)]
     if not tests:
         raise UsageError(f"No test is called {test!r}. {name_hint(str(test), (t.title for t in measured), 'tests')}")
-    panels = [_Panel(each, interval) for each in sorted(tests, key=lambda each: each.passed)[:MOST_TESTS]]
-    heights = [panel.height for panel in panels]
-    figure = new_figure(sum(heights), f"Charts of read counts against limits. {summary_line(report.verdict)}")
-    areas = figure.subfigures(len(panels), squeeze=False, height_ratios=heights)
-    for panel, area in zip(panels, areas[:, 0], strict=True):
-        panel.draw(area, headed)
-    if hidden := len(tests) - len(panels):
-        figure.supxlabel(f"{plural(hidden, 'more test')}: choose one with plot(report, test=NAME)", **TEXT)
-    return figure
+    with our_style():
+        sheet = Sheet()
+        for position, each in enumerate(sorted(tests, key=lambda each: each.passed)[:MOST_TESTS]):
+            sheet.skip(LINE * bool(position))
+            _draw_test(sheet, each, _chosen(each, interval))
+        if (hidden := len(tests) - MOST_TESTS) > 0:
+            sheet.text(f"{plural(hidden, 'more test')}: choose one with plot(report, test=NAME)")
+        return sheet.finish()
 
 
-def _find_interval(test: TestVerdict, name: str) -> int:
-    named = [index for index, each in enumerate(test.intervals) if name in (each.interval.name, each.interval.label)]
-    if not named:
-        names = [text for each in test.intervals for text in (each.interval.name, each.interval.label) if text]
-        raise UsageError(f"{test.title} has no interval or label {name!r}. {name_hint(name, names, 'names')}")
-    return max(named, key=lambda index: test.intervals[index].max_run)
+def _chosen(test: TestVerdict, name: str | None) -> int:
+    """The interval whose runs are drawn: the one named, or else one whose runs broke a limit."""
+    if name is not None:
+        wanted = named(name, test.intervals, UsageError)
+    else:
+        wanted = [any(one.kind in ("per_run", "runs") for one in each.failures) for each in test.intervals]
+    positions = [position for position, is_wanted in enumerate(wanted) if is_wanted]
+    return max(positions, key=lambda position: test.intervals[position].max_run, default=bars.most_telling(test))
 
 
-def _costliest_run(test: TestVerdict) -> int:
-    """Where `per_run` was broken worst, if it was."""
-    broken = [index for index, each in enumerate(test.intervals) if any(one.kind == "per_run" for one in each.failures)]
-    return max(broken, key=lambda index: test.intervals[index].max_run) if broken else bars.most_telling(test)
+def _draw_test(sheet: Sheet, test: TestVerdict, chosen: int) -> None:
+    interval, legend = test.intervals[chosen], Legend(test)
+    alarm = WARN if test.failed_as_expected else FAIL
+    text = headline(test._replace(title=shorten(test.title, 32)))
+    sheet.text(f"{word_of(test)} {text}", alarm if test.failures else PASS, bold=True)
 
+    totals = bars.total_bars(test, legend, MOST_TOTALS, chosen)
+    if test.is_call:  # which has no steps to number
+        totals = [bar._replace(name=one_line(test.title)) for bar in totals if bar.position == chosen]
+    shown = len({bar.position for bar in totals})
+    draw_bars(
+        sheet, "Total" if test.is_call else f"Total of each interval{_part(shown, len(test.intervals))}", totals, alarm
+    )
+    if shown < len(test.intervals) and not test.is_call:
+        _draw_strip(sheet, test, alarm)
 
-class _Panel:
-    def __init__(self, test: TestVerdict, interval: str | None) -> None:
-        chosen = _costliest_run(test) if interval is None else _find_interval(test, interval)
-        self.test, self.interval, self.legend = test, test.intervals[chosen], Legend(test)
-        self.totals = bars.total_bars(test, self.legend, MOST_BARS, chosen)
-        self.ranked, limit = bars.ranked_runs(self.interval), self.interval.limits.per_run
-        self.runs = [bars.run_bar(0, each, limit, self.legend) for each in self.ranked[:MOST_BARS]]
-        self.rows = max(len(self.totals), len(self.runs))
-        self.shown = len({bar.position for bar in self.totals})
-        self.long = len(test.intervals) > MOST_BARS
-        self.height = _FRAME_INCHES + _BAR_INCHES * self.rows + _OVERVIEW_INCHES * self.long
+    where = "" if test.is_call else f" in {shorten(one_line(interval.title), 28)}"
+    ranked = bars.ranked_runs(interval)
+    runs = [bars.run_bar(0, each, interval.limits.per_run, legend) for each in ranked[:MOST_RUNS]]
+    one_run = test.is_call and len(ranked) < 2 and interval.limits.per_run is None  # which the total has shown
+    if not one_run:
+        draw_bars(sheet, f"Largest runs{where}{_part(len(runs), len(ranked))}", runs, alarm)
+    if interval.limits.runs is not None:
+        often = bars.frequency_bars(interval, legend)
+        draw_bars(sheet, f"Most runs{where}{_part(MOST_RUNS, len(often))}", often[:MOST_RUNS], alarm)
 
-    def draw(self, area: SubFigure, headed: bool) -> None:
-        test = self.test
-        area.set_facecolor(PAPER)
-        verdict = {"color": PASS if test.passed else FAIL, "fontsize": 11, "fontweight": "bold", "x": 0.013}
-        if headed:
-            area.suptitle(shorten(f"{verdict_word(test.passed)} {headline(test)}", 90), ha="left", **TEXT | verdict)
-        grid = area.add_gridspec(1 + self.long, 2, wspace=0.02, height_ratios=[self.rows, 2][: 1 + self.long])
-        title = "Total of each interval" + _part(self.shown, len(test.intervals))
-        _draw_bars(area.add_subplot(grid[0, 0]), title, self.totals, self.rows)
-        title = f"Largest runs in {shorten(one_line(self.interval.title), 24)}" + _part(
-            len(self.runs), len(self.ranked)
-        )
-        _draw_bars(area.add_subplot(grid[0, 1]), title, self.runs, self.rows)
-        if self.long:
-            _draw_overview(area.add_subplot(grid[1, :]), test)
-        handles = [Patch(color=colour) for colour, _ in self.legend.entries]
-        labels = [shorten(name, 32) for _, name in self.legend.entries]
-        mark = [Line2D([], [], color=INK, marker="|", markersize=10, markeredgewidth=2, linestyle="")]
-        if limited := any(bar.gauge.limit is not None for bar in self.totals + self.runs):
-            labels.append("limit")
-        if labels:
-            columns = max(2, 130 // (max(map(len, labels)) + 6))
-            plain_legend(
-                area, handles + mark * limited, labels, loc="outside lower left", ncols=columns, handlelength=1
-            )
+    entries = [] if one_run else legend.entries
+    keys: dict[str, Artist] = {name: Patch(color=colour) for colour, name in entries}
+    if test.enforced:
+        keys["limit"] = Line2D([], [], color=INK, marker="|", markersize=11, markeredgewidth=2.5, linestyle="")
+    sheet.legend(list(keys.values()), list(keys))
+    if test.is_call and (listing := listing_of(test)):
+        draw_bars(sheet, "Costliest lines", bars.line_bars(listing)[:MOST_RUNS])
 
 
 def _part(shown: int, every: int) -> str:
     return f" ({shown} of {every:,})" if shown < every else ""
 
 
-def _draw_bars(axes: Axes, title: str, drawn: Sequence[Bar], rows: int) -> None:
+def draw_bars(sheet: Sheet, title: str, drawn: Sequence[Bar], alarm: str = FAIL) -> None:
+    """Each bar has its numbers written above it, so there is no axis to read."""
+    if not drawn:
+        return
+    sheet.skip(LINE / 3)
+    sheet.text(title, bold=True, most_lines=1)
     scale = bars.scale_of([bar.drawn for bar in drawn])
-    style_axes(axes, title, counts="x")
-    axes.set(xlim=(0, scale), ylim=(rows - 0.65, -0.75), yticks=[])
-    axes.spines["left"].set_visible(False)
+    axes = sheet.axes(ROW * len(drawn))
+    axes.set_axis_off()
+    axes.set(xlim=(0, scale), ylim=(len(drawn) - 0.75, -0.75))
+
+    def block(start: float, length: float, colour: str, middle: float, height: float) -> None:
+        axes.add_artist(Rectangle((start * scale, middle - height / 2), length * scale, height, fc=colour, lw=0))
+
     for row, bar in enumerate(drawn):
-        shape, exceeded = bar.shape(scale), bar.gauge.exceeded
-        for start, length, colour in shape.blocks:
-            axes.barh(row, length * scale, 0.34, left=start * scale, color=colour, linewidth=0)
+        shape = bar.shape(scale)
+        axes.add_artist(
+            Line2D([0, scale], [row, row], color=_TRACK, linewidth=ROW * 0.28 * 72, solid_capstyle="butt", zorder=0)
+        )
+        for each in shape.blocks:
+            block(*each, row, 0.28)
         if shape.excess:
-            start, length, colour = shape.excess
-            axes.barh(row + 0.23, length * scale, 0.08, left=start * scale, color=colour, linewidth=0)
+            block(*shape.excess[:2], alarm, row + 0.19, 0.08)
         if shape.limit is not None:
-            marker = {"marker": "|", "markersize": 13, "markeredgewidth": 2} if shape.limit <= 1 else {"marker": ">"}
-            axes.plot(min(shape.limit, 1) * scale, row, color=INK, clip_on=False, scalex=False, **marker)
-        numbers = "  ".join(filter(None, (bar.remark, bar.gauge.text)))
-        name = shorten(bar.name, max(16, 56 - len(numbers) - len(bar.zoom_text))) + bar.zoom_text
-        axes.text(0, row - 0.24, name, va="bottom", in_layout=False, **_LABEL)
-        axes.text(scale, row - 0.24, numbers, va="bottom", ha="right", **_EXCEEDED if exceeded else _LABEL)
+            marker = "|" if shape.limit <= 1 else ">"
+            size = 13 if shape.limit <= 1 else 5
+            axes.plot(min(shape.limit, 1) * scale, row, marker, color=INK, ms=size, mew=2.5, clip_on=False)
+        numbers = bar.numbers
+        alarming = bar.failing and bool(bar.remark)
+        space = INNER_WIDTH - width_of(f"{bar.zoom_text}   {numbers}", alarming)
+        axes.text(0, row - 0.3, fitted(bar.name, space) + bar.zoom_text)
+        axes.text(
+            scale,
+            row - 0.3,
+            numbers,
+            ha="right",
+            color=alarm if alarming else INK,
+            fontweight="bold" if alarming else "normal",
+        )
+        sheet.words.append(f"{shorten(bar.name)}: {numbers}")
 
 
-def _draw_overview(axes: Axes, test: TestVerdict) -> None:
+def _draw_strip(sheet: Sheet, test: TestVerdict, alarm: str) -> None:
     every = bars.step_totals(test)
-    gauges = bars.binned(every, 1000)
-    edges = [0.5 + index * len(every) / len(gauges) for index in range(len(gauges) + 1)]
-    style_axes(axes, "Total of every step", counts="y")
-    for colour, over in ((ACCENT, False), (FAIL, True)):
-        axes.stairs([each.measured * (each.exceeded == over) for each in gauges], edges, fill=True, color=colour)
-    limits = [float("nan") if each.limit is None else each.limit for each in gauges]
-    axes.stairs(limits, edges, baseline=None, color=INK, linewidth=1)
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, bars.scale_of(gauges)))
+    columns = bars.binned(every, 250)
+    edges = [0.5 + index * len(every) / len(columns) for index in range(len(columns) + 1)]
+    scale = bars.scale_of([each[:2] for each in columns])
+    sheet.skip(LINE / 3)
+    sheet.text(bars.strip_caption(test), bold=True)
+    axes = sheet.axes(_STRIP)
+    axes.set_axis_off()
+    axes.stairs([each.measured * (not each.exceeded) for each in columns], edges, fill=True, color=ACCENT)
+    # A step can break `runs` with no access at all, and it must still show.
+    axes.stairs([max(each.measured, scale / 15) * each.exceeded for each in columns], edges, fill=True, color=alarm)
+    limits = [float("nan") if each.limit is None else each.limit for each in columns]
+    axes.stairs(limits, edges, baseline=None, color=INK, linewidth=1.2, linestyle="--")
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, scale))
+    sheet.text(f"Totals, from left to right; the highest is {max(each.measured for each in every):,}")

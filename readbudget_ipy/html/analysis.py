@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 CHANGE_COLOURS = {"increased": FAIL, "decreased": PASS, "unknown": WARN}
 
 _GROWTH_COLOURS = {"constant": PASS, "logarithmic": PASS, "quadratic": FAIL, "worse": FAIL, "unknown": WARN}
-_WORD_COLOURS = {"INCREASED": FAIL, "NOT COMPARABLE": WARN, "LOOSENED": WARN}
+_WORD_COLOURS = {"INCREASED": FAIL, "NOT COMPARABLE": WARN, "LOOSENED": WARN, "WITHIN TOLERANCE": WARN}
 
 
 def sweep_html(sweep: Sweep) -> Markup:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from readbudget.budgets.verdicts import Gauge
-from readbudget_ipy.bars import FARTHEST_LIMIT, Bar, Legend, Shape, binned, scale_of
+from readbudget_ipy.bars import FARTHEST_LIMIT, Bar, Column, Legend, Shape, binned, scale_of
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import ACCENT, FAIL, MUTED, OTHER, RULE
@@ -21,20 +21,21 @@ def bars_html(bars: Sequence[Bar], chosen: int | None = None) -> Markup:
     return e.join(_row(bar, scale, bar.position == chosen) for bar in bars)
 
 
-def gauge_html(gauge: Gauge, limit_width: int = 0) -> Markup:
+def gauge_html(gauge: Gauge, limit_width: int = 0, alarm: str = FAIL) -> Markup:
     """Given the same `limit_width`, the counts in a column line up."""
     count = f"{gauge.measured:,}"
     text = "" if gauge.limit is None else f" / {gauge.limit:,}"
     room = f"display:inline-block;min-width:{limit_width}px;text-align:left;white-space:pre" if limit_width else ""
     limit = tag("span", text, style=f"color:{MUTED};{room}")
-    return e.join([e.coloured(count, FAIL) if gauge.exceeded else count, limit])
+    return e.join([e.coloured(count, alarm) if gauge.exceeded else count, limit])
 
 
-def gauge_bar(gauge: Gauge, scale: int) -> Markup:
-    """A count drawn against its limit, red where it is beyond, or against `scale` if it has no limit."""
+def gauge_bar(gauge: Gauge, scale: int, alarm: str = FAIL) -> Markup:
+    """A count drawn against its limit, in `alarm` where it is beyond, or against `scale` if it has no limit."""
     if gauge.limit is None:
         return e.track([e.block(0, gauge.measured / (scale or 1), OTHER)])
-    return _track(Bar(0, "", gauge, [(ACCENT, gauge.measured)]).shape(max(gauge.measured, gauge.limit, 1)))
+    shape = Bar(0, "", gauge, [(ACCENT, gauge.measured)]).shape(max(gauge.measured, gauge.limit, 1))
+    return _track(shape._replace(excess=shape.excess and (*shape.excess[:2], alarm)))
 
 
 def _track(shape: Shape, excess_style: str = "") -> Markup:
@@ -47,9 +48,11 @@ def _track(shape: Shape, excess_style: str = "") -> Markup:
 
 
 def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
-    remark = tag("span", bar.remark, style=f"color:{FAIL if bar.failing else MUTED};font-size:11px;margin-right:6px")
-    numbers = tag("span", remark, " ", gauge_html(bar.gauge), style="float:right;margin-left:8px")
-    name = tag("div", e.shorten(bar.name, 30 if bar.remark else 40), e.muted(bar.zoom_text), style=e.ONE_LINE)
+    remark = tag("span", bar.remark, style=f"color:{FAIL if bar.failing else MUTED};font-size:11px")
+    # Only the name gives way in a narrow row.
+    zoom = tag("span", bar.zoom_text, style=f"color:{MUTED};font-size:11px;margin-right:6px")
+    numbers = tag("span", zoom, " ", gauge_html(bar.gauge), " ", remark, style="float:right;margin-left:8px")
+    name = tag("div", e.shorten(bar.name, 48), style=e.ONE_LINE, title=bar.name)
     style = f"height:{ROW_HEIGHT}px;box-sizing:border-box;padding:1px 8px;border-radius:4px;line-height:19px"
     track = _track(bar.shape(scale), "top:12px;bottom:-5px")
     return tag("div", numbers, name, track, style=style + f";background-color:{_CHOSEN}" * chosen)
@@ -75,14 +78,14 @@ def swatch(colour: str) -> Markup:
 
 
 def columns_html(
-    gauges: Sequence[Gauge], height: int, least: int = 1, farthest_limit: float = FARTHEST_LIMIT
+    gauges: Sequence[Column | Gauge], height: int, least: int = 1, farthest_limit: float = FARTHEST_LIMIT
 ) -> Markup:
     """A column for each count, under its limit. There is space for at `least` so many."""
     gauges = binned(gauges, _MOST_COLUMNS)
-    scale, width = scale_of(gauges, farthest_limit), 1 / max(len(gauges), least)
+    scale, width = scale_of([each[:2] for each in gauges], farthest_limit), 1 / max(len(gauges), least)
     marks, lines = [], []
     for index, gauge in enumerate(gauges):
-        (count, limit), exceeded = gauge, gauge.exceeded
+        count, limit, exceeded = gauge.measured, gauge.limit, gauge.exceeded
         place = f"position:absolute;left:{index * width:.2%}"
         size = f"width:{width * 0.75:.2%};height:{count / scale:.1%};min-height:{2 * bool(count)}px"
         marks.append(f'<div style="{place};bottom:0;{size};background-color:{FAIL if exceeded else ACCENT}"></div>')

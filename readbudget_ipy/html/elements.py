@@ -15,12 +15,13 @@ ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;"
 NOTHING = Markup()
 
 _BADGES = {True: "#1f8450", False: "#cf3339"}  # darker than PASS and FAIL, to carry white text
+_AMBER_BADGES = dict.fromkeys(["EXPECTED FAILURE", "WITHIN TOLERANCE"], "#9a6200")
 _CELL = f"padding:4px 8px 4px 0;border:0;border-bottom:1px solid {TRACK};vertical-align:middle;max-width:none;"
 _ALIGNMENTS = {
     "l": "text-align:left;word-wrap:break-word;",
-    "r": "text-align:right;white-space:nowrap;",
+    "r": "text-align:right;white-space:normal;word-wrap:normal;word-break:normal;",
     "n": "text-align:left;white-space:nowrap;",
-    "w": "text-align:left;width:34%;min-width:24px;",
+    "w": "text-align:left;width:28%;min-width:24px;",
 }
 
 
@@ -48,7 +49,7 @@ def card(*children: object, colour: str = RULE) -> Markup:
 
 def badge(word: str, passed: bool) -> Markup:
     shape = "display:inline-block;padding:1px 8px;margin-right:6px;border-radius:4px;font-size:12px;font-weight:bold"
-    return tag("span", word, style=f"{shape};color:#fff;background-color:{_BADGES[passed]}")
+    return tag("span", word, style=f"{shape};color:#fff;background-color:{_AMBER_BADGES.get(word, _BADGES[passed])}")
 
 
 def heading(word: str, passed: bool, text: str) -> Markup:
@@ -61,7 +62,7 @@ def muted(*children: object) -> Markup:
 
 
 def note(*children: object) -> Markup:
-    return tag("div", *children, style=f"color:{MUTED};margin-top:6px;word-wrap:break-word")
+    return tag("div", *children, style=f"color:{MUTED};margin-top:6px;word-wrap:break-word;white-space:pre-line")
 
 
 def coloured(text: object, colour: str) -> Markup:

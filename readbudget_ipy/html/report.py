@@ -19,7 +19,7 @@ from readbudget_ipy.palette import FAIL, MUTED, PASS, WARN
 MOST_OPEN_TESTS = 2  # with more tests than this, only the first failures are unfolded
 SCREEN_LINES = 24  # explanations past this are folded under their headings
 
-_STATUS_COLOURS = {"failed": FAIL, "incomplete": WARN, "skipped": MUTED}
+_STATUS_COLOURS = {"failed": FAIL, "incomplete": WARN, "expected": WARN, "skipped": MUTED}
 
 
 def report_html(report: Report, verbose: bool = False) -> Markup:
@@ -47,7 +47,7 @@ def _test_html(test: TestDiagnostic, unfolded: bool, verbose: bool) -> Markup:
         lines += 2 + len(paragraph.items) + paragraph.detail.count("\n")
         body.append(paragraph_html(paragraph, folded=position > 0 and lines > SCREEN_LINES and not verbose))
     body += [listing_html(test.listing), *map(e.note, test.notes)]
-    colour = PASS if passed else FAIL
+    colour = WARN if test.test.failed_as_expected else PASS if passed else FAIL
     if unfolded:
         return e.card(title, *body, colour=colour)
     summary = tag("summary", tag("div", title, style="display:inline-block;max-width:90%"), style="cursor:pointer")
@@ -64,16 +64,23 @@ def _table(rows: Sequence[IntervalRow]) -> Markup:
         return e.NOTHING
     scale = max(row.total.measured for row in rows)
     named = any(row.participant for row in rows)
-    total_width, run_width = _limit_width(row.total for row in rows), _limit_width(row.max_run for row in rows)
+    columns: dict[str, list[Gauge | None]] = {
+        "total / limit": [row.total for row in rows],
+        "largest run / limit": [row.max_run for row in rows],
+        "most runs / limit": [row.runs for row in rows],
+    }
+    widths = {heading: _limit_width(filter(None, gauges)) for heading, gauges in columns.items() if any(gauges)}
     lines = []
-    for row, above in zip(rows, [None, *rows], strict=False):
-        title = "" if above is not None and above.title == row.title else e.short_name(row.title, 40)
-        bar = gauge_bar(row.total, scale)
-        status = e.muted("passed") if row.status == "passed" else e.coloured(row.status, _STATUS_COLOURS[row.status])
+    for at, row in enumerate(rows):
+        title = "" if at and rows[at - 1].title == row.title else e.short_name(row.title, 40)
         who = [e.short_name(row.participant, 24)] * named
-        lines.append([title, *who, bar, gauge_html(row.total, total_width), gauge_html(row.max_run, run_width), status])
-    headers = ["interval", *["participant"] * named, "", "total / limit", "largest run / limit", ""]
-    return e.table(headers, lines, "l" + "l" * named + "wrrr")
+        alarm = WARN if row.status == "expected" else FAIL
+        gauges = [(columns[heading][at], width) for heading, width in widths.items()]
+        counts = [gauge_html(gauge, width, alarm) if gauge else "" for gauge, width in gauges]
+        status = e.muted("passed") if row.status == "passed" else e.coloured(row.status, _STATUS_COLOURS[row.status])
+        lines.append([title, *who, gauge_bar(row.total, scale, alarm), *counts, status])
+    headers = ["interval", *["participant"] * named, "", *widths, ""]
+    return e.table(headers, lines, "l" + "l" * named + "w" + "r" * (len(widths) + 1))
 
 
 def _limit_width(gauges: Iterable[Gauge]) -> int:
