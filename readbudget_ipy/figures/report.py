@@ -27,7 +27,7 @@ _STRIP = 0.7
 _TRACK = INK + "24"
 
 
-def report_figure(report: Report, test: str | None = None, interval: str | None = None, headed: bool = True) -> Chart:
+def report_figure(report: Report, test: str | None = None, interval: str | None = None) -> Chart:
     measured = bars.measured_tests(report)
     tests = [each for each in measured if test in (None, each.title)]
     if not tests:

@@ -4,7 +4,6 @@ import difflib
 import shlex
 from pathlib import Path
 
-import ipywidgets as w
 from markupsafe import Markup
 
 from readbudget.budgets.verdicts import Gauge
@@ -19,8 +18,9 @@ from readbudget_ipy.html.charts import columns_html, gauge_bar, gauge_html
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import paragraph_html
 from readbudget_ipy.palette import FAIL, PASS
-from readbudget_ipy.widgets.base import Panel, box, copyable, html, set_visible
+from readbudget_ipy.widgets.controls import box, button, copyable, labelled, slider
 from readbudget_ipy.widgets.demo_runs import run_demos
+from readbudget_ipy.widgets.panel import Actions, Panel
 
 _TITLE = "One edit, three costs"
 _SUBTITLE = "per_run catches one expensive run, and total catches many cheap ones."
@@ -28,67 +28,65 @@ _DIFF_COLOURS = {"+": "rgba(47,158,99,0.2)", "-": "rgba(229,72,77,0.18)"}
 
 
 class Dashboard(Panel):
+    purpose = "try the demo"
+
     def __init__(self) -> None:
         run_demos(DEFAULT_SIZE)  # if the command line cannot run, the cell fails
         super().__init__()
-        self.size = w.IntSlider(DEFAULT_SIZE, min=MIN_SIZE, max=MAX_SIZE, step=100, description="rows of data")
-        self.size.continuous_update = False  # each size starts a process
-        self.size.add_class("rb-size")
-        self.cards, self.details = [html() for _ in DEMOS], [html() for _ in DEMOS]
-        self.fixes = [w.ToggleButton(description="Show the fix") for _ in DEMOS]
-        for demo, toggle in zip(DEMOS, self.fixes, strict=True):
-            set_visible(toggle, demo.fix)
-        for control in (self.size, *self.fixes):
-            self.on_change(control, self._refresh)
-        cards = (box("rb-column rb-card", *pair) for pair in zip(self.cards, self.fixes, strict=True))
-        self.lay_out(
-            box("rb-line", html("rb-verdict", e.page(_heading())), self.size),
-            self.message,
-            box("rb-side-by-side rb-cards", *cards),
-            *self.details,
-        )
-        self.guarded(self._refresh)()
+        self._size = DEFAULT_SIZE
+        self._fixed: set[Demo] = set()
 
     @property
     def reports(self) -> list[Report]:
         """The report behind each card."""
-        found = run_demos(self.size.value)
-        return [
-            found[(fix.value and demo.fixed_path) or demo.path] for demo, fix in zip(DEMOS, self.fixes, strict=True)
-        ]
+        found = run_demos(self._size)
+        return [found[(demo in self._fixed and demo.fixed_path) or demo.path] for demo in DEMOS]
 
     def __str__(self) -> str:
         return "\n\n".join(f"{demo.title}\n{report}" for demo, report in zip(DEMOS, self.reports, strict=True))
 
-    def _refresh(self, _: object = None) -> None:
-        for demo, report, fix, card, detail in zip(
-            DEMOS, self.reports, self.fixes, self.cards, self.details, strict=True
-        ):
-            fix.description = "Undo the fix" if fix.value else "Show the fix"
-            card.value = e.page(_card(demo, report, fix.value))
-            if fix.value:
-                detail.value = e.page(e.card(tag("b", f"{demo.title}: the fix"), _fix(demo), colour=PASS))
-            elif command := failure_command(report.verdict):
-                reproduce = tag("div", copyable(e.muted("To reproduce"), command), style="margin-top:8px")
-                detail.value = e.page(e.card(_diagnostic(report), reproduce, colour=FAIL))
-            else:
-                detail.value = ""
+    def actions(self) -> Actions:
+        return {"size": self._resize, "fix": lambda index: self._fixed.symmetric_difference_update({DEMOS[int(index)]})}
 
-    def static_html(self) -> Markup:
-        from readbudget_ipy.figures.report import report_figure
+    def _resize(self, size: str) -> None:
+        run_demos(int(size))
+        self._size = int(size)
 
-        found = run_demos(self.size.value)
-        reports = [found[demo.path] for demo in DEMOS]
+    def live_html(self) -> Markup:
+        # Each size starts a process, so it is sent only when the slider is let go.
+        size = slider("size", self._size, min=MIN_SIZE, max=MAX_SIZE, step=100, data_slow="true")
+        cards, details = [], []
+        for index, (demo, report) in enumerate(zip(DEMOS, self.reports, strict=True)):
+            fixed = demo in self._fixed
+            toggle = button("fix", "Undo the fix" if fixed else "Show the fix", index) if demo.fix else ""
+            cards.append(box("rb-card", box("", _card(demo, report, fixed)), toggle))
+            reproduce = copyable(e.muted("To reproduce"), failure_command(report.verdict))
+            details.append(box("rb-detail", _detail(demo, report, fixed, reproduce)))
+        top = box("rb-line", box("rb-verdict", _heading()), labelled(f"{self._size:,} rows of data", size))
+        return e.join([top, box("rb-message", self.message), box("rb-side-by-side rb-cards", *cards), *details])
+
+    def saved_html(self) -> Markup:
         place = "display:inline-block;vertical-align:top;box-sizing:border-box;padding-right:8px;flex:1 1 230px"
         cards, details = [], []
-        for demo, report in zip(DEMOS, reports, strict=True):
-            cards.append(tag("div", e.card(_card(demo, report), colour=PASS if report else FAIL), style=place))
+        for demo, report in zip(DEMOS, self.reports, strict=True):
+            fixed = demo in self._fixed
+            cards.append(tag("div", e.card(_card(demo, report, fixed), colour=PASS if report else FAIL), style=place))
+            more = e.muted("To reproduce") + e.preformatted(_portable_command(demo.path, report))
             if demo.fixed_path is not None:
-                fix = e.folded("Show the fix", _card(demo, found[demo.fixed_path], fixed=True), _fix(demo))
-                command = e.preformatted(_portable_command(demo.path, report))
-                chart = tag("div", report_figure(report, headed=False).html(), style="margin-top:8px")
-                details.append(e.card(_diagnostic(report), chart, e.note("To reproduce"), command, fix, colour=FAIL))
-        return e.page(_heading(), tag("div", *cards, style="display:flex;flex-wrap:wrap"), *details)
+                mended = _card(demo, run_demos(self._size)[demo.fixed_path], fixed=True)
+                more += e.folded("Show the fix", mended, _fix(demo))
+            details.append(_detail(demo, report, fixed, more))
+        size = e.note(f"With {self._size:,} rows of data:")
+        return e.page(_heading(), size, tag("div", *cards, style="display:flex;flex-wrap:wrap"), *details)
+
+
+def _detail(demo: Demo, report: Report, fixed: bool, more: Markup) -> Markup:
+    """What goes below the cards: the fix if it is on, or else why the test failed and then `more`."""
+    if fixed:
+        return e.card(tag("b", f"{demo.title}: the fix"), _fix(demo), colour=PASS)
+    if report.passed:
+        return e.NOTHING
+    return e.card(_diagnostic(report), tag("div", more, style="margin-top:8px"), colour=FAIL)
 
 
 def _heading() -> Markup:

@@ -1,37 +1,47 @@
 """The budget tuner. It judges a recorded run again as limits move, and never reruns it."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
 
-import ipywidgets as w
 from markupsafe import Markup
 
+from readbudget.measurement.model import Limits
 from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
-from readbudget.wording import one_line
 from readbudget_ipy import bars
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.html.elements import shorten, tag
+from readbudget_ipy.html.charts import bars_html
+from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import intervals_html
 from readbudget_ipy.palette import PASS
 from readbudget_ipy.widgets import tuner_html
-from readbudget_ipy.widgets.base import Panel, box, copyable, html, set_visible
-from readbudget_ipy.widgets.controls import MOST_BARS, BarList, LimitControl
+from readbudget_ipy.widgets.controls import box, button, clickable_bars, copyable, dropdown, field, labelled, toggles
+from readbudget_ipy.widgets.limit_control import LimitControl, typed_number
+from readbudget_ipy.widgets.panel import Actions, Panel
 from readbudget_ipy.widgets.tuning import Tuning
 
 _POLICIES = ("each", "sum")
+_MOST_HEADROOM = 10_000  # percent
+
+
+class Button(NamedTuple):
+    """A button of the tuner, for code to press."""
+
+    click: Callable[[], None]
 
 
 class Tuner(Panel):
-    """`report`, `budgets` and `source` give the limits as they now stand."""
+    """`report`, `budgets` and `source` give the limits as they now stand. `fit` and `reset` are its buttons."""
+
+    purpose = "move the limits"
 
     def __init__(self, report: Report) -> None:
         self._tuning = Tuning(report)
         super().__init__()
-        self._make_controls()
-        self._connect()
-        self.guarded(self._refresh)()
+        self.limits = {name: LimitControl(self._tuning, name) for name in Limits._fields}
+        self._headroom = Decimal(10)
+        self.fit, self.reset = Button(lambda: self.act("fit")), Button(lambda: self.act("reset"))
 
     @property
     def report(self) -> Report:
@@ -46,149 +56,86 @@ class Tuner(Panel):
         return self._tuning.declaration.source
 
     def __str__(self) -> str:
-        return f"{self.report}\n\n{self.source}"
+        return "\n\n".join(f"{report}\n\n{source}" for report, source in self._tuning.sources)
 
-    def static_html(self) -> Markup:
-        from readbudget_ipy.figures.report import report_figure
-
-        test = self._tuning.test
-        return e.page(
-            e.card(
-                tuner_html.verdict(self._tuning),
-                tag("div", report_figure(self.report, test.title, headed=False).html(), style="margin-top:8px"),
-                intervals_html(diagnose_test(test)),
-                e.preformatted(self.source),
-                e.note("With a running kernel this is the budget tuner: drag a limit, and the verdict follows."),
-            )
-        )
-
-    def _make_controls(self) -> None:
-        self.verdict = html("rb-verdict")
-        self.test = w.Dropdown(description="test")
-        self.headroom = w.BoundedIntText(10, min=0, max=10_000, description="headroom %", _dom_classes=["rb-headroom"])
-        self.fit = w.Button(
-            description="Fit", button_style="primary", tooltip="Set every limit to its count plus headroom"
-        )
-        self.reset = w.Button(description="Reset", tooltip="Go back to the limits that the test ran with")
-        self.interval = w.Dropdown(description="interval")
-        self.scope = w.ToggleButtons(description="limits for")
-        self.aggregate = w.ToggleButtons(description="participants")
-        self.total = LimitControl(self, "total", self._then_refresh(partial(self._tuning.set_limit, "total")))
-        self.per_run = LimitControl(self, "per_run", self._then_refresh(partial(self._tuning.set_limit, "per_run")))
-        self.totals = BarList(self, self._then_refresh(self._choose_interval))
-        self.runs = BarList(self, self._then_refresh(self._choose_action))
-        self.action = w.Dropdown(description="action")
-        self.detail, self.declaration = html(), html("rb-declaration")
-        self.write = w.Button(description="Write to file")
-        self.written = html()
-        self._remark, self._overview, self._runs_title = html(), html(), html()
-        totals_title = html(value=e.page(tag("b", "Total of each interval")))
-        self.lay_out(
-            box("rb-line", self.verdict, box("rb-line", self.test, self.headroom, self.fit, self.reset)),
-            self.message,
-            box("rb-line rb-ruled", self.interval, self.scope, self.aggregate, self._remark),
-            box(
-                "rb-side-by-side",
-                box("rb-column", totals_title, self.total.widget, self.totals.widget, self._overview),
-                box("rb-column", self._runs_title, self.per_run.widget, self.runs.widget, self.action),
-            ),
-            box("rb-column rb-ruled", self.detail),
-            box("rb-column rb-ruled", self.declaration, box("rb-line", self.write, self.written)),
-        )
-
-    def _connect(self) -> None:
+    def actions(self) -> Actions:
         tuning = self._tuning
-        choices: dict[w.Widget, Callable[[int], None]] = {
-            self.test: lambda index: tuning.choose_test(list(tuning.places)[index]),
-            self.interval: self._choose_interval,
-            self.action: self._choose_action,
-            self.scope: lambda index: tuning.set_scope(tuning.scopes[index].key),
-            self.aggregate: lambda index: tuning.set_aggregate(_POLICIES[index]),
+        return {
+            "test": lambda index: tuning.choose_test(list(tuning.places)[int(index)]),
+            "interval": lambda index: tuning.choose_interval(int(index)),
+            "action": lambda index: tuning.choose_action(int(index)),
+            "scope": lambda index: tuning.set_scope(tuning.scopes[int(index)].key),
+            "aggregate": lambda index: tuning.set_aggregate(_POLICIES[int(index)]),
+            "headroom": self._set_headroom,
+            "fit": self._fit,
+            "reset": lambda _: tuning.reset(),
+            "write": self._write,
+            **{name: action for control in self.limits.values() for name, action in control.actions().items()},
         }
-        for control, action in choices.items():
-            self.on_change(control, self._then_refresh(action))
-        self.fit.on_click(self.guarded(self._then_refresh(self._fit)))
-        self.reset.on_click(self.guarded(self._then_refresh(lambda _: tuning.reset())))
-        self.write.on_click(self.guarded(self._write, self.written))
 
-    def _then_refresh(self, action: Callable[[Any], None]) -> Callable[[Any], None]:
-        def act(value: Any) -> None:
-            action(value)
-            self._refresh()
+    def _set_headroom(self, text: str) -> None:
+        self._headroom = typed_number(text, "headroom", _MOST_HEADROOM, whole=False)
 
-        return act
+    def _fit(self, _: str) -> None:
+        self.message = e.join(map(e.note, self._tuning.fit(float(self._headroom / 100))))
 
-    def _choose_interval(self, position: int) -> None:
-        self._tuning.chosen, self._tuning.action = position, 0
-
-    def _choose_action(self, position: int) -> None:
-        self._tuning.action = position
-
-    def _fit(self, _: w.Button) -> None:
-        if notes := self._tuning.fit(self.headroom.value / 100):
-            self.message.value = e.page(*map(e.note, notes))
-
-    def _write(self, _: w.Button) -> None:
+    def _write(self, _: str) -> None:
         from readbudget.budgets.rewrite import write_declaration
 
         write_declaration(self.report.measurement, self.budgets)
-        self.written.value = e.page(e.coloured(f"Wrote {tuner_html.file_name(self.report)}.", PASS))
+        self.message = e.coloured(f"Wrote {tuner_html.file_name(self.report)}.", PASS)
 
-    def _refresh(self) -> None:
-        """Bring every control up to date. ipywidgets sends only the values that changed."""
+    def saved_html(self) -> Markup:
         tuning = self._tuning
-        test, interval, legend = tuning.test, tuning.interval, tuning.legend
-        self.verdict.value = e.page(tuner_html.verdict(tuning))
-        self._refresh_choices()
-        limits, needed, editable = tuning.limits, tuning.needed, tuning.editable
-        self.total.show(limits.total, interval.total, needed[0], editable)
-        self.per_run.show(limits.per_run, interval.max_run, needed[1], editable)
+        charts = tuner_html.charts(tuning, lambda name, drawn, chosen: bars_html(drawn, chosen))
+        table = intervals_html(diagnose_test(tuning.test))
+        return e.page(e.card(tuner_html.verdict(tuning), charts, table, *tuner_html.declarations(tuning)))
 
-        totals = bars.total_bars(test, legend, MOST_BARS, tuning.chosen)
-        self.totals.show(totals, tuning.chosen)
-        self._overview.value = tuner_html.overview(test, legend, len({bar.position for bar in totals}))
-        self._refresh_runs(legend)
-        self.declaration.value = e.page(copyable(tag("b", "Declaration"), self.source))
-        set_visible(self.write, self.report.measurement.absolute_path and not test.is_call)
-        self.write.tooltip = f"Replace read_budgets in {tuner_html.file_name(self.report)}"
-
-    def _refresh_choices(self) -> None:
-        tuning = self._tuning
-        titles, scopes = list(tuning.places), tuning.scopes
-        _offer(self.test, titles, titles.index(tuning.title))
-        _offer(self.interval, [each.title for each in tuning.test.intervals], tuning.chosen)
-        keys = [scope.key for scope in scopes]
-        key = tuning.interval.key
-        _offer(self.scope, [scope.name for scope in scopes], keys.index(key) if key and keys else None)
-        summed = tuning.interval.summed
-        _offer(self.aggregate, ["limit each", "limit their sum"], int(summed))
-        set_visible(self.test, len(titles) > 1)
-        set_visible(self.scope, len(scopes) > 1)
-        set_visible(self.aggregate, tuning.test.run.participants)
-        self._remark.value = tuner_html.remark(tuning.interval)
-
-    def _refresh_runs(self, legend: bars.Legend) -> None:
-        interval, chosen = self._tuning.interval, self._tuning.action
-        ranked = bars.ranked_runs(interval)
-        title = f"Largest run of each action in {one_line(interval.title)}"
-        self._runs_title.value = e.page(tag("div", tag("b", title), style=e.ONE_LINE, title=title))
-        _offer(self.action, [bars.contributor_name(each, legend) for each in ranked], chosen if ranked else None)
-        self.action.description = f"all {len(ranked):,} actions"
-        set_visible(self.action, len(ranked) > MOST_BARS)
-        self.detail.value = tuner_html.detail(interval, ranked[chosen] if ranked else None, legend)
-        positions = list(range(min(len(ranked), MOST_BARS)))
-        if chosen >= MOST_BARS:
-            positions[-1] = chosen
-        self.runs.show(
-            [bars.run_bar(each, ranked[each], interval.limits.per_run, legend) for each in positions], chosen
+    def live_html(self) -> Markup:
+        tuning, written = self._tuning, self.last_control == "write"
+        file = tuner_html.file_name(self.report) if self.report.measurement.absolute_path else ""
+        write = button("write", "Write to file", title=f"Replace read_budgets in {file}")
+        return e.join(
+            [
+                box("rb-line", box("rb-verdict", tuner_html.verdict(tuning)), self._toolbar()),
+                tag("div", "" if written else self.message, class_="rb-message", role="status"),
+                box("rb-line rb-ruled", *self._choices()),
+                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.limit_names)),
+                tuner_html.charts(tuning, clickable_bars),
+                box("rb-line", self._all_actions()),
+                box("rb-ruled rb-detail", tuner_html.detail(tuning)),
+                box("rb-ruled rb-declaration", copyable(tag("b", "Declaration"), self.source)),
+                box("rb-line", write if file and not tuning.test.is_call else "", self.message if written else ""),
+            ]
         )
 
+    def _toolbar(self) -> Markup:
+        titles = list(self._tuning.places)
+        return box(
+            "rb-line",
+            dropdown("test", "test", titles, titles.index(self._tuning.title)) if len(titles) > 1 else "",
+            labelled("headroom %", field("text", "headroom", f"{float(self._headroom):g}", inputmode="decimal")),
+            button("fit", "Fit", class_="rb-primary", title="Set every limit to its count plus headroom"),
+            button("reset", "Reset", title="Go back to the limits that the test ran with"),
+        )
 
-def _offer(control: w.Widget, names: Sequence[str], chosen: int | None) -> None:
-    """Give a selection its options. Their values are their positions, since names may repeat."""
-    if getattr(control, "offered", None) != names:
-        control.offered = names
-        with control.hold_sync():
-            control.options = [(shorten(one_line(name), 60), position) for position, name in enumerate(names)]
-            control.index = chosen
-    control.index = chosen
+    def _choices(self) -> list[Markup]:
+        """Which interval is shown, and where its limits are declared. A choice of one is not offered."""
+        tuning, interval = self._tuning, self._tuning.interval
+        scopes, offered = tuning.scopes, []
+        if not tuning.test.is_call:
+            titles = [each.title for each in tuning.test.intervals]
+            offered.append(dropdown("interval", "interval", titles, tuning.chosen))
+        if len(scopes) > 1:
+            chosen = [scope.key for scope in scopes].index(interval.key or ())
+            offered.append(toggles("scope", "limits for", [scope.name for scope in scopes], chosen))
+        if tuning.test.run.participants:
+            offered.append(toggles("aggregate", "participants", ["limit each", "limit their sum"], interval.summed))
+        return [*offered, tuner_html.remark(interval)]
+
+    def _all_actions(self) -> Markup:
+        tuning = self._tuning
+        if len(tuning.ranked) <= tuner_html.MOST_BARS:
+            return e.NOTHING
+        names = [bars.contributor_name(each, tuning.legend) for each in tuning.ranked]
+        return dropdown("action", f"all {len(names):,} actions", names, tuning.action)

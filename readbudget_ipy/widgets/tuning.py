@@ -1,14 +1,14 @@
-"""The state behind the tuner: a recorded run, a declaration being edited, and what is chosen. It has no widgets."""
+"""The state behind the tuner: a recorded run, a declaration being edited, and what is chosen."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import Declaration, Key, default_keys
+from readbudget.budgets.declare import CallBudget, Declaration, Key, default_keys
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.model import Limits
 from readbudget.report.report import Report
 from readbudget.wording import one_line
-from readbudget_ipy.bars import Legend, measured_tests, most_telling
+from readbudget_ipy.bars import Legend, measured_tests, most_telling, ranked_runs
 from readbudget_ipy.html.elements import shorten
 
 
@@ -19,29 +19,51 @@ class Scope(NamedTuple):
     key: Key
 
 
+def _declaration_of(report: Report) -> Declaration:
+    with_participants = any(run.participants for run in report.measurement.tests)
+    return report.declaration or Declaration(aggregate="each" if with_participants else None)
+
+
 class Tuning:
     def __init__(self, report: Report) -> None:
         titles = {id(test.run): test.title for test in measured_tests(report)}
         # Each file has a declaration of its own, so each is judged by itself.
         self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
-        self.reports = list(self._recorded)
+        self._judged = list(self._recorded)
         self.places = {
             titles[id(run)]: (module, position)
             for module, part in enumerate(report.parts)
             for position, run in enumerate(part.measurement.tests)
             if id(run) in titles
         }
+        self._legends: dict[str, Legend] = {}
         self.choose_test(min(measured_tests(report), key=lambda test: test.passed).title)
 
     def choose_test(self, title: str) -> None:
         self.title = title
         self._module, self._position = self.places[title]
-        self.chosen, self.action, self.legend = most_telling(self.test), 0, Legend(self.test)
+        if title not in self._legends:
+            self._legends[title] = Legend(self.test)
+        self.legend = self._legends[title]
+        self.choose_interval(most_telling(self.test))
+
+    def choose_interval(self, position: int) -> None:
+        self.ranked = ranked_runs(self.test.intervals[position])
+        self.chosen, self.action = position, 0
+
+    def choose_action(self, position: int) -> None:
+        """`position` is in `ranked`."""
+        self.action = position
 
     @property
     def report(self) -> Report:
         """The chosen test's file, judged by the limits as they now stand."""
-        return self.reports[self._module]
+        return self._judged[self._module]
+
+    @property
+    def sources(self) -> list[tuple[Report, str]]:
+        """Each file's report, with its limits as they go back into code."""
+        return [(report, _declaration_of(report).source) for report in self._judged]
 
     @property
     def test(self) -> TestVerdict:
@@ -53,8 +75,13 @@ class Tuning:
 
     @property
     def declaration(self) -> Declaration:
-        with_participants = any(run.participants for run in self.report.measurement.tests)
-        return self.report.declaration or Declaration(aggregate="each" if with_participants else None)
+        return _declaration_of(self.report)
+
+    @property
+    def limit_names(self) -> tuple[str, ...]:
+        """The limits that can be written where this run declares them."""
+        declaration = self.declaration
+        return ("total",) if isinstance(declaration, CallBudget) and declaration.entrance == "cell" else Limits._fields
 
     @property
     def editable(self) -> bool:
@@ -66,14 +93,13 @@ class Tuning:
         interval = self.interval.interval
         return interval.override or self.declaration.limits_for(self.test.run.name, interval.kind, interval.label)[0]
 
-    @property
-    def needed(self) -> tuple[int, int]:
-        """The least `total` and `per_run` that pass every interval which shares the chosen one's limits."""
+    def counts(self, name: str) -> tuple[int, int]:
+        """What the limit `name` is compared with: in the chosen interval, and at most in all that share its limits."""
         key = self.interval.key
         tests = self.report.verdict.tests if key else []
         alike = [each for test in tests for each in test.intervals if each.key == key and not each.interval.skipped]
-        alike = alike or [self.interval]
-        return max(each.total for each in alike), max(each.max_run for each in alike)
+        index = Limits._fields.index(name)
+        return self.interval.counts[index], max(each.counts[index] for each in alike or [self.interval])
 
     @property
     def scopes(self) -> list[Scope]:
@@ -119,11 +145,11 @@ class Tuning:
     def fit(self, headroom: float) -> list[str]:
         """Take the suggested limits, and return the notes on them."""
         suggestion = self.report.suggest(headroom)
-        self.reports[self._module] = self.report.judge(suggestion)
+        self._judged[self._module] = self.report.judge(suggestion)
         return suggestion.notes
 
     def reset(self) -> None:
-        self.reports = list(self._recorded)
+        self._judged = list(self._recorded)
 
     def _declare(self, declaration: Declaration) -> None:
-        self.reports[self._module] = self.report.judge(declaration)
+        self._judged[self._module] = self.report.judge(declaration)

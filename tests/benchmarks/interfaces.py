@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
 from timing import duration, median, table
 
 import readbudget_ipy
@@ -74,12 +75,20 @@ def _cart_times(folder, shell, size):
     return {name: median(fn) for name, fn in work.items()}
 
 
+def _opened(widget):
+    """All that the kernel does before a widget can be used."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        display(widget)
+    widget.redraw()
+    return widget
+
+
 def _report_times(folder, shell, steps, actions):
     report = crowded(steps, actions)
     saved = folder / "report.json"
-    tuner = readbudget_ipy.tune(report)
-    tuner.interval.value = 1
-    positions = itertools.cycle(range(tuner.total.slider.max))
+    tuner = _opened(readbudget_ipy.tune(report))
+    tuner.act("interval", 1)
+    positions = itertools.cycle(range(len(tuner.limits["total"].stops)))
     work = {
         "`judge`": lambda: report.judge({"steps": {"total": 5}}).passed,
         "`suggest`": report.suggest,
@@ -89,8 +98,8 @@ def _report_times(folder, shell, steps, actions):
         "`readbudget compare`, whole process": _process(folder, "readbudget", "compare", saved, saved),
         "display as HTML": lambda: shell.display_formatter.format(report),
         "`plot`, drawn": lambda: shell.display_formatter.format(readbudget_ipy.plot(report)),
-        "`tune`, with its static twin": lambda: shell.display_formatter.format(readbudget_ipy.tune(report)),
-        "one slider move": lambda: setattr(tuner.total.slider, "value", next(positions)),
+        "`tune`, with its saved copy": lambda: _opened(readbudget_ipy.tune(report)),
+        "one slider move": lambda: tuner.act("total slider", next(positions)),
     }
     return {name: median(fn) for name, fn in work.items()}
 
@@ -120,7 +129,7 @@ def interfaces():
             ).check(),
             "the same, with nested scans": lambda: run(lunch_poll.with_scans, params={"n": 1184}).check(),
             "`readbudget demo`, whole process": _process(folder, "readbudget", "demo"),
-            "the `demo()` dashboard, opened": readbudget_ipy.demo,
+            "the `demo()` dashboard, opened": lambda: _opened(readbudget_ipy.demo()),
             "an empty Python process": lambda: subprocess.run([sys.executable, "-c", ""], check=True),
         }
         table("Whole jobs", ["work", "time"], ((name, duration(median(fn))) for name, fn in work.items()))

@@ -3,6 +3,8 @@
 import html
 import re
 
+from IPython.utils.capture import capture_output
+
 from measurements import attempt, interval, report, share, trial
 from readbudget.measurement.model import Action
 
@@ -21,6 +23,13 @@ def crowded(budgets=None, steps=500, actions=200):
     ]
     named = [Action(f"{HOSTILE}{each}", "computed", "", 3, f"# {HOSTILE}") for each in range(actions)]
     return report(trial(*made, name=HOSTILE, actions=named), budgets=budgets)
+
+
+def execute(shell, source):
+    """The cell's result, and the bundles that it displayed."""
+    with capture_output() as captured:
+        result = shell.run_cell(source)
+    return result, [output.data for output in captured.outputs if output.data]
 
 
 def words(markup):

@@ -108,7 +108,7 @@ def test_extras_follow_the_report_even_when_it_fails(shell):
     result, [report, chart, tuner] = execute(shell, "%%patterntest --lines --plot --tune\n" + BUDGETS + CART)
     assert not result.success
     assert 'return sum(line["price"]' in words(report["text/html"])
-    assert "image/png" in chart and "application/vnd.jupyter.widget-view+json" in tuner
+    assert "image/png" in chart and "FAILED cart" in tuner["text/plain"]
 
 
 def test_verbose_leaves_nothing_out(shell):
