@@ -1,9 +1,12 @@
 import asyncio
 import threading
+import time
+import types
 
 import pytest
 
-from readbudget import Abort, cell, computed, edit_with_retry, effect, h, handler, mount, resource, step
+from readbudget import Abort, Runtime, cell, computed, edit_with_retry, effect, h, handler, mount, resource, step
+from readbudget.reactive.engine import background
 from support import failures, passing, report_of, rows, totals
 
 
@@ -122,13 +125,68 @@ def test_hung_work_is_cancelled_and_keeps_its_costs(spinning):
     assert "start`" in str(report)
 
 
-def test_progress_puts_off_the_timeout():
-    async def work(read):
-        for _ in range(60):
+def test_the_timeout_bounds_all_of_an_intervals_waiting():
+    async def poll(read):
+        while True:
             await asyncio.sleep(0.01)
             await read()
 
-    assert totals(passing(after(work), timeout=0.5))[1] == 240
+    assert failures(report_of(after(poll), timeout=0.1)) == [("step 1", "incomplete")]
+
+
+def test_each_interval_has_the_whole_timeout(monkeypatch):
+    late = 0
+    monkeypatch.setattr(background, "time", types.SimpleNamespace(monotonic=lambda: time.monotonic() + late))
+
+    async def take_40_seconds():
+        nonlocal late
+        late += 40
+
+    passing(lambda: [step.action(handler(take_40_seconds)) for _ in range(3)], timeout=60)
+
+
+def test_an_error_in_a_task_that_was_built_directly_fails_its_step_unless_it_is_awaited():
+    kept = []
+
+    async def bad():
+        raise ValueError("lost")
+
+    async def start(awaited):
+        kept.append(asyncio.Task(bad()))
+        if awaited:
+            with pytest.raises(ValueError):
+                await kept[-1]
+
+    report = report_of(lambda: [step.action(handler(start), True), step.action(handler(start), False)])
+    assert failures(report) == [("step 2", "error")]
+
+
+def test_run_in_executor_takes_keywords():
+    async def work(read):
+        assert await asyncio.get_running_loop().run_in_executor(executor=None, func=lambda: 7) == 7
+
+    passing(after(work))
+
+
+def test_polling_does_what_is_ready_and_never_waits():
+    with Runtime() as runtime:
+        done, cluster = runtime.transact(lambda: cell(0)), runtime._cluster
+        go = []
+
+        async def work():
+            await edit_with_retry(lambda: done.set(1))
+            go.append(asyncio.Event())
+            await go[0].wait()
+            await edit_with_retry(lambda: done.set(2))
+
+        runtime.send(handler(work))
+        with cluster.active():
+            while not go:
+                assert cluster.poll()
+            assert cluster.poll()
+            go[0].set()
+            assert not all(cluster.poll() for _ in range(100))
+        assert runtime.transact(done.get) == 2
 
 
 def test_a_sync_handler_cannot_reach_the_callers_loop():

@@ -6,9 +6,9 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from readbudget import Abort, cell, computed, effect, handler, snapshot
+from readbudget import Abort, cell, computed, effect, h, handler, mount, snapshot, step, untracked
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from support import check_invariants, recording
+from support import check_invariants, recording, report_of
 
 KEYS = "abc"
 SMALL = st.integers(0, 2)
@@ -194,3 +194,42 @@ def test_the_inlined_run_leaves_the_records_of_the_general_form(graph, transacti
         _, general = play(graph, transactions)
     assert [record._replace(seconds=0) for record in inlined] == [record._replace(seconds=0) for record in general]
     assert all(type(record.seconds) is float for record in inlined)
+
+
+class UncheckedWorld(World):
+    def body(self, name, formula):
+        def read(kind, index):
+            return self.computeds[index].get() if kind == "computed" else self.stored_value(kind, index)
+
+        return lambda: evaluate(formula, read)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@given(GRAPHS, TRANSACTIONS)
+def test_line_mode_leaves_every_count_unchanged(graph, transactions):
+    def test():
+        world = UncheckedWorld(*graph)
+        world.build()
+        numbers, log = world.numbers, cell([], validate=lambda rows: len(rows) + total.get() < 12)
+        total = numbers.map(lambda number: {"n": number}).filter(lambda row: row["n"]).sum(lambda row: row["n"])
+        mount(h("ul", log.map(lambda entry: h("li", entry))))
+
+        @handler(preflight=lambda edits, *_: len(numbers.get()) < 9)
+        def change(edits, aborted, index):
+            for edit in edits:
+                apply(edit, lambda at, new: world.cells[at].set(new), world.table.get(), numbers.get())
+            log.get().append(index)
+            if aborted:
+                raise Abort
+
+        @effect
+        def peek():
+            with untracked():
+                sum(numbers.get())
+            total.get()
+
+        return [step.action(change, *transaction, conflicts=transaction[2] % 2) for transaction in transactions]
+
+    plain, by_line = (report_of(test, lines=lines, check_idempotency=True) for lines in (False, True))
+    assert by_line.attempts.drop(columns="seconds").equals(plain.attempts.drop(columns="seconds"))
+    assert by_line.lines["accesses"].sum() == plain.attempts["accesses"].sum() > 0

@@ -1,6 +1,7 @@
 """Connecting a test's runtimes to the collector, an interval at a time."""
 
 import contextlib
+import threading
 from collections.abc import Iterator, Mapping
 
 from readbudget.harness.options import Options, Progress
@@ -9,6 +10,7 @@ from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
+from readbudget.reactive.engine.interpreter import wait_for_threads
 from readbudget.reactive.engine.lines import LineEngine
 from readbudget.reactive.engine.state import Engine
 
@@ -25,6 +27,7 @@ class Recorder:
         kind = LineEngine if options.lines else Engine
         self.cluster = Cluster(options, mocks, self.collector.actions, len(self.names), kind)
         self.engines = self.cluster.engines
+        self._threads = threading.enumerate()
         if options.watch is not None:
             options.watch(self._progress)
 
@@ -34,17 +37,27 @@ class Recorder:
         return Progress(self.test.title, intervals[-1].name if intervals else "initialization", started)
 
     @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """Work that never settles ends the block early; an interrupt propagates."""
+    def working(self) -> Iterator[None]:
+        """Work that never settles ends the block early, and closes the runtimes; an interrupt propagates."""
         try:
             with self.cluster.active():
                 yield
         except Halt as halt:
             self.collector.interval.incomplete = True
             self.collector.add_problem(Problem("incomplete", str(halt)), halt.participant)
-            self._write_down()
+            self.write_down()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """The whole of a test's work."""
+        try:
+            with self.working():
+                yield
         finally:
             self.cluster.close()
+        self.finish()
+
+    def finish(self) -> None:
         self.collector.finish()
         demanded = {action for engine in self.engines for action, ran in engine.demanded.items() if ran}
         self.test.undemanded = sorted({action for engine in self.engines for action in engine.demanded} - demanded)
@@ -52,21 +65,22 @@ class Recorder:
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Until `end`, all work is this interval's."""
         interval = self.collector.begin(name, kind, label)
-        for engine in self.engines:
-            engine.cap.restart(engine.started)
-            if self.test.accounting:
+        self.cluster.restart_caps()
+        if self.test.accounting:
+            for engine in self.engines:
                 engine.log = interval.shares[engine.participant].attempts.values
         return interval
 
     def end(self) -> None:
         """Settle, so that the work that follows from the interval is its own too."""
         self.cluster.settle()
-        self._write_down()
+        self._threads = wait_for_threads(self._threads)  # a read that one of them makes now is refused
+        self.write_down()
 
-    def _write_down(self) -> None:
+    def write_down(self) -> None:
         self.collector.end()
         for engine in self.engines:
-            if engine.uncaught:
+            if engine.uncaught or engine.refusal:
                 self.collector.interval.shares[engine.participant].problems[:0] = _problems(engine)
             if type(engine) is LineEngine:
                 self.collector.add_lines(engine.take_lines(), engine.participant)

@@ -1,17 +1,17 @@
 """Attempts: how code gets the meter and gives it back, and where its record and its errors go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
+from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
-from readbudget.reactive.engine.caps import AttemptCap
+from readbudget.reactive.engine.caps import AttemptCap, Halt
 from readbudget.reactive.store import SCALARS, peek
 from readbudget.reactive.tracking import NO_ATTEMPT, Meter, Place, Source
 
 Suspended = tuple[Any, object, list[Source], Any, int, int]
 """The meter as `suspend` found it: attempt, stamp, reads, outer, hops and accesses."""
-IDLE: Suspended = NO_ATTEMPT, NO_ATTEMPT, NO_ATTEMPT, NO_ATTEMPT, 0, 0
 
 
 @dataclass(slots=True)
@@ -28,27 +28,35 @@ class Uncaught:
 class Deferred:
     """What a body has put off until the end of its attempt. Most attempts have none."""
 
+    guards: dict[Hashable, Callable[[], None]] = field(default_factory=dict)  # called as the last part of the body
     checks: list[Callable[[], None]] = field(default_factory=list)  # called before the commit, which they may reject
     sends: list[Callable[[], None]] = field(default_factory=list)  # called once it is confirmed
     untracked: set[Place] = field(default_factory=set)  # documents that it read without depending on them
+    scans: dict[Place, Any] = field(default_factory=dict)  # dependencies that the store keeps outside `reads`
 
 
-def deferred_by(attempt: Any) -> Deferred:
-    if attempt.deferred is None:
-        attempt.deferred = Deferred()
-    deferred: Deferred = attempt.deferred
-    return deferred
-
-
-def call_each(callbacks: list[Callable[[], None]]) -> None:
-    for callback in callbacks:
+def call_each(callbacks: Iterable[Callable[[], None]]) -> None:
+    for callback in list(callbacks):
         callback()
+
+
+@dataclass(slots=True)
+class _NoReads:
+    """The list of reads between attempts. It refuses each, and tells its meter."""
+
+    meter: "AttemptMeter"
+
+    def append(self, source: Source) -> None:
+        try:
+            NO_ATTEMPT.append(source)
+        except PatternError as error:
+            self.meter.refuse(error)
 
 
 class AttemptMeter(Meter):
     """Only `begin` and `enter` hand the meter over, and only `leave` gives it back."""
 
-    __slots__ = ("actions", "cap", "log", "outer", "started", "uncaught")
+    __slots__ = ("actions", "before_commit", "cap", "idle", "log", "outer", "refusal", "started", "thread", "uncaught")
 
     attempt: Any  # a Reaction, a Transaction or NO_ATTEMPT
 
@@ -58,8 +66,14 @@ class AttemptMeter(Meter):
         self.cap = cap
         self.log: list[Any] | None = None  # the values of an AttemptLog; None while accounting is off
         self.started = 0  # attempts so far
+        self.thread: int | None = None  # the one that is doing its work, while there is any
         self.outer: Any = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
         self.uncaught: dict[tuple[int, type], Uncaught] = {}
+        self.before_commit: list[Callable[[], None]] = []  # called once, after the next body that may write
+        self.refusal: PatternError | None = None  # see `refuse`
+        no_reads: Any = _NoReads(self)
+        self.idle: Suspended = NO_ATTEMPT, NO_ATTEMPT, no_reads, NO_ATTEMPT, 0, 0  # the meter between attempts
+        self.leave(self.idle)
 
     def suspend(self) -> Suspended:
         """What `leave` needs to give the meter back, whatever has it in between."""
@@ -86,6 +100,14 @@ class AttemptMeter(Meter):
         if not charge:
             self.hops, self.accesses = hops, accesses
 
+    def deferred(self) -> Deferred:
+        """What the attempt in progress has put off."""
+        deferred = self.attempt.deferred = self.attempt.deferred or Deferred()
+        return deferred
+
+    def halt(self, message: str) -> Halt:
+        return Halt(self.cap.participant, message)
+
     def fail(self, action: int, error: BaseException, verb: str = "raised") -> None:
         earlier = self.uncaught.get((action, type(error)))
         if earlier is None:
@@ -95,6 +117,14 @@ class AttemptMeter(Meter):
         else:
             earlier.times += 1
 
+    def refuse(self, error: PatternError) -> NoReturn:
+        """Raise for a read that cannot be counted. The work fails even if the error is caught, or ends a thread."""
+        if self.thread is not None and self.refusal is None:
+            self.refusal = error
+        raise error
+
     def take_uncaught(self) -> list[Uncaught]:
-        uncaught, self.uncaught = self.uncaught, {}
+        if self.refusal is not None and not self.uncaught:
+            self.fail(0, self.refusal, "went on after a read was refused with")  # action 0 is the test itself
+        uncaught, self.uncaught, self.refusal = self.uncaught, {}, None
         return list(uncaught.values())

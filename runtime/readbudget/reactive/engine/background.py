@@ -67,9 +67,10 @@ class Background:
         self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
         self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], Engine, Job]] = {}
         self._latest: tuple[Engine, Job] | None = None
-        self._idle = True
-        self._started: int | None = None  # attempts when the deadline was set: one more is progress
+        self.idle = True
+        self.waited = 0.0  # seconds, in this interval
         self._deadline = 0.0
+        self._may_block = True
 
     def spawn(self, engine: Engine, job: Job) -> None:
         """Start the coroutine that `job.fn` returns, when the scheduler next runs out of work."""
@@ -90,7 +91,7 @@ class Background:
         context.run(CURRENT.set, engine)
         context.run(ORIGIN.set, (engine, job))
         context.run(self.loop.create_task, work())
-        self._idle = False
+        self.idle = False
 
     def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> Coroutine[Any, Any, Any]:
         origin = ORIGIN.get(self._latest)
@@ -111,20 +112,27 @@ class Background:
 
     def wait(self) -> bool:
         """Run the loop until it has work for the scheduler (True), or nothing is left in it (False)."""
-        if self._idle:
+        if self.idle:
             return False
-        started = sum(engine.started for engine in self.cluster.engines)
-        if started != self._started:
-            self._started = started
-            self._deadline = time.monotonic() + self.cluster.settings.timeout
+        began = time.monotonic()
+        more = self._run(began + self.cluster.settings.timeout - self.waited, may_block=True)
+        self.waited += time.monotonic() - began
+        if not self.idle and self.waited >= self.cluster.settings.timeout:
+            raise self._hung()
+        return more or not self.idle
+
+    def poll(self, deadline: float) -> bool:
+        """Run what is ready in the loop. Returns whether that made work for the scheduler."""
+        return not self.idle and self._run(deadline, may_block=False)
+
+    def _run(self, deadline: float, *, may_block: bool) -> bool:
+        self._deadline, self._may_block = deadline, may_block
         self.loop.run_forever()
         if any(map(Engine.has_work, self.cluster.engines)):
             return True
-        if not self._idle:
-            raise self._hung()
-        self._started = None
-        self._report_unseen_errors()
-        self._report_unawaited_edits()
+        if self.idle:
+            self._report_unseen_errors()
+            self._report_unawaited_edits()
         return False
 
     def _allowed_wait(self, wanted: float | None) -> float:
@@ -132,14 +140,16 @@ class Background:
             self.loop.stop()
             return 0
         # The loop asks to wait for ever only when no callback is ready and no timer is set.
-        self._idle = wanted is None and not self.tasks and not asyncio.all_tasks(self.loop)
+        self.idle = wanted is None and not self.tasks and not asyncio.all_tasks(self.loop)
         left = self._deadline - time.monotonic()
-        if self._idle or left <= 0:
+        if self.idle or left <= 0 or not (self._may_block or wanted == 0):
             self.loop.stop()
             return 0
         return min(left, _LONGEST_SELECT if wanted is None else wanted)
 
     def _follow(self, task: asyncio.Future[Any]) -> None:
+        if task in self.tasks:
+            return
         origin = self._latest = ORIGIN.get(self._latest)
         if origin is not None:
             self.tasks[task] = origin
@@ -179,14 +189,14 @@ class Background:
         names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
         return Halt(
             next((engine.participant for engine, _ in self.tasks.values()), 0),
-            f"Async work made no progress for {self.cluster.settings.timeout:g} s. "
+            f"Async work was still going on after {self.cluster.settings.timeout:g} s. "
             f"Still waiting: {', '.join(list(names)[:6]) or 'a timer'}. "
             "Make that work finish, or raise timeout if it is only slow.",
         )
 
     def close(self) -> None:
-        was_idle = self._idle
-        self._deadline = time.monotonic() + _GRACE
+        was_idle = self.idle
+        self._deadline, self._may_block = time.monotonic() + _GRACE, True
         with parked():
             for task in asyncio.all_tasks(self.loop):
                 task.cancel()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from readbudget.errors import PatternError
-from readbudget.reactive.engine.interpreter import lend_frames
+from readbudget.reactive.engine.interpreter import SETTINGS_LOCK
 
 MOST_NESTED = 1000
 _NESTING_STEP = 25
@@ -29,7 +29,7 @@ class AttemptCap:
 
     def __init__(self, most: int, participant: int) -> None:
         self._most = most
-        self._participant = participant
+        self.participant = participant
         self.restart(0)
 
     def restart(self, started: int) -> None:
@@ -51,7 +51,7 @@ class AttemptCap:
     def reached(self, names: Iterable[str]) -> Halt:
         commonest = ", ".join(f"`{name}`" for name, _ in Counter(names).most_common(6))
         return Halt(
-            self._participant,
+            self.participant,
             f"Work was still going on at max_attempts ({self._most:,}). The last attempts ran {commonest}. "
             "End that loop, or raise max_attempts if the work is finite.",
         )
@@ -77,9 +77,14 @@ class Nesting:
             while frame.f_back is not None:
                 frames, frame = frames + 1, frame.f_back
             if frames > self._lent:
-                lend_frames(frames - self._lent)
-                self._lent = frames
+                self._lend(frames)
 
     def reset(self) -> None:
-        lend_frames(-self._lent)
-        self._lent = self.allowed = 0
+        self.allowed = 0
+        self._lend(0)
+
+    def _lend(self, frames: int) -> None:
+        with SETTINGS_LOCK:
+            limit = sys.getrecursionlimit() + frames - self._lent
+            self._lent = frames  # with no call between these two lines, no interrupt can part them
+            sys.setrecursionlimit(limit)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.errors import NotSettled
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import ERROR
-from readbudget.reactive.engine.attempts import IDLE
 from readbudget.reactive.engine.caps import Halt
-from readbudget.reactive.engine.interpreter import fewer_collections
+from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget_options import Settings
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.background import Background
+
+_POLL_SECONDS = 0.05  # for async work that always has more that is ready
 
 
 class Cluster:
@@ -52,17 +55,45 @@ class Cluster:
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         """All work happens inside this. An interrupt, or work without end, closes the runtimes."""
-        token = CURRENT.set(self.engines[0])
-        with _callers_loop_parked(), fewer_collections():
+        outer = CURRENT.get()
+        with keeping_interrupts(), _callers_loop_parked(), fewer_collections():
             try:
+                CURRENT.set(self.engines[0])
+                for engine in self.engines:
+                    engine.thread = threading.get_ident()
                 yield
             except (KeyboardInterrupt, Halt):
                 self.close()
                 raise
             finally:
-                CURRENT.reset(token)
-                for engine in self.engines:
-                    engine.nesting.reset()
+                try:
+                    self._rest()
+                except KeyboardInterrupt:  # it must not leave the recursion limit raised
+                    self._rest()
+                    raise
+                finally:
+                    CURRENT.set(outer)
+
+    def _rest(self) -> None:
+        for engine in self.engines:
+            engine.thread = None
+            engine.nesting.reset()
+
+    def restart_caps(self) -> None:
+        """Allow `max_attempts` and `timeout` in full again."""
+        for engine in self.engines:
+            engine.cap.restart(engine.started)
+        if self._background is not None:
+            self._background.waited = 0.0
+
+    def poll(self) -> bool:
+        """Do the work that is ready, and wait for none. Returns whether any is left."""
+        until, background = time.monotonic() + _POLL_SECONDS, self._background
+        while self.commit_round(self.engines) or (
+            (background := self._background) and background.poll(until) and time.monotonic() < until
+        ):
+            pass
+        return self._busy() or (background is not None and not background.idle)
 
     def settle(self, max_rounds: float = sys.maxsize, after_round: Callable[[], None] | None = None) -> None:
         """Run until nothing is left to do. A round ends with storage's verdicts, or with a wait for async work."""
@@ -115,12 +146,14 @@ class Cluster:
         if self.closed:
             return
         self.closed = True
+        self._rest()
         for engine in self.engines:
-            engine.leave(IDLE)
+            engine.leave(engine.idle)
             if engine.unconfirmed is not None:
                 engine.unconfirmed[1].record(ERROR)
         if self._background is not None:
-            self._background.close()
+            with keeping_interrupts():
+                self._background.close()
 
 
 def _callers_loop_parked() -> contextlib.AbstractContextManager[None]:

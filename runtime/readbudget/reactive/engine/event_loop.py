@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import selectors
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,10 +13,10 @@ def parked() -> Iterator[None]:
     """Set aside the loop that is running, a kernel's for one, so that code behaves as it does in a script."""
     outer = asyncio._get_running_loop()
     task = asyncio.current_task(outer) if outer else None
-    if outer and task:
-        asyncio.tasks._leave_task(outer, task)
-    asyncio._set_running_loop(None)
     try:
+        if outer and task:
+            asyncio.tasks._leave_task(outer, task)
+        asyncio._set_running_loop(None)
         yield
     finally:
         asyncio._set_running_loop(outer)
@@ -42,15 +43,34 @@ class WatchedLoop(asyncio.SelectorEventLoop):
     ) -> None:
         super().__init__(_Selector(allowed_wait))
         self._follow = follow
-        self.set_task_factory(self._new_task)
 
-    def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
-        task = asyncio.Task(coroutine, loop=loop, **options)
-        self._follow(task)
+    # The inherited finalizer only warns of a loop that is left open. As Python code, it could swallow an interrupt.
+    __del__ = staticmethod(tuple)  # type: ignore[assignment]
+
+    def run_forever(self) -> None:
+        hooks, tracking = sys.get_asyncgen_hooks(), sys.get_coroutine_origin_tracking_depth()
+        try:
+            super().run_forever()
+        finally:  # asyncio does this too, unless an interrupt cuts it short
+            self._thread_id = None
+            asyncio._set_running_loop(None)
+            sys.set_asyncgen_hooks(*hooks)
+            sys.set_coroutine_origin_tracking_depth(tracking)
+
+    def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
+        # However a task was made, each of its steps comes through here, as a method of that task.
+        task = getattr(callback, "__self__", None)
+        if isinstance(task, asyncio.Task) and not task.done():
+            self._follow(task)
+        return super().call_soon(callback, *args, context=context)
+
+    def create_task(self, *args: Any, **options: Any) -> asyncio.Task[Any]:
+        task = super().create_task(*args, **options)
+        self._follow(task)  # one that starts eagerly may be done already
         return task
 
-    def run_in_executor(self, *arguments: Any) -> asyncio.Future[Any]:  # type: ignore[override]
-        future = super().run_in_executor(*arguments)
+    def run_in_executor(self, *args: Any, **options: Any) -> asyncio.Future[Any]:  # type: ignore[override]
+        future = super().run_in_executor(*args, **options)
         self._follow(future)
         return future
 

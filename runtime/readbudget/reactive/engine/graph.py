@@ -43,6 +43,7 @@ class Graph(AttemptMeter):
         self.created = 0  # cells and reactions so far
         self.demanded: dict[int, bool] = {}  # for each computed's action, whether any of them ever ran
         self.nesting = Nesting()
+        self.ui: Any = None  # what the UI layer keeps for this runtime
         # The marked reactions of each phase, and the phase whose turn it is.
         self.renders: list[Reaction] = []
         self.effects: list[Reaction] = []
@@ -91,6 +92,7 @@ class Reaction(Source):
     upstream: Sequence[Reaction] = ()  # the sources that can be stale
     documents: int = 0
     dependencies: int = 0
+    scan_after: int = 32  # the store's own: how many rows it reads before they count as a scan
 
     owner: Reaction | None = None
     owned: list[Reaction] | None = None
@@ -188,14 +190,19 @@ class Reaction(Source):
 
     def _finish(self, reads: list[Source], changed: bool, log: list[Any] | None, began: float) -> None:
         """The end of a run in full. `run` has a short form of it, for a body that returned and deferred nothing."""
-        engine, deferred, self.deferred = self.engine, self.deferred or Deferred(), None
-        outcome, body_accesses = COMMITTED if self.error is None else ERROR, engine.accesses
+        engine, deferred = self.engine, self.deferred or Deferred()
+        scanned = sum(scan.close() for scan in deferred.scans.values())
+        outcome, body_accesses = ERROR, engine.accesses
         if self.error is None:
             try:
+                call_each(deferred.guards.values())
+                outcome = REJECTED
                 call_each(deferred.checks + deferred.sends)  # a reaction writes nothing, and so needs no verdict
+                outcome = COMMITTED
             except BaseException as error:
                 self.hold(error)
-                outcome, changed = ERROR if isinstance(error, STOPS) else REJECTED, True
+                outcome, changed = ERROR if isinstance(error, STOPS) else outcome, True
+        self.deferred = None
         if reads != self.reads:
             engine.demanded[self.action] = True
             rewire(self, reads)
@@ -212,7 +219,7 @@ class Reaction(Source):
                 body_accesses=body_accesses,
                 link_hops=engine.hops,
                 documents=documents,
-                dependencies=self.dependencies,
+                dependencies=self.dependencies + scanned,
                 cause=self.cause,
                 changed=changed,
                 seconds=perf_counter() - began,
@@ -234,7 +241,7 @@ class Reaction(Source):
 
     def end(self) -> list[Reaction]:
         """Leave the graph. Returns what must end with it."""
-        self.state = ENDED
+        self.state, self.number = ENDED, 0
         dependents = [*(self.on_end() if self.on_end else ()), *(self.owned or ())]
         for source in self.sources:
             unlink(source, self)
@@ -362,6 +369,27 @@ def adopt(attempt: Any, node: Reaction) -> None:
         attempt.owned = [node]
     else:
         attempt.owned.append(node)
+
+
+@dataclass(slots=True)
+class _Cleanup:
+    """Owned and ended as an effect is, though it is no part of the graph."""
+
+    callback: Callable[[], object]
+    state: int = CLEAN
+    phase = EFFECTS
+    observers = None
+
+    def end(self) -> list[Reaction]:
+        self.state = ENDED
+        self.callback()
+        return []
+
+
+def when_ended(engine: Graph, callback: Callable[[], object]) -> None:
+    """Call `callback` when what the attempt in progress has created ends: as it reruns, ends, fails or is undone."""
+    engine.attempt.owned = engine.attempt.owned or []
+    engine.attempt.owned.append(_Cleanup(callback))
 
 
 def end_owned(attempt: Any) -> None:

@@ -1,32 +1,68 @@
-"""The interpreter's settings that work in progress changes, each put back when that work ends."""
+"""What work in progress needs of the interpreter: settings that it changes and puts back, and the user's threads."""
 
+import _thread
 import contextlib
 import gc
 import sys
 import threading
+import time
 from collections.abc import Iterator
+from typing import Any
 
 # Stored rows and their dependencies live long, and at Python's own threshold collecting costs more than storing them.
 _YOUNG_OBJECTS = 20_000
+_THREAD_GRACE = 1.0  # seconds
 
-_lock = threading.Lock()
-
-
-def lend_frames(count: int) -> None:
-    with _lock:
-        sys.setrecursionlimit(sys.getrecursionlimit() + count)
+SETTINGS_LOCK = threading.Lock()
 
 
 @contextlib.contextmanager
 def fewer_collections() -> Iterator[None]:
     """Collect garbage less often. When uses overlap, only the first changes the threshold, and it changes it back."""
-    with _lock:
-        young, *older = gc.get_threshold()
-        raised = 0 < young < _YOUNG_OBJECTS
-        if raised:
-            gc.set_threshold(_YOUNG_OBJECTS, *older)
+    young, *older = gc.get_threshold()
+    if not 0 < young < _YOUNG_OBJECTS:
+        yield
+        return
     try:
+        gc.set_threshold(_YOUNG_OBJECTS, *older)
         yield
     finally:
-        if raised:
-            gc.set_threshold(young, *older)
+        gc.set_threshold(young, *older)
+
+
+class _InterruptAgain:
+    """Interrupts as it is dropped. That runs no Python code, so the interrupt reaches whatever runs next."""
+
+    __del__ = staticmethod(_thread.interrupt_main)
+
+
+@contextlib.contextmanager
+def keeping_interrupts() -> Iterator[None]:
+    """Python discards what a finalizer or a weakref callback raises. In this block, an interrupt is raised again."""
+    if threading.current_thread() is not threading.main_thread():  # no other thread is interrupted
+        yield
+        return
+    usual = sys.unraisablehook
+
+    def hook(unraisable: Any) -> object:
+        return _InterruptAgain() if unraisable.exc_type is KeyboardInterrupt else usual(unraisable)
+
+    try:
+        sys.unraisablehook = hook
+        yield
+    finally:
+        sys.unraisablehook = usual
+
+
+def wait_for_threads(known: list[threading.Thread]) -> list[threading.Thread]:
+    """Give each thread that is not `known` a moment to finish. Returns those that there are now."""
+    threads = threading.enumerate()
+    if threads != known:
+        deadline = time.monotonic() + _THREAD_GRACE
+        for thread in set(threads).difference(known):
+            while thread.is_alive() and time.monotonic() < deadline:
+                time.sleep(0.002)
+                frame = sys._current_frames().get(thread.ident or 0)
+                if frame is None or frame.f_code.co_name == "_worker":  # a pool's thread, which has no work left
+                    break
+    return threads

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from readbudget.errors import Abort, ConflictError
+from readbudget.errors import Abort, ConflictError, PatternError
 from readbudget.measurement.records import CONFLICT, REJECTED
-from readbudget.reactive.engine.answers import is_false, refuse_unrun
+from readbudget.reactive.engine.answers import answer_of, refuse_unrun
 from readbudget.reactive.engine.graph import end_owned
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
@@ -33,8 +34,11 @@ class Job:
     retry: int = 0
     value: Any = None  # once it is confirmed
     error: BaseException | None = None  # once it has failed
+    arguments: object = None  # their state before the first try, if that could meet a conflict
 
     def start(self, engine: Engine) -> None:
+        if not self.retry and (engine.replicated or (self.expectation is not None and self.expectation.conflicts)):
+            self.arguments = self._state_of_arguments()
         transaction = Transaction(engine, self.action, self.cause, self.retry)
         transaction.run(self.body)
         if transaction.error is None:
@@ -47,13 +51,24 @@ class Job:
 
     def refused(self, engine: Engine, transaction: Transaction) -> None:
         transaction.undo(CONFLICT)
-        if self.retry < self.retries:
+        if self.retry >= self.retries:
+            message = f"Storage refused the commit {self.retry + 1} times. Read and write less that others change."
+            self.failed(engine, ConflictError(message), rejected=False)
+        elif self._state_of_arguments() != self.arguments:
+            message = (
+                "It changed or used up an argument, so it cannot be tried again after a conflict. "
+                "Pass a list in place of an iterator, and change only a copy of an argument."
+            )
+            self.failed(engine, PatternError(message), rejected=False)
+        else:
             self.retry += 1
             self.cause = "a conflict"
             engine.retry = self
-        else:
-            message = f"Storage refused the commit {self.retry + 1} times. Read and write less that others change."
-            self.failed(engine, ConflictError(message), rejected=False)
+
+    def _state_of_arguments(self) -> object:
+        from readbudget.reactive.engine.arguments import state_of_arguments  # few runs need pickle
+
+        return state_of_arguments(self.fn)
 
     def confirmed(self, value: Any) -> None:
         self.value = value
@@ -62,6 +77,8 @@ class Job:
         self.error = error
         if self.expectation is not None and isinstance(error, self.expectation.raises):
             self.expectation.raised = True
+            if error is engine.refusal:
+                engine.refusal = None
         elif not isinstance(error, Abort) or engine.actions.kinds[self.action] not in ("event", "edit"):
             engine.fail(self.action, error, "was rejected by a validator, with" if rejected else "raised")
 
@@ -75,7 +92,7 @@ class Call(Job):
 
 @dataclass(slots=True, eq=False)
 class Event(Job):
-    preflight: tuple[int, Callable[[], object]] | None = None  # with its action
+    preflight: tuple[int, partial[object]] | None = None  # with its action
     background: bool = False  # its handler is an `async def`
 
     def start(self, engine: Engine) -> None:
@@ -90,9 +107,9 @@ class Event(Job):
         if (value := self.fn()) is not None:
             refuse_unrun(value)
 
-    def _passes(self, engine: Engine, action: int, preflight: Callable[[], object]) -> bool:
+    def _passes(self, engine: Engine, action: int, preflight: partial[object]) -> bool:
         check = Transaction(engine, action, self.cause)
-        check.run(lambda: not is_false(refuse_unrun(preflight())))
+        check.run(lambda: bool(answer_of(preflight.func, *preflight.args, **preflight.keywords)))
         end_owned(check)
         if check.error is not None:
             self.failed(engine, check.error, check.outcome == REJECTED)

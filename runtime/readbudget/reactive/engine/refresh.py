@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
+from threading import get_ident
 
 from readbudget.errors import CycleError, PatternError
 from readbudget.reactive.engine.graph import (
@@ -43,8 +44,8 @@ def demand(node: Reaction) -> None:
             engine.note(_doubt(node))
             raise _cycle(node)
         nesting = engine.nesting
-        if nesting.depth >= nesting.allowed:
-            _deepen(node)
+        if nesting.depth >= nesting.allowed or get_ident() != engine.thread:
+            _admit(node)
         nesting.depth += 1
         suspended, engine.outer = engine.suspend(), engine.attempt
         try:
@@ -145,9 +146,18 @@ def _refresh_owners(node: Reaction) -> None:
             pull(owner)
 
 
-def _deepen(node: Reaction) -> None:
+def _admit(node: Reaction) -> None:
+    """Raise unless `node` may run here: on the runtime's own thread, and not nested too deep."""
+    engine, name = node.engine, node.document.label
     try:
-        node.engine.nesting.deepen(node.engine.actions.names[node.action])
+        if get_ident() != engine.thread:  # there is one meter, so two runs at once would get each other's reads
+            engine.refuse(
+                PatternError(
+                    f"`{name}` was read from another thread, where it cannot be computed. "
+                    "Read it before the work goes to the thread, and pass the value."
+                )
+            )
+        engine.nesting.deepen(engine.actions.names[node.action])
     except PatternError:
         fn = node.fn
 

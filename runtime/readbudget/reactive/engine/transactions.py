@@ -8,7 +8,7 @@ from typing import Any
 from readbudget.errors import Abort
 from readbudget.measurement.records import ABORTED, COLUMNS, COMMITTED, ERROR, REJECTED
 from readbudget.reactive.engine import validators
-from readbudget.reactive.engine.attempts import IDLE, Deferred, call_each
+from readbudget.reactive.engine.attempts import Deferred, call_each
 from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.graph import Graph, Reaction, end_owned
 from readbudget.reactive.engine.refresh import publish
@@ -64,6 +64,11 @@ class Transaction:
                 self.value = fn()
             finally:
                 self.body_accesses = engine.accesses
+            if engine.before_commit and self.may_write:
+                calls, engine.before_commit = engine.before_commit, []
+                call_each(calls)
+            if self.deferred is not None:
+                call_each(self.deferred.guards.values())
             if engine.copies:
                 check_no_lost_writes(engine)
             failure = REJECTED
@@ -78,7 +83,7 @@ class Transaction:
             self.outcome = ABORTED if isinstance(error, Abort) and self.kind in _MAY_ABORT else failure
         self.seconds = perf_counter() - began
         self.accesses, self.link_hops = engine.accesses, engine.hops
-        engine.leave(IDLE)
+        engine.leave(engine.idle)
         if engine.published:
             self.changes, engine.published = engine.published, []
         if engine.copies:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
 
-from readbudget.reactive.engine.answers import is_false, refuse_unrun
-from readbudget.reactive.engine.attempts import deferred_by
+from readbudget.reactive.engine.answers import answer_of
+from readbudget.reactive.engine.attempts import call_each
 from readbudget.reactive.engine.graph import (
     CLEAN,
     COMMITS,
@@ -21,7 +21,7 @@ from readbudget.reactive.engine.graph import (
     rewire,
 )
 from readbudget.reactive.engine.refresh import publish, refresh
-from readbudget.reactive.store import Root, hand, written_sources
+from readbudget.reactive.store import Root, hand, preview, written_sources
 from readbudget.reactive.tracking import Source
 
 
@@ -36,7 +36,7 @@ class Validator(Reaction):
         engine.has_validators = True
         adopt(engine.attempt, self)
         self.owner = None  # it ends with the run that made its cell, but never waits for that to rerun
-        deferred_by(engine.attempt).checks.append(self.call_if_stale)
+        engine.deferred().checks.append(self.call_if_stale)
 
     def end(self) -> list[Reaction]:
         """The cell may outlive the run that made it. It is still validated, but must not block other writes."""
@@ -49,9 +49,9 @@ class Validator(Reaction):
         return f"The validator of `{self.document.label}`"
 
     def _check(self) -> None:
-        answer = self.validate(hand(self.engine, self.document, self.root.value))
-        if is_false(refuse_unrun(answer)):
-            raise ValueError(f"{self.describe()} returned False.")
+        answer = answer_of(self.validate, hand(self.engine, self.document, self.root.value))
+        if not answer:
+            raise ValueError(f"{self.describe()} returned {preview(answer)}, which is a no.")
 
     def call_if_stale(self) -> None:
         refresh((source for source in self.upstream if self.state == SUSPECT), self.engine)
@@ -69,7 +69,10 @@ class Validator(Reaction):
         reads.append(self.root)
         try:
             self.fn()
+            if self.deferred is not None:
+                call_each(self.deferred.guards.values())
         finally:
+            self.deferred = None
             engine.leave(suspended, charge=True)
             rewire(self, reads)
             self.state = CLEAN

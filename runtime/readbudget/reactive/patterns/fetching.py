@@ -1,14 +1,22 @@
 """`fetch`: a resource over HTTP."""
 
 import copy
+import re
+import sys
+import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from readbudget.errors import FetchError, PatternError
 from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.patterns.naming import assigned_name, checked_name
 from readbudget.reactive.patterns.readable import Computed, Readable
 from readbudget.reactive.patterns.resources import Loaded, resource
+
+if TYPE_CHECKING:
+    import httpx
+
+_MOST_REDIRECTS = 20
 
 
 def fetch(
@@ -18,7 +26,7 @@ def fetch(
     timeout: float = 30,
     max_bytes: int = 50_000_000,
 ) -> Computed[Loaded[Any]]:
-    """A resource for a GET of `url`. JSON is parsed, and any other body is text. A failed request is its `.error`."""
+    """A resource for a GET of `url`. The content type says if the body is JSON or text. A failure is its `.error`."""
     cluster = running_engine("`fetch()`").cluster
 
     async def load(address: object) -> Any:
@@ -31,8 +39,8 @@ def fetch(
             return body
         if not cluster.settings.allow_network:
             raise PatternError(
-                f"`fetch()` has no mock for {address}. Add it to `fetch_mocks = {{url: body}}` at the top of the "
-                "module, or run with allow_network."
+                f"`fetch()` has no mock for {_without_password(address)}. Add it to `fetch_mocks = {{url: body}}` "
+                "at the top of the module, or run with allow_network."
             )
         return await _get(address, timeout, max_bytes)
 
@@ -40,32 +48,74 @@ def fetch(
     return resource(source, load, checked_name(name) or assigned_name("fetch"))
 
 
+def _without_password(url: str) -> str:
+    return re.sub(r"(//[^/:]*:)(?!\d+[/?#]).*@", r"\1***@", url)
+
+
 async def _get(url: str, timeout: float, max_bytes: int) -> Any:
     import asyncio
-    import json
 
     import httpx
 
-    body = bytearray()
     try:
         async with (
             asyncio.timeout(timeout),
-            httpx.AsyncClient(follow_redirects=True, timeout=None) as client,
-            client.stream("GET", url) as response,
+            httpx.AsyncClient(headers={"Accept-Encoding": "gzip"}, timeout=None) as client,
         ):
-            if not response.is_success:
-                raise FetchError(f"{url} answered {response.status_code} {response.reason_phrase}.")
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > max_bytes:
-                    raise FetchError(f"{url} sent more than {max_bytes:,} bytes. Raise `max_bytes=` to accept it.")
+            response = await _last_response(client, url)
+            return _parsed(response, await _body(response, max_bytes))
+    except FetchError as error:
+        problem = str(error)
     except TimeoutError:
-        raise FetchError(f"{url} did not answer within {timeout:g} s. Raise `timeout=` to wait longer.") from None
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise FetchError(f"{url} could not be fetched: {str(error) or type(error).__name__}") from error
-    try:
-        return json.loads(body)
-    except ValueError as error:
-        if "json" in response.headers.get("content-type", ""):
-            raise FetchError(f"{url} sent broken JSON: {error}") from None
+        problem = f"did not answer within {timeout:g} s. Raise `timeout=` to wait longer."
+    except httpx.InvalidURL:  # its own text can quote part of a password
+        problem = "could not be fetched: it, or the URL that it redirects to, is malformed."
+    except (httpx.HTTPError, zlib.error) as error:
+        problem = f"could not be fetched: {str(error) or type(error).__name__}"
+    raise FetchError(f"{_without_password(url)} {problem}")
+
+
+async def _last_response(client: "httpx.AsyncClient", url: str) -> "httpx.Response":
+    """Redirects are followed here because httpx reads the body of each, however long it is."""
+    request = client.build_request("GET", url)
+    for _ in range(_MOST_REDIRECTS + 1):
+        response = await client.send(request, stream=True)
+        if response.is_success:
+            return response
+        await response.aclose()
+        if response.next_request is None:
+            raise FetchError(f"answered {response.status_code} {response.reason_phrase}.")
+        request = response.next_request
+    raise FetchError(f"redirected more than {_MOST_REDIRECTS} times.")
+
+
+async def _body(response: "httpx.Response", max_bytes: int) -> bytearray:
+    """It is decompressed here because httpx puts no limit on what one chunk may expand to."""
+    encoding = response.headers.get("content-encoding", "").lower()
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "x-gzip", "deflate") else None
+    if inflater is None and encoding not in ("", "identity"):
+        raise FetchError(f"sent its body as {encoding!r}, though only gzip was asked for.")
+    body, received = bytearray(), 0
+    async for chunk in response.aiter_raw():
+        received += len(chunk)
+        body += inflater.decompress(chunk, int(min(max_bytes + 1 - len(body), sys.maxsize))) if inflater else chunk
+        if max(received, len(body)) > max_bytes:
+            raise FetchError(f"sent more than {max_bytes:,} bytes. Raise `max_bytes=` to accept it.")
+    if inflater and received and (inflater.unused_data or not inflater.eof):
+        raise FetchError("sent a compressed body that is cut short, or has more after its end.")
+    return body
+
+
+def _parsed(response: "httpx.Response", body: bytearray) -> Any:
+    import json
+
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if not media_type.endswith(("/json", "+json")):
         return body.decode(response.encoding or "utf-8", errors="replace")
+    if response.status_code in (204, 205):  # no content
+        return None
+    try:
+        text = body.decode(response.encoding or "utf-8").removeprefix("\ufeff") if response.charset_encoding else body
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FetchError(f"sent broken JSON: {error}") from None

@@ -11,7 +11,6 @@ from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.sites import innermost
-from readbudget.reactive.engine.attempts import deferred_by
 from readbudget.reactive.engine.jobs import RETRIES, Event, Expectation
 from readbudget.reactive.engine.state import CURRENT, Engine, running_engine
 from readbudget.reactive.patterns.naming import check_function, checked_name
@@ -65,7 +64,7 @@ class Handler(Handle, Generic[P]):
             )
         cause = "sent by " + engine.actions.names[sender.action]
         event = self.event(engine, args, kwargs, sys.intern(cause))
-        deferred_by(sender).sends.append(functools.partial(engine.queue_event, event))
+        engine.deferred().sends.append(functools.partial(engine.queue_event, event))
 
     def event(
         self,
@@ -97,7 +96,7 @@ def handler(
     *, name: str | None = None, preflight: Callable[..., object] | None = None
 ) -> Callable[[Callable[P, object]], Handler[P]]: ...
 def handler(fn: Any = None, name: str | None = None, preflight: Any = None) -> Any:
-    """Make `fn` a handler. `preflight` gets the same arguments first, and drops the event by returning False."""
+    """Make `fn` a handler. `preflight` gets the same arguments first, and drops the event with a falsy answer."""
     if fn is None and (name is not None or preflight is not None):
         return functools.partial(handler, name=name, preflight=preflight)
     if isinstance(fn, Handler):

@@ -1,10 +1,10 @@
-"""A name for a cell or operator that was given none: the variable that it is being assigned to."""
+"""A name for a cell, computed or operator that was given none: the variable that it is being assigned to."""
 
 import ast
 import functools
 import itertools
 import linecache
-from types import CodeType
+from types import CodeType, FrameType
 
 from readbudget.measurement.sites import calling_frame
 from readbudget.reactive.store import Handle
@@ -13,8 +13,9 @@ _MOST_REMEMBERED = 4096
 _known: dict[tuple[int, int], tuple[CodeType, str]] = {}  # holds each code object, so that its id stays its own
 
 
-def assigned_name(default: str) -> str:
-    frame = calling_frame()
+def assigned_name(default: str, frame: FrameType | None = None) -> str:
+    """`frame` is the caller's, where that is known."""
+    frame = frame or calling_frame()
     code, offset = frame.f_code, frame.f_lasti
     known = _known.get((id(code), offset))
     if known is None:

@@ -2,14 +2,15 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any, TypeVar, overload
 
-from readbudget.reactive.engine.attempts import deferred_by
 from readbudget.reactive.engine.graph import EFFECTS, Reaction, adopt, watcher
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.state import running_engine
-from readbudget.reactive.patterns.naming import check_function, checked_name
+from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.patterns.readable import Computed, start
 from readbudget.reactive.tracking import Place
 
@@ -27,6 +28,8 @@ def computed(fn: Any = None, name: str | None = None) -> Any:
         return functools.partial(computed, name=name)
     engine = running_engine("`computed()`")
     check_function(fn, "`computed()`")
+    if name is None and type(fn) is FunctionType and fn.__name__ == "<lambda>":
+        name = assigned_name("", sys._getframe(1)) or None
     action = engine.actions.of(fn, "computed", checked_name(name))
     node = Reaction(engine, fn, action, Place(engine.actions.names[action], writable=False))
     if engine.rechecks:
@@ -62,5 +65,5 @@ def untracked() -> Iterator[None]:
     finally:
         # A generator can be left in this block, to be closed in some later attempt.
         if engine.attempt is attempt:
-            deferred_by(attempt).untracked.update(source.document for source in engine.reads)
+            engine.deferred().untracked.update(source.document for source in engine.reads)
             engine.leave(suspended, charge=True)

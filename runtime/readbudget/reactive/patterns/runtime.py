@@ -101,7 +101,7 @@ class Runtime:
         self._working = True
         try:
             with self._cluster.active():
-                self._engine.cap.restart(self._engine.started)
+                self._cluster.restart_caps()
                 self._cluster.settle(max_rounds, self._deliver)
         except Halt as halt:
             errors.append(NotSettled(str(halt)))

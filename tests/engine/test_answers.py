@@ -1,0 +1,124 @@
+"""A validator or preflight says no with a falsy answer, and yes with any other answer or with none."""
+
+import cProfile
+import functools
+import re
+import sys
+
+import pytest
+
+from readbudget import cell, handler, step
+from readbudget.reactive.engine.answers import NO_ANSWER, answer_of
+from support import passing
+
+
+def raises_or_says_nothing(value):
+    if value is None:
+        raise ValueError
+
+
+def only_says_no(value):
+    if value is None:
+        return False
+
+
+def leaves_early(value):
+    if value:
+        return
+    return re.fullmatch("[a-z]+", value)
+
+
+def matches_or_falls_off(value):
+    if value.isdigit():
+        return re.fullmatch("[a-z]+", value)
+
+
+def looks_up_or_falls_off(value):
+    if value.isdigit():
+        return {value: None}[value]
+
+
+def spells_out_none(value):
+    if value.isdigit():
+        return None
+
+
+def recovers(value):
+    try:
+        return raises_or_says_nothing(None)
+    except ValueError:
+        pass
+
+
+def decorated(fn):
+    @functools.wraps(fn)
+    def wrapper(*args):
+        return fn(*args)
+
+    return wrapper
+
+
+class Checker:
+    def __call__(self, value):
+        raises_or_says_nothing(value)
+
+
+SILENT = {
+    "raises or says nothing": raises_or_says_nothing,
+    "only says no": only_says_no,
+    "a bare return": leaves_early,
+    "a path with no return": matches_or_falls_off,
+    "another": looks_up_or_falls_off,
+    "ends in four letters": spells_out_none,
+    "after an error": recovers,
+    "handed on by a lambda": lambda value: raises_or_says_nothing(value),
+    "handed on after other calls": lambda value: len(value) and matches_or_falls_off(value.strip()),
+    "decorated twice": decorated(decorated(only_says_no)),
+    "a partial": functools.partial(only_says_no),
+    "an object": Checker(),
+}
+NO = {
+    "a match that fails": lambda value: re.fullmatch("[a-z]+", value),
+    "a builtin": re.compile("[a-z]+").fullmatch,
+    "a path with a return": matches_or_falls_off,
+    "another": looks_up_or_falls_off,
+    "None spelt out": spells_out_none,
+    "decorated": decorated(matches_or_falls_off),
+    "cut short": lambda value: {}.get(value) and raises_or_says_nothing(value),
+    "a search": lambda value: next((letter for letter in value if letter.isalpha()), None),
+    "zero": lambda value: sum(map(str.isalpha, value)),
+    "empty": lambda value: value.strip("123"),
+}
+
+
+@pytest.mark.parametrize("case", SILENT)
+def test_what_is_no_answer(case):
+    assert answer_of(SILENT[case], "abc") is NO_ANSWER
+
+
+@pytest.mark.parametrize("case", NO)
+def test_what_is_a_no(case):
+    assert not answer_of(NO[case], "123")
+
+
+def test_the_users_profiler_goes_on():
+    def after():
+        pass
+
+    with cProfile.Profile() as profile:
+        assert answer_of(SILENT["decorated twice"], "abc") is NO_ANSWER
+        after()
+    assert after.__code__ in {entry.code for entry in profile.getstats()}
+    assert sys.getprofile() is None
+
+
+@pytest.mark.parametrize("check", [NO["a match that fails"], matches_or_falls_off, NO["zero"]])
+def test_validators_and_preflights_go_by_the_answer(check):
+    def test():
+        name, free = cell("a", validate=check), cell("a")
+        for value in ("b", "123"):
+            yield step.action(handler(free.set, preflight=check), value)
+            yield step.action(handler(name.set), value, raises=ValueError if value == "123" else None)
+        yield step.assertion(lambda: (name.get(), free.get()) == ("b", "b"))
+
+    passing(test)
