@@ -170,7 +170,7 @@ def _rows(interval: IntervalVerdict) -> list[IntervalRow]:
     shown = {row.participant for row in rows}
     if rest := [row for row in interval_rows(interval) if row.participant not in shown]:
         worst = max(rest, key=lambda row: (row.status == "failed", row.total.measured))
-        failed = sum(any(gauge.exceeded for gauge in row.shares[0].gauges.values()) for row in rest)
+        failed = sum(any(gauge and gauge.exceeded for gauge in (row.total, row.max_run, row.runs)) for row in rest)
         others = f"worst of {len(rest):,} more" + f" ({failed:,} over a limit)" * bool(failed)
         rows.append(worst._replace(participant=others) if len(rest) > 1 else worst)
     return rows

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
@@ -31,11 +31,19 @@ class Contributor(NamedTuple):
         return self.action.kind in PER_RUN_KINDS
 
 
+class _ActionTable(NamedTuple):
+    """A test's actions, and what all of its intervals need to know of them."""
+
+    actions: Sequence[Action]
+    reactive: Sequence[bool]  # for each action
+    derived: Container[str]  # the names of those whose result others read
+
+
 class Costs:
     """The costs of one participant's interval."""
 
-    def __init__(self, log: AttemptLog, participant: str, actions: Sequence[Action], reactive: Sequence[bool]) -> None:
-        self._log, self._participant, self._actions, self._reactive = log, participant, actions, reactive
+    def __init__(self, log: AttemptLog, participant: str, table: _ActionTable) -> None:
+        self._log, self._participant, self._table = log, participant, table
         self.attempts = len(log)
         self.total: int = sum(log.column("accesses"))
         self.max_run = max(self.bodies, default=0)
@@ -43,14 +51,16 @@ class Costs:
     @property
     def bodies(self) -> Iterator[int]:
         """The accesses of each run that `per_run` limits."""
-        return compress(self._log.column("body_accesses"), map(self._reactive.__getitem__, self._log.column("action")))
+        return compress(
+            self._log.column("body_accesses"), map(self._table.reactive.__getitem__, self._log.column("action"))
+        )
 
     @cached_property
     def runs(self) -> Counter[Action]:
         """How often each definition ran."""
         runs: Counter[Action] = Counter()
         for action, count in Counter(self._log.column("action")).items():
-            runs[self._actions[action].definition] += count
+            runs[self._table.actions[action].definition] += count
         return runs
 
     @property
@@ -60,17 +70,17 @@ class Costs:
     @cached_property
     def contributors(self) -> tuple[Contributor, ...]:
         """Every action that ran, the most accesses first."""
-        positions: defaultdict[int, list[int]] = defaultdict(list)
-        for position, action in enumerate(self._log.column("action")):
-            positions[action].append(position)
-        columns = [self._log.column(name) for name in ("accesses", "body_accesses", "cause", "changed", "retry")]
-        found, first_causes = [], _first_causes(self._log, self._actions)
-        for action, runs in positions.items():
-            accesses, bodies, cause, changed, retry = ([column[run] for run in runs] for column in columns)
+        columns = map(self._log.column, ("accesses", "body_accesses", "cause", "changed", "retry"))
+        by_action: defaultdict[int, list[tuple[Any, ...]]] = defaultdict(list)
+        for action, run in zip(self._log.column("action"), zip(*columns, strict=True), strict=True):
+            by_action[action].append(run)
+        found, first_causes = [], _first_causes(self._log, self._table)
+        for action, runs in by_action.items():
+            accesses, bodies, cause, changed, retry = zip(*runs, strict=True)
             causes = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
             found.append(
                 Contributor(
-                    self._actions[action],
+                    self._table.actions[action],
                     self._participant,
                     len(runs),
                     sum(accesses),
@@ -79,27 +89,26 @@ class Costs:
                     first_builds=cause.count(FIRST_RUN),
                     unchanged=changed.count(0),
                     retries=len(runs) - retry.count(0),
-                    first_causes=tuple(cause for cause, _ in first_causes[action].most_common()),
+                    first_causes=first_causes.get(action, ()),
                 )
             )
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
 
 
-def _first_causes(log: AttemptLog, actions: Sequence[Action]) -> defaultdict[int, Counter[str]]:
+def _first_causes(log: AttemptLog, table: _ActionTable) -> dict[int, tuple[str, ...]]:
     """For each action that reran because a computed changed, the written cells at the start of that chain."""
     found: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    ran, causes = log.column("action"), log.column("cause")
-    derived = {actions[action].name for action in set(ran) if actions[action].kind in _DERIVING_KINDS}
-    makers = {cause: maker for cause in set(causes) if (maker := _maker(cause, derived))}
+    actions, causes = table.actions, log.column("cause")
+    makers = {cause: maker for cause in set(causes) if (maker := _maker(cause, table.derived))}
     if makers:
         began: dict[str, str] = {}  # by name: what began its latest change, which is logged before its readers are
-        for action, cause, changed in zip(ran, causes, log.column("changed"), strict=True):
+        for action, cause, changed in zip(log.column("action"), causes, log.column("changed"), strict=True):
             first = began.get(makers[cause], "") if cause in makers else cause
             if first and cause in makers:
                 found[action][first] += 1
             if changed and first != FIRST_RUN and actions[action].kind in _DERIVING_KINDS:
                 began[actions[action].name] = first
-    return found
+    return {action: tuple(cause for cause, _ in counts.most_common()) for action, counts in found.items()}
 
 
 def _maker(cause: str, names: Container[str]) -> str:
@@ -118,7 +127,7 @@ def costs_of(measurement: Measurement) -> list[RunCosts]:
 
 def _costs_of_run(run: TestRun) -> RunCosts:
     reactive = [action.kind in PER_RUN_KINDS for action in run.actions]
-    return [
-        [Costs(share.attempts, share.participant, run.actions, reactive) for share in interval.shares]
-        for interval in run.intervals
-    ]
+    table = _ActionTable(
+        run.actions, reactive, {action.name for action in run.actions if action.kind in _DERIVING_KINDS}
+    )
+    return [[Costs(share.attempts, share.participant, table) for share in each.shares] for each in run.intervals]

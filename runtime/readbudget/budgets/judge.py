@@ -8,18 +8,18 @@ from readbudget.budgets.costs import Costs, RunCosts
 from readbudget.budgets.declare import Declaration, Key, check_tests, name_hint
 from readbudget.budgets.verdicts import (
     Failure,
-    Gauge,
     IntervalVerdict,
     ModuleVerdict,
     ShareVerdict,
     Status,
     TestVerdict,
     Verdict,
+    exceeds,
 )
 from readbudget.errors import DeclarationError
 from readbudget.measurement.model import (
     Interval,
-    LimitName,
+    IntervalKind,
     Limits,
     Measurement,
     TestRun,
@@ -75,11 +75,13 @@ def _titles(measurements: Sequence[Measurement]) -> Iterator[str]:
 def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declaration | None) -> TestVerdict:
     rules = declaration or _UNDECLARED
     summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
+    known: dict[tuple[IntervalKind, str], tuple[Limits, Key | None]] = {}  # only for speed
     failures: list[Failure] = []
     intervals, any_limit = [], False
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
-        own = interval.override
-        limits, key = (own, None) if own is not None else rules.limits_for(run.name, interval.kind, interval.label)
+        if (step := (interval.kind, interval.label)) not in known:
+            known[step] = rules.limits_for(run.name, *step)
+        limits, key = known[step] if interval.override is None else (interval.override, None)
         if not run.accounting:
             any_limit = any_limit or limits != NO_LIMITS
             limits = NO_LIMITS
@@ -117,35 +119,35 @@ def _judge_interval(
     title: str, interval: Interval, costs: list[Costs], limits: Limits, key: Key | None, summed: bool
 ) -> IntervalVerdict:
     name = interval.name
-    # A step with a bad override was meant to have other limits than the defaults.
-    misdeclared = any(problem.kind == "declaration" for share in interval.shares for problem in share.problems)
+    misdeclared = False  # a step with a bad override was meant to have other limits than the defaults
+    total = max_run = 0
+    for share, cost in zip(interval.shares, costs, strict=True):
+        total = total + cost.total if summed else max(total, cost.total)
+        max_run = max(max_run, cost.max_run)
+        if share.problems and any(problem.kind == "declaration" for problem in share.problems):
+            misdeclared = True
     if interval.skipped or interval.incomplete or misdeclared:
         limits = NO_LIMITS
-    total = (sum if summed else max)([cost.total for cost in costs])
-    max_run = max([cost.max_run for cost in costs])
 
     failures = []
-    if summed and Gauge(total, limits.total).exceeded:
+    if summed and exceeds(total, limits.total):
         failures.append(Failure(title, "", name, "total", limits.total, total))
     if interval.uncounted and limits != NO_LIMITS:
         problem = f"No limit can pass, because this code ran uncounted:\n{uncounted_lines(interval.uncounted)}"
         failures.append(Failure(title, "", name, "uncounted", problem=problem))
     failed_together = bool(failures)
-    shares = []
+    shares, own = [], limits._replace(total=None) if summed else limits
     for share, cost in zip(interval.shares, costs, strict=True):
-        who = share.participant
-        gauges: dict[LimitName, Gauge] = {
-            "total": Gauge(cost.total, None if summed else limits.total),
-            "per_run": Gauge(cost.max_run, limits.per_run),
-        }
-        if limits.runs is not None:
-            gauges["runs"] = Gauge(cost.most_runs, limits.runs)
-        own = [Failure(title, who, name, kind, problem=message) for kind, message in share.problems]
-        own += [
-            Failure(title, who, name, kind, each.limit, each.measured) for kind, each in gauges.items() if each.exceeded
-        ]
-        shares.append(ShareVerdict(who, _status(interval, failed_together or bool(own)), cost, share, gauges))
-        failures += own
+        before, who = len(failures), share.participant
+        for kind, message in share.problems:
+            failures.append(Failure(title, who, name, kind, problem=message))
+        if exceeds(cost.total, own.total):
+            failures.append(Failure(title, who, name, "total", own.total, cost.total))
+        if exceeds(cost.max_run, own.per_run):
+            failures.append(Failure(title, who, name, "per_run", own.per_run, cost.max_run))
+        if own.runs is not None and exceeds(cost.most_runs, own.runs):  # runs are slow to count, and seldom limited
+            failures.append(Failure(title, who, name, "runs", own.runs, cost.most_runs))
+        shares.append(ShareVerdict(who, _status(interval, failed_together or len(failures) > before), cost, share, own))
     if interval.incomplete and not failures:
         failures.append(Failure(title, "", name, "incomplete", problem="Its work never settled."))
     status = _status(interval, bool(failures))

@@ -52,7 +52,7 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
     if isinstance(old, CallBudget) and len(verdict.tests) == 1:
-        need = _as_declared(_need(verdict.tests[0].intervals[-1], factor), old.steps)
+        need = _need(verdict.tests[0].intervals[-1], factor)
         return Suggestion(CallBudget.of(need, old.entrance), _loose_limits(verdict.tests))
     defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
     runs: dict[str, list[TestVerdict]] = {}
@@ -122,12 +122,12 @@ def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -
     """Limits for the runs of one test function: each key's widest need, and a label wherever that is too wide."""
     name = runs[0].run.name
     by_key: dict[str, list[Limits]] = {key: [] for key in DEFAULT_KEYS}
-    by_label: dict[str, list[tuple[str, Limits, Limits]]] = {}
+    by_label: dict[str, list[tuple[str, Limits]]] = {}
     for each in (each for test in runs for each in test.intervals):
         if each.key is not None and not each.interval.skipped:
             key = default_keys(each.interval.kind)[0]
             by_key[key].append(need := _need(each, factor))
-            by_label.setdefault(each.interval.label, []).append((key, need, each.limits))
+            by_label.setdefault(each.interval.label, []).append((key, need))
     defaults: dict[str, Any] = {
         key: _as_declared(_widest(needs), old.limits_for(name, _KINDS[key])[0]) for key, needs in by_key.items()
     }
@@ -135,17 +135,19 @@ def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -
     runs_with = Counter(label for test in runs for label in {each.interval.label for each in test.intervals})
     labels = {}
     for label, steps in by_label.items():
-        keys, needs, declared = zip(*steps, strict=True)
-        limits = _as_declared(_widest(needs), _widest(declared))
+        keys, needs = zip(*steps, strict=True)
+        limits = _widest(needs)
         if label and limits and runs_with[label] == len(runs) and any(defaults[key] != limits for key in keys):
             labels[label] = limits
     return Declaration(**defaults, labels=labels)
 
 
 def _need(interval: IntervalVerdict, factor: Fraction) -> Limits:
-    """Runs are rounded down, or else any headroom would let what runs once run twice."""
-    total, per_run, runs = (min(count * factor, Fraction(MAX_LIMIT)) for count in interval.counts)
-    return Limits(math.ceil(total), math.ceil(per_run), math.floor(runs))
+    """Accesses are rounded up. Runs, where limited, are rounded down, or what runs once could always run twice."""
+    above, below = factor.as_integer_ratio()
+    total, per_run = (min(-(-count * above // below), MAX_LIMIT) for count in (interval.total, interval.max_run))
+    runs = None if interval.limits.runs is None else min(interval.most_runs * above // below, MAX_LIMIT)
+    return Limits(total, per_run, runs)
 
 
 def _as_declared(need: Limits | None, declared: Limits | None) -> Limits | None:
@@ -167,7 +169,8 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
             if each.key and len(each.key) == 1 and not shared_too:
                 continue
             where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
-            for name, limit, count in zip(Limits._fields, each.limits, each.counts, strict=True):
+            counts = each.total, each.max_run, 0 if each.limits.runs is None else each.most_runs
+            for name, limit, count in zip(Limits._fields, each.limits, counts, strict=True):
                 if limit is not None:
                     named = (f"{where}.{name}", limit)
                     largest[named] = max(count, largest.get(named, 0))
@@ -181,7 +184,7 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
 def _exceeded_overrides(tests: Sequence[TestVerdict], factor: Fraction) -> list[str]:
     notes = [
         f"{test.title}, {each.title} exceeds its own read_budget=, which no declaration changes. "
-        f"It needs {literal_source(limits_dict(_as_declared(_need(each, factor), each.limits) or Limits()))}."
+        f"It needs {literal_source(limits_dict(_need(each, factor)))}."
         for test in tests
         for each in test.intervals
         if each.key is None and each.failures

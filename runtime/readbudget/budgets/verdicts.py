@@ -25,6 +25,11 @@ Status = Literal["passed", "failed", "skipped", "incomplete"]
 FailureKind = LimitName | ProblemKind | Literal["uncounted"]
 
 
+def exceeds(count: int, limit: int | None) -> bool:
+    """The one place where a count is compared with a limit."""
+    return limit is not None and count > limit
+
+
 class Gauge(NamedTuple):
     """A count beside its limit."""
 
@@ -33,8 +38,7 @@ class Gauge(NamedTuple):
 
     @property
     def exceeded(self) -> bool:
-        """The one place where a count is compared with a limit."""
-        return self.limit is not None and self.measured > self.limit
+        return exceeds(*self)
 
     @property
     def text(self) -> str:
@@ -73,7 +77,20 @@ class ShareVerdict(NamedTuple):
     status: Status
     costs: Costs
     share: Share
-    gauges: dict[LimitName, Gauge]  # a total that is summed has no limit here, and `runs` is here only if limited
+    limits: Limits  # those on this participant alone, which a total that is summed is not
+
+    @property
+    def total(self) -> Gauge:
+        return Gauge(self.costs.total, self.limits.total)
+
+    @property
+    def max_run(self) -> Gauge:
+        return Gauge(self.costs.max_run, self.limits.per_run)
+
+    @property
+    def runs(self) -> Gauge | None:
+        """None unless `runs` is limited."""
+        return None if self.limits.runs is None else Gauge(self.costs.most_runs, self.limits.runs)
 
 
 class IntervalVerdict(NamedTuple):
@@ -95,7 +112,7 @@ class IntervalVerdict(NamedTuple):
     @property
     def enforced(self) -> int:
         """How many comparisons with a limit were made."""
-        own = sum(gauge.limit is not None for share in self.shares for gauge in share.gauges.values())
+        own = (len(self.limits) - self.shares[0].limits.count(None)) * len(self.shares)
         return own + (self.summed and self.limits.total is not None)
 
     @property
@@ -144,7 +161,7 @@ class TestVerdict(NamedTuple):
 
     @property
     def uncounted(self) -> list[Uncounted]:
-        return list(dict.fromkeys(function for each in self.intervals for function in each.interval.uncounted))
+        return list(dict.fromkeys(function for each in self.run.intervals for function in each.uncounted))
 
     @property
     def failed_as_expected(self) -> bool:

@@ -83,10 +83,10 @@ def interval_rows(interval: IntervalVerdict, most: int | None = None) -> list[In
             title,
             one_line(each.participant),
             each.status,
-            each.gauges["total"],
-            each.gauges["per_run"],
+            each.total,
+            each.max_run,
             [each],
-            each.gauges.get("runs"),
+            each.runs,
         )
         for each in shares
         if each.participant in shown

@@ -161,8 +161,8 @@ def _save_share(share: Share) -> Any:
 
 def _save(schema: Any, record: object, **converted: Any) -> Any:
     """A record as its class in the schema. Fields that were not `converted` carry over by name."""
-    names = [name for name in schema.__struct_fields__ if name not in converted]
-    return schema(**{name: _encodable(getattr(record, name)) for name in names}, **converted)
+    fields = ((name, getattr(record, name)) for name in schema.__struct_fields__ if name not in converted)
+    return schema(**{name: value and _encodable(value) for name, value in fields}, **converted)
 
 
 def _encodable(value: Any) -> Any:

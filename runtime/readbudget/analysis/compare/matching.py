@@ -53,15 +53,15 @@ class IntervalChange(NamedTuple):
 
     def rose(self, tolerance: Tolerance) -> bool:
         """Whether it increased by more than `tolerance`, which does not apply to runs."""
-        old, new = self.costs
-        if self.change != "increased" or not (old and new):
+        old, new = self.costs if self.change == "increased" else (None, None)
+        if not (old and new):
             return False
         before, after = self.limited_runs
         return tolerance.rose(old.total, new.total) or tolerance.rose(old.max_run, new.max_run) or after > before
 
     @property
     def limited_runs(self) -> tuple[int, int]:
-        return _limited_runs(self.before, self.after)
+        return _limited_runs(self.before, self.after) if self.before and self.after else (0, 0)
 
     def actions(self) -> list[ActionChange]:
         """Every action of either run, the largest change first."""
@@ -178,17 +178,12 @@ def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: Sha
     return Side(interval, share.costs if test.run.accounting else None) if test and interval and share else None
 
 
-def _limited_runs(before: Side | None, after: Side | None) -> tuple[int, int]:
+def _limited_runs(before: Side, after: Side) -> tuple[int, int]:
     """The most runs before and after, if either run limits them. Elsewhere, more runs are often the fix."""
-    if (
-        before
-        and after
-        and before.costs
-        and after.costs
-        and any(side.interval.limits.runs is not None for side in (before, after))
-    ):
-        return before.costs.most_runs, after.costs.most_runs
-    return 0, 0
+    unlimited = before.interval.limits.runs is None and after.interval.limits.runs is None
+    return (
+        (0, 0) if unlimited or not (before.costs and after.costs) else (before.costs.most_runs, after.costs.most_runs)
+    )
 
 
 def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Direction, str]:
@@ -202,12 +197,12 @@ def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt
     if before.interval.interval.skipped != after.interval.interval.skipped:
         return "unknown", new_doubt or ("it is now skipped" if after.interval.interval.skipped else "it was skipped")
     # A run that failed may have done less than its job, so only a rise can be believed.
-    pairs = [(old.total, new.total), (old.max_run, new.max_run), _limited_runs(before, after)]
-    if any(later > earlier for earlier, later in pairs):
+    old_runs, new_runs = _limited_runs(before, after)
+    if new.total > old.total or new.max_run > old.max_run or new_runs > old_runs:
         return "increased", ""
     if new_doubt:
         return "unknown", new_doubt
-    return "same" if all(later == earlier for earlier, later in pairs) else "decreased", ""
+    return "same" if (new.total, new.max_run, new_runs) == (old.total, old.max_run, old_runs) else "decreased", ""
 
 
 def _loosened(
