@@ -21,8 +21,9 @@ def write_atomically(path: Path, data: bytes) -> None:
     while not _replaced(target, target.with_name(f"{prefix}{os.urandom(8).hex()}.tmp"), data, old):
         pass
     with contextlib.suppress(OSError):
-        for draft in target.parent.glob(f"{prefix}*.tmp"):  # left by a writer of this file that was killed
-            draft.unlink()
+        for name in os.listdir(target.parent):
+            if name.startswith(prefix):  # left by a writer of this file that was killed
+                target.with_name(name).unlink()
 
 
 def _replaced(target: Path, draft: Path, data: bytes, old: os.stat_result | None) -> bool:

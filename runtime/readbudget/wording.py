@@ -27,6 +27,10 @@ class Printable:
 
     text: Callable[..., str]
 
+    def __init_subclass__(cls) -> None:
+        # IPython would take a class's own `__repr__` before an inherited `_repr_pretty_`.
+        cls._repr_pretty_ = Printable._repr_pretty_  # type: ignore[method-assign]
+
     def __str__(self) -> str:
         return self.text()
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from IPython.lib.pretty import pretty
 
 from measurements import cart, report
 from readbudget.report.report import BudgetExceeded, Report
@@ -68,3 +69,9 @@ def test_the_command_keeps_the_tests_that_take_its_parameters():
     runs = [cart(), cart(name="sized", params={"n": "5"})]
     failed = report(*runs, budgets={"tests": {"cart": TIGHT}}, path="a.py", arguments=["--param", "n=5"])
     assert failure_command(failed.verdict) == "readbudget test a.py --param n=5"
+
+
+def test_ipython_shows_each_result_in_full():
+    measured = report(cart())
+    for result in (measured, measured.suggest(), compare(measured, measured), Sweep("n", {1: measured})):
+        assert pretty(result) == str(result)

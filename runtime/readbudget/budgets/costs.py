@@ -74,24 +74,14 @@ class Costs:
         by_action: defaultdict[int, list[tuple[Any, ...]]] = defaultdict(list)
         for action, run in zip(self._log.column("action"), zip(*columns, strict=True), strict=True):
             by_action[action].append(run)
-        found, first_causes = [], _first_causes(self._log, self._table)
+        found, began = [], _first_causes(self._log, self._table)
         for action, runs in by_action.items():
             accesses, bodies, cause, changed, retry = zip(*runs, strict=True)
-            causes = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
-            found.append(
-                Contributor(
-                    self._table.actions[action],
-                    self._participant,
-                    len(runs),
-                    sum(accesses),
-                    max(bodies),
-                    causes=tuple([pair for pair in causes if pair[0] and pair[0] != FIRST_RUN]),
-                    first_builds=cause.count(FIRST_RUN),
-                    unchanged=changed.count(0),
-                    retries=len(runs) - retry.count(0),
-                    first_causes=first_causes.get(action, ()),
-                )
-            )
+            tally = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
+            causes = tuple([pair for pair in tally if pair[0] and pair[0] != FIRST_RUN])
+            first_builds, unchanged, retries = cause.count(FIRST_RUN), changed.count(0), len(runs) - retry.count(0)
+            counts = len(runs), sum(accesses), max(bodies), causes, first_builds, unchanged, retries
+            found.append(Contributor(self._table.actions[action], self._participant, *counts, began.get(action, ())))
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
 
 
