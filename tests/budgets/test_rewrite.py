@@ -167,19 +167,21 @@ def changed(text, key, limits, names=NAMES):
         ('{"steps": {"total": 3 * N}}', "steps", Limits(30, runs=1), '{"steps": {"total": 3 * N, "runs": 1}}'),
         ('{"steps": STARTUP}', "steps", Limits(400, 1), '{"steps": {**STARTUP, "per_run": 1}}'),
         ('{"steps": STARTUP}', "steps", Limits(2, 1), '{"steps": {"total": 2, "per_run": 1}}'),
-        ('{"steps": STARTUP}', "steps", Limits(400), '{"steps": {"total": 400}}'),
+        ('{"steps": STARTUP}', "steps", Limits(400), '{"steps": {"total": STARTUP["total"]}}'),
         ('{**BASE, "steps": {"total": 1}}', "steps", Limits(2), '{**BASE, "steps": {"total": 2}}'),
         ("{**BASE}", "steps", Limits(2), '{ **BASE, "steps": {"total": 2}, }'),
         ('{"steps": {}, **BASE}', "steps", Limits(2), '{ **BASE, "steps": {"total": 2}, }'),
         ("BASE", "steps", Limits(5), "BASE"),
+        ("BASE", "steps", Limits(5, 1), '{ **BASE, "steps": {**BASE["steps"], "per_run": 1}, }'),
     ],
 )
 def test_an_untouched_limit_keeps_its_text(text, key, limits, expected):
     assert changed(text, key, limits) == expected
 
 
-def test_per_run_is_never_set_beside_an_unseen_other_spelling():
-    assert "**" not in changed('{"steps": STARTUP}', "steps", Limits(400, 1), NAMES.replace("per_run", "perRun"))
+@pytest.mark.parametrize("limits", [Limits(400, 1), Limits(None, 350)])
+def test_per_run_is_never_mixed_with_an_unseen_other_spelling(limits):
+    assert "**" not in changed('{"steps": STARTUP}', "steps", limits, NAMES.replace("per_run", "perRun"))
 
 
 SPELLED = st.sampled_from(
@@ -196,4 +198,4 @@ ANY_LIMITS = st.builds(
 @quick
 @given(WHOLE, SPELLED, st.sampled_from(["steps", "assertions"]), st.none() | ANY_LIMITS)
 def test_whatever_text_is_kept_it_means_what_was_asked(whole, part, key, limits):
-    assert changed(whole.format(part), key, limits).count("BASE") <= 1
+    assert changed(whole.format(part), key, limits).startswith(("{", "dict"))

@@ -7,6 +7,7 @@ import pytest
 from IPython.lib.pretty import pretty
 
 from measurements import cart, report
+from readbudget import Sweep, compare
 from readbudget.report.report import BudgetExceeded, Report
 from readbudget.report.reproduce import failure_command
 

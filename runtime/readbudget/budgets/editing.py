@@ -18,16 +18,14 @@ def edited(text: str, present: Mapping[str, Any] | None, wanted: dict[str, Any],
     def updated(old: cst.BaseExpression, present: Any, wanted: object, indent: str) -> cst.BaseExpression:
         if wanted in (present, _literal(old)):
             return old
-        fresh = _keeping_comments(old, cst.parse_expression(literal_source(wanted, indent)), indent)
         if not isinstance(wanted, dict):
-            return fresh
+            return _keeping_comments(old, cst.parse_expression(literal_source(wanted)), indent)
         present, inner, entries = present or {}, indent + "    ", _as_entries(old)
         fates = _fates(entries, present, wanted, snake_case)
-        if entries is not old and _KEPT not in fates:
-            return fresh
         inherited = [key for key in present if _KEPT in fates and present[key] == wanted[key]]
+        reachable = {key: item for key, item in present.items() if snake_case or key != "per_run"}
         added = [
-            f"{literal_source(key)}: {literal_source(item, inner)}"
+            f"{literal_source(key)}: {_code(updated(*_origin(entries, key, reachable), item, inner))}"
             for key, item in wanted.items()
             if key not in fates and key not in inherited
         ]
@@ -55,6 +53,14 @@ def _as_entries(old: cst.BaseExpression) -> cst.Dict:
     if not old.lpar and not isinstance(old, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
         old = old.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
     return cst.Dict([cst.StarredDictElement(old)])
+
+
+def _origin(old: cst.Dict, key: str, present: Mapping[str, Any]) -> tuple[cst.BaseExpression, Any]:
+    """An expression for a key with no entry, and its value: `BASE["steps"]`, if it can only have come from `**BASE`."""
+    match [each for each in old.elements if not isinstance(each, cst.DictElement) or _literal(each.key) in (None, key)]:
+        case [cst.StarredDictElement(value=cst.Name() | cst.Attribute() | cst.Subscript() as base)] if key in present:
+            return cst.parse_expression(f"{_code(base)}[{literal_source(key)}]"), present[key]
+    return cst.Name("None"), None
 
 
 def _fates(old: cst.Dict, present: Mapping[str, Any], wanted: dict[str, Any], snake_case: bool) -> list[object]:
@@ -99,12 +105,10 @@ def _entry_text(entry: cst.BaseDictElement) -> str:
 
 
 def _keeping_comments(old: cst.BaseExpression, fresh: cst.BaseExpression, indent: str) -> cst.BaseExpression:
-    """`fresh` in place of `old`, with any comments from inside `old` after its opening bracket."""
+    """`fresh` in place of `old`, after any comments from inside `old`."""
     if comments := _comments(old.with_changes(lpar=(), rpar=())):
-        lines = _comment_lines([(comment, False) for comment, _ in comments], indent + "    ") + f"\n{indent}    "
-        if not isinstance(fresh, cst.Dict):
-            return cst.parse_expression(f"({lines}{_code(fresh)}\n{indent})")
-        fresh = cst.parse_expression("{" + lines + _code(fresh)[1:].lstrip())
+        lines = _comment_lines([(comment, False) for comment, _ in comments], indent + "    ")
+        return cst.parse_expression(f"({lines}\n{indent}    {_code(fresh)}\n{indent})")
     return fresh.with_changes(lpar=old.lpar, rpar=old.rpar)
 
 
