@@ -9,7 +9,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID
 
-import pydantic
 import pytest
 
 from readbudget import PatternError, Runtime, cell, computed, effect, opaque, snapshot
@@ -19,10 +18,6 @@ from store.store_helpers import cost, failure, result, same_answer
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Pair = namedtuple("Pair", "a b")
-
-
-class Model(pydantic.BaseModel):
-    x: int
 
 
 class Thing:
@@ -68,7 +63,6 @@ def test_nesting_has_no_limit(wrap):
     ("value", "words"),
     [
         ({"a b": [0, SimpleNamespace(p=Pair(1, Thing()))]}, ["['a b'][1].p.b", "Thing", "opaque(obj)"]),
-        ([Model(x=1)], ["[0]", "Model", "model_dump()"]),
         ([Bag()], ["Bag", "dict(obj)"]),
         ([iter([])], ["list(obj)"]),
         ([{"ok": 1}] * 9 + [{"no": bytearray()}], ["[9]['no']", "bytes(obj)"]),

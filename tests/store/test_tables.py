@@ -1,119 +1,195 @@
+"""DataFrames, Series and arrays in cells."""
+
 import datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from readbudget import snapshot
+from readbudget import Abort, PatternError, Runtime, cell, computed, effect, handler, opaque, shared, snapshot, step
 from store.store_helpers import cost, failure, result
+from support import passing, recording, report_of
 
 
-def stored(value):
-    return result(lambda v: [snapshot(v)], value)[0]
-
-
-@pytest.mark.parametrize("repeats", [1, 10])
-def test_a_dataframe_is_rows_of_python_values(repeats):
-    frame = pd.DataFrame(
+def frame():
+    return pd.DataFrame(
         {
             "int": [1, 2],
             "float": np.array([0.5, np.nan], "float32"),
             "nullable": pd.array([1, None], "Int64"),
-            "flag": pd.array([True, None], "boolean"),
-            "text": pd.array(["a", None], "string"),
-            "category": pd.Categorical([3, 4]),
+            "text": ["a", None],
+            "category": pd.Categorical(["x", "y"]),
             "when": pd.to_datetime(["2020-01-01", None], utc=True),
             "bin": pd.cut([1, 1], [0, 2]),
-            "mixed": [np.float64(1), np.str_("s")],
-        }
+            "sparse": pd.arrays.SparseArray([np.nan, 1.0]),
+            "tags": [["a"], {"b": np.ones(2)}],
+        },
+        index=pd.MultiIndex.from_tuples([(7, "p"), (8, "q")], names=["id", None]),
     )
-    first = {"int": 1, "float": 0.5, "nullable": 1, "flag": True, "text": "a", "category": 3}
-    first |= {"when": pd.Timestamp("2020-01-01", tz="UTC"), "bin": pd.Interval(0, 2), "mixed": 1.0}
-    second = {"int": 2, "float": float("nan"), "nullable": pd.NA, "flag": pd.NA, "text": pd.NA, "category": 4}
-    second |= {"when": pd.NaT, "bin": pd.Interval(0, 2), "mixed": "s"}
-    assert repr(stored(pd.concat([frame] * repeats))) == repr([first, second] * repeats)
 
 
-def test_containers_in_cells_are_stored_too():
-    frame = pd.DataFrame({"tags": [["a", "b"]] * 10})
-    assert cost(lambda rows: [list(row["tags"]) for row in rows], frame) == 40
+TABLES = {
+    "frame": frame,
+    "repeated columns": lambda: pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]),
+    "series": lambda: pd.Series([1.0, np.nan], pd.date_range("2020", periods=2), name="s"),
+    "index": lambda: pd.Index(["a", "b"], name="n"),
+    "extension array": lambda: pd.array([1, None]),
+    "array": lambda: np.asfortranarray(np.eye(2)),
+    "text array": lambda: np.array(["a", "bc"]),
+    "structured": lambda: np.array([(1, [2]), (3, None)], [("n", int), ("x", object)]),
+    "masked": lambda: np.ma.array([1, 2], mask=[True, False]),
+}
 
 
-FRAME = pd.DataFrame({"a": [1], "b": [2], "c": [3]})
+@pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
+def test_a_read_gives_the_real_thing_for_its_rows_and_an_equal_one_is_no_change(make):
+    seen = []
+    with recording() as (runtime, records):
+        table = runtime.transact(lambda: cell(make()))
+        runtime.transact(lambda: effect(lambda: seen.append(table.get())))
+        runtime.transact(lambda: table.set(make()))
+        runtime.transact(lambda: table.set(table.get()))
+    [read] = seen
+    assert (type(read), repr(read)) == (type(make()), repr(make()))
+    assert [(r.accesses, r.dependencies) for r in records if r.kind == "effect"] == [(1 + 2, 1)]  # the cell, two rows
+
+
+def with_attrs(table):
+    table.attrs["unit"] = "kg"
+    return table
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (frame(), frame().assign(int=[1, 3])),
+        (frame(), frame().assign(int=[1.0, 2.0])),
+        (frame(), frame().assign(text=["a", "b"])),
+        (frame(), frame().assign(tags=[["a"], {"b": np.zeros(2)}])),
+        (frame(), frame().assign(category=pd.Categorical(["x", "y"], ["y", "x"]))),
+        (frame(), frame().rename(columns={"int": "n"})),
+        (frame(), frame().rename_axis(["id", "part"])),
+        (frame(), frame().reset_index(drop=True)),
+        (frame(), with_attrs(frame())),
+        (pd.Series([1]), pd.Series([1], name="n")),
+        (pd.Series([1], dtype=object), pd.Series([True], dtype=object)),
+        (pd.Series([1]), pd.DataFrame([1])),
+        (np.array([0.0]), np.array([-0.0])),
+        (np.zeros((2, 3)), np.zeros((3, 2))),
+        (np.ma.array([1, 2], mask=[0, 1], fill_value=2), np.ma.array([1, 2], mask=[0, 0])),
+    ],
+)
+def test_any_difference_is_a_change(old, new):
+    runs = []
+    with Runtime() as runtime:
+        table = runtime.transact(lambda: cell(old))
+        passed_on = runtime.transact(lambda: computed(table.get))
+        runtime.transact(lambda: effect(lambda: runs.append(repr(passed_on.get()))))
+        runtime.transact(lambda: table.set(new))
+    assert runs == [repr(old), repr(new)]
+
+
+def test_a_table_costs_its_rows_wherever_it_is_stored():
+    data = {"sales": pd.DataFrame({"qty": range(50)})}
+    assert cost(lambda v: v["sales"]["qty"].sum() + len(v["sales"]), data) == 2 * (1 + 50)
+    assert cost(snapshot, data) == 1 + 50
+    assert cost(len, data) == 0
+    assert result(lambda v: v["sales"] is v["sales"], data)
+
+
+def test_operators_work_on_a_list_of_arrays_but_not_on_a_table():
+    def test():
+        arrays = cell([np.ones(3), np.arange(3)])
+        assert arrays.sum().get().tolist() == [1, 2, 3]
+        assert arrays.map(lambda array: array * 2).max(np.max).get().tolist() == [0, 2, 4]
+        yield step.render(cell(frame()).filter(bool))
+        yield step.render(cell(np.ones(1)).sum())
+
+    first, second = report_of(test).failures["message"]
+    assert 'df.to_dict("records")' in first and "tolist()" in second
+
+
+def assign_element(table):
+    table.iloc[0, 0] = 9
+
+
+CHANGES = {
+    "an element": assign_element,
+    "a new column": lambda table: table.insert(0, "new", 1),
+    "a column less": lambda table: table.__delitem__("float"),
+    "a label": lambda table: setattr(table.index, "names", ["a", "b"]),
+    "a list inside": lambda table: table["tags"].iloc[0].append("z"),
+    "an array inside": lambda table: table["tags"].iloc[1]["b"].fill(0),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_a_change_in_place_is_an_error_unless_it_is_set(change):
+    original, changed = frame(), frame()
+    change(changed)
+
+    def change_and_set(table, abort):
+        change(table)
+        state.set(table)
+        if abort:
+            raise Abort
+
+    with Runtime() as runtime:
+        state = runtime.transact(lambda: cell(original))
+        kept = runtime.transact(state.get)
+        for lost in (
+            lambda: change(kept),
+            lambda: change(state.get()),
+            lambda: computed(lambda: change(state.get())).get(),
+            lambda: cell(0).set(change(table := state.get()) or table),
+            lambda: (state.set(table := frame()), change(table)),
+            lambda: (cell(table := frame()), change(table)),
+        ):
+            with pytest.raises(PatternError, match=r"`\.set`"):
+                runtime.transact(lost)
+        runtime.transact(lambda: (change(state.get().copy().map(snapshot)), change(snapshot(state.get()))))
+        runtime.transact(lambda: change_and_set(state.get(), abort=True))
+        assert repr(runtime.transact(state.get)) == repr(original) == repr(frame())
+        kept = runtime.transact(state.get)
+        runtime.transact(lambda: change_and_set(kept, abort=False))
+        assert repr(runtime.transact(state.get)) == repr(changed)
+
+
+def test_a_validator_cannot_change_a_table():
+    assert "`.set`" in failure(lambda: cell(np.ones(2), validate=lambda array: array.fill(0) or True))
+
+
+def test_reading_in_the_usual_ways_changes_nothing():
+    def use(table):
+        table["text"].str.upper(), table.groupby("category", observed=True)["int"].sum(), table.values, table.T
+        return table.loc[7].shape, table["int"].describe().shape, table.sort_index().dtypes.size
+
+    assert result(use, frame()) == use(frame())
+
+
+def test_a_table_can_be_shared_and_an_opaque_one_is_free():
+    def test(me):
+        table = shared("table", pd.Series([1, 2]))
+        yield step.action(handler(lambda: table.set(table.get() + 1)))
+        yield step.assertion(lambda: table.get().tolist() == [1 + 2, 2 + 2])
+
+    passing(test, participants=["ann", "bob"])
+    assert cost(lambda v: v[0].sum(), [opaque(np.ones(99))]) == 1
+
+
+def test_what_could_not_be_copied_is_refused():
+    assert "bytearray" in failure(len, {"jobs": pd.DataFrame({"buffer": [bytearray(1)]})})
 
 
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
-        (FRAME.set_index("b"), [{"b": 2, "a": 1, "c": 3}]),
-        (FRAME.set_index(["c", "b"]), [{"c": 3, "b": 2, "a": 1}]),
-        (FRAME.set_index("a", drop=False), [{"a": 1, "b": 2, "c": 3}]),
-        (FRAME.set_axis(["unnamed"]), [{"a": 1, "b": 2, "c": 3}]),
-        (FRAME[[]], [{}]),
-        (FRAME[:0], []),
-        (FRAME["a"], [1]),
-        (FRAME.columns, ["a", "b", "c"]),
-        (pd.array([1, None]), [1, pd.NA]),
-        (np.eye(2, dtype=int), [[1, 0], [0, 1]]),
-        (np.array([(1, 2.0)], [("n", int), ("x", float)]), [{"n": 1, "x": 2.0}]),
-        (np.array(["2020-01-01"], "datetime64[ns]"), [pd.Timestamp("2020-01-01")]),
         (np.datetime64("2020-01-01"), datetime.date(2020, 1, 1)),
+        (np.datetime64("2020-01-01", "ns"), pd.Timestamp("2020-01-01")),
+        (np.array([(1, 2.0)], [("n", int), ("x", float)])[0], {"n": 1, "x": 2.0}),
         ([np.array(3), np.True_, np.longdouble(1)], [3, True, 1.0]),
         ({np.int64(1): {(np.float64(2),)}}, {1: {(2.0,)}}),
     ],
 )
-def test_what_each_becomes(value, expected):
-    assert repr(stored(value)) == repr(expected)
-
-
-@pytest.mark.parametrize("frame", [FRAME.set_axis(["a", "a", "c"], axis=1), FRAME.rename_axis("a")])
-def test_duplicate_columns_are_refused(frame):
-    assert "duplicate column names ('a')" in failure(len, {"sales": frame})
-
-
-@pytest.mark.parametrize("fn", [lambda v: v.groupby("a"), lambda v: v["a"], lambda v: v.__setitem__("a", 1)])
-def test_using_the_rows_as_a_dataframe_is_explained(fn):
-    assert "A DataFrame is stored as a list of row dicts" in failure(fn, FRAME)
-
-
-@pytest.mark.parametrize(
-    "fn", [lambda v: v.mean(), lambda v: 2 * v, lambda v: v + v, lambda v: v == 1, lambda v: v[0, 0]]
-)
-def test_array_arithmetic_does_not_become_list_arithmetic(fn):
-    assert "A Series or array is stored as a list" in failure(fn, np.arange(3))
-
-
-@pytest.mark.parametrize("make", [FRAME.copy, lambda: np.zeros((1, 1))])
-def test_changing_a_table_after_writing_it_is_an_error(make):
-    def write(rows):
-        table = make()
-        rows.append(table)
-        table[0] = 1
-
-    assert result(lambda rows: rows.append(make()), []) is None
-    assert "would be lost" in failure(write, [])
-
-
-@pytest.mark.parametrize(
-    "fn",
-    [
-        lambda v: "a" in v,
-        lambda v: "a" not in v,
-    ],
-)
-def test_what_only_a_dataframe_could_mean_is_explained(fn):
-    message = failure(fn, FRAME)
-    assert "A DataFrame is stored as a list of row dicts" in message and "View" not in message
-
-
-def test_honest_list_use_is_left_alone():
-    def use(v):
-        v.insert(0, v.pop())
-        v.append(v[0])
-        return v[0] in v, "z" in v[0] if isinstance(v[0], dict) else "z" in v, v.count(v[0]), v.index(v[0]), v.copy()
-
-    for value in (FRAME, pd.Series(["a", "b"])):
-        assert result(use, value) == result(use, stored(value))
-        assert cost(use, value) == cost(use, stored(value))
-    with pytest.raises(TypeError, match="unsupported operand"):
-        result(lambda v: v.sort(key=lambda row: row + 1), FRAME)
+def test_numpy_scalars_become_pythons_own(value, expected):
+    assert repr(result(snapshot, value)) == repr(expected)

@@ -1,6 +1,6 @@
 """The meter that every read goes through, and the things that a read can depend on."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
@@ -11,6 +11,8 @@ OUTSIDE_REMEDY = (
     "Do it in a computed, effect, handler or assertion; in async code, use `await edit_with_retry(fn)`. "
     "To keep data for later, take `snapshot(v)` inside the transaction."
 )
+SHARED = object()
+"""The key that marks a table of sources as one that many rows share."""
 
 
 class Source:
@@ -27,21 +29,13 @@ class Source:
     node: Any  # the container that it is a part of, if any
 
 
-def new_source(node: Any, document: "Place") -> Source:
-    source = Source()
-    source.stamp = source.observers = None
-    source.node = node
-    source.document = document
-    return source
-
-
 class Place(Source):
     """Where containers are first stored, as `lines[*]`. The root place of a cell or computed is its document.
 
     An attempt that nothing can rerun notes the place of what it reads, so that it need not make a source.
     """
 
-    __slots__ = ("_children", "_depth", "label", "shared", "writable")
+    __slots__ = ("_children", "_depth", "label", "scanned", "shared", "unread", "writable")
 
     # Keys that are data, and nesting without end, must not make places without end.
     MOST_NAMES = 64
@@ -53,6 +47,8 @@ class Place(Source):
         self.label = label
         self.writable = writable
         self.shared = shared
+        self.unread: dict[Hashable, Any] = {SHARED: True}  # this and `scanned` are for `store/scans.py`
+        self.scanned: Source | None = None
         self._depth: int = parent._depth + 1 if parent else 0
         self._children: dict[str | None, Place] = {}
 
@@ -110,17 +106,49 @@ class Meter:
     subtracts from `accesses`: line counting watches each rise.
     """
 
-    __slots__ = ("accesses", "attempt", "boxes", "copies", "hops", "reads", "stamp", "unpublished")
+    __slots__ = (
+        "accesses",
+        "attempt",
+        "boxes",
+        "copies",
+        "counts_lines",
+        "has_boxes",
+        "hops",
+        "reads",
+        "stamp",
+        "unpublished",
+        "writer",
+        "writes_left",
+    )
+
+    before_commit: list[Callable[[], None]]  # called once, after the next body that may write
 
     def __init__(self) -> None:
         self.accesses = 0
         self.hops = 0
+        self.counts_lines = False
         self.attempt: Any = NO_ATTEMPT  # stored data uses its `tracks`, `may_write` and `describe`
         self.stamp: object = NO_ATTEMPT
         self.reads: list[Source] = NO_ATTEMPT
         self.unpublished: list[Change] = []  # writes whose readers are not yet marked
         self.copies: dict[int, Any] = {}  # the plain containers that this attempt wrote, by id
-        self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # stored opaque objects, by id
+        self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # of opaque objects, by the object's id
+        self.has_boxes = False  # only for speed
+        self.writer: object = None  # the stamp of the last attempt that wrote
+        self.writes_left = 0  # what that attempt may still write, in tenths of a write
+
+    def deferred(self) -> Any:
+        """What the attempt in progress has put off until its end. Stored data adds to its `guards` and `scans`."""
+        raise NotImplementedError
+
+    def halt(self, message: str) -> BaseException:
+        """An error that ends the whole run, whatever the user's code catches."""
+        raise NotImplementedError
+
+    def remember(self, box: Any) -> None:
+        """From now on, the box's object is stored in that box wherever it is written."""
+        self.boxes[id(box.content)] = box
+        self.has_boxes = True
 
     def note(self, source: Source) -> None:
         if source.stamp is not self.stamp:

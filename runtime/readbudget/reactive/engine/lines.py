@@ -22,6 +22,7 @@ class LineEngine(Engine):
         self._tally: dict[tuple[int, str, int, str], int] = {}
         self._user_files: set[str] = set()  # only for speed
         super().__init__(cluster, participant)
+        self.counts_lines = True
 
     def _charge(self, count: int) -> None:
         rise = count - self._count

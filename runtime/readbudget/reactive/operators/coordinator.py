@@ -11,7 +11,7 @@ from readbudget.reactive.engine.graph import CLEAN, DIRTY, Graph, Reaction, end,
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.refresh import demand, pull, refresh
 from readbudget.reactive.operators.following import Entry, Follower
-from readbudget.reactive.store import ABSENT, DerivedList, is_node, list_in, same_leaf, unboxed
+from readbudget.reactive.store import ABSENT, DerivedList, as_argument, is_node, list_in, same_leaf
 from readbudget.reactive.tracking import Place
 
 by_rank = attrgetter("rank")
@@ -121,7 +121,7 @@ class Coordinator(Reaction):
                 entry.work = RowReaction(self, entry)
                 stale.append(entry.work)
             else:
-                entry.result = unboxed(entry.item)
+                entry.result = as_argument(engine, self.document, entry.item)
                 engine.accesses += 1
         if delta.arrived:
             self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
@@ -181,7 +181,7 @@ class RowReaction(Reaction):
         self.queue = coordinator.rows.stale
 
     def _ask(self) -> Any:
-        return self.coordinator.ask(unboxed(self.entry.item))
+        return self.coordinator.ask(as_argument(self.engine, self.document, self.entry.item))
 
     def keep(self, value: Any, place: Place | None = None) -> Any:
         return super().keep(value, self.document.child()) if self.coordinator.stores_answers else value

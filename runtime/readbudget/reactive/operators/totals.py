@@ -7,7 +7,7 @@ from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator
 from readbudget.reactive.operators.following import Entry
-from readbudget.reactive.store import SCALARS, store
+from readbudget.reactive.store import SCALARS, as_argument, store
 
 _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
 _EXACT_AS_FLOAT = 2**53
@@ -73,7 +73,7 @@ class Sum(Coordinator):
                 if unbounded := +self.unbounded:
                     return math.fsum(map(float, unbounded))
                 return (self.scaled + (self.ints << _FLOAT_SCALE)) / (1 << _FLOAT_SCALE)
-        terms = [entry.result for entry in self.follower.entries]
+        terms = [as_argument(self.engine, self.document, entry.result) for entry in self.follower.entries]
         only_real = all(isinstance(term, int | float) for term in terms)
         total = math.fsum(terms) if only_real and any(isinstance(term, float) for term in terms) else sum(terms)
         return store(self.engine, self.document, total)

@@ -13,6 +13,7 @@ from readbudget.reactive.store import (
     SCALARS,
     Root,
     check_writable,
+    guard_initial,
     hand,
     list_in,
     remove_row,
@@ -66,6 +67,7 @@ def cell(value: T, name: str | None = None, validate: Callable[[T], object] | No
     engine = running_engine("`cell()`")
     document = Place(checked_name(name) or assigned_name("cell"), writable=True)
     root = Root(engine, document, store(engine, document, value))
+    guard_initial(root, value)
     engine.created += 1
     if validate is not None:
         check_function(validate, "`validate=`")
@@ -79,4 +81,6 @@ def shared(name: str, initial: T) -> Cell[T]:
     if not isinstance(name, str) or not name:
         raise TypeError('`shared()` takes a name first, as in `shared("votes", [])`.')
     engine.created += 1
-    return Cell(engine.cluster.replicas.root(engine, name, initial))
+    root = engine.cluster.replicas.root(engine, name, initial)
+    guard_initial(root, initial)
+    return Cell(root)

@@ -6,12 +6,12 @@ Code outside this package uses only the names below.
 import readbudget.reactive.store.snapshot  # first, so that it does not hide the function
 
 # Imported for their effect: each enters its views in `kinds`.
-from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes, tables
+from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes
 from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
-from readbudget.reactive.store.intake import check_no_lost_writes, store, store_key, store_written
+from readbudget.reactive.store.intake import guard_initial, store, store_key, store_written
 from readbudget.reactive.store.journal import net_changes, revert, written_sources
 from readbudget.reactive.store.leaves import (
     ABSENT,
@@ -22,10 +22,11 @@ from readbudget.reactive.store.leaves import (
     is_value,
     opaque,
     same_leaf,
-    unboxed,
 )
-from readbudget.reactive.store.nodes import Indexed, Root, check_writable, hand, is_indirect, is_node, place_of
+from readbudget.reactive.store.nodes import Indexed, Root, as_argument, hand, is_indirect, is_node, place_of
+from readbudget.reactive.store.originals import check_no_lost_writes
 from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result
 from readbudget.reactive.store.twins import Twins
+from readbudget.reactive.store.writing import check_writable

@@ -1,11 +1,13 @@
 """Copying stored data out."""
 
+import gc
 from collections.abc import Iterable, MappingView
 from typing import Any, TypeVar, cast
 
 from readbudget.reactive.store.kinds import view_class
-from readbudget.reactive.store.leaves import SCALARS, Opaque
-from readbudget.reactive.store.nodes import Keyed, is_node
+from readbudget.reactive.store.leaves import SCALARS, Box, Opaque
+from readbudget.reactive.store.nodes import Keyed, Node, is_node
+from readbudget.reactive.store.tables import copy_table, is_table, nested
 from readbudget.reactive.store.views import View
 
 T = TypeVar("T")
@@ -23,6 +25,22 @@ def peek(value: Any) -> Any:
     return value if type(value) in SCALARS else _Copier(counted=False).copy(value)
 
 
+def without_views(value: Any) -> Any:
+    """`value` itself if it holds no view at any depth, and otherwise its snapshot."""
+    level = [value]
+    seen: set[int] = set()
+    while level:
+        kinds = set(map(type, level)) - SCALARS
+        if any(issubclass(kind, Node) or hasattr(kind, "_dict_") for kind in kinds):
+            return snapshot(value)
+        tables, containers = set(filter(is_table, kinds)), set(filter(view_class, kinds))
+        fresh = {id(item): item for item in level if type(item) in containers and id(item) not in seen}
+        seen.update(fresh)
+        arrays = [array for item in level if type(item) in tables for array in nested(item)] if tables else []
+        level = [*gc.get_referents(*fresh.values()), *(element for array in arrays for element in array.flat)]
+    return value
+
+
 def plain_key(key: Any) -> Any:
     """`key` with its views replaced by plain values, for free. A struct that is hashed by identity stays itself."""
     kind: Any = type(key)
@@ -30,7 +48,8 @@ def plain_key(key: Any) -> Any:
         return key
     if kind is tuple:
         return key if SCALARS.issuperset(map(type, key)) else tuple(map(plain_key, key))
-    if kind.__hash__ is None or kind.__hash__ is object.__hash__:
+    original = getattr(kind, "_plain_", kind)
+    if original.__hash__ is None or original.__hash__ is object.__hash__:
         return key
     return peek(key) if is_node(key) or view_class(kind) else key
 
@@ -62,8 +81,8 @@ class _Copier:
     def open(self, item: Any) -> Iterable[Any]:
         """Begin the copy of `item`. Returns what it holds, if any of that needs copying."""
         kind: Any = type(item)
-        if kind is Opaque:
-            self.made[id(item)] = item.content
+        if issubclass(kind, Box):
+            self.made[id(item)] = item.copy()
             return ()
         inner: list[Any] = []
         source = item
@@ -77,7 +96,7 @@ class _Copier:
                 boxes = (box for box in _values(view._data_) if type(box) is Opaque)
                 self.seen.update((id(box.content), box.content) for box in boxes)
         elif cls := view_class(kind):
-            view = cls._from_(source, cast(Any, None), cast(Any, None))
+            view = cls._around_(source)
             parts = view._data_
             if issubclass(cls, Keyed) and not SCALARS.issuperset(map(type, parts)):
                 if self.counted:
@@ -85,6 +104,9 @@ class _Copier:
                         hash(key)
                 parts = {plain_key(key): part for key, part in parts.items()}
                 inner += filter(is_node, parts)
+        elif is_table(kind):
+            self.made[id(item)] = copy_table(item, snapshot if self.counted else peek)
+            return ()
         else:
             self.leaves.add(kind)
             return ()

@@ -9,6 +9,7 @@ from typing import Any, Self, SupportsIndex
 
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.lists import MutableSequenceView
+from readbudget.reactive.store.writing import charge
 from readbudget.reactive.tracking import Meter, Place
 
 
@@ -69,6 +70,9 @@ class DequeView(MutableSequenceView):
 
     def _slice_(self, data: list[Any], index: slice) -> Any:
         raise TypeError("sequence index must be integer, not 'slice'")
+
+    def _make_room_(self, position: int) -> None:
+        charge(self._meter_, min(position, len(self._data_) - position) // 100)
 
     def _excess_(self) -> int:
         return max(0, len(self._data_) - (sys.maxsize if self._maxlen_ is None else self._maxlen_))

@@ -51,7 +51,10 @@ class _DerivedListView(ListView):
         self._demand_()
         return self._data_
 
-    def _walk_(self, items: Iterable[Any]) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+        return self._walk_(iter(self._read_()))
+
+    def _walk_(self, items: Iterable[Any] | None = None) -> Iterator[Any]:
         walk = super()._walk_(items)
         if self._walks_ is None:
             self._walks_ = WeakSet()
@@ -94,8 +97,8 @@ class _DerivedDictView(DictView):
         self._demand_()
         return len(self._data_)
 
-    def _walk_keys_(self, keys: Iterable[Any]) -> Iterator[Any]:
-        return super()._walk_keys_(self._while_unchanged_(iter(keys), self._version_))
+    def _walk_keys_(self, keys: Iterable[Any], part: str = "keys") -> Iterator[Any]:
+        return super()._walk_keys_(self._while_unchanged_(iter(keys), self._version_), part)
 
     def _while_unchanged_(self, keys: Iterator[Any], version: int) -> Iterator[Any]:
         """Its groups are live, so a loop that moved rows between them would meet those rows again."""

@@ -139,7 +139,7 @@ class CounterView(DictView):
         self._writing_()
         if counts is None:
             return
-        for key, count in counts.items() if isinstance(counts, Mapping) else ((key, 1) for key in counts):
+        for key, count in counts.items() if isinstance(counts, Mapping) else ((key, 1) for key in self._each_(counts)):
             key = store_key(self._meter_, self._place_, key)
             self._assign_(key, combine(self._read_key_(key).get(key, 0), count))
 

@@ -17,17 +17,14 @@ class _Part:
     def __init__(self, view: Any) -> None:
         self._dict_ = view  # a DictView
 
-    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
-        return keys
-
     def __len__(self) -> int:
         return len(self._dict_)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._of_(self._dict_._keys_())
+        return self._dict_._keys_(self._name_)  # type: ignore[no-any-return]
 
     def __reversed__(self) -> Iterator[Any]:
-        return self._of_(reversed(self._dict_))
+        return self._dict_._keys_(self._name_, reversed)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         ordered = "o" if hasattr(self._dict_._plain_, "move_to_end") else ""
@@ -62,19 +59,12 @@ class StoredValues(_Part):
 
     _name_ = "values"
 
-    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
-        return map(self._dict_._value_, keys)
-
 
 class StoredItems(_Part):
     __slots__ = ()
 
     __hash__ = None  # type: ignore[assignment]
     _name_ = "items"
-
-    def _of_(self, keys: Iterator[Any]) -> Iterator[Any]:
-        value = self._dict_._value_
-        return ((key, value(key)) for key in keys)
 
     def __contains__(self, item: object) -> bool:
         if not isinstance(item, tuple) or len(item) != 2:

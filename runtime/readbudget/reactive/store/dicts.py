@@ -11,6 +11,7 @@ from readbudget.reactive.store.keyed import KeyedView, lookup_key
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.nodes import KEYS, is_node
+from readbudget.reactive.store.scans import UNKNOWN
 from readbudget.reactive.store.views import shallow
 
 
@@ -31,16 +32,24 @@ class DictView(KeyedView):
     # `__getitem__` and `get` are `_item_` and `_get_` written out, only for speed.
 
     def __getitem__(self, key: Any) -> Any:
-        if type(key) is not str and type(key) is not int:
-            return self._item_(key)
         meter = self._meter_
-        source = self._sources_.get(key)
-        if source is None:
-            source = self._new_source_(key) if meter.attempt.tracks else self._place_
-        if source.stamp is not meter.stamp:
+        source = self._sources_.get(key, UNKNOWN)
+        if source.stamp is meter.stamp:
+            if source.after is None:
+                meter.accesses += 1
+            else:
+                self._sources_ = source.after
+                source.paid += 1
+        elif source.after is None:
             meter.reads.append(source)
             source.stamp = meter.stamp
-        meter.accesses += 1
+            meter.accesses += 1
+        else:
+            if type(key) is not str:
+                key = plain_key(key)  # a view in it has paid for being hashed, above
+            if self._place_.stamp is not meter.stamp:
+                self._read_key_(key)
+            meter.accesses += 1
         try:
             return self._hand_(self._data_[key]) if self._indirect_ else self._data_[key]
         except KeyError:
@@ -48,16 +57,24 @@ class DictView(KeyedView):
         return self._missing_(key)
 
     def get(self, key: Any, default: Any = None, /) -> Any:
-        if type(key) is not str and type(key) is not int:
-            return self._get_(key, default)
         meter = self._meter_
-        source = self._sources_.get(key)
-        if source is None:
-            source = self._new_source_(key) if meter.attempt.tracks else self._place_
-        if source.stamp is not meter.stamp:
+        source = self._sources_.get(key, UNKNOWN)
+        if source.stamp is meter.stamp:
+            if source.after is None:
+                meter.accesses += 1
+            else:
+                self._sources_ = source.after
+                source.paid += 1
+        elif source.after is None:
             meter.reads.append(source)
             source.stamp = meter.stamp
-        meter.accesses += 1
+            meter.accesses += 1
+        else:
+            if type(key) is not str:
+                key = plain_key(key)  # a view in it has paid for being hashed, above
+            if self._place_.stamp is not meter.stamp:
+                self._read_key_(key)
+            meter.accesses += 1
         if self._indirect_ and key in self._data_:
             return self._hand_(self._data_[key])
         return self._data_.get(key, default)
@@ -80,11 +97,11 @@ class DictView(KeyedView):
         check_not_for_json(self)
         return self._keys_()
 
-    def _keys_(self) -> Iterator[Any]:
-        return self._walk_keys_(iter(self._read_key_(KEYS)))
+    def _keys_(self, part: str = "keys", order: Callable[[Any], Any] = iter) -> Iterator[Any]:
+        return self._walk_keys_(order(self._read_key_(KEYS)), part)
 
     def __reversed__(self) -> Iterator[Any]:
-        return self._walk_keys_(reversed(self._read_key_(KEYS)))
+        return self._keys_(order=reversed)
 
     def keys(self) -> StoredKeys:
         return StoredKeys(self)

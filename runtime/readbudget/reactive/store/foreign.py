@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from readbudget.reactive.store.nodes import is_node
 
 _REMEDY = "Stored data is a view, not a real dict, list, set or tuple. Pass `snapshot(v)`, a plain deep copy."
-_NAMES_A_VIEW = r"(?:List|Tuple|Dict|Counter|Set|Deque|Table|Array|Attributes)View\b|\bStored(?:Keys|Values|Items)\b"
+_NAMES_A_VIEW = r"(?:List|Tuple|Dict|Counter|Set|Deque|Attributes)View\b|\bStored(?:Keys|Values|Items)\b"
 _FAILS_ON_PLAIN_DATA_TOO = (
     r"unhashable|unsupported operand|not supported between|not callable|not subscriptable|does(?:n't| not) support item"
 )

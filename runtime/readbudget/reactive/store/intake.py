@@ -2,47 +2,63 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from operator import is_
 from typing import Any
 
-from readbudget.errors import PatternError, UnstorableError
+from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
-from readbudget.reactive.store.kinds import is_loaded_subclass, table_views, view_class
-from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value, same_leaf
-from readbudget.reactive.store.nodes import Keyed, Node, is_indirect
-from readbudget.reactive.store.numpy_values import python_scalar
+from readbudget.reactive.store.kinds import is_loaded_subclass, view_class
+from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value
+from readbudget.reactive.store.loans import Loan, Table
+from readbudget.reactive.store.nodes import Keyed, Node, Root, is_indirect, is_node
+from readbudget.reactive.store.originals import guard_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
+from readbudget.reactive.store.tables import is_numpy_scalar, is_table, nested, python_scalar
 from readbudget.reactive.store.views import View
+from readbudget.reactive.store.writing import CONTAINER, charge
 from readbudget.reactive.tracking import Meter, Place
 
 
 def store(meter: Meter, place: Place, value: Any) -> Any:
-    """The stored form of a new cell's value or a computed's result, whose containers go at `place`."""
+    """The stored form of a value, such as a computed's result, whose containers go at `place`."""
     kind = type(value)
     if kind in SCALARS or (issubclass(kind, Node) and value._meter_ is meter and not place.shared):
         return value
-    if cls := _flat_view(value):
+    if cls := _flat_view(meter, value):
         return cls._from_(value, meter, place)
     return _Intake(meter, place, False).run(value)
+
+
+def guard_initial(root: Root, value: Any) -> None:
+    """The attempt that has made a cell from `value` must leave that, though not what it holds, as it is."""
+    kind, meter, place = type(value), root.meter, root.document
+    if type(root.value) is Table and is_table(kind):
+        Loan(Table(value) if place.shared else root.value, value, meter, place, lent=False)  # another may have set it
+    elif is_node(root.value) and not is_node(value):
+        complaint = (
+            f"A plain {kind.__name__} was changed after the cell `{place.label}` was made from it. The cell stored a "
+            "copy, so that change would be lost. Finish the value first, or change it through `.get()`."
+        )
+        guard_unchanged(meter, value, complaint)
 
 
 def store_written(meter: Meter, place: Place, value: Any) -> Any:
     """As `store`, for a write. One plain container written twice in an attempt is stored once (`meter.copies`)."""
     if type(value) in SCALARS:
         return value
-    if id(value) not in meter.copies and (cls := _flat_view(value)):
+    if id(value) not in meter.copies and (cls := _flat_view(meter, value)):
         node = cls._from_(value, meter, place)
+        charge(meter, CONTAINER + len(value))
         if not cls._whole_:
             meter.copies[id(value)] = value, node, cls._witness_(value)
         return node
     return _Intake(meter, place, True).run(value)
 
 
-def _flat_view(value: Any) -> type[View] | None:
+def _flat_view(meter: Meter, value: Any) -> type[View] | None:
     """Only for speed: the view of a dict, list or tuple of scalars, which is stored as soon as it is copied."""
     kind = type(value)
-    if kind is not dict and kind is not list and kind is not tuple:
+    if (kind is not dict and kind is not list and kind is not tuple) or (meter.has_boxes and id(value) in meter.boxes):
         return None
     flat = SCALARS.issuperset(map(type, value)) and (kind is not dict or SCALARS.issuperset(map(type, value.values())))
     return view_class(kind) if flat else None
@@ -56,27 +72,16 @@ def store_key(meter: Meter, place: Place, key: Any) -> Any:
     return _Intake(meter, place, False).admit_key(key, None)
 
 
-def check_no_lost_writes(meter: Meter) -> None:
-    """Raise PatternError if a container in `meter.copies` has changed since it was written."""
-    for plain, node, before in meter.copies.values():
-        now = node._witness_(plain)
-        if len(now) != len(before) or not (all(map(is_, now, before)) or all(map(same_leaf, now, before))):
-            raise PatternError(
-                f"A plain {type(plain).__name__} was changed after it was written to `{node._place_.label}`. "
-                "The write stored a copy, so that change would be lost. Finish the value before you write it, or "
-                'write through the view: `rows.append(r); rows[-1]["x"] = 1`, `d.setdefault(k, []).append(x)`.'
-            )
-
-
 class _Intake:
     """One value on its way in, without recursion."""
 
-    __slots__ = ("copies", "leaves", "meter", "nodes", "originals", "pending", "place", "written")
+    __slots__ = ("copies", "leaves", "meter", "nodes", "originals", "pending", "place", "size", "written")
 
     def __init__(self, meter: Meter, place: Place, written: bool) -> None:
         self.meter = meter
         self.place = place
         self.written = written
+        self.size = 0  # of a write, towards the cap
         self.leaves = SCALARS  # grows by each class that turns out to need no work
         self.nodes: dict[int, View] = {}
         self.originals: list[Any] = []  # keeps the ids in `nodes` from being used again
@@ -88,8 +93,9 @@ class _Intake:
         pending = self.pending
         while pending:
             self.fill(*pending.pop())
-        if self.copies:
+        if self.written:
             self.meter.copies.update(self.copies)
+            charge(self.meter, self.size)
         return stored
 
     def admit(self, value: Any, place: Place, trail: Trail) -> Any:
@@ -101,20 +107,22 @@ class _Intake:
             return node
         if self.written and id(value) in self.meter.copies:
             return self.link(self.meter.copies[id(value)][1], trail)
+        if self.meter.has_boxes and (box := self.meter.boxes.get(id(value))):
+            return self.leaf(box, trail)
         cls = view_class(kind)
         if cls is None:
-            if _is_numpy_scalar(value):
+            if is_numpy_scalar(value):
                 return self.admit(python_scalar(value), place, trail)
-            cls = table_views[0](kind)
-            if cls is None:
-                return self.leaf(value, trail)
+            return self.table(value, place, trail) if is_table(kind) else self.leaf(value, trail)
         try:
             node = self.nodes[id(value)] = cls._from_(value, self.meter, place)
         except UnstorableError as error:
             raise UnstorableError(f"`{path(self.place, trail)}` cannot be stored: {error}") from None
         self.originals.append(value)
-        if self.written and not cls._whole_:
-            self.copies[id(value)] = value, node, cls._witness_(value)
+        if self.written:
+            self.size += CONTAINER + len(node._data_)
+            if not cls._whole_:
+                self.copies[id(value)] = value, node, cls._witness_(value)
         self.pending.append((node, trail))
         return node
 
@@ -135,14 +143,25 @@ class _Intake:
         if is_value(kind) or (is_code(kind) and not shared):
             self.leaves |= {kind}
             return value
-        box = value if kind is Opaque else self.meter.boxes.get(id(value))
-        if shared and (box or is_code(kind)):
-            what = "an opaque object" if box else f"a function, cell or other code ({kind.__name__})"
+        if kind is Table:
+            return value
+        if shared and (kind is Opaque or is_code(kind)):
+            what = "an opaque object" if kind is Opaque else f"a function, cell or other code ({kind.__name__})"
             raise unshareable(what, path(self.place, trail), "Keep it in a local `cell`, and share a name for it")
-        if box is None:
+        if kind is not Opaque:
             raise unstorable(value, path(self.place, trail))
-        self.meter.boxes[id(box.content)] = box
-        return box
+        if not (view_class(type(value.content)) or is_table(type(value.content))):
+            self.meter.remember(value)  # one that could be stored is opaque only when it has been read from its box
+        return value
+
+    def table(self, value: Any, place: Place, trail: Trail) -> Table:
+        for array in nested(value):  # only to refuse what could not be copied
+            _Intake(self.meter, Place(path(self.place, trail), writable=False), False).run(list(array.flat))
+        table = Table(value)
+        if self.written:
+            self.size += CONTAINER + value.size
+            Loan(table, value, self.meter, place, lent=False)
+        return table
 
     def admit_key(self, key: Any, trail: Trail) -> Any:
         """Keys are stored plain, so they must be beyond change."""
@@ -152,7 +171,7 @@ class _Intake:
         if kind is tuple:
             flat = self.leaves.issuperset(map(type, key))
             return key if flat else tuple([self.admit_key(part, trail) for part in key])
-        if _is_numpy_scalar(key):
+        if is_numpy_scalar(key):
             return self.admit_key(self.admit(key, self.place, trail), trail)
         if is_value(kind) or is_code(kind):
             return self.leaf(key, trail)
@@ -192,28 +211,21 @@ class _Intake:
     def fill_flat_rows(self, node: View) -> bool:
         """Only for speed: a list of dicts that hold nothing but leaves is checked and copied in bulk."""
         rows, nodes = node._data_, self.nodes
-        if len(rows) < 8 or (self.written and not node._owns_rows_):
+        if len(rows) < 8 or self.written:
             return False
         kinds = set(map(type, chain.from_iterable(map(dict.values, rows))))
         kinds.update(map(type, chain.from_iterable(rows)))
         if not all(is_value(kind) and not is_loaded_subclass(kind, "numpy", "generic") for kind in kinds - self.leaves):
             return False
+        meter = self.meter
+        ids = set(map(id, rows))
+        if len(ids) < len(rows) or not ids.isdisjoint(nodes) or (meter.has_boxes and not ids.isdisjoint(meter.boxes)):
+            return False
+        del ids
         cls: Any = view_class(dict)
-        create, meter, place = cls._create_, self.meter, node._place_.child()
-        if node._owns_rows_:
-            made = [create(row, meter, place) for row in rows]
-        else:
-            ids = list(map(id, rows))
-            if len(set(ids)) < len(ids) or not nodes.keys().isdisjoint(ids):
-                return False
-            made = [create(row.copy(), meter, place) for row in rows]
-            nodes.update(zip(ids, made, strict=True))
+        made = cls._create_all_(map(dict.copy, rows), meter, node._place_.child())
+        if self.pending:  # something else may yet refer to one of them
+            nodes.update(zip(map(id, rows), made, strict=True))
             self.originals += rows
         rows[:] = made
         return True
-
-
-def _is_numpy_scalar(value: Any) -> bool:
-    """Its own scalars, and arrays of no dimensions, that Python has a type for."""
-    kind = type(value)
-    return is_loaded_subclass(kind, "numpy", "generic", "ndarray") and value.ndim == 0

@@ -39,16 +39,21 @@ class KeyedView(View, Keyed):
         self._meter_.accesses += 1
         return key in data
 
-    def _walk_keys_(self, keys: Iterable[Any]) -> Iterator[Any]:
-        """Hand over `keys`, each charged to the attempt that asks for it."""
+    def _walk_keys_(self, keys: Iterable[Any], part: str = "keys") -> Iterator[Any]:
+        """Hand over `keys`, or their "values" or "items", each charged to the attempt that asks for it."""
         meter = self._meter_
         stamp = None
+        view: Any = self
+        only_keys, both = part == "keys", part == "items"
         for key in keys:
             if meter.stamp is not stamp:
                 self._read_key_(KEYS)
                 stamp = meter.stamp
-            meter.accesses += 1
-            yield key
+            if only_keys:
+                meter.accesses += 1
+                yield key
+            else:
+                yield (key, view[key]) if both else view[key]
         if meter.stamp is not stamp:
             self._read_key_(KEYS)
 

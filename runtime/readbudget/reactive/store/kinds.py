@@ -18,7 +18,6 @@ _builtin: dict[type, type[View]] = {}
 _made: WeakValueDictionary[int, type[View]] = WeakValueDictionary()
 view_makers: list[Callable[[type], type[View] | None]] = []
 """Each makes the view of any class of its own family, such as the dataclasses."""
-table_views: list[Callable[[type], type[View] | None]] = []
 
 
 def builtin_view(view: V) -> V:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from readbudget.reactive.store.shapes import key_parts
+from readbudget.reactive.tracking import Meter, Place
 
 T = TypeVar("T")
 
@@ -28,18 +29,39 @@ class Handle:
     __slots__ = ()
 
 
-class Opaque:
-    """The box that an opaque object is stored in. A read hands over the object itself."""
+class Box:
+    """A stored leaf that running code never sees. It gets what `open` returns."""
 
     __slots__ = ("__weakref__", "content")
+
+    content: Any
+
+    def open(self, meter: Meter, place: Place) -> Any:
+        raise NotImplementedError
+
+    def copy(self) -> Any:
+        """What a snapshot has in its place."""
+        return self.content
+
+    def same(self, other: Any) -> bool:
+        return False
+
+
+class Opaque(Box):
+    """The box of an opaque object. A read hands over the object itself."""
+
+    __slots__ = ()
 
     def __init__(self, content: object) -> None:
         self.content = content
 
+    def open(self, meter: Meter, place: Place) -> Any:
+        meter.remember(self)
+        return self.content
+
 
 def unboxed(value: Any) -> Any:
-    """A stored value as an argument that the runtime hands over."""
-    return value.content if type(value) is Opaque else value
+    return value.copy() if issubclass(type(value), Box) else value
 
 
 def opaque(obj: T) -> T:
@@ -116,4 +138,4 @@ def same_leaf(a: Any, b: Any) -> bool:
         return False
     if kind is int or kind is str or (kind is float and a and a == a):
         return bool(a == b)
-    return fingerprint(a) == fingerprint(b)
+    return bool(a.same(b)) if issubclass(kind, Box) else fingerprint(a) == fingerprint(b)

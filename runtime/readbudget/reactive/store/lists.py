@@ -12,6 +12,7 @@ from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import SCALARS
 from readbudget.reactive.store.nodes import Indexed, is_node
 from readbudget.reactive.store.views import View, define, shallow
+from readbudget.reactive.store.writing import charge, check_writable
 
 
 class SequenceView(View, Indexed):
@@ -20,6 +21,8 @@ class SequenceView(View, Indexed):
     __slots__ = ()
 
     _family_: Any  # what it can be compared with and added to
+
+    __iter__ = Indexed._walk_
 
     @classmethod
     def _parts_(cls, plain: Any) -> list[Any]:
@@ -38,9 +41,6 @@ class SequenceView(View, Indexed):
 
     def __len__(self) -> int:
         return len(self._read_())
-
-    def __iter__(self) -> Iterator[Any]:
-        return self._walk_(iter(self._read_()))
 
     def __reversed__(self) -> Iterator[Any]:
         return self._walk_(reversed(self._read_()))
@@ -154,8 +154,18 @@ class MutableSequenceView(SequenceView):
     _again_ = "[...]"
 
     def _store_(self, values: Iterable[Any]) -> list[Any]:
+        """The stored forms of the values of one write."""
         meter, place = self._meter_, self._place_.child()
-        return [store_written(meter, place, value) for value in (list(values) if is_node(values) else values)]
+        values = values if type(values) in (list, tuple) else list(values if is_node(values) else self._each_(values))
+        left = meter.writes_left
+        stored = [value if type(value) in SCALARS else store_written(meter, place, value) for value in values]
+        size, meter.writes_left = left - meter.writes_left + len(stored), left
+        charge(meter, size)
+        return stored
+
+    def _make_room_(self, position: int) -> None:
+        """Moving elements along counts towards the cap on writes, or endless inserts would take hours to reach it."""
+        charge(self._meter_, (len(self._data_) - position) // 1000)
 
     def _position_(self, index: Any, complaint: str) -> int:
         length = len(self._data_)
@@ -182,8 +192,9 @@ class MutableSequenceView(SequenceView):
         self._splice_(position, position + 1, [])
 
     def append(self, value: Any, /) -> None:
-        self._writing_()
-        self._append_all_([value] if type(value) in SCALARS else self._store_((value,)))
+        meter, place = self._meter_, self._place_
+        check_writable(meter, place)
+        self._append_all_([value if type(value) in SCALARS else store_written(meter, place.child(), value)])
 
     def extend(self, values: Iterable[Any], /) -> None:
         self._writing_()
@@ -193,7 +204,7 @@ class MutableSequenceView(SequenceView):
     def _batches_(self, values: Iterable[Any]) -> Iterator[list[Any]]:
         # A generator goes one at a time: it may look at what it has added so far, or fail half way.
         whole = type(values) in (list, tuple) or is_node(values)
-        return map(self._store_, [values] if whole else zip(values))
+        return map(self._store_, [values] if whole else zip(self._each_(values)))
 
     def _append_all_(self, stored: list[Any]) -> None:
         self._splice_(len(self._data_), len(self._data_), stored)
@@ -208,11 +219,12 @@ class MutableSequenceView(SequenceView):
             self.clear()
         else:
             self._meter_.accesses += len(self._read_())
-            self._append_all_(list(data) * (operator.index(times) - 1))
+            self._append_all_(self._store_(list(data) * (operator.index(times) - 1)))
         return self
 
     def insert(self, index: SupportsIndex, value: Any, /) -> None:
         position = slice(operator.index(index), None).indices(len(self._writing_()))[0]
+        self._make_room_(position)
         self._splice_(position, position, self._store_((value,)))
 
     def _pop_(self, index: Any, when_empty: str) -> Any:
@@ -254,6 +266,8 @@ class ListView(MutableSequenceView):
         stored = self._store_(value)
         positions = range(len(data))[index]
         if positions.step == 1:
+            if len(stored) > len(positions):
+                self._make_room_(positions.start)
             return self._splice_(positions.start, positions.start + len(positions), stored)
         self._read_()  # the length decides whether this fits, even if nothing is then written
         if len(stored) != len(positions):

@@ -9,19 +9,18 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, ClassVar, Self, cast
 
-from readbudget.errors import PatternError
 from readbudget.reactive.store.changes import Assignment, Position, Splice, differs
-from readbudget.reactive.store.feeds import Feed
-from readbudget.reactive.store.leaves import ABSENT, SCALARS, Opaque, is_value, same_leaf
-from readbudget.reactive.tracking import Meter, Place, Source, new_source
+from readbudget.reactive.store.feeds import Feed, Finder
+from readbudget.reactive.store.leaves import ABSENT, SCALARS, Box, is_value, same_leaf
+from readbudget.reactive.store.scans import UNKNOWN, SourceTable, new_source, sources_of
+from readbudget.reactive.store.writing import check_writable, one_by_one
+from readbudget.reactive.tracking import Meter, Place, Source
 
 Marks = list[tuple[Source, str]]
 """Sources that have changed, each with the name of the change."""
 
-NO_SOURCES: dict[Hashable, Source] = {}  # shared, and never written
-UNREAD = new_source(None, Place("", writable=False))  # shared, and never stamped or observed
 KEYS = object()
-"""The key of the source for which keys there are, and in what order."""
+"""Stands for a list's elements, or for which keys a dict has, and for their order."""
 
 _ranks = itertools.count(1)
 
@@ -29,12 +28,13 @@ _ranks = itertools.count(1)
 class Node:
     """A stored container."""
 
-    __slots__ = ("_data_", "_indirect_", "_meter_", "_place_")
+    __slots__ = ("_data_", "_indirect_", "_meter_", "_place_", "_sources_")
 
-    _data_: Any  # leaves, opaque boxes and nodes
+    _data_: Any  # leaves, boxes and nodes
     _meter_: Meter
     _place_: Place
-    _indirect_: bool  # it has held a link or an opaque box, so its values must go through `_hand_`
+    _sources_: SourceTable
+    _indirect_: bool  # it has held a link or a box, so its values must go through `_hand_`
 
     @classmethod
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
@@ -44,14 +44,41 @@ class Node:
         """What tells this node from one with the same class and data, such as a deque's `maxlen`."""
         return None
 
+    def _identity_(self) -> object:
+        """The plain object that this node equals, if it equals only one."""
+        return None
+
     def _shareable_(self) -> bool:
         """Whether a shared cell may link to it."""
         return self._place_.shared
+
+    def _read_key_(self, key: Hashable) -> Any:
+        """Depend on `key`, which holds no views, or on `KEYS`. Returns the data; the caller counts."""
+        meter = self._meter_
+        source: Any = self._place_
+        if meter.attempt.tracks:
+            if type(key) is not str and key is not KEYS:
+                key = _source_key(key)
+            source = self._sources_.get(key, UNKNOWN)
+            if source.after is not None:
+                if source.stamp is not meter.stamp:
+                    source = new_source(self, key)
+                if source.after is not None:
+                    self._sources_ = source.after
+                    source.taken += 1
+        if source.stamp is not meter.stamp:
+            meter.reads.append(source)
+            source.stamp = meter.stamp
+        return self._data_
 
     def _writing_(self) -> Any:
         """The data, if the attempt in progress may change it."""
         check_writable(self._meter_, self._place_)
         return self._data_
+
+    def _each_(self, values: Iterable[Any]) -> Iterable[Any]:
+        """The argument of a write, which may never end."""
+        return one_by_one(self._meter_, self._place_, values)
 
     def _hand_(self, value: Any) -> Any:
         return hand(self._meter_, self._place_, value)
@@ -69,41 +96,30 @@ def place_of(node: Node) -> Place:
 def hand(meter: Meter, place: Place, value: Any) -> Any:
     """What running code gets for a value that is stored at `place`."""
     kind = type(value)
-    if kind is Opaque:
-        meter.boxes[id(value.content)] = value  # so that what was read can be written back
-        return value.content
-    if issubclass(kind, Node) and value._place_.document is not place.document:
-        meter.hops += 1
-    return value
+    if issubclass(kind, Node):
+        if value._place_.document is not place.document:
+            meter.hops += 1
+        return value
+    return value.open(meter, place) if issubclass(kind, Box) else value
+
+
+def as_argument(meter: Meter, place: Place, value: Any) -> Any:
+    """As `hand`, for a row that an operator passes on, which is no hop."""
+    return value.open(meter, place) if issubclass(type(value), Box) else value
 
 
 def is_indirect(place: Place, value: Any) -> bool:
-    """Whether `hand` has work to do for `value`: it is an opaque box, or a link to another document."""
+    """Whether `hand` has work to do for `value`: it is a box, or a link to another document."""
     kind = type(value)
-    return kind is Opaque or (issubclass(kind, Node) and value._place_.document is not place.document)
-
-
-def check_writable(meter: Meter, place: Place) -> None:
-    """Every write starts here, before it reads or stores anything."""
-    if not meter.attempt.may_write:
-        raise PatternError(
-            f"{meter.attempt.describe()} wrote to `{place.label}`, but it is read-only. "
-            "Write in a handler, or change a copy: `list(v)`, `dict(v)` or `snapshot(v)`."
-        )
-    if not place.writable:
-        raise PatternError(
-            f"`{place.label}` was built by a computed, so it is read-only. "
-            "Write to the cell that it derives from, or change a copy: `snapshot(v)`."
-        )
+    return value._place_.document is not place.document if issubclass(kind, Node) else issubclass(kind, Box)
 
 
 class Keyed(Node):
     """A dict, set or struct. Each key is a dependency of its own, and so are the keys as a whole."""
 
-    __slots__ = ("_order_", "_sources_")
+    __slots__ = ("_order_",)
 
     _data_: dict[Any, Any]  # a set maps each member to itself
-    _sources_: dict[Hashable, Source]
     # Made at the first deletion, so that an undo can put a key back where it was.
     _order_: dict[Any, Position] | None
     _ordered_: ClassVar[bool] = True
@@ -115,31 +131,24 @@ class Keyed(Node):
         node._meter_ = meter
         node._place_ = place
         node._indirect_ = False
-        node._sources_ = NO_SOURCES
+        node._sources_ = place.unread
         node._order_ = None
         return node
 
-    def _read_key_(self, key: Hashable) -> dict[Any, Any]:
-        """Depend on `key`, which holds no views, or on `KEYS`. Returns the data; the caller counts."""
-        meter = self._meter_
-        source: Source = self._place_
-        if meter.attempt.tracks:
-            if type(key) is not str:
-                key = _source_key(key)
-            source = self._sources_.get(key) or self._new_source_(key)
-        if source.stamp is not meter.stamp:
-            meter.reads.append(source)
-            source.stamp = meter.stamp
-        return self._data_
-
-    def _new_source_(self, key: Hashable) -> Source:
-        if self._sources_ is NO_SOURCES:
-            self._sources_ = {}
-        source = self._sources_[key] = Source()  # `new_source` written out, only for speed
-        source.stamp = source.observers = None
-        source.node = self
-        source.document = self._place_.document
-        return source
+    @classmethod
+    def _create_all_(cls, rows: Iterable[Any], meter: Meter, place: Place) -> list[Self]:
+        """`_create_` for each, written out only for speed."""
+        nodes, new, unread = [], object.__new__, place.unread
+        for data in rows:
+            node = new(cls)
+            node._data_ = data
+            node._meter_ = meter
+            node._place_ = place
+            node._indirect_ = False
+            node._sources_ = unread
+            node._order_ = None
+            nodes.append(node)
+        return nodes
 
     def _put_(self, key: Hashable, value: Any, *, front: bool = False) -> None:
         """Set `key` to a stored value, or delete it with ABSENT. With `front`, an OrderedDict's new key goes first."""
@@ -188,7 +197,7 @@ class Keyed(Node):
 
     def _net_(self, changes: list[Assignment]) -> Marks:
         sources, data = self._sources_, self._data_
-        if not sources:
+        if sources is self._place_.unread:
             return []
         before = {change.key: change.old for change in reversed(changes)}
         marks = []
@@ -197,11 +206,11 @@ class Keyed(Node):
             new = data.get(key, ABSENT)
             if not same_leaf(old, new):
                 keys_changed = keys_changed or old is ABSENT or new is ABSENT or not self._ordered_
-                source = sources.get(_source_key(key))
-                if source is not None:
+                for source in sources_of(sources, _source_key(key)):
                     marks.append((source, self._place_.child(key if self._ordered_ else None).label))
-        if KEYS in sources and (keys_changed or self._reordered_(changes)):
-            marks.append((sources[KEYS], f"the keys of {self._place_.label}"))
+        found = sources_of(sources, KEYS) if keys_changed or self._order_ else []
+        if found and (keys_changed or self._reordered_(changes)):
+            marks += [(source, f"the keys of {self._place_.label}") for source in found]
         return marks
 
     def _reordered_(self, changes: list[Assignment]) -> bool:
@@ -219,7 +228,7 @@ class Keyed(Node):
     def _touched_(self, change: Assignment) -> list[Source]:
         key = _source_key(change.key)
         keys = [key, KEYS] if (change.old is ABSENT) != (change.new is ABSENT) else [key]
-        return [self._sources_[key] for key in keys if key in self._sources_]
+        return [source for key in keys for source in sources_of(self._sources_, key)]
 
 
 def _source_key(key: Hashable) -> Hashable:
@@ -231,11 +240,10 @@ def _source_key(key: Hashable) -> Hashable:
 class Indexed(Node):
     """A list, tuple or deque. Its elements and their order are one dependency."""
 
-    __slots__ = ("_feeds_", "_source_")
+    __slots__ = ("_feeds_",)
 
     _data_: list[Any]
-    _source_: Source
-    _feeds_: dict[Feed, None] | None  # one for each operator that follows this list
+    _feeds_: dict[Any, Feed | Finder] | None  # what must hear of each splice
 
     @classmethod
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
@@ -244,29 +252,30 @@ class Indexed(Node):
         node._meter_ = meter
         node._place_ = place
         node._indirect_ = False
-        node._source_ = UNREAD
+        node._sources_ = place.unread
         node._feeds_ = None
         return node
 
     def _read_(self) -> list[Any]:
-        """Depend on the elements and their order. Returns the data; the caller counts."""
+        """Depend on the elements and their order. This is `_read_key_(KEYS)` written out, only for speed."""
         meter = self._meter_
-        source = self._source_
-        if source is UNREAD:
-            if meter.attempt.tracks:
-                source = self._source_ = new_source(self, self._place_.document)
-            else:
-                source = self._place_
-        if source.stamp is not meter.stamp:
+        source = self._sources_.get(KEYS, UNKNOWN)
+        if source.stamp is meter.stamp:
+            if source.after is not None:
+                self._sources_ = source.after
+                source.taken += 1
+        elif source.after is None:
             meter.reads.append(source)
             source.stamp = meter.stamp
+        elif self._place_.stamp is not meter.stamp:
+            self._read_key_(KEYS)
         return self._data_
 
-    def _walk_(self, items: Iterable[Any]) -> Iterator[Any]:
-        """Hand over `items`, each charged to the attempt that asks for it."""
-        meter = self._meter_
-        stamp = self._source_.stamp
-        for item in items:
+    def _walk_(self, items: Iterable[Any] | None = None) -> Iterator[Any]:
+        """Hand over the elements, or else `items`, each charged to the attempt that asks for it."""
+        data, meter = self._read_(), self._meter_
+        stamp = meter.stamp
+        for item in data if items is None else items:
             if meter.stamp is not stamp:
                 self._read_()
                 stamp = meter.stamp
@@ -287,20 +296,19 @@ class Indexed(Node):
             place = self._place_
             self._indirect_ = any(is_indirect(place, value) for value in values)
         if self._feeds_:
-            for feed in self._feeds_:
-                feed.add(start, len(removed), len(values))
+            for feed in self._feeds_.values():
+                feed.add(start, removed, values)
         return removed
 
     def _revert_(self, change: Splice) -> None:
         self._splice_(change.start, change.start + len(change.inserted), change.removed)
 
     def _net_(self, changes: list[Splice]) -> Marks:
-        if self._source_ is UNREAD or not differs(self._data_, changes):
-            return []
-        return [(self._source_, self._place_.label)]
+        sources = sources_of(self._sources_, KEYS)
+        return [(source, self._place_.label) for source in sources] if sources and differs(self._data_, changes) else []
 
     def _touched_(self, change: Splice) -> list[Source]:
-        return [] if self._source_ is UNREAD else [self._source_]
+        return sources_of(self._sources_, KEYS)
 
 
 class Root(Source):

@@ -1,11 +1,12 @@
 """Short descriptions of values, for messages. They cost no accesses, and need no transaction."""
 
 from itertools import islice
-from typing import Any, cast
+from typing import Any
 
 from readbudget.reactive.store.kinds import view_class
-from readbudget.reactive.store.leaves import ABSENT, Opaque, is_value
+from readbudget.reactive.store.leaves import ABSENT, Box, Opaque, is_value
 from readbudget.reactive.store.nodes import KEYS, Keyed, is_node
+from readbudget.reactive.store.tables import is_table
 from readbudget.reactive.tracking import Source
 
 _MOST_ITEMS = 6
@@ -34,6 +35,9 @@ def _preview(value: Any, depth: int) -> str:
     kind: Any = type(value)
     if kind is Opaque:
         return f"<opaque {type(value.content).__name__}>"
+    if issubclass(kind, Box) or is_table(kind):
+        table = value.content if issubclass(kind, Box) else value
+        return f"<{type(table).__name__} of shape {table.shape}>"
     if kind is str or kind is bytes:
         return repr(value[:60]) + ("..." if len(value) > 60 else "")
     if kind is int and value.bit_length() > 512:
@@ -45,7 +49,7 @@ def _preview(value: Any, depth: int) -> str:
         if cls is None:
             name = getattr(value, "__name__", None) if callable(value) else None
             return f"<{kind.__name__} {name}>" if isinstance(name, str) else f"<{kind.__name__}>"
-        value = cls._from_(value, cast(Any, None), cast(Any, None))
+        value = cls._around_(value)
     plain, data = value._plain_, value._data_
     most = _MOST_ITEMS if depth else 0
     is_set = issubclass(plain, set | frozenset)
@@ -54,7 +58,8 @@ def _preview(value: Any, depth: int) -> str:
         shown = [f"{_preview(k, depth - 1)}: {_preview(v, depth - 1)}" for k, v in islice(data.items(), most)]
     elif names or (isinstance(data, dict) and not is_set):
         fields = zip(names, data, strict=True) if names else data.items()
-        shown = [f"{name}={_preview(field, depth - 1)}" for name, field in islice(fields, most)]
+        data = [(name, field) for name, field in fields if not str(name).startswith("__")]
+        shown = [f"{name}={_preview(field, depth - 1)}" for name, field in data[:most]]
     else:
         shown = [_preview(item, depth - 1) for item in islice(value._in_order_() if is_set else data, most)]
     if len(data) > most:

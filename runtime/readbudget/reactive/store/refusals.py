@@ -36,8 +36,6 @@ def unstorable(value: Any, where: str) -> UnstorableError:
 
 def _conversion(value: Any) -> str:
     kind = type(value)
-    if hasattr(kind, "model_dump"):
-        return "Store `obj.model_dump()`"
     if issubclass(kind, bytearray | memoryview):
         return "Store `bytes(obj)`"
     if issubclass(kind, Mapping):

@@ -4,13 +4,20 @@ import itertools
 from operator import is_
 from typing import Any
 
-from readbudget.reactive.store.feeds import Feed
+from readbudget.reactive.store.feeds import Feed, Finder
 from readbudget.reactive.store.leaves import same_leaf
 from readbudget.reactive.store.nodes import Indexed, is_node
 from readbudget.reactive.store.previews import preview
+from readbudget.reactive.store.tables import is_table
 
 
 def list_in(value: Any, operator: str) -> Indexed:
+    if is_table(type(value)):
+        remedy = 'df.to_dict("records")' if hasattr(value, "columns") else "values.tolist()"
+        raise TypeError(
+            f"`{operator}` needs a list, but its source holds {preview(value)}, which is tracked as one value. "
+            f"To have its rows tracked one by one, store `{remedy}`."
+        )
     if not issubclass(type(value), Indexed):
         raise TypeError(
             f"`{operator}` needs a list, but its source holds {preview(value)}. "
@@ -33,7 +40,7 @@ def peek_rows(rows: Indexed) -> list[Any]:
 def open_feed(rows: Indexed) -> Feed:
     feed = Feed()
     rows._feeds_ = rows._feeds_ or {}
-    rows._feeds_[feed] = None
+    rows._feeds_[feed] = feed
     return feed
 
 
@@ -45,9 +52,15 @@ def close_feed(rows: Indexed, feed: Feed) -> None:
 def remove_row(rows: Indexed, row: Any) -> bool:
     """Take out that very container, or the first such leaf. False if there is none."""
     rows._writing_()
-    wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
-    matches = map(is_ if is_node(row) else same_leaf, rows._read_(), itertools.repeat(wanted))
-    index = next(itertools.compress(itertools.count(), matches), None)
+    data, index = rows._read_(), None
+    if is_node(row) and len(data) >= Finder.LEAST_ROWS and type(data) is list:
+        feeds = rows._feeds_ = rows._feeds_ or {}
+        finder: Any = feeds.get(Finder) or feeds.setdefault(Finder, Finder(data))
+        index = finder.find(row)
+    if index is None:
+        wanted = row if is_node(row) else rows._meter_.boxes.get(id(row), row)
+        matches = map(is_ if is_node(row) else same_leaf, data, itertools.repeat(wanted))
+        index = next(itertools.compress(itertools.count(), matches), None)
     if index is not None:
         rows._splice_(index, index + 1, [])
     return index is not None

@@ -32,6 +32,8 @@ def same_result(old: Any, new: Any, document: Place, same: Callable[[Any, Any], 
             return False
         if len(a._data_) != len(b._data_) or not same(a._settings_(), b._settings_()):
             return False
+        if same is same_leaf and a._identity_() is not b._identity_():  # a looser `same` expects new objects
+            return False
         if not issubclass(type(a), Keyed):
             pairs += zip(a._data_, b._data_, strict=True)
         elif not a._ordered_:

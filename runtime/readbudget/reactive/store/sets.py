@@ -1,7 +1,7 @@
 """Views of sets and frozensets."""
 
 import enum
-from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSet, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSet, Set, Sized
 from typing import Any, Self
 
 from readbudget.reactive.store.copying import plain_key
@@ -225,20 +225,21 @@ class SetView(_SetView):
     def difference_update(self, *others: Iterable[Any]) -> None:
         self._writing_()
         for other in others:
-            for member in list(other):
+            for member in list(self._each_(other)):
                 self._put_(lookup_key(member), ABSENT)
 
     def intersection_update(self, *others: Iterable[Any]) -> None:
         data = self._writing_()
         members = self._all_()
-        for other in map(_sized, others):
+        for other in (each if isinstance(each, Sized) else self._each_(each) for each in others):
+            other = _sized(other)
             members.intersection_update(operands("sub", members, other)[1])
         for member in [member for member in data if member not in members]:
             self._put_(member, ABSENT)
 
     def symmetric_difference_update(self, other: Iterable[Any], /) -> None:
         self._writing_()
-        for member in dict.fromkeys([store_key(self._meter_, self._place_, member) for member in other]):
+        for member in dict.fromkeys([store_key(self._meter_, self._place_, member) for member in self._each_(other)]):
             self._put_(member, ABSENT if member in self._read_key_(member) else member)
 
 

@@ -25,9 +25,13 @@ def is_named_tuple(kind: type) -> bool:
     return issubclass(kind, tuple) and hasattr(kind, "_fields") and _stands_on(kind, tuple)
 
 
+def is_model(kind: type) -> bool:
+    return hasattr(kind, "__pydantic_root_model__")
+
+
 def is_struct(kind: type) -> bool:
-    """Dataclasses, attrs classes and namespaces."""
-    declared = hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__attrs_attrs__")
+    """Dataclasses, attrs classes, pydantic models and namespaces."""
+    declared = hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__attrs_attrs__") or is_model(kind)
     return (declared or issubclass(kind, types.SimpleNamespace)) and _stands_on(kind, types.SimpleNamespace)
 
 

@@ -15,8 +15,9 @@ from typing import Any
 
 from readbudget.reactive.store.kinds import view_makers
 from readbudget.reactive.store.lists import SequenceView
-from readbudget.reactive.store.shapes import is_named_tuple, is_struct, slots_of, written_in_python
-from readbudget.reactive.store.structs import NamedTupleView, StructView, is_dunder
+from readbudget.reactive.store.models import ModelView, adapted
+from readbudget.reactive.store.shapes import is_model, is_named_tuple, is_struct, slots_of, written_in_python
+from readbudget.reactive.store.structs import IdentityView, NamedTupleView, StructView, is_dunder
 from readbudget.reactive.store.views import View, ViewType
 
 # How instances are made, laid out, copied and given attributes is the view's own business.
@@ -83,10 +84,17 @@ def _make_view_class(kind: Any) -> type[View] | None:
     declared = {field.name for field in getattr(kind, "__attrs_attrs__", ())}
     declared |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
     cached = [name for name, member in namespace.items() if isinstance(member, functools.cached_property)]
-    namespace |= {"_slots_": slots_of(kind), "_declared_": frozenset(declared), "_known_": set()}
+    if is_model(kind):
+        declared = {*kind.model_fields, *kind.__private_attributes__}
+    shape = ModelView if is_model(kind) else IdentityView if kind.__eq__ is object.__eq__ else StructView
+    namespace |= {
+        "_slots_": {} if is_model(kind) else slots_of(kind),
+        "_declared_": frozenset(declared),
+        "_known_": set(),
+    }
     if kind.__dictoffset__:
-        namespace["__dict__"] = property(StructView._attributes_)
-    view: Any = _StructViewType(kind.__name__, (StructView,), {n: m for n, m in namespace.items() if n not in cached})
+        namespace["__dict__"] = property(shape._attributes_)
+    view: Any = _StructViewType(kind.__name__, (shape,), {n: m for n, m in namespace.items() if n not in cached})
     view._learn_([*declared, *view._slots_, *cached])
     return _introduce(view, kind)
 
@@ -94,18 +102,21 @@ def _make_view_class(kind: Any) -> type[View] | None:
 def _introduce(view: Any, kind: Any) -> type[View]:
     """Abstract bases cache answers by equal classes, so they must give both the same ones before the two hash alike."""
     if isinstance(kind, ABCMeta):
-        kind.register(view)
+        ABCMeta.register(kind, view)
     view._hashed_as_ = kind
     return view  # type: ignore[no-any-return]
 
 
 def _borrow(kind: Any, base: Any, name: str, member: Any) -> Any:
     """What the view's class has for a member of `base`, which is `kind` or one of its ancestors."""
+    if is_model(kind) and (own := adapted(kind, name, member)):
+        return own
     if isinstance(member, types.FunctionType):
         return _method(base, name, member)
     if member is None and is_dunder(name):  # an operation that is switched off
         return None
-    if isinstance(member, classmethod | staticmethod) or not hasattr(type(member), "__get__"):
+    of_pydantic = type(member).__module__.startswith("pydantic.")
+    if isinstance(member, classmethod | staticmethod) or not hasattr(type(member), "__get__") or of_pydantic:
         return _FromClass(kind, name)
     if issubclass(kind, tuple):
         if name in vars(base).get("_fields", ()):

@@ -12,11 +12,13 @@ from readbudget.reactive.store.keyed import KeyedView
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.lists import TupleView
 from readbudget.reactive.store.nodes import Keyed, Node
+from readbudget.reactive.store.scans import UNKNOWN
 from readbudget.reactive.store.shapes import fields_of, is_frozen
 from readbudget.reactive.tracking import Meter, Place
 
-_OWN_STATE = frozenset({*Node.__slots__, *Keyed.__slots__, "_failure_"})
+_OWN_STATE = frozenset({*Node.__slots__, *Keyed.__slots__, "_failure_", "_original_"})
 _set_class = vars(object)["__class__"].__set__
+_set_sources = vars(Node)["_sources_"].__set__
 
 
 def is_dunder(name: str) -> bool:
@@ -26,9 +28,10 @@ def is_dunder(name: str) -> bool:
 class _Unfinished(KeyedView):
     """A struct's layout without its `__setattr__`, in which one is made: only for speed."""
 
-    __slots__ = ("__weakref__", "_failure_")
+    __slots__ = ("__weakref__", "_failure_", "_original_")
 
     _failure_: AttributeError | None  # what a property has just raised, which Python does not tell `__getattr__`
+    _original_: Any  # what it was copied from, if its class compares by identity
 
 
 class StructView(_Unfinished):
@@ -140,7 +143,7 @@ class StructView(_Unfinished):
     def __dir__(self) -> list[str]:
         return list({*dir(self._plain_), *self._attributes_()} if self._plain_.__dictoffset__ else dir(self._plain_))
 
-    def _attributes_(self) -> "AttributesView":
+    def _attributes_(self) -> Any:
         view = AttributesView._create_(self._data_, self._meter_, self._place_)
         view._struct_ = self
         view._indirect_ = True
@@ -155,12 +158,16 @@ def _field(name: str) -> property:
         except KeyError:
             raise AttributeError(name) from None
         meter = self._meter_
-        source = self._sources_.get(name)
-        if source is None:
-            source = self._new_source_(name) if meter.attempt.tracks else self._place_
-        if source.stamp is not meter.stamp:
+        source = self._sources_.get(name, UNKNOWN)
+        if source.stamp is meter.stamp:
+            if source.after is not None:
+                _set_sources(self, source.after)
+                source.taken += 1
+        elif source.after is None:
             meter.reads.append(source)
             source.stamp = meter.stamp
+        elif self._place_.stamp is not meter.stamp:
+            self._read_key_(name)
         meter.accesses += 1
         return self._hand_(value) if self._indirect_ else value
 
@@ -178,6 +185,29 @@ def _field(name: str) -> property:
     return property(read, write, delete)
 
 
+class IdentityView(StructView):
+    """A struct whose class compares by identity, as with `eq=False`. It equals the object that it was copied from."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _from_(cls, plain: Any, meter: Meter, place: Place) -> Self:
+        node = super()._from_(plain, meter, place)
+        node._original_ = plain
+        return node
+
+    def __eq__(self, other: Any) -> Any:
+        return (
+            other._original_ if issubclass(type(other), IdentityView) else other
+        ) is self._original_ or NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._original_)
+
+    def _identity_(self) -> object:
+        return self._original_
+
+
 class AttributesView(DictView):
     """`vars(struct)`: the struct's own fields, as a dict."""
 
@@ -190,7 +220,7 @@ class AttributesView(DictView):
     def _shareable_(self) -> bool:
         return False  # a replica could not tell that it is part of a struct
 
-    def _read_key_(self, key: Hashable) -> dict[Any, Any]:
+    def _read_key_(self, key: Hashable) -> Any:
         return self._struct_._read_key_(key)
 
     def _put_(self, key: Any, value: Any, *, front: bool = False) -> None:

@@ -1,136 +1,124 @@
-"""DataFrames, Series and arrays, which are stored as lists."""
+"""Tables: DataFrames, Series and arrays. How to know one, copy one and compare two."""
 
-from collections import Counter
-from collections.abc import Callable
-from itertools import chain
-from typing import Any, NoReturn
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from readbudget.errors import UnstorableError
-from readbudget.reactive.store.kinds import is_loaded_subclass, table_views
-from readbudget.reactive.store.lists import ListView
-from readbudget.reactive.store.numpy_values import elements
-from readbudget.reactive.store.views import define
+from readbudget.reactive.store.kinds import is_loaded_subclass, view_class
+from readbudget.reactive.store.leaves import is_value, same_leaf
 
 
-def _columns(frame: Any) -> dict[Any, list[Any]]:
-    columns = {}
-    for level, name in enumerate(frame.index.names):
-        if name is not None:
-            columns[name] = frame.index.get_level_values(level)
-    # `set_index(drop=False)` leaves the same field in both places.
-    names = [name for name in frame.index.names if name is not None and not _repeats(frame, name, columns[name])]
-    if repeated := [name for name, count in Counter([*names, *frame.columns]).items() if count > 1]:
-        raise UnstorableError(
-            f"the DataFrame has duplicate column names ({', '.join(map(repr, repeated[:5]))}), counting a named "
-            "index, and a row can have only one field of each name. Rename or drop the duplicates."
-        )
-    columns.update(frame.items())
-    return {name: column.tolist() for name, column in columns.items()}
-
-
-def _repeats(frame: Any, name: Any, level: Any) -> bool:
-    import pandas
-
-    return list(frame.columns).count(name) == 1 and bool(level.equals(pandas.Index(frame[name])))
-
-
-class _ConvertedView(ListView):
-    """A list that explains itself to code that still takes it for what it was."""
-
-    __slots__ = ()
-
-    _explanation_: str
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"'list' object has no attribute {name!r}. {self._explanation_}")
-
-    def _bad_index_(self, error: Exception, index: Any) -> Exception:
-        return error if isinstance(error, IndexError) else TypeError(f"{error}. {self._explanation_}")
-
-    def _refuse_(self, operation: str) -> NoReturn:
-        raise TypeError(f"`{operation}` would not work element by element here. {self._explanation_}")
-
-
-def _elementwise(name: str) -> Callable[[_ConvertedView, Any], Any]:
-    symbol = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "pow": "**", "eq": "==", "ne": "!="}
-    symbol |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-    operation = symbol.get(name[2:-2]) or symbol[name[3:-2]]
-    as_list = getattr(ListView, name, lambda self, other: NotImplemented)
-
-    def method(self: _ConvertedView, other: Any) -> Any:
-        if isinstance(other, int | float | complex | str) or (operation in "+-**/" and type(other) is ArrayView):
-            self._refuse_(operation)
-        return as_list(self, other)
-
-    return method
-
-
-# A list gives some of these another meaning, which would be a different answer with no error.
-define(_ConvertedView, [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "iadd", "imul")], _elementwise)
-define(
-    _ConvertedView,
-    [f"__{side}{name}__" for side in ("", "r") for name in ("add", "sub", "mul", "truediv", "pow")],
-    _elementwise,
-)
-
-
-class TableView(_ConvertedView):
-    __slots__ = ()
-
-    _owns_rows_ = True
-    _explanation_ = (
-        "A DataFrame is stored as a list of row dicts, so that reads can be counted: loop over the rows, as in "
-        '`row["x"] for row in rows`. '
-        "For pandas work, which is not counted, use `pd.DataFrame(snapshot(v))`, or store "
-        "`opaque(frame)`."
-    )
-
-    @classmethod
-    def _parts_(cls, plain: Any) -> list[Any]:
-        columns = _columns(plain)
-        if not columns:
-            return [{} for _ in range(len(plain))]
-        names = tuple(columns)
-        return [dict(zip(names, row, strict=False)) for row in zip(*columns.values(), strict=True)]
-
-    @classmethod
-    def _witness_(cls, plain: Any) -> list[Any]:
-        columns = _columns(plain)
-        return [len(plain), *columns, *chain.from_iterable(columns.values())]
-
-    def __contains__(self, value: object) -> bool:
-        if isinstance(value, str):
-            raise TypeError(f"{value!r} would be looked for among the rows, not the columns. {self._explanation_}")
-        return super().__contains__(value)
-
-
-class ArrayView(_ConvertedView):
-    __slots__ = ()
-
-    _explanation_ = (
-        "A Series or array is stored as a list, so that reads can be counted: loop over it. For NumPy or pandas work, "
-        "which is not counted, use `np.array(snapshot(v))` or `pd.Series(snapshot(v))`, or store `opaque(obj)`."
-    )
-
-    @classmethod
-    def _parts_(cls, plain: Any) -> list[Any]:
-        return elements(plain)
-
-    @classmethod
-    def _witness_(cls, plain: Any) -> list[Any]:
-        if is_loaded_subclass(type(plain), "numpy", "ndarray"):
-            return [plain.shape, plain.tobytes()]
-        return elements(plain)
-
-
-@table_views.append
-def _table_class(kind: type) -> type[_ConvertedView] | None:
-    if is_loaded_subclass(kind, "pandas", "DataFrame"):
-        return TableView
-    if (
-        is_loaded_subclass(kind, "numpy", "ndarray")
-        or is_loaded_subclass(kind, "pandas", "Series", "Index")
+def is_table(kind: type) -> bool:
+    return (
+        _is_array(kind)
+        or is_loaded_subclass(kind, "pandas", "DataFrame", "Series", "Index")
         or is_loaded_subclass(kind, "pandas.api.extensions", "ExtensionArray")
-    ):
-        return ArrayView
-    return None
+    )
+
+
+def _is_array(kind: type) -> bool:
+    return is_loaded_subclass(kind, "numpy", "ndarray")
+
+
+def is_numpy_scalar(value: Any) -> bool:
+    """One of NumPy's own numbers, dates and the like, or an array of no dimensions."""
+    return is_loaded_subclass(type(value), "numpy", "generic", "ndarray") and value.ndim == 0
+
+
+def python_scalar(value: Any) -> Any:
+    """Python's own value for a NumPy scalar."""
+    dtype = value.dtype
+    if dtype.names:
+        return {name: value[name] for name in dtype.names}
+    if dtype.kind in "mM" and dtype.str.endswith("[ns]"):
+        import pandas  # NumPy would give a bare integer
+
+        return pandas.Series([value[()]]).iloc[0]
+    return {"g": float, "G": complex}[dtype.char](value) if dtype.char in "gG" else value.item()
+
+
+def _columns(table: Any) -> list[Any]:
+    """The arrays that hold the values of a table: NumPy's where it has them, and otherwise pandas' own."""
+    kind = type(table)
+    if is_loaded_subclass(kind, "pandas", "DataFrame"):
+        return [array for _, column in table.items() for array in _columns(column)]
+    if _is_array(kind):
+        return (
+            [array for name in table.dtype.names for array in _columns(table[name])] if table.dtype.names else [table]
+        )
+    if is_loaded_subclass(kind, "pandas", "MultiIndex"):
+        return [array for level in range(table.nlevels) for array in _columns(table.get_level_values(level))]
+    if is_loaded_subclass(type(table.dtype), "numpy", "dtype") or hasattr(table.dtype, "_dtype"):
+        return [table.to_numpy()]
+    return [getattr(table, "array", table)]
+
+
+def nested(table: Any) -> Iterator[Any]:
+    """The arrays of `table` that hold something other than plain values: lists or dicts, say."""
+    for array in _columns(table):
+        if array.dtype == object:
+            kinds = set(map(type, array.flat))
+            if not all(is_value(kind) or is_loaded_subclass(kind, "numpy", "generic") for kind in kinds):
+                yield array
+
+
+def copy_table(table: Any, copy_list: Callable[[list[Any]], list[Any]]) -> Any:
+    """A copy that shares nothing that can change. `copy_list` makes a deep copy of the elements that need one."""
+    copy = table.copy("K") if _is_array(type(table)) else table.copy(**_DEEP if hasattr(table, "nlevels") else {})
+    for array in nested(copy):
+        array.flags.writeable = True  # pandas lends its arrays read-only, but nothing else has these yet
+        for at, element in zip(sys.modules["numpy"].ndindex(array.shape), copy_list(list(array.flat)), strict=True):
+            array[at] = element
+    return copy
+
+
+_DEEP = {"deep": True}  # an Index, unlike the others, is not copied deeply unless asked
+
+
+def same_table(a: Any, b: Any) -> bool:
+    """Whether they have the same labels, types and values. A missing value is the same as another of its kind."""
+    is_index = all(is_loaded_subclass(type(each), "pandas", "Index") for each in (a, b))
+    if (type(a) is not type(b) and not is_index) or a.shape != b.shape or not _same(_labels(a), _labels(b)):
+        return False
+    left, right = _columns(a), _columns(b)
+    return len(left) == len(right) and all(map(_same_array, left, right))
+
+
+def _labels(table: Any) -> list[Any]:
+    """All that a table has besides its values."""
+    kind = type(table)
+    if is_loaded_subclass(kind, "pandas", "DataFrame"):
+        return [table.attrs, *table.axes]
+    if is_loaded_subclass(kind, "pandas", "Series"):
+        return [table.attrs, table.name, table.index]
+    if is_loaded_subclass(kind, "pandas", "Index"):
+        return [*table.names, getattr(table, "freqstr", None)]
+    return [str(table.dtype), table.mask if is_loaded_subclass(kind, "numpy.ma", "MaskedArray") else None]
+
+
+def _same_array(a: Any, b: Any) -> bool:
+    if type(a) is not type(b) or a.dtype != b.dtype:
+        return False
+    if _is_array(type(a)):
+        if a.dtype.kind == "T":  # text of any length, which is kept outside the array
+            return _same(a.tolist(), b.tolist())
+        return a.tobytes() == b.tobytes() or (a.dtype.kind in "Of" and all(map(_same, a.flat, b.flat)))
+    if is_loaded_subclass(type(a), "pandas", "Categorical"):
+        return same_table(a.categories, b.categories) and _same_array(a.codes, b.codes)
+    return bool(a.equals(b)) or (a.dtype.kind == "f" and all(map(_same, a, b)))
+
+
+def _same(a: Any, b: Any) -> bool:
+    """For labels and elements, which are plain data."""
+    kind = type(a)
+    if a is b or kind is not type(b):
+        return a is b or (is_table(kind) and is_table(type(b)) and same_table(a, b))
+    if is_loaded_subclass(kind, "numpy", "generic"):
+        return bool(a.dtype == b.dtype and (a.tobytes() == b.tobytes() or (a != a and b != b)))
+    if is_table(kind):
+        return same_table(a, b)
+    view = view_class(kind)
+    if view is None or issubclass(kind, set | frozenset):
+        return same_leaf(a, b) or (view is not None and a == b)
+    left, right = view._witness_(a), view._witness_(b)
+    return len(left) == len(right) and all(map(_same, left, right))

@@ -103,7 +103,7 @@ class Twins:
             places[author] = place
             self._join(places)
         pairs = zip(self._meters, self._twins[id(place)], strict=True)
-        blank = node._blank_()
+        blank = node._blank_() if node._identity_() is None else node._identity_()
         return self._join([node if at is place else node._from_(blank, meter, at) for meter, at in pairs])
 
 

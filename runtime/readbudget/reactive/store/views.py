@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from threading import get_ident
-from typing import Any, ClassVar, Self, SupportsIndex
+from typing import Any, ClassVar, Self, SupportsIndex, cast
 
 from readbudget.reactive.store.foreign import check_not_for_json, check_not_for_percent
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.tracking import Meter, Place
 
+_NOWHERE = Place("", writable=False)
 _showing: set[tuple[int, int]] = set()
 
 
@@ -27,7 +28,6 @@ class View(Node, metaclass=ViewType):
 
     _plain_: ClassVar[Any]  # the class of the original
     _whole_: ClassVar[bool] = False  # the original cannot be made first and filled later
-    _owns_rows_: ClassVar[bool] = False  # `_parts_` makes new rows, which need no copying
     _again_: ClassVar[str] = "..."  # how it shows inside itself
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -47,6 +47,11 @@ class View(Node, metaclass=ViewType):
     def _from_(cls, plain: Any, meter: Meter, place: Place) -> Self:
         """A node for `plain`, whose parts are not yet stored."""
         return cls._create_(cls._parts_(plain), meter, place)
+
+    @classmethod
+    def _around_(cls, plain: Any) -> Self:
+        """A node that belongs to no runtime, for taking `plain` apart."""
+        return cls._from_(plain, cast(Meter, None), _NOWHERE)
 
     @classmethod
     def _witness_(cls, plain: Any) -> list[Any]:

@@ -1,0 +1,141 @@
+"""Dependencies in bulk, for a run that reads a great many rows.
+
+Each node has a table, by key, of what a read of that key must do. A *private* table holds a source for each key that
+has been read. That takes more memory than the row does, and longer to make than the read.
+
+So rows that have been read alike use one *shared* table, which lists the scans that have read each key. It holds
+*steps*: a step moves a row on to the table in which one more key has been read. A scan of a million rows then makes a
+few steps and no sources. A row gets a private table when any other kind of run reads it.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+from readbudget.reactive.tracking import SHARED, Meter, Place, Source
+
+SourceTable = dict[Hashable, Any]
+Readers = dict[Hashable, tuple["Scan", ...]]
+
+READERS = object()
+"""The key of a table's `Readers`. A private table keeps those of the shared one that its row last had."""
+
+# A step takes as long to make as some hundred reads do, so rows that are too unlike each other are not scanned.
+_FREE_STEPS, _MOST_STEPS, _MOST_KEYS, _MOST_READERS = 8, 1024, 256, 16
+_READS_PER_STEP = 200
+_SOON, _LATE = 32, 4096  # how many sources a run reads before it begins to scan
+_NEVER = 1 << 62
+
+
+class KeySource(Source):
+    """The source of one key, or else a step. They are one class so that a read always meets the same class."""
+
+    __slots__ = ("after", "paid", "taken")
+
+    after: SourceTable | None  # where a step leads
+    taken: int  # how often, for reads that are counted by the meter
+    paid: int  # how often, for one access each. The scan hands these to the meter at its end, which is quicker.
+
+
+def _key_source(node: Any, document: Place, after: SourceTable | None) -> KeySource:
+    source = KeySource()
+    source.stamp = source.observers = None
+    source.node, source.document, source.after = node, document, after
+    return source
+
+
+UNKNOWN = _key_source(None, Place("", writable=False), {})
+"""Stands for a key that a table lacks. It is a step that no run can take."""
+
+
+class Scan(Source):
+    """All that one run has read of one document's shared rows. It lasts until that run is run again, or ends."""
+
+    __slots__ = ("doubled", "meter", "number", "steps", "tables")
+
+    def __init__(self, meter: Meter, document: Place) -> None:
+        self.meter, self.observers, self.number = meter, meter.attempt, meter.stamp
+        self.stamp, self.node, self.document = None, self, document
+        self.steps: dict[
+            tuple[int, Hashable], tuple[SourceTable, KeySource]
+        ] = {}  # by the id of the table, and the key
+        self.tables: dict[Hashable, SourceTable] = {}  # by their readers, so that rows that were read apart can join up
+        self.doubled: list[Source] = []  # sources made during the run for keys that it had scanned
+        # So that the run is known to read this document. It is one source for good, or every rerun would be rewired.
+        document.scanned = document.scanned or _key_source(document, document, None)
+        meter.note(document.scanned)
+
+    @property
+    def live(self) -> bool:
+        return self.observers.number is self.number
+
+    def _size(self) -> int:
+        return sum(step.taken + step.paid for table, step in self.steps.values() if step.after is not table)
+
+    def step(self, table: SourceTable, key: Hashable) -> KeySource | None:
+        """The step from a shared `table` for a read of `key`. None if the row had better have a private table."""
+        if (id(table), key) not in self.steps:
+            made = len(self.steps)
+            if made >= _MOST_STEPS or (made >= _FREE_STEPS and made >= _FREE_STEPS + self._size() // 2):
+                return None
+            after = self._after(table, key)
+            if after is None:
+                return None
+            step = _key_source(None, self.document, after)
+            step.stamp, step.taken, step.paid = self.number, 0, 0
+            self.steps[id(table), key] = table, step
+        step = table[key] = self.steps[id(table), key][1]  # a scan inside this one may have put its own there
+        return step
+
+    def _after(self, table: SourceTable, key: Hashable) -> SourceTable | None:
+        before: Readers = table.get(READERS, {})
+        if self in before.get(key, ()):
+            return table
+        readers = {name: live for name, scans in before.items() if (live := tuple([s for s in scans if s.live]))}
+        readers[key] = (*readers.get(key, ()), self)
+        if len(readers) > _MOST_KEYS or len(readers[key]) > _MOST_READERS:
+            return None
+        return self.tables.setdefault(frozenset(readers.items()), {SHARED: True, READERS: readers})
+
+    def close(self) -> int:
+        """The run's body is over. Returns how many dependencies it has besides the sources that it read."""
+        run, size = self.observers, self._size()
+        run.scan_after = _SOON if size >= _READS_PER_STEP * len(self.steps) else _LATE
+        for (_, key), (table, step) in self.steps.items():
+            self.meter.accesses += step.paid
+            if table.get(key) is step:
+                del table[key]  # or each table would keep every later one alive
+        doubled = len(set(self.doubled).intersection(self.meter.reads)) if self.doubled else 0
+        self.steps, self.tables, self.doubled = {}, {}, []
+        return size - doubled - 1  # `document.scanned` is no dependency
+
+
+def new_source(node: Any, key: Hashable) -> KeySource:
+    """A step or a source, for a read of a `key` that the node's table has nothing for."""
+    table, meter, place = node._sources_, node._meter_, node._place_
+    if SHARED in table:
+        run = meter.attempt
+        # Only a reaction scans. Conflicts between participants need single sources, and line mode single accesses.
+        long_run = len(meter.reads) >= getattr(run, "scan_after", _NEVER) and meter.stamp is run.number
+        if long_run and not (place.shared or meter.counts_lines):
+            scans = meter.deferred().scans
+            scan = scans.get(place.document) or scans.setdefault(place.document, Scan(meter, place.document))
+            if step := scan.step(table, key):
+                return step  # type: ignore[no-any-return]
+        table = node._sources_ = {READERS: table[READERS]} if READERS in table else {}
+    source = table[key] = KeySource()  # `_key_source` written out, only for speed
+    source.stamp = source.observers = source.after = None
+    source.node, source.document = node, place.document
+    if READERS in table:
+        for scan in table[READERS].get(key, ()):
+            if scan.steps:
+                scan.doubled.append(source)
+    return source
+
+
+def sources_of(table: SourceTable, key: Hashable) -> list[Source]:
+    """All that stands for `key` of a node with this table."""
+    source = table.get(key, UNKNOWN)
+    found: list[Source] = [source] if source.after is None else []
+    if READERS in table:
+        found += [scan for scan in table[READERS].get(key, ()) if scan.live]
+    return found

@@ -1,0 +1,49 @@
+"""Who may write, and how much."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from readbudget.errors import PatternError
+from readbudget.reactive.tracking import Meter, Place
+
+MOST_WRITES = 2_000_000
+"""In one attempt. Each is kept, so that it can be undone, and this many take up to 700 MB."""
+
+# Sizes are in tenths of a write. Each element or field that a write stores adds 1.
+_WRITE = 10
+CONTAINER = 20
+
+
+def check_writable(meter: Meter, place: Place) -> None:
+    """Every write starts here, before it reads or stores anything."""
+    if meter.writer is not meter.stamp:
+        if not meter.attempt.may_write:
+            raise PatternError(
+                f"{meter.attempt.describe()} wrote to `{place.label}`, but it is read-only. "
+                "Write in a handler, or change a copy: `list(v)`, `dict(v)` or `snapshot(v)`."
+            )
+        meter.writer, meter.writes_left = meter.stamp, MOST_WRITES * _WRITE
+    if not place.writable:
+        raise PatternError(
+            f"`{place.label}` was built by a computed, so it is read-only. "
+            "Write to the cell that it derives from, or change a copy: `snapshot(v)`."
+        )
+    meter.writes_left -= _WRITE
+    if meter.writes_left < 0:
+        raise meter.halt(
+            f"{meter.attempt.describe()} was still writing to `{place.label}` after {MOST_WRITES:,} writes, the most "
+            "for one attempt. A loop that adds to what it loops over never ends: loop over a copy, `list(v)`. "
+            "If the work is finite, build a plain value and store it in one write."
+        )
+
+
+def charge(meter: Meter, size: int) -> None:
+    """Count what one write has stored. It uses up at most half of the cap, so that any one value can be stored."""
+    meter.writes_left -= min(size, MOST_WRITES * _WRITE // 2)
+
+
+def one_by_one(meter: Meter, place: Place, values: Iterable[Any]) -> Iterator[Any]:
+    """`values`, which may never end. Each counts as a write."""
+    for value in values:
+        check_writable(meter, place)
+        yield value
