@@ -11,11 +11,12 @@ from typing import Any
 
 import matplotlib
 from markupsafe import Markup
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from readbudget_ipy.html.elements import shorten
@@ -27,8 +28,10 @@ INNER_WIDTH = WIDTH - 2 * MARGIN
 FONT_SIZE = 10
 LINE = 0.21
 GRID = INK + "40"
+_KEY, _GAP = 0.22, 0.16  # of a legend: the space for a key, and that after its label
 _PIXELS_PER_INCH = 96
 _SHARPNESS = 1.5
+_IMAGE = Markup('<img alt="{}" width="{}" style="max-width:100%" src="data:image/png;base64,{}">')
 _STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "text.parse_math": False,  # a dollar sign in a user's name is not math
@@ -40,10 +43,8 @@ _STYLE: dict[Any, Any] = {
     "axes.facecolor": "none",
     "axes.edgecolor": GRID,
     "grid.color": GRID,
-    **dict.fromkeys(
-        ["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor", "legend.labelcolor"], INK
-    ),
-    **dict.fromkeys(["axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize"], FONT_SIZE),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+    **dict.fromkeys(["axes.labelsize", "xtick.labelsize", "ytick.labelsize"], FONT_SIZE),
 }
 
 
@@ -69,19 +70,12 @@ class Chart(Figure):
             self.savefig(buffer, format="png", dpi=dpi, facecolor="auto", metadata={"Software": None})
         return buffer.getvalue()
 
-    def html(self, png: str = "") -> Markup:
-        """The chart as an `<img>`, which even an untrusted notebook keeps. `png` is the image in base 64, if known."""
-        image = Markup('<img alt="{}" width="{}" style="max-width:100%" src="data:image/png;base64,{}">')
-        return image.format(self.description, self._pixels(), png or base64.b64encode(self.png()).decode())
-
-    def _pixels(self) -> int:
-        return round(self.get_figwidth() * _PIXELS_PER_INCH)
-
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         # JupyterLab gives alt text only to HTML, and an export to PDF takes only the image.
-        png = base64.b64encode(self.png()).decode()
-        data = {"text/html": str(self.html(png)), "image/png": png, "text/plain": f"<{self.description}>"}
-        return data, {"image/png": {"width": self._pixels(), "alt": self.description}}
+        png, width = base64.b64encode(self.png()).decode(), round(self.get_figwidth() * _PIXELS_PER_INCH)
+        html = _IMAGE.format(self.description, width, png)
+        data = {"text/html": str(html), "image/png": png, "text/plain": f"<{self.description}>"}
+        return data, {"image/png": {"width": width, "alt": self.description}}
 
 
 class Sheet:
@@ -110,11 +104,12 @@ class Sheet:
             lines.append(fitted(" ".join(rest[:count]), INNER_WIDTH, bold))
             del rest[:count]
         for line in lines:
-            self._line(line, colour, bold)
+            self.skip(LINE)
+            self._write(line, 0, color=colour, fontweight=_weight(bold))
 
-    def _line(self, line: str, colour: str, bold: bool) -> None:
-        made = self.chart.text(MARGIN / WIDTH, 0, line, color=colour, fontweight=_weight(bold))
-        baseline = self.skip(LINE) - LINE / 4
+    def _write(self, text: str, x: float, **style: Any) -> None:
+        """On the line that has just been skipped."""
+        made, baseline = self.chart.text((MARGIN + x) / WIDTH, 0, text, **style), self._depth - LINE / 4
         self._placers.append(lambda whole: made.set_y(1 - baseline / whole))
 
     def axes(self, height: float, left: float = 0, right: float = 0) -> Axes:
@@ -123,29 +118,27 @@ class Sheet:
         self._placers.append(lambda whole: axes.set_position((x, 1 - bottom / whole, width, height / whole)))
         return axes
 
-    def legend(self, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-        if not labels:
-            return
-        key = 0.45  # a handle, and the gaps around it
-        labels = [fitted(label, INNER_WIDTH - key) for label in labels]
-        columns = max(1, int(INNER_WIDTH // (max(map(width_of, labels)) + key)))
-        spacing: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1.2, "labelspacing": 0.4}
-        # The labels are set afterwards, since matplotlib would drop one that starts with an underscore.
-        legend = self.chart.legend(
-            handles,
-            ["-"] * len(labels),
-            loc="upper left",
-            ncols=columns,
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            **spacing,
-        )
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
-        top = self.skip(LINE / 2)
-        self.skip(LINE * -(-len(labels) // columns))
-        self._placers.append(lambda whole: legend.set_bbox_to_anchor((MARGIN / WIDTH, 1 - top / whole)))
+    def legend(self, keys: Sequence[Line2D | Patch], labels: Sequence[str]) -> None:
+        """The entries follow each other like words."""
+        self.skip(LINE / 3)
+        x = INNER_WIDTH
+        for key, whole_label in zip(keys, labels, strict=True):
+            label = fitted(whole_label, INNER_WIDTH - _KEY)
+            if x + (width := _KEY + width_of(label)) > INNER_WIDTH:
+                x = 0
+                self.skip(LINE)
+            self._mark(key, x + _KEY / 3)
+            self._write(label, x + _KEY)
+            x += width + _GAP
+
+    def _mark(self, key: Line2D | Patch, x: float) -> None:
+        if isinstance(key, Patch):
+            key = Line2D([], [], color=key.get_facecolor(), marker="s")
+        mark = Line2D([(MARGIN + x) / WIDTH], [0], color=key.get_color(), marker=key.get_marker() or "_", ms=8)
+        mark.set(fillstyle=key.get_fillstyle(), markeredgewidth=key.get_markeredgewidth())
+        self.chart.add_artist(mark)
+        middle = self._depth - LINE / 2
+        self._placers.append(lambda whole: mark.set_ydata([1 - middle / whole]))
 
     def finish(self) -> Chart:
         self.chart.set_figheight(whole := self.skip(MARGIN))

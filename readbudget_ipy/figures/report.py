@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
@@ -79,9 +78,9 @@ def _draw_test(sheet: Sheet, test: TestVerdict, chosen: int) -> None:
         draw_bars(sheet, f"Most runs{where}{_part(MOST_RUNS, len(often))}", often[:MOST_RUNS], alarm)
 
     entries = [] if one_run else legend.entries
-    keys: dict[str, Artist] = {name: Patch(color=colour) for colour, name in entries}
+    keys: dict[str, Line2D | Patch] = {name: Patch(color=colour) for colour, name in entries}
     if test.enforced:
-        keys["limit"] = Line2D([], [], color=INK, marker="|", markersize=11, markeredgewidth=2.5, linestyle="")
+        keys["limit"] = Line2D([], [], color=INK, marker="|", markeredgewidth=2.5)
     sheet.legend(list(keys.values()), list(keys))
     if test.is_call and (listing := listing_of(test)):
         draw_bars(sheet, "Costliest lines", bars.line_bars(listing)[:MOST_RUNS])

@@ -188,8 +188,7 @@ def test_text_is_whole_apart_and_readable_when_narrow_whatever_the_settings(make
         image = Image.open(io.BytesIO(figure.png()))
     assert image.getpixel((0, 0))[3] == 0  # clear, so that a dark theme shows through
     ticks = [label for axes in figure.axes if axes.axison for label in axes.get_xticklabels() + axes.get_yticklabels()]
-    legends = [text for legend in figure.legends for text in legend.get_texts()]
-    shown = [*figure.texts, *(text for axes in figure.axes for text in axes.texts), *ticks, *legends]
+    shown = [*figure.texts, *(text for axes in figure.axes for text in axes.texts), *ticks]
     figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in shown]
     assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 and box.y0 >= 0 for box in boxes)
