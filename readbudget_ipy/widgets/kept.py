@@ -6,6 +6,7 @@ hides the copy for as long as the kernel answers.
 """
 
 import uuid
+import weakref
 from importlib.resources import files
 from typing import Any
 
@@ -31,6 +32,22 @@ def script(package: str, name: str) -> str:
     return "\n".join(part.read_text("utf-8") for part in parts)
 
 
+_made_by_cell: dict[str, weakref.WeakSet["KeptWidget"]] = {}
+
+
+def _close_on_rerun(widget: "KeptWidget") -> None:
+    """Running a cell again wipes its output, but ipywidgets would keep the cell's old widgets open for ever."""
+    shell: Any = get_ipython()
+    if hasattr(shell, "kernel") and (cell := shell.get_parent().get("metadata", {}).get("cellId")):
+        _made_by_cell.setdefault(cell, weakref.WeakSet()).add(widget)
+        shell.events.register("pre_run_cell", _close_widgets_of)  # it is kept only once
+
+
+def _close_widgets_of(info: Any) -> None:
+    for widget in list(_made_by_cell.pop(info.cell_id, ())):
+        widget.close()
+
+
 class KeptWidget(anywidget.AnyWidget):
     """A subclass gives `_esm`, `saved_html`, `redraw`, `receive` and `__str__`, and calls `save` after a change."""
 
@@ -43,6 +60,7 @@ class KeptWidget(anywidget.AnyWidget):
         super().__init__(_copy_id=f"rb-{uuid.uuid4().hex}")
         self._saved: dict[str, str] = {}  # empty until the widget is displayed
         self._revision = 0
+        _close_on_rerun(self)
         self.on_msg(lambda _, message, buffers: self._dispatch(message))
 
     def saved_html(self) -> Markup:

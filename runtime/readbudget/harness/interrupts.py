@@ -8,7 +8,10 @@ from types import CodeType
 
 from readbudget.measurement.model import TestRun
 from readbudget.measurement.sites import USER, author_of, innermost
+from readbudget.reactive.engine.interpreter import keeping_interrupts
 from readbudget.wording import one_line
+
+__all__ = ["keeping_interrupts", "note_place", "where_stopped"]
 
 _PLACE = "_readbudget_place"
 
