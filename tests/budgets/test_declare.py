@@ -64,22 +64,11 @@ def test_spellings(name):
     [
         {"read_budgets": {}, "readBudgets": {}},
         {"read_budgets": None},
-        {"read_budget": {"total": 5}},
-        {"ReadBudgets": {}},
-        {"_read_budgets": {}},
-        {"read_bugets": {"x": 1}},
-        {"limits": {"steps": {"total": 5}}},
     ],
 )
 def test_what_would_be_ignored_is_an_error(namespace):
     with pytest.raises(DeclarationError, match=next(iter(namespace))):
         find_declaration(namespace)
-
-
-def test_other_variables_are_left_alone():
-    innocent = {"recipe": {"steps": ["mix"]}, "budgets": {"rent": 5}, "cache": {}, "read_budget": 5, "ids": {1: 2}}
-    assert find_declaration(innocent) is None
-    assert find_declaration({"read_budgets": {}, "loose": {"steps": {}}}) == Declaration()
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import argparse
 
 import pytest
 
-from readbudget import demos, run
-from readbudget.harness.flags import add_run_flags, options_from
+from readbudget import UsageError, demos, run
+from readbudget.harness.flags import add_run_flags, options_from, parse_params, parse_sweep
 from readbudget.harness.options import Options
 
 
@@ -53,18 +53,51 @@ def test_suggest_refuses_a_broken_run(cli, write):
     assert "cart failed in step 2" in done.stderr
 
 
-@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--at-most", "linear"], 0), (["--at-most", "constant"], 1)])
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        (["--expect-fail", "total"], 0),
+        (["--at-most", "linear"], 0),
+        (["--at-most", "constant"], 1),
+    ],
+)
 def test_sweep(cli, write, flags, status):
     done = cli("sweep", write(), "n=10,100,1000", *flags)
     assert done.returncode == status
     assert "linear" in done.stdout
-    assert done.stdout.endswith("n=10,100,1000 --at-most constant\n") == bool(status)
+    assert done.stdout.endswith(" ".join(["n=10,100,1000", *flags]) + "\n") == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("12345", 12345), ("'12345'", "12345"), ("01234", "01234"), ('{"a":1}', {"a": 1}), ("$usd", "$usd"),
+     ("1#2", "1#2"), ("'a#b'", "a#b"), ("2024-10-15", "2024-10-15"), ("1,2", (1, 2)), ("", "")],
+)  # fmt: skip
+def test_a_parameter_is_what_was_typed(text, value):
+    assert parse_params([f"p={text}"]) == {"p": value}
+
+
+@pytest.mark.parametrize("text", ["{a:1}", "{typo}", "[1, 2", "'open", "1,000", "(" * 10_000])
+def test_a_parameter_that_is_almost_a_literal_is_an_error(text):
+    with pytest.raises(UsageError, match=r"is not one|one number or several"):
+        parse_params([f"p={text}"])
+
+
+def test_sizes():
+    assert parse_sweep("n=10, 100, 1_000") == parse_sweep("n=[10,100,1000]") == ("n", [10, 100, 1000])
+    assert parse_sweep("n=100,10,0") == ("n", [100, 10, 0])
+    for text in ("n=100,1,000", "n=10,100,1,500", "n=ten"):
+        with pytest.raises(UsageError, match=r"100|1500"):
+            parse_sweep(text)
 
 
 def test_compare(cli, write):
     for size in (10, 20):
         cli("test", write(), "--param", f"n={size}", "--json", f"{size}.json")
     assert cli("compare", "20.json", "10.json", "--fail-on-increase").returncode == 0
+    assert (
+        cli("compare", "10.json", "20.json", "--fail-on-increase", "--tolerance", "30").returncode == 0
+    )  # 3 * 10 more
     done = cli("compare", "10.json", "20.json", "--markdown", "--fail-on-increase")
     assert done.returncode == 1
     assert all(part in done.stdout for part in ("|", "34", "64"))

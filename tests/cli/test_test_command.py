@@ -74,10 +74,11 @@ def test_expect_fail(cli, write, limits, status):
         (["test", "empty.py"], "patterntest"),
         (["test", "cart.py", "-k", "basket"], "The tests are: cart"),
         (["test", "cart.py", "--param", "n"], "NAME=VALUE"),
+        (["test", "cart.py", "--param", "n=1,000"], "Write 1000"),
         (["test", "cart.py", "--timeout", "0"], "timeout must be"),
         (["test", "--json", "empty.py", "cart.py"], "--json needs"),
         (["test", "cart.py", "--json", "."], "--json needs"),
-        (["test", "cart.py", "--json", "cart.py/r.json"], "Cannot save"),
+        (["test", "cart.py", "--json", "cart.py/r.json"], "cart.py/r.json"),
         (["sweep", "cart.py", "n=1,2,4,8", "--lines"], "--lines describes one run"),
         (["compare", "cart.py", "cart.py"], "not a saved report"),
         (["suggest", "cart.py", "--headroom", "-1"], "headroom"),
@@ -115,7 +116,8 @@ def test_a_long_run_shows_progress_and_can_be_interrupted(write):
         try:
             assert any(line.startswith("Running cart, step 1") for line in process.stderr)
             process.send_signal(signal.SIGINT)
-            assert process.stderr.read().strip() == "readbudget: interrupted, so there is no verdict."
+            said = process.stderr.read()
+            assert "at cart.py, line 15" in said and "while True" in said and "no verdict" in said
             assert process.wait() == 130
         finally:
             process.kill()

@@ -14,7 +14,7 @@ import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[2]
-TOP_LEVEL = {"readbudget", "readbudget_ipy", "pytest_readbudget.py"}
+TOP_LEVEL = {"readbudget", "readbudget_ipy", "pytest_readbudget.py", "readbudget_options.py"}
 
 CART = """
 from readbudget import cell, computed, h, handler, mount, patterntest, step

@@ -68,7 +68,7 @@ def test_an_earlier_report_never_outlives_a_run(pytester, module):
     [
         ("--readbudget-json=test_it.py", "needs a file to write"),
         ("--readbudget-json=", "needs a file to write"),
-        ("--readbudget-json=test_it.py/r.json", "Cannot save the report"),
+        ("--readbudget-json=test_it.py/r.json", "Not a directory"),
         ("--readbudget-timeout=0", "above 0"),
     ],
 )

@@ -129,15 +129,7 @@ def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
     if len(found) > 1:
         raise DeclarationError(f"{' and '.join(found)} are spellings of one declaration. Keep only one.")
     _refuse_colon(namespace, assigned=bool(found))
-    if found:
-        return parse_declaration(namespace[found[0]], found[0])
-    for name, value in namespace.items():
-        if issubclass(type(value), dict) and (_is_almost_the_name(name) or _is_a_declaration(value)):
-            raise DeclarationError(
-                f"{name} looks like a budget declaration, but only the name read_budgets is enforced. "
-                f"Rename it, or add read_budgets = {{}} if {name} is something else."
-            )
-    return None
+    return parse_declaration(namespace[found[0]], found[0]) if found else None
 
 
 def _refuse_colon(namespace: Mapping[str, Any], assigned: bool) -> None:
@@ -256,22 +248,3 @@ def _parse_limit(value: Any, path: str) -> int:
         return int(number)
     remedy = " For no limit, leave the key out." if value is None or isinstance(value, float) else ""
     raise DeclarationError(f"{path} must be a whole number from 0 to 2**53 - 1, not {reprlib.repr(value)}.{remedy}")
-
-
-def _is_almost_the_name(name: str) -> bool:
-    letters = name.lower().replace("_", "")
-    if not 8 <= len(letters) <= 13:
-        return False
-    from difflib import SequenceMatcher
-
-    return SequenceMatcher(None, letters, "readbudgets").ratio() >= 0.8
-
-
-def _is_a_declaration(value: Any) -> bool:
-    if not value or not all(isinstance(key, str) and key in _MODULE_KEYS for key in value):
-        return False
-    try:
-        parse_declaration(value)
-    except DeclarationError:
-        return False
-    return True

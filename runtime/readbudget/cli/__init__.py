@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from readbudget.cli.parser import parse
 from readbudget.errors import UsageError
+from readbudget.reactive.engine.interpreter import keeping_interrupts
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -14,13 +15,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 0 passed, 1 failed, 2 a usage error or no tests."""
     flags = parse(sys.argv[1:] if arguments is None else list(arguments))
     try:
-        status: int = flags.command(flags)
+        with keeping_interrupts():
+            status: int = flags.command(flags)
         sys.stdout.flush()
     except UsageError as error:
         print(f"readbudget: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("\nreadbudget: interrupted, so there is no verdict.", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        from readbudget.harness.interrupts import where_stopped
+
+        print(
+            f"\nreadbudget: {where_stopped(interrupt)}\nThe run was interrupted, so there is no verdict.",
+            file=sys.stderr,
+        )
         return _INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more as it exits, which would print a traceback.

@@ -14,7 +14,7 @@ from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.options import Options
 from readbudget.harness.progress import TerminalProgress
 from readbudget.harness.running import check_selection, run_suite
-from readbudget.harness.suite import load_path
+from readbudget.harness.suite import imported_suites, load_path
 from readbudget.render.text import printable
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
@@ -28,7 +28,7 @@ def test(flags: Namespace) -> int:
 
         check_target(flags.json, "--json")  # before the run, which may be long
     measured = bool(flags.accounting or flags.json or flags.verbose or flags.lines)
-    report = _run(flags.paths, options_from(flags, accounting=measured))
+    report = _run(flags.paths, options_from(flags, accounting=measured), with_imported=True)
     try:
         if flags.json:
             report.save(flags.json)
@@ -125,7 +125,7 @@ def sweep(flags: Namespace) -> int:
 def compare(flags: Namespace) -> int:
     from readbudget.analysis.compare.comparison import Comparison
 
-    comparison = Comparison(Report.load(flags.before), Report.load(flags.after))
+    comparison = Comparison(Report.load(flags.before), Report.load(flags.after), flags.tolerance)
     _show(comparison.markdown(flags.verbose) if flags.markdown else comparison.text(flags.verbose))
     return FAILED if flags.fail_on_increase and comparison.increased else PASSED
 
@@ -136,12 +136,15 @@ def _one_file(path: str) -> str:
     return find_files([path])[0]
 
 
-def _run(paths: Sequence[str], options: Options) -> Report:
+def _run(paths: Sequence[str], options: Options, *, with_imported: bool = False) -> Report:
     files, reports = find_files(paths), []
+    seen = set(map(os.path.realpath, files))
     with TerminalProgress() as progress:
         for file in files:
             with contextlib.chdir("."):  # puts the working directory back if a test moves it
-                reports.append(run_suite(load_path(file), replace(options, watch=progress.watch)))
+                suite = load_path(file)
+                for each in (suite, *(imported_suites(suite, seen) if with_imported else ())):
+                    reports.append(run_suite(each, replace(options, watch=progress.watch)))
     report = Report.merge(reports)
     check_selection(report, options.select)
     return report

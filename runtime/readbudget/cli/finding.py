@@ -2,15 +2,14 @@
 
 import ast
 import os
-import symtable
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from importlib.util import decode_source
 from pathlib import Path
 
 from readbudget.budgets.declare import SPELLINGS
 from readbudget.errors import UsageError
+from readbudget.harness.unread import binds_budgets
 
 _STEPS = ("action", "assertion", "render", "settle")
 _UNREADABLE = (OSError, SyntaxError, ValueError)
@@ -50,12 +49,13 @@ def _test_files(files: Sequence[Path]) -> list[Path]:
         try:
             source = file.read_bytes()
             tree = ast.parse(source) if _is_worth_parsing(source.replace(b"\0", b"")) else None
-            if tree and _uses_patterntest(tree):
-                tests.add(file)
-            elif tree and file.name != "conftest.py" and (_binds_budgets(source) or _makes_steps(tree)):
-                undecorated.add(file)
         except _UNREADABLE:
             tests.add(file)  # running it will say what is wrong, where skipping it would pass
+            continue
+        if tree and _uses_patterntest(tree):
+            tests.add(file)
+        elif tree and file.name != "conftest.py" and (binds_budgets(tree) or _makes_steps(tree)):
+            undecorated.add(file)
     if undecorated:
         undecorated -= _helpers(files, tests, undecorated)
     return [file for file in files if file in tests or file in undecorated]
@@ -73,11 +73,6 @@ def _uses_patterntest(tree: ast.AST) -> bool:
         or (isinstance(node, ast.alias) and node.name == "patterntest" and node.asname)
         for node in ast.walk(tree)
     )
-
-
-def _binds_budgets(source: bytes) -> bool:
-    symbols = symtable.symtable(decode_source(source), "", "exec").get_symbols()
-    return any(each.get_name() in SPELLINGS and (each.is_assigned() or each.is_imported()) for each in symbols)
 
 
 def _makes_steps(tree: ast.AST) -> bool:

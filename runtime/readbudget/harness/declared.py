@@ -8,7 +8,6 @@ from typing import Any
 from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
 from readbudget.errors import DeclarationError
 from readbudget.harness.marking import PatternTest
-from readbudget.measurement.sites import innermost
 
 
 def declared_by(
@@ -18,8 +17,6 @@ def declared_by(
     declaration = find_declaration(namespace)
     if declaration is not None:
         check_tests(declaration, defined, any(test.participants for test in tests))
-    for test in tests:
-        _refuse_local_budgets(test)
     mocks = namespace.get("fetch_mocks", {})
     if not isinstance(mocks, Mapping) or not all(isinstance(url, str) for url in mocks):
         raise DeclarationError('fetch_mocks must be a dict from URL to body, such as {"https://...": {"a": 1}}.')
@@ -34,7 +31,7 @@ def cells_own_variables(
     notes = []
     for name in (*SPELLINGS, "fetch_mocks"):
         if name in notebook:
-            if name in namespace and _stores(code, "STORE_NAME", name):
+            if name in namespace and _assigns(code, name):
                 own[name] = namespace[name]
             if name not in own:
                 notes.append(f"The notebook's {name} was not used. To apply it, put `{name} = {name}` in the cell.")
@@ -43,14 +40,5 @@ def cells_own_variables(
     return own, notes
 
 
-def _refuse_local_budgets(test: PatternTest) -> None:
-    code = getattr(innermost(test.function), "__code__", None)
-    for name in SPELLINGS:
-        if code is not None and (name in (*code.co_varnames, *code.co_cellvars) or _stores(code, "STORE_GLOBAL", name)):
-            raise DeclarationError(
-                f"`{test.name}` sets {name} inside itself, where it is not enforced. Move it to the module's top level."
-            )
-
-
-def _stores(code: CodeType, how: str, name: str) -> bool:
-    return name in code.co_names and any(op.opname == how and op.argval == name for op in dis.get_instructions(code))
+def _assigns(code: CodeType, name: str) -> bool:
+    return any(op.opname == "STORE_NAME" and op.argval == name for op in dis.get_instructions(code))

@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,7 +31,7 @@ def parse_params(assignments: Iterable[str]) -> dict[str, object]:
         name, text = _split(assignment, "--param needs NAME=VALUE, such as n=100")
         if name in params:
             raise UsageError(f"--param {name} is given twice. Keep one; to try several values, use a sweep.")
-        params[name] = _literal(text)
+        params[name] = parse_value(text)
     return params
 
 
@@ -38,10 +39,28 @@ def parse_sweep(assignment: str) -> tuple[str, list[Any]]:
     """The parameter and the sizes in `n=10,100,1000`."""
     usage = "A sweep needs NAME=SIZES, such as n=10,100,1000"
     name, text = _split(assignment, usage)
-    sizes = [_literal(size) for size in text.strip("[]() ").split(",") if size.strip()]
+    words = [word.strip() for word in text.strip("[]() ").split(",") if word.strip()]
+    if any(re.fullmatch(r"0\d+", word) for word in words):
+        raise UsageError(f"In {assignment!r}, each comma starts a new size. Write 1000 or 1_000, not 1,000.")
+    sizes: list[Any] = [_literal(word) for word in words]
     if not sizes or not all(type(size) in (int, float) for size in sizes):
         raise UsageError(f"{usage}, not {assignment!r}.")
+    if sizes not in (sorted(sizes), sorted(sizes, reverse=True)):
+        raise UsageError(f"The sizes in {assignment!r} rise and fall. Put them in order, and write 1500, not 1,500.")
     return name, sizes
+
+
+def parse_value(text: str) -> object:
+    """The Python literal that `text` spells, or else the text itself. A near miss is an error."""
+    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text.strip()):
+        raise UsageError(f"{text} could be one number or several. Write {text.replace(',', '')}, or a list in [ ].")
+    value = _literal(text)
+    if value is text and text.lstrip().startswith(tuple("{[(\"'")):
+        raise UsageError(
+            f"{text} starts like a Python literal, but is not one. A shell removes quotes, so put the whole of "
+            f"""NAME=VALUE in single quotes, as in 'd={{"a": 1}}', or 's="[text]"' for text."""
+        )
+    return value
 
 
 def _split(assignment: str, usage: str) -> tuple[str, str]:
@@ -53,6 +72,9 @@ def _split(assignment: str, usage: str) -> tuple[str, str]:
 
 def _literal(text: str) -> object:
     try:
-        return ast.literal_eval(text.strip())
-    except (ValueError, SyntaxError, TypeError):
+        tree = ast.parse(text.strip(), mode="eval")
+        # Python would take `1#2` for 1 and a comment.
+        has_comment = "#" in text and ast.get_source_segment(text.strip(), tree.body) != text.strip()
+        return text if has_comment else ast.literal_eval(tree)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
 
@@ -14,13 +14,13 @@ from readbudget.measurement.sites import USER, author_of
 class Surroundings:
     """A file's folder, or the one that holds its package, and the modules that were loaded from there."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, more_folders: Iterable[str] = ()) -> None:
         self.root = os.path.dirname(path)
         self.package = ""
         while os.path.isfile(os.path.join(self.root, "__init__.py")) and os.path.basename(self.root).isidentifier():
             self.root, name = os.path.split(self.root)
             self.package = f"{name}.{self.package}".rstrip(".")
-        self.folders = [self.root, os.path.dirname(path), os.getcwd()]
+        self.folders = [self.root, os.path.dirname(path), os.getcwd(), *more_folders]
         self.modules: dict[str, ModuleType] = {}
 
     def __getstate__(self) -> dict[str, object]:

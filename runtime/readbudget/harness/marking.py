@@ -33,6 +33,13 @@ class PatternTest:
         """Those that a runner fills in. With participants, the function's first is the participant's name."""
         return list(inspect.signature(self.function).parameters.values())[bool(self.participants) :]
 
+    def taking(self, params: Mapping[str, object]) -> dict[str, object]:
+        """Those of `params` that it takes."""
+        parameters = self.parameters() if params else []
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            return dict(params)
+        return {parameter.name: params[parameter.name] for parameter in parameters if parameter.name in params}
+
     def __repr__(self) -> str:
         return f"<pattern test {self.name}>"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from readbudget.errors import UsageError
+from readbudget.measurement.model import LIMIT_NAMES
 from readbudget_options import Settings, flags_of, with_flag
 
 
@@ -53,6 +54,6 @@ class Options(Settings):
 def expected_limits(expect_fail: object) -> tuple[str, ...]:
     """The limits that an `expect_fail` names."""
     names = {name.strip().replace("perRun", "per_run") for name in str(expect_fail).split(",")}
-    if not names <= {"total", "per_run"}:
-        raise UsageError(f'expect_fail must be "total", "per_run" or "total,per_run", not {expect_fail!r}.')
-    return tuple(sorted(names, reverse=True))
+    if not names <= set(LIMIT_NAMES):
+        raise UsageError(f'expect_fail must be limits, such as "total" or "total,per_run,runs", not {expect_fail!r}.')
+    return tuple(name for name in LIMIT_NAMES if name in names)

@@ -2,11 +2,13 @@
 
 import dataclasses
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
+from readbudget.harness.cases import Case, combined
 from readbudget.harness.driving import drive
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, expected_limits
@@ -44,12 +46,18 @@ def run_suite(suite: Suite, options: Options) -> Report:
     measurement = dataclasses.replace(
         blank, tests=[], problems=[*blank.problems], notes=[*blank.notes], arguments=options.arguments()
     )
-    tests = [test for test in suite.tests if options.selects(test.name)]
-    if tests and not measurement.problems:
-        measurement.problems += _unused_params(tests, options.params)
+    measurement.declared = None if suite.declaration is None else suite.declaration.as_dict()
+    chosen = [
+        (test, case)
+        for test in suite.tests
+        for case in combined(suite.axes.get(test.name, ()), test.taking(options.params))
+        if options.selects(TestRun(test.name, case.variant).title)
+    ]
+    if chosen and not measurement.problems:
+        measurement.problems += _unused_params([test for test, _ in chosen], options.params)
     if not measurement.problems:
         with suite.entered():
-            measurement.tests = [_run_test(test, suite, options) for test in tests]
+            measurement.tests = [_run_test(test, case, suite, options) for test, case in chosen]
     return Report(measurement, suite.declaration)
 
 
@@ -60,30 +68,34 @@ def check_selection(report: Report, select: str) -> None:
         raise UsageError(f"No test matches -k {select!r}. The tests are: {names}.")
 
 
-def _run_test(test: PatternTest, suite: Suite, options: Options) -> TestRun:
-    params = params_for(test, options.params)
+def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options) -> TestRun:
+    variant, params = case
     budgeted = suite.declaration is not None
     test_run = TestRun(
         test.name,
-        params={name: preview(value) for name, value in params.items()},
+        variant,
+        params={name: _shown(value) for name, value in params.items()},
         participants=test.participants,
         expect_fail=test.expect_fail or (expected_limits(options.expect_fail) if options.expect_fail else ()),
         accounting=options.accounting or options.lines or budgeted,
+        lines_asked=options.lines,
     )
     recorder = Recorder(test_run, options, suite.filename if suite.is_cell else "", suite.fetch_mocks)
     drive(test, params, recorder, opted_in=budgeted)
     return test_run
 
 
+def _shown(value: Any) -> str:
+    is_numpy_number = isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
+    return preview(value.item() if is_numpy_number else value)
+
+
 def params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, object]:
-    parameters = test.parameters() if params else []
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return dict(params)
-    return {parameter.name: params[parameter.name] for parameter in parameters if parameter.name in params}
+    return test.taking(params)
 
 
 def _unused_params(tests: list[PatternTest], params: Mapping[str, object]) -> list[Problem]:
-    used = {name for test in tests for name in params_for(test, params)}
+    used = {name for test in tests for name in test.taking(params)}
     known = (parameter.name for test in tests for parameter in test.parameters())
     return [
         Problem("error", f"No test takes the parameter {name!r}. {name_hint(str(name), known, 'parameters')}")

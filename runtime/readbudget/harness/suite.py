@@ -1,6 +1,7 @@
 """Loading a module of tests, from a file, a notebook cell or a function."""
 
 import contextlib
+import dataclasses
 import hashlib
 import importlib.util
 import itertools
@@ -13,12 +14,15 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from readbudget.budgets.declare import Declaration
-from readbudget.errors import DeclarationError
+from readbudget.budgets.declare import SPELLINGS, Declaration
+from readbudget.errors import DeclarationError, UsageError
+from readbudget.harness.cases import Case, axes_of, marks_of
+from readbudget.harness.conftests import conftests_with_budgets
 from readbudget.harness.declared import cells_own_variables, declared_by
 from readbudget.harness.importing import Surroundings
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.tracebacks import describe
+from readbudget.harness.unread import unread_budgets, unread_in, unrun_steps
 from readbudget.measurement.model import Measurement, Problem, ProblemKind
 from readbudget.measurement.sites import innermost
 
@@ -31,6 +35,7 @@ class Suite:
 
     blank: Measurement = field(default_factory=Measurement)  # what each run's measurement starts as
     tests: list[PatternTest] = field(default_factory=list)
+    axes: dict[str, list[list[Case]]] = field(default_factory=dict)  # each test's `parametrize` marks, by its name
     declaration: Declaration | None = None
     fetch_mocks: Mapping[str, object] = field(default_factory=dict)
     filename: str = ""  # as compiled
@@ -63,6 +68,17 @@ class Suite:
         self.blank.problems.append(Problem(kind, message))
         return self
 
+    def heed_budgets_in(self, where: str, *, are_its_own: bool) -> None:
+        """Another file has budgets that look as if they applied to these tests. Say so if they do not."""
+        if self.declaration is None and not self.blank.problems:
+            self.refuse(
+                f"read_budgets in {where} is not enforced: budgets apply only in the module that defines the test. "
+                "Import read_budgets into that module, or give it its own; read_budgets = {} sets no limits.",
+                "declaration",
+            )
+        elif self.declaration is not None and not are_its_own:
+            self.blank.notes.append(f"read_budgets in {where} does not apply: the test's module has its own.")
+
 
 def load_path(path: str | os.PathLike[str]) -> Suite:
     given = os.fspath(path)
@@ -82,8 +98,17 @@ def load_path(path: str | os.PathLike[str]) -> Suite:
     except (SyntaxError, UnicodeError) as error:
         return suite.refuse(f"{name} is not Python source in UTF-8 ({error}). Save it as UTF-8.")
     suite.blank.digest = hashlib.sha256(content).hexdigest()
-    suite.surroundings = Surroundings(absolute)
-    return _load(suite, {"__package__": suite.surroundings.package})
+    conftests = list(conftests_with_budgets(absolute))
+    suite.surroundings = Surroundings(absolute, map(os.path.dirname, conftests))
+    _load(suite, {"__package__": suite.surroundings.package})
+    for conftest in conftests:
+        suite.heed_budgets_in(
+            os.path.relpath(conftest, os.path.dirname(absolute)), are_its_own="conftest" in suite.source
+        )
+    for home in {home["__name__"]: home for home in map(home_of, suite.tests) if "__name__" in home}.values():
+        if suite.declaration is None and any(name in home for name in SPELLINGS):  # a factory's module
+            suite.heed_budgets_in(home["__name__"], are_its_own=False)
+    return suite
 
 
 def load_cell(source: str, filename: str, inherited: Mapping[str, Any]) -> Suite:
@@ -92,20 +117,50 @@ def load_cell(source: str, filename: str, inherited: Mapping[str, Any]) -> Suite
     return _load(Suite(filename=filename, source=source, is_cell=True), variables)
 
 
-def suite_of(test: PatternTest) -> Suite:
-    """One test, under what the module of its function declares."""
-    namespace: dict[str, Any] = getattr(innermost(test.function), "__globals__", {})
+def home_of(test: PatternTest) -> dict[str, Any]:
+    """The variables of the module that holds the test's function."""
+    return getattr(innermost(test.function), "__globals__", {})
+
+
+def suite_of(test: PatternTest, *, expand: bool = True) -> Suite:
+    """One test, under what the module of its function declares. `expand` is False where pytest does `parametrize`."""
+    namespace = home_of(test)
     suite = Suite(tests=[test])
     names = [value.name for value in namespace.values() if type(value) is PatternTest]
     suite.blank.defined = tuple(dict.fromkeys([*names, test.name]))
     path = namespace.get("__file__")
-    if isinstance(path, str) and os.path.isfile(path) and namespace.get(test.name) is test:
-        suite.blank.absolute_path = os.path.abspath(path)
-        inside = suite.blank.absolute_path.startswith(os.getcwd() + os.sep)
-        suite.blank.path = os.path.relpath(path) if inside else path
+    content = None
+    if isinstance(path, str) and os.path.isfile(path):
         with open(path, "rb") as file:
-            suite.blank.digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return _declare(suite, namespace)
+            content = file.read()
+        if namespace.get(test.name) is test:
+            suite.blank.absolute_path = os.path.abspath(path)
+            inside = suite.blank.absolute_path.startswith(os.getcwd() + os.sep)
+            suite.blank.path = os.path.relpath(path) if inside else path
+            suite.blank.digest = hashlib.sha256(content).hexdigest()
+    _declare(suite, namespace)
+    if content is not None:
+        _refuse_the_unused(suite, content, namespace, namespace)
+    elif code := getattr(innermost(test.function), "__code__", None):  # only this cell of a notebook can be seen
+        cell = unread_in("".join(linecache.getlines(code.co_filename)))
+        for reason in itertools.islice(unread_budgets(cell, namespace, [code.co_firstlineno], whole=False), 1):
+            suite.refuse(reason, "declaration")
+    return _expand(suite, namespace) if expand else suite
+
+
+def imported_suites(suite: Suite, seen: set[str]) -> list[Suite]:
+    """A suite for each test that a file imports by name, as pytest would run it.
+
+    `seen` has the real paths of the files that are run anyway, and gains the tests that are returned.
+    """
+    variables = vars(suite.module).values() if suite.module else ()
+    found = []
+    for test in [value for value in variables if type(value) is PatternTest and value not in suite.tests]:
+        path = os.path.realpath(home_of(test).get("__file__", ""))
+        if seen.isdisjoint([path, f"{path}::{test.name}"]):
+            seen.add(f"{path}::{test.name}")
+            found.append(dataclasses.replace(suite_of(test), surroundings=suite.surroundings))
+    return found
 
 
 def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
@@ -130,14 +185,34 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
     for name, count in Counter(suite.blank.defined).items():
         if count > 1:
             return suite.refuse(f"{count} tests are named `{name}`. Give each a name of its own.")
+    own = namespace
     if suite.is_cell:
-        namespace, suite.blank.notes = cells_own_variables(code, namespace, variables)
-    return _declare(suite, namespace)
+        own, suite.blank.notes = cells_own_variables(code, namespace, variables)
+    _declare(suite, own)
+    _refuse_the_unused(suite, suite.source, own, namespace)
+    return _expand(suite, own)
 
 
-def _declare(suite: Suite, namespace: Mapping[str, Any]) -> Suite:
+def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
     try:
         suite.declaration, suite.fetch_mocks = declared_by(namespace, suite.tests, suite.blank.defined)
     except DeclarationError as error:
         suite.refuse(str(error), "declaration")
+
+
+def _refuse_the_unused(suite: Suite, source: str | bytes, own: Mapping[str, Any], visible: Mapping[str, Any]) -> None:
+    unread = unread_in(source)
+    lines = {innermost(test.function).__code__.co_firstlineno for test in suite.tests if home_of(test)}
+    reason = next(itertools.chain(unread_budgets(unread, own, lines), unrun_steps(unread, visible)), None)
+    if reason and not suite.blank.problems:
+        suite.refuse(reason, "declaration")
+
+
+def _expand(suite: Suite, namespace: Mapping[str, Any]) -> Suite:
+    try:
+        for test in suite.tests:
+            if marks := marks_of(vars(test), namespace):
+                suite.axes[test.name] = axes_of(marks, test)
+    except UsageError as error:
+        suite.refuse(str(error))
     return suite

@@ -151,7 +151,7 @@ def _run_item(item: pytest.Function) -> bool:
 
 
 def _suite(test: PatternTest, item: pytest.Function) -> Suite:
-    suite = suite_of(test)
+    suite = suite_of(test, expand=False)
     if suite.blank.absolute_path:
         suite.blank.path = _relative(suite.blank.absolute_path, item.config)
     home, here = getattr(innermost(test.function), "__globals__", {}), vars(item.module)

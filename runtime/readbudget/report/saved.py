@@ -66,7 +66,7 @@ def check_target(path: str | PathLike[str], asker: str) -> None:
     """Refuse a path where saving would destroy something, or that was surely meant as a test to run."""
     given = os.fspath(path)
     target = os.path.expanduser(given)
-    if os.path.realpath(target).lower().endswith((".py", ".ipynb")) or "::" in given or os.path.isdir(target):
+    if os.path.realpath(target).lower().endswith((".py", ".ipynb")) or "::" in given or os.path.isdir(target or "."):
         raise UsageError(f"{asker} needs a file to write, such as report.json, not {given!r}.")
     try:
         if not stat.S_ISREG(os.stat(target).st_mode):

@@ -1,0 +1,234 @@
+"""Finding what a module's source sets up and never uses: a budget that nothing reads, or steps that nothing runs.
+
+A name counts as read wherever it might be, even as an attribute or in quotes, so that correct programs pass.
+"""
+
+import ast
+import functools
+from collections.abc import Container, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from readbudget.budgets.declare import DEFAULT_KEYS, SPELLINGS
+from readbudget.harness.steps import step
+from readbudget.measurement.model import Limits
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_SCOPE_KEYS = {*DEFAULT_KEYS, "aggregate", "tests"}
+_LIMIT_KEYS = {*Limits._fields, "perRun"}
+_DEEPEST_LIMIT = 5  # tests, a test, labels, a label, the limit
+
+
+class Unread(NamedTuple):
+    """What can be told from the source alone."""
+
+    variables: dict[str, int]  # the top-level variables that nothing reads, with their lines
+    functions: dict[str, _Function]  # all top-level functions
+    reads: set[str]
+    mistakes: list[tuple[tuple[int, ...], str]]  # each with the first lines of the functions that it is inside
+
+
+@functools.lru_cache(maxsize=8)  # pytest asks again for each test
+def unread_in(source: str | bytes) -> Unread:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # the file has changed since it was imported
+        return Unread({}, {}, set(), [])
+    reads, top = _reads(tree), list(_own_nodes(tree))
+    variables = {name: node.lineno for node in top if (name := _bound(node)) and name not in reads}
+    mistakes = [*(((), mistake) for mistake in _overwritten(top)), *_mistakes_in_functions(tree, ())]
+    return Unread(variables, {node.name: node for node in top if isinstance(node, _Function)}, reads, mistakes)
+
+
+def unread_budgets(
+    unread: Unread, namespace: Mapping[str, object], tests: Container[int], *, whole: bool = True
+) -> Iterator[str]:
+    """Why a budget would go unenforced. `tests` has the first lines of the pattern tests that are to be run.
+
+    `whole` says that the source is all of the module, and not just one cell of a notebook.
+    """
+    # A function inside another may be a test that is run separately, so it matters only to the tests that it is in.
+    yield from (mistake for lines, mistake in unread.mistakes if len(lines) < 2 or any(line in tests for line in lines))
+    declared = any(name in namespace for name in SPELLINGS)
+    for name, value in namespace.items():
+        if name in SPELLINGS:
+            continue
+        if whole and name in unread.variables:
+            lost = _is_budget(name, value) or (not declared and _is_declaration(value))
+        else:  # it came from another cell or from `import *`, and may be read there
+            lost = not declared and name not in unread.reads and _keys(value) is not None and _is_near_name(name)
+        if lost:
+            yield (
+                f"{name} looks like a budget, but nothing reads it, and only the name read_budgets is enforced. Write "
+                f'read_budgets = {{"steps": {{"total": 100}}}}, or list "{name}" in __all__ if other modules use it.'
+            )
+
+
+def unrun_steps(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str]:
+    """Each function that would be a test if it had the decorator, and that nothing refers to."""
+
+    def uses_step(tree: ast.AST, seen: set[str]) -> bool:
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and namespace.get(node.id) is step:
+                return True
+            if isinstance(node, ast.Attribute) and node.attr == "step" and isinstance(node.value, ast.Name):
+                module = namespace.get(node.value.id)
+                if type(module) is type(ast) and vars(module).get("step") is step:
+                    return True
+            if isinstance(node, ast.Name) and node.id in unread.functions and node.id not in seen:
+                seen.add(node.id)
+                if uses_step(unread.functions[node.id], seen):
+                    return True
+        return False
+
+    for name, function in unread.functions.items():
+        if name not in unread.reads and _could_be_a_test(function) and uses_step(function, {name}):
+            yield (
+                f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
+                f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
+            )
+
+
+def binds_budgets(tree: ast.AST) -> bool:
+    """Whether a module's top level assigns or imports a spelling of `read_budgets`."""
+    return any(_bound(node) in SPELLINGS for node in _own_nodes(tree))
+
+
+def _could_be_a_test(function: _Function) -> bool:
+    arguments = function.args
+    required = (
+        len(arguments.posonlyargs) + len(arguments.args) > len(arguments.defaults) or None in arguments.kw_defaults
+    )
+    if required or not all("mark." in ast.unparse(decorator) for decorator in function.decorator_list):
+        return False
+    return any(
+        isinstance(node, ast.Yield | ast.YieldFrom)
+        or (isinstance(node, ast.Return) and isinstance(node.value, ast.List))
+        for node in _own_nodes(function)
+    )
+
+
+def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], str]]:
+    for node in _own_nodes(scope):
+        if isinstance(node, _Function):
+            lines = (*around, node.decorator_list[0].lineno if node.decorator_list else node.lineno)
+            yield from ((lines, mistake) for mistake in _unread_locals(node, is_nested=bool(around)))
+            yield from _mistakes_in_functions(node, lines)
+        elif isinstance(node, ast.ClassDef):
+            yield from _mistakes_in_functions(node, around)
+
+
+def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
+    nodes = list(_own_nodes(function))
+    is_test = is_nested or any("patterntest" in ast.unparse(decorator) for decorator in function.decorator_list)
+    outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+    for node in nodes:
+        if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
+            continue
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            name = _root(target)
+            if name in outer or not isinstance(target, ast.Name):
+                # The module's budgets were read before the test began.
+                lost = is_test and name in SPELLINGS and (name in outer or name not in map(_bound, nodes))
+            else:
+                lost = "bud" in name.lower() and _is_budget(name, _outline(node.value)) and name not in _reads(function)
+            if lost:
+                yield (
+                    f"`{function.name}` sets {name} inside itself (line {node.lineno}), where it is not enforced. "
+                    "Set read_budgets at the module's top level, or pass read_budget= to a step or to `measure`."
+                )
+
+
+def _overwritten(top: list[ast.AST]) -> Iterator[str]:
+    """A declaration, or a key of one, that a later one replaces before anything has read it."""
+    statements = [node for node in top if isinstance(node, ast.Assign | ast.AnnAssign | ast.ImportFrom)]
+    setting = [each for each in statements if binds_budgets(each)]
+    for statement in setting:
+        for node in (node for node in ast.walk(statement) if isinstance(node, ast.Dict)):
+            keys = [key.value for key in node.keys if isinstance(key, ast.Constant)]
+            if len(set(keys)) < len(keys):
+                twice = next(key for key in keys if keys.count(key) > 1)
+                yield f"read_budgets has the key {twice!r} twice (line {node.lineno}), so one is lost. Merge them."
+    # An assignment under an `if` may be meant to replace a default, so only one that is sure to run counts.
+    for second in setting[1:]:
+        first = setting[setting.index(second) - 1]
+        between = [node for node in top if isinstance(node, ast.stmt) and first.lineno < node.lineno <= second.lineno]
+        is_valued = all(getattr(each, "value", each) is not None for each in (first, second))
+        if is_valued and not second.col_offset and not any(_reads(each) & set(SPELLINGS) for each in between):
+            yield (
+                f"read_budgets on line {second.lineno} replaces the one on line {first.lineno}, which is lost. "
+                'Keep one, or merge them: read_budgets = {**read_budgets, "steps": {...}}.'
+            )
+
+
+def _own_nodes(scope: ast.AST) -> Iterator[Any]:
+    """The nodes inside `scope`, in the order of the source, without looking into its functions and classes."""
+    waiting = list(ast.iter_child_nodes(scope))[::-1]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, _Function | ast.ClassDef | ast.Lambda):
+            waiting += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _bound(node: ast.AST) -> str:
+    if isinstance(node, ast.alias):
+        return node.asname or node.name
+    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else ""
+
+
+def _reads(tree: ast.AST) -> set[str]:
+    reads, written_into = set(), set()
+    for node in ast.walk(tree):  # parents come first
+        if isinstance(node, ast.Subscript) and (isinstance(node.ctx, ast.Store) or node in written_into):
+            written_into.add(node.value)
+        elif isinstance(node, ast.AugAssign):
+            reads.add(_root(node.target))
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store) and node not in written_into:
+            reads.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            reads.add(node.attr)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            reads.add(node.value)
+    return reads
+
+
+def _root(target: ast.AST) -> str:
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else ""
+
+
+def _outline(node: ast.expr) -> object:
+    """A stand-in for the value of `node`: a dict with the same keys, or else None."""
+    if isinstance(node, ast.Dict):
+        items = zip(node.keys, node.values, strict=True)
+        return {key.value: _outline(value) for key, value in items if isinstance(key, ast.Constant)}
+    if isinstance(node, ast.Call) and _root(node.func) == "dict":
+        return {each.arg: _outline(each.value) for each in node.keywords}
+    return None
+
+
+def _keys(value: Any, depth: int = _DEEPEST_LIMIT) -> set[object] | None:
+    """The keys of a dict, at every depth. `isinstance` is avoided, since `value` may be a proxy or a mock."""
+    if not depth or not issubclass(type(value), dict):
+        return None
+    return {key for name, item in dict.items(value) for key in (name, *(_keys(item, depth - 1) or ()))}
+
+
+def _is_budget(name: str, value: object) -> bool:
+    if callable(value) or type(value) is type(ast):
+        return False
+    named = "budget" in name.lower() or "limit" in name.lower()
+    return _is_near_name(name) or (named and bool((_keys(value) or set()) & {*_LIMIT_KEYS, *DEFAULT_KEYS}))
+
+
+def _is_declaration(value: Any) -> bool:
+    return type(value) is dict and value.keys() <= _SCOPE_KEYS and bool((_keys(value) or set()) & _LIMIT_KEYS)
+
+
+def _is_near_name(name: str) -> bool:
+    letters = name.lower().replace("_", "")
+    if not 8 <= len(letters) <= 13 or "u" not in letters:
+        return False
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, letters, "readbudgets").ratio() >= 0.85

@@ -1,0 +1,90 @@
+"""A budget that nothing reads, or steps that nothing runs, fail their module. The nearest correct programs do not."""
+
+import pytest
+
+from readbudget import patterntest, run
+from readbudget.harness.options import Options
+from readbudget.harness.running import run_suite
+from readbudget.harness.suite import load_cell
+
+TIGHT = 'read_budgets = {"steps": {"total": 5}}\n'
+
+
+def source_of(top, inside="pass"):
+    head = "from readbudget import *\nimport readbudget as rb"
+    return f"{head}\n{top}\n@patterntest\ndef t():\n    {inside}\n    return []\n"
+
+
+@pytest.fixture(params=["file", "cell"])
+def report_on(request, tmp_path):
+    def report_on(source):
+        if request.param == "cell":
+            return run_suite(load_cell(source, "<cell>", {}), Options())
+        (tmp_path / "it.py").write_text(source)
+        return run(tmp_path / "it.py")
+
+    return report_on
+
+
+@pytest.mark.parametrize(
+    ("top", "inside", "words"),
+    [
+        ('budget = {"total": 5}', "pass", "budget looks like"),
+        ("read_budget = 5", "pass", "read_budget looks like"),
+        ('read_bugets = {"x": 1}', "pass", "read_bugets looks like"),
+        ("ReadBudgets = _read_budgets = {}", "pass", "ReadBudgets looks like"),
+        ('budgets = {"step": {"total": 5}}', "pass", "budgets looks like"),
+        ('budgets = {}\nbudgets["steps"] = {"totl": 5}', "pass", "budgets looks like"),
+        ('caps = {"steps": {"total": 5}}', "pass", "caps looks like"),
+        ('read_budgets = {}\nread_budget = {"total": 5}', "pass", "read_budget looks like"),
+        ("", 'read_budget = {"total": 5}', "`t` sets read_budget inside"),
+        ("", "budget = dict(total=5)", "`t` sets budget inside"),
+        ("", TIGHT, "`t` sets read_budgets inside"),
+        (TIGHT, f"global read_budgets; {TIGHT}", "`t` sets read_budgets inside"),
+        (TIGHT, 'read_budgets["steps"]["total"] = 1', "`t` sets read_budgets inside"),
+        (TIGHT + "read_budgets = {}", "pass", "line 4 replaces the one on line 3"),
+        ('read_budgets = {"steps": {"total": 5}, "steps": {}}', "pass", "'steps' twice"),
+        ("def lost(n=1): yield step.settle()", "pass", "`lost` gives steps"),
+        ("def lost(): return [rb.step.settle()]", "pass", "`lost` gives steps"),
+        ("def part(): yield step.settle()\ndef lost(): yield from part()", "list(part())[:0]", "`lost` gives steps"),
+    ],
+)
+def test_what_would_be_ignored_is_an_error(report_on, top, inside, words):
+    [failure] = report_on(source_of(top, inside)).verdict.failures
+    assert failure.kind == "declaration" and words in failure.message
+
+
+@pytest.mark.parametrize(
+    ("top", "inside"),
+    [
+        ('budget = {"total": 500}', 'cell(budget["total"])'),
+        ('budgets = {"rent": 5}\nrecipe = {"steps": ["mix"]}\nexpected = {"total": 5}', "pass"),
+        ('limits = {"steps": {"total": 5}}\n__all__ = ["limits"]', "pass"),
+        ('BUDGET = {"total": 5}\nread_budgets = {"steps": BUDGET}', "pass"),
+        ('read_budgets = {}\nloose = {"steps": {"total": 9}}', "pass"),
+        ("def read_budget(path): ...\nclass Plan:\n    read_budget = 5", "pass"),
+        ("read_budgets = {}", 'read_budgets = {"total": 5}; return [step.settle(read_budget=read_budgets)]'),
+        ("", 'budget = cell({"total": 5})'),
+        (TIGHT + 'read_budgets = {**read_budgets, "assertions": {}}', "pass"),
+        (TIGHT + 'read_budgets |= {"assertions": {}}', "pass"),
+        (TIGHT + "if len('') == 0:\n    read_budgets = {}", "pass"),
+        ("if len('') == 0:\n    read_budgets = {}\nelse:\n    " + TIGHT, "pass"),
+        ("read_budgets: dict\n" + TIGHT, "pass"),
+        ("def configure():\n    global read_budgets\n    read_budgets = {}\nconfigure()", "pass"),
+        ("def helper(n): yield step.settle()", "pass"),
+        ("def helper(): yield step.settle()", "return list(helper())"),
+        ("def numbers(): yield 1", "pass"),
+    ],
+)
+def test_the_nearest_correct_programs_pass(report_on, top, inside):
+    report = report_on(source_of(top, inside))
+    assert report.passed, report
+
+
+def test_in_a_notebook_whose_other_cells_are_unseen_only_a_near_name_is_refused():
+    def run_among(**variables):
+        exec("def t(): return []", variables)
+        return run(patterntest(variables["t"]))
+
+    assert run_among(limits={"steps": {"total": 5}}, read_budget=5).passed
+    assert "read_budget looks like" in str(run_among(read_budget={"total": 5}))
