@@ -23,7 +23,7 @@ def sweep_figure(sweep: Sweep) -> Chart:
     shown = sweep.overview()
     sizes = sorted(size for size in sweep.reports if size > 0)
     rows = sorted(shown.rows, key=lambda row: row.series.urgency, reverse=True)
-    curves = [{size: point.costs.total for size, point in row.series.points.items() if size > 0} for row in rows]
+    curves = [{size: total for size, total in row.series.totals.items() if size > 0} for row in rows]
     top = max([10, *(2 * total for curve in curves for total in curve.values())])
     with our_style():
         sheet = Sheet()

@@ -26,9 +26,9 @@ def sweep_html(sweep: Sweep) -> Markup:
     rows = [
         [
             e.short_name(row.title),
-            *row.totals,
             e.coloured(row.growth, _GROWTH_COLOURS.get(row.growth, ACCENT)),
             row.exponent,
+            *row.totals,
             e.muted(e.short_name(row.action)),
         ]
         for row in shown.rows
@@ -36,7 +36,7 @@ def sweep_html(sweep: Sweep) -> Markup:
     return e.page(
         e.card(
             tag("b", shown.headline, style="font-size:14px"),
-            e.table(shown.headings, rows, "l" + "r" * len(sweep.reports) + "nrl") if rows else "",
+            e.table(shown.headings, rows, "ln" + "r" * (len(shown.headings) - 3) + "l") if rows else "",
             *map(e.preformatted, shown.problems),
             *map(e.note, shown.remarks),
             colour=WARN if shown.problems else ACCENT,

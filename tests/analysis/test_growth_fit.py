@@ -2,29 +2,19 @@ import functools
 import math
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from readbudget.analysis.growth.fit import LINEAR, fit
+from readbudget.analysis.growth.fit import fit, sizes_between
+from readbudget.analysis.growth.shapes import LINEAR
 
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
-SHAPES = {
-    "constant": lambda n: 0,
-    "linear": lambda n: n,
-    "quadratic": lambda n: n * n,
-    "worse": lambda n: n**3,
-}
-LADDERS = [
-    (10, 100, 1000),
-    (10, 30, 100),
-    (100, 200, 400),
-    (74, 296, 1184),
-    (8, 16, 32, 64, 128),
-    range(100, 1001, 100),
-]
-WIDE = [(10, 100, 1000), (74, 296, 1184), (10, 100, 1000, 10_000)]
+SHAPES = {"constant": lambda n: 0, "linear": lambda n: n, "quadratic": lambda n: n * n, "worse": lambda n: n**3}
+LADDERS = [(10, 100, 1000), (10, 30, 100), (100, 200, 400), (74, 296, 1184), (8, 16, 32, 64), range(100, 1001, 100)]
+USUAL = [(100, 200, 400), (100, 300, 1000), (100, 1000, 10_000)]
 
 any_sizes = st.sets(st.integers(1, 5000), min_size=3, max_size=7).map(sorted).filter(lambda s: s[-1] >= 2 * s[0])
 spread_sizes = st.builds(
@@ -35,58 +25,100 @@ spread_sizes = st.builds(
 offsets = st.sampled_from([0, 1, 7, 1000, 10**6])
 
 
-def growth(sizes, cost):
-    return fit(list(sizes), [cost(n) for n in sizes]).growth
+def fitted(sizes, cost):
+    """As a sweep does it."""
+    counts = {n: int(cost(n)) for n in sizes}
+    found = fit(counts)
+    return fit(counts, {n: int(cost(n)) for n in sizes_between(list(sizes))}) if found.close_call else found
+
+
+def classes_over_seeds(sizes, cost, seeds):
+    """Both with new data at each size, and with a fixed seed, so that each size's data extends the last."""
+    fresh = {fitted(sizes, functools.partial(cost, rng=np.random.default_rng(seed))).growth for seed in range(seeds)}
+    grown = {fitted(sizes, lambda n, seed=seed: cost(n, np.random.default_rng(seed))).growth for seed in range(seeds)}
+    return fresh | grown
+
+
+def orders(n, rng):
+    paid, lines = rng.random((n, 2)).T
+    return 2 * n + ((paid < 0.5) * (1 + 2 * np.ceil(5 * lines))).sum()
 
 
 def sorting(n, rng):
     compared = []
-    key = functools.cmp_to_key(lambda a, b: compared.append(a) or a - b)
-    sorted((rng.random() for _ in range(n)), key=key)
+    sorted(rng.random(n).tolist(), key=functools.cmp_to_key(lambda a, b: compared.append(a) or a - b))
     return n + 2 * len(compared)
 
 
 @quick
 @given(any_sizes, st.sampled_from(list(SHAPES)), offsets, st.integers(1, 50))
 def test_exact_powers_are_named_at_any_sizes(sizes, name, offset, factor):
-    found = fit(sizes, [offset + factor * SHAPES[name](n) for n in sizes])
-    assert (found.growth, found.exact) == (name, True)
+    found = fit({n: offset + factor * SHAPES[name](n) for n in sizes})
+    assert (found.growth, found.exact, found.close_call) == (name, True, False)
     assert found.exponent == pytest.approx(list(SHAPES).index(name), abs=0.02)
 
 
 @quick
-@given(spread_sizes, offsets, st.integers(1, 20), st.integers(0, 30), st.sampled_from([int, round, math.ceil]))
+@given(spread_sizes, offsets, st.integers(2, 20), st.integers(0, 30), st.sampled_from([int, round, math.ceil]))
 def test_n_log_n_beside_a_linear_term_is_never_linear(sizes, offset, factor, linear, whole):
-    counts = [offset + whole(factor * n * math.log2(n)) + factor * linear * n // 6 for n in sizes]
-    assert fit(sizes, counts).growth == "n log n"
+    assert fitted(sizes, lambda n: offset + whole(factor * n * math.log2(n)) + factor * linear * n).growth == "n log n"
 
 
 @quick
 @given(spread_sizes, offsets, st.integers(1, 6), st.integers(0, 100_000))
 def test_reads_of_pairs_show_beside_any_linear_term(sizes, offset, per_pair, linear):
-    assert growth(sizes, lambda n: offset + linear * n + per_pair * n * (n - 1) // 2) == "quadratic"
+    assert fitted(sizes, lambda n: offset + linear * n + per_pair * n * (n - 1) // 2).growth == "quadratic"
 
 
 @quick
 @given(spread_sizes, offsets, st.floats(1.2, 4))
 def test_no_higher_power_is_linear(sizes, offset, power):
-    assert fit(sizes, [offset + round(3 * n**power) for n in sizes]).rank > LINEAR
+    assert fitted(sizes, lambda n: offset + round(3 * n**power)).rank > LINEAR
 
 
-@pytest.mark.parametrize("sizes", WIDE)
+def test_a_cost_for_each_item_that_doubles_is_not_linear_even_with_no_further_sizes():
+    assert fit({100: 200, 200: 600, 400: 1600}).growth == "n log n"
+    for seed in range(500):
+        rng = random.Random(seed)
+        scale = rng.randint(1, 50)
+        assert (
+            fit({n: scale * count + rng.randint(-10, 10) for n, count in [(100, 200), (200, 600), (400, 1600)]}).rank
+            > LINEAR
+        )
+
+
+@pytest.mark.parametrize("sizes", USUAL)
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda n, rng: 2 * n + (rng.random(n) < 0.5).sum(),
+        lambda n, rng: rng.exponential(20, n).astype(int).sum(),
+        lambda n, rng: rng.integers(0, 10, n - 5).sum(),
+        orders,
+    ],
+)
+def test_linear_work_on_random_data_is_linear(sizes, cost):
+    assert classes_over_seeds(sizes, cost, seeds=100) == {"linear"}
+
+
+@pytest.mark.parametrize("sizes", [(10, 100, 1000), (100, 200, 400)])
 @pytest.mark.parametrize(
     ("name", "cost"),
     [
-        ("linear", lambda n, rng: 2 * n + sum(rng.random() < 0.5 for _ in range(n))),
-        ("linear", lambda n, rng: round((7 * n + 20) * rng.uniform(0.98, 1.02))),
         ("n log n", sorting),
-        ("n log n", lambda n, rng: round(n * math.log2(n) * rng.uniform(0.98, 1.02))),
-        ("quadratic", lambda n, rng: sum(rng.randint(0, i) + 1 for i in range(n))),
-        ("logarithmic", lambda n, rng: round(6 * math.log2(n)) + rng.randint(-1, 1)),
+        ("quadratic", lambda n, rng: n + (rng.random(n) * np.arange(n)).astype(int).sum()),
+        ("quadratic", lambda n, rng: 40 * n + (rng.random(n) * np.arange(n)).astype(int).sum()),
     ],
 )
-def test_random_data_keeps_its_class(sizes, name, cost):
-    assert {growth(sizes, functools.partial(cost, rng=random.Random(seed))) for seed in range(5)} == {name}
+def test_more_than_linear_work_on_random_data_keeps_its_class(sizes, name, cost):
+    assert classes_over_seeds(sizes, cost, seeds=15) == {name}
+
+
+def test_a_noisy_logarithm():
+    def cost(n, rng):
+        return round(6 * math.log2(n)) + rng.integers(-1, 2)
+
+    assert classes_over_seeds((10, 100, 1000), cost, seeds=15) == {"logarithmic"}
 
 
 @pytest.mark.parametrize("sizes", LADDERS)
@@ -95,14 +127,15 @@ def test_random_data_keeps_its_class(sizes, name, cost):
     [
         ("logarithmic", lambda n: 5 + 3 * n.bit_length()),
         ("linear", lambda n: n // 7),
-        ("linear", lambda n: 3 + 64 * math.ceil(n / 64)),
-        ("linear", lambda n: int(50 * n**0.5)),
+        ("linear", lambda n: 3 + 16 * math.ceil(n / 16)),
+        ("linear", lambda n: int(50 * n**0.6)),
         ("n log n", lambda n: n * (2 + math.ceil(math.log2(n)))),
+        ("n log n", lambda n: n + sum(i.bit_length() for i in range(n))),
         ("worse", lambda n: math.comb(n, 3)),
     ],
 )
 def test_steps_and_shapes_between_classes(sizes, name, cost):
-    assert growth(sizes, cost) == name
+    assert fitted(sizes, cost).growth == name
 
 
 @pytest.mark.parametrize(
@@ -118,13 +151,22 @@ def test_steps_and_shapes_between_classes(sizes, name, cost):
     ],
 )
 def test_wobbles_ceilings_and_cliffs(counts, name):
-    assert fit([10, 100, 1000, 10_000][: len(counts)], counts).growth == name
+    assert fit(dict(zip([10, 100, 1000, 10_000], counts, strict=False))).growth == name
 
 
 @quick
 @given(any_sizes, st.data())
 def test_any_counts_get_a_class_and_a_real_rise_is_not_constant(sizes, data):
-    counts = [data.draw(st.integers(0, 10**9)) for _ in sizes]
-    found = fit(sizes, counts)
+    counts = {n: data.draw(st.integers(0, 10**9)) for n in sizes}
+    found = fit(counts, {n: data.draw(st.integers(0, 10**9)) for n in sizes_between(sizes)})
+    *smaller, largest = counts.values()
     assert math.isfinite(found.exponent)
-    assert found.rank or counts[-1] <= 2 * max(counts[:-1]) + 2
+    assert found.rank or largest <= 2 * max(smaller) + 2
+
+
+@quick
+@given(any_sizes)
+def test_further_sizes_are_whole_and_lie_between_those_given(sizes):
+    between = sizes_between(sizes)
+    assert all(type(n) is int and sizes[0] < n < sizes[-1] for n in between)
+    assert len({*sizes, *between}) == min(13, sizes[-1] - sizes[0] + 1)

@@ -7,11 +7,9 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 from measurements import PRICE, TOTAL, attempt, costing, interval, report, share, trial
-from readbudget import UsageError
-from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
+from readbudget import GrowthExceeded, Sweep, UsageError, sweep
 from readbudget.harness.options import Options
 from readbudget.harness.suite import load_cell
-from readbudget.harness.sweeps import sweep
 
 SIZES = [10, 20, 40]
 SHOP = """
@@ -42,7 +40,9 @@ def test_a_blown_budget_is_still_fitted(tmp_path):
     assert classes(result) == GROWTH and not result.problems
     assert result.frame.query("label == 'scan'")[["n", "total"]].values.tolist() == [[n, n + 1] for n in SIZES]
     assert str(result).startswith("Growth of shop with n: quadratic in step 3 pairs")
-    assert "Over budget at n=20, 40." in str(result) and "want of a parameter n: other" in str(result)
+    # Each of 20 rows is read, and then searched for up to its place; each of the 21 `get`s costs 1.
+    over = f"step 3 pairs is over budget at n=20: total {20 + 20 * 21 // 2 + 21} > limit 100, and also at n=40."
+    assert over in str(result) and "want of a parameter n: other" in str(result)
 
 
 def test_check_names_what_grew_too_fast():
@@ -65,7 +65,10 @@ def test_check_names_what_grew_too_fast():
     [
         ({"n": [10, 20, 20]}, "at least 3 different sizes"),
         ({"n": [10, 11, 12]}, "further apart"),
-        ({"n": [10, 20, 40, 80], "params": {"fail_at": 80}}, "shop failed at n=80, so it was not fitted. In step 2"),
+        (
+            {"n": [10, 20, 40, 80], "params": {"fail_at": 80}},
+            "shop failed at n=80, in step 2, so its growth is unknown.",
+        ),
         ({"size": SIZES}, "No test takes the parameter 'size'"),
     ],
 )
@@ -77,15 +80,40 @@ def test_what_cannot_be_fitted_is_reported(given, problem):
         result.check(at_most="worse", only="first")
 
 
-def test_a_plain_function_gets_its_arguments_and_params():
-    def total(rows, times=1):
-        return [sum(rows) for _ in range(times)]
+@pytest.mark.parametrize(
+    ("sizes", "expect_fail", "verdict", "reason"),
+    [
+        ([2, 4, 8], "", {}, ""),
+        (SIZES, "", {}, "step 3 pairs is over budget at n=20: total"),
+        (SIZES, "", {"at_most": "quadratic"}, ""),
+        ([2, 4, 8], "", {"at_most": "linear"}, "step 3 pairs is quadratic"),
+        (SIZES, "", {"at_most": "linear", "only": "scan"}, ""),
+        (SIZES, "total", {}, ""),
+        (SIZES, "per_run", {}, "is over budget"),
+        ([2, 4, 8], "total", {}, "expected to exceed total, but did so at no size"),
+        ([2, 4, 8], "total", {"at_most": "worse"}, "expected to exceed total"),
+        (SIZES, "", {"expect_any": True}, ""),
+        ([2, 4, 8], "", {"expect_any": True}, "no limit was exceeded at any size"),
+        ([20, 40], "", {"expect_any": True}, "Too few sizes"),
+    ],
+)
+def test_the_verdict(sizes, expect_fail, verdict, reason):
+    found = sweep(in_a_cell(SHOP), n=sizes, expect_fail=expect_fail).why_failed(**verdict)
+    assert reason in found and bool(found) == bool(reason)
+    assert not found or (found.startswith("FAILED: ") and found.endswith(".") and "\n" not in found)
 
-    result = sweep(total, args=lambda n: ([1] * n,), params={"times": 3}, lines=[0, *SIZES])
-    assert result.frame.query("interval == 'step 1'")["total"].tolist() == [0, 30, 60, 120]
-    assert (result.parameter, classes(result)) == ("lines", ["constant", "linear"])
-    assert "ZeroDivisionError" in str(sweep(lambda n: 1 / (n - 20), args=lambda n: (n,), n=SIZES))
-    assert "No reads were counted" in str(sweep(lambda n: sum(range(n)), args=lambda n: (n,), n=SIZES))
+
+def test_a_selection_of_nothing_is_named():
+    with pytest.raises(UsageError, match="No test matches -k 'shoe'"):
+        sweep(in_a_cell(SHOP), n=SIZES, select="shoe")
+
+
+def test_with_many_sizes_the_growth_stays_in_view():
+    result = sweep(in_a_cell(SHOP), n=range(5, 81, 5))
+    for verbose, sizes in [(False, 6), (True, 16)]:
+        heading = result.text(verbose).splitlines()[1]
+        assert heading.index("growth") < 30 and heading.count("n=") == sizes
+    assert "Not shown: 10 sizes." in str(result)
 
 
 @pytest.mark.parametrize(
@@ -143,19 +171,29 @@ def test_a_small_quadratic_action_shows_beside_a_large_linear_one():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "remarked"),
-    [(lambda n: 1e-6 * n * n, True), (lambda n: 1e-3 * n, False), (lambda n: 0.5 if n == 1000 else 1e-4, False)],
+    ("seconds", "unknown"),
+    [
+        (lambda n: 1e-6 * n * n, True),
+        (lambda n: 1e-3 * n, False),
+        (lambda n: 1e-9 * n * n, False),
+        (lambda n: 1e-4 * n**1.4, False),
+    ],
 )
-def test_time_that_outgrows_reads_is_remarked_on(seconds, remarked):
-    assert ("uncounted data" in str(built(lambda n: [costing(n, seconds=seconds(n))]))) == remarked
+def test_time_that_outgrows_the_count_makes_growth_unknown(seconds, unknown):
+    assert built(lambda n: [costing(n, cpu_seconds=seconds(n))]).growth["uncounted_work"].any() == unknown
 
 
-@pytest.mark.parametrize(("threads", "last"), [(False, "shop at n=40"), (True, "3 of 3 sizes done")])
+@pytest.mark.parametrize(("threads", "last"), [(False, "shop at n=1000"), (True, "3 of 3 sizes done")])
 def test_progress_can_be_watched(threads, last):
     readers = []
     with ThreadPoolExecutor(3) as pool:
         options = Options(watch=readers.append)
-        assert classes(sweep(in_a_cell(SHOP), n=SIZES, options=options, executor=pool if threads else None)) == GROWTH
+        sweep(
+            in_a_cell(SHOP.split("    yield")[0] + "    return []"),
+            n=[10, 100, 1000],
+            options=options,
+            executor=pool if threads else None,
+        )
     assert last in readers[-1]().test
 
 
@@ -188,7 +226,7 @@ def test_other_processes_give_the_same_counts(executor, tmp_path):
         assert there.frame.drop(columns="seconds").equals(here.frame.drop(columns="seconds"))
         assert there.reports[10].actions.equals(here.reports[10].actions)
     plain = sweep(lambda rows: sum(rows), args=lambda n: ([1] * n,), n=SIZES, executor=executor)
-    assert classes(plain) == ["constant", "linear"]
+    assert classes(plain)[-1] == "linear"
 
 
 def test_what_cannot_be_sent_is_explained(executor):

@@ -1,7 +1,10 @@
+import functools
+import itertools
+
 import numpy as np
 import pytest
 
-from readbudget import Abort, UsageError, cell, computed, effect, handler, patterntest, run, step
+from readbudget import Abort, ConflictError, UsageError, cell, computed, effect, handler, patterntest, run, step
 from support import failures, passing, report_of, rows, totals
 
 
@@ -26,24 +29,6 @@ def test_what_is_no_script_fails_with_its_cause(body, words):
     report = report_of(body)
     assert not report.passed
     assert words in str(report)
-
-
-def test_a_forgotten_yield_is_an_error():
-    def test():
-        yield step.settle()
-        step.assertion(lambda: False)
-
-    assert "would never run" in str(report_of(test))
-
-
-@pytest.mark.parametrize("returned", [True, False])
-def test_a_step_that_a_generator_makes_and_never_yields_is_an_error(returned):
-    def test():
-        yield step.settle()
-        forgotten = [step.assertion(lambda: False, label="forgotten")]
-        return forgotten if returned else None
-
-    assert "never yielded: <step.assertion forgotten>" in str(report_of(test))
 
 
 def test_a_declaration_set_as_a_global_by_the_test_is_an_error():
@@ -82,6 +67,70 @@ def test_what_an_assertion_may_return(assertion, passes):
     assert report_of(lambda: [step.assertion(assertion())]).passed == passes
 
 
+def returns_what_is_missing(chosen=None):
+    return chosen and chosen["name"] == "bob"
+
+
+def leaves_early(done=True):
+    if done:
+        return
+    return False
+
+
+def delegates():
+    return falls_off_the_end()
+
+
+def forgot_assert(count=1):
+    count == 2  # noqa: B015
+
+
+def forgot_assert_in_a_loop(counts=(1,)):
+    for count in counts:
+        count and count in (2, 3), "a message"  # noqa: B018
+    assert counts
+
+
+def forgot_assert_before_all(counts=(1,)):
+    all(count == 2 for count in counts)
+
+
+def compares_to_see_it_raise():
+    with pytest.raises(TypeError):
+        1 < "a"  # noqa: B015
+    try:
+        [] in {1}  # noqa: B015
+    except TypeError:
+        return True
+
+
+def compares_only_to_decide(counts=(1,)):
+    def unused():
+        counts == 2  # noqa: B015
+
+    counts == () and unused()
+    assert counts != 2
+
+
+@pytest.mark.parametrize(
+    ("assertion", "kinds"),
+    [
+        (returns_what_is_missing, ["assertion"]),
+        (functools.partial(returns_what_is_missing, {}), ["assertion"]),
+        (lambda: falls_off_the_end(), ["assertion"]),
+        (leaves_early, []),
+        (delegates, []),
+        (forgot_assert, ["error"]),
+        (forgot_assert_in_a_loop, ["error"]),
+        (functools.partial(forgot_assert_before_all), ["error"]),
+        (compares_to_see_it_raise, []),
+        (compares_only_to_decide, []),
+    ],
+)
+def test_an_assertion_must_answer_true_or_not_answer(assertion, kinds):
+    assert report_of(lambda: [step.assertion(assertion)]).failures["kind"].tolist() == kinds
+
+
 def test_a_failed_assertion_shows_its_source_and_what_it_read():
     def test():
         order = cell({"qty": 3})
@@ -109,6 +158,51 @@ def test_raises(raised, expected, kinds):
             raise raised
 
     assert report_of(lambda: [step.action(handler(body), raises=expected)]).failures["kind"].tolist() == kinds
+
+
+def raising(error):
+    def body():
+        raise error
+
+    return handler(body)
+
+
+@pytest.mark.parametrize(
+    ("sent", "options", "kinds"),
+    [
+        (handler(lambda: None), {"conflicts": 2}, []),
+        (handler(lambda: None), {"conflicts": 99, "raises": ConflictError}, []),
+        (handler(lambda: None, preflight=lambda: False), {"conflicts": 1, "skip": True}, []),
+        (handler(lambda: None, preflight=lambda: False), {"conflicts": 1}, ["error"]),
+        (raising(Abort), {"conflicts": 1}, ["error"]),
+        (raising(KeyError), {"conflicts": 1, "raises": Exception}, ["error"]),
+        (raising(KeyError), {"conflicts": 1}, ["error"]),  # the KeyError alone
+    ],
+)
+def test_conflicts_must_be_used_up(sent, options, kinds):
+    assert report_of(lambda: [step.action(sent, **options)]).failures["kind"].tolist() == kinds
+
+
+@pytest.mark.parametrize("weight", ["none", "attempts", "accesses"])
+def test_a_test_that_yields_for_ever_is_stopped(monkeypatch, weight):
+    monkeypatch.setattr("readbudget.harness.driving._LEAST_ATTEMPTS", 40_000)
+
+    def test():
+        count, numbers = cell(0), cell([1] * 5000)
+        for _ in range(50 * (weight == "attempts")):
+            effect(count.get)
+        edit = handler(lambda number: count.set(sum(numbers.get()) if weight == "accesses" else number))
+        for number in itertools.count():
+            yield step.action(edit, number)
+
+    report = report_of(test, max_attempts=40_000)
+    steps = {"none": 40_000 // 20, "attempts": 1000, "accesses": 1000 + 40_000 * 25 // 5001}[weight]
+    assert failures(report) == [(f"step {steps + 1}", "incomplete")]
+    assert f"still making steps after {steps:,}" in str(report)
+
+
+def test_a_list_of_steps_that_never_ends_is_stopped():
+    assert "still making steps after 100,000" in str(report_of(lambda: [step.settle() for _ in itertools.count()]))
 
 
 def test_raises_does_not_excuse_the_events_that_follow():

@@ -3,10 +3,12 @@
 import textwrap
 from collections.abc import Callable
 
+from readbudget.harness.syntax import discarded_comparison
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.actions import user_code
-from readbudget.measurement.model import Problem
-from readbudget.reactive.engine.answers import is_boolean, refuse_unrun
+from readbudget.measurement.model import Problem, source_label
+from readbudget.measurement.names import safe_text
+from readbudget.reactive.engine.answers import NO_ANSWER, answer_of, is_boolean
 from readbudget.reactive.engine.graph import Reaction, end_owned
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
@@ -19,7 +21,7 @@ _MOST_SOURCE_LINES = 8
 
 def check(engine: Engine, fn: Callable[[], object]) -> Problem | None:
     attempt = Transaction(engine, engine.actions.of(fn, "assertion"))
-    attempt.run(lambda: refuse_unrun(fn()))
+    attempt.run(lambda: answer_of(fn))
     problem = _problem(attempt, fn)
     end_owned(attempt)
     return problem
@@ -31,7 +33,14 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
         message = f"The assertion raised {describe(error, actions.cell)}{_values_read(attempt)}"
         return Problem("assertion" if isinstance(error, AssertionError) else "error", message)
     code = user_code(fn)
-    if (is_boolean(answer) and answer) or (answer is None and code is not None and code.co_name != "<lambda>"):
+    if code is not None and (line := discarded_comparison(code, code.co_filename)):
+        place = source_label(actions.described(attempt.action).file, line)
+        return Problem("error", f"The assertion discards a comparison at {place}. Put `assert` or `return` before it.")
+    if answer is NO_ANSWER:
+        if code is not None and code.co_name != "<lambda>":
+            return None
+        answer = None
+    if is_boolean(answer) and answer:
         return None
     if is_boolean(answer):
         headline = "The assertion is false"
@@ -42,7 +51,9 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
     action = actions.described(attempt.action)
     lines = textwrap.dedent(action.code).splitlines()[:_MOST_SOURCE_LINES]
     source = "".join(f"\n    {line}" for line in lines)
-    return Problem("assertion", f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}")
+    return Problem(
+        "assertion", safe_text(f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}")
+    )
 
 
 def _values_read(attempt: Transaction) -> str:

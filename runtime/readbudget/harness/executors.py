@@ -26,7 +26,7 @@ RunAtSize = Callable[[float, Options], Report]
 _TURN = threading.Lock()
 
 
-def run_on(executor: Any, run: RunAtSize, sizes: list[float], options: Options) -> dict[float, Report]:
+def run_on(executor: Any, run: RunAtSize, sizes: list[float], smallest: float, options: Options) -> dict[float, Report]:
     if hasattr(executor, "get_executor"):  # a Dask client
         executor = executor.get_executor()
     if isinstance(executor, type) or not hasattr(executor, "submit"):
@@ -40,7 +40,7 @@ def run_on(executor: Any, run: RunAtSize, sizes: list[float], options: Options) 
     with contextlib.ExitStack() as leaving:
         futures = {}
         for size in reversed(sizes):  # the longest first
-            future = executor.submit(_work_at, parcel, size)
+            future = executor.submit(_work_at, parcel, size, smallest)
             leaving.callback(future.cancel)
             futures[future] = size
         for future in as_completed(futures):
@@ -74,7 +74,8 @@ def _pickled(work: object) -> bytes:
     return parcel.getvalue()
 
 
-def _work_at(parcel: bytes | tuple[RunAtSize, Options], size: float) -> Report:
+def _work_at(parcel: bytes | tuple[RunAtSize, Options], size: float, smallest: float) -> Report:
     with _TURN:
         run, options = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
+        run(smallest, options)  # the warm-up, since this worker may be new
         return run(size, options)

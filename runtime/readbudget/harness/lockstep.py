@@ -6,6 +6,7 @@ from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.errors import DeclarationError
 from readbudget.harness.steps import Step
 from readbudget.measurement.model import Interval, Limits, Problem
+from readbudget.measurement.names import safe_text
 from readbudget.reactive.store import ABSENT, preview
 
 
@@ -73,6 +74,6 @@ def _check_agreement(name: str, steps: dict[str, Any], opted_in: bool) -> None:
         else:
             continue
         raise DeclarationError(
-            f"The participants disagree on {name}: {difference}. "
+            f"The participants disagree on {name}: {safe_text(difference)}. "
             "Give them all the same steps, and use `by=` for a step that only one takes."
         )

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import opcode
 import sys
-from collections.abc import Callable, Mapping
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
-from readbudget.measurement.model import IntervalKind
+from readbudget.harness.syntax import result_is_dropped
+from readbudget.harness.unrun import LEDGER
+from readbudget.measurement.model import IntervalKind, Problem
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
 from readbudget.reactive.patterns.ui import as_ui
 
-_CACHE, _POP_TOP = opcode.opmap["CACHE"], opcode.opmap["POP_TOP"]
+_Raises = type[BaseException] | tuple[type[BaseException], ...] | None
 
 
 class StepOptions(TypedDict, total=False):
@@ -34,7 +35,7 @@ class Step:
 
     kind: IntervalKind
     label: str
-    subject: Any  # the handler, the assertion's function or the UI
+    subject: Any  # the handler, the function or the UI
     skip: bool = False
     by: object = None
     budgets: dict[str, object] | None = None  # by spelling, and validated only when the step is reached
@@ -42,14 +43,14 @@ class Step:
     kwargs: dict[str, Any] | None = None
     raises: tuple[type[BaseException], ...] = ()
     conflicts: int = 0
+    libraries: bool | Sequence[str] = False
     site: Site = NOWHERE
 
     def __repr__(self) -> str:
         return f"<step.{self.kind} {self.label}>"
 
-
-UNYIELDED: ContextVar[dict[int, Step] | None] = ContextVar("readbudget_unyielded", default=None)
-"""By id, the steps that the running test has made and not yet given to the harness."""
+    def did_not_raise(self, name: str) -> Problem:
+        return Problem("assertion", f"`{name}` did not raise {' or '.join(kind.__name__ for kind in self.raises)}.")
 
 
 class step:
@@ -61,7 +62,7 @@ class step:
         /,
         *args: object,
         kwargs: Mapping[str, object] | None = None,
-        raises: type[BaseException] | tuple[type[BaseException], ...] | None = None,
+        raises: _Raises = None,
         conflicts: int = 0,
         **options: Unpack[StepOptions],
     ) -> Step:
@@ -72,15 +73,12 @@ class step:
             raise TypeError(f"conflicts must be a whole number from 0, not {conflicts!r}.")
         made = _step("action", handler, handler.name, options)
         made.args, made.kwargs, made.conflicts = args, dict(kwargs) if kwargs else None, conflicts
-        if raises is not None:
-            kinds = made.raises = raises if isinstance(raises, tuple) else (raises,)
-            if not kinds or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
-                raise TypeError(f"raises must be an exception class, or a tuple of them, not {raises!r}.")
+        made.raises = _exception_classes(raises)
         return made
 
     @staticmethod
     def assertion(fn: Callable[[], object], /, **options: Unpack[StepOptions]) -> Step:
-        """Run `fn` once. It passes by returning True or, if it is a `def`, by not raising."""
+        """Run `fn` once. It passes by returning True or, if it is a `def` that returns no answer, by not raising."""
         check_function(fn, "`step.assertion()`")
         return _step("assertion", fn, getattr(innermost(fn), "__name__", ""), options)
 
@@ -101,17 +99,26 @@ def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, 
     made = Step(kind, kind if name in ("", "<lambda>") else name, subject)
     if options:
         _apply(options, made)
-    if _result_is_dropped():
+    made.label = safe_name(made.label)
+    maker = sys._getframe(2)
+    if result_is_dropped(maker):
         raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
-    if (unyielded := UNYIELDED.get()) is not None:
-        unyielded[id(made)] = made
+    if (ledger := LEDGER.get()) is not None:
+        ledger.made(made, maker)
     return made
+
+
+def _exception_classes(raises: _Raises) -> tuple[type[BaseException], ...]:
+    kinds = () if raises is None else raises if isinstance(raises, tuple) else (raises,)
+    if raises == () or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+        raise TypeError(f"raises must be an exception class, or a tuple of them, not {raises!r}.")
+    return kinds
 
 
 def _apply(options: Mapping[str, Any], made: Step) -> None:
     if unknown := options.keys() - StepOptions.__annotations__.keys():
         hint = name_hint(min(unknown), ("skip", "read_budget", "label", "by"), "options")
-        arguments = " Keyword arguments for the handler go in `kwargs={...}`." if made.kind == "action" else ""
+        arguments = " Its function's keyword arguments go in `kwargs={...}`." * (made.kind in ("action", "call"))
         raise TypeError(f"`step.{made.kind}()` has no option {min(unknown)!r}. {hint}{arguments}")
     label, skip = options.get("label"), options.get("skip", False)
     if label is not None and (not isinstance(label, str) or not label):
@@ -120,12 +127,3 @@ def _apply(options: Mapping[str, Any], made: Step) -> None:
         raise TypeError("skip must be True or False, not a function.")
     made.label, made.skip, made.by = label or made.label, bool(skip), options.get("by")
     made.budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}
-
-
-def _result_is_dropped() -> bool:
-    """Whether the step is being made by a statement of its own, as when `yield` is forgotten."""
-    frame = sys._getframe(3)
-    code, offset = frame.f_code.co_code, frame.f_lasti + 2
-    while code[offset] == _CACHE:
-        offset += 2
-    return code[offset] == _POP_TOP

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
+import gc
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
+from time import process_time
 from typing import TYPE_CHECKING, Any
 
+from readbudget.analysis.growth.fit import sizes_between
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.measuring import measure
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.progress import with_progress
-from readbudget.harness.running import load, params_for, run_suite
+from readbudget.harness.running import check_selection, load, params_for, run_suite
 from readbudget.harness.suite import Suite
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
@@ -26,7 +30,9 @@ if TYPE_CHECKING:
 
     from readbudget.harness.executors import RunAtSize
 
+Libraries = bool | list[str]
 MOST_SIZES = 1000
+_RERUNS = 2  # that must each agree before CPU time is believed
 
 _OPTIONS = {field.name for field in dataclasses.fields(Options)}
 
@@ -35,6 +41,7 @@ def sweep(
     target: str | os.PathLike[str] | Suite | Callable[..., object],
     *,
     args: Callable[[Any], tuple[object, ...]] | None = None,
+    libraries: Libraries = True,
     executor: Executor | None = None,
     options: Options | None = None,
     **one_parameter: Any,
@@ -42,7 +49,8 @@ def sweep(
     """Run at each size of one parameter, as in `n=[10, 100, 1000]`, and fit how each interval's total grows.
 
     `target` is a path, a `@patterntest` function, or a plain function with `args=lambda n: (...)` to build its
-    arguments. `params=` and the other options of `run` apply at every size. Failures are in the result.
+    arguments. `libraries=` is as for `measure`. `params=` and the other options of `run` apply at every size.
+    Failures are in the result.
     """
     # A test's parameter may share an option's name, as `lines=[10, 100]` does.
     settings = {name: value for name, value in one_parameter.items() if name in _OPTIONS and not _is_series(value)}
@@ -53,7 +61,7 @@ def sweep(
     [(name, values)] = given.items()
     settings = {name: value for name, value in settings.items() if value is not None}
     with with_progress(dataclasses.replace(options or Options(), **settings)) as watched:
-        return sweep_over(target, name, values, watched, args, executor)
+        return sweep_over(target, name, values, watched, args, executor, libraries)
 
 
 def sweep_over(
@@ -63,18 +71,62 @@ def sweep_over(
     options: Options,
     args: Callable[[Any], object] | None = None,
     executor: Executor | None = None,
+    libraries: Libraries = True,
 ) -> Sweep:
     """`sweep`, for a parameter whose name is text, and so may be anything."""
     sizes = _sizes(name, values)
     options = dataclasses.replace(options, accounting=True)
     if name in options.params:
         raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
-    run = _run_at_size(target, args, name, options)
-    if executor is None:
-        return Sweep(name, {size: run(size, _watched(options, f"{name}={size}")) for size in sizes})
-    from readbudget.harness.executors import run_on  # executors and cloudpickle are slow to import
+    smallest = next(filter(None, sizes), 0)
+    with contextlib.nullcontext():
+        run = _run_at_size(target, args, name, options, libraries)
+        if executor is None:
+            run(smallest, _watched(options, f"{name}={smallest}"))  # a warm-up, which fills first-use caches
 
-    return Sweep(name, run_on(executor, run, sizes, options))
+        def reports_at(sizes: list[float], run: RunAtSize = run) -> dict[float, Report]:
+            if executor is None:
+                return {size: run(size, _watched(options, f"{name}={size}")) for size in sizes}
+            from readbudget.harness.executors import run_on  # executors and cloudpickle are slow to import
+
+            return run_on(executor, run, sizes, smallest, options)
+
+        result = Sweep(name, reports_at(sizes))
+        check_selection(result.reports[sizes[0]], options.select)
+        for _ in range(_RERUNS):
+            if any(each.uncounted_work for each in result.series):
+                rerun = Sweep(name, reports_at(sizes, functools.partial(_without_collecting, run)))
+                result = _keeping_times_confirmed_by(rerun, result)
+        if any(each.fit and each.fit.close_call for each in result.series):
+            between = sizes_between([size for size in sizes if size > 0])
+            result = Sweep(name, result.reports, reports_at(between, functools.partial(_if_possible, run)))
+    return result
+
+
+def _without_collecting(run: RunAtSize, size: float, options: Options) -> Report:
+    """A garbage collection takes time that grows with all the data in the process, and not with the work."""
+    with contextlib.ExitStack() as leaving:
+        if gc.isenabled():
+            leaving.callback(gc.enable)
+            gc.disable()
+        return run(size, options)
+
+
+def _keeping_times_confirmed_by(rerun: Sweep, result: Sweep) -> Sweep:
+    confirmed = {each.title(with_test=True) for each in rerun.series if each.uncounted_work}
+    for each in result.series:
+        if each.uncounted_work and each.title(with_test=True) not in confirmed:
+            for point in each.points.values():
+                point.interval.cpu_seconds = 0.0
+    return Sweep(result.parameter, result.reports)
+
+
+def _if_possible(run: RunAtSize, size: float, options: Options) -> Report:
+    """For a size that the user did not ask for, and that their `args` may have no data for."""
+    try:
+        return run(size, options)
+    except Exception:
+        return Report.merge([])
 
 
 def _is_series(value: object) -> bool:
@@ -97,13 +149,15 @@ def _sizes(name: str, values: Any) -> list[float]:
     return sorted(set(sizes))
 
 
-def _run_at_size(target: object, args: Callable[[Any], object] | None, name: str, options: Options) -> RunAtSize:
+def _run_at_size(
+    target: object, args: Callable[[Any], object] | None, name: str, options: Options, libraries: Libraries
+) -> RunAtSize:
     if callable(target) and not isinstance(target, PatternTest):
         if not callable(args):
             raise UsageError(
                 f"To sweep a plain function, say how to build its data: args=lambda {name}: (make_rows({name}),)."
             )
-        return functools.partial(_measure_at, target, args)
+        return functools.partial(_measure_at, target, args, libraries)
     if not isinstance(target, Suite | PatternTest | str | os.PathLike):
         raise UsageError(f"`sweep()` takes a path, a @patterntest function or a plain function, not {preview(target)}.")
     if args is not None:
@@ -115,20 +169,24 @@ def _run_at_size(target: object, args: Callable[[Any], object] | None, name: str
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
         blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])
         suite = dataclasses.replace(suite, tests=swept, blank=blank)
-    return functools.partial(_test_at, suite, name)
+    return functools.partial(_test_at, suite, name, libraries)
 
 
-def _test_at(suite: Suite, name: str, size: float, options: Options) -> Report:
+def _test_at(suite: Suite, name: str, libraries: Libraries, size: float, options: Options) -> Report:
     return run_suite(suite, dataclasses.replace(options, params={**options.params, name: size}))
 
 
-def _measure_at(fn: Callable[..., object], args: Callable[[Any], object], size: float, options: Options) -> Report:
+def _measure_at(
+    fn: Callable[..., object], args: Callable[[Any], object], libraries: Libraries, size: float, options: Options
+) -> Report:
     if options.watch is not None:
         options.watch(lambda: Progress(getattr(fn, "__name__", "the function"), "", 0))
     built = args(size)
     if not isinstance(built, tuple):
         raise UsageError(f"args must return a tuple of arguments, not a {type(built).__name__}. For one: (rows,).")
+    began = process_time()
     report = measure(fn, *built, kwargs=options.params, lines=options.lines, check=False)
+    report.measurement.tests[0].intervals[-1].cpu_seconds = process_time() - began
     report.value = None  # it may be large, or refuse to be pickled
     return report
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from readbudget.measurement.model import Action, Kind
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, OURS, Site, author_of, file_label, innermost, site_of
 
 
@@ -32,9 +33,9 @@ class Actions:
         self._by_code: dict[Hashable, tuple[int, types.CodeType]] = {}
 
     def at(self, name: str, kind: Kind, site: Site) -> int:
-        action = self._by_site.setdefault((name, kind, site[:2]), len(self.names))
+        action = self._by_site.setdefault((name, kind, site.filename, site.line, site.column), len(self.names))
         if action == len(self.names):
-            self.names.append(name)
+            self.names.append(safe_name(name))
             self.kinds.append(kind)
             self.sites.append(site)
         return action
@@ -57,4 +58,4 @@ class Actions:
     def described(self, action: int) -> Action:
         site = self.sites[action]
         file = file_label(site.filename, self.cell)
-        return Action(self.names[action], self.kinds[action], file, site.line, site.text())
+        return Action(self.names[action], self.kinds[action], file, site.line, site.text(), site.column)

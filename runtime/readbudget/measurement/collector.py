@@ -6,6 +6,7 @@ from time import perf_counter
 
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.model import Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import AttemptLog
 from readbudget.measurement.sites import file_label
 
@@ -23,10 +24,11 @@ class Collector:
         self.test = test
         self.actions = Actions(cell)
         self.participants = test.participants or ("",)
+        test.participants = tuple(map(safe_name, test.participants))
 
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Open an interval. Until `end`, all work is its work."""
-        self.interval = Interval(name, kind, label, list(map(Share, self.participants)))
+        self.interval = Interval(name, kind, label, list(map(Share, self.test.participants or ("",))))
         self.test.intervals.append(self.interval)
         self._began = perf_counter()
         return self.interval

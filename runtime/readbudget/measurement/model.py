@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import OUTCOMES, AttemptLog, Record
 
 Kind = Literal[
@@ -168,7 +169,7 @@ class TestRun:
 
     @property
     def title(self) -> str:
-        return f"{self.name}[{self.variant}]" if self.variant else self.name
+        return safe_name(self.name) + (f"[{safe_name(self.variant)}]" if self.variant else "")
 
 
 @dataclass(slots=True)

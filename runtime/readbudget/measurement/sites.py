@@ -10,6 +10,8 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from readbudget.measurement.names import safe_name
+
 USER, LIBRARY, STANDARD, OURS = range(4)
 """Who wrote a file: the user, an installed package, Python itself, or this project."""
 
@@ -32,6 +34,7 @@ class Site(NamedTuple):
     filename: str
     line: int
     last_line: int
+    column: int = 0  # where a function's code ends, which tells two lambdas on a line apart
 
     def text(self) -> str:
         last = min(self.last_line, self.line + _MOST_LINES - 1)
@@ -92,16 +95,22 @@ def innermost(fn: Any) -> Any:
 
 
 def site_of(code: types.CodeType) -> Site:
-    last = max((end for _, end, _, _ in code.co_positions() if end), default=code.co_firstlineno)
-    return Site(code.co_filename, code.co_firstlineno, last)
+    ends = ((line, column or 0) for _, line, _, column in code.co_positions() if line)
+    return Site(code.co_filename, code.co_firstlineno, *max(ends, default=(code.co_firstlineno, 0)))
+
+
+def is_cell(filename: str) -> bool:
+    """Whether it is the name that IPython, a Jupyter kernel or Colab gives to a cell."""
+    folder, name = os.path.split(filename)
+    return name.startswith(("<ipython-", "ipython-input-")) or os.path.basename(folder).startswith("ipykernel_")
 
 
 def file_label(filename: str, cell: str) -> str:
     """A name that is the same on every machine. It is empty for `cell`, the file name of the cell under test."""
     if filename == cell:
         return ""
-    if filename.startswith("<ipython-") or os.path.basename(os.path.dirname(filename)).startswith("ipykernel_"):
+    if is_cell(filename):
         # Cells have no lasting names or numbers, so one is known by the last thing that it defines.
         defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(linecache.getlines(filename)), re.MULTILINE)
         return f"notebook[{defined[-1]}]" if defined else "notebook"
-    return os.path.basename(filename)
+    return safe_name(os.path.basename(filename))

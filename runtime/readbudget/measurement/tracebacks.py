@@ -8,12 +8,12 @@ from collections.abc import Callable, Container
 from types import TracebackType
 
 from readbudget.measurement.model import source_label
+from readbudget.measurement.names import safe_text
 from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of, file_label, users_lines
 
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000
 _MOST_LINKED = 3  # causes, or members of a group
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
 
 
@@ -37,7 +37,7 @@ def describe_error(
         lines += [f"{relation} {describe(other, depth + 1)}" for relation, other in others if depth < _MOST_LINKED]
         return "\n".join(filter(None, lines))
 
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], describe(error, 0))
+    return safe_text(describe(error, 0))
 
 
 def without_our_frames(error: BaseException, keep: Container[int] = (USER, LIBRARY, STANDARD)) -> BaseException:

@@ -1,50 +1,46 @@
 """Name the growth of some counts: the simplest class that fits as `a + b·f(n)`.
 
-Counts are usually exact, so exact shapes are tried first. Other counts are placed by their *bend*: how much steeper
-they rise over the larger sizes than over the smaller. Neither test depends on `a` or `b`, so no constant hides growth.
-Counts that lie between two classes, by more than noise explains, get the higher.
+Counts are often exact, so exact shapes are tried first. Other counts are above linear if they curve upward beyond their
+noise. Their class then comes from their *bend*: how much steeper they rise over the larger sizes than over the
+smaller. A bend depends on neither `a` nor `b`, so no constant hides growth.
 """
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-CLASSES = ("constant", "logarithmic", "linear", "n log n", "quadratic", "worse")
-CONSTANT, LOGARITHMIC, LINEAR, N_LOG_N, QUADRATIC, WORSE = range(len(CLASSES))
+from readbudget.analysis.growth import noise
+from readbudget.analysis.growth.shapes import (
+    CLASSES,
+    CONSTANT,
+    LINEAR,
+    LOGARITHMIC,
+    N_LOG_N,
+    ROUNDING,
+    SHAPES,
+    WORSE,
+    exact_rank,
+    rank_beside_linear,
+    sags,
+)
+
 MIN_SIZES = 3
 MIN_SPAN = 2  # the largest size over the smallest
 
-_Shape = Callable[[float], float]
-_SHAPES: dict[int, _Shape] = {
-    LOGARITHMIC: math.log,
-    LINEAR: float,
-    N_LOG_N: lambda n: n * math.log(n),
-    QUADRATIC: lambda n: n * n,
-    WORSE: lambda n: n**3,
-}
-_VARIANTS: list[tuple[int, _Shape]] = [
-    (QUADRATIC, lambda n: n * (n - 1)),
-    (WORSE, lambda n: n * n * math.log(n)),
-    (N_LOG_N, lambda n: n * math.ceil(math.log2(n))),
-    (N_LOG_N, lambda n: n * math.floor(math.log2(n))),
-]
-# How far a class reaches towards the next with no noise at all. Lower terms bend a sort more than `n log n` itself.
-_REACH = {LOGARITHMIC: 0.25, LINEAR: 0.0, N_LOG_N: 0.25, QUADRATIC: 0.15}
-_EXACT = 1e-4  # accesses; room for floating point
-_NOISE = 0.02
-_MOST_DOUBT = 0.4  # under a half, so that a toss-up gets the higher class
 _PLATEAU_SPAN = 4
 _JITTER = 2  # accesses
-_LARGEST_BLOCK = 4096
 _LARGEST_EXPONENT = 20.0
+# How far from a class's bend towards the next class's bend counts still belong to it. A toss-up gets the higher class.
+_REACH = 0.4
 
 
 class Fit(NamedTuple):
     rank: int  # an index into CLASSES
     exponent: float  # the `p` of `a + b·n^p`
-    exact: bool  # if not, a higher term that is still as small as noise would go unseen
+    exact: bool  # the counts follow a shape of their class to the access
+    close_call: bool = False  # counts at more sizes could show that a slight curve is noise, or that it is not
 
     @property
     def growth(self) -> str:
@@ -60,73 +56,49 @@ def shortfall(sizes: Sequence[float]) -> str:
     return ""
 
 
-def fit(sizes: Sequence[float], counts: Sequence[int]) -> Fit:
-    """Classify the counts at sizes that have no `shortfall`."""
-    # A cost with a ceiling, such as a page's, is constant once it has stayed there for long enough.
-    plateau = max(1, sum(size * _PLATEAU_SPAN <= sizes[-1] for size in sizes)) - 1
-    if min(counts[min(plateau, len(sizes) - MIN_SIZES) :]) == max(counts):
-        return Fit(CONSTANT, 0.0, True)
-    rank = _exact_rank(sizes, counts)
-    exact = rank is not None
-    if rank is None:
-        rank = CONSTANT if _is_level(counts) else _rough_rank(sizes, counts)
-    return Fit(rank, _exponent(sizes, counts) if rank else 0.0, exact)
+def sizes_between(sizes: Sequence[float]) -> list[float]:
+    """The further sizes that would settle a close call. Each halves the widest gap that is left."""
+    known = list(sizes)
+    whole = all(isinstance(size, int) for size in sizes)
+    while len(known) < noise.ENOUGH_SIZES:
+        gaps = [(low, high) for low, high in pairwise(known) if high - low > 1 or not whole]
+        if not gaps:
+            break
+        low, high = max(gaps, key=lambda gap: gap[1] / gap[0])
+        middle = math.sqrt(low * high)
+        known = sorted([*known, max(round(middle), low + 1) if whole else middle])
+    return [size for size in known if size not in sizes]
 
 
-def _exact_rank(sizes: Sequence[float], counts: Sequence[int]) -> int | None:
-    if counts[-1] - counts[0] < _JITTER:
-        return None
-    for rank, shape in (*_SHAPES.items(), *_VARIANTS):
-        if _misfit(list(map(shape, sizes)), counts) < _EXACT:
-            return rank
-    if (higher := _rank_beside_linear(sizes, counts)) is not None:
-        return higher
-    return next((rank for rank, steps in _staircases(sizes, counts) if _misfit(steps, counts) < _EXACT), None)
+def fit(counted: Mapping[float, int], between: Mapping[float, int] = {}) -> Fit:
+    """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` settle a close call."""
+    sizes, counts = list(counted), list(counted.values())
+    if _has_levelled_off(sizes, counts):
+        return Fit(CONSTANT, 0.0, exact=True)
+    if (rank := exact_rank(sizes, counts)) is not None:
+        return Fit(rank, _exponent(sizes, counts), exact=True)
+    if _only_wobbles(counts):
+        return Fit(CONSTANT, 0.0, exact=False)
+    unmistakable = noise.curves_unmistakably(sizes, counts)
+    close_call = not unmistakable and max(sags(sizes, counts)) > ROUNDING
+    sizes = sorted([*counted, *between])
+    counts = [counted[size] if size in counted else between[size] for size in sizes]
+    rank = rank_beside_linear(sizes, counts)
+    exact = rank is not None and not (unmistakable and _rank_above_linear(sizes, counts) > rank)
+    if rank is None or not exact:
+        above_linear = unmistakable or (close_call and noise.curves(sizes, counts))
+        rank = _rank_above_linear(sizes, counts) if above_linear else _rank_up_to_linear(sizes, counts)
+    return Fit(rank, _exponent(sizes, counts), exact, close_call and len(sizes) < noise.ENOUGH_SIZES)
 
 
-def _rank_beside_linear(sizes: Sequence[float], counts: Sequence[int]) -> int | None:
-    """The class of an exact higher term beside a linear one, however small it is."""
-    bulge = _off_chord(sizes, counts)[1:-1]
-    deepest = bulge.index(min(bulge))
-    if bulge[deepest] > -1:
-        return None
-    for rank, shape in (*_SHAPES.items(), *_VARIANTS):
-        model = _off_chord(sizes, list(map(shape, sizes)))[1:-1]
-        if rank <= LINEAR or model[deepest] > -_EXACT:
-            continue
-        scale = bulge[deepest] / model[deepest]
-        if len(bulge) > 1:
-            rounding = 1.5 if max(bulge) < (-50 if len(bulge) == 2 else -5) else _EXACT
-            if all(abs(got - scale * want) < rounding for got, want in zip(bulge, model, strict=True)):
-                return rank
-        # Any three points have such a fit. It is no accident if it makes a whole number of reads for each pair.
-        elif rank == QUADRATIC and bulge[0] < -50 and abs(model[0] * (scale - round(2 * scale) / 2)) < _EXACT:
-            return rank if _rough_rank(sizes, counts) <= rank else None
-    return None
+def _has_levelled_off(sizes: Sequence[float], counts: Sequence[int]) -> bool:
+    """A cost with a ceiling, such as a page's, is constant once it has stayed there for long enough."""
+    start = max(1, sum(size * _PLATEAU_SPAN <= sizes[-1] for size in sizes)) - 1
+    return min(counts[min(start, len(sizes) - MIN_SIZES) :]) == max(counts)
 
 
-def _staircases(sizes: Sequence[float], counts: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
-    """The step-like costs of halving, and of reading whole blocks."""
-    if len(set(counts)) >= MIN_SIZES:  # a single step fits nearly any staircase
-        yield from ((LOGARITHMIC, [whole(math.log2(n)) for n in sizes]) for whole in (math.ceil, math.floor))
-    elif counts[-1] / sizes[-1] > counts[0] / sizes[0]:
-        return
-    stair = math.gcd(*(count - counts[0] for count in counts))
-    for block in (block for block in range(2, min(stair, _LARGEST_BLOCK) + 1) if stair % block == 0):
-        yield from ((LINEAR, [whole(n / block) for n in sizes]) for whole in (math.ceil, math.floor))
-
-
-def _off_chord(xs: Sequence[float], ys: Sequence[float]) -> list[float]:
-    """How far each point lies above the line through the first and the last."""
-    return [y - ys[0] - (ys[-1] - ys[0]) * (x - xs[0]) / (xs[-1] - xs[0]) for x, y in zip(xs, ys, strict=True)]
-
-
-def _misfit(xs: Sequence[float], counts: Sequence[int]) -> float:
-    return max(map(abs, _off_chord(xs, counts))) if xs[-1] > xs[0] else math.inf
-
-
-def _is_level(counts: Sequence[int]) -> bool:
-    """Whether the counts fall, or only wobble. A fall somewhere is the only evidence that a small rise is noise."""
+def _only_wobbles(counts: Sequence[int]) -> bool:
+    """Whether the counts fall, or go up and down. A fall somewhere is the only evidence that a small rise is noise."""
     rise = counts[-1] - min(counts[: len(counts) // 2])
     fall = max(a - b for a, b in pairwise(counts))
     if counts[-1] - min(counts) <= _JITTER:
@@ -134,40 +106,38 @@ def _is_level(counts: Sequence[int]) -> bool:
     return fall > 0 and (counts[-1] - min(counts) <= 0.05 * counts[-1] or rise <= min(2 * fall, 0.3 * counts[-1]))
 
 
-def _rough_rank(sizes: Sequence[float], counts: Sequence[int]) -> int:
-    if counts[-1] > counts[0] and _misfit(sizes, counts) < 0.999:  # no more than rounding to whole numbers
-        return LINEAR
-    rank = _rank_by_bend(sizes, counts, most_doubt=_MOST_DOUBT)
-    # Small sizes can mask a term that only the largest show. Fewer points are noisier, so they get more doubt.
+def _rank_up_to_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
+    # Noise can bend linear counts as a logarithm does, but it cannot keep them from growing.
+    slow = counts[-1] <= max(counts[0], 1) * math.sqrt(sizes[-1] / sizes[0])
+    return _rank_by_bend(sizes, counts, LOGARITHMIC, LINEAR) if slow else LINEAR
+
+
+def _rank_above_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
+    rank = _rank_by_bend(sizes, counts, N_LOG_N, WORSE)
+    # Small sizes can mask a term that only the largest show, so three of the largest are also judged alone.
     tail = [len(sizes) - 1]
     for at in reversed(range(len(sizes))):
         if len(tail) < MIN_SIZES and sizes[at] * MIN_SPAN <= sizes[tail[0]]:
             tail.insert(0, at)
-    if len(tail) == MIN_SIZES < len(sizes):
-        rank = max(rank, _rank_by_bend([sizes[at] for at in tail], [counts[at] for at in tail], most_doubt=math.inf))
+    if len(tail) == MIN_SIZES and tail[0]:
+        rank = max(rank, _rank_by_bend([sizes[at] for at in tail], [counts[at] for at in tail], N_LOG_N, WORSE))
     return rank
 
 
-def _rank_by_bend(sizes: Sequence[float], counts: Sequence[int], most_doubt: float) -> int:
-    """`most_doubt` caps what noise may excuse, as a fraction of the gap between two classes."""
-    bend, noise = _bend(sizes, counts), _noise(sizes, counts)
-    bends = {rank: _bend(sizes, list(map(shape, sizes))) for rank, shape in _SHAPES.items()}
-    for rank, reach in _REACH.items():
-        gap = bends[rank + 1] - bends[rank]
-        if bend <= bends[rank] + min(reach * gap + noise, most_doubt * gap):
+def _rank_by_bend(sizes: Sequence[float], counts: Sequence[int], lowest: int, highest: int) -> int:
+    bend = _bend(sizes, counts)
+    for rank in range(lowest, highest):
+        own, above = (_bend(sizes, list(map(SHAPES[each], sizes))) for each in (rank, rank + 1))
+        if bend <= own + _REACH * (above - own):
             return rank
-    return WORSE
-
-
-def _middle(sizes: Sequence[float]) -> int:
-    return min(range(1, len(sizes) - 1), key=lambda at: abs(math.log(sizes[at] ** 2 / (sizes[0] * sizes[-1]))))
+    return highest
 
 
 def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
     """The log of the upper half's slope over the lower half's: 0 for a straight line."""
     from statistics import linear_regression  # slow to import
 
-    middle = _middle(sizes)
+    middle = min(range(1, len(sizes) - 1), key=lambda at: abs(math.log(sizes[at] ** 2 / (sizes[0] * sizes[-1]))))
     lower = linear_regression(sizes[: middle + 1], values[: middle + 1]).slope
     upper = linear_regression(sizes[middle:], values[middle:]).slope
     if upper <= 0:
@@ -175,18 +145,8 @@ def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
     return math.log(upper / lower) if lower > 0 else math.inf
 
 
-def _noise(sizes: Sequence[float], counts: Sequence[int]) -> float:
-    """How far random data could move the bend: a count wobbles by its square root, and by a share of itself."""
-    noise = 0.0
-    for low, high in pairwise((0, _middle(sizes), -1)):
-        rise = max(counts[high] - counts[low], 1)
-        # The part of the two counts that grew. Their constant part is taken to be exact.
-        grown = rise * (sizes[high] + sizes[low]) / (sizes[high] - sizes[low])
-        noise += (math.sqrt(grown) + _NOISE * grown) / rise
-    return noise
-
-
 def _exponent(sizes: Sequence[float], counts: Sequence[int]) -> float:
+    """The power that bends as the counts do, found by halving."""
     bend = _bend(sizes, counts)
     if bend == math.inf:  # level and then rising, which no power fits
         return round(math.log(max(counts[-1], 1) / max(counts[-2], 1)) / math.log(sizes[-1] / sizes[-2]), 2)

@@ -4,26 +4,28 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from readbudget.analysis.growth.problems import excesses
 from readbudget.analysis.growth.series import Series
 from readbudget.report.report import Report
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 15
-MAX_REMARKS = 3
+MAX_SIZES = 6
+MAX_EXCESSES = 3
 
 
 class GrowthRow(NamedTuple):
     series: Series
     title: str
-    totals: list[str]  # at each size
     growth: str
     exponent: str
+    totals: list[str]  # at each size that is shown
     action: str
 
 
 class SweepOverview(NamedTuple):
     headline: str
-    headings: list[str]  # over the title, each total, and the other three texts of a row
+    headings: list[str]  # over a row's title, growth, exponent, each of its totals, and its action
     rows: list[GrowthRow]
     problems: list[str]
     remarks: list[str]
@@ -33,44 +35,39 @@ def sweep_overview(
     parameter: str, reports: Mapping[float, Report], series: Sequence[Series], problems: list[str], verbose: bool
 ) -> SweepOverview:
     tests = list(dict.fromkeys(each.test for each in series))
-    named = len(tests) > 1
+    with_test = len(tests) > 1
+    sizes = list(reports)
+    if len(sizes) > MAX_SIZES and not verbose:
+        sizes = [sizes[round(at * (len(sizes) - 1) / (MAX_SIZES - 1))] for at in range(MAX_SIZES)]
     fastest = sorted(range(len(series)), key=lambda at: series[at].urgency, reverse=True)
     most = len(series) if verbose else MAX_ROWS
-    rows = [_row(series[at], named, list(reports)) for at in sorted(fastest[:most])]
+    rows = [_row(series[at], with_test, sizes) for at in sorted(fastest[:most])]
 
     subject = one_line(tests[0]) if len(tests) == 1 else plural(len(tests), "test")
     if problems:
         verdict = "growth unknown"
     else:
         worst = series[fastest[0]]
-        where = "every interval" if worst.growth == "constant" else worst.title(named)
+        where = "every interval" if worst.growth == "constant" else worst.title(with_test)
         verdict = f"{worst.growth.replace('worse', 'worse than quadratic')} in {where}"
-    remarks = _remarks(parameter, reports, series, named)
-    if hidden := Counter(series[at].growth for at in fastest[most:]):
-        remarks.insert(0, f"Not shown: {', '.join(f'{count:,} {growth}' for growth, count in hidden.items())}.")
-    headings = ["interval", *(f"{parameter}={size:,}" for size in reports), "growth", "exponent", "mostly in"]
+
+    hidden = [f"{count:,} {growth}" for growth, count in Counter(series[at].growth for at in fastest[most:]).items()]
+    hidden += [plural(len(reports) - len(sizes), "size")] * (len(reports) > len(sizes))
+    remarks = [f"Not shown: {', '.join(hidden)}."] if hidden else []
+    if any(row.series.plain_work for row in rows):
+        remarks.append("Plain work is on data that is not stored, such as a local list. No budget limits it.")
+    over = [each.text for each in excesses(parameter, reports)]
+    if len(over) > MAX_EXCESSES and not verbose:
+        over[MAX_EXCESSES:] = [f"{len(over):,} limits were exceeded in all."]
+    notes = (note for report in reports.values() for part in report.parts for note in part.measurement.notes)
+    remarks += [*over, *dict.fromkeys(notes)]
+    headings = ["interval", "growth", "exponent", *(f"{parameter}={size:,}" for size in sizes), "mostly in"]
     return SweepOverview(f"Growth of {subject} with {parameter}: {verdict}", headings, rows, problems, remarks)
 
 
-def _row(series: Series, named: bool, sizes: Sequence[float]) -> GrowthRow:
-    totals = [f"{series.points[size].costs.total:,}" if size in series.points else "-" for size in sizes]
+def _row(series: Series, with_test: bool, sizes: Sequence[float]) -> GrowthRow:
+    totals = series.totals
     action = ", ".join(filter(None, (one_line(series.action.name), series.action.source))) if series.action else ""
     exponent = f"{series.fit.exponent:.2f}" if series.fit else ""
-    return GrowthRow(series, series.title(named), totals, series.growth, exponent, action)
-
-
-def _remarks(parameter: str, reports: Mapping[float, Report], series: Sequence[Series], named: bool) -> list[str]:
-    # An interval's time is that of all its participants, so it is remarked on once.
-    slow = dict.fromkeys(each._replace(participant="").title(named) for each in series if each.uncounted_work)
-    remarks = [
-        f"In {title}, time grows clearly faster than reads: the work is on uncounted data, such as a snapshot, "
-        "a local list or a DataFrame."
-        for title in list(slow)[:MAX_REMARKS]
-    ]
-    if series and not any(point.costs.total for each in series for point in each.points.values()):
-        remarks.append("No reads were counted at any size. Only stored data counts: cells, or a function's arguments.")
-    over = [str(size) for size, report in reports.items() if any(f.over_budget for f in report.verdict.failures)]
-    if over:
-        remarks.append(f"Over budget at {parameter}={', '.join(over)}.")
-    notes = (note for report in reports.values() for part in report.parts for note in part.measurement.notes)
-    return remarks + list(dict.fromkeys(notes))
+    shown = [f"{totals[size]:,}" if size in totals else "-" for size in sizes]
+    return GrowthRow(series, series.title(with_test), series.growth, exponent, shown, action)

@@ -1,28 +1,34 @@
 """Follow each interval through the runs of a sweep, and fit those that every run measured."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.growth.fit import CLASSES, QUADRATIC, Fit, fit, shortfall
+from readbudget.analysis.growth.fit import Fit, shortfall
+from readbudget.analysis.growth.parts import fit_whole
+from readbudget.analysis.growth.shapes import CLASSES
+from readbudget.analysis.growth.timing import time_outgrows
 from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
-from readbudget.measurement.model import Action, Interval
+from readbudget.measurement.model import Action, Interval, LineCount, Share
 from readbudget.report.report import Report
 from readbudget.wording import one_line
 
-_NOTICEABLE_SECONDS = 0.02
-_SECONDS_PER_ACCESS = 5e-6  # far above what one costs
 _ACCESSES_PER_ATTEMPT = 20  # what an attempt's own time is worth, at most
-_TELLING_RISE = 20  # accesses
 
 _Steps = dict[Hashable, list[IntervalVerdict]]
 
 
 class Point(NamedTuple):
+    """One participant's interval at one size."""
+
     interval: Interval
+    share: Share
     costs: Costs
+
+    @property
+    def plain_work(self) -> int:
+        return sum(line.accesses for line in self.share.plain_work)
 
 
 class Series(NamedTuple):
@@ -33,124 +39,141 @@ class Series(NamedTuple):
     interval: str  # `step 2 to 9` for steps whose number depends on the size; the costliest of them is followed
     label: str
     points: dict[float, Point]
-    fit: Fit | None
-    action: Action | None  # the one behind the growth
-    uncounted_work: bool  # its time clearly outgrew its reads
+    fit: Fit | None = None  # None when the growth is unknown
+    action: Action | None = None  # the action, or the line of plain code, that is behind the growth
+    plain_work: bool = False  # the fit is that of a pattern's plain work, which outgrew its reads of stored data
+    uncounted_work: bool = False  # its CPU time outgrew its counts
 
     @property
     def growth(self) -> str:
         return self.fit.growth if self.fit else "unknown"
 
     @property
+    def totals(self) -> dict[float, int]:
+        """The counts that its growth goes by."""
+        return {size: point.plain_work if self.plain_work else point.costs.total for size, point in self.points.items()}
+
+    @property
     def urgency(self) -> tuple[int, int]:
         """Higher for what a short display should keep: the unknown, then faster growth, then a larger total."""
-        return self.fit.rank if self.fit else len(CLASSES), self.points[max(self.points)].costs.total
+        return self.fit.rank if self.fit else len(CLASSES), self.totals[max(self.points)]
 
     @property
     def names(self) -> list[str]:
         """What `only=` may call it."""
-        return list(filter(None, (self.interval, self.label, "steps" * (self.interval != "initialization"))))
+        whole = f"{self.interval} {self.label}".rstrip()
+        return list(filter(None, (self.interval, self.label, whole, "steps" * (self.interval != "initialization"))))
 
-    def title(self, named: bool) -> str:
-        title = f"{self.test}: " * named + f"{self.interval} {self.label}".rstrip()
-        return one_line(f"{title} ({self.participant})" if self.participant else title)
+    def title(self, with_test: bool) -> str:
+        title = f"{self.test}: " * with_test + f"{self.interval} {self.label}".rstrip()
+        return one_line(title + f" ({self.participant})" * bool(self.participant) + " (plain work)" * self.plain_work)
 
 
-def series_of(reports: Mapping[float, Report]) -> list[Series]:
+def runs_by_test(reports: Mapping[float, Report]) -> dict[str, dict[float, TestVerdict]]:
     runs: dict[str, dict[float, TestVerdict]] = {}
     for size, report in reports.items():
         for test in report.verdict.tests:
             runs.setdefault(test.title, {})[size] = test
+    return runs
+
+
+def counted_nothing(runs: Iterable[TestVerdict]) -> bool:
+    shares = (share for run in runs for interval in run.intervals for share in interval.shares)
+    return not any(share.costs.total or share.share.plain_work for share in shares)
+
+
+def series_of(reports: Mapping[float, Report], between: Mapping[float, Report]) -> list[Series]:
+    """The reports at sizes `between` only help to settle close calls, so those that failed are passed over."""
     sizes = [size for size in reports if size > 0]
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
+    further = runs_by_test(between)
     found = []
-    for title, tests in runs.items():
-        sound = usable and all(test.run.accounting and not test.malfunctions for test in tests.values())
-        for name, label, participant, points in _follow(tests):
-            each = Series(title, participant, name, label, points, None, None, False)
-            found.append(_fitted(each, sizes) if sound and all(size in points for size in sizes) else each)
+    for title, runs in runs_by_test(reports).items():
+        sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values())
+        helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
+        for name, label, participant, points in _follow(dict(sorted((runs | helping).items()))):
+            each = Series(title, participant, name, label, {size: points[size] for size in runs if size in points})
+            if sound and all(size in points for size in sizes):
+                found.append(_fitted(each, sizes, {size: point for size, point in points.items() if size > 0}))
+            elif each.points:
+                found.append(each)
     return found
 
 
-def problems_of(parameter: str, reports: Mapping[float, Report], series: Sequence[Series]) -> list[str]:
-    lacking = shortfall([size for size in reports if size > 0])
-    problems = [f"Too few sizes: {lacking}."] if lacking else []
-    failed: dict[str, list[float]] = {}
-    messages: dict[str, str] = {}
-    for size, report in reports.items():
-        for failure in report.verdict.problems + [m for test in report.verdict.tests for m in test.malfunctions[:1]]:
-            failed.setdefault(failure.test, []).append(size)
-            place = f" In {failure.place}:" if failure.interval else ""
-            messages.setdefault(failure.test, f"{place}\n{failure.message}")
-    for test, sizes in failed.items():
-        where = f"{parameter}={', '.join(map(str, dict.fromkeys(sizes)))}"
-        problems.append(f"{one_line(test) or 'The run'} failed at {where}, so it was not fitted.{messages[test]}")
-    if not lacking and "" not in failed:
-        absent = [each for each in series if each.fit is None and each.test not in failed]
-        problems += [f"{each.title(named=True)} was not measured at every size." for each in absent[:3]]
-    return problems or ([] if series else ["No interval was measured."])
+def _is_sound(run: TestVerdict) -> bool:
+    return run.run.accounting and not run.malfunctions and not run.uncounted
 
 
-def _follow(tests: Mapping[float, TestVerdict]) -> Iterator[tuple[str, str, str, dict[float, Point]]]:
+def _follow(runs: Mapping[float, TestVerdict]) -> Iterator[tuple[str, str, str, dict[float, Point]]]:
     """The name, label, participant and points of each interval."""
-    steps = _matched_steps(tests)
+    steps = _matched_steps(runs)
     for key in dict.fromkeys(key for size in reversed(steps) for key in steps[size]):
         groups = {size: steps[size][key] for size in steps if key in steps[size]}
         first, *others = (each.interval for each in groups[max(groups)])
         name = first.name + (f" to {others[-1].name.removeprefix('step ')}" if others else "")
-        points: dict[str, dict[float, Point]] = {}
+        points: dict[str, dict[float, list[Point]]] = {}
         for size, group in groups.items():
             for each in group:
-                for who, _, costs, *_ in (
-                    each.shares if tests[size].run.accounting and not each.interval.skipped else ()
-                ):
-                    known = points.setdefault(who, {})
-                    if size not in known or costs.total > known[size].costs.total:
-                        known[size] = Point(each.interval, costs)
-        yield from ((name, first.label, who, its) for who, its in points.items())
+                for share in each.shares if runs[size].run.accounting and not each.interval.skipped else ():
+                    point = Point(each.interval, share.share, share.costs)
+                    points.setdefault(share.participant, {}).setdefault(size, []).append(point)
+        for who, its in points.items():
+            yield name, first.label, who, {size: max(its[size], key=_counted) for size in its}
 
 
-def _matched_steps(tests: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
+def _counted(point: Point) -> int:
+    return point.costs.total + point.plain_work
+
+
+def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
     """At each size, the intervals under keys that mean the same at every size."""
-    scripts = {tuple(each.interval.kind for each in test.intervals) for test in tests.values() if test.run.finished}
-    labels = {size: [(each.interval.kind, each.interval.label) for each in t.intervals] for size, t in tests.items()}
+    scripts = {tuple(each.interval.kind for each in run.intervals) for run in runs.values() if run.run.finished}
     if len(scripts) <= 1:
-        return {size: {each.interval.name: [each] for each in test.intervals} for size, test in tests.items()}
+        return {size: {each.interval.name: [each] for each in run.intervals} for size, run in runs.items()}
+    # The steps differ by size. Those of one label are told apart only if every size has as many of them.
+    labels = {size: [(each.interval.kind, each.interval.label) for each in run.intervals] for size, run in runs.items()}
     first, *others = map(Counter, labels.values())
-    steps: dict[float, _Steps] = {size: {} for size in tests}
-    for size, test in tests.items():
+    steps: dict[float, _Steps] = {size: {} for size in runs}
+    for size, run in runs.items():
         seen: Counter[Hashable] = Counter()
-        for label, each in zip(labels[size], test.intervals, strict=True):
+        for label, each in zip(labels[size], run.intervals, strict=True):
             seen[label] += all(other[label] == first[label] for other in others)
             steps[size].setdefault((label, seen[label]), []).append(each)
     return steps
 
 
-def _fitted(series: Series, sizes: Sequence[float]) -> Series:
-    points = [series.points[size] for size in sizes]
-    whole = fit(sizes, [point.costs.total for point in points])
-    counts: dict[Action, list[int]] = {}
-    for at, point in enumerate(points if whole.rank or not whole.exact else ()):
-        for each in point.costs.contributors:
-            counts.setdefault(each.action, [0] * len(points))[at] += each.accesses
-    action = max(counts, key=lambda each: counts[each][-1] - counts[each][-2]) if whole.rank else None
-    # A large linear action can drown a small quadratic one in the total, but not in that action's own counts.
-    for candidate, own in counts.items():
-        if own[-1] - own[0] >= _TELLING_RISE and all(a < b for a, b in pairwise(own)):
-            part = fit(sizes, own)
-            if part.rank > whole.rank and (part.exact or part.rank >= QUADRATIC):
-                whole, action = part, candidate
-    return series._replace(fit=whole, action=action, uncounted_work=_time_outgrows_reads(sizes, points))
+def _fitted(series: Series, sizes: Sequence[float], points: Mapping[float, Point]) -> Series:
+    intervals = [points[size].interval for size in sizes]
+    if time_outgrows(sizes, [each.cpu_seconds for each in intervals], list(map(_work_in, intervals))):
+        return series._replace(uncounted_work=True)
+    reads, action = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()})
+    plain, line = fit_whole(sizes, {size: _by_line(point.share.plain_work) for size, point in points.items()})
+    is_plain = plain.rank > reads.rank
+    fit = (plain if is_plain else reads)._replace(close_call=reads.close_call or plain.close_call)
+    return series._replace(fit=fit, action=line if is_plain else action, plain_work=is_plain)
 
 
-def _time_outgrows_reads(sizes: Sequence[float], points: Sequence[Point]) -> bool:
-    seconds = [point.interval.seconds for point in points]
-    logs = [[share.attempts for share in point.interval.shares] for point in points]
-    work = [1.0 + sum(sum(log.column("accesses")) + _ACCESSES_PER_ATTEMPT * len(log) for log in each) for each in logs]
-    if seconds[-1] < max(_NOTICEABLE_SECONDS, work[-1] * _SECONDS_PER_ACCESS):
-        return False
-    if points[0].interval.kind == "initialization":  # storing the data takes time, and is no read
-        work = [max(done, work[0] * size / sizes[0]) for done, size in zip(work, sizes, strict=True)]
-    first, before, last = (seconds[at] / work[at] for at in (0, -2, -1))
-    # One slow run is a pause of the machine's, so the run before must be on the way up too.
-    return last > 3 * first and last > 1.3 * before and seconds[-2] > 1.5 * seconds[0]
+def _parts_of(point: Point) -> Mapping[Action, int]:
+    if point.interval.kind == "call" and sum(line.accesses for line in point.share.lines) == point.costs.total:
+        return _by_line(point.share.lines)
+    parts: Counter[Action] = Counter()
+    for each in point.costs.contributors:
+        parts[each.action] += each.accesses
+    return parts
+
+
+def _by_line(lines: Iterable[LineCount]) -> Mapping[Action, int]:
+    parts: Counter[Action] = Counter()
+    for line in lines:
+        parts[Action(line.function, "call", line.file, line.line, line.text)] += line.accesses
+    return parts
+
+
+def _work_in(interval: Interval) -> float:
+    """All that was counted, for every participant, since they share the interval's time."""
+    return 1.0 + sum(
+        sum(share.attempts.column("accesses"))
+        + _ACCESSES_PER_ATTEMPT * len(share.attempts)
+        + sum(line.accesses for line in share.plain_work)
+        for share in interval.shares
+    )

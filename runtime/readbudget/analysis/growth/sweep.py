@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from readbudget.analysis.growth.fit import CLASSES
 from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
-from readbudget.analysis.growth.series import Series, problems_of, series_of
+from readbudget.analysis.growth.problems import blind_spots, excesses, failed_runs, too_few_sizes, unmet_expectations
+from readbudget.analysis.growth.series import Series, series_of
+from readbudget.analysis.growth.shapes import CLASSES
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.render.sweep import sweep_text
@@ -38,23 +40,38 @@ def growth_rank(name: object) -> int:
     return letters.index(letters[0], 1) - 1
 
 
+def check_bound(at_most: str | None, only: str | None) -> None:
+    """Refuse a misspelt bound before the runs, which may be long."""
+    if at_most is not None:
+        growth_rank(at_most)
+    elif only is not None:
+        raise UsageError("--only narrows --at-most, so it needs that too.")
+
+
 class Sweep(Printable):
     """Runs at several sizes. `str(sweep)` shows each interval's totals and growth."""
 
-    def __init__(self, parameter: str, reports: Mapping[float, Report]) -> None:
+    def __init__(self, parameter: str, reports: Mapping[float, Report], between: Mapping[float, Report] = {}) -> None:
         self.parameter = parameter
         self.reports = dict(sorted(reports.items()))
         """The report at each size, smallest first."""
+        self.between = dict(between)
+        """The reports at the further sizes, if any, that were run to settle a close call."""
 
     @cached_property
     def series(self) -> list[Series]:
         """Each interval of each participant across the sizes, with its fit."""
-        return series_of(self.reports)
+        return series_of(self.reports, self.between)
 
     @cached_property
     def problems(self) -> list[str]:
-        """What kept growth from being fitted: too few sizes, or runs that failed. A blown budget is not one."""
-        return problems_of(self.parameter, self.reports, self.series)
+        """Why any growth is unknown. The first line of each is a sentence of its own. A blown budget is not one."""
+        return self._faults + list(blind_spots(self.reports, self.series))
+
+    @cached_property
+    def _faults(self) -> list[str]:
+        faults = too_few_sizes(self.reports) + failed_runs(self.parameter, self.reports)
+        return faults or ([] if self.series else ["No interval was measured."])
 
     def __bool__(self) -> bool:
         raise TypeError('A sweep has no verdict of its own. Use .check(at_most="linear"), or .problems.')
@@ -65,23 +82,53 @@ class Sweep(Printable):
         `only` narrows that to the intervals with one name or label, or with "steps" to all but initialization.
         """
         __tracebackhide__ = True
-        rank, chosen = growth_rank(at_most), self.series
-        if only is not None:
-            chosen = [each for each in chosen if only in each.names]
-            if not chosen and not self.problems:
-                hint = name_hint(str(only), (name for each in self.series for name in each.names), "names")
-                raise UsageError(f"No interval or label is called {only!r}. {hint}")
-        faster = [each for each in chosen if each.fit and each.fit.rank > rank]
-        if faster:
-            reason = f"{faster[0].title(named=True)} is {faster[0].growth}, which is above {CLASSES[rank]}"
-        elif self.problems:
-            reason = f"growth is not known to be at most {CLASSES[rank]}"
+        if reason := self._above(at_most, only):
+            raise GrowthExceeded(f"FAILED: {reason}\n{self}", self)
+
+    def why_failed(self, at_most: str | None = None, only: str | None = None, expect_any: bool = False) -> str:
+        """The verdict of `readbudget sweep` and of the magic: one line if the sweep fails, and nothing if it passes.
+
+        With `at_most` growth is judged, and without it budgets are. A failure that is expected, by a test's
+        `expect_fail` or by `expect_any`, must happen at one size or more.
+        """
+        check_bound(at_most, only)
+        over = excesses(self.parameter, self.reports)
+        if at_most is not None:
+            reasons = [self._above(at_most, only)]
         else:
-            return
-        raise GrowthExceeded(f"FAILED: {reason}.\n{self}", self)
+            reasons = self._faults + [each.text for each in over if not each.expected and not expect_any]
+        reasons += unmet_expectations(self.reports)
+        if expect_any and not over:
+            reasons.append("--expect-fail was given, but no limit was exceeded at any size.")
+        return next((f"FAILED: {reason.splitlines()[0]}" for reason in reasons if reason), "")
+
+    def _above(self, at_most: str, only: str | None) -> str:
+        rank = growth_rank(at_most)
+        chosen = [each for each in self.series if only is None or only in each.names]
+        if not chosen and not self._faults:
+            hint = name_hint(str(only), (name for each in self.series for name in each.names), "names")
+            raise UsageError(f"No interval or label is called {only!r}. {hint}")
+        if faster := [each for each in chosen if each.fit and each.fit.rank > rank]:
+            worst = max(faster, key=lambda each: each.urgency)
+            growth = worst.growth.replace("worse", "worse than quadratic")
+            return f"{worst.title(with_test=True)} is {growth}, which is above {CLASSES[rank]}."
+        return next((reason.splitlines()[0] for reason in [*self._faults, *blind_spots(self.reports, chosen)]), "")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the sweep as JSON. The file is replaced whole or not at all."""
+        from readbudget.analysis.growth.saved import save
+
+        save(path, self.parameter, self.reports, self.between)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Sweep:
+        """Read a sweep written by `save`."""
+        from readbudget.analysis.growth.saved import load
+
+        return cls(*load(path))
 
     def overview(self, verbose: bool = False) -> SweepOverview:
-        """What a display shows. With `verbose`, no interval is left out."""
+        """What a display shows. With `verbose`, no interval or size is left out."""
         return sweep_overview(self.parameter, self.reports, self.series, self.problems, verbose)
 
     def text(self, verbose: bool = False) -> str:
@@ -113,9 +160,9 @@ class Sweep(Printable):
             (
                 *(each.test, each.participant, each.interval, each.label),
                 *(each.fit and each.fit.exponent, each.growth, bool(each.fit and each.fit.exact)),
-                *(each.action.name if each.action else "", each.uncounted_work),
+                *(each.action.name if each.action else "", each.uncounted_work, each.plain_work),
             )
             for each in self.series
         ]
         types = {"label": str, "exponent": float, "growth": str, "exact": bool, "action": str, "uncounted_work": bool}
-        return typed_frame(rows, types)
+        return typed_frame(rows, types | {"plain_work": bool})

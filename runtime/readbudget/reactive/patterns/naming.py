@@ -6,6 +6,7 @@ import itertools
 import linecache
 from types import CodeType, FrameType
 
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import calling_frame
 from readbudget.reactive.store import Handle
 
@@ -50,7 +51,7 @@ def _names_by_end(source: str) -> dict[tuple[int | None, int | None], str]:
 def checked_name(name: object) -> str | None:
     if name is not None and (not isinstance(name, str) or not name):
         raise TypeError(f"name must be text, not {name!r}.")
-    return name
+    return name and safe_name(name)
 
 
 def check_function(fn: object, what: str) -> None:

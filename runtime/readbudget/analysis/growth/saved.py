@@ -1,0 +1,62 @@
+"""The JSON format of saved sweeps: a saved report for each size."""
+
+import json
+from os import PathLike
+from typing import Annotated
+
+import msgspec
+
+from readbudget.errors import UsageError
+from readbudget.report import saved
+from readbudget.report.report import Report
+
+FORMAT = "readbudget-sweep"
+VERSION = 1
+
+Reports = dict[float, Report]
+
+
+class _Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
+class _Run(msgspec.Struct):
+    size: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | Annotated[float, msgspec.Meta(ge=0)]
+    report: msgspec.Raw
+
+
+class _File(_Header, kw_only=True):
+    parameter: str
+    runs: Annotated[list[_Run], msgspec.Meta(min_length=1)]
+    between: list[_Run]
+
+
+def save(path: str | PathLike[str], parameter: str, reports: Reports, between: Reports) -> None:
+    runs, further = (
+        [_Run(size, msgspec.Raw(saved.encode(report.verdict))) for size, report in each.items()]
+        for each in (reports, between)
+    )
+    saved.write(path, msgspec.json.encode(_File(FORMAT, VERSION, parameter=parameter, runs=runs, between=further)))
+
+
+def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports]:
+    data = saved.read(path)
+    remedy = "Make one with `result.save(path)`, where `result` came from `sweep`."
+    try:
+        text = data.decode(json.detect_encoding(data))
+        header = msgspec.json.decode(text, type=_Header)
+        file = msgspec.json.decode(text, type=_File) if header == _Header(FORMAT, VERSION) else None
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not a whole saved sweep: {error}. {remedy}") from None
+    if header.format == saved.FORMAT:
+        raise UsageError(f"{path} is a saved report, and not a sweep. Open it with `Report.load(path)`.")
+    if header.format == FORMAT and header.version > VERSION:
+        raise UsageError(f"{path} was saved by a later version. Upgrade readbudget-ipy to load it.")
+    if file is None:
+        raise UsageError(f'{path} is not a saved sweep: it lacks "format": "{FORMAT}" and a version. {remedy}')
+    reports, between = (
+        {run.size: Report._of(saved.decode(bytes(run.report), path)) for run in runs}
+        for runs in (file.runs, file.between)
+    )
+    return file.parameter, reports, between

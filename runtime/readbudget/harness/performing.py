@@ -1,0 +1,72 @@
+"""What each kind of step does.
+
+A new kind needs a function of `step` that makes it, a name in `IntervalKind`, and an entry in `PERFORMERS`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from readbudget.errors import ConflictError
+from readbudget.harness import assertions
+from readbudget.harness.recording import Recorder
+from readbudget.harness.script import Script
+from readbudget.harness.steps import Step
+from readbudget.measurement.model import IntervalKind, Problem
+from readbudget.reactive.engine.graph import end
+from readbudget.reactive.engine.jobs import Expectation
+from readbudget.reactive.engine.state import Engine
+from readbudget.reactive.patterns.ui import renders_for
+from readbudget.wording import plural
+
+
+class Turn(NamedTuple):
+    """One participant's taking of a step."""
+
+    step: Step
+    engine: Engine
+    problems: list[Problem]  # of its share of the interval
+    script: Script
+    recorder: Recorder
+
+
+AfterSettling = Callable[[], None]
+"""What a performer may return. It is called once the work of every participant's turn is done."""
+
+
+def _action(turn: Turn) -> AfterSettling | None:
+    step, engine = turn.step, turn.engine
+    expected = Expectation(step.conflicts, step.raises) if step.conflicts or step.raises else None
+    engine.events.append(step.subject.event(engine, step.args, step.kwargs or {}, "the step", expected))
+    return None if expected is None else lambda: _check_expectation(turn, expected)
+
+
+def _check_expectation(turn: Turn, expected: Expectation) -> None:
+    step, refused = turn.step, turn.step.conflicts - expected.conflicts
+    gave_up = refused and expected.raised and issubclass(ConflictError, step.raises)
+    if step.raises and not expected.raised:
+        turn.problems.append(step.did_not_raise(step.subject.name))
+    elif expected.conflicts and not gave_up and not turn.engine.uncaught:
+        message = (
+            f"conflicts={step.conflicts} was not used up: `{step.subject.name}` offered storage "
+            f"{plural(refused, 'commit')} to refuse. An event that is dropped, aborts or raises makes no commit. "
+            f"Send one that commits, or lower conflicts to {refused}."
+        )
+        turn.problems.append(Problem("error", message))
+
+
+def _assertion(turn: Turn) -> None:
+    if problem := assertions.check(turn.engine, turn.step.subject):
+        turn.problems.append(problem)
+
+
+def _render(turn: Turn) -> AfterSettling:
+    mounted = renders_for(turn.engine, turn.step.subject, turn.step.site)
+    return lambda: end(mounted)
+
+
+PERFORMERS: dict[IntervalKind, Callable[[Turn], AfterSettling | None]] = {
+    "action": _action,
+    "assertion": _assertion,
+    "render": _render,
+    "settle": lambda turn: None,
+}

@@ -1,0 +1,98 @@
+"""Getting a participant's steps from the test function, each only when its turn comes."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from types import GeneratorType
+from typing import Any
+
+from readbudget.errors import PatternError
+from readbudget.harness.marking import PatternTest
+from readbudget.harness.steps import Step
+from readbudget.harness.syntax import result_is_dropped
+from readbudget.harness.unrun import Ledger
+from readbudget.reactive.engine.jobs import Call
+from readbudget.reactive.engine.state import CURRENT, Engine
+from readbudget.reactive.engine.transactions import Transaction
+from readbudget.reactive.store import ABSENT, preview
+
+
+class Script:
+    """One participant's run of the test function."""
+
+    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger) -> None:
+        self.steps: Iterator[object] = iter(())
+        self.result: object = None  # of the last step, which its `yield` gives
+        self.failed = False
+        self.worked = False  # producing the last step read or created something
+        self._engine = engine
+        self._test = test
+        self._ledger = ledger
+        self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
+        self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
+        self._descriptor: int | None = None  # the action that stands for producing a later step
+
+    def instantiate(self, /, *args: object, **params: object) -> None:
+        def body() -> None:
+            steps = self._test.function(*args, **params)
+            if not isinstance(steps, Iterable) or isinstance(steps, str | set | Mapping):
+                shown = repr(steps) if isinstance(steps, Step) else preview(steps)
+                raise PatternError(
+                    f"It returned {shown}, not steps. Yield them, or return a list: `[]` checks initialization alone."
+                )
+            self.steps, self._lazy = iter(steps), type(steps) not in (list, tuple)
+            if isinstance(steps, Generator):
+                self._ahead.append(self._produce())
+
+        call = Call(self._engine.actions.of(self._test.function, "instantiate"), body)
+        CURRENT.set(self._engine)
+        call.start(self._engine)
+        # Confirmed before the next participant begins: a test function cannot be retried after a conflict.
+        if call.error is None:
+            self._engine.cluster.commit_round([self._engine])
+        self.failed = call.error is not None
+
+    def next(self) -> object:
+        """The next step, or ABSENT at the end."""
+        if self._ahead or not self._lazy:
+            return self._ahead.pop() if self._ahead else self._produce()
+        engine = self._engine
+        created = engine.created
+        if self._descriptor is None:
+            self._descriptor = engine.actions.of(self._test.function, "descriptor")
+        descriptor = Transaction(engine, self._descriptor)
+        CURRENT.set(engine)
+        descriptor.run(self._produce)
+        self.worked = bool(descriptor.reads) or engine.created != created
+        if descriptor.error is not None:
+            engine.fail(descriptor.action, descriptor.error)
+            self.failed = True
+            return ABSENT
+        return descriptor.value
+
+    def _produce(self) -> object:
+        result, self.result = self.result, None
+        try:
+            step = self.steps.send(result) if type(self.steps) is GeneratorType else next(self.steps)
+        except StopIteration as stop:
+            if type(stop.value) is GeneratorType:
+                name = stop.value.__name__
+                raise PatternError(
+                    f"It returned the generator `{name}`, whose steps would never run. Write `yield from {name}(...)`."
+                ) from None
+            return ABSENT
+        self._ledger.given(step)
+        return step
+
+    def needs_result(self) -> bool:
+        """Whether the test uses what its `yield` gives."""
+        steps: Any = self.steps
+        while type(getattr(steps, "gi_yieldfrom", None)) is GeneratorType:
+            steps = steps.gi_yieldfrom
+        frame = getattr(steps, "gi_frame", None)
+        return frame is not None and not result_is_dropped(frame)
+
+    def close(self) -> None:
+        """A generator that was left early runs its `finally` blocks now, not at some later garbage collection."""
+        if isinstance(self.steps, Generator):
+            with suppress(Exception):  # the test has failed already
+                self.steps.close()

@@ -1,0 +1,174 @@
+"""Steps that would never run. The rule is that every step, and every generator of steps, must reach the harness.
+
+A step is tracked from when it is made. A generator that is dropped leaves no trace, because none of its code runs, so
+the source of the test and its helpers is searched for calls of generator functions whose result goes nowhere.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from types import CodeType, FrameType, FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from readbudget.errors import PatternError
+from readbudget.harness.syntax import definition_of, outcomes, own_statements
+from readbudget.measurement.model import source_label
+from readbudget.measurement.sites import OURS, USER, author_of, file_label
+
+_MOST_NAMED = 3
+
+
+class _Function(NamedTuple):
+    code: CodeType
+    variables: Mapping[str, Any]  # those of its own, and of enclosing functions, whose values are known
+    globals: Mapping[str, Any]
+
+
+class _DroppedCall(NamedTuple):
+    path: tuple[str, ...]  # of the callee: `("page", "log_in")`
+    line: int
+    iterated: bool  # by `yield from`, so that only what the generator returns is dropped
+    returned: bool  # so it is dropped only if the caller drops it
+
+
+class Ledger:
+    """What one test has made, and has not yet given to the harness."""
+
+    def __init__(self, most_steps: int) -> None:
+        self.most_steps = most_steps
+        self._steps: dict[int, tuple[object, CodeType, int]] = {}  # by id, with the line that made each
+        self._frames: dict[CodeType, FrameType] = {}  # the last of each function that made a step, for its variables
+
+    def made(self, step: object, frame: FrameType) -> None:
+        self._steps[id(step)] = step, frame.f_code, frame.f_lineno
+        if len(self._steps) > self.most_steps:
+            raise PatternError(too_many_steps(self.most_steps))
+        maker: FrameType | None = frame
+        while maker is not None and author_of(maker.f_code.co_filename) != OURS:
+            self._frames[maker.f_code] = maker
+            maker = maker.f_back
+
+    def given(self, step: object) -> None:
+        self._steps.pop(id(step), None)
+
+    def never_run(self, test: Any, cell: str) -> list[str]:
+        """For a test that has ended, a message for each way in which it lost steps."""
+
+        def place(code: CodeType, line: int) -> str:
+            return source_label(file_label(code.co_filename, cell), line)
+
+        messages = []
+        if self._steps:
+            named = [
+                f"{step!r} at {place(code, line)}" for step, code, line in list(self._steps.values())[:_MOST_NAMED]
+            ]
+            more = f" and {len(self._steps) - len(named):,} more" * (len(self._steps) > len(named))
+            messages.append(
+                f"The test made steps that it never yielded or returned: {', '.join(named)}{more}. "
+                "Give each to the harness, with `skip=True` if need be."
+            )
+        searched: set[tuple[CodeType, bool]] = set()
+        starts = [(self._function(test), inspect.isgeneratorfunction(test))]
+        starts += [(_Function(code, frame.f_locals, frame.f_globals), False) for code, frame in self._frames.items()]
+        for function, result_dropped in starts:
+            for code, call in self._dropped_generators(function, result_dropped, searched):
+                name = ".".join(call.path)
+                messages.append(
+                    f"The steps of `{name}` at {place(code, call.line)} never ran, because calling a generator "
+                    f"function runs none of its code. Write `yield from {name}(...)`."
+                )
+        return list(dict.fromkeys(messages))
+
+    def _dropped_generators(
+        self, function: _Function | None, result_dropped: bool, searched: set[tuple[CodeType, bool]]
+    ) -> Iterator[tuple[CodeType, _DroppedCall]]:
+        if function is None or (function.code, result_dropped) in searched:
+            return
+        searched.add((function.code, result_dropped))
+        for call in _dropped_calls(function.code, function.code.co_filename):
+            callee = self._callee(function, call.path) if result_dropped or not call.returned else None
+            if callee is None:
+                continue
+            is_generator = bool(callee.code.co_flags & inspect.CO_GENERATOR)
+            if is_generator and not call.iterated:
+                yield function.code, call
+            elif call.iterated or callee.globals is function.globals or callee.code in self._frames:
+                # `yield from` runs what a plain function returns, but drops what a generator returns.
+                yield from self._dropped_generators(callee, is_generator or not call.iterated, searched)
+
+    def _callee(self, caller: _Function, path: tuple[str, ...]) -> _Function | None:
+        """Found without running any of the user's code."""
+        code, (name, *attributes) = caller.code, path
+        if name in caller.variables:
+            value = caller.variables[name]
+        elif name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
+            nested = [each for each in code.co_consts if isinstance(each, CodeType) and each.co_name == name]
+            definition = definition_of(nested[0]) if len(nested) == 1 and not attributes else None
+            return caller._replace(code=nested[0]) if definition and not definition.decorator_list else None
+        else:
+            value = caller.globals.get(name)
+        for attribute in attributes:
+            value = inspect.getattr_static(value, attribute, None)
+        return self._function(value)
+
+    def _function(self, value: Any) -> _Function | None:
+        while type(value) in (functools.partial, MethodType, staticmethod, classmethod):
+            value = value.func if type(value) is functools.partial else value.__func__
+        if type(value) is not FunctionType:
+            return None
+        # A decorator may run the generator that it wraps, but it cannot run steps.
+        if "__wrapped__" in vars(value) and (inner := self._function(vars(value)["__wrapped__"])):
+            return inner if "step" in (*inner.code.co_names, *inner.code.co_freevars) else None
+        code = value.__code__
+        if author_of(code.co_filename) != USER and "step" not in code.co_names:
+            return None
+        variables = {}
+        for name, variable in zip(code.co_freevars, value.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # it has no value yet
+                variables[name] = variable.cell_contents
+        return _Function(code, self._frames[code].f_locals if code in self._frames else variables, value.__globals__)
+
+
+LEDGER: ContextVar[Ledger | None] = ContextVar("readbudget_ledger", default=None)
+"""That of the running test."""
+
+
+def too_many_steps(most: int) -> str:
+    return f"The test was still making steps after {most:,}. End that loop, or raise max_attempts if it is finite."
+
+
+@functools.lru_cache(maxsize=1024)
+def _dropped_calls(code: CodeType, filename: str) -> list[_DroppedCall]:
+    """`filename` is part of the cache's key, since code objects from different files can be equal."""
+    definition = definition_of(code)
+    if definition is None:
+        return []
+    statements = list(own_statements(definition))
+    read = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    # In `if is_generator(f): yield from f()` and `else: f()`, the second call may never be of a generator function.
+    tested = {_path(node) for each in statements if isinstance(each, ast.If) for node in ast.walk(each.test)}
+    calls = []
+    for statement in statements:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)]) if name in read or name not in code.co_varnames:
+                pass
+            case ast.Expr(value=value) | ast.Return(value=value) | ast.Assign(targets=[ast.Name()], value=value):
+                for outcome in outcomes(value):
+                    call = outcome.value if isinstance(outcome, ast.YieldFrom) else outcome
+                    if isinstance(call, ast.Call) and (path := _path(call.func)) and path not in tested:
+                        calls.append(
+                            _DroppedCall(path, call.lineno, call is not outcome, type(statement) is ast.Return)
+                        )
+    return calls
+
+
+def _path(node: ast.AST) -> tuple[str, ...]:
+    """The parts of a dotted name, or none for any other expression."""
+    if isinstance(node, ast.Attribute) and (start := _path(node.value)):
+        return *start, node.attr
+    return (node.id,) if isinstance(node, ast.Name) else ()
