@@ -1,0 +1,78 @@
+"""Functions whose frames nobody sees: not tracebacks, `stacklevel=`, `sys._getframe` or `df.query("@x")`.
+
+CPython passes over a frame that has not yet reached its first RESUME instruction, as one that is still being set up.
+So hiding a function is moving its RESUME from the start to the exits. It must still be there, because a tracer such as
+coverage.py hears of each exit, and expects to have heard of an entry.
+"""
+
+import dis
+from collections.abc import Callable
+from types import CodeType
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OP = dis.opmap
+_RETURNS = {_OP["RETURN_VALUE"], _OP.get("RETURN_CONST")}
+_SAME_LINE = bytes([0b1_1101_000, 0])  # an entry of `co_linetable`: one instruction, on the line before, no columns
+
+
+def hidden(function: Function) -> Function:
+    """Hide the frames of a short function that is not a generator or a coroutine."""
+    function.__code__ = hidden_code(function.__code__)
+    return function
+
+
+def hidden_code(code: CodeType) -> CodeType:
+    body = bytearray(code.co_code)
+    opcodes = body[::2]
+    start = end = opcodes.index(_OP["RESUME"])
+    while opcodes[end := end + 1] == _OP["CACHE"]:
+        pass
+    resume = bytes(body[2 * start : 2 * end])
+    body[2 * start : 2 * end] = _instruction("NOP") * (end - start)
+
+    # A jump has one byte for its distance, so each `return` hops to the next one like it, and the last to the exit.
+    targets: dict[bytes, int] = {}
+    for index in reversed(range(len(opcodes))):
+        if opcodes[index] in _RETURNS:
+            leave = bytes(body[2 * index : 2 * index + 2])
+            if leave not in targets:
+                targets[leave] = len(body) // 2
+                body += resume + leave
+            if targets[leave] - index > 256:
+                raise ValueError(f"`{code.co_name}` cannot be hidden: too much code follows one of its returns.")
+            body[2 * index : 2 * index + 2] = _instruction("JUMP_FORWARD", targets[leave] - index - 1)
+            targets[leave] = index
+    table = _exception_table(code, handler=len(body) // 2)
+    body += resume + _instruction("RERAISE")
+    return code.replace(
+        co_code=bytes(body),
+        co_linetable=_SAME_LINE * (len(body) // 2),
+        co_exceptiontable=table,
+        co_stacksize=code.co_stacksize + 1,
+    )
+
+
+def _instruction(name: str, argument: int = 0) -> bytes:
+    return bytes([_OP[name], argument])
+
+
+def _exception_table(code: CodeType, handler: int) -> bytes:
+    """The table of `code`, with every instruction that had no handler sent to `handler`."""
+    entries, done = [], 0
+    for each in dis.Bytecode(code).exception_entries:  # type: ignore[attr-defined]
+        start, end = each.start // 2, each.end // 2
+        entries += [
+            (done, start - done, handler, 0),
+            (start, end - start, each.target // 2, each.depth * 2 + each.lasti),
+        ]
+        done = end
+    entries.append((done, len(code.co_code) // 2 - done, handler, 0))
+    table = bytearray()
+    for entry in entries:
+        if entry[1]:
+            # A number is six bits a byte. The seventh bit says that more follow, and the eighth starts an entry.
+            table += bytes(byte for number in entry for byte in (0x40 | number >> 6, number & 0x3F))
+            table[-8] |= 0x80
+    return bytes(table)

@@ -1,0 +1,147 @@
+"""Keeping hooks in functions for the length of a `with` block, and taking every one out again."""
+
+import builtins
+import contextlib
+import functools
+import importlib._bootstrap
+import sys
+from collections.abc import Callable, Iterator
+from inspect import CO_OPTIMIZED
+from types import CodeType, FunctionType
+from typing import Any
+
+from readbudget.measurement.sites import USER, author_of
+from readbudget.rewriting.arming import Layer, Plan, disarm, lock, thread
+from readbudget.rewriting.census import Census
+from readbudget.rewriting.hidden import hidden
+from readbudget.rewriting.patches import Patch
+from readbudget.rewriting.twins import FUTURE_FLAGS, Transform
+
+census_of = functools.cache(Census)
+_plan_of = functools.cache(Plan)
+_entered: list[Layer] = []
+_plan = _plan_of(())
+
+
+@contextlib.contextmanager
+def rewriting(transform: Transform, wanted: Callable[[str], bool]) -> Iterator[None]:
+    """Within the block, in every thread, the functions of the wanted files run with the transform's hooks.
+
+    `wanted` takes a file name. It is called often and remembered, so it must be quick, and made only once.
+    """
+    layer, importing = Layer(transform, wanted), thread.busy
+    try:
+        thread.busy = False  # a module may measure something as it is imported
+        with lock:
+            _entered.append(layer)
+            _follow_layers()
+        yield
+    finally:
+        thread.busy = importing
+        try:
+            _leave(layer)
+        except KeyboardInterrupt:
+            _leave(layer)
+            raise
+
+
+def current_plan() -> Plan:
+    return _plan
+
+
+def arm(function: FunctionType) -> None:
+    """Arm a function that may have been made, by code without hooks, since the block was entered."""
+    with lock:
+        if _plan.transforms_for(function.__code__.co_filename):
+            _plan.arm(function)
+
+
+def _leave(layer: Layer) -> None:
+    with lock:
+        _entered[:] = [each for each in _entered if each is not layer]
+        _follow_layers()
+
+
+_unsettled: set[Layer] = set()  # the layers whose functions are being changed; an interrupt leaves them here
+
+
+def _follow_layers() -> None:
+    """Make every function run what the entered layers call for. If this is interrupted, it can be run again."""
+    global _plan
+    by_stage = {layer.transform.stage: layer for layer in _entered}
+    plan = _plan_of(tuple(by_stage[stage] for stage in sorted(by_stage)))
+    if plan is _plan and not _unsettled:
+        return
+    _unsettled.update(_plan.layers, plan.layers)
+    _plan.active, _plan = False, plan
+    for patch in _EXEC, _IMPORT:
+        patch.set(bool(plan.layers))
+    _arm_all({layer.wanted for layer in _unsettled})
+    for layer in _unsettled:
+        layer.transform.rearmed()
+    plan.active = True
+    _unsettled.clear()
+
+
+def _arm_all(files: set[Callable[[str], bool]]) -> None:
+    change = _plan.arm if _plan.layers else disarm
+    for wanted in files:
+        for function in census_of(wanted).update():
+            change(function)
+
+
+# Code that arrives during the block
+
+
+@hidden
+def _import(*args: Any) -> Any:
+    if thread.busy:
+        return _IMPORT.original(*args)
+    with _importing():
+        return _IMPORT.original(*args)
+
+
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    """A module runs its top level as it is, and then its functions are armed."""
+    modules = len(sys.modules)
+    with contextlib.ExitStack() as contexts:
+        for layer in _plan.layers:
+            contexts.enter_context(layer.transform.importing())
+        try:
+            thread.busy = True
+            yield
+        finally:
+            thread.busy = False
+            if len(sys.modules) != modules:
+                with lock:
+                    _arm_all({layer.wanted for layer in _plan.layers})
+
+
+@hidden
+def _exec(source: Any, /, globals: Any = None, locals: Any = None, **options: Any) -> None:
+    source, globals, locals = _prepare_exec(source, globals, locals)
+    _EXEC.original(source, globals, locals, **options)
+
+
+def _prepare_exec(source: Any, namespace: Any, names: Any) -> tuple[Any, Any, Any]:
+    """Fill in what `exec` takes from its caller's frame, and put hooks in the code."""
+    caller = sys._getframe(1)
+    if namespace is None:
+        namespace = caller.f_globals
+        if names is None:
+            names = caller.f_locals
+            if caller.f_code.co_flags & CO_OPTIMIZED and type(names) is not dict:
+                names = dict(names)  # `exec` cannot assign to a function's variables
+    if type(source) in (str, bytes):
+        with contextlib.suppress(SyntaxError, ValueError):  # `exec` will raise it, from the right frame
+            source = compile(source, "<string>", "exec", caller.f_code.co_flags & FUTURE_FLAGS, dont_inherit=True)
+        if author_of(caller.f_code.co_filename) != USER:  # what a library generates is the library's
+            return source, namespace, names
+    if type(source) is CodeType and isinstance(namespace, dict) and _plan.active and not thread.busy:
+        source = _plan.for_exec(source, namespace)
+    return source, namespace, names
+
+
+_EXEC = Patch(builtins, "exec", _exec)
+_IMPORT = Patch(importlib._bootstrap, "_find_and_load", _import)

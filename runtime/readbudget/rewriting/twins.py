@@ -1,0 +1,258 @@
+"""Twins. The twin of a code object does the same as it does, and calls hooks on the way."""
+
+import __future__
+
+import ast
+import contextlib
+import inspect
+import linecache
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from readbudget.rewriting.sources import FUNCTIONS, Reading, readings
+
+FUTURE_FLAGS = __future__.annotations.compiler_flag
+_TOP = ast.parse("pass").body[0]
+_PLACEHOLDER = "\0readbudget "
+_SPARE_FRAMES = 5000  # a first call may come from the bottom of a recursion, and a long `elif` chain is a deep tree
+_QUIET = [("ignore", None, SyntaxWarning, None, 0), ("ignore", re.compile("invalid"), DeprecationWarning, None, 0)]
+
+
+class Unit:
+    """A piece of source that is being rewritten, and the objects that its hooks refer to."""
+
+    def __init__(self, filename: str, namespace: dict[str, Any]) -> None:
+        self.filename = filename
+        self.namespace = namespace  # the globals of its functions
+        self.classes: tuple[str, ...] = ()  # those that the function in hand is defined in, outermost first
+        self.constants: dict[str, object] = {}
+
+    def constant(self, value: object) -> ast.expr:
+        """An expression whose value is `value`, which must be hashable. It adds no name to any scope."""
+        placeholder = f"{_PLACEHOLDER}{id(value)}"
+        self.constants[placeholder] = value
+        return ast.Constant(placeholder)
+
+
+def is_placeholder(node: ast.AST) -> bool:
+    """Whether `Unit.constant` made this node, perhaps for an earlier transform."""
+    return isinstance(node, ast.Constant) and type(node.value) is str and node.value.startswith(_PLACEHOLDER)
+
+
+class Transform:
+    """What hooks to put in. Twins are cached by their transforms, so make each one once."""
+
+    stage = 0
+    """Transforms apply in the order of their stages. Of two in one stage, only the one that was entered last does."""
+
+    def rewrite(self, node: Any, unit: Unit) -> None:
+        """Change the body of a `def` or `lambda` in place. Its nested functions must keep their number and order."""
+        raise NotImplementedError
+
+    def rewrite_top_level(self, tree: ast.mod, unit: Unit) -> None:
+        """Change code that is about to be given to `exec`."""
+        _rewrite_functions(self, tree, unit)
+
+    def accepts(self, function: FunctionType) -> bool:
+        """Whether to rewrite this function, which is in a wanted file."""
+        return True
+
+    def finish(self, twin: CodeType) -> CodeType:
+        """A last change to each code object."""
+        return twin
+
+    def missed(self, function: FunctionType, reason: str, caller: FrameType | None) -> bool:
+        """Hear that a function is about to run as it is. Return True to hear of its next call too."""
+        return False
+
+    def rearmed(self) -> None:
+        """Hear that what is rewritten has changed, or that this transform is no longer in use."""
+
+    def importing(self) -> contextlib.AbstractContextManager[object]:
+        """The context in which an import runs."""
+        return contextlib.nullcontext()
+
+
+class NoTwin(Exception):
+    """The message is a clause that says why."""
+
+
+class Origin:
+    """The last constant of each code object that we make: the code that it stands in for."""
+
+    def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = ()) -> None:
+        self.code = code
+        self.transforms = transforms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object, ()  # for cloudpickle, which sends a function's constants with it
+
+
+def marked(code: CodeType, origin: Origin) -> CodeType:
+    return code.replace(co_consts=(*code.co_consts, origin))
+
+
+def origin_of(code: CodeType) -> Origin | None:
+    constants = code.co_consts
+    return constants[-1] if constants and type(constants[-1]) is Origin else None
+
+
+def original_of(code: CodeType) -> CodeType:
+    constants = code.co_consts
+    if not constants or type(constants[-1]) is not Origin:
+        return code
+    original: CodeType = constants[-1].code
+    if code.co_flags & ~original.co_flags & inspect.CO_ITERABLE_COROUTINE:  # `types.coroutine` was applied since
+        return original.replace(co_flags=original.co_flags | inspect.CO_ITERABLE_COROUTINE)
+    return original
+
+
+# By transforms and file name, then by code, which compares by value: a closure finds the twin of its parent's part.
+_compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, tuple[CodeType, dict[str, object]]]] = {}
+
+
+def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
+    """The twin of a function's code, or of a whole file's. This raises `NoTwin` if there can be none."""
+    known = _compiled.setdefault((transforms, code.co_filename), {})
+    wanted = code.replace(co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)
+    with _undisturbed():
+        if wanted not in known:
+            for reading in readings(code, namespace):
+                if _compile_if_right(reading, wanted, namespace, transforms, known):
+                    break
+            else:
+                changed = linecache.getlines(code.co_filename)
+                raise NoTwin("its file has changed since it was imported" if changed else "it has no source")
+        return _finished(code, *known[wanted], transforms)
+
+
+def compile_twin(
+    tree: ast.mod, filename: str, mode: str, flags: int, namespace: dict[str, Any], transforms: tuple[Transform, ...]
+) -> CodeType:
+    """`compile`, with hooks in the top-level code too. `tree` is changed."""
+
+    def compiled() -> Any:
+        return compile(tree, filename, mode, flags, dont_inherit=True)  # type: ignore[call-overload]
+
+    with _undisturbed():
+        original = compiled()
+        unit = Unit(filename, namespace)
+        for transform in transforms:
+            transform.rewrite_top_level(tree, unit)
+            _locate(tree, _TOP)
+        return _finished(original, compiled(), unit.constants, transforms)
+
+
+def _compile_if_right(
+    reading: Reading,
+    wanted: CodeType,
+    namespace: dict[str, Any],
+    transforms: tuple[Transform, ...],
+    known: dict[CodeType, tuple[CodeType, dict[str, object]]],
+) -> bool:
+    def compiled(tree: ast.Module) -> CodeType:
+        flags = wanted.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        return compile(tree, wanted.co_filename, "exec", flags, dont_inherit=True)
+
+    try:
+        tree = reading.tree()
+        original = compiled(reading.proof() if reading.proof else tree)
+    except SyntaxError:
+        return False
+    if not any(code == wanted for code, _ in _all_pairs(original, original)):
+        return False
+    unit, whole = Unit(wanted.co_filename, namespace), wanted.co_name == "<module>"
+    try:
+        for transform in transforms:
+            if whole:
+                transform.rewrite_top_level(tree, unit)
+            else:
+                _rewrite_functions(transform, tree, unit)
+            _locate(tree, _TOP)
+        pairs = list(_all_pairs(original, compiled(tree)))
+    except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
+        raise NoTwin("it is nested too deeply to add hooks to") from error
+    known.update((code, (twin, unit.constants)) for code, twin in pairs[not whole :])
+    return True
+
+
+def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes: tuple[str, ...] = ()) -> None:
+    """Rewrite the outermost functions in `node`."""
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, FUNCTIONS):
+        children = [node.args, *getattr(node, "decorator_list", ())]
+        unit.classes = classes
+        transform.rewrite(node, unit)
+    for child in children:
+        _rewrite_functions(transform, child, unit, (*classes, node.name) if isinstance(node, ast.ClassDef) else classes)
+
+
+def _locate(node: Any, parent: Any) -> None:
+    """Put each new node where its parent is. `ast.fix_missing_locations` would spoil pytest's half-placed nodes."""
+    if node._attributes:
+        parent = node if hasattr(node, "lineno") else ast.copy_location(node, parent)
+    for name in node._fields:
+        value = getattr(node, name, None)
+        for child in value if type(value) is list else (value,):
+            if isinstance(child, ast.AST):
+                _locate(child, parent)
+
+
+def _nested_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    ours, theirs = (
+        sorted((each for each in code.co_consts if type(each) is CodeType), key=lambda each: each.co_name)
+        for code in (original, twin)
+    )
+    if len(ours) != len(theirs):  # the compiler drops code that cannot run, unless a hook hides that from it
+        live = {(each.co_name, each.co_firstlineno) for each in ours}
+        theirs = [each for each in theirs if (each.co_name, each.co_firstlineno) in live]
+    if [each.co_name for each in ours] != [each.co_name for each in theirs]:
+        raise NoTwin("its nested functions could not be told apart")
+    return zip(ours, theirs, strict=True)
+
+
+def _all_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    yield original, twin
+    for pair in _nested_pairs(original, twin):
+        yield from _all_pairs(*pair)
+
+
+def _finished(
+    original: CodeType, twin: CodeType, constants: dict[str, object], transforms: tuple[Transform, ...]
+) -> CodeType:
+    """`twin`, with the real objects in place of placeholders, and its origin written in it."""
+    nested = {id(new): _finished(old, new, constants, transforms) for old, new in _nested_pairs(original, twin)}
+
+    def real(value: object) -> object:
+        if type(value) is tuple:  # the compiler joins constants that stand together
+            return tuple(map(real, value))
+        return constants.get(value, value) if type(value) is str else nested.get(id(value), value)
+
+    origin = Origin(original, transforms)
+    twin = twin.replace(
+        co_consts=(*map(real, twin.co_consts), origin),
+        co_qualname=original.co_qualname,
+        co_flags=twin.co_flags | original.co_flags & inspect.CO_ITERABLE_COROUTINE,
+    )
+    for transform in transforms:
+        if (changed := transform.finish(twin)) is not twin:
+            twin = marked(changed, origin)
+    return twin
+
+
+@contextlib.contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Room to compile, and no warnings from it. `catch_warnings` would make the user's shown-once warnings repeat."""
+    filters: Any = warnings.filters
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(min(limit + _SPARE_FRAMES, 2**31 - 1))
+    filters[:0] = _QUIET
+    try:
+        yield
+    finally:
+        filters[:] = [each for each in filters if each is not _QUIET[0] and each is not _QUIET[1]]
+        sys.setrecursionlimit(limit)
