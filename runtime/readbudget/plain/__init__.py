@@ -1,0 +1,1 @@
+"""Counting plain code, on its real objects, where it reads."""

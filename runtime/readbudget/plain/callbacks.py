@@ -1,0 +1,207 @@
+"""Callbacks: each call that a library makes into the user's code is an attempt of its own."""
+
+import ast
+import functools
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from types import CodeType, FrameType, FunctionType, MethodType
+from typing import Any
+
+from readbudget.measurement.sites import LIBRARY, author_of
+from readbudget.plain.functions import is_special
+from readbudget.plain.prices import PRICED_PACKAGES
+from readbudget.plain.scope import TEST_TOOLS, package_of
+from readbudget.plain.tallies import Attempt, Callback, Tally, open_tallies, running, settle
+from readbudget.plain.writer import at
+from readbudget.rewriting.forwarding import forwarding, function_of
+from readbudget.rewriting.hidden import hidden
+from readbudget.rewriting.patches import Patch
+from readbudget.rewriting.sources import FUNCTIONS
+from readbudget.rewriting.twins import Unit, original_of
+
+CONTROL_FLOW = {
+    "shiny": {"SilentException", "SilentCancelOutputException", "SafeException"},
+    "param": {"Skip"},
+    "werkzeug": {"HTTPException"},
+    "starlette": {"HTTPException"},
+    "django": {"Http404"},
+}
+"""By package, the exceptions that a callback raises to steer its framework. They are not errors, nor are subclasses."""
+
+_TEMPLATES = ("jinja2", "mako", "chameleon")
+_PROPERTIES = ("property", "cached_property", "setter", "deleter")
+
+listening: list[Tally] = []
+
+
+def listen(tally: Tally, on: bool) -> None:
+    listening[:] = [each for each in listening if each is not tally] + [tally] * on
+    watch_tasks()
+
+
+def is_control_flow(error: BaseException) -> bool:
+    return any(kind.__name__ in CONTROL_FLOW.get(kind.__module__.partition(".")[0], ()) for kind in type(error).__mro__)
+
+
+# Putting the gates in
+
+
+def add_gates(root: ast.AST, unit: Unit) -> None:
+    """Make each `def` notice who calls it, and each `except` say what it caught."""
+    for node in list(ast.walk(root)):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and _can_be_callback(node):
+            start = ast.get_docstring(node, clean=False) is not None
+            if body := node.body[start:]:
+                gated = ast.With([ast.withitem(unit.constant(_GATE))], body)
+                # On no line: leaving a `with` comes back to its line, which coverage.py would take for a branch.
+                gated.lineno = gated.end_lineno = gated.col_offset = gated.end_col_offset = -1
+                node.body[start:] = [gated]
+        elif isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, at(ast.Expr(ast.Call(unit.constant(_caught), [], [])), node.body[0]))
+
+
+def with_gate(twin: CodeType) -> CodeType:
+    """A lambda has no room for a `with`, so its gate stands in front of it."""
+    return forwarding(twin, functools.partial(_choose, twin)) if twin.co_name == "<lambda>" else twin
+
+
+def _can_be_callback(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Special methods, properties and generators do their work as a part of whatever uses them."""
+    decorators = [getattr(each, "id", getattr(each, "attr", "")) for each in node.decorator_list]
+    return not (
+        is_special(node.name) or any(each in _PROPERTIES for each in decorators) or any(map(_yields, node.body))
+    )
+
+
+def _yields(node: ast.AST) -> bool:
+    if isinstance(node, ast.Yield | ast.YieldFrom):
+        return True
+    return not isinstance(node, FUNCTIONS) and any(map(_yields, ast.iter_child_nodes(node)))
+
+
+# Passing through them
+
+
+@functools.cache
+def _calls_back(filename: str) -> bool:
+    package = package_of(filename)
+    if author_of(filename) != LIBRARY:
+        return package == "asyncio"
+    is_template = package in _TEMPLATES or "django/template/" in filename.replace("\\", "/")
+    return not (is_template or package in PRICED_PACKAGES or package in TEST_TOOLS)
+
+
+class _Gate:
+    def __enter__(self) -> None:
+        if listening:
+            frame = sys._getframe(1)
+            caller = frame.f_back
+            if caller is not None and _calls_back(caller.f_code.co_filename):
+                _begin(frame.f_code, frame, _arguments(frame) if any(each.errors for each in listening) else [])
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        callback = running.get()
+        if callback is not None and callback.frame is sys._getframe(1):
+            _end(callback, sys._getframe(1).f_code, error)
+
+
+_GATE = _Gate()
+
+
+def _choose(twin: CodeType, probe: FunctionType) -> Callable[..., Any]:
+    function = function_of(twin, probe)
+    caller = sys._getframe().f_back
+    if listening and caller is not None and _calls_back(caller.f_code.co_filename):
+        return MethodType(_as_callback, function)
+    return function
+
+
+@hidden
+def _as_callback(function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
+    callback = _begin(function.__code__, function, [*args, *kwargs.values()])
+    try:
+        result = function(*args, **kwargs)
+    except BaseException as error:
+        _end(callback, function.__code__, error)
+        raise
+    _end(callback, function.__code__, None)
+    return result
+
+
+def _begin(twin: CodeType, frame: object, arguments: list[object]) -> Callback:
+    outer, code = running.get(), original_of(twin)
+    settle(outer)
+    _handled(arguments)
+    callback = Callback(outer, frame, {})
+    for tally in listening:
+        if not tally.paused and code not in tally.free:
+            attempt = callback.attempts[tally] = Attempt(code, tally.attempt_of(outer))
+            tally.attempts.append(attempt)
+    running.set(callback)
+    return callback
+
+
+def _end(callback: Callback, twin: CodeType, error: BaseException | None) -> None:
+    settle(callback)
+    callback.frame = None
+    running.set(callback.outer)
+    failed = isinstance(error, Exception) and not is_control_flow(error)
+    for attempt in callback.attempts.values():
+        attempt.ended, attempt.failed = perf_counter(), failed
+    if error is not None and failed:
+        for tally in listening:
+            if (
+                not tally.paused
+                and tally.attempt_of(callback.outer).code is None
+                and original_of(twin) not in tally.free
+            ):
+                tally.errors.append((original_of(twin), error))
+
+
+def _arguments(frame: FrameType) -> list[object]:
+    values = list(frame.f_locals.values())
+    return values + [each for value in values if type(value) is tuple for each in value]
+
+
+def _caught() -> None:
+    if listening:
+        _handled([sys.exception()])
+
+
+def _handled(values: list[object]) -> None:
+    """Forgive the errors among `values`, and those that they wrap: the user's own code has been handed them."""
+    pending, seen = list(values), set()
+    while pending:
+        value = pending.pop()
+        if issubclass(type(value), BaseException) and id(value) not in seen:
+            seen.add(id(value))
+            error: Any = value
+            wrapped = vars(error).values()  # such as Werkzeug's `original_exception`
+            pending += [error.__cause__, error.__context__, *wrapped]
+            pending += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    for tally in listening:
+        tally.errors[:] = [each for each in tally.errors if id(each[1]) not in seen]
+
+
+# Tasks take turns, so the work of each turn is settled apart.
+
+
+def watch_tasks() -> None:
+    if hasattr(sys.modules.get("asyncio.events"), "Handle"):
+        _turns().set(bool(listening))
+
+
+@functools.cache
+def _turns() -> Patch:
+    return Patch(sys.modules["asyncio.events"].Handle, "_run", _take_turn)
+
+
+@hidden
+def _take_turn(handle: Any) -> Any:
+    settle(running.get())
+    try:
+        return _turns().original(handle)
+    finally:
+        if open_tallies:
+            settle(handle._context.get(running))

@@ -1,0 +1,152 @@
+"""The hook of a call. It sees the callee, and gives back what to call: the callee itself, or its price."""
+
+import builtins
+import functools
+import sys
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from readbudget.measurement.sites import LIBRARY, OURS, author_of
+from readbudget.plain.functions import functions_behind
+from readbudget.plain.meters import Meter, Now, is_looked_into, note_priced
+from readbudget.plain.prices import Price, price_of, unlisted
+from readbudget.plain.scope import TOOLS, package_of
+from readbudget.rewriting.hidden import hidden
+from readbudget.rewriting.session import arm
+from readbudget.rewriting.twins import origin_of
+
+# These look at the frame that calls them, hidden or not, so they can only have flat prices.
+_FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)
+_ONE_IN_PLACE = (dir, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
+_IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
+
+_NOTHING: Any = object()
+_remembering: list["CallSite"] = []
+
+
+class CallSite:
+    """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
+
+    __slots__ = ("callee", "code", "free", "function", "meter", "price", "receiver")
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self._forget()
+
+    def _forget(self) -> None:
+        self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
+        self.function = _NOTHING  # the function of a method that is looked into
+        self.code = _NOTHING  # the code of a closure that is looked into
+        self.callee = _NOTHING  # a callee whose price is `price`
+        self.receiver = _NOTHING  # a class whose built-in methods need no more than `price_of`
+        self.price: Price = _NOTHING
+
+    def resolve(self, callee: Any) -> Any:
+        kind = type(callee)
+        if kind is MethodType:
+            if callee.__func__ is self.function:
+                return callee
+        elif kind is FunctionType and callee.__code__ is self.code:
+            return callee
+        price: Any
+        if callee is self.callee:
+            price = self.price
+        elif kind is not BuiltinFunctionType or type(callee.__self__) is not self.receiver:
+            price = self._learn(callee)
+        elif (price := price_of(callee)) is None:
+            price = unlisted
+        if type(price) is int:
+            self.meter.n += price
+            return callee
+        return MethodType(MethodType(price, self.meter), callee)
+
+    def _learn(self, callee: Any) -> Price:
+        if self.price is _NOTHING:
+            _remembering.append(self)
+        price, kind = _price(callee), type(callee)
+        lasts = _lasts(callee)
+        self.callee, self.price = callee if lasts else _NOTHING, price
+        if price == 0 and lasts:
+            self.free = callee
+        if price == 0 and kind is FunctionType:
+            self.code = callee.__code__
+        elif kind is MethodType and type(function := callee.__func__) is FunctionType:
+            if price == 0 and _lasts(function) and Now.looks_into(function):
+                self.function = function
+        elif kind is BuiltinFunctionType and not lasts and _lasts(receiver := type(callee.__self__)):
+            self.receiver = _NOTHING if issubclass(receiver, type) else receiver
+        return price
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CallSite, (self.meter,)
+
+
+def forget_callees() -> None:
+    """What is looked into may have changed, and libraries have to be noted anew."""
+    while _remembering:
+        _remembering.pop()._forget()
+
+
+def _lasts(callee: Any) -> bool:
+    """Whether it will in all likelihood live as long as its module."""
+    kind = type(callee)
+    if kind is BuiltinFunctionType:
+        owner = callee.__self__
+        return owner is None or type(owner) is ModuleType or (type(owner) is type and _lasts(owner))
+    if kind is FunctionType:
+        return "<" not in callee.__code__.co_qualname
+    return issubclass(kind, type) and "<" not in type.__dict__["__qualname__"].__get__(callee)
+
+
+def _price(callee: Any) -> Price:
+    if id(callee) in _IN_PLACE:
+        return _IN_PLACE[id(callee)]
+    if not callable(callee):
+        return 0  # the error is Python's to raise
+    if type(callee) is functools.partial and not _has_placeholder(callee):
+        inner = _price(callee.func)
+        return inner if isinstance(inner, int) else functools.partial(_through_partial, inner)
+    functions = functions_behind(callee)
+    price = price_of(callee)
+    if price is None:
+        looked_into = list(filter(Now.looks_into, functions))
+        for function in looked_into:
+            Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
+            if origin_of(function.__code__) is None:
+                arm(function)
+        if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
+            return 0
+        price = 1 if _only_passes_on(callee, functions) else unlisted
+    _note_library(callee, functions)
+    return price
+
+
+def _only_passes_on(callee: Any, functions: list[FunctionType]) -> bool:
+    """A metaclass, which looks at the frame that calls it, or a wrapper of code that is looked into."""
+    if issubclass(type(callee), type):
+        return issubclass(callee, type)
+    return any(is_looked_into(each.__dict__.get("__wrapped__")) for each in functions)
+
+
+def _note_library(callee: Any, functions: list[FunctionType]) -> None:
+    filenames = [each.__code__.co_filename for each in functions]
+    if not functions:
+        owner = callee.__self__ if type(callee) is BuiltinFunctionType else callee
+        if type(owner) is not ModuleType:
+            name = type.__dict__["__module__"].__get__(owner if issubclass(type(owner), type) else type(owner))
+            owner = sys.modules.get(name) if type(name) is str else None
+        if type(owner) is ModuleType:
+            filenames = [str(vars(owner).get("__file__"))]
+    for filename in filenames:
+        if author_of(filename) == LIBRARY and (package := package_of(filename)) not in TOOLS:
+            note_priced(package)
+
+
+def _has_placeholder(partial: functools.partial[Any]) -> bool:
+    return id(getattr(functools, "Placeholder", _NOTHING)) in map(id, partial.args)
+
+
+@hidden
+def _through_partial(price: Callable[..., Any], meter: Meter, partial: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return price(meter, partial.func, *partial.args, *args, **{**partial.keywords, **kwargs})

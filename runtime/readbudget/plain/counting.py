@@ -1,0 +1,227 @@
+"""`Count` counts plain code, for `measure`, `%%measure`, `step.call`, sweeps and the pytest marker."""
+
+import ast
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from time import perf_counter
+from types import CodeType, FunctionType
+from typing import Any, Self
+
+from readbudget.measurement.collector import Collector
+from readbudget.measurement.model import Uncounted
+from readbudget.measurement.records import COMMITTED, ERROR, Record
+from readbudget.measurement.sites import calling_frame, file_label, innermost, site_of
+from readbudget.plain import earlier, tallies
+from readbudget.plain.awaiting import wait
+from readbudget.plain.callbacks import listen
+from readbudget.plain.calls import CallSite, forget_callees
+from readbudget.plain.draining import drained
+from readbudget.plain.meters import Meter, Now, Place
+from readbudget.plain.scope import Libraries, Scope, scope_of
+from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
+from readbudget.plain.transform import GATED, PLAIN
+from readbudget.rewriting.session import census_of, current_plan, rewriting
+from readbudget.rewriting.twins import compile_twin, original_of
+
+
+class Count:
+    """Counts every function that is called in a `with` block, in any thread. The block's own lines are not counted.
+
+    `callbacks` makes each call from a library into the user's code an attempt. `free` are functions whose own lines
+    cost nothing. `raises` are the classes of error that a callback may raise.
+    """
+
+    wait = staticmethod(wait)
+
+    def __init__(
+        self,
+        libraries: Libraries = False,
+        callbacks: bool = False,
+        free: Iterable[object] = (),
+        raises: type[BaseException] | tuple[type[BaseException], ...] = (),
+    ) -> None:
+        codes = (getattr(innermost(each), "__code__", None) for each in free)
+        self._tally = Tally(scope_of(libraries), callbacks, (original_of(code) for code in codes if code))
+        self._raises = raises
+        self._exits = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        tally = self._tally
+        with contextlib.ExitStack() as exits:
+            settle(running.get())
+            exits.callback(_follow, tally.scope)
+            exits.enter_context(_hooks(tally.scope, tally.listens))
+            self._earlier = earlier.Earlier(census_of(tally.scope.wanted).generators())
+            exits.callback(self._close)
+            outer = open_tallies[-1].scope if open_tallies else None
+            open_tallies.append(tally)
+            _follow(outer)
+            listen(tally, tally.listens)
+            tally.attempts[0].began = perf_counter()
+            self._exits = exits.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._exits.close()
+
+    def _close(self) -> None:
+        tally = self._tally
+        try:
+            tally.attempts[0].ended = perf_counter()
+            settle(running.get())
+            for code in self._earlier.that_ran():
+                tally.miss(code, earlier.REASON)
+        finally:
+            with tallies.lock:
+                open_tallies[:] = [each for each in open_tallies if each is not tally]
+            listen(tally, False)
+            del self._earlier
+
+    # Inside the block
+
+    def call(self, fn: Any, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
+        """`fn(*args, **kwargs)`. If it is built in, or a library's, it pays its price."""
+        __tracebackhide__ = True
+        return CallSite(self._meter()).resolve(fn)(*args, **kwargs or {})
+
+    def drain(self, result: Any) -> Any:
+        """`result`, or the list of its items if it is lazy."""
+        __tracebackhide__ = True
+        meter = self._meter()
+        return drained(result, lambda accesses: setattr(meter, "n", accesses))
+
+    def _meter(self) -> Meter:
+        frame = calling_frame()
+        return Meter(Place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname), self._tally.ledger)
+
+    def compile(
+        self, tree: ast.mod, filename: str, mode: str = "exec", flags: int = 0, namespace: dict[str, Any] | None = None
+    ) -> CodeType:
+        """Code whose top level counts too. `namespace` is where it will run, which says what names are modules."""
+        return compile_twin(tree, filename, mode, flags, namespace or {}, (GATED if self._tally.listens else PLAIN,))
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """What runs in this block is free, for this count."""
+        settle(running.get())
+        self._tally.paused += 1
+        try:
+            yield
+        finally:
+            settle(running.get())
+            self._tally.paused -= 1
+            forget_callees()
+
+    # What was seen
+
+    def _settled(self) -> Tally:
+        if self._tally in open_tallies:
+            settle(running.get())
+        return self._tally
+
+    @property
+    def total(self) -> int:
+        return self._settled().total
+
+    @property
+    def seconds(self) -> float:
+        outer = self._tally.attempts[0]
+        return max(0.0, outer.ended - outer.began)
+
+    @property
+    def reached(self) -> bool:
+        """Whether any code ran that is looked into and not free, even at no cost."""
+        return self._settled().reached
+
+    @property
+    def priced(self) -> list[str]:
+        """The libraries that were called, and not looked into."""
+        return sorted(self._settled().priced)
+
+    @property
+    def uncounted(self) -> list[Missed]:
+        """The user's functions that ran and could not be counted."""
+        return list(self._tally.missed)
+
+    @property
+    def errors(self) -> list[tuple[str, BaseException]]:
+        """Each error that escaped an outermost callback and was not expected or handled, with the callback's name."""
+        return [(_name(code), error) for code, error in self._tally.errors if not isinstance(error, self._raises)]
+
+    def take_lines(self) -> dict[Place, int]:
+        """The accesses of each line since this was last called."""
+        taken: dict[Place, int] = {}
+        with tallies.lock:
+            lines, self._tally.lines = self._settled().lines, {}
+        for (_, place), accesses in lines.items():
+            taken[place] = taken.get(place, 0) + accesses
+        return taken
+
+    def write(
+        self, collector: Collector, action: int, participant: int = 0, first_attempt: int = 1, failed: bool = False
+    ) -> int:
+        """Write the finished count into the open interval, as a run of `action`. Return the number of attempts."""
+        tally = self._tally
+        outer = tally.attempts[0]
+        outer.failed = failed
+        actions: dict[CodeType | None, int] = {None: action}
+        numbers = {attempt: number for number, attempt in enumerate(tally.attempts, first_attempt)}
+        for attempt in tally.attempts:
+            if attempt.code is not None and attempt.code not in actions:
+                actions[attempt.code] = collector.actions.at(_name(attempt.code), "callback", site_of(attempt.code))
+        for attempt in sorted(tally.attempts, key=lambda each: (each is outer, each.ended or outer.ended)):
+            record = Record(
+                attempt=numbers[attempt],
+                parent=numbers[attempt.parent] if attempt.parent else 0,
+                action=actions[attempt.code],
+                outcome=ERROR if attempt.failed else COMMITTED,
+                accesses=attempt.accesses,
+                body_accesses=attempt.accesses,
+                seconds=(attempt.ended or outer.ended) - attempt.began,
+            )
+            collector.log(participant).add(record)
+        lines = {(actions[code], *place): accesses for (code, place), accesses in tally.lines.items() if accesses}
+        collector.add_lines(lines, participant)
+        self.write_gaps(collector)
+        return len(numbers)
+
+    def write_gaps(self, collector: Collector) -> None:
+        """Tell the open interval what has not been looked into so far."""
+        interval, cell = collector.interval, collector.actions.cell
+        missed = [
+            Uncounted(name, file_label(filename, cell), line, why) for name, filename, line, why in self.uncounted
+        ]
+        interval.uncounted += [each for each in missed if each not in interval.uncounted]
+        interval.priced_libraries = sorted({*interval.priced_libraries, *self.priced})
+
+
+def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> contextlib.AbstractContextManager[None]:
+    """Keep the hooks in, so that a `Count` with the same options costs little to enter. It counts nothing itself."""
+    return _hooks(scope_of(libraries), callbacks)
+
+
+@contextlib.contextmanager
+def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
+    gated = callbacks or any(layer.transform is GATED for layer in current_plan().layers)
+    with rewriting(GATED if gated else PLAIN, scope.wanted):
+        yield
+
+
+def _follow(previous: Scope | None) -> None:
+    """The innermost count has changed. Counters that the previous one did not read hold nobody's work."""
+    if open_tallies:
+        discard(open_tallies[-1].scope, unless_in=previous)
+    forget_callees()
+
+
+def _looks_into(function: FunctionType) -> bool:
+    filename = function.__code__.co_filename
+    layers = (layer for layer in current_plan().layers if layer.transform in (PLAIN, GATED))
+    return any(layer.wanted(filename) and layer.transform.accepts(function) for layer in layers)
+
+
+def _name(code: CodeType) -> str:
+    return code.co_qualname.replace(".<locals>", "")
+
+
+Now.looks_into = _looks_into

@@ -1,0 +1,302 @@
+"""Putting counting hooks into expressions."""
+
+import ast
+import operator
+from typing import Any
+
+from readbudget.plain import operators, prices
+from readbudget.plain.calls import CallSite
+from readbudget.plain.guards import Check, checks_for, selects_rows
+from readbudget.plain.operators import Hook, binary, unary
+from readbudget.plain.writer import Writer, at, joined, load
+from readbudget.rewriting.twins import is_placeholder
+
+ARITHMETIC = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.MatMult: "matmul",
+    ast.Div: "truediv",
+    ast.Mod: "mod",
+    ast.FloorDiv: "floordiv",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+}
+_COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+_HOOKS: dict[type, Hook] = {
+    **{op: binary(getattr(operator, f"__{name}__"), on_text=op is ast.Add) for op, name in ARITHMETIC.items()},
+    **{op: binary(getattr(operator, name), on_text=True) for op, name in _COMPARISONS.items()},
+    ast.USub: unary(operator.neg),
+    ast.UAdd: unary(operator.pos),
+    ast.Invert: unary(operator.invert),
+    ast.In: operators.is_in,
+    ast.NotIn: operators.is_not_in,
+    ast.Is: operators.is_same,
+    ast.IsNot: operators.is_not_same,
+}
+
+
+class Expressions(Writer):
+    """Each method returns the node to use. Operators are built anew, so that a guard can reuse the original."""
+
+    _behind_guard = False
+
+    def expression(self, node: Any) -> Any:
+        if node is None:
+            return None
+        kind = type(node)
+        if kind in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript) and not self._behind_guard:
+            checks = checks_for(node) if type(getattr(node, "ctx", ast.Load())) is ast.Load else None
+            if checks is not None:
+                hooked = self.unguarded(node)
+                return at(ast.IfExp(self.guard(checks), node, hooked), node) if checks else node
+        return getattr(self, f"_{kind.__name__}", self._parts)(node)
+
+    def unguarded(self, node: ast.expr) -> ast.expr:
+        self._behind_guard = True
+        hooked: ast.expr = self.expression(node)
+        self._behind_guard = False
+        return hooked
+
+    def stretch(self, node: Any) -> Any:
+        """An expression that may not run, or may run many times, and so pays for itself."""
+        outer, self.due = self.due, {}
+        node = self.expression(node)
+        tick, self.due = self.tick(node), outer
+        return joined(ast.And(), [*tick, node])
+
+    def kept(self, node: Any) -> Any:
+        """An expression whose value is stored or passed on, and so may be a method."""
+        hooked = self.expression(node)
+        return self.hook(operators.unless_method, node, hooked) if self.is_field(node) else hooked
+
+    def is_field(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Attribute) and not self.is_module(node.value)
+
+    def _parts(self, node: ast.AST) -> ast.AST:
+        for name, value in ast.iter_fields(node):
+            if isinstance(value, ast.expr):
+                setattr(node, name, self.expression(value))
+            elif isinstance(value, list):
+                setattr(node, name, [self.expression(each) if isinstance(each, ast.expr) else each for each in value])
+        return node
+
+    def _Attribute(self, node: ast.Attribute) -> ast.expr:
+        is_read = isinstance(node.ctx, ast.Load) and self.is_field(node)
+        owner = self.expression(node.value)
+        if is_read and node.attr in prices.PRICED_ATTRIBUTES:
+            return _on_name(self.hook(operators.attribute, node, owner, ast.Constant(node.attr)), node)
+        if is_read:
+            self.charge(node)
+        return at(ast.Attribute(owner, node.attr, node.ctx), node)
+
+    def _Subscript(self, node: ast.Subscript) -> ast.expr:
+        if not isinstance(node.ctx, ast.Load):
+            return self._target(node)
+        self.charge(node)
+        many = selects_rows(node.value)
+        container = self.expression(node.value)
+        if isinstance(node.slice, ast.Constant) and node.slice.value is not ... and not many:
+            return at(ast.Subscript(container, node.slice, node.ctx), node)
+        hook = operators.selection if many or isinstance(node.slice, ast.Slice) else operators.subscript
+        return self.hook(hook, node, container, self.expression(node.slice))
+
+    def _target(self, node: ast.Subscript) -> ast.expr:
+        name, key = node.value, node.slice
+        container = self.expression(name)
+        one_place: ast.expr = ast.Constant(isinstance(key, ast.Constant | ast.BinOp | ast.UnaryOp))
+        if isinstance(key, ast.Name):
+            one_place = self.has_type(key, int)
+        if isinstance(node.ctx, ast.Del):
+            container = self.hook(operators.Target, node, container)
+        elif isinstance(name, ast.Name):
+            cheap = joined(
+                ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
+            )
+            container = at(ast.IfExp(cheap, name, self.hook(operators.Target, node, name)), name)
+        else:
+            container = self.hook(operators.assigned, node, container, one_place)
+        return at(ast.Subscript(container, self.expression(key), node.ctx), node)
+
+    def _Slice(self, node: ast.Slice) -> ast.expr:
+        parts = [self.expression(part) or ast.Constant(None) for part in (node.lower, node.upper, node.step)]
+        return self.call(slice, node, *parts)
+
+    def _BinOp(self, node: ast.BinOp) -> ast.expr:
+        return self.hook(_HOOKS[type(node.op)], node, self.expression(node.left), self.expression(node.right))
+
+    def _UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        operand = self.expression(node.operand)
+        if isinstance(node.op, ast.Not):
+            return at(ast.UnaryOp(node.op, operand), node)
+        return self.hook(_HOOKS[type(node.op)], node, operand)
+
+    def _Compare(self, node: ast.Compare) -> ast.expr:
+        operands = [node.left, *node.comparators]
+        if len(node.ops) == 1:
+            op, against_set = node.ops[0], isinstance(operands[1], ast.Set)
+            left, right = map(self.expression, operands)
+            if is_search := isinstance(op, ast.In | ast.NotIn):
+                self.charge(node)
+            if isinstance(op, ast.Is | ast.IsNot) or (is_search and against_set):
+                return at(ast.Compare(left, [op], [right]), node)
+            return self.hook(_HOOKS[type(op)], node, left, right)
+        if all(isinstance(each, ast.Name | ast.Constant) for each in operands[1:-1]):
+            pairs = zip(operands, node.ops, operands[1:], strict=False)
+            return self._BoolOp(
+                at(ast.BoolOp(ast.And(), [at(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]), node)
+            )
+        links, due = [], self.due
+        for position, (op, operand) in enumerate(zip([ast.Is(), *node.ops], operands, strict=True)):
+            self.due = due if position < 2 else {}
+            if isinstance(op, ast.In | ast.NotIn):
+                self.charge(node)
+            link = self.hook(operators.Link, node, self.constant(_HOOKS[type(op)]), self.expression(operand))
+            links.append(link if position < 2 else joined(ast.And(), [*self.tick(node), link]))
+        self.due = due
+        return at(ast.Compare(links[0], [ast.Lt() for _ in node.ops], links[1:]), node)
+
+    def _BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        node.values = [self.expression(node.values[0]), *map(self.stretch, node.values[1:])]
+        return node
+
+    def _IfExp(self, node: ast.IfExp) -> ast.expr:
+        node.test, node.body, node.orelse = (
+            self.expression(node.test),
+            self.stretch(node.body),
+            self.stretch(node.orelse),
+        )
+        return node
+
+    def _Call(self, node: ast.Call) -> ast.expr:
+        callee = node.func
+        is_plain_call = not any(isinstance(each, ast.Starred) for each in node.args) and all(
+            k.arg for k in node.keywords
+        )
+        if not is_placeholder(callee):
+            node.func = self._callee(callee, self.constant(CallSite(self.meter(node))))
+        match node.args:
+            case [ast.Starred() as only] if node.keywords:
+                only.value = self.hook(operators.spread_last, only, self.expression(only.value))
+            case _:
+                node.args = list(map(self.kept, node.args))
+        self.keywords(node.keywords)
+        match callee:
+            case ast.Attribute(ast.Name() as owner) if self.is_module(owner):
+                pass
+            case ast.Attribute() if is_plain_call:
+                _on_name(node, callee)
+        return node
+
+    def _callee(self, node: ast.expr, site: ast.expr) -> ast.expr:
+        def resolved(callee: ast.expr) -> ast.expr:
+            return at(ast.Call(ast.Attribute(site, "resolve", ast.Load()), [callee], []), node)
+
+        if isinstance(node, ast.Name):
+            is_free = ast.Compare(node, [ast.Is()], [ast.Attribute(site, "free", ast.Load())])
+            return at(ast.IfExp(is_free, node, resolved(node)), node)
+        if not isinstance(node, ast.Attribute):
+            return resolved(self.expression(node))
+        owner = node.value
+        method = at(ast.Attribute(self.expression(owner), node.attr, node.ctx), node)
+        if not isinstance(owner, ast.Name) or node.attr not in prices.CHEAP_METHODS:
+            return resolved(method)
+        kind, cost = prices.CHEAP_METHODS[node.attr]
+        outer, self.due = self.due, {self.place(node): cost} if cost else {}
+        is_cheap, self.due = joined(ast.And(), [self.has_type(owner, kind), *self.tick(node)]), outer
+        return at(ast.IfExp(is_cheap, method, resolved(method)), node)
+
+    def keywords(self, keywords: list[ast.keyword]) -> None:
+        for each in keywords:
+            each.value = self.kept(each.value) if each.arg else self._spread_mapping(each.value)
+
+    def _Starred(self, node: ast.Starred) -> ast.expr:
+        value = self.expression(node.value)
+        node.value = self.hook(prices.spread, node, value) if isinstance(node.ctx, ast.Load) else value
+        return node
+
+    def _spread_mapping(self, node: ast.expr) -> ast.expr:
+        return self.hook(prices.spread_mapping, node, self.expression(node))
+
+    def _Dict(self, node: ast.Dict) -> ast.expr:
+        for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
+            node.keys[index] = self.expression(key)
+            node.values[index] = self.expression(value) if key else self._spread_mapping(value)
+        return node
+
+    def _JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        return self.hook(prices.built_text, node, self._fields(node))
+
+    def _fields(self, node: ast.JoinedStr) -> ast.JoinedStr:
+        for field in node.values:
+            if isinstance(field, ast.FormattedValue):
+                value = field.value
+                # Before 3.12, the parts of an f-string have no positions that can be trusted.
+                field.value = self.hook(prices.formatted, node, self.expression(value))
+                if isinstance(value, ast.Name):
+                    field.value = at(ast.IfExp(self.guard([Check(value, (str, int))]), load(value), field.value), value)
+                if isinstance(field.format_spec, ast.JoinedStr):
+                    self._fields(field.format_spec)
+        return node
+
+    def _Interpolation(self, node: Any) -> Any:
+        node.value = self.expression(node.value)
+        if node.format_spec:
+            self._fields(node.format_spec)
+        return node
+
+    def _YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
+        node.value = self.hook(operators.delegated, node, self.expression(node.value))
+        return node
+
+    def _Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.defaults(node.args)
+        self.lambda_body(node)
+        return node
+
+    def lambda_body(self, node: ast.Lambda) -> None:
+        with self.inside("<lambda>", "function"):
+            outer, self.due = self.due, {}
+            body = self.kept(node.body)
+            node.body, self.due = joined(ast.And(), [*self.tick(body), body]), outer
+
+    def defaults(self, arguments: ast.arguments) -> None:
+        arguments.defaults = list(map(self.expression, arguments.defaults))
+        arguments.kw_defaults = list(map(self.expression, arguments.kw_defaults))
+
+    def _comprehension(self, node: Any) -> Any:
+        """Each tick is one more `if`, which pays for the turn, or for what stands between it and the next `if`."""
+        node.generators[0].iter = self.expression(node.generators[0].iter)
+        outer, self.due = self.due, {}
+        for clause, following in zip(node.generators, [*node.generators[1:], None], strict=True):
+            self.charge(clause.target)
+            clause.target = self.expression(clause.target)
+            conditions, clause.ifs = clause.ifs, []
+            for condition in conditions:
+                hooked = self.expression(condition)
+                clause.ifs += [*self.tick(condition), hooked]
+            if following:
+                following.iter = self.expression(following.iter)
+            elif not isinstance(node, ast.DictComp):
+                node.elt = self.expression(node.elt)
+            elif node.value is None:  # {**each for each in mappings}
+                node.key = self._spread_mapping(node.key)
+            else:
+                node.key, node.value = self.expression(node.key), self.expression(node.value)
+            clause.ifs += self.tick(clause.target)
+        self.due = outer
+        return node
+
+    _ListComp = _SetComp = _DictComp = _GeneratorExp = _comprehension
+
+
+def _on_name(node: ast.expr, attribute: ast.Attribute) -> ast.expr:
+    """Python puts a fetch or a method call on the line of the name after the dot, and tracebacks show that."""
+    if attribute.end_lineno and attribute.end_lineno != node.lineno:
+        node.lineno = attribute.end_lineno
+        node.col_offset = max(0, (attribute.end_col_offset or 0) - len(attribute.attr))
+    return node

@@ -1,0 +1,32 @@
+"""What Python code a call will run, found without running any of the user's."""
+
+from types import FunctionType, MethodType
+from typing import Any
+
+_MRO = type.__dict__["__mro__"].__get__
+_NAMESPACE = type.__dict__["__dict__"].__get__
+
+
+def functions_behind(callee: Any) -> list[FunctionType]:
+    """The function itself, a method's function, a class's constructors, or an object's `__call__`."""
+    kind = type(callee)
+    if kind is FunctionType:
+        return [callee]
+    if kind is MethodType or kind is staticmethod:
+        return functions_behind(callee.__func__)
+    found = [class_attribute(kind, "__call__")]
+    if issubclass(kind, type):
+        found += class_attribute(callee, "__new__"), class_attribute(callee, "__init__")
+    found = [each.__func__ if type(each) is staticmethod else each for each in found]
+    return [each for each in found if type(each) is FunctionType]
+
+
+def class_attribute(kind: type, name: str) -> Any:
+    for base in _MRO(kind):
+        if name in (namespace := _NAMESPACE(base)):
+            return namespace[name]
+    return None
+
+
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")

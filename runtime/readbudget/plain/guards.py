@@ -1,0 +1,80 @@
+"""Guards: tests of a few names' types, which show that an expression costs just what its text says.
+
+`a * b + 1` becomes `a * b + 1 if <a and b are numbers> else <the same, through hooks>`. A guard is there for speed
+alone. It is put only on expressions without calls, so that reading the names a little early changes nothing.
+"""
+
+import ast
+from typing import NamedTuple
+
+from readbudget.plain.operators import SHORT_TEXT
+from readbudget.plain.prices import PRICED_ATTRIBUTES
+
+NUMBER = (int, float)
+_NOT_BY_VALUE = (ast.In, ast.NotIn, ast.Is, ast.IsNot)
+
+
+class Check(NamedTuple):
+    name: ast.Name
+    types: tuple[type, ...]
+
+
+Checks = list[Check] | None
+"""What must hold. None means that no guard will do."""
+
+
+def checks_for(node: ast.expr) -> Checks:
+    match node:
+        case ast.Name() | ast.Constant():
+            return []
+        case ast.Attribute(value, attr):
+            return None if attr in PRICED_ATTRIBUTES else checks_for(value)
+        case ast.Subscript(value, key):
+            return None if selects_rows(value) else _all(checks_for(value), _key(key))
+        case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Name() as container]):
+            return _all(checks_for(left), [Check(container, (set, dict))])
+        case ast.UnaryOp(ast.Not()):
+            return None
+        case ast.Compare(left, ops, right) if not any(isinstance(op, _NOT_BY_VALUE) for op in ops):
+            match left, right:
+                case ast.Name() as name, [ast.Constant(str(text))] if len(text) < SHORT_TEXT:
+                    return [Check(name, (str,))]
+            return _all(*map(as_number, [left, *right]))
+    return as_number(node)
+
+
+def as_number(node: ast.expr) -> Checks:
+    match node:
+        case ast.Name():
+            return [Check(node, NUMBER)]
+        case ast.Constant(int() | float() | complex()):
+            return []
+        case ast.BinOp(left, _, right):
+            return _all(as_number(left), as_number(right))
+        case ast.UnaryOp(_, operand):
+            return as_number(operand)
+    return None
+
+
+def selects_rows(container: ast.expr) -> bool:
+    return isinstance(container, ast.Attribute) and container.attr in ("loc", "iloc")
+
+
+def _key(node: ast.expr) -> Checks:
+    match node:
+        case ast.Name():
+            return [Check(node, (int, str))]
+        case ast.Constant(value):
+            return None if value is ... else []
+        case ast.Tuple(parts):
+            return _all(*map(_key, parts))
+    return as_number(node)
+
+
+def _all(*parts: Checks) -> Checks:
+    found: dict[tuple[str, tuple[type, ...]], Check] = {}
+    for part in parts:
+        if part is None:
+            return None
+        found |= {(check.name.id, check.types): check for check in part}
+    return list(found.values())

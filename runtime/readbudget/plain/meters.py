@@ -1,0 +1,130 @@
+"""The counters that hooks add to. They belong to lines of code, so memory does not grow with the count."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import compress, repeat
+from operator import attrgetter, length_hint, ne
+from sys import maxsize
+from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from readbudget.plain.functions import functions_behind
+from readbudget.rewriting.hidden import hidden
+from readbudget.rewriting.twins import origin_of
+
+Item = TypeVar("Item")
+
+
+class Place(NamedTuple):
+    filename: str
+    line: int
+    function: str
+
+
+class Ticker(repeat):  # type: ignore[type-arg]
+    """Pays for reads that are known from the text. `next(ticker)` is true, and is the quickest count there is."""
+
+    __slots__ = ("costs",)
+    costs: Mapping[Place, int]  # of one tick
+
+    def __new__(cls, costs: Mapping[Place, int]) -> Self:
+        ticker = super().__new__(cls, True, maxsize)
+        ticker.costs = costs
+        return ticker
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ticker, ({},)  # cloudpickle sends a function's constants with it
+
+
+class Meter:
+    """Pays for the reads of one line that depend on its operands: `meter.n += accesses`."""
+
+    __slots__ = ("_ledger", "_ticker", "n", "place")
+
+    def __init__(self, place: Place | None = None, ledger: "Ledger | None" = None) -> None:
+        self.n = 0
+        self.place = place or Place("", 0, "")
+        self._ledger = ledger or Ledger()
+        self._ledger.meters.append(self)
+        self._ticker: Ticker | None = None
+
+    @hidden
+    def each(self, iterable: Iterable[Item]) -> Iterator[Item]:
+        """An iterator that charges 1 for each item as it is taken."""
+        if self._ticker is None:
+            self._ticker = self._ledger.ticker({self.place: 1})
+        return compress(iterable, self._ticker)
+
+    def total(self) -> int:
+        """What a meter that was made by itself has been charged."""
+        return self.n + (0 if self._ticker is None else maxsize - length_hint(self._ticker))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Meter, ()
+
+
+class Ledger:
+    """The counters of one file."""
+
+    def __init__(self) -> None:
+        self.meters: list[Meter] = []
+        self._tickers: list[Ticker] = []
+        self._left: list[int] = []  # the ticks that each ticker had left when it was last read
+
+    def ticker(self, costs: Mapping[Place, int]) -> Ticker:
+        ticker = Ticker(costs)
+        self._left.append(maxsize)
+        self._tickers.append(ticker)
+        return ticker
+
+    def take(self, tally: dict[Place, int]) -> None:
+        """Add to `tally` what has been charged since the last time. Other threads may be charging meanwhile."""
+        for meter in filter(_CHARGED, self.meters):
+            accesses = meter.n
+            meter.n -= accesses
+            tally[meter.place] = tally.get(meter.place, 0) + accesses
+        before, now = self._left, list(map(length_hint, self._tickers))
+        if now != before:
+            for index in compress(range(len(now)), map(ne, now, before)):
+                ticks, before[index] = before[index] - now[index], now[index]
+                for place, cost in self._tickers[index].costs.items():
+                    tally[place] = tally.get(place, 0) + ticks * cost
+
+
+_CHARGED = attrgetter("n")
+
+ledgers: defaultdict[str, Ledger] = defaultdict(Ledger)
+"""By file name."""
+
+
+class Now:
+    """What the prices need to know of the count in progress. `Count` keeps it up to date."""
+
+    looks_into: Callable[[FunctionType], bool] = staticmethod(lambda function: False)
+    priced: ClassVar[set[str]] = set()  # libraries, since the counters were last read
+    called: ClassVar[set[tuple[str, int]]] = set()  # the file and line of functions that are looked into, likewise
+
+
+def is_counted(value: Any) -> bool:
+    """Whether it is a generator whose own code pays for its items."""
+    if type(value) is AsyncGeneratorType:
+        return has_counters(value.ag_code)
+    return type(value) is GeneratorType and has_counters(value.gi_code)
+
+
+def has_counters(code: CodeType) -> bool:
+    origin = origin_of(code)
+    return origin is not None and any(transform.stage == COUNTING_STAGE for transform in origin.transforms)
+
+
+def is_looked_into(callee: object) -> bool:
+    return any(map(Now.looks_into, functions_behind(callee)))
+
+
+def note_priced(library: str) -> None:
+    """Say in the report that a library was priced without being looked into."""
+    Now.priced.add(library)
+
+
+COUNTING_STAGE = 1
+"""Counting hooks go in after those of any other transform."""

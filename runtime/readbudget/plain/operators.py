@@ -1,0 +1,213 @@
+"""The hooks that stand in for operators, when the text alone does not say what one costs.
+
+Each settles the commonest operands itself, and leaves the rest to the price list. A subscript and an `in` have already
+paid 1 with their statement, so that is handed back before the list is asked.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from types import (
+    BuiltinFunctionType,
+    CoroutineType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+from readbudget.plain import prices
+from readbudget.plain.functions import class_attribute
+from readbudget.plain.meters import Meter, is_counted
+from readbudget.rewriting.hidden import hidden
+
+Hook = Callable[..., Any]
+
+SHORT_TEXT = 64
+"""Text that is shorter than this is free."""
+
+_METHODS = (
+    MethodType,
+    BuiltinFunctionType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodWrapperType,
+    WrapperDescriptorType,
+)
+_get, _set = prices.operator_price(operator.getitem), prices.operator_price(operator.setitem)
+_delete, _contains = prices.operator_price(operator.delitem), prices.operator_price(operator.contains)
+_attribute = prices.operator_price(getattr)
+
+
+def binary(op: Hook, on_text: bool = False) -> Hook:
+    price = prices.operator_price(op)
+
+    @hidden
+    def hook(meter: Meter, left: Any, right: Any) -> Any:
+        if type(left) is int or type(left) is float:
+            if type(right) is int or type(right) is float:
+                return op(left, right)
+        elif on_text and type(left) is str and type(right) is str and len(left) + len(right) < SHORT_TEXT:
+            return op(left, right)
+        return price(meter, op, left, right)
+
+    return hook
+
+
+def unary(op: Hook) -> Hook:
+    price = prices.operator_price(op)
+
+    @hidden
+    def hook(meter: Meter, operand: Any) -> Any:
+        if type(operand) is int or type(operand) is float:
+            return op(operand)
+        return price(meter, op, operand)
+
+    return hook
+
+
+def in_place(op: Hook, local: bool) -> Hook:
+    """The hook only looks, and gives back the operand, so that `text += more` still happens in place."""
+
+    @hidden
+    def hook(meter: Meter, target: Any, value: Any) -> Any:
+        if (type(target) is int or type(target) is float) and (type(value) is int or type(value) is float):
+            return value
+        return prices.in_place(meter, op, target, value, local)
+
+    return hook
+
+
+@hidden
+def subscript(meter: Meter, container: Any, key: Any) -> Any:
+    if type(container) is dict or type(key) is int or type(key) is str:
+        return container[key]
+    meter.n -= 1
+    return _get(meter, operator.getitem, container, key)
+
+
+@hidden
+def selection(meter: Meter, container: Any, key: Any) -> Any:
+    """A slice, or a subscript that may take many rows whatever its key is."""
+    meter.n -= 1
+    return _get(meter, operator.getitem, container, key)
+
+
+@hidden
+def is_in(meter: Meter, item: Any, container: Any) -> Any:
+    if type(container) is set or type(container) is dict or type(container) is frozenset:
+        return item in container
+    meter.n -= 1
+    return _contains(meter, operator.contains, container, item)
+
+
+@hidden
+def is_not_in(meter: Meter, item: Any, container: Any) -> bool:
+    if type(container) is set or type(container) is dict or type(container) is frozenset:
+        return item not in container
+    meter.n -= 1
+    return not _contains(meter, operator.contains, container, item)
+
+
+def is_same(meter: Meter, left: Any, right: Any) -> bool:
+    return left is right
+
+
+def is_not_same(meter: Meter, left: Any, right: Any) -> bool:
+    return left is not right
+
+
+@hidden
+def attribute(meter: Meter, owner: Any, name: str) -> Any:
+    return _attribute(meter, getattr, owner, name)
+
+
+def unless_method(meter: Meter, value: Any) -> Any:
+    """Fetching a method is free, but it has been paid for as a field."""
+    if callable(value) and issubclass(type(value), _METHODS):
+        meter.n -= 1
+    return value
+
+
+@hidden
+def spread_last(meter: Meter, value: Any) -> Any:
+    """In `f(*value, **options)`, Python iterates after it has the options, so the user's `__iter__` must wait."""
+    if type(value) is not tuple and type(class_attribute(type(value), "__iter__")) is FunctionType:
+        return value
+    return prices.spread(meter, value)
+
+
+def copied(meter: Meter, rest: Any) -> None:
+    """The `*rest` of an assignment or a pattern."""
+    accesses = len(rest) if type(rest) is list or type(rest) is dict else 0
+    meter.n += accesses
+
+
+def assigned(meter: Meter, container: Any, one_place: bool) -> Any:
+    """What to assign an item of. `one_place` says that the key is not a slice."""
+    if type(container) is dict or (one_place and type(container) is list):
+        return container
+    return Target(meter, container)
+
+
+class Target:
+    """Stands in for a container on the left of `=`, or after `del`."""
+
+    __slots__ = ("container", "meter")
+
+    def __init__(self, meter: Meter, container: Any) -> None:
+        self.meter, self.container = meter, container
+
+    @hidden
+    def __setitem__(self, key: Any, value: Any) -> None:
+        _set(self.meter, operator.setitem, self.container, key, value)
+
+    @hidden
+    def __delitem__(self, key: Any) -> None:
+        _delete(self.meter, operator.delitem, self.container, key)
+
+
+class Link:
+    """An operand of a chain such as `a < f(b) <= c`, with the hook of the comparison before it."""
+
+    __slots__ = ("hook", "meter", "value")
+
+    def __init__(self, meter: Meter, hook: Hook, value: Any) -> None:
+        self.meter, self.hook, self.value = meter, hook, value
+
+    @hidden
+    def __lt__(self, right: "Link") -> Any:
+        return right.hook(right.meter, self.value, right.value)
+
+
+@hidden
+def delegated(meter: Meter, source: Any) -> Any:
+    """What to `yield from`, so that each item is paid for once."""
+    kind = type(source)
+    if kind is list or kind is tuple or kind is range:
+        return meter.each(source)
+    if kind is CoroutineType:
+        return source
+    iterator = iter(source)
+    return iterator if is_counted(iterator) else _Delegate(meter, iterator)
+
+
+class _Delegate:
+    __slots__ = ("_iterator", "_meter")
+
+    def __init__(self, meter: Meter, iterator: Iterator[Any]) -> None:
+        self._meter, self._iterator = meter, iterator
+
+    def __iter__(self) -> "_Delegate":
+        return self
+
+    @hidden
+    def __next__(self) -> Any:
+        item = next(self._iterator)
+        self._meter.n += 1
+        return item
+
+    @hidden
+    def __getattr__(self, name: str) -> Any:  # `send`, `throw` and `close`
+        return getattr(self._iterator, name)

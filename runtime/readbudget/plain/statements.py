@@ -1,0 +1,200 @@
+"""Putting counting hooks into statements."""
+
+import ast
+import operator
+from typing import Any
+
+from readbudget.plain import operators
+from readbudget.plain.expressions import ARITHMETIC, Expressions
+from readbudget.plain.guards import as_number
+from readbudget.plain.writer import at, load
+
+_IN_PLACE = {
+    (op, local): operators.in_place(getattr(operator, f"i{name}"), local)
+    for op, name in ARITHMETIC.items()
+    for local in (False, True)
+}
+_PYTESTS_OWN = ("@pytest_ar", "@py_format", "@py_builtins")  # the names with which it words a failed assertion
+
+
+class Statements(Expressions):
+    """A method for a statement rewrites its own expressions. It returns statements to use instead, or None."""
+
+    _shows_values = False
+
+    def function_body(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> None:
+        if isinstance(node, ast.Lambda):
+            self.lambda_body(node)
+        else:
+            with self.inside(node.name, "function"):
+                node.body = self.block(node.body)
+
+    def block(self, body: list[ast.stmt], turn_of: Any = None) -> list[ast.stmt]:
+        """`turn_of` is the loop whose body this is. Its turn is paid for with the first statement."""
+        outer, self.due = self.due, {}
+        if turn_of:
+            self.charge(turn_of)
+            if not isinstance(turn_of, ast.While):
+                turn_of.target = self.expression(turn_of.target)
+        done = self._copies(turn_of.target) if hasattr(turn_of, "target") else []
+        for statement in body:
+            instead = None
+            if not self._is_pytests_own(statement):
+                instead = getattr(self, f"_{type(statement).__name__}", self._simple)(statement)
+            done += [self._effect(tick, statement) for tick in self.tick(statement)]
+            done += instead or [statement]
+        self.due = outer
+        return done
+
+    def interactive(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        """At a prompt, the value of an expression statement is shown, so those that we add must have none."""
+        self._shows_values = True
+        return self.block(body)
+
+    def _effect(self, hook: ast.expr, node: ast.AST) -> ast.stmt:
+        return at(ast.If(self.call(id, node, hook), [ast.Pass()], []) if self._shows_values else ast.Expr(hook), node)
+
+    def _is_pytests_own(self, node: ast.stmt) -> bool:
+        if "@pytest_ar" not in self.unit.namespace or hasattr(node, "body"):
+            return False
+        return any(isinstance(each, ast.Name) and each.id.startswith(_PYTESTS_OWN) for each in ast.walk(node))
+
+    def _simple(self, node: ast.stmt) -> None:
+        self._parts(node)
+
+    def _TypeAlias(self, node: ast.stmt) -> None:
+        """Like an annotation, it is left as it is."""
+
+    def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        node.decorator_list = self._decorators(node.decorator_list)
+        self.defaults(node.args)
+        self.function_body(node)
+
+    _AsyncFunctionDef = _FunctionDef
+
+    def _ClassDef(self, node: ast.ClassDef) -> None:
+        node.decorator_list = self._decorators(node.decorator_list)
+        node.bases = list(map(self.expression, node.bases))
+        self.keywords(node.keywords)
+        with self.inside(node.name, "class"):
+            node.body = self.block(node.body)
+
+    def _decorators(self, decorators: list[ast.expr]) -> list[ast.expr]:
+        return [at(self.expression(each), each) for each in decorators]  # the first gives a function its first line
+
+    def _Return(self, node: ast.Return) -> None:
+        node.value = self.kept(node.value)
+
+    def _Assert(self, node: ast.Assert) -> None:
+        node.test = self.stretch(node.test)
+        node.msg = node.msg and self.stretch(node.msg)
+
+    def _If(self, node: ast.If) -> None:
+        node.test = self.expression(node.test)
+        node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+
+    def _While(self, node: ast.While) -> None:
+        node.test = self.stretch(node.test)
+        node.body, node.orelse = self.block(node.body, turn_of=node), self.block(node.orelse)
+
+    def _For(self, node: ast.For | ast.AsyncFor) -> None:
+        node.iter = self.expression(node.iter)
+        node.body, node.orelse = self.block(node.body, turn_of=node), self.block(node.orelse)
+
+    _AsyncFor = _For
+
+    def _With(self, node: ast.With | ast.AsyncWith) -> None:
+        for item in node.items:
+            self._parts(item)
+        node.body = self.block(node.body)
+
+    _AsyncWith = _With
+
+    def _Try(self, node: ast.Try) -> None:
+        node.body = self.block(node.body)
+        for handler in node.handlers:
+            handler.type = handler.type and self.stretch(handler.type)
+            handler.body = self.block(handler.body)
+        node.orelse, node.finalbody = self.block(node.orelse), self.block(node.finalbody)
+
+    _TryStar = _Try
+
+    def _Match(self, node: ast.Match) -> None:
+        node.subject = self.expression(node.subject)
+        for case in node.cases:
+            case.guard = case.guard and self.stretch(case.guard)
+            case.body = self._copies(case.pattern) + self.block(case.body)
+
+    def _AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value is not None:
+            node.value, node.target = self.kept(node.value), self.expression(node.target)
+
+    def _Assign(self, node: ast.Assign) -> list[ast.stmt] | None:
+        value, first = node.value, node.targets[0]
+        node.targets = list(map(self.expression, node.targets))
+        if isinstance(first, ast.Name) and self.is_field(value) and self.scope == "function":
+            # The same as `kept`, without a call for each `node = node.next`.
+            node.value = self.expression(value)
+            refund = ast.Expr(self.hook(operators.unless_method, value, load(first)))
+            return [node, at(ast.If(self.call(callable, node, load(first)), [refund], []), node)]
+        node.value = self.kept(value)
+        return [node, *self._copies(first)]
+
+    def _copies(self, target: ast.AST) -> list[ast.stmt]:
+        """Statements that pay for each `*rest` that an assignment or a pattern has just filled."""
+        paid = []
+        for node in ast.walk(target):
+            match node:
+                case (
+                    ast.Starred(ast.Name(name), ast.Store())
+                    | ast.MatchStar(str(name))
+                    | ast.MatchMapping(rest=str(name))
+                ):
+                    paid.append(self._effect(self.hook(operators.copied, node, ast.Name(name, ast.Load())), node))
+        return paid
+
+    def _AugAssign(self, node: ast.AugAssign) -> list[ast.stmt] | None:
+        target = node.target
+        if isinstance(target, ast.Name):
+            self._update(node, target, local=self.scope == "function" and target.id not in self.shared_names)
+            return None
+        if self.scope == "class" or any(
+            getattr(each, "id", "") in ("locals", "vars", "dir") for each in ast.walk(node)
+        ):
+            # A temporary would show, so only the read is paid for.
+            self.charge(node)
+            target.value, node.value = self.expression(target.value), self.expression(node.value)
+            return None
+
+        # The price depends on the old value, so `a.b += c` is spelled out. Its temporaries end with the statement.
+        steps: list[ast.stmt] = []
+        names: list[str] = []
+
+        def temporary(name: str, value: ast.expr) -> ast.Name:
+            names.append(name)
+            steps.append(at(ast.Assign([ast.Name(name, ast.Store())], self.expression(value)), value))
+            return at(ast.Name(name, ast.Load()), value)
+
+        def same_place(context: ast.expr_context) -> ast.expr:
+            if isinstance(target, ast.Attribute):
+                return at(ast.Attribute(owner, target.attr, context), target)
+            return at(ast.Subscript(owner, key, context), target)
+
+        owner = temporary(".owner", target.value)
+        if isinstance(target, ast.Subscript):
+            key = target.slice if isinstance(target.slice, ast.Constant) else temporary(".key", target.slice)
+        value = temporary(".value", same_place(ast.Load()))
+        node.target = at(ast.Name(value.id, ast.Store()), target)
+        self._update(node, value, local=False)
+        steps += [node, at(ast.Assign([self.expression(same_place(ast.Store()))], value), target)]
+        cleared = ast.Assign([ast.Name(name, ast.Store()) for name in names], ast.Constant(None))
+        deleted = ast.Delete([ast.Name(name, ast.Del()) for name in names])
+        return [at(ast.Try(steps, [], [], [cleared, deleted]), node)]
+
+    def _update(self, node: ast.AugAssign, target: ast.Name, local: bool) -> None:
+        value = node.value
+        checks = as_number(ast.BinOp(load(target), node.op, value))
+        hooked = self.unguarded(value) if checks else self.expression(value)
+        node.value = self.hook(_IN_PLACE[type(node.op), local], node, load(target), hooked)
+        if checks:
+            node.value = at(ast.IfExp(self.guard(checks), value, node.value), value)

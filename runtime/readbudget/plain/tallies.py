@@ -1,0 +1,130 @@
+"""Reading the counters into the counts that are open.
+
+Counters are shared by every thread and count. They are read whenever the owner of the work changes: as a count or a
+callback begins or ends. What they hold is then the work of whoever owned it until now.
+"""
+
+import threading
+from collections.abc import Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from time import perf_counter
+from types import CodeType
+from typing import NamedTuple
+
+from readbudget.measurement.sites import site_of
+from readbudget.plain.meters import Ledger, Now, Place, ledgers
+from readbudget.plain.scope import Scope
+
+
+@dataclass(eq=False, slots=True)
+class Attempt:
+    """One run of a callback. With no code, it is the outer attempt, which has all the rest."""
+
+    code: CodeType | None = None
+    parent: "Attempt | None" = None
+    accesses: int = 0
+    failed: bool = False
+    began: float = field(default_factory=perf_counter)
+    ended: float = 0.0
+
+
+class Missed(NamedTuple):
+    """A function of the user's that ran without counters."""
+
+    name: str
+    filename: str
+    line: int
+    reason: str
+
+
+@dataclass(eq=False, slots=True)
+class Callback:
+    """A call that a library made into the user's code. Each count that listens has an attempt for it."""
+
+    outer: "Callback | None"
+    frame: object  # None once it has ended
+    attempts: "dict[Tally, Attempt]"
+
+
+running: ContextVar[Callback | None] = ContextVar("running callback", default=None)
+"""The innermost callback of this thread or task. A task inherits its maker's, which may have ended since."""
+
+
+class Tally:
+    """What one count has seen so far."""
+
+    def __init__(self, scope: Scope, listens: bool, free: Iterable[CodeType]) -> None:
+        self.scope = scope
+        self.listens = listens  # for callbacks
+        self.free = list(free)
+        self.ledger = Ledger()  # for what is called with no line of the user's to charge
+        self.paused = 0
+        self.reached = False
+        self.total = 0
+        self.attempts = [Attempt()]  # in the order of starting
+        self.lines: dict[tuple[CodeType | None, Place], int] = {}  # by the code of the attempt
+        self.priced: set[str] = set()
+        self.missed: dict[Missed, None] = {}
+        self.errors: list[tuple[CodeType, BaseException]] = []
+        self._free_sites = list(map(site_of, self.free))
+
+    def is_free(self, filename: str, line: int) -> bool:
+        return any(site.filename == filename and site.line <= line <= site.last_line for site in self._free_sites)
+
+    def attempt_of(self, callback: Callback | None) -> Attempt:
+        while callback is not None and (callback.frame is None or self not in callback.attempts):
+            callback = callback.outer
+        return self.attempts[0] if callback is None else callback.attempts[self]
+
+    def miss(self, code: CodeType, reason: str) -> None:
+        if not self.paused and not self.is_free(code.co_filename, code.co_firstlineno):
+            name = code.co_qualname.replace(".<locals>", "")
+            self.missed[Missed(name, code.co_filename, code.co_firstlineno, reason)] = None
+            self.reached = True
+
+    def _add(self, counted: dict[Place, int], callback: Callback | None) -> None:
+        attempt = self.attempt_of(callback)
+        for place, accesses in counted.items():
+            if accesses and not (self.free and self.is_free(place.filename, place.line)):
+                self.lines[attempt.code, place] = self.lines.get((attempt.code, place), 0) + accesses
+                attempt.accesses += accesses
+                self.total += accesses
+        self.priced |= Now.priced
+        self.reached = self.reached or self.total > 0 or not all(self.is_free(*each) for each in list(Now.called))
+
+
+lock = threading.RLock()
+open_tallies: list[Tally] = []
+
+
+def settle(callback: Callback | None) -> None:
+    """Give the work since the last reading to `callback`, in every open count."""
+    with lock:
+        if open_tallies:
+            counted = _read(open_tallies[-1].scope)
+            for tally in open_tallies:
+                if not tally.paused:
+                    tally._add(counted, callback)
+            Now.priced.clear()
+            Now.called.clear()
+
+
+def discard(scope: Scope, unless_in: Scope | None = None) -> None:
+    """Forget the work since the last reading in the files of `scope`, since it was no count's."""
+    with lock:
+        for filename, ledger in ledgers.copy().items():
+            if scope[filename] and (unless_in is None or not unless_in[filename]):
+                ledger.take({})
+        Now.priced.clear()
+        Now.called.clear()
+
+
+def _read(scope: Scope) -> dict[Place, int]:
+    counted: dict[Place, int] = {}
+    for filename, ledger in ledgers.copy().items():
+        if scope[filename]:
+            ledger.take(counted)
+    for tally in open_tallies:
+        tally.ledger.take(counted)
+    return counted

@@ -1,0 +1,106 @@
+"""The transform that counts, and what it does about code that cannot be counted."""
+
+import ast
+import contextlib
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from readbudget.measurement.sites import LIBRARY, OURS, USER, author_of
+from readbudget.plain import callbacks
+from readbudget.plain.calls import forget_callees
+from readbudget.plain.functions import is_special
+from readbudget.plain.meters import COUNTING_STAGE, has_counters, note_priced
+from readbudget.plain.prices import price_of
+from readbudget.plain.scope import package_of
+from readbudget.plain.statements import Statements
+from readbudget.plain.tallies import discard, open_tallies, running, settle
+from readbudget.rewriting.twins import Transform, Unit
+
+
+class Counting(Transform):
+    stage = COUNTING_STAGE
+
+    def __init__(self, gated: bool) -> None:
+        self.gated = gated  # the user's functions notice when a library calls them, which slows each call
+
+    def rewrite(self, node: Any, unit: Unit) -> None:
+        Statements(node, unit).function_body(node)
+        self._add_gates(node, unit)
+
+    def rewrite_top_level(self, tree: ast.mod, unit: Unit) -> None:
+        writer = Statements(tree, unit)
+        if isinstance(tree, ast.Expression):
+            tree.body = writer.stretch(tree.body)
+        elif isinstance(tree, ast.Module):
+            tree.body = writer.block(tree.body)
+        elif isinstance(tree, ast.Interactive):
+            tree.body = writer.interactive(tree.body)
+        self._add_gates(tree, unit)
+
+    def _add_gates(self, node: ast.AST, unit: Unit) -> None:
+        if self.gated and author_of(unit.filename) == USER:
+            callbacks.add_gates(node, unit)
+
+    def finish(self, twin: CodeType) -> CodeType:
+        return callbacks.with_gate(twin) if self.gated and author_of(twin.co_filename) == USER else twin
+
+    def accepts(self, function: FunctionType) -> bool:
+        code = function.__code__
+        if package_of(code.co_filename):
+            return price_of(function) is None  # a listed price wins over looking inside
+        return is_written_by_hand(code) or not (is_special(function.__name__) or "__wrapped__" in function.__dict__)
+
+    def missed(self, function: FunctionType, reason: str, caller: FrameType | None) -> bool:
+        code = function.__code__
+        if author_of(code.co_filename) == LIBRARY:
+            note_priced(package_of(code.co_filename))
+        elif not package_of(code.co_filename) and (is_written_by_hand(code) or _is_users(function, caller)):
+            for tally in open_tallies:
+                tally.miss(code, reason)
+            return True
+        return False
+
+    def rearmed(self) -> None:
+        forget_callees()
+
+    @contextlib.contextmanager
+    def importing(self) -> Iterator[None]:
+        """An import is free, or a count would depend on what had run before it."""
+        settle(running.get())
+        alone = not _others_are_counting()
+        try:
+            yield
+        finally:
+            if open_tallies and alone and not _others_are_counting():
+                discard(open_tallies[-1].scope)
+                forget_callees()
+            callbacks.watch_tasks()
+
+
+def is_written_by_hand(code: CodeType) -> bool:
+    """Whether it comes from a Python file or a notebook cell, and not from a string or a template."""
+    return code.co_filename.endswith(".py") or code.co_filename.startswith("<ipython-")
+
+
+def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
+    """Nothing records who compiled a string. It is the user's if it lives in their module, or they call it."""
+    namespace = function.__globals__
+    module = sys.modules.get(str(namespace.get("__name__")))
+    if module is not None and getattr(module, "__dict__", None) is namespace:
+        return author_of(namespace.get("__file__") or "") == USER
+    if caller is None:
+        return False
+    author = author_of(caller.f_code.co_filename)
+    return author == OURS or (author == USER and has_counters(caller.f_code))
+
+
+def _others_are_counting() -> bool:
+    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    return any(has_counters(frame.f_code) for top in others for frame, _ in traceback.walk_stack(top))
+
+
+PLAIN, GATED = Counting(gated=False), Counting(gated=True)

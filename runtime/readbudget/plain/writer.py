@@ -1,0 +1,104 @@
+"""The pieces that the counting transform builds with: ticks, calls of hooks, and guards."""
+
+import ast
+import contextlib
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+from readbudget.plain.guards import Check
+from readbudget.plain.meters import Meter, Place, ledgers
+from readbudget.rewriting.twins import Unit
+
+Node = TypeVar("Node", bound=ast.AST)
+Due = dict[Place, int]
+
+
+def at(node: Node, original: ast.AST) -> Node:
+    return ast.copy_location(node, original)
+
+
+def load(name: ast.Name) -> ast.Name:
+    return at(ast.Name(name.id, ast.Load()), name)
+
+
+class Writer:
+    """The state of a rewrite.
+
+    A *stretch* is code that runs whole or not at all, errors aside: a statement, a branch of `a if b else c`, or what
+    follows an `and`. The reads that its text shows are added up in `due`, and one tick before it pays for them all.
+    """
+
+    def __init__(self, root: ast.AST, unit: Unit) -> None:
+        self.unit = unit
+        self.constant = unit.constant
+        self.due: Due = {}
+        self.function = ".".join(unit.classes) or "<module>"
+        self.scope: Literal["module", "class", "function"] = "class" if unit.classes else "module"
+        self._ledger = ledgers[unit.filename]
+        self._meters: dict[Place, Meter] = {}
+        self.shared_names: set[str] = set()  # declared `global` or `nonlocal`
+        self._assigned: set[str] = set()
+        self._imported: set[str] = set()
+        for node in ast.walk(root):
+            match node:
+                case ast.Name(name, ast.Store()) | ast.arg(name):
+                    self._assigned.add(name)
+                case ast.Import(names):
+                    self._imported.update(each.asname or each.name.partition(".")[0] for each in names)
+                case ast.Global(declared) | ast.Nonlocal(declared):
+                    self.shared_names.update(declared)
+
+    @contextlib.contextmanager
+    def inside(self, name: str, scope: Literal["class", "function"]) -> Iterator[None]:
+        outer = self.function, self.scope
+        joint = {"module": "", "class": f"{self.function}.", "function": f"{self.function}.<locals>."}[self.scope]
+        self.function, self.scope = joint + name, scope
+        yield
+        self.function, self.scope = outer
+
+    def place(self, node: Any) -> Place:
+        return Place(self.unit.filename, node.lineno, self.function)
+
+    def charge(self, node: ast.AST, accesses: int = 1) -> None:
+        place = self.place(node)
+        self.due[place] = self.due.get(place, 0) + accesses
+
+    def tick(self, node: ast.AST) -> list[ast.expr]:
+        """An expression that pays what is due, and is true. The list is empty if nothing is due."""
+        due, self.due = self.due, {}
+        return [self.call(next, node, self.constant(self._ledger.ticker(due)))] if due else []
+
+    def meter(self, node: ast.AST) -> Meter:
+        place = self.place(node)
+        if place not in self._meters:
+            self._meters[place] = Meter(place, self._ledger)
+        return self._meters[place]
+
+    def call(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
+        return at(ast.Call(self.constant(function), list(args), []), node)
+
+    def hook(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
+        return self.call(function, node, self.constant(self.meter(node)), *args)
+
+    def has_type(self, name: ast.Name, kind: type) -> ast.expr:
+        return at(ast.Compare(self.call(type, name, load(name)), [ast.Is()], [self.constant(kind)]), name)
+
+    def guard(self, checks: list[Check]) -> ast.expr:
+        alternatives = [[self.has_type(check.name, kind) for kind in check.types] for check in checks]
+        return joined(ast.And(), [joined(ast.Or(), each) for each in alternatives])
+
+    def is_module(self, node: ast.expr) -> bool:
+        return (isinstance(node, ast.Name) and node.id in self._imported) or self._module(node) is not None
+
+    def _module(self, node: ast.expr) -> ModuleType | None:
+        found = None
+        if isinstance(node, ast.Name) and node.id not in self._assigned:
+            found = dict.get(self.unit.namespace, node.id)
+        elif isinstance(node, ast.Attribute) and (owner := self._module(node.value)) is not None:
+            found = ModuleType.__getattribute__(owner, "__dict__").get(node.attr)
+        return found if issubclass(type(found), ModuleType) else None
+
+
+def joined(op: ast.boolop, parts: list[ast.expr]) -> ast.expr:
+    return parts[0] if len(parts) == 1 else at(ast.BoolOp(op, parts), parts[-1])
