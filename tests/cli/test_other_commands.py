@@ -2,7 +2,7 @@ import argparse
 
 import pytest
 
-from readbudget import UsageError, demos, run
+from readbudget import Sweep, UsageError, demos, run
 from readbudget.harness.flags import add_run_flags, options_from, parse_params, parse_sweep
 from readbudget.harness.options import Options
 
@@ -56,8 +56,10 @@ def test_suggest_refuses_a_broken_run(cli, write):
 @pytest.mark.parametrize(
     ("flags", "status"),
     [
+        ([], 1),  # the budget of 50 is exceeded from n=100
         (["--expect-fail", "total"], 0),
         (["--at-most", "linear"], 0),
+        (["--expect-fail", "per_run", "--at-most", "linear"], 1),
         (["--at-most", "constant"], 1),
     ],
 )
@@ -89,6 +91,11 @@ def test_sizes():
     for text in ("n=100,1,000", "n=10,100,1,500", "n=ten"):
         with pytest.raises(UsageError, match=r"100|1500"):
             parse_sweep(text)
+
+
+def test_a_sweep_can_be_saved(cli, write, tmp_path):
+    cli("sweep", write(), "n=10,100,1000", "--json", "sweep.json")
+    assert list(Sweep.load(tmp_path / "sweep.json").reports) == [10, 100, 1000]
 
 
 def test_compare(cli, write):

@@ -117,7 +117,11 @@ def test_a_long_run_shows_progress_and_can_be_interrupted(write):
             assert any(line.startswith("Running cart, step 1") for line in process.stderr)
             process.send_signal(signal.SIGINT)
             said = process.stderr.read()
-            assert "at cart.py, line 15" in said and "while True" in said and "no verdict" in said
+            assert (
+                "stopped in cart, step 1 set_qty, at cart.py, line 15" in said
+                and "while True" in said
+                and "no verdict" in said
+            )
             assert process.wait() == 130
         finally:
             process.kill()

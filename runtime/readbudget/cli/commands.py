@@ -23,10 +23,7 @@ PASSED, FAILED, NO_TESTS = 0, 1, 2
 
 
 def test(flags: Namespace) -> int:
-    if flags.json is not None:
-        from readbudget.report.saved import check_target
-
-        check_target(flags.json, "--json")  # before the run, which may be long
+    _check_json(flags)
     measured = bool(flags.accounting or flags.json or flags.verbose or flags.lines)
     report = _run(flags.paths, options_from(flags, accounting=measured), with_imported=True)
     try:
@@ -86,40 +83,37 @@ def suggest(flags: Namespace) -> int:
 
 
 def sweep(flags: Namespace) -> int:
-    from readbudget.analysis.growth.sweep import GrowthExceeded, growth_rank
+    from readbudget.analysis.growth.sweep import check_bound
     from readbudget.harness.sweeps import sweep_over
 
     if bool(flags.sizes) == bool(flags.sweep):
         raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")
     if flags.lines:
         raise UsageError("--lines describes one run, not a sweep. Use `readbudget test --lines` with --param.")
-    if flags.only is not None and flags.at_most is None:
-        raise UsageError("--only narrows --at-most, so it needs that too.")
-    if flags.at_most is not None:
-        growth_rank(flags.at_most)  # a misspelling should not wait for the runs
+    check_bound(flags.at_most, flags.only)
+    _check_json(flags)
     name, sizes = parse_sweep(flags.sizes or flags.sweep)
     path, options = _one_file(flags.path), options_from(flags)
     with TerminalProgress() as progress:
         result = sweep_over(path, name, sizes, replace(options, watch=progress.watch))
+    if flags.json:
+        result.save(flags.json)
     smallest = next(iter(result.reports.values()))
-    check_selection(smallest, options.select)
     if not smallest.verdict.tests:
         _show(str(smallest))
         return _status(smallest)
 
     _show(result.text(flags.verbose))
-    failed, arguments = bool(result.problems), [flags.sizes or flags.sweep, *options.arguments()]
-    if flags.at_most is not None:
-        arguments += ["--at-most", flags.at_most, *(["--only", flags.only] if flags.only is not None else [])]
-        try:
-            result.check(flags.at_most, flags.only)
-            _show(f"\nPASSED: growth is at most {flags.at_most}.")
-        except GrowthExceeded as error:
-            _show(f"\n{str(error).splitlines()[0]}")
-            failed = True
-    if failed:
+    failure = result.why_failed(flags.at_most, flags.only)
+    _show(
+        f"\n{failure}" if failure else f"\nPASSED: growth is at most {flags.at_most}." if flags.at_most else "\nPASSED"
+    )
+    if failure:
+        bounds = {"--at-most": flags.at_most, "--only": flags.only}
+        arguments = [flags.sizes or flags.sweep, *options.arguments()]
+        arguments += [word for pair in bounds.items() if pair[1] is not None for word in pair]
         _show(f"\nTo reproduce:\n{reproduction_command([path], arguments, options.select, 'sweep')}")
-    return FAILED if failed else PASSED
+    return FAILED if failure else PASSED
 
 
 def compare(flags: Namespace) -> int:
@@ -128,6 +122,14 @@ def compare(flags: Namespace) -> int:
     comparison = Comparison(Report.load(flags.before), Report.load(flags.after), flags.tolerance)
     _show(comparison.markdown(flags.verbose) if flags.markdown else comparison.text(flags.verbose))
     return FAILED if flags.fail_on_increase and comparison.increased else PASSED
+
+
+def _check_json(flags: Namespace) -> None:
+    """Refuse a bad target before the run, which may be long."""
+    if flags.json is not None:
+        from readbudget.report.saved import check_target
+
+        check_target(flags.json, "--json")
 
 
 def _one_file(path: str) -> str:

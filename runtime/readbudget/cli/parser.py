@@ -54,6 +54,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     sweep.add_argument("--sweep", metavar="NAME=SIZES", help="the same, as the magic spells it")
     sweep.add_argument("--at-most", metavar="GROWTH", help="fail if any interval grows faster, such as linear")
     sweep.add_argument("--only", metavar="NAME", help="apply --at-most to one interval or label, or to steps")
+    sweep.add_argument("--json", metavar="FILE", help="save the sweep")
     add_run_flags(sweep)
 
     compare = command("compare", commands.compare, "show what changed between two saved reports")

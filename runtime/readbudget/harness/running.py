@@ -90,10 +90,6 @@ def _shown(value: Any) -> str:
     return preview(value.item() if is_numpy_number else value)
 
 
-def params_for(test: PatternTest, params: Mapping[str, object]) -> dict[str, object]:
-    return test.taking(params)
-
-
 def _unused_params(tests: list[PatternTest], params: Mapping[str, object]) -> list[Problem]:
     used = {name for test in tests for name in test.taking(params)}
     known = (parameter.name for test in tests for parameter in test.parameters())

@@ -20,9 +20,10 @@ from readbudget.harness.marking import PatternTest
 from readbudget.harness.measuring import measure
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.progress import with_progress
-from readbudget.harness.running import check_selection, load, params_for, run_suite
+from readbudget.harness.running import check_selection, load, run_suite
 from readbudget.harness.suite import Suite
 from readbudget.reactive.store import preview
+from readbudget.report.observing import announce, observing
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
@@ -60,8 +61,11 @@ def sweep(
         raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
     [(name, values)] = given.items()
     settings = {name: value for name, value in settings.items() if value is not None}
-    with with_progress(dataclasses.replace(options or Options(), **settings)) as watched:
-        return sweep_over(target, name, values, watched, args, executor, libraries)
+    with with_progress(dataclasses.replace(options or Options(), **settings)) as watched, observing():
+        result = sweep_over(target, name, values, watched, args, executor, libraries)
+    for size, report in result.reports.items():  # but not the warm-up and the reruns, which `observing` kept back
+        announce(report.parts, f"{name}={size}")
+    return result
 
 
 def sweep_over(
@@ -164,7 +168,7 @@ def _run_at_size(
         raise UsageError(f"args= is for a plain function. A pattern test is given {name} itself.")
     suite = target if isinstance(target, Suite) else load(target)
     chosen = [test for test in suite.tests if options.selects(test.name)]
-    swept = [test for test in chosen if params_for(test, {name: 0})]
+    swept = [test for test in chosen if test.taking({name: 0})]
     if swept and (others := [test.name for test in chosen if test not in swept]):
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
         blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])
