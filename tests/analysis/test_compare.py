@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -5,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from measurements import ACTIONS, CHECK, PRICE, TOTAL, attempt, cart, costing, duet, interval, report, share, trial
-from readbudget import run
+from readbudget import patterntest, run, step
 from readbudget.analysis.compare.comparison import compare
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, Problem
@@ -182,3 +183,15 @@ def test_the_error_that_stopped_a_run_is_named(tmp_path):
 
 def test_an_only_test_under_a_new_name_is_shown_as_renamed():
     assert "cart -> basket" in str(compare(report(cart()), report(cart(name="basket"))))
+
+
+def test_numpy_parameters_are_told_apart():
+    @patterntest
+    def sized(n):
+        yield step.settle()
+
+    def at(n):
+        return run(sized, params={"n": n})
+
+    assert "sized(n=1) -> (n=2) ran with different" in str(compare(at(np.int64(1)), at(np.int64(2))))
+    assert "different" not in str(compare(at(np.int64(1)), at(1)))

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from measurements import quick, some
+from readbudget import run
 from readbudget.budgets.declare import find_declaration, parse_declaration
 from readbudget.budgets.rewrite import rewrite_source, write_declaration
 from readbudget.errors import UsageError
@@ -199,3 +200,15 @@ ANY_LIMITS = st.builds(
 @given(WHOLE, SPELLED, st.sampled_from(["steps", "assertions"]), st.none() | ANY_LIMITS)
 def test_whatever_text_is_kept_it_means_what_was_asked(whole, part, key, limits):
     assert changed(whole.format(part), key, limits).startswith(("{", "dict"))
+
+
+def test_a_run_knows_what_its_names_stand_for_through_several_writes(tmp_path):
+    (path := tmp_path / "cart.py").write_text(
+        "from readbudget import patterntest, step\nN = 5\n"
+        'read_budgets = {"steps": {"total": 3 * N, "runs": 1}}\n'
+        "@patterntest\ndef cart():\n    yield step.settle()\n"
+    )
+    measurement = run(path).measurement
+    for total, text in [(3 * 5, "3 * N"), (7, "7"), (3 * 5, "15")]:
+        write_declaration(measurement, {"steps": {"total": total, "runs": 2}})
+        assert f'{{"total": {text}, "runs": 2}}' in path.read_text()

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from measurements import ACTIONS, EFFECTS, TOTAL, attempt, interval, quick, report, share, some, trial
-from readbudget import compare
+from measurements import ACTIONS, EFFECTS, TOTAL, attempt, failures, interval, quick, report, share, some, trial
+from readbudget import cell, compare, effect, handler, patterntest, run, step
 
 read_budgets = {}
 ONCE = {"steps": {"runs": 1}}
@@ -17,6 +17,21 @@ def running(times, **fields):
 def test_two_definitions_with_one_name_are_two_actions():
     both = interval(share(attempt(0, 1), attempt(1, 1)))
     assert report(trial(both, actions=EFFECTS), budgets=ONCE).passed
+
+
+def test_one_definition_under_many_names_is_one_but_two_lambdas_on_a_line_are_two():
+    @patterntest
+    def sheet(n=3):
+        x = cell(0)
+        for i in range(n):
+            effect(lambda: x.get(), name=f"c{i}")
+        effect(lambda: x.get() + 1, name="same"), effect(lambda: x.get() + 2, name="same")
+        yield step.action(handler(x.set), 1)
+
+    judged = run(sheet).judge(ONCE)
+    assert failures(judged) == [("step 1", "runs")] and list(judged.failures["measured"]) == [3]
+    assert "c0 (and 2 other names)" in str(judged) and "1 action ran too often" in str(judged)
+    assert list(run(sheet, params={"n": 1}).judge(ONCE).failures["measured"]) == []
 
 
 def test_it_is_in_the_table_only_where_it_is_limited_and_always_in_the_frame():
