@@ -1,0 +1,33 @@
+"""What each operation of plain code costs. `table.py` is the price list, and the other modules apply it."""
+
+from readbudget.plain.prices.kinds import PRICED_PACKAGES
+from readbudget.plain.prices.lookup import price_of, unlisted
+from readbudget.plain.prices.operators import (
+    FRAME_ATTRIBUTES,
+    built_text,
+    formatted,
+    in_place,
+    operator_price,
+    spread,
+    spread_mapping,
+)
+from readbudget.plain.prices.rules import Price
+from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
+
+PRICED_ATTRIBUTES = frozenset(FRAME_ATTRIBUTES)
+
+__all__ = [
+    "CHEAP_METHODS",
+    "PRICED_ATTRIBUTES",
+    "PRICED_PACKAGES",
+    "STANDARD_DATA_MODULES",
+    "Price",
+    "built_text",
+    "formatted",
+    "in_place",
+    "operator_price",
+    "price_of",
+    "spread",
+    "spread_mapping",
+    "unlisted",
+]

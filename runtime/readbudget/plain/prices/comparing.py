@@ -1,0 +1,111 @@
+"""The cost of comparing containers: the pairs of elements that Python gets through before it knows the answer."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from readbudget.plain.prices.kinds import BLOCK, DICT, SCALAR, SEQUENCE, SET, TEXT, is_c_method, kind_of, length, member
+from readbudget.plain.prices.records import declared_fields
+from readbudget.plain.prices.rules import Cost
+
+SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
+Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
+"""The pairs inside two containers, how many there are, and whether the containers are equally long."""
+
+
+def comparison(if_equal: bool | None) -> Cost:
+    """The cost of `==` (which gives `if_equal` for equal operands), of `!=`, or with None of `<` and its kin."""
+
+    def cost(result: object, left: object, right: object) -> int:
+        return _compare(left, right, result is if_equal, if_equal is None)[0]
+
+    return cost
+
+
+def surely_equal(left: object, right: object) -> bool:
+    return left is right or _compare(left, right, False, False)[1] == SAME
+
+
+def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple[int, str]:
+    """Retrace a comparison. Past a pair that only the user's code can compare, all that remain are paid for."""
+    accesses, inside = _open(left, right, is_ordering)
+    if isinstance(inside, str):
+        return accesses, inside
+    outer: list[Pairs] = []
+    pairs, remaining, is_level = inside
+    while True:
+        for left, right in pairs:
+            accesses += 1
+            remaining -= 1
+            cls = type(left)
+            if left is right:
+                continue
+            if cls is type(right) and (cls is int or cls is float or (cls is str and len(left) < BLOCK)):
+                if left == right:
+                    continue
+                return accesses, DIFFERENT
+            cost, inside = _open(left, right, False)
+            accesses += cost
+            if not isinstance(inside, str):
+                outer.append((pairs, remaining, is_level))
+                pairs, remaining, is_level = inside
+                break
+            if inside == DIFFERENT:
+                return accesses, DIFFERENT
+            if inside == UNKNOWN and not are_equal:
+                return accesses + remaining + sum(each[1] for each in outer), UNKNOWN
+        else:
+            if not is_level or not outer:
+                return accesses, SAME if is_level else DIFFERENT
+            pairs, remaining, is_level = outer.pop()
+
+
+def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
+    """What it costs to compare two values, short of their elements, and the answer or those elements."""
+    kind, other = kind_of(left), kind_of(right)
+    if not (_compares_plainly(left) and _compares_plainly(right)):
+        mine = declared_fields(left, "__eq__", "compare") if type(left) is type(right) else None
+        if mine is None:
+            return 0, UNKNOWN
+        return 0, (zip(mine, declared_fields(right, "__eq__", "compare") or (), strict=False), len(mine), True)
+    if kind.family == other.family == SCALAR:
+        return 0, SAME if left == right else DIFFERENT
+    if kind.family != other.family or (kind.base is not other.base and kind.family != SET):
+        return 0, DIFFERENT
+    shorter, is_level = min(kind.length(left), other.length(right)), kind.length(left) == other.length(right)
+    if not (is_level or is_ordering or kind.base is tuple):  # only a tuple does not check the lengths first
+        return 0, DIFFERENT
+    if kind.family == TEXT:
+        return _compare_text(kind.base, left, right)
+    if kind.family == SEQUENCE and kind.base in (list, tuple, deque):
+        return 0, (zip(kind.base.__iter__(left), kind.base.__iter__(right), strict=False), shorter, is_level)
+    if kind.base is dict:
+        return 0, (_entries(left, right), shorter, is_level)
+    return 0 if kind.base is range else shorter, UNKNOWN
+
+
+def _compares_plainly(value: object) -> bool:
+    kind = kind_of(value)
+    if kind.family not in (SCALAR, TEXT, SEQUENCE, SET, DICT):
+        return False
+    return type(value) is kind.base or is_c_method(member(type(value), "__eq__"))
+
+
+def _entries(left: dict[Any, Any], right: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
+    """The values side by side. Looking a key up might run the user's code, so keys out of step give an unknown pair."""
+    for (key, value), (other_key, other) in zip(dict.items(left), dict.items(right), strict=False):
+        yield (value, other) if surely_equal(key, other_key) else (object(), object())
+
+
+def _compare_text(base: Any, left: Any, right: Any) -> tuple[int, str]:
+    """The common start is found to within a factor of two, by doubling."""
+    if left is right:
+        return 0, SAME
+    if base is memoryview:
+        return length(left) // BLOCK, UNKNOWN
+    if base.__eq__(left, right):
+        return length(left) // BLOCK, SAME
+    blocks = 1
+    while base.__getitem__(left, slice(blocks * BLOCK)) == base.__getitem__(right, slice(blocks * BLOCK)):
+        blocks *= 2
+    return blocks // 2, DIFFERENT

@@ -1,0 +1,196 @@
+"""The costs of sequences, sets and dicts, and of `heapq` and `bisect`."""
+
+import bisect
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+from readbudget.plain.meters import Meter
+from readbudget.plain.prices.comparing import surely_equal
+from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
+from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
+from readbudget.plain.prices.rules import Price, Rule, before, charge, flat, resizing
+from readbudget.rewriting.hidden import hidden
+
+
+def scaled(sequence: object, elements: int) -> int:
+    """What that many elements of a sequence cost. Text is paid for by the block."""
+    return elements // BLOCK if kind_of(sequence).family == TEXT else elements
+
+
+def receiver_size(receiver: object, /, *_: object, **__: object) -> int:
+    return size(receiver)
+
+
+def copied(result: object, original: object = None, /, *_: object, **__: object) -> int:
+    """What cannot change is often handed back as it is."""
+    return 0 if result is original else size(result)
+
+
+def picked(result: object, sequence: object, key: object) -> int:
+    return copied(result, sequence) if type(key) is slice else 1
+
+
+def joined(left: object, right: object) -> int:
+    return scaled(left, length(left) + length(right)) if kind_of(left).family == kind_of(right).family else 0
+
+
+def repeated(left: object, right: object) -> int:
+    return scaled(left, length(left) * max(number(right, 0), 0)) + scaled(
+        right, length(right) * max(number(left, 0), 0)
+    )
+
+
+def extended(had: int, sequence: object, iterable: object) -> int:
+    return 0 if pays_for_itself(iterable) else scaled(sequence, max(length(sequence) - had, 0))
+
+
+def _extend_in_place(meter: Meter, sequence: object, addition: object) -> object:
+    if kind_of(sequence).family != TEXT:
+        return offered(meter, addition)
+    charge(meter, size, (addition,), {})
+    return addition
+
+
+def chosen(result: object, random: object, population: object, weights: object = None, **_: object) -> int:
+    return length(result) + length(weights)
+
+
+def examined(found: int, sequence: object, item: object, start: object = None, stop: object = None) -> int:
+    within = span(length(sequence), start, stop)
+    return len(within) if found < 0 else found - within.start + 1
+
+
+def inserted(had: int, sequence: object, index: object, item: object) -> int:
+    return _shifted(sequence, span(had, index).start, had)
+
+
+def popped(had: int, sequence: object, index: object = -1) -> int:
+    return 1 + deleted(had, sequence, index)
+
+
+def deleted(had: int, sequence: object, key: object) -> int:
+    if type(key) is not slice:
+        return _shifted(sequence, span(had, key).start, had - 1)
+    gone = span(had, key.start, key.stop, key.step)
+    first = min(gone[0], gone[-1]) if gone else had
+    return 0 if _cuts_front(sequence, first) else _shifted(sequence, first, had - len(gone))
+
+
+def assigned(had: int, sequence: object, key: object, value: object) -> int:
+    if type(key) is not slice:
+        return 0
+    gone, grown = span(had, key.start, key.stop, key.step), length(sequence) - had
+    stays = grown == 0 or (grown < 0 and _cuts_front(sequence, gone.start))
+    return scaled(sequence, len(gone) + grown + (0 if stays else had - gone.start - len(gone)))
+
+
+def _shifted(sequence: object, position: int, total: int) -> int:
+    """A deque moves whichever side is shorter."""
+    behind = max(total - position, 0)
+    return min(position, behind) if kind_of(sequence).base is deque else scaled(sequence, behind)
+
+
+def _cuts_front(sequence: object, position: int) -> bool:
+    """A bytearray drops its first bytes by moving its start."""
+    return position == 0 and kind_of(sequence).base is bytearray
+
+
+def rotated(ring: object, steps: object = 1) -> int:
+    total = length(ring)
+    return _shifted(ring, number(steps, total // 2) % total, total) if total else 0
+
+
+def removed_from_deque(ring: Any, item: object) -> int:
+    """Where only the user's `__eq__` could tell, the search is taken to go on."""
+    position = 0
+    try:
+        for position, each in enumerate(deque.__iter__(ring), 1):  # noqa: B007
+            if surely_equal(each, item):
+                break
+    except RuntimeError:  # another thread has changed it
+        return length(ring)
+    return position
+
+
+def _is_hashed(value: object) -> bool:
+    return kind_of(value).family == SET
+
+
+def smaller(left: object, right: object) -> int:
+    """Between two sets, Python loops over the smaller. Anything else must be gone through whole."""
+    if _is_hashed(left) and _is_hashed(right):
+        return min(length(left), length(right))
+    return length(right if _is_hashed(left) else left)
+
+
+def both(left: object, right: object) -> int:
+    return length(left) + length(right)
+
+
+def subtracted(left: object, right: object) -> int:
+    """A set only looks up its own elements in another set or a dict."""
+    looks_up = kind_of(right).base in (set, frozenset) or kind_of(right).family == DICT
+    return length(left) if looks_up else both(left, right)
+
+
+def with_sets(cost: Any, otherwise: Rule) -> Rule:
+    """For a set's method, which is cheaper when given one other set than when given any other iterables."""
+    cheaper = before(cost)
+
+    def price(is_bound: bool) -> Price:
+        cheap, dear = (cheaper.bound, otherwise.bound) if is_bound else (cheaper.direct, otherwise.direct)
+
+        @hidden
+        def method(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset)
+            return (cheap if is_cheap else dear)(meter, fn, *args, **kwargs)  # type: ignore[operator]
+
+        return method
+
+    return Rule(price(False), price(True))
+
+
+def with_receiver(rule: Rule) -> Rule:
+    """As `rule`, for a method that also goes through its receiver."""
+
+    def price(is_bound: bool, inner: Any) -> Price:
+        @hidden
+        def method(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            charge(meter, receiver_size, (fn.__self__,) if is_bound else args, {})
+            return inner(meter, fn, *args, **kwargs)
+
+        return method
+
+    return Rule(price(False, rule.direct), price(True, rule.bound))
+
+
+def sifted(heap: object, *_: object) -> int:
+    return max(length(heap).bit_length(), 1)
+
+
+def halved(a: object, x: object, lo: object = 0, hi: object = None, *, key: object = None) -> int:
+    return max((number(hi, length(a)) - number(lo, 0)).bit_length(), 1)
+
+
+def _insort(find: Any) -> Rule:
+    """Only the search knows how many elements will be shifted, so the two halves of `insort` are done in turn."""
+
+    @hidden
+    def insort(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        charge(meter, halved, args, kwargs)
+        if not 2 <= len(args) <= 4 or type(args[0]) is not list or not kwargs.keys() <= _INSORT_OPTIONS[len(args)]:
+            return fn(*args, **kwargs)
+        key = kwargs.get("key")
+        position = find(args[0], args[1] if key is None else key(args[1]), *args[2:], **kwargs)
+        charge(meter, inserted, (len(args[0]), args[0], position, None), {})
+        return args[0].insert(position, args[1])
+
+    return flat(insort)
+
+
+_INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
+INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_right)
+WHOLE_RECEIVER = replace(before(receiver_size), of_receiver=size)
+TAKES_OTHERS = taking(None, rest=all_of)
+EXTENDS = replace(resizing(extended), in_place=_extend_in_place)

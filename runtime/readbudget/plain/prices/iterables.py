@@ -1,0 +1,191 @@
+"""Calls that take the elements of an iterable, and the functions that they call back."""
+
+import functools
+import operator
+from collections.abc import Callable
+from inspect import CO_GENERATOR
+from types import FunctionType
+from typing import Any
+
+from readbudget.plain.meters import Meter, is_counted, is_looked_into
+from readbudget.plain.prices.kinds import (
+    CONTAINERS,
+    ITERATOR,
+    OTHER,
+    SCALAR,
+    SEQUENCE,
+    STORED,
+    TEXT,
+    kind_of,
+    length,
+    member,
+)
+from readbudget.plain.prices.lookup import price_of, special
+from readbudget.plain.prices.rules import Price, Rule, flat
+from readbudget.rewriting.hidden import hidden
+
+Take = Callable[[Meter, Any], Any]
+"""Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
+
+
+@hidden
+def one_by_one(meter: Meter, iterable: Any) -> Any:
+    """For a call that may stop early."""
+    return meter.each(iterable) if _needs_counting(iterable) else iterable
+
+
+@hidden
+def all_of(meter: Meter, iterable: Any) -> Any:
+    """For a call that does nothing with its operand but loop over it to the end."""
+    kind = kind_of(iterable)
+    if kind.family not in CONTAINERS:
+        return one_by_one(meter, iterable)
+    accesses = kind.length(iterable)
+    meter.n += accesses
+    return iterable
+
+
+def offered(meter: Meter, value: Any) -> Any:
+    """For an operation that might do something else with its operand, such as ask for its `keys`."""
+    kind = kind_of(value)
+    if kind.family == ITERATOR:
+        return value if is_counted(value) else meter.each(value)
+    accesses = kind.length(value)
+    meter.n += accesses
+    return value
+
+
+def pays_for_itself(iterable: Any) -> bool:
+    """Whether its items come from a generator whose own code is counted."""
+    family = kind_of(iterable).family
+    if family != OTHER:
+        return family == ITERATOR and is_counted(iterable)
+    start = member(type(iterable), "__iter__")
+    return type(start) is FunctionType and bool(start.__code__.co_flags & CO_GENERATOR) and is_looked_into(start)
+
+
+def _needs_counting(value: object) -> bool:
+    """What cannot be looped over is left as it is, so that the error is the call's own."""
+    if kind_of(value).family == STORED or pays_for_itself(value):
+        return False
+    return special(value, "__iter__") is not None or type(member(type(value), "__getitem__")) is FunctionType
+
+
+def called_back(meter: Meter, function: Any) -> Any:
+    """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
+    if type(function) is functools.partial:
+        inner = called_back(meter, function.func)
+        return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
+    price = price_of(function)
+    if type(price) is int:
+        return functools.partial(_at_flat_price, meter, price, function) if price > 1 else function
+    return functools.partial(price, meter, function) if callable(price) else function
+
+
+@hidden
+def _at_flat_price(meter: Meter, accesses: int, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    meter.n += accesses
+    return fn(*args, **kwargs)
+
+
+def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
+    """Pass each positional operand through its own `take`, and any further ones through `rest`."""
+
+    def price(mine: tuple[Take | None, ...]) -> Price:
+        @hidden
+        def take_operands(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            operands, position = [*args], 0
+            for operand in args:
+                if take := mine[position] if position < len(mine) else rest:
+                    operands[position] = take(meter, operand)
+                position += 1  # noqa: SIM113 (`enumerate` is slower)
+            return fn(*operands, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+
+        return take_operands
+
+    return Rule(price(takes), price(takes[1:]), in_place=_offered_in_place)
+
+
+def updating(position: int) -> Rule:
+    """For a dict that is filled from the operand at `position`. Its keyword arguments are entries, not options."""
+
+    def price(count: int) -> Price:
+        @hidden
+        def update(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if args and len(args) == count:
+                args = (*args[:-1], offered(meter, args[-1]))
+            return fn(*args, **kwargs)
+
+        return update
+
+    return Rule(price(position + 1), price(position), in_place=_offered_in_place)
+
+
+def _offered_in_place(meter: Meter, target: object, value: object) -> object:
+    return offered(meter, value)
+
+
+def _with_keywords(meter: Meter, keywords: dict[str, Any]) -> dict[str, Any]:
+    if "key" in keywords:
+        keywords["key"] = called_back(meter, keywords["key"])
+    if "iterable" in keywords:
+        keywords["iterable"] = offered(meter, keywords["iterable"])
+    return keywords
+
+
+@hidden
+def _collect(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`list`, `tuple` and `sorted` ask their operand for its length, so it is left as it is and the result is paid."""
+    result = fn(*args, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+    if args and result is not args[0] and not pays_for_itself(args[0]):
+        accesses = length(result)
+        meter.n += accesses
+    return result
+
+
+@hidden
+def _gather(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A frozenset is handed back as it is."""
+    if len(args) == 1 and not (fn is frozenset and type(args[0]) is frozenset):
+        args = (all_of(meter, args[0]),)
+    return fn(*args, **kwargs)
+
+
+@hidden
+def _extreme(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`min(a, b)` takes nothing out of `a` or `b`."""
+    if len(args) == 1:
+        args = (all_of(meter, args[0]),)
+    return fn(*args, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+
+
+@hidden
+def _sum(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not args:
+        return fn(*args, **kwargs)
+    items, starts = all_of(meter, args[0]), (*args[1:], *kwargs.values())
+    if len(starts) == 1 and kwargs.keys() <= {"start"} and kind_of(starts[0]).family not in (SCALAR, TEXT, OTHER):
+        return functools.reduce(called_back(meter, operator.add), iter(items), starts[0])
+    return fn(items, *args[1:], **kwargs)
+
+
+@hidden
+def _slice_lazily(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`islice` with a start or a step passes over items that nothing else will pay for."""
+    return fn(one_by_one(meter, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
+
+
+def _searching(is_bound: bool) -> Price:
+    @hidden
+    def search(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        operands = (fn.__self__, *args) if is_bound else args
+        if kwargs or len(operands) != 2 or (kind := kind_of(operands[0])).family != SEQUENCE:
+            return fn(*args, **kwargs)
+        return operands[1] in meter.each(kind.base.__iter__(operands[0]))
+
+    return search
+
+
+COLLECTS, EXTREME, SUMS, SLICES_LAZILY = flat(_collect), flat(_extreme), flat(_sum), flat(_slice_lazily)
+GATHERS = flat(_gather)
+SEARCHES = Rule(_searching(False), _searching(True))

@@ -1,0 +1,199 @@
+"""What a value is and how large, found out without running any of the user's code.
+
+`isinstance`, `len`, `getattr` and hashing can all reach a user's method, even on a class. So a value is known only by
+`type(value)`, a class by its `id`, and a size comes from the built-in base class.
+"""
+
+import gc
+import weakref
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
+from typing import Any
+
+PRICED_PACKAGES = frozenset({"numpy", "pandas", "polars"})
+BLOCK = 64
+"""The characters of text, or the values in a wide row, that cost one access."""
+
+# The families of values.
+SCALAR, TEXT, SEQUENCE, SET, DICT = "scalar", "text", "sequence", "set", "dict"
+FRAME = "frame"  # a DataFrame, Series, index or array, or what stands for one, such as `df.loc` or a groupby
+ITERATOR = "iterator"  # one of Python's own, which can do nothing but give its next item
+STORED = "stored"  # readbudget's own objects, which count their own reads and must be left alone
+OTHER = "other"
+CONTAINERS = frozenset({TEXT, SEQUENCE, SET, DICT})
+
+_EMPTY: dict[object, object] = {}
+KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
+_FAMILIES = {
+    id(cls): family
+    for family, classes in {
+        SCALAR: (int, float, complex, bool, type(None)),
+        TEXT: (str, bytes, bytearray, memoryview),
+        SEQUENCE: (list, tuple, deque, array, range, VALUES),
+        SET: (set, frozenset, KEYS, ITEMS),
+        DICT: (dict, MappingProxyType),
+    }.items()
+    for cls in classes
+}
+_ITERATOR_PACKAGES = frozenset({"builtins", "itertools", "collections", "_collections"})
+# What stands for a frame, and the attribute in which it keeps that frame.
+_STAND_INS = {
+    "NDFrameIndexerBase": "obj",
+    "BaseGroupBy": "obj",
+    "BaseWindow": "obj",
+    "StringMethods": "_orig",
+    "GroupBy": "df",
+}
+
+bases_of: Callable[[type], tuple[type, ...]] = type.__dict__["__mro__"].__get__
+namespace_of: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
+name_of: Callable[[type], str] = type.__dict__["__name__"].__get__
+_module_of = type.__dict__["__module__"].__get__
+
+
+class Kind:
+    """What is known of one class. It does not keep the class alive."""
+
+    __slots__ = ("base", "builtins", "family", "forget", "length", "package", "shape", "specials")
+
+    def __init__(self, cls: type) -> None:
+        self.package = package_of_class(cls)
+        self.family = OTHER
+        self.base: Any = object  # the built-in container that the class derives from
+        self.length: Callable[[Any], int] = _nothing
+        self.shape: Callable[[Any], tuple[int, ...]] | None = None
+        self.specials: dict[str, Any] = {}  # the rules for its operators and its C methods, filled in as they are met
+        self.builtins: dict[str, Any] = {}
+        self.forget = weakref.ref(cls, partial(KINDS.pop, id(cls)))
+
+        bases = bases_of(cls)
+        known = [each for each in bases if id(each) in _FAMILIES]
+        if "readbudget" in map(package_of_class, bases):
+            self.family = STORED
+        elif known:
+            self.base = known[0]
+            self.family = _FAMILIES[id(self.base)]
+            if self.family != SCALAR:
+                self.length = _LENGTHS.get(id(self.base), self.base.__len__)
+            elif cls is not self.base:
+                self.family = OTHER
+        elif shape := _shape_reader(bases):
+            self.family, self.shape, self.length = FRAME, shape, _rows
+        elif self.package in _ITERATOR_PACKAGES and type(member(cls, "__next__")) is WrapperDescriptorType:
+            self.family = ITERATOR
+
+
+KINDS: dict[int, Kind] = {}
+
+
+def kind_of(value: object) -> Kind:
+    return KINDS.get(id(type(value))) or KINDS.setdefault(id(type(value)), Kind(type(value)))
+
+
+def length(value: object) -> int:
+    """The elements of a container, the characters of a text or the rows of a frame. Anything else has none."""
+    return (KINDS.get(id(type(value))) or kind_of(value)).length(value)
+
+
+def size(value: object) -> int:
+    """What it costs to read the top level of a value once."""
+    kind = KINDS.get(id(type(value))) or kind_of(value)
+    if kind.family == FRAME:
+        rows = values = _rows(value)
+        for width in shape_of(value)[1:]:
+            values *= width
+        return max(rows, values // BLOCK)
+    return kind.length(value) // BLOCK if kind.family == TEXT else kind.length(value)
+
+
+def shape_of(value: object) -> tuple[int, ...]:
+    read = kind_of(value).shape
+    try:
+        return read(value) if read else ()
+    except AttributeError:  # a subclass's `__init__` has not yet reached its base's
+        return ()
+
+
+def number(value: Any, otherwise: int) -> int:
+    """An index or a count as a plain int, unless only the user's `__index__` could say."""
+    if type(value) is int:
+        return value
+    if issubclass(type(value), int):
+        return int.__index__(value)
+    is_numpy_int = kind_of(value).package == "numpy" and "int" in name_of(type(value))
+    return int(value) if is_numpy_int else otherwise
+
+
+def span(total: int, start: object = None, stop: object = None, step: object = None) -> range:
+    """The positions that a slice picks out of `total`."""
+    stride = number(step, 1) or 1
+    first, last = (0, total) if stride > 0 else (total, -total - 1)
+    return range(total)[number(start, first) : number(stop, last) : stride]
+
+
+def members(cls: type, name: str) -> Iterator[Any]:
+    """Each definition of `name` in a class and its bases, nearest first."""
+    return (namespace[name] for namespace in map(namespace_of, bases_of(cls)) if name in namespace)
+
+
+def member(cls: type, name: str) -> Any:
+    return next(members(cls, name), None)
+
+
+def package_of_class(cls: type) -> str:
+    try:
+        return top_level(_module_of(cls))
+    except AttributeError:
+        return ""
+
+
+def package_of(function: Any) -> str:
+    """Where a function's code is from. Its `__module__` would name the function that a decorator wraps."""
+    if type(function) is FunctionType:
+        return top_level(dict.get(function.__globals__, "__name__"))
+    return package_of_class(function.__objclass__) if is_c_method(function) else kind_of(function).package
+
+
+def is_c_method(function: object) -> bool:
+    return type(function) is MethodDescriptorType or type(function) is WrapperDescriptorType
+
+
+def top_level(module: object) -> str:
+    return module.partition(".")[0] if type(module) is str else ""
+
+
+def _shape_reader(bases: tuple[type, ...]) -> Callable[[Any], tuple[int, ...]] | None:
+    """The library's own `shape`, whatever a subclass has put in its place."""
+    theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
+    if not theirs:
+        return None
+    for each in reversed(theirs):
+        if attribute := _STAND_INS.get(name_of(each)):
+            return lambda value: shape_of(object.__getattribute__(value, attribute))
+    shape = member(theirs[0], "shape")
+    return getattr(shape, "__get__", None) if member(theirs[0], "__len__") else None
+
+
+def _rows(value: object) -> int:
+    return next(iter(shape_of(value)), 0)
+
+
+def _nothing(value: object) -> int:
+    return 0
+
+
+def _length_if_any(value: Any) -> int:
+    try:
+        return len(value)
+    except (OverflowError, TypeError, ValueError):  # a vast range, or a memoryview that is released
+        return 0
+
+
+_LENGTHS: dict[int, Callable[[Any], int]] = {
+    id(range): _length_if_any,
+    id(memoryview): _length_if_any,
+    id(MappingProxyType): lambda proxy: length(gc.get_referents(proxy)[0]),
+}

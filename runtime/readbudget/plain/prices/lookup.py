@@ -1,0 +1,148 @@
+"""From a callee, or an operator's operand, to its rule. `table.py` supplies the rules."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from typing import Any
+
+from readbudget.plain.meters import Meter
+from readbudget.plain.prices.kinds import (
+    FRAME,
+    KINDS,
+    PRICED_PACKAGES,
+    bases_of,
+    is_c_method,
+    kind_of,
+    member,
+    members,
+    name_of,
+    namespace_of,
+    package_of,
+    package_of_class,
+    top_level,
+)
+from readbudget.plain.prices.records import is_generated
+from readbudget.plain.prices.rules import Price, Rule, flat, given
+from readbudget.rewriting.hidden import hidden
+
+ANY_NAME = "*"
+GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
+CACHED = type(lru_cache(len))
+_BUILTIN_METHOD = type(re.compile("").sub)
+
+BY_ID: dict[int, Rule] = {}
+BY_PACKAGE: dict[str, dict[str, Rule]] = {}
+UNLISTED = flat(1)
+"""For a special method that a class does have, and that the price list does not name."""
+
+
+def price_of(callee: Any) -> Price | None:
+    """The listed price of calling `callee`, if it has one."""
+    rule = BY_ID.get(id(callee))
+    if rule is not None:
+        return rule.direct
+    cls = type(callee)
+    if cls is BuiltinFunctionType or cls is _BUILTIN_METHOD or cls is MethodWrapperType:
+        receiver = callee.__self__
+        kind = KINDS.get(id(type(receiver))) or kind_of(receiver)
+        rule = kind.builtins.get(callee.__name__) or _rule_of_builtin(callee)
+    elif cls is MethodType:
+        receiver = callee.__self__
+        rule = _rule_of(callee.__func__)
+        if rule is None and type(callee.__func__) is not FunctionType:  # compiled by Cython
+            rule = _in_package(kind_of(receiver).package, _name(callee.__func__))
+    else:
+        rule = _rule_of_class(callee) if issubclass(cls, type) else _rule_of(callee)
+        return None if rule is None else rule.direct
+    if rule is None or rule is UNLISTED:
+        return None
+    if rule.of_receiver is not None and (accesses := rule.of_receiver(receiver)) is not None:
+        return accesses
+    return rule.bound
+
+
+@hidden
+def unlisted(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The price of any other C function, and of a library that is not looked into."""
+    accesses = 1 + given(*(args[1:] if is_c_method(fn) else args), **kwargs)
+    meter.n += accesses
+    return fn(*args, **kwargs)
+
+
+def special(value: object, name: str) -> Rule | None:
+    """The rule for the special method that Python would call on `value`, or None if it has no such method."""
+    specials = (KINDS.get(id(type(value))) or kind_of(value)).specials
+    if name not in specials:
+        method = member(type(value), name)
+        if method is None:
+            specials[name] = None
+        elif kind_of(value).family == FRAME and package_of(method) in PRICED_PACKAGES:
+            specials[name] = _in_package(package_of(method), name)
+        elif is_generated(method):
+            specials[name] = _in_package(GENERATED, name) or UNLISTED
+        else:
+            specials[name] = BY_ID.get(id(method), UNLISTED)
+    rule: Rule | None = specials[name]
+    return rule
+
+
+def _rule_of(callee: Any) -> Rule | None:
+    if rule := BY_ID.get(id(callee)):
+        return rule
+    if type(callee) is not FunctionType and (rule := special(callee, "__call__")) is not UNLISTED and rule is not None:
+        return rule  # an `itemgetter`, or a cached function
+    names = BY_PACKAGE.get(GENERATED if is_generated(callee) else package_of(callee))
+    return None if names is None else _named(names, _name(callee))
+
+
+def _rule_of_builtin(callee: Any) -> Rule | None:
+    """For a C function, which is bound to its module, to a class or to a receiver."""
+    receiver, name = callee.__self__, callee.__name__
+    if receiver is None or type(receiver) is ModuleType:
+        rule = _in_package(top_level(getattr(callee, "__module__", None)), name)
+        return None if rule is None else flat(rule.direct)
+    if issubclass(type(receiver), type) and (rule := BY_ID.get(id(member(receiver, name)))):
+        return flat(rule.direct)  # a class method
+    method = next(filter(is_c_method, members(type(receiver), name)), None)
+    rule = _rule_of(method) if method else _in_package(kind_of(receiver).package, name)
+    kind_of(receiver).builtins[name] = rule or UNLISTED
+    return rule
+
+
+def _rule_of_class(cls: type) -> Rule | None:
+    """Making an instance costs what the constructor does, wherever the class has inherited it from."""
+    if rule := _in_package(package_of_class(cls), name_of(cls)):
+        return rule
+    if type(member(type(cls), "__call__")) is FunctionType:
+        return _rule_of(member(type(cls), "__call__"))
+    for base in bases_of(cls):
+        if rule := BY_ID.get(id(base)):
+            return rule
+        namespace = namespace_of(base)
+        if (constructor := namespace.get("__init__") or namespace.get("__new__")) is not None:
+            if type(constructor) is staticmethod:
+                constructor = constructor.__func__
+            if is_generated(constructor):
+                return _in_package(GENERATED, "__init__")
+            if not issubclass(base, BaseException) or type(constructor) is FunctionType:
+                return _in_package(package_of_class(base), name_of(base))
+    return None
+
+
+def _in_package(package: str, name: str) -> Rule | None:
+    names = BY_PACKAGE.get(package)
+    return None if names is None else _named(names, name)
+
+
+def _named(names: Mapping[str, Rule], name: str) -> Rule | None:
+    return names.get(name) or names.get(ANY_NAME)
+
+
+def _name(callee: Any) -> str:
+    """A callee's name, if asking for it is safe."""
+    is_safe = type(callee) is FunctionType or is_c_method(callee) or name_of(type(callee)) in _NAMED_CALLABLES
+    return str(callee.__name__) if is_safe else ""
+
+
+_NAMED_CALLABLES = frozenset({"_ArrayFunctionDispatcher", "cython_function_or_method"})

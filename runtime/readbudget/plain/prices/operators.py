@@ -1,0 +1,167 @@
+"""The prices of syntax: operators, subscripts, `*x` and f-strings. An operator costs what its special method does."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from readbudget.plain.meters import Meter, note_priced
+from readbudget.plain.prices import frames, whole
+from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, SCALAR, kind_of, length, size
+from readbudget.plain.prices.lookup import UNLISTED, special
+from readbudget.plain.prices.rules import Rule
+from readbudget.rewriting.hidden import hidden
+
+_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+_REFLECTED = {name: f"r{name}" for name in _ARITHMETIC.split()}
+_REFLECTED |= {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+_IN_PLACE = {getattr(operator, f"i{name}"): (f"__i{name}__", f"__{name}__") for name in _ARITHMETIC.split()}
+
+FRAME_ATTRIBUTES: dict[str, Callable[[Any], int]] = {}
+"""What fetching an attribute of a frame costs, where that is not 1. `table.py` fills it."""
+
+
+def operator_price(op: Callable[..., Any]) -> Callable[..., Any]:
+    """The price of a function of `operator`, or of `getattr`."""
+    name = op.__name__.strip("_")
+    if name in _REFLECTED:
+        return _binary(f"__{name}__", f"__{_REFLECTED[name]}__")
+    if op in _IN_PLACE:
+        return _update
+    return {"getitem": _getitem, "contains": _contains, "getattr": _getattr}.get(name) or _on_receiver(f"__{name}__")
+
+
+def _binary(name: str, reflected: str) -> Callable[..., Any]:
+    @hidden
+    def price(meter: Meter, op: Any, left: Any, right: Any, /) -> Any:
+        rule = _rule_between(left, name, right, reflected)
+        return op(left, right) if rule is None else rule.direct(meter, op, left, right)
+
+    return price
+
+
+def _rule_between(left: object, name: str, right: object, reflected: str) -> Any:
+    rule = special(left, name)
+    kind = KINDS.get(id(type(right))) or kind_of(right)
+    if rule is None or kind.family == FRAME or KINDS[id(type(left))].family == SCALAR:
+        rule = special(right, reflected)
+    return _listed(rule, right if kind.family == FRAME else left)
+
+
+def _listed(rule: Rule | None, operand: object) -> Any:
+    """The rule, if it has a price to work out."""
+    if rule is None or type(rule.direct) is int:
+        return None
+    kind = KINDS[id(type(operand))]
+    if kind.family == FRAME:
+        note_priced(kind.package)
+    return rule
+
+
+def _on_receiver(name: str) -> Callable[..., Any]:
+    """For an assignment, a deletion or a sign, which are free on ordinary objects."""
+
+    @hidden
+    def price(meter: Meter, op: Any, receiver: Any, /, *others: Any) -> Any:
+        rule = _listed(special(receiver, name), receiver)
+        return op(receiver, *others) if rule is None else rule.direct(meter, op, receiver, *others)
+
+    return price
+
+
+@hidden
+def _getitem(meter: Meter, op: Any, container: Any, key: Any, /) -> Any:
+    if type(key) is slice and (type(container) is str or type(container) is list):
+        result = container[key]
+        accesses = len(result) if type(container) is list else 0 if result is container else len(result) // BLOCK
+        meter.n += accesses
+        return result
+    if rule := _listed(special(container, "__getitem__"), container):
+        return rule.direct(meter, op, container, key)
+    meter.n += 1
+    return container[key]
+
+
+@hidden
+def _contains(meter: Meter, op: Any, container: Any, item: Any, /) -> Any:
+    if type(container) is list or type(container) is tuple:
+        return item in meter.each(container)
+    if type(container) is str and len(container) < BLOCK:
+        return item in container
+    if (rule := special(container, "__contains__")) is None:
+        return item in one_by_one(meter, container)
+    if rule := _listed(rule, container):
+        return rule.direct(meter, op, container, item)
+    meter.n += 1
+    return item in container
+
+
+@hidden
+def _getattr(meter: Meter, op: Any, owner: Any, name: str, /) -> Any:
+    accesses = FRAME_ATTRIBUTES[name](owner) if (KINDS.get(id(type(owner))) or kind_of(owner)).family == FRAME else 1
+    meter.n += accesses
+    return op(owner, name)
+
+
+@hidden
+def _update(meter: Meter, op: Any, target: Any, value: Any, /) -> Any:
+    return op(target, in_place(meter, op, target, value, False))
+
+
+def in_place(meter: Meter, op: Any, target: Any, value: Any, local: bool) -> Any:
+    """Charge ahead of `target += value` or its kin, and give back the value to use."""
+    if local and type(target) is str and type(value) is str:  # Python extends the text where it lies
+        accesses = len(value) // BLOCK
+        meter.n += accesses
+        return value
+    own, plain = _IN_PLACE.get(op) or _IN_PLACE[operator.iadd]
+    rule = special(target, own) or special(target, plain)
+    if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
+        rule = frames.OPERATES
+    return value if rule is None or rule.in_place is None else rule.in_place(meter, target, value)
+
+
+@hidden
+def spread(meter: Meter, value: Any) -> Any:
+    """`*value`. It asks an object for its length, so one that has a length cannot be swapped for an iterator."""
+    kind = kind_of(value)
+    if kind.family == OTHER and special(value, "__len__") is None:
+        return one_by_one(meter, value)
+    if kind.family == OTHER and special(value, "__iter__") is not None and not pays_for_itself(value):
+        value = [*value]
+    return offered(meter, value)
+
+
+def spread_mapping(meter: Meter, value: Any) -> Any:
+    """`**value`."""
+    accesses = length(value)
+    meter.n += accesses
+    return value
+
+
+def formatted(meter: Meter, value: Any) -> Any:
+    """A value in an f-string."""
+    if type(value) is not str and type(value) is not int and type(value) is not float:
+        accesses = whole.displayed(value)
+        meter.n += accesses
+    return value
+
+
+def built_text(meter: Meter, text: str) -> str:
+    """A finished f-string."""
+    if len(text) >= BLOCK:
+        accesses = size(text)
+        meter.n += accesses
+    return text
+
+
+def as_function(op: Callable[..., Any]) -> Callable[..., Any]:
+    """The price of calling a function of `operator` by name, which may be done with the wrong arguments."""
+    price = operator_price(operator.add if op is operator.concat else operator.iadd if op is operator.iconcat else op)
+    operands = 1 if op in (operator.neg, operator.pos, operator.invert) else 3 if op is operator.setitem else 2
+
+    @hidden
+    def call(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return fn(*args, **kwargs) if kwargs or len(args) != operands else price(meter, fn, *args)
+
+    return call

@@ -1,0 +1,332 @@
+"""The price list. Each entry gives a price in words, the rule that charges it, and the names that it covers.
+
+Names are listed by owner: a module, a class, several of those, or the name of a package, which need not be imported.
+In a package, `*` is everything that has no entry of its own. The manual's table is tested against this list.
+"""
+
+import bisect
+import builtins
+import copy
+import dataclasses
+import functools
+import heapq
+import io
+import itertools
+import json
+import marshal
+import math
+import operator
+import pickle
+import random
+import re
+import struct
+from array import array
+from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
+from types import GeneratorType, MappingProxyType, SimpleNamespace
+from typing import Any, NamedTuple
+
+from readbudget.plain.prices import containers, frames, iterables, text, whole
+from readbudget.plain.prices.comparing import comparison
+from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
+from readbudget.plain.prices.iterables import all_of, called_back, one_by_one, taking, updating
+from readbudget.plain.prices.kinds import ITEMS, KEYS, PRICED_PACKAGES, VALUES, size
+from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED
+from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
+from readbudget.plain.prices.rules import Rule, after, before, flat, resizing, searching
+from readbudget.plain.prices.text import free_if_short
+
+
+class Entry(NamedTuple):
+    price: str
+    rule: Rule | int | None  # None: as the operator of the same name
+    names: dict[Any, str]
+
+
+TEXTS = (str, bytes, bytearray)
+SEQUENCES = (list, tuple, deque, array)
+SETS = (set, frozenset)
+SET_VIEWS = (KEYS, ITEMS)
+DICTS = (dict, OrderedDict, defaultdict, MappingProxyType)
+EVERY_CONTAINER = (*TEXTS, *SEQUENCES, *SETS, *SET_VIEWS, *DICTS, VALUES, range, memoryview)
+COMPARED = (*TEXTS, *SEQUENCES, *SETS, *SET_VIEWS, dict, OrderedDict, GENERATED)
+FRAMES = tuple(sorted(PRICED_PACKAGES))
+MACHINERY = (
+    *("abc", "asyncio", "concurrent", "contextlib", "contextvars", "enum", "functools", "inspect", "logging"),
+    *("queue", "threading", "typing", "unittest", "warnings", "weakref"),
+    *("_asyncio", "_contextvars", "_queue", "_thread", "_warnings", "_weakref"),
+)
+
+TAKEN = "1 for each element taken"
+BOTH = "1 for each element of both"
+EXAMINED = "1 for each element examined"
+SHIFTED = "1 for each element shifted"
+PAIRS = "1 for each pair of elements compared"
+EVERY_TIME = "1 for each element or field, each time that it appears"
+SPAN = "the span examined"
+
+# fmt: off
+FREE = [
+    Entry("0", 0, {
+        builtins: "aiter anext bool callable delattr enumerate id isinstance issubclass iter len next object range"
+                  " reversed setattr slice type zip",
+        itertools: "chain count cycle pairwise repeat tee zip_longest",
+        itertools.chain: "from_iterable",
+        heapq: "merge",
+        object: "__delattr__ __init__ __new__ __setattr__",
+        EVERY_CONTAINER: "__iter__ __len__ __reversed__ clear",
+        (*SEQUENCES, bytearray): "append appendleft",
+        set: "add discard",
+        DICTS: "__delitem__ __setitem__ items keys move_to_end values",
+        str: "isascii",
+        FRAMES: "__iter__ __len__ items keys ndim shape size",
+    }),
+]
+
+HOLDING = [
+    Entry("1", 1, {
+        builtins: "BaseException chr float getattr hasattr memoryview ord",
+        math: "ceil cos exp floor isclose isinf isnan log sin sqrt",
+        (object, BaseException): "__getattribute__",
+        BaseException: "__init__",
+        GeneratorType: "send",
+        DICTS: "__contains__ __getitem__ __missing__ get pop popitem setdefault",
+        (*SETS, *SET_VIEWS, range): "__contains__",
+        set: "pop remove",
+        deque: "__getitem__ pop popleft",
+        range: "count index",
+        (ChainMap, MappingProxyType, SimpleNamespace, functools.partial, io.BytesIO): "",
+        ChainMap: "new_child",
+        dataclasses: "replace",
+        (operator.attrgetter, operator.itemgetter): "__call__",
+        random.Random: "choice",
+        re: "compile",
+        re.Match: "end group groupdict groups span start",
+        (struct, struct.Struct): "iter_unpack pack_into unpack_from",
+        GENERATED: "__init__",
+        MACHINERY: "*",
+    }),
+]
+
+TAKING = [
+    Entry(TAKEN, iterables.COLLECTS, {builtins: "list sorted tuple"}),
+    Entry(TAKEN, iterables.EXTREME, {builtins: "max min"}),
+    Entry(TAKEN, iterables.GATHERS, {builtins: "frozenset set", math: "fsum prod"}),
+    Entry(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict): "fromkeys"}),
+    Entry(TAKEN, taking(None, all_of), {
+        heapq: "nlargest nsmallest", (list, set, deque): "__init__", deque: "extend extendleft",
+    }),
+    Entry(TAKEN, containers.EXTENDS, {
+        (list, array, bytearray): "__iadd__ extend", deque: "__iadd__",
+    }),
+    Entry(TAKEN, updating(0), {(dict, OrderedDict, Counter): ""}),
+    Entry(TAKEN, updating(1), {
+        defaultdict: "", (dict, OrderedDict): "__init__ __ior__ update", Counter: "__init__ subtract update",
+    }),
+    Entry(TAKEN, after(containers.copied), {
+        builtins: "bytearray bytes", copy: "copy", random.Random: "sample",
+        (*SEQUENCES, *SETS, *DICTS, Counter, bytearray): "__copy__ copy",
+    }),
+    Entry("1 for each element taken, up to an early exit", taking(one_by_one), {builtins: "all any"}),
+    Entry("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
+    Entry("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
+    Entry("1 for each element tested, and the price of each call", taking(called_back, one_by_one), {
+        builtins: "filter", itertools: "dropwhile filterfalse",
+    }),
+    Entry("1 for each element tested, and the price of each call", taking(one_by_one, called_back), {
+        itertools: "compress groupby",
+    }),
+    Entry("the price of each call", taking(called_back), {builtins: "map", itertools: "starmap takewhile"}),
+    Entry("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
+    Entry("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
+    Entry("1 for each element chosen, and for each weight", after(containers.chosen), {random.Random: "choices"}),
+]
+
+SEQUENCE_PRICES = [
+    Entry("1, or for a slice 1 for each element taken", after(containers.picked), {
+        (list, tuple, array, *TEXTS): "__getitem__",
+    }),
+    Entry("1 for each element of the result", before(containers.joined), {(*SEQUENCES, *TEXTS): "__add__"}),
+    Entry("1 for each element of the result", before(containers.repeated), {
+        (*SEQUENCES, *TEXTS): "__imul__ __mul__ __rmul__",
+    }),
+    Entry(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
+    Entry(EXAMINED, searching(containers.examined), {SEQUENCES: "index"}),
+    Entry(EXAMINED, before(containers.removed_from_deque), {deque: "remove"}),
+    Entry("1 for each element", WHOLE_RECEIVER, {
+        SEQUENCES: "count reverse", (list, array, bytearray): "remove", bytearray: "reverse",
+        (array, memoryview): "tobytes tolist", Counter: "__neg__ __pos__ elements most_common total",
+    }),
+    Entry("1 for each element, and the price of each call", containers.with_receiver(taking()), {list: "sort"}),
+    Entry(SHIFTED, resizing(containers.inserted), {(*SEQUENCES, bytearray): "insert"}),
+    Entry(SHIFTED, resizing(containers.deleted), {(*SEQUENCES, bytearray): "__delitem__"}),
+    Entry(SHIFTED, before(containers.rotated), {deque: "rotate"}),
+    Entry("1, and 1 for each element shifted", resizing(containers.popped), {(list, array, bytearray): "pop"}),
+    Entry("0, or for a slice 1 for each element taken or shifted", resizing(containers.assigned), {
+        (*SEQUENCES, bytearray): "__setitem__",
+    }),
+    Entry("1 for each element", before(containers.receiver_size), {heapq: "heapify"}),
+    Entry("1 for each time that the length can be halved", before(containers.sifted), {
+        heapq: "heappop heappush heappushpop heapreplace",
+    }),
+    Entry("1 for each time that the length can be halved", before(containers.halved), {
+        bisect: "bisect_left bisect_right",
+    }),
+    Entry("as `bisect`, and 1 for each element shifted", containers.INSORT_LEFT, {bisect: "insort_left"}),
+    Entry("as `bisect`, and 1 for each element shifted", containers.INSORT_RIGHT, {bisect: "insort_right"}),
+]
+
+SET_PRICES = [
+    Entry(BOTH, before(containers.both), {
+        (*SETS, *SET_VIEWS, *DICTS): "__or__ __ror__ __rxor__ __xor__", SET_VIEWS: "__rsub__ __sub__",
+        Counter: "__add__ __and__ __iadd__ __iand__ __ior__ __isub__ __or__ __sub__",
+    }),
+    Entry(BOTH, containers.with_receiver(TAKES_OTHERS), {SETS: "symmetric_difference union"}),
+    Entry("1 for each element of the second", TAKES_OTHERS, {
+        set: "__ior__ __ixor__ symmetric_difference_update update",
+    }),
+    Entry("1 for each element of the first", before(containers.subtracted), {SETS: "__sub__"}),
+    Entry("1 for each element of the first, and of any other that is not a set",
+          containers.with_sets(containers.receiver_size, containers.with_receiver(TAKES_OTHERS)), {SETS: "difference"}),
+    Entry("1 for each element of the smaller", before(containers.smaller), {
+        (*SETS, *SET_VIEWS): "__and__ __iand__ __isub__ __rand__", SET_VIEWS: "isdisjoint",
+    }),
+    Entry("1 for each element of the smaller, or of any other that is not a set",
+          containers.with_sets(containers.smaller, TAKES_OTHERS), {
+        SETS: "difference_update intersection intersection_update isdisjoint issubset issuperset",
+    }),
+]
+
+COMPARING = [
+    Entry(PAIRS, after(comparison(True)), {COMPARED: "__eq__"}),
+    Entry(PAIRS, after(comparison(False)), {COMPARED: "__ne__"}),
+    Entry(PAIRS, after(comparison(None)), {COMPARED: "__ge__ __gt__ __le__ __lt__"}),
+    Entry(BOTH, before(containers.both), {Counter: "__eq__ __ge__ __gt__ __le__ __lt__ __ne__"}),
+]
+
+READING_WHOLE = [
+    Entry("1 for each element or field shown", after(whole.shown), {
+        builtins: "ascii format repr str", (*SEQUENCES, *SETS, *DICTS): "__repr__",
+    }),
+    Entry("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
+    Entry(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
+    Entry(EVERY_TIME, after(whole.encoded_by), {json.JSONEncoder: "encode"}),
+    Entry(EVERY_TIME, after(whole.converted), {dataclasses: "asdict astuple"}),
+    Entry("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
+    Entry("1 for each element or field, once", before(whole.deep_copied), {copy: "deepcopy"}),
+    Entry("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
+]
+
+TEXT_PRICES = [
+    Entry("the whole text", WHOLE_RECEIVER, {
+        TEXTS: "capitalize casefold decode encode hex isalnum isalpha isdecimal isdigit isidentifier islower isnumeric"
+               " isprintable isspace istitle isupper lower partition rpartition rsplit split splitlines swapcase title"
+               " upper",
+        (bytes, bytearray): "isascii",
+    }),
+    Entry("the whole text, if it is changed", free_if_short(after(text.trimmed)), {
+        TEXTS: "lstrip removeprefix removesuffix rstrip strip",
+    }),
+    Entry("the longer of the text and the result", after(text.built), {
+        TEXTS: "__mod__ center expandtabs format format_map ljust replace rjust translate zfill",
+        (io.BytesIO, io.StringIO): "getvalue",
+    }),
+    Entry("the result, and 1 for each element taken", text.JOINS, {TEXTS: "join"}),
+    Entry(SPAN, free_if_short(searching(text.found_forward)), {TEXTS: "find index"}),
+    Entry(SPAN, free_if_short(searching(text.found_backward)), {TEXTS: "rfind rindex"}),
+    Entry(SPAN, free_if_short(before(text.counted)), {TEXTS: "count"}),
+    Entry(SPAN, free_if_short(before(text.affixed)), {TEXTS: "endswith startswith"}),
+    Entry(SPAN, before(text.contained), {TEXTS: "__contains__"}),
+    Entry(SPAN, after(text.searched), {re.Pattern: "findall fullmatch search"}),
+    Entry(SPAN, after(text.searched_whole), {re: "findall fullmatch search split", re.Pattern: "split"}),
+    Entry(SPAN, text.finding_lazily(text.searched), {re.Pattern: "finditer"}),
+    Entry(SPAN, text.finding_lazily(text.searched_whole), {re: "finditer"}),
+    Entry("the span matched", after(text.matched), {(re, re.Pattern): "match"}),
+    Entry("the longer of the text and the result", after(text.substituted), {(re, re.Pattern): "sub subn"}),
+    Entry("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode", json.decoder: "scanstring"}),
+]
+
+FRAME_PRICES = [
+    Entry("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {FRAMES: "*"}),
+    Entry("1", 1, {FRAMES: "first_valid_index get get_column get_loc head item row tail"}),
+    Entry("1 for each row returned or looked for", after(frames.looked_up), {
+        FRAMES: "at choice gather get_group get_indexer put search_sorted searchsorted slice take xs",
+    }),
+    Entry("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
+        FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape squeeze swapaxes to_numpy"
+                " transpose view",
+    }),
+    Entry("1 for a column, 1 for each row of a mask, and otherwise 1 for each row returned", after(frames.indexed), {
+        FRAMES: "__getitem__",
+    }),
+    Entry("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value", resizing(frames.assigned), {
+        FRAMES: "__setitem__",
+    }),
+    Entry("1 among labels, and 1 for each row among values", before(frames.contained), {FRAMES: "__contains__"}),
+]
+
+OPERATOR_FUNCTIONS = [
+    Entry("as the operator", None, {
+        operator: "add and_ concat contains delitem eq floordiv ge getitem gt iadd iand iconcat imul invert ior isub"
+                  " ixor le lt matmul mod mul ne neg or_ pos pow setitem sub truediv xor",
+    }),
+]
+
+PRICE_LIST = {
+    "Free": FREE,
+    "Holding and picking": HOLDING,
+    "Taking elements": TAKING,
+    "Sequences": SEQUENCE_PRICES,
+    "Sets and dicts": SET_PRICES,
+    "Comparing": COMPARING,
+    "Reading a value whole": READING_WHOLE,
+    "Text and bytes": TEXT_PRICES,
+    "pandas, NumPy and Polars": FRAME_PRICES,
+    "Operators called by name": OPERATOR_FUNCTIONS,
+}
+
+_FREE_ATTRIBUTES = ("at", "dtype", "dtypes", "empty", "iat", "iloc", "loc", "ndim", "shape", "size")
+FRAME_ATTRIBUTES |= dict.fromkeys(_FREE_ATTRIBUTES, lambda frame: 0)
+FRAME_ATTRIBUTES |= {"dt": size, "T": frames.all_values, "values": frames.all_values}
+
+STANDARD_DATA_MODULES = frozenset({
+    "base64", "calendar", "collections", "colorsys", "configparser", "csv", "difflib", "email", "fractions", "graphlib",
+    "html", "ipaddress", "plistlib", "pprint", "shlex", "statistics", "string", "textwrap", "tomllib", "xml",
+})
+"""The standard library's modules that work on data and keep no caches, and so are looked into like libraries."""
+
+CHEAP_METHODS: dict[str, tuple[type, int]] = {
+    "append": (list, 0), "add": (set, 0), "discard": (set, 0), "popleft": (deque, 1),
+    "get": (dict, 1), "setdefault": (dict, 1), "items": (dict, 0), "keys": (dict, 0), "values": (dict, 0),
+}
+"""The commonest flat prices, which rewritten code applies by itself."""
+# fmt: on
+
+
+def covered(entry: Entry) -> list[tuple[Any, str]]:
+    """Each owner and name in an entry. The name "" is the owner itself. A class need not have every name."""
+    return [
+        (owner, name)
+        for owners, names in entry.names.items()
+        for owner in (owners if isinstance(owners, tuple) else (owners,))
+        for name in names.split() or [""]
+        if isinstance(owner, str) or not name or name in vars(owner)
+    ]
+
+
+def _register(entry: Entry) -> None:
+    for owner, name in covered(entry):
+        function = vars(owner)[name] if name and not isinstance(owner, str) else owner
+        if entry.rule is None:
+            rule = flat(as_function(function))
+        else:
+            rule = flat(entry.rule) if isinstance(entry.rule, int) else entry.rule
+        if isinstance(owner, str):
+            BY_PACKAGE.setdefault(owner, {})[name] = rule
+        else:
+            BY_ID[id(function)] = rule
+            _KEPT.append(function)
+
+
+_KEPT: list[object] = []  # so that no other object can come to have a listed `id`
+for _entry in itertools.chain.from_iterable(PRICE_LIST.values()):
+    _register(_entry)

@@ -1,0 +1,126 @@
+"""The costs of text and bytes, regular expressions included. They are paid for by the block, so short text is free."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from readbudget.plain.meters import Meter
+from readbudget.plain.prices.iterables import all_of
+from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
+from readbudget.plain.prices.rules import Cost, Price, Rule, after
+from readbudget.rewriting.hidden import hidden
+
+
+def free_if_short(rule: Rule) -> Rule:
+    """For a method that can cost no more than its receiver. Most text is short, and then the call is made directly."""
+    return replace(rule, of_receiver=_nothing_if_short)
+
+
+def _nothing_if_short(text: object) -> int | None:
+    return 0 if (len(text) if type(text) is str else length(text)) < BLOCK else None
+
+
+def built(result: object, /, *operands: object, **_: object) -> int:
+    """The longer of the text read and the text made."""
+    return max(size(result), size(operands[0]) if operands else 0)
+
+
+def trimmed(result: object, text: object, *_: object) -> int:
+    return 0 if length(result) == length(text) and kind_of(text).base is not bytearray else size(text)
+
+
+def found_forward(found: int, text: object, part: object, start: object = None, stop: object = None) -> int:
+    within = span(length(text), start, stop)
+    return (len(within) if found < 0 else found + length(part) - within.start) // BLOCK
+
+
+def found_backward(found: int, text: object, part: object, start: object = None, stop: object = None) -> int:
+    within = span(length(text), start, stop)
+    return (len(within) if found < 0 else within.stop - found) // BLOCK
+
+
+def counted(text: object, part: object, start: object = None, stop: object = None) -> int:
+    return len(span(length(text), start, stop)) // BLOCK
+
+
+def affixed(text: object, affix: object, *_: object) -> int:
+    options = tuple.__iter__(affix) if issubclass(type(affix), tuple) else (affix,)  # type: ignore[arg-type]
+    return sum(min(size(each), size(text)) for each in options)
+
+
+def contained(text: Any, part: Any) -> int:
+    """`in` does not say where it stopped, so the search is made twice."""
+    base = kind_of(text).base
+    if length(text) < BLOCK or not (kind_of(part).base is base or (base is not str and type(part) is bytes)):
+        return size(text)
+    return found_forward(base.find(text, part), text, part)
+
+
+def _joining(count: int) -> Price:
+    @hidden
+    def join(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) == count:
+            args = (*args[:-1], all_of(meter, args[-1]))
+        result = fn(*args, **kwargs)
+        accesses = size(result)
+        meter.n += accesses
+        return result
+
+    return join
+
+
+JOINS = Rule(_joining(2), _joining(1))
+
+
+def _window(string: object, pos: object, endpos: object) -> range:
+    return span(length(string), max(number(pos, 0), 0), max(number(endpos, length(string)), 0))
+
+
+def matched(match: re.Match[Any] | None, /, *_: object, **__: object) -> int:
+    """A match that fails is taken to have failed at once."""
+    return 0 if match is None else (match.end() - match.pos) // BLOCK
+
+
+def searched(match: object, pattern: object, string: object, pos: object = 0, endpos: object = None) -> int:
+    return matched(match) if type(match) is re.Match else len(_window(string, pos, endpos)) // BLOCK
+
+
+def searched_whole(match: object, pattern: object, string: object, *_: object, **__: object) -> int:
+    """For the functions of `re`, whose further arguments are not positions."""
+    return searched(match, pattern, string)
+
+
+def substituted(result: object, pattern: object, repl: object, string: object, *_: object, **__: object) -> int:
+    return max(size(string), size(result[0] if type(result) is tuple else result))
+
+
+def decoded(result: tuple[Any, int], decoder: object, s: object, idx: object = 0) -> int:
+    return 1 + (result[1] - number(idx, 0)) // BLOCK
+
+
+def finding_lazily(cost: Cost) -> Rule:
+    """For `finditer`, which examines only as much text as its matches are asked for."""
+    whole = after(cost)
+
+    def price(inner: Any) -> Price:
+        @hidden
+        def finditer(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            trial = Meter()
+            matches = inner(trial, fn, *args, **kwargs)
+            return iter(functools.partial(_next_match, meter, matches, [0, trial.n]), None) if trial.n else matches
+
+        return finditer
+
+    return Rule(price(whole.direct), price(whole.bound))
+
+
+@hidden
+def _next_match(meter: Meter, matches: Iterator[re.Match[Any]], blocks: list[int]) -> re.Match[Any] | None:
+    """`blocks` holds how many have been paid for, and how many there are."""
+    match = next(matches, None)
+    reached = blocks[1] if match is None else matched(match)
+    meter.n += reached - blocks[0]
+    blocks[0] = reached
+    return match

@@ -1,0 +1,153 @@
+"""The cost of reading a value whole, as `repr`, `json.dumps` and `deepcopy` do: each element or field, at any depth."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Container, Sequence
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+from readbudget.plain.meters import is_looked_into
+from readbudget.plain.prices.kinds import (
+    BLOCK,
+    CONTAINERS,
+    FRAME,
+    OTHER,
+    TEXT,
+    VALUES,
+    kind_of,
+    member,
+    package_of,
+    size,
+)
+from readbudget.plain.prices.records import declared_fields, fields, is_generated
+
+Opener = Callable[[Any], Sequence[Any] | int]
+"""Gives the parts of a value that a call goes through, or else what the value costs."""
+
+
+def shown(result: object, /, value: object = None, *_: object, **__: object) -> int:
+    """What has no parts that can be seen from here is paid for by the text that it gives."""
+    if type(value) is int or type(value) is float or result is value:
+        return 0
+    return _walk(value, _shown_parts) or size(result)
+
+
+def displayed(value: object) -> int:
+    return 0 if kind_of(value).family == TEXT else _walk(value, _shown_parts)
+
+
+def printed(*values: object, **_: object) -> int:
+    return sum(_walk(value, _shown_parts) for value in values)
+
+
+def encoded(result: object, /, obj: object, *_: object, **__: object) -> int:
+    return _walk(obj, _elements) or size(result)
+
+
+def encoded_by(result: object, encoder: object, o: object) -> int:
+    return encoded(result, o)
+
+
+def pickled(result: object, /, obj: object, *_: object, **__: object) -> int:
+    return _walk(obj, _state, done=())
+
+
+def deep_copied(x: object, memo: object = None) -> int:
+    """What is in the memo has been copied already, by the call that this one is a part of."""
+    return _walk(x, _copied_state, done=memo if type(memo) is dict else ())
+
+
+def converted(result: object, /, obj: object, **_: object) -> int:
+    return _walk(obj, _copied_state)
+
+
+def hashed(*values: object, **keywords: object) -> int:
+    """Text and frozensets remember their hashes. Tuples are gone through each time."""
+    return 1 + sum(_walk(each, _tuple_parts) for each in (*values, *keywords.values()) if issubclass(type(each), tuple))
+
+
+def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -> int:
+    """With `done`, each object is read once. Without, it is read wherever it appears, except inside itself."""
+    accesses = 0
+    entered: set[int] = set()
+    waiting: list[Any] = [(value,)]  # lists of values, and the ids of objects that end there
+    pending: list[Any] = []
+    counts_text = parts_of is not _copied_state and parts_of is not _tuple_parts
+    while waiting or pending:
+        if waiting:
+            for part in waiting.pop():
+                cls = type(part)
+                if cls is str:
+                    accesses += counts_text and len(part) // BLOCK
+                elif cls is not int and cls is not float and part is not None:
+                    pending.append(part)
+            continue
+        part = pending.pop()
+        if type(part) is int:
+            entered.remove(part)
+        elif id(part) not in entered and (done is None or id(part) not in done):
+            parts = parts_of(part)
+            if isinstance(parts, int):
+                accesses += parts
+                continue
+            accesses += len(parts)
+            entered.add(id(part))
+            if done is None:
+                pending.append(id(part))
+            waiting.append(parts)
+    return accesses
+
+
+def _elements(value: Any) -> Sequence[Any] | int:
+    base = kind_of(value).base
+    if base is dict:
+        return [*dict.values(value)]
+    if base in (list, tuple, set, frozenset, deque, VALUES):
+        return [*base.__iter__(value)]
+    return 0 if base is range else size(value)
+
+
+def _tuple_parts(value: object) -> Sequence[Any] | int:
+    return _elements(value) if issubclass(type(value), tuple) and not _own(value, "__hash__") else 0
+
+
+def _shown_parts(value: object) -> Sequence[Any] | int:
+    kind = kind_of(value)
+    if type(value) is kind.base:
+        return _elements(value)
+    if kind.family == FRAME or _own(value, "__repr__") or _own(value, "__str__"):  # a frame shows only its ends
+        return 0
+    if kind.family in CONTAINERS:
+        return _elements(value)
+    return (
+        [*fields(value).values()] if type(value) is SimpleNamespace else declared_fields(value, "__repr__", "repr") or 0
+    )
+
+
+def _own(value: object, name: str) -> bool:
+    """Whether its class has Python code of its own for this, which need not go through its parts."""
+    method = member(type(value), name)
+    return type(method) is FunctionType and not is_generated(method) and package_of(method) != "collections"
+
+
+def _state(value: object) -> Sequence[Any] | int:
+    kind = kind_of(value)
+    if kind.family != OTHER:
+        return _elements(value)
+    if kind.package == "builtins" or issubclass(type(value), (type, ModuleType)) or _says_how_to_copy(value):
+        return 0
+    return [*fields(value).values()]
+
+
+def _copied_state(value: object) -> Sequence[Any] | int:
+    """A copy shares its original's text."""
+    return 0 if kind_of(value).base in (str, bytes) else _state(value)
+
+
+def _says_how_to_copy(value: object) -> bool:
+    """Such code is counted as it runs. The standard library's, as in an enum or a logger, copies next to nothing."""
+    for name in ("__deepcopy__", "__reduce_ex__", "__reduce__"):
+        method = member(type(value), name)
+        if type(method) is FunctionType and (package_of(method) in sys.stdlib_module_names or is_looked_into(method)):
+            return True
+    return False
