@@ -1,11 +1,14 @@
 """How a report on plain code reads, and what it says of the work that it could not count."""
 
+import runpy
+
 import pytest
 
 from measurements import attempt, call, costing, failures, report, trial
 from readbudget import UsageError, compare
 from readbudget.budgets.declare import CallBudget
 from readbudget.measurement.model import Limits, LineCount, Uncounted
+from readbudget.plain.measuring import measure
 
 STALE = [Uncounted("load", "shop.py", 9, "its file has changed since it was imported")]
 
@@ -93,3 +96,24 @@ def test_it_fails_only_the_interval_that_it_ran_in_and_is_never_an_expected_fail
 def test_libraries_that_were_not_looked_into_are_named_with_the_way_to_look(entrance, option):
     text = str(call(CallBudget.of(None, entrance), priced_libraries=["sqlalchemy"]))
     assert "not looked into: sqlalchemy." in text and option in text
+
+
+def test_a_cost_that_is_spread_thin_is_summed_by_function():
+    spread = call(CallBudget.of(None))
+    lines = spread.measurement.tests[0].intervals[0].shares[0].lines
+    lines[:] = [LineCount(0, "a.py", k, f"x{k}", 10, "parse" if k <= 30 else "render") for k in range(1, 41)]
+    assert str(spread).endswith("The costliest functions:\n    75%  parse, in a.py\n    25%  render, in a.py")
+    assert "functions" not in str(call(CallBudget.of(None)))
+
+
+def test_a_comparison_of_two_calls_names_the_lines_that_changed(tmp_path):
+    source = "def unique(ids):\n  seen = {}\n  for each in ids:\n    if each not in seen:\n      seen.{}(each)\n"
+    reports = []
+    for version, text in enumerate([source.format("set()", "add"), "\n" + source.format("[]", "append")]):
+        (path := tmp_path / str(version) / "shop.py").parent.mkdir()
+        path.write_text(text)
+        reports.append(measure(runpy.run_path(str(path))["unique"], list(range(100))))
+    scanned, hashed = sum(range(100)), 100
+    assert str(compare(*reports)).splitlines()[3:] == [
+        f"  +{scanned - hashed:,}  unique, shop.py:5: if each not in seen:"
+    ]

@@ -58,7 +58,7 @@ def listing_text(listing: SourceListing | None) -> str:
             rows += [("", "", "", "", "│ ...")] * line.after_gap
             rows.append((count, line.share.rjust(4), heat, str(line.number or ""), f"│ {line.text}"))
     body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
-    return _under(f"{listing.heading}:", list(filter(None, [*body, listing.footnote])))
+    return _under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))
 
 
 def _under(heading: str, lines: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from readbudget.measurement.model import Action
 from readbudget.wording import one_line, plural
 
 MAX_HOT_LINES = 8
+MAX_FUNCTIONS = 5
 LINES_ABOVE = 2
 MAX_WIDTH = 160
 
@@ -47,7 +48,7 @@ def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None
     for each in (line for interval in intervals for share in interval.shares for line in share.share.lines):
         if each.accesses:
             counts[place := (each.file, each.line, each.text)] += each.accesses
-            readers[place], functions[place] = test.run.actions[each.action], _function_name(each.function)
+            readers[place], functions[place] = test.run.actions[each.action], function_name(each.function)
     total = counts.total()
     if not total:
         return None
@@ -73,10 +74,24 @@ def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None
         scope = f" in {one_line(over[0].title)}" if len(over) == 1 else f" in the {len(over):,} intervals over budget"
     rest = [accesses for place, accesses in counts.items() if place not in shown]
     footnote = f"{plural(sum(rest), 'access', 'accesses')} on {plural(len(rest), 'other line')}" if rest else ""
+    if sum(rest) * 2 > total:  # the lines that are shown say little
+        footnote += _by_function(counts, functions)
     return SourceListing(f"Accesses by line{'' if test.is_call else scope}, {total:,} in all", excerpts, footnote)
 
 
-def _function_name(qualified: str) -> str:
+def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
+    sums: Counter[tuple[str, str]] = Counter()
+    for place, accesses in counts.items():
+        sums[place[0], functions[place]] += accesses
+    top = [
+        f"\n  {accesses / sums.total():>3.0%}  {_heading(*where)}"
+        for where, accesses in sums.most_common(MAX_FUNCTIONS)
+        if where[1]
+    ]
+    return ". The costliest functions:" + "".join(top) if len(sums) > 1 and top else ""
+
+
+def function_name(qualified: str) -> str:
     """A lambda or a comprehension goes by the function that it is in, and top-level code by no name."""
     return ".".join(part for part in qualified.split(".") if not part.startswith("<"))
 

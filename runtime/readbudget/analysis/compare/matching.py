@@ -1,13 +1,13 @@
 """Match the tests, steps and actions of two runs, and say how each one's cost and limits changed."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.measurement.model import Action, Limits
+from readbudget.measurement.model import Action, Limits, LineCount
 
 Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
 _T = TypeVar("_T")
@@ -29,6 +29,7 @@ class Side(NamedTuple):
 
     interval: IntervalVerdict
     costs: Costs | None  # None if it was not measured
+    lines: Sequence[LineCount]
 
 
 class IntervalChange(NamedTuple):
@@ -62,6 +63,16 @@ class IntervalChange(NamedTuple):
     @property
     def limited_runs(self) -> tuple[int, int]:
         return _limited_runs(self.before, self.after) if self.before and self.after else (0, 0)
+
+    def lines(self) -> list[tuple[int, LineCount]]:
+        """The lines whose counts moved, each after its rise, the largest change first. A line is known by its text."""
+        rises: Counter[tuple[str, str]] = Counter()
+        latest = {}
+        for sign, side in ((-1, self.before), (1, self.after)):
+            for line in side.lines if side else ():
+                rises[key := (line.file, line.text.strip())] += sign * line.accesses
+                latest[key] = line
+        return sorted(((rise, latest[key]) for key, rise in rises.items() if rise), key=lambda each: -abs(each[0]))
 
     def actions(self) -> list[ActionChange]:
         """Every action of either run, the largest change first."""
@@ -175,7 +186,11 @@ def _asserted(interval: IntervalVerdict) -> str:
 
 
 def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: ShareVerdict | None) -> Side | None:
-    return Side(interval, share.costs if test.run.accounting else None) if test and interval and share else None
+    return (
+        Side(interval, share.costs if test.run.accounting else None, share.share.lines)
+        if test and interval and share
+        else None
+    )
 
 
 def _limited_runs(before: Side, after: Side) -> tuple[int, int]:

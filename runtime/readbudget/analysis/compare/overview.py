@@ -1,5 +1,6 @@
 """What a comparison says, as data."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,12 +8,15 @@ from typing import NamedTuple
 from readbudget.analysis.compare.matching import ActionChange, Direction, IntervalChange, TestChange
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import Verdict
+from readbudget.measurement.model import LineCount, source_label
 from readbudget.report.contributors import why_it_ran
+from readbudget.report.listing import function_name
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 20
 MAX_ACTIONS = 3
 MAX_FLAGS = 10
+MAX_TEXT = 70  # characters of a source line
 
 _URGENCY: tuple[Direction, ...] = ("increased", "unknown", "decreased", "added", "removed")
 _COMPARED = ("increased", "decreased", "same")
@@ -29,7 +33,7 @@ class ChangeRow(NamedTuple):
     interval: IntervalChange
     title: str
     cells: tuple[str, str, str, str]  # under the other headings; no users' text
-    actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action did
+    actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action or line did
 
 
 class Overview(NamedTuple):
@@ -143,12 +147,31 @@ def _row(change: IntervalChange, named: bool) -> ChangeRow:
         runs_moved = len(set(change.limited_runs)) > 1
         what += f", most runs {_from_to(*change.limited_runs)}" * runs_moved
         largest = _from_to(old.max_run, new.max_run)
-        moved = [each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))]
-        actions = [(f"{each.difference:+,}", _describe(each)) for each in moved[:MAX_ACTIONS]]
-        if rest := moved[MAX_ACTIONS:]:
-            actions.append((f"{sum(each.difference for each in rest):+,}", f"in {plural(len(rest), 'other action')}"))
+        if all(
+            side and side.lines and len(costs.contributors) == 1
+            for side, costs in ((change.before, old), (change.after, new))
+        ):
+            # One call of plain code is one action, so only its lines can say what changed.
+            actions = _largest([(rise, _describe_line(line)) for rise, line in change.lines()], "on", "other line")
+        else:
+            moved = [
+                each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))
+            ]
+            actions = _largest([(each.difference, _describe(each)) for each in moved], "in", "other action")
     before, after = (f"{costs.total:,}" if costs else "-" for costs in (old, new))
     return ChangeRow(change, one_line(title), (before, after, what, largest), actions)
+
+
+def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) -> list[tuple[str, str]]:
+    shown, rest = list(changes[:MAX_ACTIONS]), changes[MAX_ACTIONS:]
+    if rest:
+        shown.append((sum(rise for rise, _ in rest), f"{preposition} {plural(len(rest), others)}"))
+    return [(f"{rise:+,}", text) for rise, text in shown]
+
+
+def _describe_line(line: LineCount) -> str:
+    place = ", ".join(filter(None, (function_name(line.function), source_label(line.file, line.line))))
+    return one_line(f"{place}: {textwrap.shorten(line.text, MAX_TEXT, placeholder=' ...')}")
 
 
 def _grew(change: ActionChange) -> bool:
