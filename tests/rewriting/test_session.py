@@ -7,6 +7,7 @@ import cProfile
 import gc
 import importlib
 import inspect
+import itertools
 import os
 import runpy
 import sys
@@ -18,7 +19,7 @@ import warnings
 import cloudpickle
 import pytest
 
-from readbudget.rewriting import session
+from readbudget.rewriting.arming import Plan
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.session import rewriting
 from readbudget.rewriting.twins import Transform
@@ -120,20 +121,22 @@ def test_everything_is_put_back_even_what_was_made_meanwhile(load, noting):
     assert (made(), noting.calls) == ("2", ["make"])
 
 
-@pytest.mark.parametrize("step", ["_arm_all", "disarm"])
-def test_an_interrupt_while_code_is_being_swapped_leaves_nothing_behind(load, noting, monkeypatch, step):
+@pytest.mark.parametrize("swap", [0, 1], ids=["entering", "leaving"])
+def test_an_interrupt_while_code_is_being_swapped_leaves_nothing_behind(load, noting, monkeypatch, swap):
     module = load(REACHED_IN_MANY_WAYS)
-    code, real = module.main.__code__, getattr(session, step)
+    functions = module.main, module.make, module.decorated
+    codes, arm, swaps = [each.__code__ for each in functions], Plan.arm, itertools.count()
 
-    def interrupted(argument):
-        monkeypatch.setattr(session, step, real)
-        real(argument)
-        raise KeyboardInterrupt
+    def interrupted(plan, functions):
+        if next(swaps) == swap:
+            arm(plan, functions[::2])
+            raise KeyboardInterrupt
+        arm(plan, functions)
 
-    monkeypatch.setattr(session, step, interrupted)
+    monkeypatch.setattr(Plan, "arm", interrupted)
     with pytest.raises(KeyboardInterrupt), rewriting(noting, is_sample):
         module.main()
-    assert module.main.__code__ is code
+    assert [id(each.__code__) for each in functions] == list(map(id, codes))
 
 
 def test_the_first_call_shows_no_frame_of_ours_and_keeps_its_signature(load, noting):

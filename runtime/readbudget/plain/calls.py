@@ -9,12 +9,11 @@ from typing import Any
 
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
 from readbudget.plain.functions import functions_behind
-from readbudget.plain.meters import Meter, Now, is_looked_into, note_priced
+from readbudget.plain.meters import Meter, Now, has_counters, is_looked_into, note_priced
 from readbudget.plain.prices import Price, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.session import arm
-from readbudget.rewriting.twins import origin_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)
@@ -113,7 +112,7 @@ def _price(callee: Any) -> Price:
         looked_into = list(filter(Now.looks_into, functions))
         for function in looked_into:
             Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
-            if origin_of(function.__code__) is None:
+            if not has_counters(function.__code__):
                 arm(function)
         if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
             return 0

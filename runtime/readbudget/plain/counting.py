@@ -20,7 +20,8 @@ from readbudget.plain.meters import Meter, Now, Place
 from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
 from readbudget.plain.transform import GATED, PLAIN
-from readbudget.rewriting.session import census_of, current_plan, rewriting
+from readbudget.rewriting.census import census_of
+from readbudget.rewriting.session import current_plan, rewriting
 from readbudget.rewriting.twins import compile_twin, original_of
 
 

@@ -5,12 +5,15 @@ A function is first armed with a stub, which costs next to nothing to make. Its 
 
 import sys
 import threading
-import weakref
+from collections import deque
 from collections.abc import Callable
 from inspect import CO_OPTIMIZED
+from itertools import compress, repeat
+from operator import is_, is_not
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from readbudget.rewriting.census import census_of, code_of_function
 from readbudget.rewriting.forwarding import forwarding, function_of
 from readbudget.rewriting.twins import NoTwin, Origin, Transform, marked, original_of, twin_of
 
@@ -31,22 +34,38 @@ class Layer(NamedTuple):
 
 
 class Plan:
-    """The stubs for one set of layers. A plan outlives its use, so that the next use finds them ready."""
+    """The code that functions run under some layers. A plan outlives its use, so that the next use finds it ready."""
 
     def __init__(self, layers: tuple[Layer, ...]) -> None:
         self.layers = layers
         self.active = False
-        self._stubs: dict[int, _Stub] = {}  # by the id of the original code, which the stub keeps alive
+        self._replacements: dict[int, CodeType] = {}  # by the id of each code that a function has been found with
+        self._found: list[CodeType] = []  # those codes, so that their ids stay their own
 
-    def arm(self, function: FunctionType) -> None:
-        """Give a function the code that this plan has for it, which may be its own."""
-        current = function.__code__
-        code = original_of(current)
-        stub = self._stubs.get(id(code)) or self._new_stub(code, function)
-        if stub.twin is None:
-            stub.waiting[id(function)] = weakref.ref(function)
-        if (code := stub.twin or stub.code) is not current:
-            function.__code__ = code
+    def arm(self, functions: list[FunctionType]) -> None:
+        """Give each function the code that this plan has for it, which may be its own."""
+        # Thousands of functions change at every measurement, so the loops are left to C.
+        current = list(map(code_of_function, functions))
+        planned = list(map(self._replacements.get, map(id, current)))
+        for index in compress(range(len(planned)), map(is_, planned, repeat(None))):
+            planned[index] = self._replacement(current[index], functions[index])
+        changes = list(map(is_not, planned, current))
+        deque(map(setattr, compress(functions, changes), repeat("__code__"), compress(planned, changes)), maxlen=0)
+
+    def _replacement(self, current: CodeType, function: FunctionType) -> CodeType:
+        if id(current) not in self._replacements:
+            original = original_of(current)
+            if original is not current:
+                planned = self._replacement(original, function)
+            else:
+                transforms = tuple(each for each in self.transforms_for(current.co_filename) if each.accepts(function))
+                planned = _Stub(self, current, transforms).code if transforms and _is_ordinary(current) else current
+            self.remember(current, planned)
+        return self._replacements[id(current)]
+
+    def remember(self, code: CodeType, replacement: CodeType) -> None:
+        self._found.append(code)
+        self._replacements[id(code)] = replacement
 
     def for_exec(self, code: CodeType, namespace: dict[str, Any]) -> CodeType:
         """Top-level code with hooks in it. Failing that, code whose functions are born armed."""
@@ -60,32 +79,17 @@ class Plan:
     def transforms_for(self, filename: str) -> tuple[Transform, ...]:
         return tuple(layer.transform for layer in self.layers if layer.wanted(filename))
 
-    def _new_stub(self, code: CodeType, function: FunctionType) -> "_Stub":
-        transforms = tuple(each for each in self.transforms_for(code.co_filename) if each.accepts(function))
-        stub = self._stubs[id(code)] = _Stub(self, code, transforms)
-        return stub
-
-
-def disarm(function: FunctionType) -> None:
-    current = function.__code__
-    if (code := original_of(current)) is not current:
-        function.__code__ = code
-
 
 class _Stub:
     """Stands in for one code object until it is first called."""
 
-    __slots__ = ("code", "original", "plan", "reason", "transforms", "twin", "waiting")
+    __slots__ = ("code", "original", "plan", "reason", "transforms", "twin")
 
     def __init__(self, plan: Plan, original: CodeType, transforms: tuple[Transform, ...]) -> None:
         self.plan, self.original, self.transforms = plan, original, transforms
-        self.waiting: dict[int, weakref.ref[FunctionType]] = {}
         self.reason = ""  # why there is no twin
         self.twin: CodeType | None = None
-        if transforms and _is_ordinary(original):
-            self.code = marked(forwarding(original, self), Origin(original))
-        else:
-            self.code = self.twin = original
+        self.code = marked(forwarding(original, self), Origin(original))
 
     def __call__(self, probe: FunctionType) -> FunctionType:
         """The function to run for this call."""
@@ -94,6 +98,7 @@ class _Stub:
         if self.twin is None and not self.reason:
             try:
                 self.twin = _compile(self.original, probe.__globals__, self.transforms)
+                self.plan.remember(self.original, self.twin)
             except NoTwin as refusal:
                 self.reason = str(refusal)
         if self.twin is not None:
@@ -106,9 +111,8 @@ class _Stub:
     def _hand_over(self, code: CodeType, probe: FunctionType) -> FunctionType:
         called, cells = None, list(map(id, probe.__closure__ or ()))
         with lock:
-            waiting, self.waiting = self.waiting, {}
-            for reference in waiting.values():
-                if (function := reference()) is not None and function.__code__ is self.code:
+            for layer in self.plan.layers if self.plan.active else ():
+                for function in census_of(layer.wanted).running(self.code):
                     function.__code__ = code
                     if function.__globals__ is probe.__globals__ and list(map(id, function.__closure__ or ())) == cells:
                         called = function

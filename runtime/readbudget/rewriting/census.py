@@ -1,9 +1,11 @@
 """Finding every live function of some files, however it is held: by a class, a closure, a C callback or a queue."""
 
+import functools
 import gc
 import operator
 import os
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain, compress, repeat, tee
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
@@ -13,6 +15,8 @@ PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGe
 """The kinds of started function, and how the names of their attributes begin."""
 
 _KINDS = (FunctionType, *PREFIXES)
+
+code_of_function = operator.attrgetter("__code__")
 
 
 def code_of(generator: Any) -> CodeType:
@@ -25,29 +29,50 @@ class Census:
 
     def __init__(self, wanted: Callable[[str], bool]) -> None:
         self._wanted = wanted
-        self._functions: dict[int, weakref.ref[FunctionType]] = {}
+        self._functions: defaultdict[str, dict[int, weakref.ref[FunctionType]]] = defaultdict(dict)  # by file name
         self._generators: dict[int, weakref.ref[Any]] = {}
         self._bookmark: object = None
 
     def update(self) -> list[FunctionType]:
-        """Look for new ones, and return all the functions."""
+        """Look for new functions and generators. Return the new functions, and perhaps some that were known."""
         # While the bookmark is among the garbage collector's young objects, so is everything made after it.
-        last, self._bookmark = self._bookmark, lambda: None
+        bookmark = _new_bookmark()
         found = _scan([0, 1])
-        if last not in found:
+        if self._bookmark not in found:
             found = _scan_everything()
-        wanted = self._wanted
+            self._bookmark = None
+            self._functions.clear()  # of the dead
+        functions, wanted = [], self._wanted
         for each in found:
-            if type(each) is FunctionType:
-                if wanted(each.__code__.co_filename):
-                    self._functions[id(each)] = weakref.ref(each)
-            elif wanted(code_of(each).co_filename):
-                self._generators[id(each)] = weakref.ref(each)
-        return _living(self._functions)
+            if type(each) is not FunctionType:
+                if wanted(code_of(each).co_filename):
+                    self._generators[id(each)] = weakref.ref(each)
+            elif wanted(filename := each.__code__.co_filename):
+                self._functions[filename][id(each)] = weakref.ref(each)
+                functions.append(each)
+        self._bookmark = bookmark
+        return functions
+
+    def add(self, function: FunctionType) -> None:
+        self._functions[function.__code__.co_filename][id(function)] = weakref.ref(function)
+
+    def functions(self) -> list[FunctionType]:
+        return list(filter(None, map(operator.call, chain.from_iterable(map(dict.values, self._functions.values())))))
+
+    def running(self, code: CodeType) -> list[FunctionType]:
+        """The functions whose code this is."""
+        return [each for each in _living(self._functions.get(code.co_filename, {})) if each.__code__ is code]
 
     def generators(self) -> list[Any]:
         """Generators and coroutines, as of the last update."""
         return _living(self._generators)
+
+
+census_of = functools.cache(Census)
+
+
+def _new_bookmark() -> object:
+    return lambda: None
 
 
 def _living(references: dict[int, Any]) -> list[Any]:

@@ -11,13 +11,12 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from readbudget.measurement.sites import USER, author_of
-from readbudget.rewriting.arming import Layer, Plan, disarm, lock, thread
-from readbudget.rewriting.census import Census
+from readbudget.rewriting.arming import Layer, Plan, lock, thread
+from readbudget.rewriting.census import census_of
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.patches import Patch
 from readbudget.rewriting.twins import FUTURE_FLAGS, Transform
 
-census_of = functools.cache(Census)
 _plan_of = functools.cache(Plan)
 _entered: list[Layer] = []
 _plan = _plan_of(())
@@ -52,8 +51,10 @@ def current_plan() -> Plan:
 def arm(function: FunctionType) -> None:
     """Arm a function that may have been made, by code without hooks, since the block was entered."""
     with lock:
-        if _plan.transforms_for(function.__code__.co_filename):
-            _plan.arm(function)
+        for layer in _plan.layers:
+            if layer.wanted(function.__code__.co_filename):
+                census_of(layer.wanted).add(function)
+                _plan.arm([function])
 
 
 def _leave(layer: Layer) -> None:
@@ -84,10 +85,9 @@ def _follow_layers() -> None:
 
 
 def _arm_all(files: set[Callable[[str], bool]]) -> None:
-    change = _plan.arm if _plan.layers else disarm
-    for wanted in files:
-        for function in census_of(wanted).update():
-            change(function)
+    for census in map(census_of, files):
+        census.update()
+        _plan.arm(census.functions())
 
 
 # Code that arrives during the block
@@ -115,7 +115,8 @@ def _importing() -> Iterator[None]:
             thread.busy = False
             if len(sys.modules) != modules:
                 with lock:
-                    _arm_all({layer.wanted for layer in _plan.layers})
+                    for layer in _plan.layers:
+                        _plan.arm(census_of(layer.wanted).update())
 
 
 @hidden
