@@ -15,10 +15,10 @@ from readbudget.errors import (
     UsageError,
 )
 from readbudget.harness.marking import patterntest
-from readbudget.harness.measuring import measure
 from readbudget.harness.running import run
 from readbudget.harness.steps import Step, step
 from readbudget.measurement.model import Attempt
+from readbudget.plain.measuring import measure
 from readbudget.reactive.patterns.cells import Cell, cell, shared
 from readbudget.reactive.patterns.fetching import fetch
 from readbudget.reactive.patterns.handlers import Handler, edit_with_retry, handler

@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 
@@ -51,12 +52,12 @@ def test_the_listing_shows_the_lines_of_what_is_over_budget(pairs):
     assert "# &lt;b&gt;" in report_html(result) and "by line" not in report_html(run(pairs))
 
 
-def test_a_shortened_listing_accounts_for_every_access():
-    namespace = {}
-    exec(compile("def scan(rows):\n" + "    sum(rows)\n" * 30, "<nowhere>", "exec"), namespace)
+def test_a_shortened_listing_accounts_for_every_access(tmp_path):
+    (tmp_path / "scan.py").write_text("def scan(rows):\n" + "    sum(rows)\n" * 30)
+    namespace = runpy.run_path(str(tmp_path / "scan.py"))
     [test] = measure(namespace["scan"], [1, 2], lines=True).verdict.tests
     assert listing_of(test).footnote == "44 accesses on 22 other lines"
-    assert listing_text(listing_of(test, verbose=True)).count("(no source)") == 30
+    assert listing_text(listing_of(test, verbose=True)).count("sum(rows)") == 30
 
 
 def swept(steps, sizes=(10, 100, 1000)):

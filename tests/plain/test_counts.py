@@ -1,0 +1,159 @@
+"""What the syntax itself costs. The prices of calls and operators are tested in tests/prices."""
+
+import math
+import os.path
+import sys
+import tracemalloc
+from types import SimpleNamespace
+
+import pytest
+
+from readbudget import measure
+from readbudget.plain.counting import Count
+
+
+def cost(fn, *args):
+    with Count() as count:
+        count.drain(count.call(fn, args))
+    assert not count.uncounted
+    return count.total
+
+
+def turns(n):
+    for _ in range(n):
+        pass
+    while n:
+        n -= 1
+
+
+def leaves_early(items):
+    for item in items:
+        if item == 2:
+            break
+        item = items[0]
+
+
+def walks(node):
+    while node.next is not None:
+        node = node.next
+
+
+def chain(n):
+    return SimpleNamespace(next=chain(n - 1) if n else None)
+
+
+def updates(record, table):
+    record.n += 1
+    table["k"] += 1
+    record.n, table["k"] = 0, 0
+
+
+def fetches_methods(items):
+    add = items.append
+    return sorted([], key=items.index), add
+
+
+def delegates(items):
+    yield from items
+    yield from (each for each in items)
+
+
+def splits(items):
+    match items:
+        case [_, *rest]:
+            return rest
+
+
+def asserts(table):
+    assert table["k"] == 1 and table.get("k"), table["never"]
+
+
+@pytest.mark.parametrize(
+    ("fn", "args", "accesses"),
+    [
+        (turns, [5], 5 + 5),
+        (leaves_early, [[0, 1, 2, 3]], 3 + 2),  # three turns, two subscripts
+        (walks, [chain(4)], 5 + 4 * 2),  # five tests; four turns, each with a field
+        (updates, [SimpleNamespace(n=0), {"k": 0}], 2),
+        (fetches_methods, [[1]], 0),
+        (delegates, [[1, 2, 3]], 3 + 3),
+        (splits, [[1, 2, 3]], 2),
+        (asserts, [{"k": 1}], 2),
+        (lambda v: v[0] and v[1] and v[2], [[1, 0, 1]], 2),
+        (lambda v: v[1] if v[0] else v[1] + v[2], [[0, 1, 2]], 3),
+        (lambda v: v[0] < v[1] < v[2] < v[3], [[1, 2, 0, 5]], 3),
+        (lambda v: [b[0] for a in v if a[0] for b in a[1]], [[(0, []), (1, [[1], [2]])]], 2 * 2 + 1 + 2 * 2),
+        (lambda v, i: v[i][i + 1] + v[-1][0], [[[1, 2]], 0], 4),
+        (lambda v, i: v[i], [[1, 2, 3], slice(3)], 3),
+        (lambda: (math.pi, os.path.sep), [], 0),
+        (lambda k, v: (k in v, k not in {1, 2}), [1, {1: 2}], 2),
+    ],
+)
+def test_the_cost_of_syntax(fn, args, accesses):
+    assert cost(fn, *args) == accesses
+
+
+def test_a_rewritten_assertion_keeps_its_message():
+    with pytest.raises(AssertionError, match="assert 2 == 1"):
+        measure(compares, {"k": 2})
+
+
+def compares(table):
+    assert table["k"] == 1
+
+
+def test_a_temporary_outlives_neither_its_statement_nor_an_error():
+    def update(record):
+        record.n += 1
+        try:
+            record.n += "a"
+        except TypeError:
+            return sorted(locals())
+
+    assert measure(update, SimpleNamespace(n=0)).value == ["record"]
+
+
+def test_text_is_still_appended_in_place():
+    def appends():
+        text = "x" * 1_000_000
+        tracemalloc.reset_peak()
+        for _ in range(100):
+            text += "y"
+        return tracemalloc.get_traced_memory()[1]
+
+    if sys.gettrace():
+        pytest.skip("Python itself copies the text under a tracer.")
+    measure(appends)
+    tracemalloc.start()
+    try:
+        assert measure(appends).value < appends() + 500_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_memory_does_not_grow_with_the_count():
+    def peak(n):
+        tracemalloc.start()
+        try:
+            with Count() as count:
+                tracemalloc.reset_peak()
+                turns(n)
+                return tracemalloc.get_traced_memory()[1] - tracemalloc.get_traced_memory()[0], count.total
+        finally:
+            tracemalloc.stop()
+
+    peak(1)
+    spare, accesses = peak(50_000)
+    assert accesses == 100_000 and spare < 20_000
+
+
+def test_deep_recursion_needs_no_more_room_than_it_did():
+    def depth(n):
+        return n and 1 + depth(n - 1)
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(200_000)
+    try:
+        assert measure(depth, 150_000).value == 150_000
+    finally:
+        sys.setrecursionlimit(limit)

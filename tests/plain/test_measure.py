@@ -1,0 +1,288 @@
+import asyncio
+import collections
+import concurrent.futures
+import dataclasses
+import difflib
+import gc
+import io
+import itertools
+import weakref
+
+import cloudpickle
+import jinja2
+import pytest
+import sortedcontainers
+
+from readbudget import BudgetExceeded, DeclarationError, UsageError, measure, patterntest
+from readbudget.plain import draining
+from readbudget.plain.counting import Count, kept_ready
+from support import rows
+
+
+def total(report):
+    return report.verdict.tests[0].intervals[0].total
+
+
+def gaps(report):
+    interval = report.measurement.tests[0].intervals[0]
+    return [(each.name, each.reason) for each in interval.uncounted], interval.priced_libraries
+
+
+def scan(items):
+    return [each for each in items]  # noqa: C416
+
+
+def test_the_arguments_and_the_result_are_the_real_objects():
+    first, second = [], bytearray()
+    assert measure(lambda a, *, b: a.append(b) or a, first, kwargs={"b": second}).value is first
+    assert first[0] is second
+
+
+@pytest.mark.parametrize("fn", [iter, lambda v: itertools.chain(v), lambda v: (key for key in v)])
+def test_a_lazy_result_is_drained_and_paid_for(fn):
+    report = measure(fn, {"a": 1, "b": 2})
+    assert (report.value, total(report)) == (["a", "b"], 2)
+
+
+def test_a_file_is_left_alone():
+    file = io.StringIO("a\nb\n")
+    assert measure(lambda: file).value is file and file.tell() == 0
+
+
+def test_an_endless_result_is_refused(monkeypatch):
+    monkeypatch.setattr(draining, "MOST_ITEMS", 1000)
+    assert len(measure(itertools.repeat, 1, 1000).value) == 1000
+    with pytest.raises(UsageError, match="more than 1,000 items"):
+        measure(itertools.count)
+
+
+async def later(items):
+    await asyncio.sleep(0)  # 1, as for any call into the standard library's machinery
+    return scan(items)
+
+
+async def streamed(items):
+    await asyncio.sleep(0)
+    for each in items:
+        yield each
+
+
+@pytest.mark.parametrize("fn", [later, streamed, lambda items: later(items)])
+def test_async_code_is_run_to_its_end_even_inside_a_running_loop(fn):
+    async def as_in_a_notebook():
+        report = measure(fn, [1, 2, 3])
+        await asyncio.sleep(0)
+        return report
+
+    for report in measure(fn, [1, 2, 3]), asyncio.run(as_in_a_notebook()):
+        assert (report.value, total(report)) == ([1, 2, 3], 1 + 3)
+
+
+def test_no_read_is_lost_between_threads():
+    items = list(range(20_000))
+    with Count() as count, concurrent.futures.ThreadPoolExecutor(4) as pool:
+        for _ in [pool.submit(scan, items) for _ in range(8)]:
+            assert count.total >= 0  # the counters are read while they are being charged
+    assert count.total == 8 * 20_000
+
+
+def test_a_measurement_inside_another_counts_for_both():
+    def outer():
+        scan([1])
+        return measure(scan, [1, 2, 3], libraries=False), scan([1, 2])
+
+    report = measure(outer)
+    assert (total(report.value[0]), total(report)) == (3, 1 + 3 + 2)
+
+
+def test_an_error_comes_without_our_frames():
+    with pytest.raises(KeyError) as caught:
+        measure(lambda row, key: row[key], {}, (1, 2))
+    assert [entry.name for entry in caught.traceback[1:]] == ["measure", "<lambda>"]
+
+
+@pytest.mark.parametrize(
+    ("error", "fn", "budget"),
+    [
+        (DeclarationError, len, {"totl": 1}),
+        (ZeroDivisionError, lambda v: v[0] / 0, {"total": 0}),
+        (BudgetExceeded, sum, {"total": 0}),
+    ],
+)
+def test_with_check_the_cause_is_raised_and_without_it_is_reported(error, fn, budget):
+    with pytest.raises(error):
+        measure(fn, [1], read_budget=budget)
+    assert not measure(fn, [1], read_budget=budget, check=False).passed
+
+
+def test_what_is_not_a_plain_function_is_refused():
+    with pytest.raises(TypeError, match=r"not `measure\(fn\(x\)\)`"):
+        measure(scan([1]))
+    with pytest.raises(UsageError, match="is a pattern test"):
+        measure(patterntest(lambda: (yield)))
+
+
+def test_each_line_has_its_own_count():
+    def spread_out(table):
+        first = table["a"]
+        return (
+            first[0],
+            sum(first),
+        )
+
+    lines = measure(spread_out, {"a": [1, 2, 3]}).lines
+    found = sorted((text.strip(), count) for text, count in rows(lines, "text", "accesses"))
+    assert found == [('first = table["a"]', 1), ("first[0],", 1), ("sum(first),", 3)]
+
+
+def test_a_warm_up_fills_first_use_caches():
+    def cached(cache):
+        if not cache:
+            cache += scan([1, 2, 3])
+
+    assert total(measure(cached, [])) > total(measure(cached, [], warmup=True)) == 0
+
+
+# Libraries
+
+
+def matched(lines):
+    return difflib.SequenceMatcher(None, lines, lines, autojunk=False).ratio()
+
+
+def inserted(numbers):
+    return list(map(sortedcontainers.SortedList().add, numbers))
+
+
+def test_libraries_says_what_is_looked_into():
+    lines = ["same"] * 30
+    by_option = [total(measure(matched, lines, libraries=each)) for each in (True, ["difflib"], ["jinja2"], False)]
+    assert by_option[0] >= by_option[1] > 30 * 30 > by_option[2] == by_option[3]
+
+
+def test_the_report_names_the_libraries_that_were_only_priced():
+    assert gaps(measure(inserted, [1, 2], libraries=False)) == ([], ["sortedcontainers"])
+    assert gaps(measure(inserted, [1, 2])) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("libraries", "message"),
+    [
+        ("jinja2", r"such as \['jinja2'\]"),
+        (["jinja"], "not installed"),
+        (["pandas"], "never"),
+        (["a.b"], "whole"),
+        (None, "True"),
+    ],
+)
+def test_bad_libraries_are_refused(libraries, message):
+    with pytest.raises(UsageError, match=message):
+        measure(len, [], libraries=libraries)
+
+
+def test_an_import_is_free_and_its_functions_count(tmp_path, monkeypatch):
+    (tmp_path / "imported_late.py").write_text(
+        "def squares(n): return [i * i for i in range(n)]\n"
+        "TABLE = squares(100)\n"
+        "class Sized:\n    def __len__(self): return len(squares(3))\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def imports():
+        import imported_late
+
+        return len(imported_late.Sized())
+
+    assert [total(measure(imports)) for _ in range(2)] == [3, 3]
+
+
+# Nothing is silently uncounted
+
+
+def without_source():
+    namespace = {}
+    exec("def scan(v): return [a for a in v]", namespace)
+    return namespace["scan"]
+
+
+@pytest.mark.parametrize("call", [lambda fn: (fn, [1]), lambda fn: (lambda: sorted([[1]], key=fn),)])
+def test_a_function_without_source_is_named_and_fails_a_budget(call):
+    arguments = call(without_source())
+    for _ in range(2):
+        report = measure(*arguments, read_budget={"total": 100}, check=False)
+        assert gaps(report)[0] == [("scan", "it has no source")] and not report.passed
+    assert measure(*arguments).passed
+
+
+def test_a_generator_that_was_made_earlier_is_named_only_if_it_runs():
+    made = (each for each in [1, 2, 3])
+    assert gaps(measure(len, [made]))[0] == []
+    for _ in range(2):
+        [(name, reason)] = gaps(measure(next, made))[0]
+        assert name.endswith("<genexpr>") and "before counting began" in reason
+
+
+def test_what_a_library_generates_is_not_the_users():
+    def generates():
+        point = dataclasses.make_dataclass("Point", ["x"])
+        pair = collections.namedtuple("Pair", "a b")
+        template = jinja2.Template("{% macro m() %}1{% endmacro %}{% for i in v %}{{ m() }}{% endfor %}")
+        return point(1) == point(1), pair(1, 2), template.render(v=[1]), early.render(v=[1])
+
+    early = jinja2.Template("{{ v }}")
+    for libraries in False, ["jinja2"]:
+        assert gaps(measure(generates, libraries=libraries))[0] == []
+
+
+# The process is as it was
+
+
+def test_counting_keeps_nothing_alive():
+    class Thing:
+        def method(self):
+            return self
+
+    def forgets():
+        thing = Thing()
+        callback = lambda: thing.method()  # noqa: E731, F821
+        references = weakref.ref(callback()), weakref.ref(callback)
+        del thing, callback
+        return [each() for each in references]
+
+    gc.disable()
+    try:
+        assert measure(forgets).value == [None, None]
+    finally:
+        gc.enable()
+
+
+def test_a_counted_function_can_be_sent_to_another_process():
+    def sends():
+        def work(items):
+            return sum(each[0] + 1 for each in items[:2])
+
+        return cloudpickle.loads(cloudpickle.dumps(work))([[1], [2], [3]])
+
+    assert measure(sends, libraries=False).value == 5
+
+
+# What the other entrances use
+
+
+def test_free_functions_pay_only_for_what_they_call():
+    def test_function():
+        assert sum(1 for _ in range(50)) and scan([1, 2])
+
+    def reaches_nothing():
+        return [*range(5)]
+
+    with kept_ready():
+        with Count(free=[test_function]) as count:
+            count.call(test_function)
+            with count.paused():
+                scan([1, 2, 3])
+        with Count(free=[reaches_nothing]) as idle:
+            idle.call(reaches_nothing)
+        with Count() as cheap:
+            cheap.call(scan, [[]])
+    assert [(each.total, each.reached) for each in (count, idle, cheap)] == [(2, True), (0, False), (0, True)]
