@@ -38,7 +38,7 @@ def test_a_counted_program_does_what_the_plain_one_does(seed):
     program, filename = Program(seed), f"generated_{seed}.py"
     count = Count(callbacks=seed % 2 == 1)
     assert outcome(program, filename, count) == outcome(program, filename)
-    assert count.total > 0 and not count.uncounted
+    assert count.reached and not count.uncounted
 
 
 def test_the_programs_use_all_of_the_syntax():
