@@ -1,4 +1,4 @@
-"""Read budgets in Jupyter. `%load_ext readbudget_ipy` adds the `%%patterntest` magic and HTML reports.
+"""Read budgets in Jupyter. `%load_ext readbudget_ipy` adds `%%patterntest`, `%%measure` and HTML reports.
 
 matplotlib and ipywidgets load only when a chart or a widget is asked for.
 """
@@ -25,6 +25,8 @@ __all__ = ["demo", "plot", "tune"]
 def load_ipython_extension(shell: InteractiveShell) -> None:
     from readbudget.harness.progress import ProgressDisplay
     from readbudget_ipy.formatters import register_formatters
+    from readbudget_ipy.magics.cells import RunningCell
+    from readbudget_ipy.magics.measure import MeasureMagics
     from readbudget_ipy.magics.patterntest import PatternTestMagics
     from readbudget_ipy.magics.progress import NotebookProgress
     from readbudget_ipy.magics.tracebacks import shorten_tracebacks
@@ -33,7 +35,8 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         ProgressDisplay.default = NotebookProgress
     register_formatters(shell)
     shorten_tracebacks(shell)
-    shell.register_magics(PatternTestMagics(shell))
+    running = RunningCell(shell)
+    shell.register_magics(PatternTestMagics(shell, running), MeasureMagics(shell, running))
 
 
 def plot(result: Report | Sweep | Comparison, *, test: str | None = None, interval: str | None = None) -> Figure:

@@ -1,12 +1,16 @@
 """The cell that is running, as its author typed it."""
 
+import ast
+import inspect
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from readbudget.budgets.declare import Declaration
 from readbudget.errors import UsageError
 
-_HEAD = re.compile(r"(?:\s*%%.*\n)*?\s*^%%patterntest\b.*\n", re.MULTILINE)
+_HEAD = re.compile(r"(?:\s*%%.*\n)*?\s*^%%(?:patterntest|measure)\b.*\n", re.MULTILINE)
 
 
 class CellText(NamedTuple):
@@ -18,13 +22,14 @@ class CellText(NamedTuple):
         """The body at the cell's own line numbers."""
         return "\n" * (self.head.count("\n") or 1) + self.body
 
-    def with_declaration(self, budgets: Mapping[str, Any]) -> str:
+    def with_declaration(self, budgets: Mapping[str, Any], present: Declaration | None) -> str:
         """The whole cell with other limits. It loses `--suggest`, or else it would fit itself to every regression."""
         from readbudget.budgets.rewrite import rewrite_source
 
         if not self.head:
             raise UsageError("--suggest can rewrite only a cell that starts with %%patterntest. Use report.suggest().")
-        return re.sub(r"""[ \t]+(["']?)--suggest\1(?=\s)""", "", self.head) + rewrite_source(self.body, budgets)
+        body = rewrite_source(self.body, budgets, present=present.as_dict() if present else None)
+        return re.sub(r"""[ \t]+(["']?)--suggest\1(?=\s)""", "", self.head) + body
 
 
 class RunningCell:
@@ -48,3 +53,19 @@ class RunningCell:
         raw, self._raw = self._raw, ""
         head = _HEAD.match(raw)
         return CellText(head.group(), raw[head.end() :]) if head else CellText("", body)
+
+
+def refuse_top_level_await(source: str) -> None:
+    """IPython allows `await` outside a function in an ordinary cell, but a cell of tests is a module."""
+    if "await" not in source and "async" not in source:
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            code = compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return  # running it will say what is wrong
+    if code.co_flags & inspect.CO_COROUTINE:
+        raise UsageError(
+            "A %%patterntest cell cannot use `await` outside a function. "
+            "Await it in an earlier cell, whose variables this one sees, or in an `async def` handler."
+        )

@@ -58,6 +58,11 @@ def _cart_times(folder, shell, size):
         with contextlib.redirect_stdout(io.StringIO()):
             shell.run_cell(f"%%patterntest --no-raise {flags}\n{cart(50, size)}").raise_error()
 
+    def measured_cell():
+        shell.user_ns["lines"] = lines
+        with contextlib.redirect_stdout(io.StringIO()):
+            shell.run_cell('%%measure\nsum(line["price"] * line["qty"] for line in lines)').raise_error()
+
     work = {
         "`run(path)`": lambda: run(path).check(),
         "`run(path, lines=True)`": lambda: run(path, lines=True).check(),
@@ -66,6 +71,7 @@ def _cart_times(folder, shell, size):
         "`sweep`, at a quarter, half and all of the size": lambda: sweep(path, n=[size // 4, size // 2, size]).check(
             at_most="linear"
         ),
+        "`%%measure`, display included": measured_cell,
         "`%%patterntest`, display included": lambda: magic(""),
         "`%%patterntest --lines`": lambda: magic("--lines"),
         "`readbudget test`, whole process": _process(folder, "readbudget", "test", path),

@@ -1,7 +1,9 @@
 """The magic in a real kernel, where an event loop is running and interrupts are signals."""
 
 import ast
+import random
 import re
+import time
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -9,7 +11,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_code_cell, new_notebook
 
-from ipy.notebook_samples import BUDGETS, SETUP
+from ipy.notebook_samples import BUDGETS, SETUP, words
 from samples import CART
 
 PATIENCE = 60
@@ -19,7 +21,7 @@ class Kernel:
     def __init__(self, manager, client):
         self.manager, self.client = manager, client
 
-    def run(self, source, interrupt_on=None):
+    def run(self, source, interrupt_on=None, delay=0):
         """The reply's content, and the messages that carry output."""
         outputs, waiting = [], [interrupt_on] if interrupt_on else []
 
@@ -28,6 +30,7 @@ class Kernel:
                 outputs.append({"type": message["msg_type"], **message["content"]})
                 if waiting and waiting[0] in str(message["content"]):
                     waiting.clear()
+                    time.sleep(delay)
                     self.manager.interrupt_kernel()
 
         reply = self.client.execute_interactive(source, output_hook=collect, timeout=PATIENCE, stop_on_error=False)
@@ -130,11 +133,57 @@ def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, body):
     before = kernel.value(ALIVE)
     reply, outputs = kernel.run("%%patterntest\n@patterntest\ndef endless():" + body, "Running endless, step 1")
     assert reply["ename"] == "KeyboardInterrupt" and len(reply["traceback"]) == 1
-    assert body is WAITS or "while True: pass" in reply["traceback"][0]
+    assert re.search(r"stopped in endless, step 1 \w+, at line \d+", reply["traceback"][0])
+    assert ("yield step.action(wait)" if body is WAITS else "while True: pass") in reply["traceback"][0]
     assert outputs[-2]["data"]["text/plain"] == "Stopped."
     threads, tasks = kernel.value(ALIVE)
     assert threads <= before[0] and tasks == 0
     assert kernel.run("%%patterntest\n" + CART)[0]["status"] == "ok"
+
+
+ENDLESS_STEPS = """%%patterntest -o report
+@patterntest
+def endless():
+    count = cell(0)
+    doubled = computed(lambda: 2 * count.get())
+    @handler
+    {kind} bump():
+        {body}
+    mount(h("p", doubled))
+    yield step.settle()
+    print("going", flush=True)
+    while True:
+        yield step.action(bump)
+"""
+ENDLESS = {
+    "steps": ENDLESS_STEPS.format(kind="def", body="count.set(count.get() + 1)"),
+    "async steps": ENDLESS_STEPS.format(kind="async def", body="await asyncio.sleep(0)"),
+}
+SETTINGS = "(sys.getrecursionlimit(), repr(sys.get_asyncgen_hooks()), gc.isenabled(), gc.get_threshold())"
+
+
+@pytest.mark.parametrize("kind", ENDLESS)
+def test_every_interrupt_stops_the_run_says_where_and_keeps_no_report(kernel, kind):
+    before, chance = kernel.value(SETTINGS), random.Random(0)
+    for _ in range(25):
+        assert kernel.run("%%patterntest -o report\n" + CART)[0]["status"] == "ok"
+        reply, _ = kernel.run(ENDLESS[kind], "going", delay=chance.uniform(0, 0.02))
+        assert reply["ename"] == "KeyboardInterrupt", reply
+        assert re.search(r"stopped in endless, step \d+( bump)?, at line \d+, in \S+: \S", reply["traceback"][0])
+        assert kernel.value(f"('report' in globals(), {SETTINGS})") == (False, before)
+
+
+def test_an_interrupt_names_another_cell(kernel):
+    defined, _ = kernel.run("def spin():\n    while print('going', flush=True) or time.sleep(9): pass")
+    reply, _ = kernel.run("%%patterntest\n@patterntest\ndef calls():\n    yield step.assertion(spin)", "going")
+    assert f"calls, step 1 spin, at Cell In[{defined['execution_count']}], line 2, in spin: while" in reply["evalue"]
+
+
+def test_code_in_a_later_cell_changes_the_saved_copy_of_a_tuner():
+    sources = SETUP, "%%patterntest --no-raise -o r\n" + BUDGETS + CART, "tuner = tune(r)\ntuner", "tuner.fit.click()"
+    notebook = NotebookClient(new_notebook(cells=list(map(new_code_cell, sources))), timeout=PATIENCE).execute()
+    _, copy = notebook.cells[2].outputs
+    assert all("PASSED" in shown and "304 / 335" in words(shown) for shown in copy.data.values())
 
 
 @pytest.mark.parametrize(

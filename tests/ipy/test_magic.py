@@ -2,29 +2,9 @@ import subprocess
 import sys
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
-from traitlets.config import Config
 
-from ipy.notebook_samples import BUDGETS, SETUP, words
+from ipy.notebook_samples import BUDGETS, SETUP, execute, words
 from samples import CART
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # a shell replaces it
-    made = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}), ipython_dir=str(tmp_path))
-    made.run_cell(SETUP).raise_error()
-    yield made
-    InteractiveShell.clear_instance()
-
-
-def execute(shell, source):
-    """The cell's result, and the bundles that it displayed."""
-    with capture_output() as captured:
-        result = shell.run_cell(source)
-    return result, [output.data for output in captured.outputs if output.data]
 
 
 def test_a_failure_is_shown_once_bound_and_raised_in_one_line(shell):
@@ -76,6 +56,10 @@ def test_it_can_be_called_from_code_or_under_another_magic(shell):
         ("--sweep n=10,20,40,80 --expect-fail", CART, False),
         ("--sweep n=10,20,40,80 --plot", CART.replace("+ 8", "+ 9"), False),
         ("--sweep n=10", CART, False),
+        ("--sweep n=10,20,40,80 --at-most linear", BUDGETS + CART, True),  # growth alone is judged
+        ("--sweep n=10,20,40,80 --at-most constant", CART, False),
+        ("--sweep n=10,20,40,80 --at-most constant --only assertion", CART, True),
+        ("--sweep n=10,20,40,80 --at-most linear --expect-fail", CART, False),
     ],
 )
 def test_what_fails_the_cell(shell, flags, body, succeeds):
@@ -97,6 +81,9 @@ def test_what_fails_the_cell(shell, flags, body, succeeds):
         ("%%patterntest --suggest --expect-fail", "Give only one"),
         ("%%patterntest --suggest --expect-fail total", "Give only one"),
         ("%patterntest", "needs a file"),
+        ("%%patterntest --at-most linear", "need sizes"),
+        ("%%patterntest --sweep n=1,2,3 --only steps", "--at-most"),
+        ("%%patterntest --sweep n=1,2,3 --at-most liner", "Did you mean 'linear'"),
     ],
 )
 def test_bad_options_get_a_short_message(shell, line, message):
@@ -131,6 +118,34 @@ def test_suggest_rewrites_only_the_declaration_and_drops_its_flag(shell):
     assert rewritten.startswith("%%patterntest -o r\n# mine\nread_budgets = {") and rewritten.endswith(CART)
     assert not shell.user_ns["r"].passed
     assert execute(shell, rewritten)[0].success and shell.user_ns["r"].declaration.steps.total == 335
+
+
+def test_suggest_shows_the_declaration_even_where_it_rewrites_the_cell(shell):
+    _, [_, said] = execute(shell, "%%patterntest --suggest\n" + BUDGETS + CART)
+    assert all('"total": 335' in words(text) and "paste them in" in text for text in said.values())
+
+
+def test_suggest_claims_no_rewrite_in_colab(shell, monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.colab", sys)
+    result, [_, said] = execute(shell, "%%patterntest --suggest\n" + BUDGETS + CART)
+    assert not result.success and not hasattr(shell, "rl_next_input")
+    assert "its limits stand" in said["text/plain"] and '"total": 335' in said["text/plain"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["%%patterntest -o r --nope\n" + CART, "%%patterntest -o r\nraise KeyboardInterrupt", "%patterntest -o r"]
+)
+def test_a_run_that_gives_no_report_leaves_no_earlier_one(shell, cell):
+    assert execute(shell, "%%patterntest -o r\n" + CART)[0].success
+    assert not execute(shell, cell)[0].success and "r" not in shell.user_ns
+    execute(shell, "r = 'mine'")
+    assert not execute(shell, cell)[0].success and shell.user_ns["r"] == "mine"
+
+
+def test_a_cell_can_use_the_report_that_it_replaces(shell):
+    execute(shell, "%%patterntest -o r\n" + CART)
+    assert execute(shell, "%%patterntest -o r\nread_budgets = r.suggest()\n" + CART)[0].success
+    assert shell.user_ns["r"].declaration.steps.total == 335
 
 
 def test_suggest_refuses_a_broken_run(shell):

@@ -1,0 +1,73 @@
+"""`%%measure`: run an ordinary cell in the notebook's own namespace, and show what it read."""
+
+import argparse
+import ast
+import inspect
+from typing import Any
+
+from IPython.core.magic import cell_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from readbudget.measurement.model import Limits
+from readbudget.measurement.sites import Site
+from readbudget.report.diagnostic import why_failed
+from readbudget.report.report import Report
+from readbudget_ipy import tune
+from readbudget_ipy.formatters import InFull
+from readbudget_ipy.magics.arguments import MEASURE, measure_flags
+from readbudget_ipy.magics.base import BaseMagics
+from readbudget_ipy.magics.cells import CellText
+from readbudget_ipy.magics.showing import PatternTestFailed
+from readbudget_ipy.magics.words import Variables
+
+
+@magics_class
+class MeasureMagics(BaseMagics):
+    @no_var_expand
+    @cell_magic
+    def measure(self, line: str, cell: str) -> object:
+        """Run this cell as usual, and show its accesses and its costliest lines.
+
+        Your functions from earlier cells and from your own files are counted too.
+        """
+        __tracebackhide__ = True
+        with self.guarded(line):
+            flags = measure_flags(line, Variables(self.shell.user_ns))
+            self.will_bind(flags)
+            source = self._python(self.running.take(cell))
+            report = self._count(source, flags)
+            self.bind(flags, report)
+        display(InFull(report) if flags.verbose else report)
+        if flags.tune:
+            display(tune(report))
+        if (failure := why_failed(report.verdict)) and not flags.no_raise:
+            raise PatternTestFailed(failure)
+        return None if self.shell.displayhook.semicolon_at_end_of_expression(source) else report.value
+
+    measure.__doc__ = f"{measure.__doc__}\n{MEASURE.format_help()}"
+
+    def _python(self, cell: CellText) -> str:
+        """The cell with its own magics translated, at its own line numbers."""
+        blank_lines = cell.source.removesuffix(cell.source.lstrip()).count("\n")  # IPython drops these
+        return "\n" * blank_lines + str(self.shell.transform_cell(cell.body))
+
+    def _count(self, source: str, flags: argparse.Namespace) -> Report:
+        from readbudget.plain.counting import Count
+        from readbudget.plain.measuring import report_of
+
+        __tracebackhide__ = True
+        shell, filename = self.shell, self.compiled_name(source)
+        tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
+        last = tree.body.pop().value if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        parts: list[Any] = [(tree, "exec"), *([(ast.Expression(last), "eval")] if last else [])]
+        features = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        with Count(libraries=flags.libraries) as count:
+            codes = [count.compile(part, filename, mode, features, namespace=shell.user_ns) for part, mode in parts]
+            for code in codes:
+                value = eval(code, shell.user_global_ns, shell.user_ns)
+                if code.co_flags & inspect.CO_COROUTINE:
+                    value = count.wait(value)
+        limits = None if flags.total is None else Limits(total=flags.total)
+        return report_of(
+            count, "this cell", Site(filename, 1, source.count("\n")), limits, value, cell=filename, entrance="cell"
+        )

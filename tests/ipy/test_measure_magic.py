@@ -1,0 +1,90 @@
+import pytest
+
+from ipy.notebook_samples import execute, words
+
+EARLIER = """
+def revenue(lines):
+    return sum(line["price"] * line["qty"] for line in lines)
+
+lines = [{"price": 2, "qty": 1} for _ in range(100)]
+"""
+ACCESSES = 3 * 100  # a turn of the loop and two fields, for each line
+
+
+def total(shell):
+    return shell.user_ns["report"].intervals["total"].sum()
+
+
+def test_the_cell_runs_in_the_notebook_and_earlier_functions_count(shell):
+    execute(shell, EARLIER)
+    result, [shown] = execute(shell, "%%measure -o report\nearned = revenue(lines)\nearned + 1")
+    assert (result.result, shell.user_ns["earned"], total(shell)) == (201, 200, ACCESSES)
+    assert all('line["price"] * line["qty"]' in words(text) for text in shown.values())
+    assert execute(shell, "%%measure\nearned;")[0].result is None
+
+
+@pytest.mark.parametrize(("limit", "passes"), [(ACCESSES, True), (ACCESSES - 1, False)])
+def test_total_is_enforced_and_the_report_is_bound_either_way(shell, limit, passes):
+    execute(shell, f"{EARLIER}\nlimit = {limit}")
+    result, _ = execute(shell, "%%measure --total {limit} -o report\nrevenue(lines)")
+    assert result.success is passes is shell.user_ns["report"].passed
+    assert shell.user_ns["report"].suggest(0).source == f"%%measure --total {ACCESSES}"
+
+
+def test_lines_are_the_cells_own_and_line_magics_work(shell):
+    execute(shell, "\n%%measure -o report\n\n%precision 3\nfor each in range(7):\n    pass")[0].raise_error()
+    lines = shell.user_ns["report"].lines
+    assert lines[lines["accesses"] == 7]["source"].tolist() == ["line 5"]
+
+
+def test_a_function_from_a_measured_cell_is_plain_afterwards_and_counts_again(shell):
+    execute(shell, "%%measure" + EARLIER)
+    assert execute(shell, "revenue(lines)")[0].result == 200
+    for _ in range(2):
+        execute(shell, "%%measure -o report\nrevenue(lines)")[0].raise_error()
+        assert total(shell) == ACCESSES
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"), [("kept = 1\n1 / 0", ZeroDivisionError), ("kept = 1\nplot(5)", ValueError), ("1 +", SyntaxError)]
+)
+def test_an_error_is_the_cells_own_and_leaves_no_report(shell, body, kind):
+    execute(shell, "%%measure -o report\npass")
+    result, shown = execute(shell, f"%%measure -o report\n{body}")
+    assert isinstance(result.error_in_exec, kind) and not shown and "report" not in shell.user_ns
+    assert ("kept" in shell.user_ns) == ("kept" in body)
+
+
+@pytest.mark.parametrize("option", ["--libraries", "--libraries sortedcontainers"])
+def test_libraries_are_looked_into_when_asked(shell, option):
+    execute(shell, "from sortedcontainers import SortedList\nnumbers = SortedList(range(50))")
+    files = []
+    for options in ("", option):
+        execute(shell, f"%%measure {options} -o report\nnumbers.add(7)")[0].raise_error()
+        files.append(" ".join(shell.user_ns["report"].lines["source"]))
+    assert ["sortedlist.py" in each for each in files] == [False, True]
+
+
+def test_the_cell_may_await(shell):
+    execute(shell, EARLIER + "import asyncio")
+    result, _ = execute(shell, "%%measure -o report\nlater = await asyncio.sleep(0, lines)\nrevenue(later)")
+    assert result.result == 200 and total(shell) >= ACCESSES
+
+
+def test_the_tuner_gives_the_magics_line(shell):
+    execute(shell, EARLIER)
+    execute(shell, "%%measure -o report\nrevenue(lines)")
+    assert execute(shell, "t = tune(report)\nt.fit.click()\nt.source")[0].result == "%%measure --total 330"
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("%%measure --total many\nran = 1", "--total"),
+        ("%%measure --total -1\nran = 1", "--total must be from 0"),
+        ("%%measure --libraries no_such_package\nran = 1", "no_such_package"),
+    ],
+)
+def test_a_bad_line_runs_nothing(shell, cell, message):
+    error = execute(shell, cell)[0].error_in_exec
+    assert type(error).__name__ == "UsageError" and message in str(error) and "ran" not in shell.user_ns
