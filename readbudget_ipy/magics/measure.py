@@ -1,15 +1,20 @@
 """`%%measure`: run an ordinary cell in the notebook's own namespace, and show what it read."""
 
+from __future__ import annotations
+
 import argparse
 import ast
 import inspect
-from typing import Any
+from types import CodeType
+from typing import TYPE_CHECKING
 
 from IPython.core.magic import cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
+from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits
 from readbudget.measurement.sites import Site
+from readbudget.measurement.tracebacks import describe_error
 from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
 from readbudget_ipy import tune
@@ -19,6 +24,9 @@ from readbudget_ipy.magics.base import BaseMagics
 from readbudget_ipy.magics.cells import CellText
 from readbudget_ipy.magics.showing import PatternTestFailed
 from readbudget_ipy.magics.words import Variables
+
+if TYPE_CHECKING:
+    from readbudget.plain.counting import Count
 
 
 @magics_class
@@ -56,18 +64,25 @@ class MeasureMagics(BaseMagics):
         from readbudget.plain.measuring import report_of
 
         __tracebackhide__ = True
-        shell, filename = self.shell, self.compiled_name(source)
-        tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
-        last = tree.body.pop().value if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-        parts: list[Any] = [(tree, "exec"), *([(ast.Expression(last), "eval")] if last else [])]
-        features = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        with Count(libraries=flags.libraries) as count:
-            codes = [count.compile(part, filename, mode, features, namespace=shell.user_ns) for part, mode in parts]
+        count, filename = Count(libraries=flags.libraries), self.compiled_name(source)
+        try:
+            codes = self._compile(source, filename, count)
+        except SyntaxError as error:  # IPython would show every frame that led here
+            raise UsageError(describe_error(error.with_traceback(None), filename)) from None
+        with count:
             for code in codes:
-                value = eval(code, shell.user_global_ns, shell.user_ns)
+                value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
                 if code.co_flags & inspect.CO_COROUTINE:
                     value = count.wait(value)
         limits = None if flags.total is None else Limits(total=flags.total)
-        return report_of(
-            count, "this cell", Site(filename, 1, source.count("\n")), limits, value, cell=filename, entrance="cell"
-        )
+        return report_of(count, "this cell", Site(filename, 0, 0), limits, value, cell=filename, entrance="cell")
+
+    def _compile(self, source: str, filename: str, count: Count) -> list[CodeType]:
+        """The cell's statements, and then its last expression, if it ends in one."""
+        shell = self.shell
+        tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
+        parts: list[tuple[ast.mod, str]] = [(tree, "exec")]
+        if tree.body and isinstance(tree.body[-1], ast.Expr):
+            parts.append((ast.Expression(tree.body.pop().value), "eval"))
+        features = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        return [count.compile(part, filename, mode, features, shell.user_ns) for part, mode in parts]

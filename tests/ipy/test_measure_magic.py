@@ -46,7 +46,7 @@ def test_a_function_from_a_measured_cell_is_plain_afterwards_and_counts_again(sh
 
 
 @pytest.mark.parametrize(
-    ("body", "kind"), [("kept = 1\n1 / 0", ZeroDivisionError), ("kept = 1\nplot(5)", ValueError), ("1 +", SyntaxError)]
+    ("body", "kind"), [("kept = 1\n1 / 0", ZeroDivisionError), ("kept = 1\nplot(5)", ValueError)]
 )
 def test_an_error_is_the_cells_own_and_leaves_no_report(shell, body, kind):
     execute(shell, "%%measure -o report\npass")
@@ -80,6 +80,7 @@ def test_the_tuner_gives_the_magics_line(shell):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
+        ("%%measure\nran = 1\n1 +", "SyntaxError: invalid syntax\n  line 3"),
         ("%%measure --total many\nran = 1", "--total"),
         ("%%measure --total -1\nran = 1", "--total must be from 0"),
         ("%%measure --libraries no_such_package\nran = 1", "no_such_package"),

@@ -32,7 +32,7 @@ def where_stopped(interrupt: KeyboardInterrupt, name_file: Callable[[str], str] 
     """One line, such as `stopped in cart, step 2 add, at cart.py, line 9, in total: while True: pass`."""
     step, line = vars(interrupt).get(_PLACE) or ("", _last_line(interrupt))
     if line is None:
-        return one_line(f"stopped{step}")
+        return one_line(f"stopped{step}") if step else "stopped while none of your code was running"
     code, number = line
     text = linecache.getline(code.co_filename, number).strip()
     place = ", ".join(filter(None, (name_file(code.co_filename), f"line {number}", f"in {code.co_name}")))
