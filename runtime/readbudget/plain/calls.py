@@ -10,7 +10,8 @@ from typing import Any
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.meters import Meter, Now, has_counters, is_looked_into, note_priced
-from readbudget.plain.prices import Price, price_of, unlisted
+from readbudget.plain.operators import SHORT_TEXT
+from readbudget.plain.prices import CHEAP_METHODS, Price, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.session import arm
@@ -27,10 +28,11 @@ _remembering: list["CallSite"] = []
 class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
-    __slots__ = ("callee", "code", "free", "function", "meter", "price", "receiver")
+    __slots__ = ("callee", "code", "flat", "free", "function", "meter", "name", "of_several", "price", "receiver")
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: Meter, of_several: bool = False) -> None:
         self.meter = meter
+        self.of_several = of_several  # it is written like `max(a, b)`
         self._forget()
 
     def _forget(self) -> None:
@@ -38,23 +40,28 @@ class CallSite:
         self.function = _NOTHING  # the function of a method that is looked into
         self.code = _NOTHING  # the code of a closure that is looked into
         self.callee = _NOTHING  # a callee whose price is `price`
-        self.receiver = _NOTHING  # a class whose built-in methods need no more than `price_of`
         self.price: Price = _NOTHING
+        self.receiver = _NOTHING  # a class whose built-in methods need no more than `price_of`
+        self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
     def resolve(self, callee: Any) -> Any:
-        kind = type(callee)
-        if kind is MethodType:
+        price: Any
+        if type(callee) is MethodType:
             if callee.__func__ is self.function:
                 return callee
-        elif kind is FunctionType and callee.__code__ is self.code:
-            return callee
-        price: Any
-        if callee is self.callee:
-            price = self.price
-        elif kind is not BuiltinFunctionType or type(callee.__self__) is not self.receiver:
             price = self._learn(callee)
-        elif (price := price_of(callee)) is None:
-            price = unlisted
+        elif callee is self.callee:
+            price = self.price
+        elif type(callee) is BuiltinFunctionType and type(receiver := callee.__self__) is self.receiver:
+            if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
+                self.meter.n += self.flat
+                return callee
+            if (price := price_of(callee)) is None:
+                price = unlisted
+        elif type(callee) is FunctionType and callee.__code__ is self.code:
+            return callee
+        else:
+            price = self._learn(callee)
         if type(price) is int:
             self.meter.n += price
             return callee
@@ -63,8 +70,8 @@ class CallSite:
     def _learn(self, callee: Any) -> Price:
         if self.price is _NOTHING:
             _remembering.append(self)
-        price, kind = _price(callee), type(callee)
-        lasts = _lasts(callee)
+        price = 0 if self.of_several and (callee is min or callee is max) else _price(callee)
+        kind, lasts = type(callee), _lasts(callee)
         self.callee, self.price = callee if lasts else _NOTHING, price
         if price == 0 and lasts:
             self.free = callee
@@ -74,11 +81,20 @@ class CallSite:
             if price == 0 and _lasts(function) and Now.looks_into(function):
                 self.function = function
         elif kind is BuiltinFunctionType and not lasts and _lasts(receiver := type(callee.__self__)):
+            cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.receiver = _NOTHING if issubclass(receiver, type) else receiver
+            self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CallSite, (self.meter,)
+
+
+def cheap_method(name: str) -> tuple[type, int] | None:
+    """The built-in class whose method of this name has a flat price, and that price. `str` stands for short text."""
+    if name not in CHEAP_METHODS and name in vars(str) and price_of(getattr(" " * (SHORT_TEXT - 1), name)) == 0:
+        return str, 0
+    return CHEAP_METHODS.get(name)
 
 
 def forget_callees() -> None:

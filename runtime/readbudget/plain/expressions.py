@@ -5,7 +5,7 @@ import operator
 from typing import Any
 
 from readbudget.plain import operators, prices
-from readbudget.plain.calls import CallSite
+from readbudget.plain.calls import CallSite, cheap_method
 from readbudget.plain.guards import Check, checks_for, selects_rows
 from readbudget.plain.operators import Hook, binary, unary
 from readbudget.plain.writer import Writer, at, joined, load
@@ -173,42 +173,48 @@ class Expressions(Writer):
         return node
 
     def _Call(self, node: ast.Call) -> ast.expr:
-        callee = node.func
-        is_plain_call = not any(isinstance(each, ast.Starred) for each in node.args) and all(
-            k.arg for k in node.keywords
-        )
-        if not is_placeholder(callee):
-            node.func = self._callee(callee, self.constant(CallSite(self.meter(node))))
-        match node.args:
+        callee, args = node.func, node.args
+        is_spread = any(isinstance(each, ast.Starred) for each in args) or not all(each.arg for each in node.keywords)
+        site = self.constant(CallSite(self.meter(node), of_several=len(args) > 1 and not (is_spread or node.keywords)))
+        match args:
             case [ast.Starred() as only] if node.keywords:
                 only.value = self.hook(operators.spread_last, only, self.expression(only.value))
             case _:
-                node.args = list(map(self.kept, node.args))
+                node.args = list(map(self.kept, args))
         self.keywords(node.keywords)
-        match callee:
-            case ast.Attribute(ast.Name() as owner) if self.is_module(owner):
-                pass
-            case ast.Attribute() if is_plain_call:
+
+        def resolved(callee: ast.expr) -> ast.expr:
+            return at(ast.Call(ast.Attribute(site, "resolve", ast.Load()), [callee], []), callee)
+
+        if isinstance(callee, ast.Name):
+            is_free = ast.Compare(callee, [ast.Is()], [ast.Attribute(site, "free", ast.Load())])
+            node.func = at(ast.IfExp(is_free, callee, resolved(callee)), callee)
+        elif isinstance(callee, ast.Attribute):
+            method = at(ast.Attribute(self.expression(callee.value), callee.attr, callee.ctx), callee)
+            node.func, direct = resolved(method), at(ast.Call(method, args, []), node)
+            if not is_spread and not (isinstance(callee.value, ast.Name) and self.is_module(callee.value)):
                 _on_name(node, callee)
+            if is_cheap := self._is_cheap(callee):
+                if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
+                    return at(ast.IfExp(is_cheap, direct, node), node)  # this spares making a bound method
+                node.func = at(ast.IfExp(is_cheap, method, node.func), callee)
+        elif not is_placeholder(callee):
+            node.func = resolved(self.expression(callee))
         return node
 
-    def _callee(self, node: ast.expr, site: ast.expr) -> ast.expr:
-        def resolved(callee: ast.expr) -> ast.expr:
-            return at(ast.Call(ast.Attribute(site, "resolve", ast.Load()), [callee], []), node)
-
-        if isinstance(node, ast.Name):
-            is_free = ast.Compare(node, [ast.Is()], [ast.Attribute(site, "free", ast.Load())])
-            return at(ast.IfExp(is_free, node, resolved(node)), node)
-        if not isinstance(node, ast.Attribute):
-            return resolved(self.expression(node))
-        owner = node.value
-        method = at(ast.Attribute(self.expression(owner), node.attr, node.ctx), node)
-        if not isinstance(owner, ast.Name) or node.attr not in prices.CHEAP_METHODS:
-            return resolved(method)
-        kind, cost = prices.CHEAP_METHODS[node.attr]
-        outer, self.due = self.due, {self.place(node): cost} if cost else {}
-        is_cheap, self.due = joined(ast.And(), [self.has_type(owner, kind), *self.tick(node)]), outer
-        return at(ast.IfExp(is_cheap, method, resolved(method)), node)
+    def _is_cheap(self, method: ast.Attribute) -> ast.expr | None:
+        """A guard that pays for a call such as `seen.add(x)`, if the receiver is what the method's name suggests."""
+        owner, cheap = method.value, cheap_method(method.attr)
+        if cheap is None or not isinstance(owner, ast.Name):
+            return None
+        kind, cost = cheap
+        tests = [self.has_type(owner, kind)]
+        if kind is str:
+            tests.append(ast.Compare(self.call(len, owner, owner), [ast.Lt()], [ast.Constant(operators.SHORT_TEXT)]))
+        outer, self.due = self.due, {self.place(method): cost} if cost else {}
+        tests += self.tick(method)
+        self.due = outer
+        return at(joined(ast.And(), tests), method)
 
     def keywords(self, keywords: list[ast.keyword]) -> None:
         for each in keywords:

@@ -46,7 +46,7 @@ def binary(op: Hook, on_text: bool = False) -> Hook:
     @hidden
     def hook(meter: Meter, left: Any, right: Any) -> Any:
         if type(left) is int or type(left) is float:
-            if type(right) is int or type(right) is float:
+            if type(right) is int or type(right) is float or type(right) is bool:
                 return op(left, right)
         elif on_text and type(left) is str and type(right) is str and len(left) + len(right) < SHORT_TEXT:
             return op(left, right)
@@ -72,8 +72,9 @@ def in_place(op: Hook, local: bool) -> Hook:
 
     @hidden
     def hook(meter: Meter, target: Any, value: Any) -> Any:
-        if (type(target) is int or type(target) is float) and (type(value) is int or type(value) is float):
-            return value
+        if type(target) is int or type(target) is float:  # noqa: SIM102
+            if type(value) is int or type(value) is float or type(value) is bool:
+                return value
         return prices.in_place(meter, op, target, value, local)
 
     return hook

@@ -77,17 +77,24 @@ def _follow_layers() -> None:
     _plan.active, _plan = False, plan
     for patch in _EXEC, _IMPORT:
         patch.set(bool(plan.layers))
-    _arm_all({layer.wanted for layer in _unsettled})
+    for layer in _unsettled:
+        _find_new(layer)
+    for wanted in {layer.wanted for layer in _unsettled}:
+        plan.arm(census_of(wanted).functions())
     for layer in _unsettled:
         layer.transform.rearmed()
     plan.active = True
     _unsettled.clear()
 
 
-def _arm_all(files: set[Callable[[str], bool]]) -> None:
-    for census in map(census_of, files):
-        census.update()
-        _plan.arm(census.functions())
+def _find_new(layer: Layer) -> list[FunctionType]:
+    census, known = census_of(layer.wanted), layer.transform.functions()
+    if known is None:
+        return census.update()
+    known = list(known)
+    for function in known:
+        census.add(function)
+    return known
 
 
 # Code that arrives during the block
@@ -116,7 +123,7 @@ def _importing() -> Iterator[None]:
             if len(sys.modules) != modules:
                 with lock:
                     for layer in _plan.layers:
-                        _plan.arm(census_of(layer.wanted).update())
+                        _plan.arm(_find_new(layer))
 
 
 @hidden

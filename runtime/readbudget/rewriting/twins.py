@@ -9,7 +9,7 @@ import linecache
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -56,6 +56,10 @@ class Transform:
     def rewrite_top_level(self, tree: ast.mod, unit: Unit) -> None:
         """Change code that is about to be given to `exec`."""
         _rewrite_functions(self, tree, unit)
+
+    def functions(self) -> Iterable[FunctionType] | None:
+        """The only functions that need these hooks, if that is known. It spares a search of the whole process."""
+        return None
 
     def accepts(self, function: FunctionType) -> bool:
         """Whether to rewrite this function, which is in a wanted file."""
