@@ -10,6 +10,7 @@ SECTIONS = {
     "scans": "peers",
     "graphs": "peers",
     "interfaces": "interfaces",
+    "plain": "plain_code",
     "operators": "scale",
     "growth": "scale",
     "largest": "scale",
