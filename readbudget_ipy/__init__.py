@@ -5,6 +5,8 @@ matplotlib and ipywidgets load only when a chart or a widget is asked for.
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.analysis.compare.comparison import Comparison
@@ -16,10 +18,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from readbudget.analysis.growth.sweep import Sweep
+    from readbudget_ipy.live.widget import LivePage
     from readbudget_ipy.widgets.dashboard import Dashboard
     from readbudget_ipy.widgets.tuner import Tuner
 
-__all__ = ["demo", "plot", "tune"]
+__all__ = ["demo", "plot", "show", "tune"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -63,6 +66,19 @@ def tune(report: Report) -> Tuner:
     if not isinstance(report, Report):
         raise UsageError(f"tune() takes a report, not a {type(report).__name__}. Get one with %%patterntest -o NAME.")
     return Tuner(report)
+
+
+def show(
+    pattern: Callable[..., object],
+    /,
+    *args: object,
+    read_budget: Mapping[str, float] | None = None,
+    allow_network: bool = False,
+) -> LivePage:
+    """Display `pattern(*args)` as a working page, with the cost of each interaction against `read_budget`."""
+    from readbudget_ipy.live.showing import open_page
+
+    return open_page(sys._getframe(1), pattern, args, read_budget, allow_network)
 
 
 def demo() -> Dashboard:

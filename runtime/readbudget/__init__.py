@@ -26,8 +26,9 @@ from readbudget.reactive.patterns.reactive import computed, effect, untracked
 from readbudget.reactive.patterns.readable import Computed, Groups, Keys, Readable
 from readbudget.reactive.patterns.resources import Loaded, resource
 from readbudget.reactive.patterns.runtime import Runtime
-from readbudget.reactive.patterns.ui import Element, h, mount, text
 from readbudget.reactive.store import opaque, snapshot
+from readbudget.reactive.ui.elements import Element, bind, h, text
+from readbudget.reactive.ui.renders import mount
 from readbudget.report.report import BudgetExceeded, Report
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ __all__ = [
     "Sweep",
     "UnstorableError",
     "UsageError",
+    "bind",
     "cell",
     "compare",
     "computed",

@@ -23,7 +23,8 @@ _ATTEMPTS_FOR_A_STEP = 20
 _ACCESSES_FOR_AN_ATTEMPT = 25
 _FEW_STEPS = 1000  # up to which only each interval's own caps apply
 
-_AFTER_SETTLING = ("assertion", "call")  # the kinds of step that wait for the work that the code before them started
+# The kinds of step that wait for the work that the code before them started.
+_AFTER_SETTLING = ("assertion", "call", "click", "fill")
 
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:

@@ -6,7 +6,7 @@ A new kind needs a function of `step` that makes it, a name in `IntervalKind`, a
 from collections.abc import Callable
 from typing import NamedTuple
 
-from readbudget.errors import ConflictError
+from readbudget.errors import ConflictError, PatternError
 from readbudget.harness import assertions
 from readbudget.harness.recording import Recorder
 from readbudget.harness.script import Script
@@ -15,7 +15,9 @@ from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.reactive.engine.graph import end
 from readbudget.reactive.engine.jobs import Expectation
 from readbudget.reactive.engine.state import Engine
-from readbudget.reactive.patterns.ui import renders_for
+from readbudget.reactive.ui import gestures
+from readbudget.reactive.ui.controls import Controls
+from readbudget.reactive.ui.renders import renders_for
 from readbudget.wording import plural
 
 
@@ -40,11 +42,24 @@ def _action(turn: Turn) -> AfterSettling | None:
     return None if expected is None else lambda: _check_expectation(turn, expected)
 
 
+def _use_control(turn: Turn) -> AfterSettling | None:
+    step, controls = turn.step, Controls.of(turn.engine)
+    expected = Expectation(raises=step.raises) if step.raises else None
+    try:
+        control = controls.find(step.subject, step.nth)
+        sent = gestures.USES[step.kind](controls.page, control, step.subject, *step.args)
+    except PatternError as refusal:
+        turn.problems.append(Problem("error", str(refusal)))
+        return None
+    gestures.send(turn.engine, sent, expected)
+    return None if expected is None else lambda: _check_expectation(turn, expected)
+
+
 def _check_expectation(turn: Turn, expected: Expectation) -> None:
     step, refused = turn.step, turn.step.conflicts - expected.conflicts
     gave_up = refused and expected.raised and issubclass(ConflictError, step.raises)
     if step.raises and not expected.raised:
-        turn.problems.append(step.did_not_raise(step.subject.name))
+        turn.problems.append(step.did_not_raise(step.subject.name if step.kind == "action" else step.label))
     elif expected.conflicts and not gave_up and not turn.engine.uncaught:
         message = (
             f"conflicts={step.conflicts} was not used up: `{step.subject.name}` offered storage "
@@ -61,11 +76,13 @@ def _assertion(turn: Turn) -> None:
 
 def _render(turn: Turn) -> AfterSettling:
     mounted = renders_for(turn.engine, turn.step.subject, turn.step.site)
-    return lambda: end(mounted)
+    return lambda: end(render.node for render in mounted)
 
 
 PERFORMERS: dict[IntervalKind, Callable[[Turn], AfterSettling | None]] = {
     "action": _action,
+    "click": _use_control,
+    "fill": _use_control,
     "assertion": _assertion,
     "render": _render,
     "settle": lambda turn: None,

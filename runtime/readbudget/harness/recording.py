@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.collector import Collector
-from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun
+from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun, source_label
+from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.interpreter import wait_for_threads
 from readbudget.reactive.engine.lines import LineEngine
 from readbudget.reactive.engine.state import Engine
+from readbudget.reactive.ui.screen import screen_of
 
 _MOST_PROBLEMS = 10
 
@@ -61,6 +63,13 @@ class Recorder:
         self.collector.finish()
         demanded = {action for engine in self.engines for action, ran in engine.demanded.items() if ran}
         self.test.undemanded = sorted({action for engine in self.engines for action in engine.demanded} - demanded)
+        screens = list(map(screen_of, self.engines))
+        unmounted = {site: tag for each in screens for site, tag in each.built.items()}
+        self.test.unmounted = [
+            f"<{tag}> ({source_label(file_label(site.filename, self.collector.actions.cell), site.line)})"
+            for site, tag in unmounted.items()
+            if not any(site in each.rendered for each in screens)
+        ]
 
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Until `end`, all work is this interval's."""

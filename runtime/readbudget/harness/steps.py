@@ -16,7 +16,7 @@ from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
-from readbudget.reactive.patterns.ui import as_ui
+from readbudget.reactive.ui.elements import as_ui
 
 _Raises = type[BaseException] | tuple[type[BaseException], ...] | None
 
@@ -35,7 +35,7 @@ class Step:
 
     kind: IntervalKind
     label: str
-    subject: Any  # the handler, the function or the UI
+    subject: Any  # the handler, the function, the UI or the name of a control
     skip: bool = False
     by: object = None
     budgets: dict[str, object] | None = None  # by spelling, and validated only when the step is reached
@@ -44,6 +44,7 @@ class Step:
     raises: tuple[type[BaseException], ...] = ()
     conflicts: int = 0
     libraries: bool | Sequence[str] = False
+    nth: int | None = None
     site: Site = NOWHERE
 
     def __repr__(self) -> str:
@@ -77,6 +78,24 @@ class step:
         return made
 
     @staticmethod
+    def click(
+        target: str, /, *, nth: int | None = None, raises: _Raises = None, **options: Unpack[StepOptions]
+    ) -> Step:
+        """Click the mounted control that has this text, label, placeholder or `aria_label`, or the `nth` such."""
+        made = _step("click", target, f"click {target}", options)
+        made.nth, made.raises = _checked_choice(target, nth), _exception_classes(raises)
+        return made
+
+    @staticmethod
+    def fill(
+        target: str, value: object, /, *, nth: int | None = None, raises: _Raises = None, **options: Unpack[StepOptions]
+    ) -> Step:
+        """Type or choose `value` in a mounted control, which is found as for `click`."""
+        made = _step("fill", target, f"fill {target}", options)
+        made.args, made.nth, made.raises = (value,), _checked_choice(target, nth), _exception_classes(raises)
+        return made
+
+    @staticmethod
     def assertion(fn: Callable[[], object], /, **options: Unpack[StepOptions]) -> Step:
         """Run `fn` once. It passes by returning True or, if it is a `def` that returns no answer, by not raising."""
         check_function(fn, "`step.assertion()`")
@@ -106,6 +125,14 @@ def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, 
     if (ledger := LEDGER.get()) is not None:
         ledger.made(made, maker)
     return made
+
+
+def _checked_choice(target: object, nth: int | None) -> int | None:
+    if not isinstance(target, str):
+        raise TypeError(f"A control is named by its text, label, placeholder or aria_label, not by {target!r}.")
+    if nth is not None and (type(nth) is not int or nth < 0):
+        raise TypeError(f"nth must be a whole number from 0, not {nth!r}.")
+    return nth
 
 
 def _exception_classes(raises: _Raises) -> tuple[type[BaseException], ...]:

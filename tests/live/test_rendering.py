@@ -1,6 +1,8 @@
+import itertools
+
 import pytest
 
-from readbudget import cell, computed, h, handler, mount, step, text
+from readbudget import PatternError, cell, computed, h, handler, mount, step, text
 from support import passing, rows, totals
 
 
@@ -75,3 +77,31 @@ def test_live_parts_inside_a_computed_prop_are_rendered():
         return []
 
     assert totals(passing(test)) == [2 + 1 + 4]
+
+
+def test_ui_of_any_depth_has_a_text_and_can_be_clicked():
+    def test():
+        ui = h("button", "Go", on_click=lambda: None)
+        for _ in range(5000):
+            ui = h("div", [[ui]])
+        mount(ui)
+        yield step.assertion(lambda: text(ui) == "Go")
+        yield step.click("Go")
+
+    passing(test)
+
+
+def test_children_without_end_are_refused():
+    with pytest.raises(PatternError, match="iterator that never ends"):
+        h("p", itertools.count())
+
+
+def test_ui_that_is_never_mounted_is_noted():
+    def test():
+        title = cell("a")
+        mount(h("h1", title))
+        h("p", title)
+        return []
+
+    note = str(passing(test))
+    assert "<p>" in note and "<h1>" not in note

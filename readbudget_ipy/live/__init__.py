@@ -1,0 +1,1 @@
+"""`show`: a pattern as a working page, with the cost of each interaction beside it."""

@@ -1,0 +1,50 @@
+"""The page's changes as messages for page.js, which has a function for each kind."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from readbudget.reactive.ui.controls import kind_of
+from readbudget.reactive.ui.page import GROUP, TEXT, Node
+from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
+
+
+class Patches:
+    """A host of the page that notes what a browser must do to match it."""
+
+    def __init__(self) -> None:
+        self._patches: list[tuple[Any, ...]] = []
+        self._sent: dict[int, object] = {}  # what each node looks like in the browser
+
+    def take(self) -> list[tuple[Any, ...]]:
+        patches, self._patches = self._patches, []
+        return patches
+
+    def created(self, node: Node) -> None:
+        self._sent[node.id] = look = _look(node)
+        self._patches.append(("create", node.id, node.tag if node.tag in (TEXT, GROUP) else tag_of(node), look))
+
+    def set(self, node: Node) -> None:
+        if (look := _look(node)) != self._sent[node.id]:
+            self._sent[node.id] = look
+            self._patches.append(("set", node.id, look))
+
+    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+        self._patches.append(("place", parent.id, after and after.id, [node.id for node in nodes]))
+
+    def removed(self, node: Node) -> None:
+        self._patches.append(("remove", node.id))
+        for each in node.walk():
+            del self._sent[each.id]
+
+
+def _look(node: Node) -> object:
+    if node.element is None:
+        return encodable(node.text)
+    attributes, kind = attributes_of(node), kind_of(node)
+    if kind:
+        attributes["data-kind"] = kind
+    if kind in ("button", "checkbox", "radio") or node.props.get("on_click") is not None:
+        attributes["data-clicks"] = ""
+    if kind == "button" and node.tag not in ("button", "input"):  # so that the keyboard reaches it
+        attributes = {"role": "button", "tabindex": "0"} | attributes
+    return attributes

@@ -1,0 +1,75 @@
+"""The page as static HTML, for a reader with no kernel. Controls are drawn, since a viewer may strip real ones."""
+
+from markupsafe import Markup, escape
+
+from readbudget.reactive.ui.controls import FIELDS, kind_of, visible_text
+from readbudget.reactive.ui.gestures import option_value
+from readbudget.reactive.ui.page import GROUP, TEXT, Node
+from readbudget.wording import plural
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
+from readbudget_ipy.palette import MUTED, RULE, WASH
+
+# The picture is sent after every interaction, so it must not grow with the data.
+_MOST_CHILDREN = 30
+_MOST_NODES = 600
+_MOST_DEPTH = 100
+_MOST_CHARACTERS = 2000
+
+_KEPT = ("alt", "colspan", "height", "href", "open", "rowspan", "src", "title", "width")
+_CONTROL = f"display:inline-block;margin:2px 4px;padding:2px 10px;border:1px solid {RULE};border-radius:4px"
+_STYLES = {"ul": "margin:6px 0;padding-left:20px", "ol": "margin:6px 0;padding-left:24px", "p": "margin:6px 0"}
+_STYLES |= {f"h{level}": f"margin:8px 0 4px;font-size:{max(13, 20 - 2 * level)}px" for level in range(1, 7)}
+
+
+def picture(root: Node) -> Markup:
+    drawn = 0
+
+    def inside(node: Node, depth: int) -> Markup:
+        nonlocal drawn
+        parts = []
+        for child in node.children[:_MOST_CHILDREN] if depth < _MOST_DEPTH else ():
+            if (drawn := drawn + 1) > _MOST_NODES:
+                break
+            parts.append(draw(child, depth + 1))
+        left_out = len(node.children) - len(parts)
+        return e.join([*parts, e.muted(f" … and {plural(left_out, 'more item')}") if left_out else ""])
+
+    def draw(node: Node, depth: int) -> Markup:
+        if node.tag == TEXT:
+            return escape(encodable(e.shorten(node.text, _MOST_CHARACTERS)))
+        if node.tag == GROUP:
+            return inside(node, depth)
+        name, attributes = tag_of(node), attributes_of(node)
+        if "hidden" in attributes:
+            return e.NOTHING
+        style = f"{attributes.get('style', '')};{'opacity:.5' * ('disabled' in attributes)}"
+        if name in FIELDS or name == "button":
+            face, look = (inside(node, depth), "") if name == "button" else _face(node, attributes)
+            filled = f";background-color:{WASH}" * (kind_of(node) == "button")
+            return tag("span", face, style=f"{_CONTROL}{filled};{look};{style}")
+        kept = {key: attributes[key] for key in _KEPT if key in attributes}
+        if name in ("br", "hr", "img"):
+            return Markup(tag(name, style=style, **kept).removesuffix(f"</{name}>"))
+        name = {"form": "div", "label": "span", "main": "div"}.get(name, name)
+        return tag(name, inside(node, depth), style=f"{_STYLES.get(name, '')};{style}", **kept)
+
+    return inside(root, 0)
+
+
+def _face(field: Node, attributes: dict[str, str]) -> tuple[str, str]:
+    """What a field shows, and the style that it takes."""
+    kind, value = kind_of(field), attributes.get("value", "")
+    if kind in ("checkbox", "radio"):
+        box = "width:13px;height:13px;padding:0;line-height:13px;font-size:11px;text-align:center;vertical-align:middle"
+        return "✓" * ("checked" in attributes), f"{box};border-color:{MUTED}"
+    if kind == "select":
+        options = [node for node in field.walk() if node.tag == "option"]
+        chosen = [each for each in options if "value" not in attributes or str(option_value(each)) == value]
+        return encodable(f"{visible_text(chosen[0]) if chosen else ''} ▾"), ""
+    if attributes.get("type", "").lower() == "password":
+        value = "•" * len(value)
+    if not value:
+        return attributes.get("placeholder") or "\N{NO-BREAK SPACE}", f"min-width:120px;color:{MUTED}"
+    return e.shorten(value, _MOST_CHARACTERS), "min-width:120px" * (kind == "text")

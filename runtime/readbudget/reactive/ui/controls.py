@@ -1,0 +1,188 @@
+"""Finding a control by the words that a user sees. The index follows the page, so a search reads no stored data."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+
+from readbudget.errors import PatternError
+from readbudget.reactive.engine.graph import Graph
+from readbudget.reactive.ui.page import TEXT, Node, Page
+from readbudget.reactive.ui.screen import screen_of
+
+FIELDS = frozenset({"input", "select", "textarea"})
+_BUTTON_TYPES = ("button", "submit")
+_LONGEST_NAME = 200
+_MOST_LISTED = 12
+
+_parent_of = attrgetter("parent")
+
+
+def kind_of(node: Node) -> str:
+    """What a user can do with a node: it is a "button", "checkbox", "radio", "select", "number", "text" or "form"."""
+    if node.tag == "input":
+        kind = str(node.props.get("type", "text")).lower()
+        kinds = {"checkbox": "checkbox", "radio": "radio", "number": "number", "range": "number"}
+        return "button" if kind in _BUTTON_TYPES else kinds.get(kind, "text")
+    if node.tag in FIELDS:
+        return "select" if node.tag == "select" else "text"
+    if node.tag == "button" or node.props.get("on_click") is not None:
+        return "button"
+    return "form" if node.props.get("on_submit") is not None else ""
+
+
+def words(text: object) -> str:
+    """Text as a user would read it out: without its spacing, and cut at a length that no label has."""
+    return " ".join(str(text).split())[:_LONGEST_NAME]
+
+
+def visible_text(node: Node) -> str:
+    """The text inside `node`, apart from that of the fields in it."""
+    text, pending = "", [iter(node.children)]
+    while pending and len(text) < 2 * _LONGEST_NAME:
+        child = next(pending[-1], None)
+        if child is None:
+            pending.pop()
+        elif child.tag == TEXT:
+            text += child.text
+        elif child.tag not in FIELDS:
+            pending.append(iter(child.children))
+    return words(text)
+
+
+class Controls:
+    """The page's controls by name. It is one of the page's hosts."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._by_name: dict[str, dict[Node, None]] = {}
+        self._names: dict[Node, list[str]] = {}
+        self._changed: set[Node] = set()  # what may have changed a name: its own, or that of something around it
+        # For `h("label", ..., for_="x")` and `h("input", id="x")`, which need not be near each other.
+        self._linked: dict[str, dict[Node, None]] = {}
+        self._links: dict[Node, str] = {}
+        page.hosts.append(self)
+
+    @classmethod
+    def of(cls, engine: Graph) -> "Controls":
+        screen = screen_of(engine)
+        controls: Controls = screen.controls or cls(Page(screen.mounts))
+        screen.controls = controls
+        return controls
+
+    def created(self, node: Node) -> None:
+        self._changed.add(node)
+
+    set = created
+
+    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+        self._changed.add(parent)
+
+    def removed(self, node: Node) -> None:
+        assert node.parent is not None
+        self._changed.add(node.parent)
+        for each in node.walk():
+            self._link(each, "")
+            self._name(each, [])
+
+    def catch_up(self) -> None:
+        self.page.catch_up()
+        affected: dict[Node, None] = {}
+        changed, self._changed = self._changed, {*()}
+        for node in changed:
+            if node.id in self.page.nodes:
+                for each in node.ancestors():
+                    if each in affected:
+                        break
+                    affected[each] = None
+        for node in list(affected):
+            self._link(node, str(node.props.get("for_" if node.tag == "label" else "id", "")))
+            if node.tag == "label":
+                affected |= dict.fromkeys(each for each in node.walk() if each.tag in FIELDS)
+        for node in [*affected, *self._changed]:
+            if node.id in self.page.nodes:
+                self._name(node, self._names_of(node) if node.element and kind_of(node) else [])
+        self._changed.clear()
+
+    def find(self, target: str, nth: int | None) -> Node:
+        """The one control called `target`, or the `nth` of them."""
+        self.catch_up()
+        if not self.page.root.children:
+            raise PatternError(f"No UI is mounted, so there is no {target!r}. Call `mount(ui)` before this step.")
+        matches = self._by_name.get(words(target), {})
+        if len(matches) == 1 and not nth:
+            return next(iter(matches))
+        if nth is not None and nth < len(matches):
+            return next(itertools.islice(filter(matches.__contains__, self.page.root.walk()), nth, None))
+        if not matches:
+            trouble = f"No control is called {target!r}. Use its whole text, label, placeholder or aria_label."
+        elif nth is None:
+            trouble = f"{len(matches):,} controls are called {target!r}. Choose one with nth=, which counts from 0."
+        else:
+            trouble = f"There is no {target!r} with nth={nth}. The last has nth={len(matches) - 1}."
+        raise PatternError(f"{trouble} {self.summary()}")
+
+    def address(self, control: Node) -> tuple[str, int | None]:
+        """The `target` and `nth` by which `find` gives this control."""
+        name = min(self._names[control], key=lambda name: len(self._by_name[name]) > 1)
+        matches = self._by_name[name]
+        if len(matches) == 1:
+            return name, None
+        earlier: set[Node] = {*()}
+        for node in control.ancestors():
+            if node.parent is not None:
+                earlier.update(node.parent.children[: node.parent.children.index(node)])
+        # A match comes first if it is in an earlier branch, or holds the control. All climb at once, for speed.
+        nth, level = sum(node in matches for node in control.ancestors()) - 1, list(matches)
+        while level:
+            outside = list(itertools.filterfalse(earlier.__contains__, level))
+            nth += len(level) - len(outside)
+            level = list(filter(None, map(_parent_of, outside)))
+        return name, nth
+
+    def summary(self) -> str:
+        """A sentence that says what is on the page."""
+        controls = filter(self._names.__contains__, self.page.root.walk())
+        counts: dict[str, int] = {}
+        for control in controls:
+            kind = kind_of(control)
+            described = f"{f'{kind} box' if kind in ('text', 'number') else kind} {self._names[control][0]!r}"
+            counts[described] = counts.get(described, 0) + 1
+        if not counts:
+            return f"The page has no controls, and reads {visible_text(self.page.root)!r}."
+        listed = [name + f" ({count:,} of them)" * (count > 1) for name, count in counts.items()]
+        more = f", and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
+        return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
+
+    def _names_of(self, control: Node) -> list[str]:
+        props, kind = control.props, kind_of(control)
+        names = [props.get("aria_label"), *map(visible_text, self._labels_of(control)), props.get("placeholder")]
+        if kind == "button":
+            names.append(props.get("value") if control.tag == "input" else visible_text(control))
+        return list(dict.fromkeys(filter(None, (words(name or "") for name in names)))) or [control.tag]
+
+    def _labels_of(self, control: Node) -> Iterator[Node]:
+        if control.tag in FIELDS:
+            linked = self._linked.get(self._links.get(control, ""), ())
+            yield from (node for node in (*control.ancestors(), *linked) if node.tag == "label")
+
+    def _link(self, node: Node, link: str) -> None:
+        """Whatever shared the old link or shares the new one may have another name now."""
+        for each in (self._links.get(node, ""), link):
+            self._changed.update(self._linked.get(each, ()))
+        _refile(self._linked, node, filter(None, [self._links.pop(node, "")]), filter(None, [link]))
+        if link:
+            self._links[node] = link
+
+    def _name(self, node: Node, names: list[str]) -> None:
+        _refile(self._by_name, node, self._names.pop(node, ()), names)
+        if names:
+            self._names[node] = names
+
+
+def _refile(index: dict[str, dict[Node, None]], node: Node, old: Iterable[str], new: Iterable[str]) -> None:
+    for key in old:
+        del index[key][node]
+        if not index[key]:
+            del index[key]
+    for key in new:
+        index.setdefault(key, {})[node] = None

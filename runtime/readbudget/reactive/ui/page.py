@@ -1,0 +1,253 @@
+"""The page: a tree of what mounted UI now shows, which tells its hosts of each change to it.
+
+Renders only note that they have run. The page catches up between transactions, from what they kept, so it reads no
+stored data and adds to no count. It reuses a node wherever the same tag is in the same place, which is what lets a text
+box keep its caret while the code around it reruns.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.ui.elements import Element, is_live
+from readbudget.reactive.ui.renders import Render, RowChange, Shown
+
+TEXT, GROUP = "#text", "#group"
+"""The tags of the nodes that are not elements. A group holds what one live part shows, and has no look of its own."""
+
+_Renders = dict[int, list[Render]]
+"""The renders that were started for one piece of UI, by the id of the live part that each reads."""
+
+_Content = tuple[object, _Renders]
+
+
+class Node:
+    __slots__ = ("children", "element", "entered", "id", "parent", "props", "render", "rows", "tag", "text", "watched")
+
+    def __init__(self, number: int, tag: str, parent: Node | None) -> None:
+        self.id = number
+        self.tag = tag
+        self.parent = parent
+        self.children: list[Node] = []
+        self.text = ""
+        self.props: dict[str, Any] = {}  # with the value of each live part in its place
+        self.entered: dict[str, Any] = {}  # what a user put in a control whose value is not live
+        self.element: Element | None = None
+        self.watched: _Renders = {}  # an element's: the renders of its props
+        self.render: Render | None = None  # a group's
+        self.rows: dict[Entry, Node] = {}  # a group's, while it shows a list
+
+    def ancestors(self) -> Iterator[Node]:
+        """The node itself, and then each that it is inside."""
+        node: Node | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator[Node]:
+        """The node and all that is inside it, in the order of the page."""
+        pending = [iter([self])]
+        while pending:
+            node = next(pending[-1], None)
+            if node is None:
+                pending.pop()
+                continue
+            yield node
+            if node.children:
+                pending.append(iter(node.children))
+
+
+class Host(Protocol):
+    """Something that follows the page: a browser, or the index in which a test step finds its control."""
+
+    def created(self, node: Node) -> None:
+        """`node` exists, with its text or props. Its children and its place come later."""
+
+    def set(self, node: Node) -> None:
+        """Its text or props have changed."""
+
+    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+        """`nodes`, which are new or have moved, now follow `after` in `parent`, or come first."""
+
+    def removed(self, node: Node) -> None:
+        """It has gone, with all that is inside it."""
+
+
+class Page:
+    def __init__(self, mounts: dict[Shown, None]) -> None:
+        self.root = Node(0, GROUP, None)
+        self.nodes = {0: self.root}
+        self.hosts: list[Host] = []
+        self._mounts = mounts
+        self._mounted: list[Shown] = []
+        self._numbers = itertools.count(1)
+        # The nodes whose renders have run, each with the changes to its rows, or None if all of it must be redone.
+        self._stale: dict[Node, list[RowChange] | None] = {}
+        self._unfilled: list[tuple[Node, list[_Content]]] = []  # in place of recursion, so that depth has no limit
+
+    def describe_to(self, host: Host) -> None:
+        """Tell a host that comes late what is on the page."""
+        nodes = list(self.root.walk())
+        for node in nodes[1:]:
+            host.created(node)
+        for node in nodes:
+            if node.children:
+                host.spliced(node, None, node.children)
+
+    def catch_up(self) -> None:
+        if (mounted := list(self._mounts)) != self._mounted:
+            self._mounted = mounted
+            self._unfilled.append((self.root, list(map(_content, mounted))))
+        while self._unfilled or self._stale:
+            if self._unfilled:
+                self._fill(*self._unfilled.pop())
+                continue
+            node, changes = self._stale.popitem()
+            if node.element is not None:
+                self._set_props(node)
+            elif changes is None:
+                self._show_render(node)
+            else:
+                self._splice_rows(node, changes)
+
+    def enter(self, node: Node, prop: str, value: object) -> None:
+        """Keep what a user typed or chose, where no live value decides what the control shows."""
+        if node.element is not None and not is_live(node.element.props.get(prop)):
+            node.entered[prop] = value
+            self._stale[node] = None
+
+    def _note(self, node: Node, change: RowChange | None) -> None:
+        if node.id not in self.nodes:
+            return
+        changes = self._stale.get(node, [])
+        if change is None or changes is None:
+            self._stale[node] = None
+        else:
+            changes.append(change)
+            self._stale[node] = changes
+
+    def _show_render(self, group: Node) -> None:
+        assert group.render is not None
+        self._unfilled.append((group, list(map(_content, group.render.contents()))))
+
+    def _fill(self, parent: Node, contents: list[_Content]) -> None:
+        before = parent.children
+        pairs = zip(itertools.chain(before, itertools.repeat(None)), contents, strict=False)
+        nodes = parent.children = [self._node_for(content, old, parent) for old, content in pairs]
+        if parent.render is not None:
+            parent.rows = dict(zip(parent.render.entries, nodes, strict=False))
+        for old, new in zip(before, itertools.chain(nodes, itertools.repeat(None)), strict=False):
+            if old is not new:
+                self._remove(old)
+        start = 0
+        while start < min(len(before), len(nodes)) and before[start] is nodes[start]:
+            start += 1
+        self._tell_spliced(parent, start, len(nodes))
+
+    def _splice_rows(self, group: Node, changes: list[RowChange]) -> None:
+        rows, children = group.rows, group.children
+        for left, dropped, stretches in changes:
+            leaving = [rows[entry] for entry in left]
+            # A row that was built again takes over the nodes of the one that it replaces.
+            spare = [rows.pop(entry) for entry in reversed(left) if entry in dropped]
+            placed = []
+            for start, entries in stretches:
+                for entry in entries:
+                    if entry not in rows:
+                        old = spare.pop() if spare else None
+                        rows[entry] = self._node_for(_content(Render.row(entry)), old, group)
+                        if old is not None and old is not rows[entry]:
+                            self._remove(old)
+                placed.append((start, [rows[entry] for entry in entries]))
+            while self._unfilled:  # a later change may remove these rows
+                self._fill(*self._unfilled.pop())
+            for node in spare:
+                self._remove(node)
+            if len(leaving) == sum(len(nodes) for _, nodes in placed) and all(
+                children[start : start + len(nodes)] == nodes for start, nodes in placed
+            ):
+                continue
+            _take_out(children, leaving)
+            for start, nodes in placed:
+                children[start:start] = nodes
+                self._tell_spliced(group, start, start + len(nodes))
+
+    def _node_for(self, content: _Content, old: Node | None, parent: Node) -> Node:
+        """The node that shows `content`: `old` brought up to date, if it can be."""
+        part, renders = content
+        tag = (part.tag or GROUP) if type(part) is Element else GROUP if is_live(part) else TEXT
+        reused = old is not None and old.tag == tag
+        node = old if old is not None and reused else Node(next(self._numbers), tag, parent)
+        self.nodes[node.id] = node
+        self._stale.pop(node, None)
+        if node.render is not None:
+            node.render.watcher, node.render, node.rows = None, None, {}
+        if type(part) is Element:
+            if part.tag:
+                node.element = part
+                node.watched = {id(each): [renders[id(each)].pop()] for each in part.live_props if id(each) in renders}
+                node.entered = {prop: value for prop, value in node.entered.items() if prop not in part.props}
+                self._set_props(node, tell=reused)
+            self._unfilled.append((node, [(child, renders) for child in part.children]))
+        elif tag == GROUP:
+            node.render = renders[id(part)].pop()
+            node.render.watcher = partial(self._note, node)
+            self._show_render(node)
+        elif (text := "" if part is None else str(part)) != node.text:
+            node.text = text
+            for host in self.hosts if reused else ():
+                host.set(node)
+        for host in () if reused else self.hosts:
+            host.created(node)
+        return node
+
+    def _set_props(self, node: Node, tell: bool = True) -> None:
+        assert node.element is not None
+        props = node.element.props
+        if node.watched:
+            props = {name: self._resolved(value, node.watched, node) for name, value in props.items()}
+        node.props = props | node.entered if node.entered else props
+        for host in self.hosts if tell else ():
+            host.set(node)
+
+    def _resolved(self, value: Any, renders: _Renders, node: Node) -> Any:
+        """A prop with the value of each live part in its place."""
+        if type(value) is not Element and is_live(value):
+            render = renders[id(value)][0]
+            render.watcher = lambda _: self._note(node, None)
+            values = [self._resolved(*_content(shown), node) for shown in render.contents()]
+            return values if render.shows_rows else values[0] if values else None
+        if isinstance(value, dict):
+            return {key: self._resolved(each, renders, node) for key, each in value.items()}
+        if type(value) in (list, tuple):
+            return type(value)(self._resolved(each, renders, node) for each in value)
+        return value
+
+    def _remove(self, node: Node) -> None:
+        for host in self.hosts:
+            host.removed(node)
+        for each in node.walk():
+            del self.nodes[each.id]
+            self._stale.pop(each, None)
+
+    def _tell_spliced(self, parent: Node, start: int, stop: int) -> None:
+        for host in self.hosts if start < stop else ():
+            host.spliced(parent, parent.children[start - 1] if start else None, parent.children[start:stop])
+
+
+def _content(shown: Shown) -> _Content:
+    renders: _Renders = {}
+    for render in shown.renders:
+        renders.setdefault(id(render.part), []).append(render)
+    return shown.ui, renders
+
+
+def _take_out(children: list[Node], leaving: list[Node]) -> None:
+    if len(leaving) == 1:  # only for speed
+        children.remove(leaving[0])
+    elif leaving:
+        children[:] = itertools.filterfalse(set(leaving).__contains__, children)
