@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from readbudget.budgets.verdicts import Gauge
+from readbudget.budgets.verdicts import Gauge, IntervalVerdict
 from readbudget.demos import DEFAULT_SIZE, DEMOS, MAX_SIZE, MIN_SIZE, Demo
 from readbudget.report.diagnostic import diagnose_test, verdict_word
 from readbudget.report.report import Report
@@ -17,9 +17,9 @@ from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import columns_html, gauge_bar, gauge_html
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import paragraph_html
-from readbudget_ipy.palette import FAIL, PASS
+from readbudget_ipy.palette import FAIL, PASS, WASH
 from readbudget_ipy.widgets.controls import box, button, copyable, labelled, slider
-from readbudget_ipy.widgets.demo_runs import run_demos
+from readbudget_ipy.widgets.demo_runs import DemoPage, run_demos
 from readbudget_ipy.widgets.panel import Actions, Panel
 
 _TITLE = "One edit, three costs"
@@ -34,32 +34,61 @@ class Dashboard(Panel):
         run_demos(DEFAULT_SIZE)  # if the command line cannot run, the cell fails
         super().__init__()
         self._size = DEFAULT_SIZE
-        self._fixed: set[Demo] = set()
+        self._paths = {demo: demo.path for demo in DEMOS}  # a demo's own file, or that of its fix
+        self._pages = {demo: DemoPage(demo.path, self._size) for demo in DEMOS}
 
     @property
     def reports(self) -> list[Report]:
-        """The report behind each card."""
-        found = run_demos(self._size)
-        return [found[(demo in self._fixed and demo.fixed_path) or demo.path] for demo in DEMOS]
+        """The report of each card's test."""
+        return [run_demos(self._size)[path] for path in self._paths.values()]
 
     def __str__(self) -> str:
         return "\n\n".join(f"{demo.title}\n{report}" for demo, report in zip(DEMOS, self.reports, strict=True))
 
     def actions(self) -> Actions:
-        return {"size": self._resize, "fix": lambda index: self._fixed.symmetric_difference_update({DEMOS[int(index)]})}
+        return {
+            "size": self._resize,
+            "fix": lambda index: self._toggle_fix(DEMOS[int(index)]),
+            "press": lambda index: self._pages[DEMOS[int(index)]].click(DEMOS[int(index)].button),
+        }
+
+    def close(self) -> None:
+        for page in getattr(self, "_pages", {}).values():  # ipywidgets also closes a widget that failed to start
+            page.close()
+        super().close()
 
     def _resize(self, size: str) -> None:
         run_demos(int(size))
         self._size = int(size)
+        for demo in DEMOS:
+            self._restart(demo)
+
+    def _toggle_fix(self, demo: Demo) -> None:
+        self._paths[demo] = (self._paths[demo] == demo.path and demo.fixed_path) or demo.path
+        self._restart(demo)
+
+    def _restart(self, demo: Demo) -> None:
+        self._pages[demo].close()
+        self._pages[demo] = DemoPage(self._paths[demo], self._size)
+
+    def _card(self, demo: Demo, report: Report, control: Markup) -> Markup:
+        """It has the counts of the reader's last click, or until there is one, those of the test's."""
+        page = self._pages[demo]
+        click = page.last_click
+        shown = tag("div", control, " ", page.text, style=f"padding:6px;border-radius:4px;background-color:{WASH}")
+        whose = f"Your click number {page.clicks} cost:" if click else "The test's click cost:"
+        step = click or report.verdict.tests[0].intervals[1]
+        return _card(demo, step, self._paths[demo] != demo.path, shown + e.note(whose))
 
     def live_html(self) -> Markup:
         # Each size starts a process, so it is sent only when the slider is let go.
         size = slider("size", self._size, min=MIN_SIZE, max=MAX_SIZE, step=100, data_slow="true")
         cards, details = [], []
         for index, (demo, report) in enumerate(zip(DEMOS, self.reports, strict=True)):
-            fixed = demo in self._fixed
+            fixed = self._paths[demo] != demo.path
+            press = button("press", demo.button, index, class_="rb-primary")
             toggle = button("fix", "Undo the fix" if fixed else "Show the fix", index) if demo.fix else ""
-            cards.append(box("rb-card", box("", _card(demo, report, fixed)), toggle))
+            cards.append(box("rb-card", box("", self._card(demo, report, press)), toggle))
             reproduce = copyable(e.muted("To reproduce"), failure_command(report.verdict))
             details.append(box("rb-detail", _detail(demo, report, fixed, reproduce)))
         top = box("rb-line", box("rb-verdict", _heading()), labelled(f"{self._size:,} rows of data", size))
@@ -69,11 +98,12 @@ class Dashboard(Panel):
         place = "display:inline-block;vertical-align:top;box-sizing:border-box;padding-right:8px;flex:1 1 230px"
         cards, details = [], []
         for demo, report in zip(DEMOS, self.reports, strict=True):
-            fixed = demo in self._fixed
-            cards.append(tag("div", e.card(_card(demo, report, fixed), colour=PASS if report else FAIL), style=place))
+            fixed = self._paths[demo] != demo.path
+            card = self._card(demo, report, e.muted(f"[{demo.button}]"))
+            cards.append(tag("div", e.card(card, colour=PASS if report else FAIL), style=place))
             more = e.muted("To reproduce") + e.preformatted(_portable_command(demo.path, report))
             if demo.fixed_path is not None:
-                mended = _card(demo, run_demos(self._size)[demo.fixed_path], fixed=True)
+                mended = _card(demo, run_demos(self._size)[demo.fixed_path].verdict.tests[0].intervals[1], fixed=True)
                 more += e.folded("Show the fix", mended, _fix(demo))
             details.append(_detail(demo, report, fixed, more))
         size = e.note(f"With {self._size:,} rows of data:")
@@ -93,16 +123,15 @@ def _heading() -> Markup:
     return tag("b", _TITLE, style="font-size:15px") + tag("div", e.muted(_SUBTITLE))
 
 
-def _card(demo: Demo, report: Report, fixed: bool = False) -> Markup:
-    """A test's first step: its two limits, and each run that it caused."""
-    test = report.verdict.tests[0]
-    step = test.intervals[1]
+def _card(demo: Demo, step: IntervalVerdict, fixed: bool, page: Markup = e.NOTHING) -> Markup:
+    """A click's two limits, and each run that it caused."""
     (row,) = interval_rows(step)
     runs = [Gauge(body, step.limits.per_run) for body in step.shares[0].costs.bodies]
     return e.join(
         [
-            e.heading(verdict_word(test.passed), test.passed, demo.title + ", fixed" * fixed),
+            e.heading(verdict_word(not step.failures), not step.failures, demo.title + ", fixed" * fixed),
             tag("div", demo.fix if fixed else demo.summary, style="margin:6px 0;min-height:78px"),
+            page,
             _gauge("total", row.total),
             _gauge("per_run", row.max_run),
             e.note(f"{plural(len(runs), 'run')}, against the per_run line"),

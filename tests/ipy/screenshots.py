@@ -47,6 +47,8 @@ def main():
         lab.open("pictures.ipynb", [SETUP, "%%patterntest --no-raise\n" + BUDGETS + CART, SHOP, "demo()"])
         lab.command("notebook:run-all-cells")
         expect(lab.cell(3)).to_contain_text("Many cheap runs")
+        lab.cell(3).get_by_role("button", name="Add one").click()
+        expect(lab.cell(3).locator(".rb-cards")).to_contain_text("Your click")
         lab.cell(1).locator(".readbudget").screenshot(path=IMAGES / "report.png")
         lab.cell(2).locator(".rb-panel").screenshot(path=IMAGES / "tuner.png")
         # The cards only: the commands below them hold the path of this installation.

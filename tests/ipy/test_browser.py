@@ -139,6 +139,8 @@ def test_work_the_demo_and_let_a_cell_rewrite_itself(lab):
     drag(lab.page, dashboard.get_by_role("slider"), 1140)
     expect(cards.nth(1)).to_contain_text("6,001 / 100")
     expect(dashboard).to_contain_text("one_expensive.py --param n=2000")
+    cards.nth(1).get_by_role("button", name="Add one").click()
+    shows(cards.nth(1), "Total: 4002", "Your click number 1", "6,001 / 100")
     cards.nth(1).get_by_role("button", name="Show the fix").click()
     expect(cards.nth(1)).to_contain_text("PASSED")
     expect(dashboard).to_contain_text("lines.sum(lambda")

@@ -26,6 +26,22 @@ def test_each_demo_breaks_only_its_own_limit_and_the_fix_mends_it():
         assert "FAILED" not in shown and "+ total = lines.sum(" in shown and "1,000 rows" in shown
 
 
+@pytest.mark.parametrize("fixed", [False, True])
+def test_each_press_costs_what_the_test_does_and_changes_the_page(fixed):
+    dashboard = demo()
+    for index in (1, 2) * fixed:
+        dashboard.act("fix", index)
+    for index in (0, 1, 2) * 3:
+        dashboard.act("press", index)
+        assert not dashboard.message
+        click, step = dashboard._pages[DEMOS[index]].last_click, dashboard.reports[index].verdict.tests[0].intervals[1]
+        assert (click.counts, click.status) == (step.counts, step.status)
+    for shown in map(words, (dashboard.live_html(), dashboard.saved_html())):
+        assert shown.count("Your click number 3 cost") == 3
+        assert all(text in shown for text in ("499 left", f"Total: {2 * 500 + 2 * 3}", "Reading message 3"))
+    dashboard.close()
+
+
 @pytest.mark.parametrize("saved", [False, True])
 def test_the_reproduction_command_reproduces(saved, tmp_path):
     dashboard = demo()

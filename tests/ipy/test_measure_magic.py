@@ -45,9 +45,7 @@ def test_a_function_from_a_measured_cell_is_plain_afterwards_and_counts_again(sh
         assert total(shell) == ACCESSES
 
 
-@pytest.mark.parametrize(
-    ("body", "kind"), [("kept = 1\n1 / 0", ZeroDivisionError), ("kept = 1\nplot(5)", ValueError)]
-)
+@pytest.mark.parametrize(("body", "kind"), [("kept = 1\n1 / 0", ZeroDivisionError), ("kept = 1\nplot(5)", ValueError)])
 def test_an_error_is_the_cells_own_and_leaves_no_report(shell, body, kind):
     execute(shell, "%%measure -o report\npass")
     result, shown = execute(shell, f"%%measure -o report\n{body}")

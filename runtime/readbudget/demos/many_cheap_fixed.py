@@ -20,12 +20,14 @@ def inbox(n: int = 500) -> Iterator[Step]:
         return is_selected
 
     @handler
-    def select(index: int) -> None:
+    def select_next() -> None:
+        index = (selected.get() + 1) % n
         messages.get()[selected.get()]["selected"] = False
         messages.get()[index]["selected"] = True
         selected.set(index)
 
     highlights = [highlight(index) for index in range(n)]
-    mount(h("ul", *[h("li", f"Message {index}", selected=highlights[index]) for index in range(n)]))
-    yield step.action(select, 7)
-    yield step.assertion(lambda: highlights[7].get() and not highlights[0].get())
+    rows = h("ul", [h("li", f"Message {index}", selected=highlights[index]) for index in range(n)])
+    mount(h("div", h("button", "Next", on_click=select_next), h("p", "Reading message ", selected), rows))
+    yield step.click("Next")
+    yield step.assertion(lambda: highlights[1].get() and not highlights[0].get())

@@ -14,9 +14,9 @@ def cart(n: int = 500) -> Iterator[Step]:
     total = lines.sum(lambda line: line["price"] * line["qty"], name="total")
 
     @handler
-    def set_qty(index: int, qty: int) -> None:
-        lines.get()[index]["qty"] = qty
+    def add_one() -> None:
+        lines.get()[0]["qty"] += 1
 
-    mount(h("p", "Total: ", total))
-    yield step.action(set_qty, 0, 5)
-    yield step.assertion(lambda: total.get() == 2 * n + 8)
+    mount(h("div", h("button", "Add one", on_click=add_one), h("p", "Total: ", total)))
+    yield step.click("Add one")
+    yield step.assertion(lambda: total.get() == 2 * n + 2)

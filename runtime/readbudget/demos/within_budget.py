@@ -13,9 +13,10 @@ def tasks(n: int = 500) -> Iterator[Step]:
     remaining = todo.count(lambda task: not task["done"], name="remaining")
 
     @handler
-    def tick_off(index: int) -> None:
-        todo.get()[index]["done"] = True
+    def toggle() -> None:
+        task = todo.get()[7]
+        task["done"] = not task["done"]
 
-    mount(h("p", remaining, " left"))
-    yield step.action(tick_off, 7)
+    mount(h("div", h("button", "Tick task 7", on_click=toggle), h("p", remaining, " left")))
+    yield step.click("Tick task 7")
     yield step.assertion(lambda: remaining.get() == n - 1)
