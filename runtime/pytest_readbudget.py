@@ -1,32 +1,46 @@
-"""The pytest plugin. Every pytest run loads it, so it imports the `readbudget` package only once that is in use."""
+"""The pytest plugin. Every pytest run loads it, so it imports the `readbudget` package only once that is in use.
+
+It must load under any pytest and pluggy, which is why its hook wrappers are of the older kind.
+"""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Generator
-from importlib import import_module
 from typing import Any
 
 import pytest
 
 from readbudget_options import Settings, flags_of
 
-_MARKING, _ITEMS = "readbudget.harness.marking", "readbudget.pytest.items"
+_FILES = ("json", "baseline", "update", "tolerance")  # the options that need the rest of the plugin from the start
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup("readbudget", "pattern tests and read budgets").addoption
-    add("--readbudget-json", metavar="FILE", help="measure every pattern test, and save the report as FILE")
-    add("--readbudget-accounting", action="store_true", help="measure unbudgeted tests too, and show all costs")
+    add = parser.getgroup("readbudget", "read budgets").addoption
+    add("--readbudget-baseline", metavar="FILE", help="count every test, and fail one whose count rose since FILE")
+    add("--readbudget-update", action="store_true", default=None, help="write the counts to the baseline instead")
+    add("--readbudget-tolerance", metavar="RISE", help="the rise that the baseline allows (default 5%%,20)")
+    add("--readbudget-json", metavar="FILE", help="save a report of all that was measured as FILE")
+    add("--readbudget-accounting", action="store_true", help="measure unbudgeted pattern tests, and show all costs")
     for flag, keywords in flags_of(Settings, "--readbudget-").values():
         add(flag, **keywords)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "read_budget(total=, per_run=, runs=, libraries=, baseline=): fail if the code that the test calls reads more.",
+    )
     switch = Switch(config)
     config.pluginmanager.register(switch)
-    if config.getoption("readbudget_json") is not None:
+    if any(config.getoption(f"readbudget_{name}") is not None for name in _FILES):
         switch.turn_on()
+
+
+def is_our_marker(name: str) -> bool:
+    """A misspelling is ours too, since pytest would only warn of it."""
+    return name.lower().replace("_", "") in ("readbudget", "readbudgets")
 
 
 class Switch:
@@ -36,18 +50,13 @@ class Switch:
         self.config = config
 
     def turn_on(self) -> Any:
-        from readbudget.pytest import items
-        from readbudget.pytest.results import Results
+        from readbudget.pytest.hooks import register
 
-        plugins, results = self.config.pluginmanager, Results(self.config)
-        plugins.unregister(self)
-        plugins.register(items)
-        if not hasattr(self.config, "workerinput"):
-            plugins.register(results)
-        return results
+        self.config.pluginmanager.unregister(self)
+        return register(self.config)
 
-    def pytest_itemcollected(self) -> None:
-        if _MARKING in sys.modules:
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        if _is_imported() or any(is_our_marker(mark.name) for mark in item.iter_markers()):
             self.turn_on()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -55,13 +64,23 @@ class Switch:
             self.turn_on().pytest_runtest_logreport(report)
 
 
+def _is_imported() -> bool:
+    return "readbudget" in sys.modules
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> Any:
-    return import_module(_ITEMS).offer(collector, obj) if _MARKING in sys.modules else None
+    if not _is_imported():
+        return None
+    from readbudget.pytest.collecting import offer
+
+    return offer(collector, obj)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
-    report = (yield).get_result()
-    if _MARKING in sys.modules and type(collector) is pytest.Module and report.passed:
-        report.result = import_module(_ITEMS).with_refusals(collector, report.result)
+    outcome = yield
+    if _is_imported() and type(collector) is pytest.Module and not outcome.excinfo and outcome.get_result().passed:
+        from readbudget.pytest.collecting import with_refusals
+
+        outcome.get_result().result = with_refusals(collector, outcome.get_result().result)

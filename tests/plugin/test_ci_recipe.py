@@ -8,10 +8,12 @@ from pathlib import Path
 
 import nbformat
 import pytest
+import yaml
 
-PYTEST, COMPARE, NOTEBOOKS = re.findall(
-    r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/ci.md").read_text(), re.S
-)
+PAGE = (Path(__file__).parents[2] / "docs/ci.md").read_text()
+UPDATE, CHECK, NOTEBOOKS = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+STEPS = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", PAGE, re.S)[0])["jobs"]["reads"]["steps"]
+COMMIT = "git add .; git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m Next"
 TEST = """from readbudget import *
 read_budgets = {{"steps": {{"total": 20}}}}
 
@@ -20,27 +22,35 @@ def scan():
     rows = cell([1] * {})
     yield step.assertion(lambda: sum(rows.get()) > 0)
 """
+ORDINARY = """import readbudget, shop
+def test_unique(): assert shop.unique(range(100)) == 100
+def test_measured(): readbudget.measure(shop.unique, range(50))
+"""
 
 
 @pytest.fixture
-def shell(tmp_path, monkeypatch):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
+def shell(pytester, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return lambda commands: subprocess.run(["sh", "-ec", commands], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(("n", "status", "word"), [(5, 0, "DECREASED"), (15, 1, "INCREASED")])
-def test_a_branch_is_compared_with_main(shell, n, status, word):
+@pytest.mark.parametrize("regressed", [False, True])
+def test_the_workflow_judges_a_change_and_sums_it_up(shell, shop, tmp_path, regressed):
     Path("test_scan.py").write_text(TEST.format(10))
-    commit = "git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m First"
-    shell(f"git init -b main; git add .; {commit}").check_returncode()
-    Path("test_scan.py").write_text(TEST.format(n))
-    assert shell(PYTEST).returncode == 0
-    assert shell(COMPARE).returncode == status
-    assert f"**{word}**" in Path("costs.md").read_text()
+    Path("test_shop.py").write_text(ORDINARY)
+    shell(f"git init -b main; {UPDATE} {COMMIT}").check_returncode()
+    shop(regressed)
+    shell(f"{COMMIT} --allow-empty").check_returncode()
+    assert shell(CHECK).returncode == regressed
+    check, summarize = (step["run"] for step in STEPS[-2:])
+    assert (shell(check).returncode, shell(summarize).returncode) == (regressed, 0)
+    summary = (tmp_path / "summary.md").read_text().replace("\\", "")
+    assert ("INCREASED" in summary) == ("test_unique" in summary) == ("test_measured::unique" in summary) == regressed
 
 
 @pytest.mark.parametrize(("n", "status"), [(10, 0), (30, 1)])

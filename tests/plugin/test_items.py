@@ -170,9 +170,10 @@ def test_what_cannot_be_run_fails(pytester, module, source, reason, name):
 
 
 @pytest.mark.parametrize("body", ["yield step.settle()", "return []"])
-def test_nothing_passes_with_the_plugin_disabled(pytester, module, body):
+def test_nothing_passes_with_the_plugin_disabled(pytester, module, monkeypatch, body):
     module(f"@patterntest\ndef test_cart(): {body}")
-    result = pytester.runpytest("-p", "no:readbudget")
+    monkeypatch.delenv("PYTEST_ADDOPTS")
+    result = pytester.runpytest()
     assert result.ret != 0 and "passed" not in result.parseoutcomes()
 
 
@@ -244,3 +245,44 @@ def test_another_folders_conftest_has_no_bearing(pytester, module):
     pytester.makepyfile(**{"other/conftest": "read_budgets = {}", "other/test_plain": "def test_plain(): pass"})
     module("@patterntest\ndef small(): yield scan(1)")
     pytester.runpytest().assert_outcomes(passed=2)
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("for n in (100, 1):\n    @patterntest\n    def cart(n=n): yield scan(n)", "replaced by another"),
+        (
+            "def make():\n    @patterntest\n    def cart(): yield scan(1)\n    return cart\nALL = [make()]",
+            "in no variable",
+        ),
+        ("def cart(): yield scan(1)", "has no @patterntest"),
+        ("read_budgets = {'steps': {'total': 1}}\ndef test_sum(): measure(sum, [1, 2])", "only to pattern tests"),
+        ("def test_sum():\n    read_budget = {'total': 1}\n    measure(sum, [1, 2])", "sets read_budget inside"),
+    ],
+    ids=["one name twice", "factory", "no decorator", "budgets beside measure", "a local beside measure"],
+)
+def test_what_would_be_dropped_fails(pytester, module, source, reason):
+    module(source)
+    result = pytester.runpytest()
+    assert result.parseoutcomes()["failed"] == 1 and reason in result.stdout.str()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def make():\n    @patterntest\n    def cart(): yield scan(1)\n    return cart\nsmall = make()",
+        "read_budgets = {'steps': {'total': 2}}\ndef test_sum(): measure(sum, [1], read_budget=read_budgets['steps'])",
+        "read_budgets = {}\ndef test_inner():\n    @patterntest\n    def cart(): yield scan(1)\n    run(cart).check()",
+        "@pytest.fixture\ndef steps(): yield [scan(1)]\ndef test_other(): assert True",
+    ],
+    ids=["an assigned factory", "budgets that are read", "a test inside a test", "a fixture"],
+)
+def test_the_nearest_correct_modules_pass(pytester, module, source):
+    module(source)
+    pytester.runpytest().assert_outcomes(passed=1)
+
+
+def test_a_wrapper_around_an_imported_test_fails(pytester, module):
+    module(SWALLOW + "@swallow(True)\n" + NEVER_RUN.format("test_cart"), name="patterns")
+    pytester.makepyfile(test_it="from patterns import test_cart")
+    pytester.runpytest().assert_outcomes(failed=1)

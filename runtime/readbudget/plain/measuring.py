@@ -13,6 +13,7 @@ from readbudget.measurement.sites import Site, calling_site, innermost, site_of
 from readbudget.measurement.tracebacks import describe_error, without_our_frames
 from readbudget.plain.counting import Count
 from readbudget.plain.scope import Libraries, scope_of
+from readbudget.report.observing import announce
 from readbudget.report.report import Report
 
 
@@ -65,6 +66,7 @@ def measure(
     code = user_code(fn)
     site = site_of(code) if code else calling_site()
     report = report_of(count, name, site, limits, value, problems, action=function_name(fn), lines=lines)
+    announce(report.parts)
     if check:
         if error is not None:
             raise without_our_frames(error)

@@ -1,0 +1,184 @@
+"""The hooks of the process that runs the tests. What a test measured leaves here attached to pytest's own report."""
+
+import contextlib
+import functools
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+from readbudget.errors import DeclarationError, UsageError
+from readbudget.harness.marking import PatternTest
+from readbudget.pytest.baseline import key_of
+from readbudget.pytest.changes import Census
+from readbudget.pytest.collecting import Refusal
+from readbudget.pytest.guard import Guard, Measured, Summary
+from readbudget.pytest.marker import Marker, marker_of
+from readbudget.pytest.patterns import options_of, reproduction_command, run_pattern_test
+from readbudget.pytest.results import Outcome, Results, pack
+from readbudget.report.observing import Observed, observing
+from readbudget.report.report import BudgetExceeded
+
+_KEY = pytest.StashKey[str]()
+_POSITION = pytest.StashKey[int]()
+_PATTERN_TEST = pytest.StashKey[PatternTest]()
+_MEASURED = pytest.StashKey[Measured]()
+_UNGUARDED = pytest.StashKey[bool]()  # it has the marker, and ended without having been judged
+
+
+def register(config: pytest.Config) -> Results:
+    try:
+        guard = Guard(config)
+        results = Results(config, guard)
+        options_of(config)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.pluginmanager.register(Hooks(config, guard, results))
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(results)
+    return results
+
+
+class Hooks:
+    def __init__(self, config: pytest.Config, guard: Guard, results: Results) -> None:
+        self.config = config
+        self.guard = guard
+        self.results = results
+        self.census = Census(config)
+        self.debugger: Any = None
+        self.kept_ready = contextlib.ExitStack()
+        self.ready_for: object = None  # the arguments of the `kept_ready` that is open
+        self.count: Any = None  # of the test that is running
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if self.guard.baseline:
+            self.census.add(report)
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        item.stash[_KEY] = key_of(item.nodeid)  # pytest-xdist may add a group to the node id later
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for position, item in enumerate(session.items):
+            item.stash[_POSITION] = position
+            if isinstance(item, pytest.Function) and type(item.obj) is PatternTest:
+                item.stash[_PATTERN_TEST] = item.obj  # --trace will replace `obj`
+
+    def pytest_enter_pdb(self, pdb: Any) -> None:
+        self.debugger = pdb if self.config.getoption("trace", False) else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        __tracebackhide__ = True
+        if (test := pyfuncitem.stash.get(_PATTERN_TEST, None)) is None:
+            return None
+        report, error = run_pattern_test(pyfuncitem, test, self.debugger)
+        is_marked = any(mark.name == "read_budget" for mark in pyfuncitem.own_markers)
+        measured = self.guard.pattern_test(_key(pyfuncitem), marker_of(pyfuncitem), report, is_marked=is_marked)
+        self._conclude(pyfuncitem, measured, error)
+        return True
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        is_ordinary = isinstance(item, pytest.Function) and _PATTERN_TEST not in item.stash
+        try:
+            marker = marker_of(item)
+            is_counted = is_ordinary and self.guard.wants_count(marker)
+            self._keep_ready((marker.libraries, marker.needs_callbacks) if is_counted else None)
+        except (DeclarationError, UsageError) as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if not marker.in_baseline:
+            self.census.left_out.add(_key(item))
+        with contextlib.ExitStack() as stack:
+            observed = stack.enter_context(observing()) if self.guard.saving or self.guard.path else []
+            if is_counted and isinstance(item, pytest.Function):
+                from readbudget.pytest.plain import wrapped_in
+
+                stack.enter_context(wrapped_in(functools.partial(self._counting, item, marker, observed), item))
+            outcome = yield
+        if _MEASURED not in item.stash and marker.limits is not None:
+            item.stash[_UNGUARDED] = True
+        elif _MEASURED not in item.stash and observed and not is_counted and not outcome.excinfo:
+            item.stash[_MEASURED] = Measured(Summary("ordinary"), list(self.guard.parts_of(_key(item), observed)))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self) -> Iterator[None]:
+        """A fixture is free even if the test asks for it as it runs."""
+        with self.count.paused() if self.count else contextlib.nullcontext():
+            yield
+
+    def _keep_ready(self, how: tuple[Any, bool] | None) -> None:
+        """Counting is slow to set up, so it stays set up from one counted test to the next."""
+        if how != self.ready_for:
+            self.ready_for = None
+            self.kept_ready.close()
+            if how is not None:
+                from readbudget.plain.counting import kept_ready
+
+                self.kept_ready.enter_context(kept_ready(*how))
+                self.ready_for = how
+
+    @contextlib.contextmanager
+    def _counting(self, item: pytest.Function, marker: Marker, observed: list[Observed]) -> Iterator[Any]:
+        __tracebackhide__ = True
+        from readbudget.plain.counting import Count
+
+        with Count(marker.libraries, callbacks=marker.needs_callbacks, free=[item.function]) as count:
+            self.count = count
+            try:
+                yield count
+            finally:
+                self.count = None
+        self._conclude(item, self.guard.counted_test(item, _key(item), marker, count, observed))
+
+    def _conclude(self, item: pytest.Item, measured: Measured, error: BaseException | None = None) -> None:
+        """A failure is raised as its own exception, for `xfail(raises=)` and --pdb. Its text is put in afterwards."""
+        __tracebackhide__ = True
+        item.stash[_MEASURED] = measured
+        if measured.failed is not None:
+            raise error or BudgetExceeded(measured.failed)
+        if measured.diagnostic:
+            item.add_report_section("call", "readbudget", measured.diagnostic)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        result: pytest.TestReport = (yield).get_result()
+        outcome = Outcome(item.stash.get(_POSITION, 0), _key(item))
+        if (measured := item.stash.get(_MEASURED, None)) is not None:
+            del item.stash[_MEASURED]  # an item lives as long as the session
+            if measured.failed is not None:
+                _show_failure(item, result, f"{measured.diagnostic}\n\nTo reproduce:\n{reproduction_command(item)}")
+            packed = pack(measured.parts) if self.config.getoption("readbudget_json") else ""
+            outcome = outcome._replace(summary=tuple(measured.summary), packed=packed)
+        elif _UNGUARDED in item.stash and result.when == "call":
+            if result.passed:
+                _show_failure(
+                    item, result, "Nothing was counted, because another plugin runs this test in its own way."
+                )
+        elif not (
+            _PATTERN_TEST in item.stash or isinstance(item, Refusal) or (result.failed and self._is_measured(item))
+        ):
+            return
+        vars(result)["readbudget"] = tuple(outcome)  # pytest-xdist sends plain types only
+
+    def _is_measured(self, item: pytest.Item) -> bool:
+        return self.guard.path is not None or item.get_closest_marker("read_budget") is not None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self.kept_ready.close()
+        removed = [key for key in self.guard.baseline if self.census.is_removed(key)]
+        if hasattr(self.config, "workeroutput"):
+            self.config.workeroutput["readbudget_removed"] = removed
+        elif not self.config.pluginmanager.has_plugin("dsession"):  # pytest-xdist's own process collects nothing
+            self.results.removed.update(removed)
+
+
+def _key(item: pytest.Item) -> str:
+    return item.stash.get(_KEY, "") or key_of(item.nodeid)
+
+
+def _show_failure(item: pytest.Item, result: pytest.TestReport, text: str) -> None:
+    try:
+        pytest.fail(text, pytrace=False)
+    except pytest.fail.Exception:
+        result.outcome, result.longrepr = "failed", item.repr_failure(pytest.ExceptionInfo.from_current())

@@ -1,0 +1,148 @@
+"""Running a pattern test as one of pytest's own `Function`s, so that marks, fixtures and `parametrize` just work."""
+
+import functools
+import inspect
+import os
+import shlex
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any, cast
+from unittest import SkipTest
+
+import pytest
+
+from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
+from readbudget.errors import DeclarationError
+from readbudget.harness.marking import PatternTest
+from readbudget.harness.options import Options
+from readbudget.harness.running import run_suite
+from readbudget.harness.suite import Suite, home_of, suite_of
+from readbudget.harness.tracebacks import described_errors
+from readbudget.measurement.tracebacks import without_our_frames
+from readbudget.reactive.store import preview
+from readbudget.report.report import Report
+from readbudget_options import Settings, flags_of
+
+_SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
+
+
+def options_of(config: pytest.Config, params: Mapping[str, object] = {}) -> Options:
+    given = {name: config.getoption(f"readbudget_{name}") for name in flags_of(Settings)}
+    measured = any(config.getoption(f"readbudget_{name}") for name in ("accounting", "json", "baseline"))
+    return Options(params, measured, **given)
+
+
+def run_pattern_test(item: pytest.Function, test: PatternTest, debugger: Any) -> tuple[Report, BaseException | None]:
+    """Its report, and the exception behind its first failure, if one was. `debugger` is that of --trace."""
+    callspec = getattr(item, "callspec", None)
+    varied = callspec.params if callspec else {}
+    wanted = [each.name for each in test.parameters() if each.default is each.empty or each.name in varied]
+    options = options_of(item.config, {name: item.funcargs[name] for name in wanted if name in item.funcargs})
+    suite = _suite(test, item)
+    if debugger is not None:
+        suite.tests = [PatternTest(_traced(test.function, debugger), test.expect_fail, test.participants)]
+    with _uncounted_explanations(), described_errors() as errors:
+        report = run_suite(suite, options)
+
+    # The harness makes a failure of every exception, so those that are meant for pytest are raised again.
+    causes = [
+        next((error for error, text in errors if text in failure.problem), None)
+        for failure in report.verdict.failures
+        if failure.interval
+    ]
+    for error, _ in errors:
+        if isinstance(error, pytest.exit.Exception):
+            raise error
+    if causes and all(isinstance(cause, _SKIPS) for cause in causes):  # a skip excuses no other failure
+        raise without_our_frames(cast(BaseException, causes[0]))
+
+    measurement = report.measurement
+    measurement.arguments = options_of(item.config).arguments()
+    for run in measurement.tests:
+        run.variant = callspec.id if callspec else ""
+        # A fixture's value, such as a temporary folder, would make equal runs look different.
+        run.params = {name: value for name, value in run.params.items() if name in varied}
+    first = causes[0] if causes and not isinstance(causes[0], _SKIPS) else None
+    return Report(measurement, suite.declaration), None if first is None else without_our_frames(first)
+
+
+def _suite(test: PatternTest, item: pytest.Function) -> Suite:
+    suite = suite_of(test, expand=False)
+    if suite.blank.absolute_path:
+        suite.blank.path = relative(suite.blank.absolute_path, item.config)
+    home, here = home_of(test), vars(item.module)
+    for name in SPELLINGS:
+        if name in here and here[name] is not home.get(name):
+            origin = f"`{test.name}` is imported, so the budgets of {home.get('__name__')} apply to it"
+            own = [each for each in here.values() if type(each) is PatternTest and each.__module__ == here["__name__"]]
+            if own and suite.declaration is not None:
+                suite.blank.notes.append(f"{origin}, and not this module's.")
+            else:
+                suite.refuse(f"{origin}, and this module's {name} would be ignored. Declare its limits there.")
+    for path, budgets in sorted(_conftest_budgets(item), key=lambda found: found[0], reverse=True):
+        suite.heed_budgets_in(relative(path, item.config), are_its_own=_declares(budgets, suite.declaration))
+    return suite
+
+
+def _conftest_budgets(item: pytest.Function) -> Iterator[tuple[Path, object]]:
+    for plugin in item.config.pluginmanager.get_plugins():
+        variables = vars(plugin) if type(plugin) is ModuleType else {}
+        for name in SPELLINGS:
+            if isinstance(variables.get(name), Mapping):
+                path = Path(variables.get("__file__") or "")
+                if path.name == "conftest.py" and item.path.is_relative_to(path.parent):
+                    yield path, variables[name]
+
+
+def _declares(budgets: object, declaration: Declaration | None) -> bool:
+    try:
+        return parse_declaration(budgets) == declaration
+    except DeclarationError:
+        return False
+
+
+def _traced(function: Callable[..., Any], debugger: Any) -> Callable[..., Any]:
+    """`function`, which stops in `debugger` at its first line. Stepping passes over our own code."""
+    debugger.skip = {"readbudget.*"}
+
+    def follow(steps: Generator[object, object, object]) -> Generator[object, object, object]:
+        debugger.set_trace()
+        return (yield from steps)
+
+    @functools.wraps(function)
+    def call(*args: object, **params: object) -> Any:
+        if inspect.isgeneratorfunction(function):
+            return follow(function(*args, **params))
+        debugger.set_trace()
+        return function(*args, **params)
+
+    return call
+
+
+@contextmanager
+def _uncounted_explanations() -> Iterator[None]:
+    """To explain a failed `assert`, pytest reads its operands again. Those reads must not be the test's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("_pytest.assertion.util._reprcompare", None)
+        patch.setattr("_pytest.assertion.rewrite._saferepr", lambda value: preview(value).replace("\n", "\\n"))
+        yield
+
+
+def relative(path: str | os.PathLike[str], config: pytest.Config) -> str:
+    folder = config.invocation_params.dir
+    return os.path.relpath(path, folder) if os.path.splitdrive(path)[0] == folder.drive else os.fspath(path)
+
+
+def reproduction_command(item: pytest.Item) -> str:
+    # `python -m pytest` also puts the working directory on the path, which the test's imports may need.
+    program = ["python", "-m", "pytest"] if os.path.basename(sys.argv[0]) == "__main__.py" else ["pytest"]
+    words = options_of(item.config).arguments()
+    flags = [f"--readbudget-{word[2:]}" if word.startswith("--") else word for word in words]
+    for name in ("baseline", "tolerance"):
+        if given := item.config.getoption(f"readbudget_{name}"):
+            flags.append(f"--readbudget-{name}={given}")
+    names = [node.name for node in item.listchain() if isinstance(node, pytest.Class | pytest.Item)]
+    return shlex.join([*program, "::".join([relative(item.path, item.config), *names]), *flags])
