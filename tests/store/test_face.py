@@ -11,7 +11,7 @@ from readbudget.reactive import store
 
 STORE = Path(store.__file__).parent
 PRIVATE = re.compile(r"_[a-z]\w*[a-z]_")
-MOVING = {"executors.py", "items.py"}
+MOVING = {"cluster.py", "executors.py", "items.py"}
 
 
 def syntax(paths):

@@ -26,6 +26,11 @@ ROWS = [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]
 ONE = "%s"
 
 
+def without_source(expression):
+    """As a library's code does, this gets views even in calls that read a value whole."""
+    return eval(f"lambda v: {expression}")
+
+
 def as_csv(rows):
     writer = csv.DictWriter(out := io.StringIO(), rows[0].keys())
     writer.writerows(rows)
@@ -91,10 +96,10 @@ def test_the_same_answer_and_counted(fn, data):
     ("fn", "data"),
     [
         (json.dumps, ROWS),
-        (lambda v: json.dumps({"at": v}), Point(1, 2)),
-        (lambda v: json.dumps(v, default=str), ROWS),
-        (lambda v: json.dumps([v], default=lambda o: repr(o)), ROWS[0]),
-        (lambda v: json.dumps(v, default=list), {"tags": {1}}),
+        (without_source("json.dumps({'at': v})"), Point(1, 2)),
+        (without_source("json.dumps(v, default=str)"), ROWS),
+        (without_source("json.dumps([v], default=lambda o: repr(o))"), ROWS[0]),
+        (without_source("json.dumps(v, default=list)"), {"tags": {1}}),
         (lambda v: set.union(*v), [{1}, {2}]),
         (lambda v: heapq.heappush(v, 1), []),
         (lambda v: ONE % v, (1,)),

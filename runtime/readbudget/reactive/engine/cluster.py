@@ -16,6 +16,7 @@ from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
+from readbudget.reactive.store.plain_calls import PlainCalls
 from readbudget_options import Settings
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Cluster:
         self.size = size
         self.engines = [kind(self, participant) for participant in range(size)]
         self.replicas = Replicas(self.engines)
+        self.plain_calls = PlainCalls()
         self.closed = False
         self._background: Background | None = None
 
@@ -56,7 +58,7 @@ class Cluster:
     def active(self) -> Iterator[None]:
         """All work happens inside this. An interrupt, or work without end, closes the runtimes."""
         outer = CURRENT.get()
-        with keeping_interrupts(), _callers_loop_parked(), fewer_collections():
+        with keeping_interrupts(), _callers_loop_parked(), fewer_collections(), self.plain_calls.in_force(self.engines):
             try:
                 CURRENT.set(self.engines[0])
                 for engine in self.engines:

@@ -77,6 +77,7 @@ class Runtime:
         """Run `fn`, which may create, read, write and send; settle; and return its result, or None after `Abort`."""
         check_function(fn, "`transact()`")
         self._check_usable()
+        self._cluster.plain_calls.expect(fn)
         call = Call(self._engine.actions.of(fn, "edit"), fn)
         self._engine.events.append(call)
         self.settled()
@@ -88,6 +89,7 @@ class Runtime:
         if not isinstance(handler, Handler):
             raise TypeError(f"`send()` takes a handler, not {type(handler).__name__}. Wrap it in `handler(fn)`.")
         self._check_usable()
+        self._cluster.plain_calls.expect(*args, *kwargs.values())
         self._engine.events.append(handler.event(self._engine, args, kwargs, "sent from outside"))
 
     def settled(self, max_rounds: float = math.inf) -> None:

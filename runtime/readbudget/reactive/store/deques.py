@@ -77,10 +77,14 @@ class DequeView(MutableSequenceView):
     def _excess_(self) -> int:
         return max(0, len(self._data_) - (sys.maxsize if self._maxlen_ is None else self._maxlen_))
 
+    def _drop_(self, start: int, stop: int) -> None:
+        self._writing_()  # which counts it as a write of its own
+        self._splice_(start, stop, [])
+
     def _append_all_(self, stored: list[Any]) -> None:
         super()._append_all_(stored)
         if excess := self._excess_():
-            self._splice_(0, excess, [])
+            self._drop_(0, excess)
 
     def appendleft(self, value: Any, /) -> None:
         self.extendleft((value,))
@@ -90,7 +94,7 @@ class DequeView(MutableSequenceView):
         for stored in self._batches_(values):
             self._splice_(0, 0, stored[::-1])
             if excess := self._excess_():
-                self._splice_(len(data) - excess, len(data), [])
+                self._drop_(len(data) - excess, len(data))
 
     def insert(self, index: SupportsIndex, value: Any, /) -> None:
         if len(self._writing_()) == self._maxlen_:

@@ -1,6 +1,7 @@
 """What `.keys()`, `.values()` and `.items()` of a stored dict return."""
 
 import types
+from collections import OrderedDict
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Set, ValuesView
 from typing import Any
 
@@ -9,13 +10,22 @@ from readbudget.reactive.store.set_reads import SetReads
 from readbudget.reactive.store.views import define
 
 
-class _Part:
+class DictPart:
     __slots__ = ("_dict_",)
 
     _name_: str
 
     def __init__(self, view: Any) -> None:
         self._dict_ = view  # a DictView
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return type(self._holding_([]))
+
+    def _holding_(self, parts: list[Any]) -> Any:
+        """The same part of a plain dict, which yields `parts`."""
+        pairs: Any = {"keys": zip(parts, parts, strict=True), "values": enumerate(parts), "items": parts}[self._name_]
+        return getattr((OrderedDict if self._dict_._plain_ is OrderedDict else dict)(pairs), self._name_)()
 
     def __len__(self) -> int:
         return len(self._dict_)
@@ -27,15 +37,14 @@ class _Part:
         return self._dict_._keys_(self._name_, reversed)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
-        ordered = "o" if hasattr(self._dict_._plain_, "move_to_end") else ""
-        return f"{ordered}dict_{self._name_}({list(self)!r})"
+        return f"{self.__class__.__name__}({list(self)!r})"
 
     @property
     def mapping(self) -> Any:
         return types.MappingProxyType(self._dict_)
 
 
-class StoredKeys(_Part, SetReads):
+class StoredKeys(DictPart, SetReads):
     __slots__ = ()
 
     __hash__ = None  # type: ignore[assignment]
@@ -54,13 +63,13 @@ class StoredKeys(_Part, SetReads):
         return key in self._dict_
 
 
-class StoredValues(_Part):
+class StoredValues(DictPart):
     __slots__ = ()
 
     _name_ = "values"
 
 
-class StoredItems(_Part):
+class StoredItems(DictPart):
     __slots__ = ()
 
     __hash__ = None  # type: ignore[assignment]

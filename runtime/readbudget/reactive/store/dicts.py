@@ -45,7 +45,7 @@ class DictView(KeyedView):
             source.stamp = meter.stamp
             meter.accesses += 1
         else:
-            if type(key) is not str:
+            if type(key) is not str and type(key) is not int:
                 key = plain_key(key)  # a view in it has paid for being hashed, above
             if self._place_.stamp is not meter.stamp:
                 self._read_key_(key)
@@ -70,7 +70,7 @@ class DictView(KeyedView):
             source.stamp = meter.stamp
             meter.accesses += 1
         else:
-            if type(key) is not str:
+            if type(key) is not str and type(key) is not int:
                 key = plain_key(key)  # a view in it has paid for being hashed, above
             if self._place_.stamp is not meter.stamp:
                 self._read_key_(key)

@@ -6,10 +6,10 @@ from typing import Any
 
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
-from readbudget.reactive.store.kinds import is_loaded_subclass, view_class
+from readbudget.reactive.store.kinds import builtin_views, is_loaded_subclass, view_class
 from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value
 from readbudget.reactive.store.loans import Loan, Table
-from readbudget.reactive.store.nodes import Keyed, Node, Root, is_indirect, is_node
+from readbudget.reactive.store.nodes import Keyed, Node, Root, is_indirect
 from readbudget.reactive.store.originals import guard_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
@@ -24,44 +24,47 @@ def store(meter: Meter, place: Place, value: Any) -> Any:
     kind = type(value)
     if kind in SCALARS or (issubclass(kind, Node) and value._meter_ is meter and not place.shared):
         return value
-    if cls := _flat_view(meter, value):
-        return cls._from_(value, meter, place)
-    return _Intake(meter, place, False).run(value)
+    node = _flat_node(meter, place, value)
+    return _Intake(meter, place, False).run(value) if node is None else node
+
+
+_CHANGED_AFTER_CELL = (
+    "A plain {kind} was changed after the cell `{label}` was made from it. The cell stored a copy, so that change "
+    "would be lost. Finish the value first, or change it through `.get()`."
+)
 
 
 def guard_initial(root: Root, value: Any) -> None:
     """The attempt that has made a cell from `value` must leave that, though not what it holds, as it is."""
-    kind, meter, place = type(value), root.meter, root.document
-    if type(root.value) is Table and is_table(kind):
-        Loan(Table(value) if place.shared else root.value, value, meter, place, lent=False)  # another may have set it
-    elif is_node(root.value) and not is_node(value):
-        complaint = (
-            f"A plain {kind.__name__} was changed after the cell `{place.label}` was made from it. The cell stored a "
-            "copy, so that change would be lost. Finish the value first, or change it through `.get()`."
-        )
-        guard_unchanged(meter, value, complaint)
+    stored, place = root.value, root.document
+    if issubclass(type(stored), Node):
+        if not issubclass(type(value), Node):
+            guard_unchanged(root.meter, value, _CHANGED_AFTER_CELL, place)
+    elif type(stored) is Table and is_table(type(value)):
+        # A shared cell may have been set since another participant made it.
+        Loan(Table(value) if place.shared else stored, value, root.meter, place, lent=False)
 
 
 def store_written(meter: Meter, place: Place, value: Any) -> Any:
     """As `store`, for a write. One plain container written twice in an attempt is stored once (`meter.copies`)."""
     if type(value) in SCALARS:
         return value
-    if id(value) not in meter.copies and (cls := _flat_view(meter, value)):
-        node = cls._from_(value, meter, place)
+    if id(value) not in meter.copies and (node := _flat_node(meter, place, value)) is not None:
         charge(meter, CONTAINER + len(value))
-        if not cls._whole_:
-            meter.copies[id(value)] = value, node, cls._witness_(value)
+        if not node._whole_:
+            meter.copies[id(value)] = value, node, node._witness_(value)
         return node
     return _Intake(meter, place, True).run(value)
 
 
-def _flat_view(meter: Meter, value: Any) -> type[View] | None:
-    """Only for speed: the view of a dict, list or tuple of scalars, which is stored as soon as it is copied."""
+def _flat_node(meter: Meter, place: Place, value: Any) -> View | None:
+    """Only for speed: a dict, list or tuple of scalars is stored as soon as it is copied."""
     kind = type(value)
     if (kind is not dict and kind is not list and kind is not tuple) or (meter.has_boxes and id(value) in meter.boxes):
         return None
-    flat = SCALARS.issuperset(map(type, value)) and (kind is not dict or SCALARS.issuperset(map(type, value.values())))
-    return view_class(kind) if flat else None
+    if not SCALARS.issuperset(map(type, value)) or (kind is dict and not SCALARS.issuperset(map(type, value.values()))):
+        return None
+    return builtin_views[kind]._create_(value.copy() if kind is dict else list(value), meter, place)
 
 
 def store_key(meter: Meter, place: Place, key: Any) -> Any:

@@ -13,7 +13,7 @@ from readbudget.reactive.store.views import View
 
 V = TypeVar("V", bound=type[View])
 
-_builtin: dict[type, type[View]] = {}
+builtin_views: dict[type, type[View]] = {}
 # By the id of a user's class. Its view keeps it alive, and the two go when no instance is stored any more.
 _made: WeakValueDictionary[int, type[View]] = WeakValueDictionary()
 view_makers: list[Callable[[type], type[View] | None]] = []
@@ -22,13 +22,13 @@ view_makers: list[Callable[[type], type[View] | None]] = []
 
 def builtin_view(view: V) -> V:
     """Decorates the view of one of Python's own containers."""
-    _builtin[view._plain_] = view
+    builtin_views[view._plain_] = view
     return view
 
 
 def view_class(kind: type) -> type[View] | None:
     """The view that acts as a `kind`, which is not itself a view."""
-    view = _builtin.get(kind) or _made.get(id(kind))
+    view = builtin_views.get(kind) or _made.get(id(kind))
     if view is None:
         for make in view_makers:
             if made := make(kind):

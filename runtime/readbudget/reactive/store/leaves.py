@@ -60,10 +60,6 @@ class Opaque(Box):
         return self.content
 
 
-def unboxed(value: Any) -> Any:
-    return value.copy() if issubclass(type(value), Box) else value
-
-
 def opaque(obj: T) -> T:
     """Mark `obj` to be stored as one leaf. Work inside it is not counted, and each call makes a new value."""
     return cast(T, obj if type(obj) is Opaque else Opaque(obj))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, Self, SupportsIndex
 
+from readbudget.reactive.store.changes import Splice
 from readbudget.reactive.store.foreign import called_in_place, refuse_as_index
 from readbudget.reactive.store.intake import store_written
 from readbudget.reactive.store.kinds import builtin_view
@@ -258,6 +259,14 @@ class ListView(MutableSequenceView):
     __slots__ = ()
 
     _plain_ = _family_ = list
+
+    def append(self, value: Any, /) -> None:
+        if type(value) not in SCALARS or self._feeds_:
+            return super().append(value)
+        meter, data = self._meter_, self._data_  # the rest is the general form written out, only for speed
+        check_writable(meter, self._place_)
+        meter.unpublished.append(Splice(self, len(data), [], [value]))
+        data.append(value)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(index) is not slice:

@@ -92,8 +92,8 @@ class ModelView(StructView):
 def _state(view: ModelView, name: str) -> Any:
     """A copy of one of the containers in which pydantic keeps a model's state."""
     state = getattr(view._shallow_(), name)
-    complaint = f"`{name}` of the model at `{view._place_.label}` is a copy, so a change to it would be lost. "
-    guard_unchanged(view._meter_, state, complaint + "Assign to the model's attribute instead.")
+    complaint = "This {kind} is a copy of the state of the model at `{label}`, so a change to it would be lost. "
+    guard_unchanged(view._meter_, state, complaint + "Assign to the model's attribute instead.", view._place_)
     return state
 
 

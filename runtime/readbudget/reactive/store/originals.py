@@ -6,7 +6,7 @@ from typing import Any
 from readbudget.errors import PatternError
 from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import same_leaf
-from readbudget.reactive.tracking import Meter
+from readbudget.reactive.tracking import Meter, Place
 
 
 def check_no_lost_writes(meter: Meter) -> None:
@@ -21,25 +21,29 @@ def check_no_lost_writes(meter: Meter) -> None:
             )
 
 
-def guard_unchanged(meter: Meter, plain: Any, complaint: str) -> None:
+class _Unchanged(list[tuple[Any, Any, str, Place]]):
+    """The guard of an attempt's plain containers. It has each with what it held, and what to say if that changes."""
+
+    def __call__(self) -> None:
+        for plain, before, complaint, place in self:
+            try:
+                same = _contents(plain) == before  # which passes over identical elements at the speed of C
+            except ValueError:  # one was replaced, by or with an array, whose `==` gives no single answer
+                same = False
+            if not same:
+                raise PatternError(complaint.format(kind=type(plain).__name__, label=place.label))
+
+
+def guard_unchanged(meter: Meter, plain: Any, complaint: str, place: Place) -> None:
     """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end."""
-    view = view_class(type(plain))
-    if view is None or view._whole_:
-        return
-    # A list's `==` passes over identical elements at the speed of C, so that this adds little to storing it.
-    parts = (lambda plain: plain) if type(plain) is list else view._witness_
-    before = parts(plain).copy()
-
-    def guard() -> None:
-        now = parts(plain)
-        if len(now) != len(before) or not _same_elements(now, before):
-            raise PatternError(complaint)
-
-    meter.deferred().guards[guard] = guard
+    guards = meter.deferred().guards
+    guard = guards.get(_Unchanged) or guards.setdefault(_Unchanged, _Unchanged())
+    guard.append((plain, _contents(plain).copy(), complaint, place))
 
 
-def _same_elements(now: list[Any], before: list[Any]) -> bool:
-    try:
-        return now == before
-    except ValueError:  # one was replaced, by or with an array, whose `==` gives no single answer
-        return False
+def _contents(plain: Any) -> Any:
+    kind = type(plain)
+    if kind is list or kind is dict or kind is set:
+        return plain
+    view = view_class(kind)
+    return [] if view is None or view._whole_ else view._witness_(plain)

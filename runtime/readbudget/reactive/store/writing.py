@@ -7,7 +7,7 @@ from readbudget.errors import PatternError
 from readbudget.reactive.tracking import Meter, Place
 
 MOST_WRITES = 2_000_000
-"""In one attempt. Each is kept, so that it can be undone, and this many take up to 700 MB."""
+"""In one attempt. Each is kept, so that it can be undone, and this many take about 600 MB."""
 
 # Sizes are in tenths of a write. Each element or field that a write stores adds 1.
 _WRITE = 10

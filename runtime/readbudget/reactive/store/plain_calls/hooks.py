@@ -1,0 +1,170 @@
+"""The rewriting itself: `json.dumps(v)` becomes `plainly(json.dumps)(v)`."""
+
+import ast
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType, GeneratorType, MethodType, ModuleType
+from typing import Any
+from weakref import WeakSet
+
+from readbudget.measurement.sites import USER, author_of
+from readbudget.reactive.store.copying import without_views
+from readbudget.reactive.store.dict_parts import DictPart
+from readbudget.reactive.store.nodes import Node
+from readbudget.reactive.store.plain_calls.listed import NAMES, reads_whole
+from readbudget.reactive.store.plain_calls.search import Search, reach_of
+from readbudget.reactive.tracking import NO_ATTEMPT, Meter
+from readbudget.rewriting.hidden import hidden
+from readbudget.rewriting.session import arm, rewriting
+from readbudget.rewriting.twins import Transform, Unit
+
+_working: list[Sequence[Meter]] = []  # each runtime's participants
+_LAZY = (GeneratorType, map, filter, zip, enumerate, reversed)
+
+
+@contextlib.contextmanager
+def hooked(search: Search, meters: Sequence[Meter]) -> Iterator[None]:
+    _working.append(meters)
+    _PLAIN_CALLS.found.update(search.found)
+    _PLAIN_CALLS.has_gaps |= search.has_gaps
+    try:
+        with rewriting(_PLAIN_CALLS, _is_users):
+            for function in search.found if len(_working) > 1 else ():
+                arm(function)
+            yield
+    finally:
+        _working.remove(meters)
+        if not _working:
+            _PLAIN_CALLS.found.clear()
+            _PLAIN_CALLS.has_gaps = False
+
+
+def _is_users(filename: str) -> bool:
+    return author_of(filename) == USER
+
+
+def _original_type(value: Any) -> type:
+    kind = type(value)
+    return value.__class__ if issubclass(kind, (Node, DictPart)) else kind
+
+
+def plainly(callee: Any) -> Any:
+    """`callee`, or if it needs plain data, a function that gives it that."""
+    if callee is type:
+        return _original_type
+    # Between attempts no view can be read, and plain code that is being counted must be seen to make its own calls.
+    if not reads_whole(callee) or all(meter.attempt is NO_ATTEMPT for meters in _working for meter in meters):
+        return callee
+    return _wrapper(callee) if isinstance(callee, type | MethodType) else _lasting_wrapper(callee)
+
+
+def _wrapper(callee: Any) -> Any:
+    return functools.update_wrapper(functools.partial(_call, callee), callee, updated=())
+
+
+_lasting_wrapper = functools.lru_cache(_wrapper)  # so that a function that is named twice is the same function
+
+
+@hidden
+def _call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+    callee, args, kwargs = _plain_call(callee, args, kwargs)
+    return callee(*args, **kwargs)
+
+
+def _plain_call(callee: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+    if type(callee) is MethodType:  # as in `frame.to_json()`, where the frame was given views to hold
+        callee = MethodType(callee.__func__, without_views(callee.__self__))
+    return callee, list(map(_plain, args)), {name: _plain(value) for name, value in kwargs.items()}
+
+
+def _plain(value: Any) -> Any:
+    if issubclass(type(value), DictPart):
+        return value._holding_(without_views(value))
+    return map(without_views, value) if type(value) in _LAZY else without_views(value)
+
+
+class _PlainCalls(Transform):
+    def __init__(self) -> None:
+        # What the searches have found, of all the runtimes that have been at work since none was.
+        self.found: WeakSet[FunctionType] = WeakSet()
+        self.has_gaps = False
+
+    def functions(self) -> list[FunctionType] | None:
+        return None if self.has_gaps else list(self.found)
+
+    def accepts(self, function: FunctionType) -> bool:
+        return reach_of(function).needs_hooks
+
+    def rewrite(self, node: Any, unit: Unit) -> None:
+        visit: Callable[[Any], Any] = _Wrapper(unit).visit
+        node.body = visit(node.body) if isinstance(node, ast.Lambda) else list(map(visit, node.body))
+
+
+_PLAIN_CALLS = _PlainCalls()
+
+
+class _Wrapper(ast.NodeTransformer):
+    """Wraps a listed function wherever it is named, and a class only where it is sure to be called."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if self._may_be_listed(node.func) and (_last_name(node.func) != "type" or _has_one_argument(node)):
+            node.func = self._wrapped(node.func)
+        elif _last_name(node.func) == "map" and node.args and self._may_be_listed(node.args[0]):
+            node.args[0] = self._wrapped(node.args[0])
+        for keyword in node.keywords:
+            if keyword.arg == "key" and _last_name(keyword.value) == "type":
+                keyword.value = self._wrapped(keyword.value)
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        known = self._global(node)
+        listed = reads_whole(known) and not isinstance(known, type) and isinstance(node.ctx, ast.Load)
+        return self._wrapped(node) if listed else node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        listed = node.attr in NAMES and node.attr.islower() and isinstance(node.ctx, ast.Load)
+        return self._wrapped(node) if listed else node
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        """Annotations are left alone, since their text may be kept."""
+        kept = {name: vars(node).pop(name) for name in ("annotation", "returns") if vars(node).get(name)}
+        super().generic_visit(node)
+        vars(node).update(kept)
+        return node
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        """A pattern can hold names, but no calls."""
+        node.guard, node.body = node.guard and self.visit(node.guard), list(map(self.visit, node.body))
+        return node
+
+    def _may_be_listed(self, node: ast.expr) -> bool:
+        name, known = _last_name(node), self._global(node)
+        if known is None:
+            return name == "type" or name in NAMES or name[:1].isupper()
+        return isinstance(known, type) and reads_whole(known)
+
+    def _global(self, node: ast.expr) -> Any:
+        """What a name such as `pd.DataFrame` means at the top of its module."""
+        if isinstance(node, ast.Attribute):
+            owner = self._global(node.value)
+            return vars(owner).get(node.attr) if type(owner) is ModuleType else None
+        return self.unit.namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+    def _wrapped(self, node: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.Call(self.unit.constant(plainly), [node], []), node)
+
+
+def _last_name(node: ast.expr) -> str:
+    if isinstance(node, ast.Subscript):  # a generic class
+        return name if (name := _last_name(node.value))[:1].isupper() else ""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _has_one_argument(call: ast.Call) -> bool:
+    return len(call.args) == 1 and not call.keywords and not isinstance(call.args[0], ast.Starred)
