@@ -4,7 +4,8 @@ import contextlib
 import gc
 
 from readbudget import Runtime, patterntest, run
-from readbudget.reactive.engine.graph import CLEAN, ENDED, Reaction, observers_of
+from readbudget.reactive.engine.edges import CLEAN, ENDED, observers_of
+from readbudget.reactive.engine.graph import HOLDING, Reaction
 
 
 def report_of(fn, budgets=None, participants=None, **options):
@@ -49,7 +50,9 @@ def check_invariants(*readables):
         neighbours = [*node.upstream, *observers_of(node)]
         for source in node.sources:
             assert node in observers_of(source)
-            assert node.state != CLEAN or not isinstance(source, Reaction) or source.state == CLEAN
+            if isinstance(source, Reaction) and source.state != ENDED:
+                assert node.state != CLEAN or source.state == CLEAN or source.phase == HOLDING
+                assert source.gates <= node.gates
             neighbours += observers_of(source)
         for neighbour in neighbours:
             if neighbour not in seen:

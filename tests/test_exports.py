@@ -5,10 +5,10 @@ import sys
 import readbudget
 
 FUNCTIONS = """cell compare computed edit_with_retry effect fetch h handler measure mount opaque patterntest resource
-run shared snapshot step sweep text untracked"""
+bind run shared snapshot step sweep text untracked"""
 CLASSES = """Abort Attempt BudgetExceeded Cell Comparison Computed ConflictError CycleError DeclarationError Element
 FetchError Groups GrowthExceeded Handler Keys Loaded NotSettled PatternError Readable Report Runtime Step Suggestion
-Sweep UnstorableError UsageError"""
+Sweep Totals UnstorableError UsageError"""
 
 
 def test_the_export_list():

@@ -5,8 +5,10 @@ import grimp
 ALLOWED = [
     # An engine runs jobs, a job can start async work in the cluster, and that work queues jobs on an engine.
     {f"readbudget.reactive.engine.{name}" for name in ("state", "jobs", "cluster", "background")},
-    # Loading the extension registers the magic, whose flags call the package's own `plot` and `tune`.
-    {"readbudget_ipy", "readbudget_ipy.magics.patterntest"},
+    # A run rewires its own edges, and edges lead to reactions.
+    {"readbudget.reactive.engine.graph", "readbudget.reactive.engine.edges"},
+    # Loading the extension registers the magics, whose flags call the package's own `plot` and `tune`.
+    {"readbudget_ipy", "readbudget_ipy.magics.patterntest", "readbudget_ipy.magics.measure"},
 ]
 
 

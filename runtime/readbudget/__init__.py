@@ -23,7 +23,7 @@ from readbudget.reactive.patterns.cells import Cell, cell, shared
 from readbudget.reactive.patterns.fetching import fetch
 from readbudget.reactive.patterns.handlers import Handler, edit_with_retry, handler
 from readbudget.reactive.patterns.reactive import computed, effect, untracked
-from readbudget.reactive.patterns.readable import Computed, Groups, Keys, Readable
+from readbudget.reactive.patterns.readable import Computed, Groups, Keys, Readable, Totals
 from readbudget.reactive.patterns.resources import Loaded, resource
 from readbudget.reactive.patterns.runtime import Runtime
 from readbudget.reactive.store import opaque, snapshot
@@ -81,6 +81,7 @@ __all__ = [
     "Step",
     "Suggestion",
     "Sweep",
+    "Totals",
     "UnstorableError",
     "UsageError",
     "bind",

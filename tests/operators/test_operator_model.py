@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import Abort, cell, computed, effect, handler, snapshot, step
+from readbudget.reactive.engine.gates import Gate
 from readbudget.reactive.operators import ordered
 from readbudget.reactive.store import Feed
 from store.store_helpers import quickly
@@ -52,7 +53,17 @@ def grouped(rows, key):
     return groups
 
 
+def by_group(rows, key, total):
+    return {name: total(group) for name, group in grouped(rows, key).items()}
+
+
+def joined(source):
+    sizes = source.group_by(third).count()
+    return source.map(lambda row: {"id": row["id"], "qty": sizes.lookup(third(row)).get() % 7})
+
+
 LINKS = [
+    (joined, lambda v: [{"id": r["id"], "qty": len(grouped(v, third)[third(r)]) % 7} for r in v]),
     (lambda s: s.map(doubled), lambda v: [doubled(r) for r in v]),
     (lambda s: s.map(lambda r: r), list),
     (lambda s: s.filter(odd), lambda v: [r for r in v if odd(r)]),
@@ -71,6 +82,15 @@ ENDS = [
     (lambda s: s.group_by(third), lambda v: grouped(v, third)),
     (lambda s: s.key_by(qty), lambda v: {qty(r): r for r in v}),
     (lambda s: s.key_by(third).lookup(2), lambda v: {third(r): r for r in v}.get(2)),
+    (lambda s: s.group_by(third).count(), lambda v: by_group(v, third, len)),
+    (lambda s: s.group_by(third).count(odd), lambda v: by_group(v, third, lambda g: sum(map(odd, g)))),
+    (lambda s: s.group_by(odd).sum(qty), lambda v: by_group(v, odd, lambda g: sum(map(qty, g)))),
+    (lambda s: s.group_by(odd).sum(mixed), lambda v: by_group(v, odd, lambda g: sum(map(mixed, g)))),
+    (lambda s: s.group_by(odd).min(third), lambda v: by_group(v, odd, lambda g: min(g, key=third))),
+    (lambda s: s.group_by(odd).max(with_nan), lambda v: by_group(v, odd, lambda g: max(g, key=with_nan))),
+    (lambda s: s.map(qty).group_by(bool).max(), lambda v: by_group(list(map(qty, v)), bool, max)),
+    (lambda s: s.group_by(third).sum(qty).lookup(2), lambda v: sum(map(qty, grouped(v, third).get(2, [])))),
+    (lambda s: s.group_by(qty).min(odd).lookup(3), lambda v: grouped(v, qty).get(3, [None])[0]),
     (lambda s: s.count(), len),
     (lambda s: s.count(odd), lambda v: sum(map(odd, v))),
     (lambda s: s.sum(qty), lambda v: sum(map(qty, v))),
@@ -154,9 +174,10 @@ def outcome(read):
 )
 def test_chains_equal_plain_python(in_bulk, chains, amounts, steps):
     with pytest.MonkeyPatch.context() as patch:
-        if in_bulk:  # the paths that only great numbers of edits take
+        if in_bulk:  # the paths that only great numbers of edits or lookups take
             patch.setattr(Feed, "MOST_WINDOWS", 1)
             patch.setattr(ordered, "_MOST_ONE_BY_ONE", 1)
+            patch.setattr(Gate, "FEW", 0)
         check_chains(chains, amounts, steps)
 
 
@@ -198,7 +219,9 @@ def check_chains(chains, amounts, steps):
         for each in steps:
             edits, aborted = [editor(*edit) for edit in each["edits"]], each["aborts"]
             new_demand = [want != (index in each["toggles"]) for index, want in enumerate(demand)]
-            yield step.action(change, edits, each["peeks"], aborted, new_demand, conflicts=each["conflicts"])
+            yield step.action(
+                change, edits, each["peeks"], aborted, new_demand, conflicts=0 if aborted else each["conflicts"]
+            )
             if not aborted:
                 demand = new_demand
                 for edit in edits:

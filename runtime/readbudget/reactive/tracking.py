@@ -112,6 +112,7 @@ class Meter:
         "boxes",
         "copies",
         "counts_lines",
+        "crowded",
         "has_boxes",
         "hops",
         "reads",
@@ -133,6 +134,7 @@ class Meter:
         self.unpublished: list[Change] = []  # writes whose readers are not yet marked
         self.copies: dict[int, Any] = {}  # the plain containers that this attempt wrote, by id
         self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # of opaque objects, by the object's id
+        self.crowded: list[dict[Hashable, Any]] = []  # tables of sources that are due for `drop_unread_sources`
         self.has_boxes = False  # only for speed
         self.writer: object = None  # the stamp of the last attempt that wrote
         self.writes_left = 0  # what that attempt may still write, in tenths of a write

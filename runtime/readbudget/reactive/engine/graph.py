@@ -1,13 +1,10 @@
-"""The graph: reactions, the edges to what they read, and the marks that a change spreads along them.
-
-Invariants, between attempts: a reaction is an observer of exactly the sources that its last run read, and every
-observer of a reaction that is not CLEAN is not CLEAN either.
-"""
+"""Reactions: code that runs again when what it read changes, and that owns what it creates."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import TracebackType
@@ -18,16 +15,25 @@ from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED
 from readbudget.reactive.engine.answers import refuse_unrun
 from readbudget.reactive.engine.attempts import AttemptMeter, Deferred, call_each
 from readbudget.reactive.engine.caps import STOPS, AttemptCap, Nesting
-from readbudget.reactive.store import ABSENT, SCALARS, Root, hand, is_indirect, same_leaf, same_result, store
+from readbudget.reactive.engine.edges import (
+    CLEAN,
+    DIRTY,
+    ENDED,
+    NO_GATES,
+    SUSPECT,
+    mark,
+    observers_of,
+    promote,
+    rewire,
+    set_gates,
+    unlink,
+)
+from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
 from readbudget.reactive.tracking import Change, Place, Source
 
-CLEAN = 0  # up to date
-SUSPECT = 1  # something further upstream has changed, so what it read may have
-DIRTY = 2  # something that it read has changed
-ENDED = 3
-
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
-ON_DEMAND, RENDERS, EFFECTS, COMMITS = range(4)
+# A gate that is holding marks back has a phase of its own.
+ON_DEMAND, RENDERS, EFFECTS, COMMITS, HOLDING = range(5)
 
 _SAME_WHEN_EQUAL = frozenset({int, bool, str})
 _NO_DOCUMENT = Place("", writable=False)
@@ -49,13 +55,17 @@ class Graph(AttemptMeter):
         self.effects: list[Reaction] = []
         self.validators: list[Reaction] = []
         self.phase = ON_DEMAND
+        # The stale gates that have yet to be looked at for renders, and for effects.
+        self.render_gates: list[Any] = []
+        self.effect_gates: list[Any] = []
+        self.strays: list[weakref.ref[Reaction]] = []  # see `strays.py`
         self.has_validators = self.validators_read_computeds = False  # only for speed
         self.published: list[Change] = []  # the open transaction's writes whose readers are marked
         # Edges removed since the open commit began, if `replicated`: a conflict can pass along them.
         self.dropped_edges: dict[Source, list[Reaction]] | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, weakref_slot=True, eq=False, repr=False)
 class Reaction(Source):
     """Code that is run again when what it read changes.
 
@@ -90,6 +100,7 @@ class Reaction(Source):
     reads: list[Source] | None = None  # as the last run noted them, which can repeat
     sources: Sequence[Source] = ()  # each once
     upstream: Sequence[Reaction] = ()  # the sources that can be stale
+    gates: frozenset[Any] = NO_GATES  # the holding gates that it may be downstream of
     documents: int = 0
     dependencies: int = 0
     scan_after: int = 32  # the store's own: how many rows it reads before they count as a scan
@@ -239,6 +250,17 @@ class Reaction(Source):
         if self.owned:
             end([node for node in self.owned if node.phase in (RENDERS, EFFECTS)])
 
+    def gated_sources(self) -> Iterable[Reaction]:
+        """Those of its sources that may be downstream of a gate, at least, in the order that it checks them."""
+        return self.upstream
+
+    def note_gated(self, source: Reaction) -> None:
+        """For a reaction that does not list its sources: `source` is now downstream of a gate."""
+
+    def loosen(self) -> list[Reaction]:
+        """For a sweep: leave nothing in stored data but its edges. Returns the reactions that only it has use for."""
+        return [node for node in self.owned or () if node.phase == ON_DEMAND]
+
     def end(self) -> list[Reaction]:
         """Leave the graph. Returns what must end with it."""
         self.state, self.number = ENDED, 0
@@ -247,6 +269,8 @@ class Reaction(Source):
             unlink(source, self)
         self.reads = self.owned = self.error = self.traceback = None
         self.sources = self.upstream = ()
+        if self.gates:
+            set_gates(self, NO_GATES)
         self.value = ABSENT
         return dependents
 
@@ -256,108 +280,6 @@ def watcher(engine: Graph, fn: Callable[[], Any], action: int, phase: int) -> Re
     queue = engine.effects if phase == EFFECTS else engine.renders
     queue.append(node := Reaction(engine, fn, action, _NO_DOCUMENT, phase, queue))
     return node
-
-
-def observers_of(source: Source) -> Iterable[Reaction]:
-    observers = source.observers
-    return observers if type(observers) is dict else () if observers is None else (observers,)
-
-
-def downstream(sources: list[Source], more_edges: Mapping[Source, list[Reaction]] = {}) -> Iterator[Source]:
-    """`sources`, and all that reads them, directly or not. Each comes once."""
-    found = list(dict.fromkeys(sources))
-    seen = set(found)
-    for source in found:
-        yield source
-        for reader in (*observers_of(source), *more_edges.get(source, ())):
-            if reader not in seen:
-                seen.add(reader)
-                found.append(reader)
-
-
-def promote(node: Reaction) -> None:
-    """`node` has changed, so those of its readers that were suspect are dirty."""
-    cause = node.document.label
-    for reader in observers_of(node):
-        if reader.state == SUSPECT:
-            reader.state, reader.cause = DIRTY, cause
-
-
-def mark(readers: Iterable[Reaction], cause: str) -> None:
-    """Make `readers` dirty, and all that is downstream of them suspect. No user code runs."""
-    stale = []
-    for reader in readers:
-        state = reader.state
-        if state < DIRTY:
-            reader.state = DIRTY
-            reader.cause = cause
-            if state == CLEAN:
-                stale.append(reader)
-    for node in stale:
-        if node.queue is not None:
-            node.queue.append(node)
-        observers = node.observers
-        if observers is None:
-            continue
-        if type(observers) is dict:
-            for reader in observers:
-                if reader.state == CLEAN:
-                    reader.state = SUSPECT
-                    stale.append(reader)
-        elif observers.state == CLEAN:
-            observers.state = SUSPECT
-            stale.append(observers)
-
-
-def rewire(node: Reaction, reads: list[Source]) -> None:
-    """Make `node` an observer of exactly `reads`."""
-    # Stamping them finds repeats and leavers without a set. An outer run will at worst note a source twice.
-    stamp = object()
-    upstream: list[Any] = []
-    documents, document = set(), None
-    repeats = added = 0
-    for source in reads:
-        if source.stamp is stamp:
-            repeats += 1
-            continue
-        source.stamp = stamp
-        if source.document is not document:
-            documents.add(document := source.document)
-        if source.node is None and type(source) is not Root:
-            upstream.append(source)
-        observers = source.observers
-        if observers is node:
-            continue
-        if observers is None:
-            source.observers = node
-        elif type(observers) is not dict:
-            source.observers = {observers: None, node: None}
-        elif node in observers:
-            continue
-        else:
-            observers[node] = None
-        added += 1
-    if len(reads) - repeats - added < len(node.sources):
-        for source in node.sources:
-            if source.stamp is not stamp:
-                unlink(source, node)
-    node.reads = reads
-    node.sources = list(dict.fromkeys(reads)) if repeats else reads
-    node.upstream = upstream or ()
-    node.documents, node.dependencies = len(documents), len(node.sources)
-
-
-def unlink(source: Source, node: Reaction) -> None:
-    observers = source.observers
-    if observers is node:
-        source.observers = None
-    else:
-        del observers[node]
-        if not observers:
-            source.observers = None
-    dropped = node.engine.dropped_edges
-    if dropped is not None:
-        dropped.setdefault(source, []).append(node)
 
 
 def adopt(attempt: Any, node: Reaction) -> None:

@@ -5,20 +5,9 @@ from operator import attrgetter
 from threading import get_ident
 
 from readbudget.errors import CycleError, PatternError
-from readbudget.reactive.engine.graph import (
-    CLEAN,
-    DIRTY,
-    EFFECTS,
-    ENDED,
-    ON_DEMAND,
-    RENDERS,
-    SUSPECT,
-    Graph,
-    Reaction,
-    mark,
-    observers_of,
-    rewire,
-)
+from readbudget.reactive.engine.edges import CLEAN, DIRTY, ENDED, SUSPECT, mark, observers_of, rewire
+from readbudget.reactive.engine.gates import Gate, is_stale, stale_gate_above
+from readbudget.reactive.engine.graph import EFFECTS, HOLDING, ON_DEMAND, RENDERS, Graph, Reaction
 from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.store import net_changes
 
@@ -39,8 +28,10 @@ def demand(node: Reaction) -> None:
     engine = node.engine
     if engine.unpublished:
         publish(engine)
-    if node.state:
+    if node.state or (node.gates and is_stale(node)):
         if node.waiter is not None:
+            if type(node) is Gate:
+                node.stop_holding()
             engine.note(_doubt(node))
             raise _cycle(node)
         nesting = engine.nesting
@@ -65,7 +56,7 @@ def refresh(nodes: Iterable[Reaction], engine: Graph) -> None:
     suspended, engine.outer = engine.suspend(), engine.attempt
     try:
         for node in nodes:
-            if node.state:
+            if node.state or (node.gates and is_stale(node)):
                 pull(node)
     finally:
         engine.leave(suspended)
@@ -83,13 +74,49 @@ def flush(engine: Graph, queue: list[Reaction], phase: int) -> None:
 def _not_waiting(engine: Graph, renders: list[Reaction]) -> Iterator[Reaction]:
     """A render that a stale effect owns goes with the effects, since that one must rerun first."""
     for render in renders:
-        owner = render.owner
-        while owner is not None and not (owner.state and owner.phase == EFFECTS):
-            owner = owner.owner
-        if owner is None:
-            yield render
-        else:
+        if render.owner is not None and _waits_for_an_effect(render):
             engine.effects.append(render)
+        else:
+            yield render
+
+
+def _waits_for_an_effect(node: Reaction) -> bool:
+    owner = node.owner
+    while owner is not None and not (owner.phase == EFFECTS and is_stale(owner)):
+        owner = owner.owner
+    return owner is not None
+
+
+def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
+    """Before a flush: run each stale gate that a watcher of `phase` is behind, which may mark more watchers."""
+    suspended, engine.phase = engine.suspend(), phase
+    while gates:
+        gate = gates.pop()
+        # A watcher that is marked already will come to the gate by itself, if it still needs to.
+        while gate.state and gate.phase == HOLDING and (watcher := gate.unmarked_watcher(phase)):
+            if _waits_for_an_effect(watcher):  # which must keep its turn, and may end the watcher
+                gate.release()
+                break
+            if is_stale(watcher):
+                _refresh_owners(watcher)
+                _pass_gates(watcher)
+        if phase == RENDERS and gate.state and gate.watchers[EFFECTS]:
+            engine.effect_gates.append(gate)
+    engine.phase = ON_DEMAND
+    engine.leave(suspended)
+
+
+def _pass_gates(node: Reaction) -> None:
+    """Run the stale gates above a reaction that looks CLEAN, until one of them marks it."""
+    while not node.state and (gate := stale_gate_above(node)):
+        pull_gate(gate)
+
+
+def pull_gate(gate: Gate) -> None:
+    if gate.waiter is None:
+        pull(gate)
+    else:  # a cycle, which the lookups will meet and report
+        gate.stop_holding()
 
 
 def pull(first: Reaction) -> None:
@@ -102,11 +129,13 @@ def pull(first: Reaction) -> None:
     first.waiter = first.engine.outer
     node = first
     try:
+        if node.gates:
+            _pass_gates(node)
         while True:
             while node.state == SUSPECT:
                 pending = node.pending = node.pending or iter(node.upstream)
                 for source in pending:
-                    if source.state:
+                    if source.state or (source.gates and is_stale(source)):
                         break
                 else:
                     # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
@@ -119,6 +148,8 @@ def pull(first: Reaction) -> None:
                     _refresh_owners(source)
                 source.waiter = node
                 node = source
+                if node.gates:
+                    _pass_gates(node)
             if node.state == DIRTY:
                 node.run()
             waiter = node.waiter
@@ -138,11 +169,11 @@ def _refresh_owners(node: Reaction) -> None:
     stale = []
     owner = node.owner
     while owner is not None and owner.waiter is None:
-        if owner.state and owner.phase <= node.engine.phase:
+        if owner.phase <= node.engine.phase and (owner.state or (owner.gates and is_stale(owner))):
             stale.append(owner)
         owner = owner.owner
     for owner in reversed(stale):
-        if owner.state in (SUSPECT, DIRTY):
+        if owner.state != ENDED and is_stale(owner):
             pull(owner)
 
 

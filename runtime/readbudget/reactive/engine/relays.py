@@ -1,10 +1,12 @@
 """Relays: the nodes behind `lookup` and resources."""
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from readbudget.reactive.engine.caps import STOPS
-from readbudget.reactive.engine.graph import CLEAN, Reaction, promote, rewire
+from readbudget.reactive.engine.edges import CLEAN, promote, rewire
+from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.store import is_indirect, same_leaf
 from readbudget.reactive.tracking import Place, Source
 
@@ -15,12 +17,16 @@ class Relay(Reaction):
     It runs no user code and reads nothing, so its runs are not attempts.
     """
 
-    __slots__ = ("__weakref__", "inputs")
+    __slots__ = ("inputs",)
 
     def __init__(self, inputs: list[Source], producer: Reaction, fn: Callable[[], Any], document: Place) -> None:
         super().__init__(producer.engine, fn, producer.action, document)
         self.inputs = inputs
         self.engine.created += 1
+        self.engine.strays.append(weakref.ref(self))
+
+    def gated_sources(self) -> Iterable[Reaction]:
+        return [source for source in self.sources if isinstance(source, Reaction)]
 
     def run(self) -> None:
         if self.reads is not self.inputs:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from readbudget.errors import PatternError
-from readbudget.reactive.engine.graph import Graph, downstream
+from readbudget.reactive.engine.edges import downstream
+from readbudget.reactive.engine.graph import Graph
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.store import Root, Twins, same_result, store

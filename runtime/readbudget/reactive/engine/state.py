@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.caps import AttemptCap
 from readbudget.reactive.engine.graph import EFFECTS, RENDERS, Graph
-from readbudget.reactive.engine.refresh import flush
+from readbudget.reactive.engine.refresh import flush, flush_gates
+from readbudget.reactive.engine.strays import FIRST_SWEEP, sweep
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.engine.validators import unmark_validators
+from readbudget.reactive.store import drop_unread_sources
 from readbudget.reactive.tracking import NO_ATTEMPT
 
 if TYPE_CHECKING:
@@ -27,13 +29,16 @@ class Engine(Graph):
         self.participant = participant  # its position in the cluster
         self.events: deque[Job] = deque()
         self.edits: deque[Job] = deque()  # of async work
+        self.most_strays = FIRST_SWEEP
         self.retry: Job | None = None
         self.unconfirmed: tuple[Job, Transaction] | None = None  # the commit that waits for storage's verdict
 
     def advance(self) -> bool:
         """Run until a commit waits for storage's verdict (True), or nothing is left but async work (False)."""
         while True:
-            if self.renders:
+            if self.render_gates:
+                flush_gates(self, self.render_gates, RENDERS)
+            elif self.renders:
                 flush(self, self.renders, RENDERS)
             elif self.unconfirmed is not None:
                 return True
@@ -42,17 +47,24 @@ class Engine(Graph):
             elif self.retry is not None:
                 job, self.retry = self.retry, None
                 job.start(self)
+            elif self.effect_gates:
+                flush_gates(self, self.effect_gates, EFFECTS)
             elif self.effects:
                 flush(self, self.effects, EFFECTS)
             elif self.events:
                 self.events.popleft().start(self)
             elif self.edits:
                 self.edits.popleft().start(self)
+            elif self.crowded:
+                drop_unread_sources(self)
+            elif len(self.strays) > self.most_strays:
+                self.most_strays = sweep(self)
             else:
                 return False
 
     def has_work(self) -> bool:
-        return bool(self.renders or self.retry or self.effects or self.events or self.edits)
+        marked = self.renders or self.effects or self.render_gates or self.effect_gates
+        return bool(marked or self.retry or self.events or self.edits)
 
     def queue_event(self, event: Job) -> None:
         """For events that events send, which could fill the memory long before `max_attempts` of them have run."""

@@ -1,5 +1,6 @@
 """Attempts that run once, from their start to their record: handlers, edits, assertions and the test itself."""
 
+import weakref
 from collections.abc import Callable
 from operator import attrgetter
 from time import perf_counter
@@ -10,12 +11,12 @@ from readbudget.measurement.records import ABORTED, COLUMNS, COMMITTED, ERROR, R
 from readbudget.reactive.engine import validators
 from readbudget.reactive.engine.attempts import Deferred, call_each
 from readbudget.reactive.engine.caps import STOPS
-from readbudget.reactive.engine.graph import Graph, Reaction, end_owned
+from readbudget.reactive.engine.graph import ON_DEMAND, Graph, Reaction, end_owned
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.store import check_no_lost_writes, revert
 from readbudget.reactive.tracking import Change, Source
 
-_WRITERS = frozenset({"instantiate", "event", "edit", "call"})
+_WRITERS = frozenset({"instantiate", "event", "edit"})
 _MAY_ABORT = frozenset({"preflight", "event", "edit"})
 # A transaction has an attribute for each field of a `Record`.
 _record_of = attrgetter(*("number" if name == "attempt" else name for name in COLUMNS))
@@ -34,7 +35,7 @@ class Transaction:
         self.cause = cause
         self.retry = retry
         kind = self.kind = engine.actions.kinds[action]
-        self.may_write = kind in _WRITERS
+        self.may_write = self.may_send = kind in _WRITERS
         # An assertion shows what it read; a commit among replicas is checked against what it read.
         self.tracks = engine.replicated if self.may_write else kind == "assertion"
         self.changes: list[Change] = []  # the writes that have been published
@@ -43,10 +44,6 @@ class Transaction:
         self.deferred: Deferred | None = None
         self.value: Any = None
         self.error: BaseException | None = None
-
-    @property
-    def may_send(self) -> bool:
-        return self.may_write and self.kind != "call"
 
     def describe(self) -> str:
         return self.engine.actions.subject(self.action)
@@ -99,6 +96,8 @@ class Transaction:
 
     def confirm(self) -> None:
         self.record(COMMITTED)
+        if self.owned and self.kind != "instantiate":
+            self.engine.strays += [weakref.ref(node) for node in self.owned if node.phase == ON_DEMAND]
         if self.validated:
             validators.accept(self.validated)
         if self.deferred is not None:

@@ -6,20 +6,8 @@ from typing import Any
 
 from readbudget.reactive.engine.answers import answer_of
 from readbudget.reactive.engine.attempts import call_each
-from readbudget.reactive.engine.graph import (
-    CLEAN,
-    COMMITS,
-    DIRTY,
-    SUSPECT,
-    Graph,
-    Reaction,
-    adopt,
-    downstream,
-    end_owned,
-    mark,
-    observers_of,
-    rewire,
-)
+from readbudget.reactive.engine.edges import CLEAN, DIRTY, SUSPECT, downstream, mark, observers_of, rewire
+from readbudget.reactive.engine.graph import COMMITS, Graph, Reaction, adopt, end_owned
 from readbudget.reactive.engine.refresh import publish, refresh
 from readbudget.reactive.store import Root, hand, preview, written_sources
 from readbudget.reactive.tracking import Source

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from types import MethodType
 from typing import Any, ClassVar
 
-from readbudget.reactive.engine.graph import CLEAN, DIRTY, Graph, Reaction, end, unlink
+from readbudget.reactive.engine.edges import CLEAN, DIRTY, unlink
+from readbudget.reactive.engine.gates import stale_gate_above
+from readbudget.reactive.engine.graph import Graph, Reaction, end
 from readbudget.reactive.engine.rechecks import rechecked
-from readbudget.reactive.engine.refresh import demand, pull, refresh
+from readbudget.reactive.engine.refresh import demand, pull, pull_gate, refresh
 from readbudget.reactive.operators.following import Entry, Follower
 from readbudget.reactive.store import ABSENT, DerivedList, as_argument, is_node, list_in, same_leaf
 from readbudget.reactive.tracking import Place
@@ -19,7 +21,7 @@ by_rank = attrgetter("rank")
 
 def bring_up_to_date(producer: Reaction) -> None:
     """Raises the producer's error, if it has one."""
-    if producer.state or producer.engine.unpublished:
+    if producer.state or producer.engine.unpublished or producer.gates:
         demand(producer)
     if producer.error is not None:
         producer.result()
@@ -41,6 +43,7 @@ class Coordinator(Reaction):
     """
 
     stores_answers: ClassVar[bool] = False  # they go into the result, and are not only keys
+    asks_leaves: ClassVar[bool] = False  # even with no callback, a leaf is not its own answer
 
     def __init__(
         self,
@@ -67,6 +70,10 @@ class Coordinator(Reaction):
     def ask(self, row: Any) -> Any:
         """The body of a row attempt."""
         return row if self.callback is None else self.callback(row)
+
+    def kept_answer(self, row: RowReaction, answer: Any) -> Any:
+        """The form in which `row` keeps an answer that is not a scalar: its last one, if they are the same."""
+        return Reaction.keep(row, answer, self.document.child()) if self.stores_answers else answer
 
     def attach(self, entries: list[Entry]) -> None:
         raise NotImplementedError
@@ -96,6 +103,10 @@ class Coordinator(Reaction):
     def keep(self, value: Any, place: Place | None = None) -> Any:
         return value
 
+    def loosen(self) -> list[Reaction]:
+        self.follower.stop()  # its next run compares the whole list, at the same cost in accesses
+        return [self.rows, *(entry.work for entry in self.follower.entries if entry.work is not None)]
+
     def _stop(self) -> Iterable[Reaction]:
         self.follower.stop()
         return self._release(self.follower.entries)
@@ -105,6 +116,7 @@ class Coordinator(Reaction):
         rows = [entry.work for entry in entries if entry.work is not None]
         for row in rows:
             unlink(row, self.rows)
+            self.rows.gated.pop(row, None)
         return rows
 
     def _coordinate(self) -> Any:
@@ -117,7 +129,7 @@ class Coordinator(Reaction):
             end(self._release(delta.dropped))
         self.follower.rank(delta)
         for entry in delta.fresh:
-            if self.callback is not None or is_node(entry.item):
+            if self.callback is not None or self.asks_leaves or is_node(entry.item):
                 entry.work = RowReaction(self, entry)
                 stale.append(entry.work)
             else:
@@ -125,7 +137,7 @@ class Coordinator(Reaction):
                 engine.accesses += 1
         if delta.arrived:
             self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
-        refresh(stale, engine)
+        refresh(self.rows.to_refresh(), engine)
         self._take_answers(self.rows.answered())
         self.rows.stale.clear()
         self.rows.state = CLEAN
@@ -184,15 +196,29 @@ class RowReaction(Reaction):
         return self.coordinator.ask(as_argument(self.engine, self.document, self.entry.item))
 
     def keep(self, value: Any, place: Place | None = None) -> Any:
-        return super().keep(value, self.document.child()) if self.coordinator.stores_answers else value
+        return self.coordinator.kept_answer(self, value)
 
 
 class RowSet(Reaction):
     """Stands for all of a coordinator's rows. A marked row joins `stale`, so that checking never visits the rest."""
 
     def __init__(self, coordinator: Coordinator) -> None:
-        super().__init__(coordinator.engine, tuple, coordinator.action, coordinator.document)
+        super().__init__(coordinator.engine, self.run, coordinator.action, coordinator.document)
         self.stale: list[Reaction] = []
+        self.gated: dict[Reaction, None] = {}
+
+    def gated_sources(self) -> Iterable[Reaction]:
+        return self.gated
+
+    def note_gated(self, source: Reaction) -> None:
+        self.gated[source] = None
+
+    def to_refresh(self) -> Iterator[Reaction]:
+        """The marked rows, and then those that stale gates turn out to mark."""
+        yield from self.stale
+        while self.gates and (gate := stale_gate_above(self)):
+            pull_gate(gate)
+            yield from self.stale
 
     def answered(self) -> list[RowReaction]:
         """The rows whose answers the coordinator has yet to take."""
@@ -205,7 +231,7 @@ class RowSet(Reaction):
 
     def run(self) -> None:
         """No attempt: the coordinator runs only if some answer has changed."""
-        for row in self.stale:
+        for row in self.to_refresh():
             if row.state:
                 pull(row)
         changed = self.answered()

@@ -1,11 +1,14 @@
 """`group_by` and `key_by`, and `lookup`, whose readers rerun for one key alone."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
+from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
-from readbudget.reactive.engine.graph import DIRTY, Reaction, observers_of, rewire
+from readbudget.reactive.engine.edges import DIRTY
+from readbudget.reactive.engine.gates import Gate
+from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.operators.coordinator import Coordinator, bring_up_to_date, by_rank, depend_on, derived_list
 from readbudget.reactive.operators.following import Entry
@@ -16,7 +19,12 @@ from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
 class Index(Coordinator):
     """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
 
+    key_of: Callable[[Entry], Hashable] = attrgetter("result")
+    absent: Any = None  # what a lookup gives for a key that no row has
+
     def begin(self) -> None:
+        self.gate = Gate(self, partial(bring_up_to_date, self))
+        self.relays: WeakValueDictionary[Hashable, Relay] = WeakValueDictionary()
         self.output = DerivedDict(self.engine, self.document, partial(depend_on, self), self._put_in_order)
         self.buckets: dict[Hashable, Ordered] = {}
         self.touched: dict[Hashable, None] = {}
@@ -26,10 +34,26 @@ class Index(Coordinator):
         return store_key(self.engine, self.document, super().ask(row))
 
     def lookup(self, key: Hashable) -> Reaction:
-        raise NotImplementedError
+        relay = self.relays.get(key)
+        if relay is None:
+            relay = self.relays[key] = self.new_relay(lambda: self.output.items.get(key, self.absent))
+        return relay
+
+    def new_relay(self, value: Callable[[], Any]) -> Relay:
+        gate = self.gate
+
+        def read() -> Any:
+            bring_up_to_date(gate)
+            gate.hold_if_busy()
+            return value()
+
+        return Relay([gate], self, read, self.document.child())
+
+    def relay_of(self, key: Hashable, bucket: Any) -> Relay | None:
+        return self.relays.get(key)
 
     def new_bucket(self, key: Hashable) -> Ordered:
-        raise NotImplementedError
+        return Ordered(by_rank, None)
 
     def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
         """Complete a bucket's changes. Returns its value, and whether that changed in place."""
@@ -51,28 +75,38 @@ class Index(Coordinator):
     def _by_key(self, entries: list[Entry]) -> dict[Hashable, list[Entry]]:
         members: dict[Hashable, list[Entry]] = {}
         for entry in entries:
-            members.setdefault(entry.result, []).append(entry)
+            members.setdefault(self.key_of(entry), []).append(entry)
         self.touched.update(dict.fromkeys(members))
         return members
 
     def answer(self) -> Any:
-        data, changed = self.output.items, False
-        for key in self.touched:
-            bucket = self.buckets[key]
-            value, changed_in_place = self.finish(key, bucket)
-            if not bucket.members:
-                del self.buckets[key]
-                changed |= data.pop(key, ABSENT) is not ABSENT
-            elif changed_in_place or not same_leaf(data.get(key, ABSENT), value):
-                data[key], changed = value, True
         if self.touched:
-            self.touched = {}
             was_in_order, self.in_order = self.in_order, False
+            changed = False
+            for key in list(self.touched):
+                changed |= self._update(key)
+                del self.touched[key]  # one at a time, since a group's total can raise
+            self.touched = {}
             if changed or (was_in_order and self._put_in_order()):
                 self.changed_in_place()
                 self.output.stop_loops()
-        self._release_idle_relays()
         return self.output.view
+
+    def _update(self, key: Hashable) -> bool:
+        """Give `key` its new value. Returns whether that is a change."""
+        data, bucket = self.output.items, self.buckets[key]
+        value, changed = self.finish(key, bucket)
+        if not bucket.members:
+            del self.buckets[key]
+            changed = data.pop(key, ABSENT) is not ABSENT
+        elif changed or not same_leaf(data.get(key, ABSENT), value):
+            data[key], changed = value, True
+        if changed and (relay := self.relay_of(key, bucket)) is not None and relay.state < DIRTY:
+            self.gate.touched[relay] = None
+        return changed
+
+    def _stop(self) -> Iterable[Reaction]:
+        return [self.gate, *super()._stop()]
 
     def _put_in_order(self) -> bool:
         """Order the keys by their first rows, each as that row gave it. Returns whether that was a change."""
@@ -80,52 +114,23 @@ class Index(Coordinator):
             return False
         before = self.output.items
         firsts = sorted((bucket.members[0] for bucket in self.buckets.values()), key=by_rank)
-        self.output.replace_all({entry.result: before[entry.result] for entry in firsts})
+        self.output.replace_all({key: before[key] for key in map(self.key_of, firsts)})
         self.in_order = True
         return not all(map(same_leaf, before, self.output.items))
 
-    def _release_idle_relays(self) -> None:
-        """A lookup that nothing reads any more must not add to the time of every later edit."""
-        for relay in list(observers_of(self)):
-            if type(relay) is Relay and relay.observers is None and relay.waiter is None:
-                rewire(relay, [])
-                relay.state = DIRTY
-
 
 class KeyBy(Index):
-    def begin(self) -> None:
-        super().begin()
-        self.relays: WeakValueDictionary[Hashable, Relay] = WeakValueDictionary()
-
-    def new_bucket(self, key: Hashable) -> Ordered:
-        return Ordered(by_rank, None)
-
     def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
         bucket.finish()
         return bucket.members[-1].item if bucket.members else None, False
-
-    def lookup(self, key: Hashable) -> Reaction:
-        relay = self.relays.get(key)
-        if relay is None:
-            relay = self.relays[key] = Relay([self], self, partial(self._row, key), self.document.child())
-        return relay
-
-    def _row(self, key: Hashable) -> Any:
-        bring_up_to_date(self)
-        return self.output.items.get(key)
 
 
 class Group(Ordered):
     """A key's list. It stays that key's for as long as anything holds it, even while it is empty."""
 
     def __init__(self, index: Index) -> None:
-        self.index = index
-        self.relay = Relay([index], index, self._rows, index.document.child())
+        self.relay = index.new_relay(lambda: self.view)
         super().__init__(by_rank, derived_list(self.relay))
-
-    def _rows(self) -> Any:
-        bring_up_to_date(self.index)
-        return self.view
 
 
 class GroupBy(Index):
@@ -149,4 +154,8 @@ class GroupBy(Index):
         if group is None:
             group = self.empty_groups[key] = Group(self)
         relay: Reaction = group.relay
+        return relay
+
+    def relay_of(self, key: Hashable, bucket: Any) -> Relay:
+        relay: Relay = bucket.relay
         return relay

@@ -1,6 +1,7 @@
 """`sort_by`, `min` and `max`: rows in the order of a key, with ties in the order of their source."""
 
 import datetime
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -8,14 +9,6 @@ from readbudget.reactive.operators.coordinator import Coordinator, derived_list
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import SCALARS, DerivedList, is_value, snapshot
-
-_by_result = attrgetter("result")
-_ascending = attrgetter("result", "rank")
-
-
-def _descending(entry: Any) -> tuple[Any, int]:
-    """Read from the far end, this has ties in source order."""
-    return entry.result, -entry.rank
 
 
 def _has_fixed_place(key: Any) -> bool:
@@ -30,31 +23,35 @@ def _has_fixed_place(key: Any) -> bool:
     return is_value(kind) and key.__eq__(key) is True and not zoned
 
 
-class Ranking(Coordinator):
-    """While a key has no fixed place, or two cannot be compared, the builtin does all the work at each change."""
+def sort_key(key: Any) -> Any:
+    """A callback's key in the form that is kept. Copying a view here makes its row pay for it."""
+    return key if type(key) in SCALARS else snapshot(key)
 
-    descending: ClassVar[bool] = False
 
-    def begin(self) -> None:
-        self.ordered = Ordered(_descending if self.descending else _ascending, self.output(), mirrored=self.descending)
+class Ranking:
+    """Entries in the order of their keys.
+
+    While a key has no fixed place, or two cannot be compared, the builtin does all the work at each change.
+    """
+
+    def __init__(self, field: str, descending: bool, output: DerivedList | None = None) -> None:
+        """`field` is the attribute of an entry that holds its key."""
+        key_of = self.key_of = attrgetter(field)
+        self.descending = descending
+        # The descending order is read from the far end, where this has ties in source order.
+        order: Callable[[Any], Any] = (lambda e: (key_of(e), -e.rank)) if descending else attrgetter(field, "rank")
+        self.ordered = Ordered(order, output, mirrored=descending)
         self.unplaced: set[Entry] = set()  # those whose keys have no fixed place
         self.in_order = True  # `ordered` has every entry
 
-    def output(self) -> DerivedList | None:
-        return None
-
-    def ask(self, row: Any) -> Any:
-        key = super().ask(row)
-        return key if type(key) in SCALARS else snapshot(key)
-
-    def attach(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[Entry]) -> None:
         for entry in entries:
             entry.outputs = (entry.item,)
-            if not _has_fixed_place(entry.result):
+            if not _has_fixed_place(self.key_of(entry)):
                 self.unplaced.add(entry)
         self._try(self.ordered.add, entries)
 
-    def detach(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[Entry]) -> None:
         self._try(self.ordered.remove, entries)
         self.unplaced.difference_update(entries)
 
@@ -67,41 +64,65 @@ class Ranking(Coordinator):
         self.in_order = False
         return None
 
-    def put_in_order(self) -> bool:
+    def _put_in_order(self, entries: list[Entry]) -> bool:
         """Whether the view has changed. Afterwards, `in_order` says if `ordered` can be relied on."""
         if not self.in_order:
-            self.ordered.members, self.ordered.unsorted, self.in_order = self.follower.entries.copy(), True, True
+            self.ordered.members, self.ordered.unsorted, self.in_order = entries.copy(), True, True
         return bool(self._try(self.ordered.finish))
 
+    def finish(self, entries: list[Entry]) -> bool:
+        """Bring the view up to date, and say whether it has changed. `entries` is all of them, in source order."""
+        changed = self._put_in_order(entries)
+        if self.in_order:
+            return changed
+        self.ordered.unsorted = False
+        self.ordered.show(sorted(entries, key=self.key_of, reverse=self.descending))
+        return self.ordered.finish()
 
-class SortBy(Ranking):
-    def output(self) -> DerivedList:
-        return derived_list(self)
-
-    def answer(self) -> Any:
-        changed = self.put_in_order()
-        if not self.in_order:
-            self.ordered.unsorted = False
-            self.ordered.show(sorted(self.follower.entries, key=_by_result, reverse=self.descending))
-            changed = self.ordered.finish()
-        if changed:
-            self.changed_in_place()
-        return self.ordered.view
-
-
-class SortByDescending(SortBy):
-    descending = True
-
-
-class Min(Ranking):
-    def answer(self) -> Any:
-        self.put_in_order()
-        if not self.follower.entries:
+    def value(self, entries: list[Entry]) -> Any:
+        """The first row, or None."""
+        self._put_in_order(entries)
+        if not entries:
             return None
         if self.in_order:
             return self.ordered.members[-1 if self.descending else 0].item
-        return (max if self.descending else min)(self.follower.entries, key=_by_result).item
+        return (max if self.descending else min)(entries, key=self.key_of).item
+
+
+class Ranked(Coordinator):
+    descending: ClassVar[bool] = False
+
+    def begin(self) -> None:
+        self.ranking = Ranking("result", self.descending)
+
+    def ask(self, row: Any) -> Any:
+        return sort_key(super().ask(row))
+
+    def attach(self, entries: list[Entry]) -> None:
+        self.ranking.add(entries)
+
+    def detach(self, entries: list[Entry]) -> None:
+        self.ranking.remove(entries)
+
+
+class Min(Ranked):
+    def answer(self) -> Any:
+        return self.ranking.value(self.follower.entries)
 
 
 class Max(Min):
+    descending = True
+
+
+class SortBy(Ranked):
+    def begin(self) -> None:
+        self.ranking = Ranking("result", self.descending, derived_list(self))
+
+    def answer(self) -> Any:
+        if self.ranking.finish(self.follower.entries):
+            self.changed_in_place()
+        return self.ranking.ordered.view
+
+
+class SortByDescending(SortBy):
     descending = True

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections import Counter
+from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator
@@ -13,31 +14,34 @@ _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
 _EXACT_AS_FLOAT = 2**53
 
 
-class Sum(Coordinator):
+def term_of(operator: Coordinator, value: Any) -> Any:
+    return value if type(value) in SCALARS else store(operator.engine, operator.document, value)
+
+
+class Total:
     """Ints, floats and Decimals are added one at a time. Other terms, and mixes that round, are summed afresh."""
 
-    def begin(self) -> None:
+    def __init__(self, operator: Coordinator, field: str) -> None:
+        """`field` is the attribute of an entry that holds its term."""
+        self.operator = operator
+        self.term_of = attrgetter(field)
         self.ints = 0
         self.floats = 0  # how many
         self.scaled = 0  # the sum of the finite floats, times 2**_FLOAT_SCALE
-        self.unbounded: Counter[str] = Counter()  # how many of "inf", "-inf" and "nan"
-        self.decimals: Counter[int] = Counter()  # for each exponent, the sum of the digits that have it
-        self.decimal_size: Counter[int] = Counter()  # the same without signs; for exponent 0, with the ints
-        self.exponents: Counter[int] = Counter()  # how many Decimals have each
+        self.unbounded: dict[str, int] = defaultdict(int)  # how many of "inf", "-inf" and "nan"
+        self.decimals: dict[int, int] = defaultdict(int)  # for each exponent, the sum of the digits that have it
+        self.decimal_size: dict[int, int] = defaultdict(int)  # the same without signs; for exponent 0, with the ints
+        self.exponents: dict[int, int] = defaultdict(int)  # how many Decimals have each
         self.large = 0  # how many ints would be rounded if a float were added to them
         self.others = 0  # how many terms are of any other kind
 
-    def ask(self, row: Any) -> Any:
-        term = super().ask(row)
-        return term if type(term) in SCALARS else store(self.engine, self.document, term)
+    def add(self, entries: list[Entry]) -> None:
+        for term in map(self.term_of, entries):
+            self._add(term, 1)
 
-    def attach(self, entries: list[Entry]) -> None:
-        for entry in entries:
-            self._add(entry.result, 1)
-
-    def detach(self, entries: list[Entry]) -> None:
-        for entry in entries:
-            self._add(entry.result, -1)
+    def remove(self, entries: list[Entry]) -> None:
+        for term in map(self.term_of, entries):
+            self._add(term, -1)
 
     def _add(self, term: Any, times: int) -> None:
         kind = type(term)
@@ -62,27 +66,29 @@ class Sum(Coordinator):
         else:
             self.others += times
 
-    def answer(self) -> Any:
-        exponents = +self.exponents if self.exponents else ()
+    def value(self, entries: list[Entry]) -> Any:
+        """`entries` is all of them, in source order."""
+        exponents = _present(self.exponents) if self.exponents else ()
         if not self.others:
             if not self.floats:
                 total = self._decimal_sum(min(0, *exponents)) if exponents else self.ints
                 if total is not None:
                     return total
             elif not exponents and not self.large:
-                if unbounded := +self.unbounded:
+                if unbounded := _present(self.unbounded):
                     return math.fsum(map(float, unbounded))
                 return (self.scaled + (self.ints << _FLOAT_SCALE)) / (1 << _FLOAT_SCALE)
-        terms = [as_argument(self.engine, self.document, entry.result) for entry in self.follower.entries]
+        engine, document = self.operator.engine, self.operator.document
+        terms = [as_argument(engine, document, term) for term in map(self.term_of, entries)]
         only_real = all(isinstance(term, int | float) for term in terms)
         total = math.fsum(terms) if only_real and any(isinstance(term, float) for term in terms) else sum(terms)
-        return store(self.engine, self.document, total)
+        return store(engine, document, total)
 
     def _decimal_sum(self, least: int) -> Any:
         """None if adding the terms in turn could have rounded."""
         import decimal
 
-        def in_units(sums: Counter[int]) -> int:
+        def in_units(sums: dict[int, int]) -> int:
             return sum(int(value * 10 ** (exponent - least)) for exponent, value in sums.items() if value)
 
         if in_units(self.decimal_size) >= 10 ** decimal.getcontext().prec:
@@ -90,9 +96,30 @@ class Sum(Coordinator):
         return decimal.Decimal(in_units(self.decimals) + self.ints * 10**-least).scaleb(least)
 
 
+class Sum(Coordinator):
+    def begin(self) -> None:
+        self.total = Total(self, "result")
+
+    def ask(self, row: Any) -> Any:
+        return term_of(self, super().ask(row))
+
+    def attach(self, entries: list[Entry]) -> None:
+        self.total.add(entries)
+
+    def detach(self, entries: list[Entry]) -> None:
+        self.total.remove(entries)
+
+    def answer(self) -> Any:
+        return self.total.value(self.follower.entries)
+
+
 class Count(Sum):
     def ask(self, row: Any) -> bool:
         return bool(Coordinator.ask(self, row))
+
+
+def _present(counts: dict[Any, int]) -> list[Any]:
+    return [key for key, count in counts.items() if count]
 
 
 def _is_modest(term: Any) -> bool:

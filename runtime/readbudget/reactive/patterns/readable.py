@@ -9,7 +9,7 @@ from readbudget.measurement.sites import calling_site
 from readbudget.reactive.engine.graph import Reaction, adopt
 from readbudget.reactive.engine.refresh import demand
 from readbudget.reactive.engine.state import Engine, running_engine
-from readbudget.reactive.operators import indexes, projections, rankings, totals
+from readbudget.reactive.operators import group_totals, indexes, projections, rankings, totals
 from readbudget.reactive.operators.coordinator import Coordinator
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.store import Handle, list_in, read_rows, store_key
@@ -158,7 +158,7 @@ class Computed(Readable[T_co]):
             engine.reads.append(node)
             node.stamp = engine.stamp
         engine.accesses += 1
-        if node.state or engine.unpublished:
+        if node.state or engine.unpublished or node.gates:
             demand(node)
         return node.result() if node.indirect else node.value  # type: ignore[no-any-return]
 
@@ -190,6 +190,39 @@ class Groups(_Index[dict[K, list[V]]]):
 
     def lookup(self, key: K | Readable[K], *, name: str | None = None) -> Computed[list[V]]:
         """The rows with this key, or an empty list. Its readers rerun for this key alone."""
+        return self._lookup(key, name)
+
+    def count(self, p: Callable[[V], object] | None = None, *, name: str | None = None) -> Totals[K, int]:  # type: ignore[override]
+        """For each group, the number of its rows for which `p` is true, or of all."""
+        return self._totals(group_totals.GroupCount, "count", p, name)
+
+    def sum(self, f: Callable[[V], Any] | None = None, *, name: str | None = None) -> Totals[K, Any]:  # type: ignore[override]
+        """For each group, the sum of `f(row)` over its rows."""
+        return self._totals(group_totals.GroupSum, "sum", f, name)
+
+    def min(self, key: Callable[[V], Any] | None = None, *, name: str | None = None) -> Totals[K, V | None]:  # type: ignore[override]
+        """For each group, its first row with the least `key`."""
+        return self._totals(group_totals.GroupMin, "min", key, name)
+
+    def max(self, key: Callable[[V], Any] | None = None, *, name: str | None = None) -> Totals[K, V | None]:  # type: ignore[override]
+        """For each group, its first row with the greatest `key`."""
+        return self._totals(group_totals.GroupMax, "max", key, name)
+
+    def _totals(self, kind: type[Coordinator], method: str, callback: Any, name: str | None) -> Totals[K, Any]:
+        groups: Any = self._node
+        totals: Any = self._operator(kind, method, callback, name, optional=True)
+        totals.read_source, totals.group_key = groups.read_source, groups.callback
+        self.allow_undemanded()  # the totals read the groups' source, and not the groups
+        return Totals(totals)
+
+
+class Totals(_Index[dict[K, V]]):
+    """The result of `count`, `sum`, `min` or `max` on the result of `group_by`."""
+
+    __slots__ = ()
+
+    def lookup(self, key: K | Readable[K], *, name: str | None = None) -> Computed[V]:
+        """This key's total. With no such group it is 0, or None for `min` and `max`. Its readers rerun for it alone."""
         return self._lookup(key, name)
 
 

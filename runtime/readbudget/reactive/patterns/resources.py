@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from readbudget.errors import Abort, PatternError
 from readbudget.measurement.sites import calling_site
-from readbudget.reactive.engine.graph import DIRTY, ENDED, Reaction
+from readbudget.reactive.engine.edges import DIRTY, ENDED
+from readbudget.reactive.engine.gates import is_stale
+from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.engine.jobs import RETRIES, Job
 from readbudget.reactive.engine.refresh import demand
 from readbudget.reactive.engine.relays import Relay
@@ -74,15 +76,15 @@ class _Resource:
             task.cancel()
         return ()
 
-    def _is_stale(self, number: int) -> bool:
+    def _is_overtaken(self, number: int) -> bool:
         return number != self.requests or self.coordinator.state == ENDED
 
     async def _load(self, number: int, argument: Any) -> None:
         import asyncio
 
-        if self._is_stale(number):
+        if self._is_overtaken(number):
             return
-        if self.coordinator.state:  # its argument may have been undone, and nothing demands it now
+        if is_stale(self.coordinator):  # its argument may have been undone, and nothing demands it now
             self.coordinator.state, self.request = DIRTY, ABSENT
             return
         task = asyncio.current_task()
@@ -101,7 +103,7 @@ class _Resource:
             answer = Loaded(False, error=opaque(error))
 
         def write_back() -> None:
-            if self._is_stale(number):
+            if self._is_overtaken(number):
                 raise Abort
             self.answer.put(store(self.engine, self.document, answer))
             self.answered.put(number)

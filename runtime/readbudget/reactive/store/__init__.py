@@ -28,5 +28,6 @@ from readbudget.reactive.store.originals import check_no_lost_writes
 from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result
+from readbudget.reactive.store.scans import drop_unread_sources
 from readbudget.reactive.store.twins import Twins
 from readbudget.reactive.store.writing import check_writable

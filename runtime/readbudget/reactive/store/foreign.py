@@ -11,8 +11,9 @@ from traceback import walk_tb
 from types import FrameType
 from typing import Any, NoReturn
 
-from readbudget.reactive.store.nodes import is_node
+from readbudget.reactive.store.nodes import Indexed, is_node
 
+_OPERATORS = ("map", "filter", "flat_map", "sort_by", "group_by", "key_by", "sum", "min", "max")
 _REMEDY = "Stored data is a view, not a real dict, list, set or tuple. Pass `snapshot(v)`, a plain deep copy."
 _NAMES_A_VIEW = r"(?:List|Tuple|Dict|Counter|Set|Deque|Attributes)View\b|\bStored(?:Keys|Values|Items)\b"
 _FAILS_ON_PLAIN_DATA_TOO = (
@@ -89,6 +90,11 @@ def as_array_element(view: Any) -> Any:
 
 def view_remedy(error: BaseException) -> str:
     """The sentence to add to an error that a view caused by not being the real thing, or else nothing."""
+    if isinstance(error, AttributeError) and error.name in _OPERATORS and issubclass(type(error.obj), Indexed):
+        return (
+            "Operators belong to cells and computeds, not to the lists that they hold. For a nested list, make a "
+            f'computed first: `computed(lambda: state.get()["rows"]).{error.name}(...)`.'
+        )
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     message = str(error) if isinstance(error, TypeError) else ""
     if not message or "snapshot(" in message or re.search(_FAILS_ON_PLAIN_DATA_TOO, message):

@@ -21,7 +21,8 @@ def list_in(value: Any, operator: str) -> Indexed:
     if not issubclass(type(value), Indexed):
         raise TypeError(
             f"`{operator}` needs a list, but its source holds {preview(value)}. "
-            "Make one with a computed, such as `computed(lambda: list(d.get().values()))`."
+            'Make one with a computed: `computed(lambda: d.get()["rows"])` for a nested list, or '
+            "`computed(lambda: list(d.get().values()))` for the values of a dict."
         )
     node: Indexed = value
     return node

@@ -25,6 +25,9 @@ _READS_PER_STEP = 200
 _SOON, _LATE = 32, 4096  # how many sources a run reads before it begins to scan
 _NEVER = 1 << 62
 
+_FEW_SOURCES = 64
+_MOST_SOURCES = object()  # the key of the size at which a private table is next cleared of sources that nothing reads
+
 
 class KeySource(Source):
     """The source of one key, or else a step. They are one class so that a read always meets the same class."""
@@ -122,6 +125,9 @@ def new_source(node: Any, key: Hashable) -> KeySource:
             if step := scan.step(table, key):
                 return step  # type: ignore[no-any-return]
         table = node._sources_ = {READERS: table[READERS]} if READERS in table else {}
+    elif len(table) > _FEW_SOURCES and len(table) > table.get(_MOST_SOURCES, 0):
+        table[_MOST_SOURCES] = _NEVER
+        meter.crowded.append(table)
     source = table[key] = KeySource()  # `_key_source` written out, only for speed
     source.stamp = source.observers = source.after = None
     source.node, source.document = node, place.document
@@ -130,6 +136,15 @@ def new_source(node: Any, key: Hashable) -> KeySource:
             if scan.steps:
                 scan.doubled.append(source)
     return source
+
+
+def drop_unread_sources(meter: Meter) -> None:
+    """Between transactions. Keys that are data come and go, and each would otherwise leave its source behind."""
+    while meter.crowded:
+        table = meter.crowded.pop()
+        for key in [key for key, source in table.items() if type(source) is KeySource and source.observers is None]:
+            del table[key]
+        table[_MOST_SOURCES] = 2 * len(table)
 
 
 def sources_of(table: SourceTable, key: Hashable) -> list[Source]:

@@ -6,7 +6,9 @@ from typing import Any
 from readbudget.reactive.store.changes import Assignment, Splice, differs
 from readbudget.reactive.store.leaves import ABSENT, same_leaf
 from readbudget.reactive.store.nodes import Root, is_indirect, is_node
-from readbudget.reactive.tracking import Change, Meter, Place, Source
+from readbudget.reactive.tracking import SHARED, Change, Meter, Place, Source
+
+_TWINS = object()  # a container keeps its twins in its table of sources, so that they are freed together
 
 
 class Twins:
@@ -14,7 +16,7 @@ class Twins:
 
     def __init__(self, meters: Sequence[Meter]) -> None:
         self._meters = meters
-        self._twins: dict[int, list[Any]] = {}  # by the id of each shared root, node and place
+        self._twins: dict[int, list[Any]] = {}  # by the id of each shared root and place
 
     def documents(self, name: str) -> list[Place]:
         return self._join([Place(name, writable=True, shared=True) for _ in self._meters])
@@ -25,13 +27,13 @@ class Twins:
 
     def same(self, a: Any, b: Any) -> bool:
         """As `same_leaf`, but a container is also the same as its twins."""
-        return same_leaf(a, b) or (id(a) in self._twins and self._twins[id(a)] is self._twins.get(id(b)))
+        return same_leaf(a, b) or (bool(self._of(a)) and self._of(a) is self._of(b))
 
     def by_target(self, changes: list[Change]) -> dict[Hashable, list[Change]]:
         """The changes to shared data, by the cell, key or list that they wrote. Twins are the same target."""
         groups: dict[Hashable, list[Change]] = {}
         for change in changes:
-            if twins := self._twins.get(id(change.node)):
+            if twins := self._of(change.node):
                 target = id(twins), change.key if isinstance(change, Assignment) else None
                 groups.setdefault(target, []).append(change)
         return groups
@@ -43,20 +45,20 @@ class Twins:
 
     def sources_written(self, changes: list[Change], participant: int) -> list[Source]:
         """The sources of `participant` that other participants' `changes` will write."""
-        return [source for change in changes for source in self._twins[id(change.node)][participant]._touched_(change)]
+        return [source for change in changes for source in self._of(change.node)[participant]._touched_(change)]
 
     def spread(self, commits: list[tuple[int, list[Change]]]) -> None:
         """Make each author's changes in every other replica too, in the order given."""
         grown: set[int] = set()  # the dicts that have gained a key from an earlier commit
         for author, changes in commits:
             for change in changes:
-                self._replay(change, author, again=id(self._twins[id(change.node)]) in grown)
+                self._replay(change, author, again=id(self._of(change.node)) in grown)
             added = (change for change in changes if isinstance(change, Assignment) and change.old is ABSENT)
-            grown |= {id(self._twins[id(change.node)]) for change in added}
+            grown |= {id(self._of(change.node)) for change in added}
 
     def _replay(self, change: Change, author: int, *, again: bool) -> None:
         # The author's new keys went in before those of the commits ahead of it, so it sets them `again`.
-        twins = [(index, twin) for index, twin in enumerate(self._twins[id(change.node)]) if index != author or again]
+        twins = [(index, twin) for index, twin in enumerate(self._of(change.node)) if index != author or again]
         if isinstance(change, Splice):
             inserted = [self._counterparts(value, author) for value in change.inserted]
             for index, twin in twins:
@@ -72,37 +74,46 @@ class Twins:
                     twin._put_(change.key, ABSENT)
                 twin._put_(change.key, new[index], front=front)
 
+    def _of(self, value: Any) -> list[Any]:
+        """`value` and its twins, in the order of the participants. Empty if it has none."""
+        return (value._sources_.get(_TWINS) if is_node(value) else self._twins.get(id(value))) or []
+
     def _join(self, twins: list[Any]) -> list[Any]:
         for twin in twins:
-            self._twins[id(twin)] = twins
+            if not is_node(twin):
+                self._twins[id(twin)] = twins
+            elif SHARED in twin._sources_:  # shared data is never scanned, so that table is empty
+                twin._sources_ = {_TWINS: twins}
+            else:
+                twin._sources_[_TWINS] = twins
         return twins
 
     def _counterparts(self, value: Any, author: int) -> list[Any]:
         """`value` as each participant stores it. Containers that only the author has yet are copied to the others."""
         if not is_node(value):
             return [value] * len(self._meters)
-        new = [] if id(value) in self._twins else [self._add_empty_twins(value, author)]
+        new = [] if self._of(value) else [self._add_empty_twins(value, author)]
         for twins in new:
             data = twins[author]._data_
             items = list(data.values() if isinstance(data, dict) else data)
             nested = [(at, item) for at, item in enumerate(items) if is_node(item)]
-            new += (self._add_empty_twins(item, author) for _, item in nested if id(item) not in self._twins)
+            new += (self._add_empty_twins(item, author) for _, item in nested if not self._of(item))
             for index, twin in enumerate(twins):
                 if index != author:
                     for at, item in nested:
-                        items[at] = self._twins[id(item)][index]
+                        items[at] = self._of(item)[index]
                         twin._indirect_ = twin._indirect_ or is_indirect(twin._place_, items[at])
                     twin._data_ = type(data)(zip(data, items, strict=True) if isinstance(data, dict) else items)
-        return self._twins[id(value)]
+        return self._of(value)
 
     def _add_empty_twins(self, node: Any, author: int) -> list[Any]:
         place = node._place_
-        if id(place) not in self._twins:
-            documents = self._twins[id(place.document)]
+        if not self._of(place):
+            documents = self._of(place.document)
             places = [Place(place.label, writable=True, shared=True, parent=document) for document in documents]
             places[author] = place
             self._join(places)
-        pairs = zip(self._meters, self._twins[id(place)], strict=True)
+        pairs = zip(self._meters, self._of(place), strict=True)
         blank = node._blank_() if node._identity_() is None else node._identity_()
         return self._join([node if at is place else node._from_(blank, meter, at) for meter, at in pairs])
 
