@@ -75,7 +75,12 @@ class Dashboard(Panel):
         """It has the counts of the reader's last click, or until there is one, those of the test's."""
         page = self._pages[demo]
         click = page.last_click
-        shown = tag("div", control, " ", page.text, style=f"padding:6px;border-radius:4px;background-color:{WASH}")
+        shown = tag(
+            "div",
+            control,
+            tag("span", page.text, style="margin-left:8px"),
+            style=f"padding:6px;border-radius:4px;background-color:{WASH}",
+        )
         whose = f"Your click number {page.clicks} cost:" if click else "The test's click cost:"
         step = click or report.verdict.tests[0].intervals[1]
         return _card(demo, step, self._paths[demo] != demo.path, shown + e.note(whose))
@@ -99,7 +104,7 @@ class Dashboard(Panel):
         cards, details = [], []
         for demo, report in zip(DEMOS, self.reports, strict=True):
             fixed = self._paths[demo] != demo.path
-            card = self._card(demo, report, e.muted(f"[{demo.button}]"))
+            card = self._card(demo, report, e.muted(f"[{demo.button}] "))
             cards.append(tag("div", e.card(card, colour=PASS if report else FAIL), style=place))
             more = e.muted("To reproduce") + e.preformatted(_portable_command(demo.path, report))
             if demo.fixed_path is not None:

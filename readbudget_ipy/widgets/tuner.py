@@ -88,7 +88,7 @@ class Tuner(Panel):
     def saved_html(self) -> Markup:
         tuning = self._tuning
         charts = tuner_html.charts(tuning, lambda name, drawn, chosen: bars_html(drawn, chosen))
-        table = intervals_html(diagnose_test(tuning.test))
+        table = tuner_html.detail(tuning) if tuning.test.is_call else intervals_html(diagnose_test(tuning.test))
         return e.page(e.card(tuner_html.verdict(tuning), charts, table, *tuner_html.declarations(tuning)))
 
     def live_html(self) -> Markup:

@@ -56,6 +56,8 @@ def charts(tuning: Tuning, draw: Callable[[str, Sequence[Bar], int], Markup]) ->
     """The totals beside the chosen interval's runs. `draw` is given a control's name, its bars and the chosen one."""
     test, interval, legend = tuning.test, tuning.interval, tuning.legend
     totals = bars.total_bars(test, legend, MOST_BARS, tuning.chosen)
+    if _is_one_call(tuning):
+        return tag("div", bars_html([bar._replace(name="total") for bar in totals]), style="margin-top:4px")
     positions = list(range(min(len(tuning.ranked), MOST_BARS)))
     if tuning.action >= MOST_BARS:
         positions[-1] = tuning.action
@@ -70,6 +72,11 @@ def charts(tuning: Tuning, draw: Callable[[str, Sequence[Bar], int], Markup]) ->
             _column("How often each action ran", bars_html(bars.frequency_bars(interval, legend)[:MOST_BARS]))
         )
     return tag("div", *columns, style="display:flex;flex-wrap:wrap;margin:4px -6px 0")
+
+
+def _is_one_call(tuning: Tuning) -> bool:
+    """Plain code with no callbacks has one interval and one action, so there is nothing to choose among."""
+    return tuning.test.is_call and len(tuning.ranked) == 1
 
 
 def _column(title: str, *children: Markup) -> Markup:
@@ -102,6 +109,8 @@ def detail(tuning: Tuning) -> Markup:
     """What went wrong besides limits, then the chosen action: its runs, their cause and its source."""
     interval, legend = tuning.interval, tuning.legend
     problems = [e.preformatted(each.message) for each in interval.failures if not each.over_budget][:1]
+    if _is_one_call(tuning):
+        return e.page(*problems, _lines_html(tuning))
     every = interval.contributors
     shape = f"{e.shorten(one_line(interval.title))}: {cost_shape(every).lower()}."
     if not tuning.ranked:

@@ -28,7 +28,7 @@ def test_total_is_enforced_and_the_report_is_bound_either_way(shell, limit, pass
     execute(shell, f"{EARLIER}\nlimit = {limit}")
     result, _ = execute(shell, "%%measure --total {limit} -o report\nrevenue(lines)")
     assert result.success is passes is shell.user_ns["report"].passed
-    assert shell.user_ns["report"].suggest(0).source == f"%%measure --total {ACCESSES}"
+    assert shell.user_ns["report"].suggest(0).source == f"--total {ACCESSES}"
 
 
 def test_lines_are_the_cells_own_and_line_magics_work(shell):
@@ -69,10 +69,10 @@ def test_the_cell_may_await(shell):
     assert result.result == 200 and total(shell) >= ACCESSES
 
 
-def test_the_tuner_gives_the_magics_line(shell):
+def test_the_tuner_gives_the_magics_option(shell):
     execute(shell, EARLIER)
     execute(shell, "%%measure -o report\nrevenue(lines)")
-    assert execute(shell, "t = tune(report)\nt.fit.click()\nt.source")[0].result == "%%measure --total 330"
+    assert execute(shell, "t = tune(report)\nt.fit.click()\nt.source")[0].result == "--total 330"
 
 
 @pytest.mark.parametrize(

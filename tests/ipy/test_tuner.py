@@ -53,7 +53,7 @@ def test_the_verdict_flips_at_exactly_the_count():
     assert verdict(tuner).startswith("FAILED") and typed(tuner, "total") == "303"
     tuner.act("total slider", int(typed(tuner, "'total slider'")) + 1)
     assert verdict(tuner).startswith("PASSED") and tuner.budgets == {"steps": {"total": 304}}
-    assert "304 / 304step 1 set_qty" in text(tuner, ".rb-bars")
+    assert "304 / 304 step 1 set_qty" in text(tuner, ".rb-bars")
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 304, 5_000_000, 2**53 - 1])
@@ -136,6 +136,7 @@ def test_a_measured_call_is_tuned_as_its_read_budget():
     assert verdict(tuner).startswith("FAILED")
     slide(tuner, "total", 3)
     assert verdict(tuner).startswith("PASSED") and tuner.source == 'read_budget={"total": 3}'
+    assert "3 / 3" in words(tuner.saved_html()) and "Accesses by line" in text(tuner, ".rb-detail")
     assert not Report(*measured.parts[0]).passed
 
 

@@ -50,7 +50,7 @@ def test_callbacks_are_explained_with_no_talk_of_steps():
     [
         ("measure", 'read_budget={"total": 5051, "per_run": 5051}'),
         ("marker", "@pytest.mark.read_budget(total=5051, per_run=5051)"),
-        ("cell", "%%measure --total 5051"),
+        ("cell", "--total 5051"),
     ],
 )
 def test_a_suggestion_is_spelled_as_its_entrance_takes_it(entrance, source):

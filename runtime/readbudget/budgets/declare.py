@@ -109,8 +109,8 @@ class CallBudget(Declaration):
         limits = limits_dict(self.steps or Limits())
         if self.entrance == "marker":
             return f"@pytest.mark.read_budget({', '.join(f'{name}={limit}' for name, limit in limits.items())})"
-        if self.entrance == "cell":
-            return "%%measure" + (f" --total {limits['total']}" if "total" in limits else "")
+        if self.entrance == "cell":  # the option alone, since a whole line would drop the cell's --libraries
+            return f"--total {limits['total']}" if "total" in limits else "# no --total"
         return f"read_budget={literal_source(limits)}"
 
 
