@@ -1,14 +1,18 @@
+import functools
 import multiprocessing
+import operator
 import os
 import pickle
+import random
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
 from measurements import PRICE, TOTAL, attempt, costing, interval, report, share, trial
-from readbudget import GrowthExceeded, Sweep, UsageError, sweep
+from readbudget import GrowthExceeded, Report, Sweep, UsageError, sweep
 from readbudget.harness.options import Options
+from readbudget.harness.running import run_suite
 from readbudget.harness.suite import load_cell
 
 SIZES = [10, 20, 40]
@@ -80,6 +84,151 @@ def test_what_cannot_be_fitted_is_reported(given, problem):
         result.check(at_most="worse", only="first")
 
 
+def test_a_plain_function_gets_its_arguments_and_params():
+    def total(rows, times=1):
+        return [sum(rows) for _ in range(times)]
+
+    result = sweep(total, args=lambda n: ([1] * n,), params={"times": 3}, lines=[0, *SIZES])
+    assert result.frame["total"].tolist() == [3 + 3 * n for n in (0, *SIZES)]  # three turns, each with a sum
+    assert (result.parameter, classes(result)) == ("lines", ["linear"])
+    assert "ZeroDivisionError" in str(sweep(lambda n: 1 / (n - 20), args=lambda n: (n,), n=SIZES))
+
+
+def of_list(fn, sizes=SIZES, make=lambda n: [1] * n, **options):
+    return sweep(fn, args=lambda n: (make(n),), n=sizes, **options)
+
+
+def test_growth_is_unknown_if_nothing_was_counted():
+    with pytest.raises(GrowthExceeded, match="Nothing was counted"):
+        of_list(lambda rows: len(rows)).check("worse")
+    of_list(lambda rows: rows[0]).check("constant")
+
+
+def test_growth_is_unknown_if_a_function_ran_uncounted():
+    pairs = eval(compile("lambda rows: [a for a in rows for b in rows]", "<nowhere>", "eval"))
+    with pytest.raises(GrowthExceeded, match="ran uncounted"):
+        of_list(lambda rows: (sum(rows), pairs(rows))).check("worse")
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A CPU clock that only the test moves."""
+    now = [0.0]
+    monkeypatch.setattr("readbudget.harness.sweep_targets.process_time", lambda: now[0])
+    monkeypatch.setattr("readbudget.harness.plain_work.process_time", lambda: now[0])
+    return lambda seconds: now.append(now.pop() + seconds)
+
+
+@pytest.mark.parametrize(("slow_runs", "growth"), [(1, "linear"), (2, "linear"), (3, "unknown")])
+def test_time_is_believed_only_if_reruns_agree(clock, slow_runs, growth):
+    pauses = iter([1.0] * slow_runs)
+
+    def work(rows):
+        clock(1e-4 * sum(rows) + (next(pauses, 0) if len(rows) == 40 else 0))
+
+    result = of_list(work)
+    assert classes(result) == [growth]
+    assert ("CPU time grows much faster" in result.why_failed("worse")) == (growth == "unknown")
+
+
+@pytest.mark.parametrize(("where", "growth"), [("test", "constant"), ("handler", "unknown")])
+def test_a_patterns_time_leaves_out_the_tests_own_code(clock, where, growth):
+    source = """
+@patterntest
+def slow(n):
+    count = cell(0)
+    yield step.assertion(lambda: count.get() == 0)
+    clock(n * n * (where == "test"))
+    yield step.action(handler(lambda: clock(1e-3 + n * n * (where == "handler"))))
+"""
+    result = sweep(in_a_cell(source, clock=clock, where=where), n=SIZES)
+    assert classes(result)[-1] == growth
+    result.check("constant", only="step 1")
+
+
+def test_first_use_is_not_counted():
+    table = functools.cache(lambda: [number for number in range(5000)])  # noqa: C416
+    assert classes(of_list(lambda rows: table() and sum(rows))) == ["linear"]
+
+
+def test_libraries_are_looked_into_unless_told_otherwise():
+    import sortedcontainers
+
+    def fill(rows):
+        return sortedcontainers.SortedList(key=operator.neg).update(rows)
+
+    looked, priced = (of_list(fill, **options).frame["total"].sum() for options in ({}, {"libraries": False}))
+    assert looked > priced
+    with pytest.raises(UsageError, match="libraries"):
+        of_list(fill, libraries="pandas")
+
+
+def group(keys):
+    groups = {}
+    for key in keys:
+        if key in groups:
+            groups[key][0] += 1
+        else:
+            groups.update({key: [1]})
+
+
+def distinct(keys):
+    seen = []
+    for key in keys:
+        if key not in seen:
+            seen.append(key)
+
+
+@pytest.mark.parametrize("sizes", [(100, 200, 400), (100, 500, 2500)])
+def test_a_branch_that_grows_commoner_on_random_data_is_linear(sizes):
+    for seed in range(10):
+        keys = functools.partial(lambda rng, n: rng.choices(range(1000), k=n), random.Random(seed))
+        of_list(group, sizes, keys).check("linear")
+    assert of_list(distinct, sizes, keys).why_failed("linear")
+
+
+def test_a_slight_exact_quadratic_is_no_branch():
+    def work(rows):
+        for _ in range(len(rows) + len(rows) ** 2 // 1100):
+            pass
+        for _ in range(len(rows) ** 2 // 1100):
+            pass
+
+    assert classes(of_list(work, [100, 300, 1000])) == ["quadratic"]
+
+
+def test_a_close_call_with_data_at_the_given_sizes_alone_gets_the_higher_class():
+    result = of_list(sum, [100, 200, 400], lambda n: [1] * {100: 200, 200: 600, 400: 1600}[n])
+    assert classes(result) == ["n log n"] and not result.problems and list(result.reports) == [100, 200, 400]
+
+
+PLAIN_WORK = """
+read_budgets = {"steps": {"total": 100}}
+
+@patterntest
+def repeats(n):
+    ids = cell(list(range(n)))
+    @computed
+    def repeated():
+        copy = list(ids.get())
+        return sum(copy.count(each) > 1 for each in copy)
+    mount(repeated)
+    yield step.action(handler(lambda: ids.get().append(0)))
+    [a for a in range(n) for b in range(n)]
+    yield step.assertion(lambda: repeated.get() == 2)
+"""
+
+
+def test_a_patterns_plain_work_is_fitted_and_not_limited():
+    suite = in_a_cell(PLAIN_WORK)
+    result = sweep(suite, n=SIZES)
+    assert result.growth[["growth", "plain_work"]].values.tolist() == [["quadratic", True]] * 2 + [["constant", False]]
+    assert "initialization (plain work)" in str(result)
+    assert result.why_failed() == ""
+    alone = run_suite(suite, Options({"n": 40}))
+    assert result.reports[40].attempts.drop(columns="seconds").equals(alone.attempts.drop(columns="seconds"))
+
+
 @pytest.mark.parametrize(
     ("sizes", "expect_fail", "verdict", "reason"),
     [
@@ -114,6 +263,37 @@ def test_with_many_sizes_the_growth_stays_in_view():
         heading = result.text(verbose).splitlines()[1]
         assert heading.index("growth") < 30 and heading.count("n=") == sizes
     assert "Not shown: 10 sizes." in str(result)
+
+
+def test_a_saved_sweep_says_the_same(tmp_path):
+    rng = random.Random(1)
+    noisy = next(
+        each for _ in range(20) if (each := of_list(group, make=lambda n: rng.choices(range(99), k=n))).between
+    )
+    slow = Sweep("n", {n: report(trial(costing(n, cpu_seconds=n * n))) for n in (10, 20, 40)})
+    for result in (sweep(in_a_cell(PLAIN_WORK), n=SIZES), sweep(in_a_cell(SHOP), n=SIZES), noisy, slow):
+        result.save(path := tmp_path / "größe" / "sweep.json")
+        path.write_bytes(path.read_text().encode("utf-8-sig"))
+        loaded = Sweep.load(path)
+        assert str(loaded) == str(result) and loaded.frame.equals(result.frame) and loaded.growth.equals(result.growth)
+
+
+def test_what_is_no_saved_sweep_is_refused(tmp_path):
+    (result := of_list(sum)).save(path := tmp_path / "saved.json")
+    whole = path.read_text()
+    with pytest.raises(UsageError, match=r"Sweep\.load"):
+        Report.load(path)
+    for text, words in [
+        (whole[:-9], "not a whole saved sweep"),
+        ("{}", "lacks"),
+        (whole.replace(":1,", ":9,", 1), "later"),
+    ]:
+        path.write_text(text)
+        with pytest.raises(UsageError, match=words):
+            Sweep.load(path)
+    result.reports[10].save(path)
+    with pytest.raises(UsageError, match=r"Report\.load"):
+        Sweep.load(path)
 
 
 @pytest.mark.parametrize(
@@ -226,7 +406,7 @@ def test_other_processes_give_the_same_counts(executor, tmp_path):
         assert there.frame.drop(columns="seconds").equals(here.frame.drop(columns="seconds"))
         assert there.reports[10].actions.equals(here.reports[10].actions)
     plain = sweep(lambda rows: sum(rows), args=lambda n: ([1] * n,), n=SIZES, executor=executor)
-    assert classes(plain)[-1] == "linear"
+    assert classes(plain) == ["linear"]
 
 
 def test_what_cannot_be_sent_is_explained(executor):

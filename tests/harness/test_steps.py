@@ -196,7 +196,7 @@ def test_a_test_that_yields_for_ever_is_stopped(monkeypatch, weight):
             yield step.action(edit, number)
 
     report = report_of(test, max_attempts=40_000)
-    steps = {"none": 40_000 // 20, "attempts": 1000, "accesses": 1000 + 40_000 * 25 // 5001}[weight]
+    steps = {"none": 40_000 // 20, "attempts": 1000, "accesses": 1000 + 40_000 * 25 // 5000}[weight]
     assert failures(report) == [(f"step {steps + 1}", "incomplete")]
     assert f"still making steps after {steps:,}" in str(report)
 

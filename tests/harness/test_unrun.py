@@ -168,6 +168,11 @@ def kept_by_a_generator():
     yield step.settle()
 
 
+def with_yield_forgotten():
+    step.assertion(lambda: True)
+    yield step.settle()
+
+
 def returned_by_a_generator():
     yield step.settle()
     return listed()
@@ -183,7 +188,8 @@ def left_out_of_an_iterator():
 
 
 @pytest.mark.parametrize(
-    "test", [kept_by_a_generator, returned_by_a_generator, left_out_of_a_list, left_out_of_an_iterator]
+    "test",
+    [with_yield_forgotten, kept_by_a_generator, returned_by_a_generator, left_out_of_a_list, left_out_of_an_iterator],
 )
 def test_a_dropped_step_is_an_error(test):
     assert "never yielded or returned: <step.assertion assertion> at test_unrun.py:" in str(report_of(test))

@@ -1,19 +1,23 @@
 """Taking one test through its intervals. An ordinary test is the case of one participant."""
 
 import contextlib
+import operator
 from collections.abc import Mapping
 from typing import Any
 
+from readbudget.harness.calling import makes_calls
 from readbudget.harness.interrupts import note_place
 from readbudget.harness.lockstep import adopt_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.performing import PERFORMERS, Turn
+from readbudget.harness.plain_work import SWEPT, PlainWork
 from readbudget.harness.recording import Recorder
 from readbudget.harness.script import Script
 from readbudget.harness.steps import Step
 from readbudget.harness.unrun import LEDGER, Ledger, too_many_steps
 from readbudget.measurement.model import Interval, Problem
+from readbudget.plain.counting import Count, kept_ready
 from readbudget.reactive.engine.state import CURRENT
 from readbudget.reactive.store import ABSENT
 
@@ -23,20 +27,30 @@ _ATTEMPTS_FOR_A_STEP = 20
 _ACCESSES_FOR_AN_ATTEMPT = 25
 _FEW_STEPS = 1000  # up to which only each interval's own caps apply
 
-# The kinds of step that wait for the work that the code before them started.
+_STEPS_BETWEEN_CHECKS = 100
+
+# The kinds of step that wait for the work that the test's code before them started.
 _AFTER_SETTLING = ("assertion", "call", "click", "fill")
 
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
-    driver = _Driver(test, recorder, opted_in)
     with contextlib.ExitStack() as leaving:
+        plain_work = None
+        if makes_calls(test.function):
+            # So that a `step.call` can count the generators and coroutines that the test has started before it.
+            leaving.enter_context(kept_ready(callbacks=True))
+        if (libraries := SWEPT.get()) is not None:
+            plain_work = PlainWork(leaving.enter_context(Count(libraries)), recorder.collector)
+            leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
+        driver = _Driver(test, recorder, opted_in, plain_work)
+        leaving.enter_context(driver.leaving)
         leaving.callback(LEDGER.reset, LEDGER.set(driver.ledger))
         for script in driver.scripts:
             leaving.callback(script.close)
         try:
             with recorder.running():
                 driver.initialize(params)
-                while not any(script.failed for script in driver.scripts) and driver.next_interval():
+                while driver.next_interval():
                     pass
         except KeyboardInterrupt as interrupt:
             note_place(interrupt, recorder.test, test.function, [script.steps for script in driver.scripts])
@@ -44,14 +58,17 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
 
 
 class _Driver:
-    def __init__(self, test: PatternTest, recorder: Recorder, opted_in: bool) -> None:
+    def __init__(self, test: PatternTest, recorder: Recorder, opted_in: bool, plain_work: PlainWork | None) -> None:
+        self.leaving = contextlib.ExitStack()
         self._test = test
         self._recorder = recorder
         self._opted_in = opted_in
+        self._plain_work = plain_work
         self._most_attempts = max(recorder.cluster.settings.max_attempts, _LEAST_ATTEMPTS)
         self._accesses = 0  # of the steps after the first few
         self.ledger = Ledger(most_steps=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
-        self.scripts = [Script(engine, test, self.ledger) for engine in recorder.engines]
+        for_free = plain_work.for_free if plain_work else operator.call
+        self.scripts = [Script(engine, test, self.ledger, for_free) for engine in recorder.engines]
 
     def initialize(self, params: Mapping[str, object]) -> None:
         self._recorder.begin("initialization", "initialization")
@@ -61,17 +78,22 @@ class _Driver:
 
     def next_interval(self) -> bool:
         """Run a step, or the teardown. False when there will be no more."""
-        test = self._recorder.test
-        number = len(test.intervals)
+        for script in self.scripts:
+            if script.failed:
+                return False
+        number = len(self._recorder.test.intervals)
         interval = self._recorder.begin(f"step {number}", "settle")
-        steps: list[Any] = [script.next() for script in self.scripts]
-        failed = any(script.failed for script in self.scripts)
-        if failed or all(step is ABSENT for step in steps):
+        steps: list[Any] = []
+        failed, ended = False, True
+        for script in self.scripts:
+            steps.append(step := script.next())
+            failed, ended = failed or script.failed, ended and step is ABSENT
+        if failed or ended:
             self._tear_down(interval, failed)
             return False
         going = adopt_step(interval, steps, self._test.participants, self._opted_in)
-        if number > _FEW_STEPS or number * len(steps) > self.ledger.most_steps:
-            self._check_caps(number)
+        if number % _STEPS_BETWEEN_CHECKS == 1:
+            self._check_caps(number - 1)
         self._complete(steps if going and not interval.skipped else [])
         return going
 
@@ -84,15 +106,17 @@ class _Driver:
             self._recorder.collector.discard()
         self._recorder.test.finished = not failed
 
-    def _check_caps(self, number: int) -> None:
-        recorder = self._recorder
-        self._accesses += sum(sum(share.attempts.column("accesses")) for share in recorder.test.intervals[-2].shares)
+    def _check_caps(self, taken: int) -> None:
+        engines = self._recorder.engines
+        if taken > _FEW_STEPS:
+            latest = self._recorder.test.intervals[-_STEPS_BETWEEN_CHECKS - 1 : -1]
+            self._accesses += sum(sum(share.attempts.column("accesses")) for each in latest for share in each.shares)
         if (
-            number * len(self.scripts) > self.ledger.most_steps
-            or sum(engine.started for engine in recorder.engines) > self._most_attempts
+            taken * len(engines) >= self.ledger.most_steps
+            or (taken >= _FEW_STEPS and sum(engine.started for engine in engines) > self._most_attempts)
             or self._accesses > self._most_attempts * _ACCESSES_FOR_AN_ATTEMPT
         ):
-            raise recorder.engines[0].halt(too_many_steps(number - 1))
+            raise engines[0].halt(too_many_steps(taken))
 
     def _complete(self, steps: list[Step]) -> None:
         """Finish the open interval, in which the test's own code has run and given these steps."""
@@ -104,12 +128,13 @@ class _Driver:
             if step.by is None or step.by == recorder.names[at]:
                 engine = recorder.engines[at]
                 CURRENT.set(engine)
-                if finish := PERFORMERS[step.kind](
-                    Turn(step, engine, interval.shares[at].problems, self.scripts[at], recorder)
-                ):
+                turn = Turn(step, engine, interval.shares[at].problems, self.scripts[at], recorder, self.leaving)
+                if finish := PERFORMERS[step.kind](turn):
                     afterwards.append(finish)
         if afterwards:
             recorder.cluster.settle()
             for finish in afterwards:
                 finish()
         recorder.end()
+        if self._plain_work:
+            self._plain_work.write_down()

@@ -6,7 +6,6 @@ import io
 import marshal
 import pickle
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from types import CodeType
 from typing import Any
@@ -15,12 +14,12 @@ import cloudpickle
 
 from readbudget.errors import UsageError
 from readbudget.harness.options import Options, Progress
+from readbudget.harness.sweep_targets import RunAtSize
 from readbudget.measurement.model import Measurement, Problem
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.reactive.store.snapshot import preview
 from readbudget.report.report import Report
-
-RunAtSize = Callable[[float, Options], Report]
+from readbudget.rewriting.twins import original_of
 
 # A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
 _TURN = threading.Lock()
@@ -59,7 +58,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> object:
         # cloudpickle would drop the file's name, and with it every source line of the reports.
         if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
+            return marshal.loads, (marshal.dumps(original_of(value)),)
         return super().reducer_override(value)
 
 

@@ -19,7 +19,7 @@ def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ..
         elif step is not ABSENT:
             message = (
                 f"The test gave {preview(step)} for {interval.name}, which is not a step. "
-                "Use `step.action`, `step.assertion` or another function of `step`."
+                "Use `step.action`, `step.assertion`, `step.call` or another function of `step`."
             )
             interval.shares[index].problems.append(Problem("error", message))
             return False

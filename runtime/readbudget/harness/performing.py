@@ -4,10 +4,12 @@ A new kind needs a function of `step` that makes it, a name in `IntervalKind`, a
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from readbudget.errors import ConflictError, PatternError
 from readbudget.harness import assertions
+from readbudget.harness.calling import perform_call
 from readbudget.harness.recording import Recorder
 from readbudget.harness.script import Script
 from readbudget.harness.steps import Step
@@ -21,7 +23,8 @@ from readbudget.reactive.ui.renders import renders_for
 from readbudget.wording import plural
 
 
-class Turn(NamedTuple):
+@dataclass(slots=True)
+class Turn:
     """One participant's taking of a step."""
 
     step: Step
@@ -29,6 +32,7 @@ class Turn(NamedTuple):
     problems: list[Problem]  # of its share of the interval
     script: Script
     recorder: Recorder
+    leaving: ExitStack  # closed at the end of the test
 
 
 AfterSettling = Callable[[], None]
@@ -84,6 +88,7 @@ PERFORMERS: dict[IntervalKind, Callable[[Turn], AfterSettling | None]] = {
     "click": _use_control,
     "fill": _use_control,
     "assertion": _assertion,
+    "call": perform_call,
     "render": _render,
     "settle": lambda turn: None,
 }

@@ -1,7 +1,8 @@
 """Getting a participant's steps from the test function, each only when its turn comes."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from types import GeneratorType
 from typing import Any
 
@@ -19,14 +20,18 @@ from readbudget.reactive.store import ABSENT, preview
 class Script:
     """One participant's run of the test function."""
 
-    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger) -> None:
+    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger, for_free: Callable[..., Any]) -> None:
+        """`for_free` calls the function that it is given, which runs the test's own code."""
         self.steps: Iterator[object] = iter(())
         self.result: object = None  # of the last step, which its `yield` gives
+        self.ready: list[object] = []  # each `libraries=` that its calls have used
         self.failed = False
         self.worked = False  # producing the last step read or created something
         self._engine = engine
         self._test = test
         self._ledger = ledger
+        self.for_free = for_free
+        self._produce_for_free = partial(for_free, self._produce)
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self._descriptor: int | None = None  # the action that stands for producing a later step
@@ -43,7 +48,7 @@ class Script:
             if isinstance(steps, Generator):
                 self._ahead.append(self._produce())
 
-        call = Call(self._engine.actions.of(self._test.function, "instantiate"), body)
+        call = Call(self._engine.actions.of(self._test.function, "instantiate"), lambda: self.for_free(body))
         CURRENT.set(self._engine)
         call.start(self._engine)
         # Confirmed before the next participant begins: a test function cannot be retried after a conflict.
@@ -61,7 +66,7 @@ class Script:
             self._descriptor = engine.actions.of(self._test.function, "descriptor")
         descriptor = Transaction(engine, self._descriptor)
         CURRENT.set(engine)
-        descriptor.run(self._produce)
+        descriptor.run(self._produce_for_free)
         self.worked = bool(descriptor.reads) or engine.created != created
         if descriptor.error is not None:
             engine.fail(descriptor.action, descriptor.error)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
@@ -14,6 +14,7 @@ from readbudget.harness.unrun import LEDGER
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
+from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
 from readbudget.reactive.ui.elements import as_ui
@@ -43,7 +44,7 @@ class Step:
     kwargs: dict[str, Any] | None = None
     raises: tuple[type[BaseException], ...] = ()
     conflicts: int = 0
-    libraries: bool | Sequence[str] = False
+    libraries: Libraries = False
     nth: int | None = None
     site: Site = NOWHERE
 
@@ -96,6 +97,29 @@ class step:
         return made
 
     @staticmethod
+    def call(
+        fn: Callable[..., object],
+        /,
+        *args: object,
+        kwargs: Mapping[str, object] | None = None,
+        raises: _Raises = None,
+        libraries: Libraries = False,
+        **options: Unpack[StepOptions],
+    ) -> Step:
+        """Run plain code, and count its accesses. The `yield` gives its result.
+
+        Each call that a library makes into your code is an attempt of its own. `fn` or one of those must raise
+        `raises`, if given. `libraries` is as for `measure`.
+        """
+        if isinstance(fn, Handler):
+            raise TypeError(f"`step.call()` takes a plain function. For {fn!r}, use `step.action`.")
+        check_function(fn, "`step.call()`")
+        made = _step("call", fn, getattr(innermost(fn), "__name__", ""), options)
+        made.args, made.kwargs, made.site = args, dict(kwargs) if kwargs else None, calling_site()
+        made.raises, made.libraries = _exception_classes(raises), scope_of(libraries).libraries
+        return made
+
+    @staticmethod
     def assertion(fn: Callable[[], object], /, **options: Unpack[StepOptions]) -> Step:
         """Run `fn` once. It passes by returning True or, if it is a `def` that returns no answer, by not raising."""
         check_function(fn, "`step.assertion()`")
@@ -115,15 +139,13 @@ class step:
 
 
 def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, Any]) -> Step:
-    made = Step(kind, kind if name in ("", "<lambda>") else name, subject)
+    made = Step(kind, kind if name in ("", "<lambda>") else safe_name(name), subject)
     if options:
         _apply(options, made)
-    made.label = safe_name(made.label)
-    maker = sys._getframe(2)
-    if result_is_dropped(maker):
-        raise PatternError(f"This `step.{kind}()` would never run. Put `yield` before it, or return it in a list.")
     if (ledger := LEDGER.get()) is not None:
-        ledger.made(made, maker)
+        ledger.made(made, sys._getframe(2))
+    elif result_is_dropped(sys._getframe(2)):  # no test is running that could miss it
+        raise PatternError(f"This `step.{kind}()` would never run. Yield it from a `@patterntest` function.")
     return made
 
 
@@ -136,8 +158,10 @@ def _checked_choice(target: object, nth: int | None) -> int | None:
 
 
 def _exception_classes(raises: _Raises) -> tuple[type[BaseException], ...]:
-    kinds = () if raises is None else raises if isinstance(raises, tuple) else (raises,)
-    if raises == () or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+    if raises is None:
+        return ()
+    kinds = raises if isinstance(raises, tuple) else (raises,)
+    if not kinds or not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
         raise TypeError(f"raises must be an exception class, or a tuple of them, not {raises!r}.")
     return kinds
 
@@ -152,5 +176,5 @@ def _apply(options: Mapping[str, Any], made: Step) -> None:
         raise TypeError(f"label must be text, not {label!r}.")
     if callable(skip):
         raise TypeError("skip must be True or False, not a function.")
-    made.label, made.skip, made.by = label or made.label, bool(skip), options.get("by")
+    made.label, made.skip, made.by = safe_name(label or made.label), bool(skip), options.get("by")
     made.budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}

@@ -42,15 +42,20 @@ class Ledger:
     def __init__(self, most_steps: int) -> None:
         self.most_steps = most_steps
         self._steps: dict[int, tuple[object, CodeType, int]] = {}  # by id, with the line that made each
-        self._frames: dict[CodeType, FrameType] = {}  # the last of each function that made a step, for its variables
+        # The last frame of each function that made a step, for its variables. Code is slow to hash, so by its id.
+        self._frames: dict[int, FrameType] = {}
 
     def made(self, step: object, frame: FrameType) -> None:
         self._steps[id(step)] = step, frame.f_code, frame.f_lineno
         if len(self._steps) > self.most_steps:
             raise PatternError(too_many_steps(self.most_steps))
         maker: FrameType | None = frame
-        while maker is not None and author_of(maker.f_code.co_filename) != OURS:
-            self._frames[maker.f_code] = maker
+        while (
+            maker is not None
+            and self._frames.get(id(maker.f_code)) is not maker
+            and author_of(maker.f_code.co_filename) != OURS
+        ):
+            self._frames[id(maker.f_code)] = maker
             maker = maker.f_back
 
     def given(self, step: object) -> None:
@@ -70,11 +75,11 @@ class Ledger:
             more = f" and {len(self._steps) - len(named):,} more" * (len(self._steps) > len(named))
             messages.append(
                 f"The test made steps that it never yielded or returned: {', '.join(named)}{more}. "
-                "Give each to the harness, with `skip=True` if need be."
+                "They would never run. Put `yield` before each, with `skip=True` if need be."
             )
         searched: set[tuple[CodeType, bool]] = set()
         starts = [(self._function(test), inspect.isgeneratorfunction(test))]
-        starts += [(_Function(code, frame.f_locals, frame.f_globals), False) for code, frame in self._frames.items()]
+        starts += [(_Function(each.f_code, each.f_locals, each.f_globals), False) for each in self._frames.values()]
         for function, result_dropped in starts:
             for code, call in self._dropped_generators(function, result_dropped, searched):
                 name = ".".join(call.path)
@@ -97,7 +102,7 @@ class Ledger:
             is_generator = bool(callee.code.co_flags & inspect.CO_GENERATOR)
             if is_generator and not call.iterated:
                 yield function.code, call
-            elif call.iterated or callee.globals is function.globals or callee.code in self._frames:
+            elif call.iterated or callee.globals is function.globals or id(callee.code) in self._frames:
                 # `yield from` runs what a plain function returns, but drops what a generator returns.
                 yield from self._dropped_generators(callee, is_generator or not call.iterated, searched)
 
@@ -131,7 +136,8 @@ class Ledger:
         for name, variable in zip(code.co_freevars, value.__closure__ or (), strict=True):
             with contextlib.suppress(ValueError):  # it has no value yet
                 variables[name] = variable.cell_contents
-        return _Function(code, self._frames[code].f_locals if code in self._frames else variables, value.__globals__)
+        frame = self._frames.get(id(code))
+        return _Function(code, frame.f_locals if frame else variables, value.__globals__)
 
 
 LEDGER: ContextVar[Ledger | None] = ContextVar("readbudget_ledger", default=None)

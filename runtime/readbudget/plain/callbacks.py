@@ -149,6 +149,9 @@ def _end(callback: Callback, twin: CodeType, error: BaseException | None) -> Non
     failed = isinstance(error, Exception) and not is_control_flow(error)
     for attempt in callback.attempts.values():
         attempt.ended, attempt.failed = perf_counter(), failed
+    if error is not None:
+        for tally in callback.attempts:
+            tally.raised.add(type(error))
     if error is not None and failed:
         for tally in listening:
             if (

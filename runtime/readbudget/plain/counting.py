@@ -10,7 +10,7 @@ from typing import Any, Self
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
-from readbudget.measurement.sites import calling_frame, file_label, innermost, site_of
+from readbudget.measurement.sites import Site, calling_frame, file_label, innermost, site_of
 from readbudget.plain import earlier, tallies
 from readbudget.plain.awaiting import wait
 from readbudget.plain.callbacks import listen
@@ -29,7 +29,8 @@ class Count:
     """Counts every function that is called in a `with` block, in any thread. The block's own lines are not counted.
 
     `callbacks` makes each call from a library into the user's code an attempt. `free` are functions whose own lines
-    cost nothing. `raises` are the classes of error that a callback may raise.
+    cost nothing. `raises` are the classes of error that a callback may raise. `site` is the line that pays for `call`
+    and `drain`, if that is not the line that called into this package.
     """
 
     wait = staticmethod(wait)
@@ -40,10 +41,12 @@ class Count:
         callbacks: bool = False,
         free: Iterable[object] = (),
         raises: type[BaseException] | tuple[type[BaseException], ...] = (),
+        site: Site | None = None,
     ) -> None:
         codes = (getattr(innermost(each), "__code__", None) for each in free)
         self._tally = Tally(scope_of(libraries), callbacks, (original_of(code) for code in codes if code))
         self._raises = raises
+        self._site = site
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -92,6 +95,8 @@ class Count:
         return drained(result, lambda accesses: setattr(meter, "n", accesses))
 
     def _meter(self) -> Meter:
+        if self._site is not None:
+            return Meter(Place(self._site.filename, self._site.line, ""), self._tally.ledger)
         frame = calling_frame()
         return Meter(Place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname), self._tally.ledger)
 
@@ -137,7 +142,8 @@ class Count:
     @property
     def priced(self) -> list[str]:
         """The libraries that were called, and not looked into."""
-        return sorted(self._settled().priced)
+        named = self._tally.scope.libraries  # a named one still has parts in C, which are priced
+        return sorted(self._settled().priced.difference(() if isinstance(named, bool) else named))
 
     @property
     def uncounted(self) -> list[Missed]:
@@ -148,6 +154,11 @@ class Count:
     def errors(self) -> list[tuple[str, BaseException]]:
         """Each error that escaped an outermost callback and was not expected or handled, with the callback's name."""
         return [(_name(code), error) for code, error in self._tally.errors if not isinstance(error, self._raises)]
+
+    @property
+    def raised(self) -> set[type[BaseException]]:
+        """The class of each error that escaped a callback, even if it was expected or handled."""
+        return self._tally.raised
 
     def take_lines(self) -> dict[Place, int]:
         """The accesses of each line since this was last called."""

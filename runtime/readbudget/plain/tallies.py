@@ -67,6 +67,7 @@ class Tally:
         self.priced: set[str] = set()
         self.missed: dict[Missed, None] = {}
         self.errors: list[tuple[CodeType, BaseException]] = []
+        self.raised: set[type[BaseException]] = set()
         self._free_sites = list(map(site_of, self.free))
 
     def is_free(self, filename: str, line: int) -> bool:

@@ -165,7 +165,7 @@ def _parts_of(point: Point) -> Mapping[Action, int]:
 def _by_line(lines: Iterable[LineCount]) -> Mapping[Action, int]:
     parts: Counter[Action] = Counter()
     for line in lines:
-        parts[Action(line.function, "call", line.file, line.line, line.text)] += line.accesses
+        parts[Action(line.function.replace(".<locals>", ""), "call", line.file, line.line, line.text)] += line.accesses
     return parts
 
 

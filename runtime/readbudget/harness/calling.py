@@ -1,0 +1,54 @@
+"""`step.call`: plain code as a step of a pattern test."""
+
+from __future__ import annotations
+
+from types import CoroutineType
+from typing import TYPE_CHECKING
+
+from readbudget.measurement.names import safe_name
+from readbudget.measurement.sites import innermost
+from readbudget.plain.counting import Count, kept_ready
+from readbudget.reactive.engine.caps import STOPS
+
+if TYPE_CHECKING:
+    from readbudget.harness.performing import Turn
+
+
+def makes_calls(test: object) -> bool:
+    """Whether the test function's own code seems to use `step.call`."""
+    return "call" in getattr(getattr(innermost(test), "__code__", None), "co_names", ())
+
+
+def perform_call(turn: Turn) -> None:
+    step, engine, collector = turn.step, turn.engine, turn.recorder.collector
+    error = None
+    if step.libraries not in turn.script.ready:  # the hooks then stay in, so that later calls start at once
+        turn.script.for_free(lambda: turn.leaving.enter_context(kept_ready(step.libraries, callbacks=True)))
+        turn.script.ready.append(step.libraries)
+    with Count(libraries=step.libraries, callbacks=True, raises=step.raises, site=step.site) as count:
+        try:
+            result = count.call(step.subject, step.args, step.kwargs or {})
+            turn.script.result = count.drain(count.wait(result) if type(result) is CoroutineType else result)
+        except STOPS:
+            raise
+        except BaseException as raised:
+            error = raised
+    action = collector.actions.of(step.subject, "call", fallback=step.site)
+    engine.started += count.write(collector, action, engine.participant, engine.started + 1, failed=error is not None)
+    if not collector.test.accounting:
+        share = collector.interval.shares[engine.participant]
+        share.attempts.clear()
+        share.lines.clear()
+
+    actions = collector.actions
+    callbacks = {name: at for at, name in enumerate(actions.names) if actions.kinds[at] == "callback"}
+    for name, escaped in count.errors:
+        if escaped is not error:
+            engine.fail(callbacks[safe_name(name)], escaped)
+    if isinstance(error, step.raises):
+        turn.script.result = error
+    elif error is not None:
+        engine.fail(action, error)
+        turn.script.failed = turn.script.needs_result()  # going on without it would only give a second, puzzling error
+    elif step.raises and not any(issubclass(kind, step.raises) for kind in count.raised):
+        turn.problems.append(step.did_not_raise(actions.names[action]))

@@ -1,0 +1,42 @@
+"""What a sweep measures of a pattern besides its reads of stored data: its plain work, and its CPU time."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from time import process_time
+from typing import TypeVar
+
+from readbudget.measurement.collector import Collector
+from readbudget.plain.counting import Count
+from readbudget.plain.scope import Libraries
+
+T = TypeVar("T")
+
+SWEPT: ContextVar[Libraries | None] = ContextVar("readbudget_swept", default=None)
+"""While a sweep runs its tests, the libraries that it looks into."""
+
+
+class PlainWork:
+    def __init__(self, count: Count, collector: Collector) -> None:
+        self._count = count
+        self._collector = collector
+        self._since = process_time()
+
+    def for_free(self, scaffolding: Callable[[], T]) -> T:
+        """Run the test function's own code, which is neither counted nor timed."""
+        began = process_time()
+        try:
+            with self._count.paused():
+                return scaffolding()
+        finally:
+            self._since += process_time() - began
+
+    def write_down(self) -> None:
+        """All since the last call belongs to the interval that has just ended."""
+        interval = self._collector.interval
+        interval.cpu_seconds = max(0.0, process_time() - self._since)
+        lines = self._count.take_lines()
+        if interval.kind != "call":  # which has counted its plain code as accesses
+            self._collector.add_lines({(0, *line): count for line, count in lines.items() if count}, plain_work=True)
+            self._count.write_gaps(self._collector)
+            interval.priced_libraries = []  # a note on them would be about work that no budget limits
+        self._since = process_time()
