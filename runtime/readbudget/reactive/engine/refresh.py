@@ -82,9 +82,13 @@ def _not_waiting(engine: Graph, renders: list[Reaction]) -> Iterator[Reaction]:
 
 def _waits_for_an_effect(node: Reaction) -> bool:
     owner = node.owner
-    while owner is not None and not (owner.phase == EFFECTS and is_stale(owner)):
+    while owner is not None:
+        if owner.phase == EFFECTS:
+            node.engine.effects_mount |= node.phase == RENDERS
+            if is_stale(owner):
+                return True
         owner = owner.owner
-    return owner is not None
+    return False
 
 
 def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
@@ -92,6 +96,8 @@ def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
     suspended, engine.phase = engine.suspend(), phase
     while gates:
         gate = gates.pop()
+        if engine.effects_mount and gate.state and gate.watchers[EFFECTS]:
+            gate.release()  # a render waits while the effect that owns it is marked, so those marks must be made
         # A watcher that is marked already will come to the gate by itself, if it still needs to.
         while gate.state and gate.phase == HOLDING and (watcher := gate.unmarked_watcher(phase)):
             if _waits_for_an_effect(watcher):  # which must keep its turn, and may end the watcher
