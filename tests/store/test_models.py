@@ -83,6 +83,14 @@ def test_a_model_passes_for_the_original(model):
     assert [(type(each), each) for each in copies] == [(kind, model)] * 4
 
 
+def test_pydantics_own_values_are_leaves():
+    class Account(BaseModel):
+        site: pydantic.HttpUrl
+        password: pydantic.SecretStr
+
+    same_answer(lambda v: (v.site.host, v.password.get_secret_value()), Account(site="http://a.test", password="x"))
+
+
 def test_field_reads_count():
     line = Line(price=2, tags=["a"])
     assert cost(lambda v: (v.amount, v.tags[0]), line) == 2 + 2

@@ -78,6 +78,8 @@ _VALUES_BY_MODULE = {
     "uuid": ("UUID",),
     "pathlib": ("PurePath",),
     "ipaddress": ("IPv4Address", "IPv6Address", "IPv4Network", "IPv6Network"),
+    "pydantic.networks": ("AnyUrl", "_BaseMultiHostUrl"),
+    "pydantic.types": ("SecretStr", "SecretBytes"),
     "pandas": ("Period", "Interval"),
     "pandas.api.typing": ("NAType", "NaTType"),
 }

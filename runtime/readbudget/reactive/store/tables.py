@@ -48,7 +48,7 @@ def _columns(table: Any) -> list[Any]:
         )
     if is_loaded_subclass(kind, "pandas", "MultiIndex"):
         return [array for level in range(table.nlevels) for array in _columns(table.get_level_values(level))]
-    if is_loaded_subclass(type(table.dtype), "numpy", "dtype") or hasattr(table.dtype, "_dtype"):
+    if is_loaded_subclass(type(table.dtype), "numpy", "dtype") or type(table.dtype).__name__ == "NumpyEADtype":
         return [table.to_numpy()]
     return [getattr(table, "array", table)]
 

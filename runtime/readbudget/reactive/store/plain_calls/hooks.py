@@ -12,7 +12,7 @@ from readbudget.measurement.sites import USER, author_of
 from readbudget.reactive.store.copying import without_views
 from readbudget.reactive.store.dict_parts import DictPart
 from readbudget.reactive.store.nodes import Node
-from readbudget.reactive.store.plain_calls.listed import NAMES, reads_whole
+from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
 from readbudget.reactive.store.plain_calls.search import Search, reach_of
 from readbudget.reactive.tracking import NO_ATTEMPT, Meter
 from readbudget.rewriting.hidden import hidden
@@ -29,7 +29,7 @@ def hooked(search: Search, meters: Sequence[Meter]) -> Iterator[None]:
     _PLAIN_CALLS.found.update(search.found)
     _PLAIN_CALLS.has_gaps |= search.has_gaps
     try:
-        with rewriting(_PLAIN_CALLS, _is_users):
+        with rewriting(_PLAIN_CALLS, _is_users_file):
             for function in search.found if len(_working) > 1 else ():
                 arm(function)
             yield
@@ -40,7 +40,7 @@ def hooked(search: Search, meters: Sequence[Meter]) -> Iterator[None]:
             _PLAIN_CALLS.has_gaps = False
 
 
-def _is_users(filename: str) -> bool:
+def _is_users_file(filename: str) -> bool:
     return author_of(filename) == USER
 
 
@@ -94,7 +94,8 @@ class _PlainCalls(Transform):
         return None if self.has_gaps else list(self.found)
 
     def accepts(self, function: FunctionType) -> bool:
-        return reach_of(function).needs_hooks
+        module = function.__globals__.get("__name__")
+        return is_users(function.__code__.co_filename, module) and reach_of(function).needs_hooks
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         visit: Callable[[Any], Any] = _Wrapper(unit).visit

@@ -10,13 +10,19 @@ _BY_PACKAGE = {
     "pprint": "pprint pformat pp saferepr",
     "dataclasses": "asdict astuple",
     "attr": "asdict astuple",
+    "yaml": "dump_all safe_dump safe_dump_all",
     "numpy": "array asarray asanyarray fromiter fromrecords",
     "pandas": "DataFrame Series Index Categorical array from_dict from_records from_tuples json_normalize to_json",
     "pydantic": "model_validate validate_python model_dump model_dump_json dump_python dump_json",
 }
-_IN_ANY_PACKAGE = {"dump", "dumps", "dump_all", "safe_dump", "safe_dump_all"}  # json, yaml, pickle and their kin
+_IN_ANY_PACKAGE = {"dump", "dumps"}  # json, yaml, pickle and their kin
 
 NAMES = frozenset(" ".join(_BY_PACKAGE.values()).split()) | _IN_ANY_PACKAGE
+
+
+def is_users(filename: str, module: object) -> bool:
+    """A listed package is never the user's own code, even if it is installed in a folder of theirs."""
+    return author_of(filename) == USER and str(module).partition(".")[0] not in _BY_PACKAGE
 
 
 def reads_whole(callee: Any) -> bool:
@@ -28,7 +34,8 @@ def reads_whole(callee: Any) -> bool:
         if is_model(callee):
             return True
     elif kind is FunctionType:
-        if author_of(callee.__code__.co_filename) in (USER, OURS):
+        filename = callee.__code__.co_filename
+        if is_users(filename, callee.__module__) or author_of(filename) == OURS:
             return False
     elif kind is not BuiltinFunctionType:
         return False

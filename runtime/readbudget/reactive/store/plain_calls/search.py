@@ -10,9 +10,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from readbudget.measurement.sites import USER, author_of
 from readbudget.reactive.store.leaves import SCALARS
-from readbudget.reactive.store.plain_calls.listed import NAMES, reads_whole
+from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
 
 _HOLDERS = frozenset({"builtins", "collections", "functools", "types"})  # their objects may hold functions
 # Functions are kept in small tables, and not in data. Going through data would take as long as storing it.
@@ -26,12 +25,12 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _is_users(module: Any) -> bool:
+def _is_users_module(module: Any) -> bool:
     """A notebook's module has no file, and that of a test file may not be registered."""
     if module is None or module.__name__ == "__main__":
         return True
     filename = vars(module).get("__file__")
-    return author_of(filename) == USER if filename else vars(module).get("__spec__") is None
+    return is_users(filename, module.__name__) if filename else vars(module).get("__spec__") is None
 
 
 def _held_by(function: FunctionType) -> list[Any]:
@@ -88,10 +87,10 @@ class Search:
             if kind is FunctionType:
                 found += self._inside(value)
             elif issubclass(kind, type):
-                if value not in self._classes and _is_users(sys.modules.get(value.__module__)):
+                if value not in self._classes and _is_users_module(sys.modules.get(value.__module__)):
                     self._classes.add(value)
                     found += [*value.__bases__, *vars(value).values()]
-            elif kind.__module__ in _HOLDERS or _is_users(sys.modules.get(kind.__module__)):
+            elif kind.__module__ in _HOLDERS or _is_users_module(sys.modules.get(kind.__module__)):
                 found.append(kind)
                 small = kind.__module__ not in _HOLDERS or not isinstance(value, Sized) or len(value) <= _LARGEST_HOLDER
                 if small and (holders := holders + 1) <= _MOST_HOLDERS:
@@ -99,7 +98,7 @@ class Search:
 
     def _inside(self, function: FunctionType) -> list[Any]:
         code, values = function.__code__, _held_by(function)  # a library's decorator holds what it decorates
-        if author_of(code.co_filename) == USER:
+        if is_users(code.co_filename, function.__globals__.get("__name__")):
             if code not in self._needs_hooks:
                 values, self._needs_hooks[code], gaps = reach_of(function)
                 self.has_gaps |= gaps
