@@ -11,7 +11,6 @@ from readbudget.reactive import store
 
 STORE = Path(store.__file__).parent
 PRIVATE = re.compile(r"_[a-z]\w*[a-z]_")
-MOVING = {"cluster.py", "executors.py", "items.py"}
 
 
 def syntax(paths):
@@ -36,6 +35,4 @@ def test_no_other_code_uses_a_private_member_or_an_inner_module():
             return (node.module or "").startswith(f"{store.__name__}.")
         return isinstance(node, ast.Attribute) and node.attr in private
 
-    assert [
-        f"{path.name}:{node.lineno}" for path, node in outside() if trespasses(node) and path.name not in MOVING
-    ] == []
+    assert [f"{path.name}:{node.lineno}" for path, node in outside() if trespasses(node)] == []

@@ -22,10 +22,10 @@ import pytest
 import yaml
 from pandas import DataFrame as Table
 
-from readbudget import Runtime, cell, computed, handler, snapshot, step
+from readbudget import Runtime, cell, computed, handler, measure, snapshot, step
 from readbudget.reactive.store.plain_calls.listed import NAMES
 from store.store_helpers import cost, result, same_answer
-from support import passing
+from support import passing, totals
 
 Point = namedtuple("Point", "x y")
 ROWS = [{"id": n, "tags": ["x", "y"][:n]} for n in range(3)]
@@ -172,6 +172,16 @@ def test_it_works_in_a_test_and_its_operators_and_stays_reactive():
         yield step.assertion(lambda: texts.get()[0] == '{"id": 0, "tags": ["z"]}' and texts.get()[0] in whole.get())
 
     passing(test)
+
+
+def test_plain_code_that_a_test_calls_is_counted_as_it_would_be_alone():
+    def encode(values):
+        return json.dumps(values), np.array(values), type(values)
+
+    def test():
+        yield step.call(encode, list(range(100)))
+
+    assert totals(passing(test))[1] == totals(measure(encode, list(range(100)), libraries=False))[0] >= 2 * 100
 
 
 def test_a_handler_made_earlier_still_gets_plain_answers():

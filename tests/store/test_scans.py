@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, computed, effect, untracked
-from readbudget.reactive.store import scans
+from readbudget.reactive.store import scans, structs
 from store.store_helpers import quickly
 from support import recording
 
@@ -97,6 +97,7 @@ def history(readers, edits, scanning):
 
     with pytest.MonkeyPatch.context() as patch, recording() as (runtime, records):
         patch.setattr(scans, "_READS_PER_STEP", 0)  # so that reruns scan too
+        patch.setattr(structs.StructView, "_scan_delay_", 0)
         patch.setattr(scans, "_MOST_STEPS", 1024 if scanning else 0)
         rows = runtime.transact(build)
         for each in edits:

@@ -17,7 +17,7 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.sweep_targets import RunAtSize
 from readbudget.measurement.model import Measurement, Problem
 from readbudget.measurement.tracebacks import describe_error
-from readbudget.reactive.store.snapshot import preview
+from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 from readbudget.rewriting.twins import original_of
 

@@ -16,7 +16,7 @@ from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
-from readbudget.reactive.store.plain_calls import PlainCalls
+from readbudget.reactive.store import PlainCalls
 from readbudget_options import Settings
 
 if TYPE_CHECKING:

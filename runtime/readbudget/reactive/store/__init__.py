@@ -3,8 +3,6 @@
 Code outside this package uses only the names below.
 """
 
-import readbudget.reactive.store.snapshot  # first, so that it does not hide the function
-
 # Imported for their effect: each enters its views in `kinds`.
 from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes
 from readbudget.reactive.store.copying import peek, snapshot
@@ -25,6 +23,7 @@ from readbudget.reactive.store.leaves import (
 )
 from readbudget.reactive.store.nodes import Indexed, Root, as_argument, hand, is_indirect, is_node, place_of
 from readbudget.reactive.store.originals import check_no_lost_writes
+from readbudget.reactive.store.plain_calls import PlainCalls
 from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result

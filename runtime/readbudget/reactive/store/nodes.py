@@ -34,6 +34,7 @@ class Node:
     _meter_: Meter
     _place_: Place
     _sources_: SourceTable
+    _scan_delay_: ClassVar[int] = 0  # how many more sources a run must have read before it scans this kind of node
     _indirect_: bool  # it has held a link or a box, so its values must go through `_hand_`
 
     @classmethod

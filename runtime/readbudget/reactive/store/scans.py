@@ -118,8 +118,8 @@ def new_source(node: Any, key: Hashable) -> KeySource:
     if SHARED in table:
         run = meter.attempt
         # Only a reaction scans. Conflicts between participants need single sources, and line mode single accesses.
-        long_run = len(meter.reads) >= getattr(run, "scan_after", _NEVER) and meter.stamp is run.number
-        if long_run and not (place.shared or meter.counts_lines):
+        long_run = len(meter.reads) >= getattr(run, "scan_after", _NEVER) + node._scan_delay_
+        if long_run and meter.stamp is run.number and not (place.shared or meter.counts_lines):
             scans = meter.deferred().scans
             scan = scans.get(place.document) or scans.setdefault(place.document, Scan(meter, place.document))
             if step := scan.step(table, key):

@@ -42,6 +42,7 @@ class StructView(_Unfinished):
     _slots_: ClassVar[dict[str, Any]]
     _declared_: ClassVar[frozenset[str]]
     _known_: ClassVar[set[str]]
+    _scan_delay_ = 50_000  # `__setattr__` makes a step slower than a source, so it pays only where memory counts
 
     @classmethod
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
