@@ -79,10 +79,10 @@ def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
         yield f"This code ran uncounted, and would fail any budget:\n{uncounted_lines(others)}"
     if libraries := sorted({one_line(name) for each in run.intervals for name in each.priced_libraries}):
         in_cell = isinstance(test.declaration, CallBudget) and test.declaration.entrance == "cell"
-        listed = f"libraries=[{literal_source(libraries[0])}]"
+        listed = f"libraries=[{literal_source(libraries[0] if len(libraries) == 1 else 'NAME')}]"
         option = "--libraries" if in_cell else f"libraries=True, or a list such as {listed}"
         yield (
-            f"Priced by the call, and not looked into: {some_of(libraries, verbose)}. "
+            f"Priced by the call, and not looked into: {', '.join(libraries)}. "
             f"To count the reads inside a library, such as an ORM's lazy loads, give {option}."
         )
 
