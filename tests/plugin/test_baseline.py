@@ -14,10 +14,13 @@ COUNTS = {
     "test_shop.py::TestFirst::test_first": 1,
     "test_shop.py::test_unique[a b::c]": 2 * 10,  # a turn and a lookup for each id
     "test_shop.py::test_unique[large]": 2 * 200,
+    "test_shop.py::test_varies": None,
 }
 TESTS = """
 @pytest.mark.parametrize("n", [10, 200], ids=["a b::c", "large"])
 def test_unique(n): assert shop.unique(range(n)) == n
+
+def test_varies(): assert shop.unique(range(300))
 
 class TestFirst:
     def test_first(self): assert shop.first([7]) == 7
@@ -38,11 +41,11 @@ def reads(pytester, suite):
 def test_a_baseline_is_written_and_then_fails_just_the_regressed_tests(pytester, reads, shop, options):
     reads.write_text(VERSION_1 + "test_shop.py::test_gone 5\n")
     run = pytester.runpytest_subprocess if options else pytester.runpytest
-    run(*UPDATE, *options).assert_outcomes(passed=3)
+    run(*UPDATE, *options).assert_outcomes(passed=4)
     assert reads.read_text() == VERSION_1
     shop(regressed=True)
     result = run(CHECK, *options)
-    result.assert_outcomes(passed=1, failed=2)
+    result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(["*rose from 400 to 20,*", "*if each not in seen*", f"*pytest * {CHECK}"])
     assert reads.read_text() == VERSION_1
 
@@ -53,7 +56,7 @@ def test_a_baseline_is_written_and_then_fails_just_the_regressed_tests(pytester,
 )
 def test_the_tolerance(pytester, reads, before, options, failed):
     reads.write_text(VERSION_1.replace("400", str(before)))
-    pytester.runpytest(CHECK, *options).assert_outcomes(passed=3 - failed, failed=failed)
+    pytester.runpytest(CHECK, *options).assert_outcomes(passed=4 - failed, failed=failed)
 
 
 def test_new_removed_and_cheaper_tests_are_listed_and_fail_nothing(pytester, reads):
@@ -92,8 +95,8 @@ def test_an_interrupted_update_writes_nothing(pytester, reads, suite, shop):
 def test_tests_can_be_left_out(pytester, reads, suite):
     random = "from hypothesis import *\n@given(strategies.integers(0, 9))\ndef test_any(n): shop.unique(range(n))\n"
     suite(random + TESTS.replace("def test_unique", "@pytest.mark.read_budget(baseline=False)\ndef test_unique"))
-    pytester.runpytest_subprocess(*UPDATE).assert_outcomes(passed=4)
-    assert read_baseline(reads) == {"test_shop.py::TestFirst::test_first": 1}
+    pytester.runpytest_subprocess(*UPDATE).assert_outcomes(passed=5)
+    assert read_baseline(reads) == {"test_shop.py::TestFirst::test_first": 1, "test_shop.py::test_varies": None}
 
 
 def test_pattern_tests_calls_and_sweeps_are_in_it(pytester, module, shop):
@@ -124,7 +127,7 @@ def test_pattern_tests_calls_and_sweeps_are_in_it(pytester, module, shop):
         (VERSION_1.replace(" 400", " -400"), "line 4: "),
         (
             VERSION_1 + "\ntest_shop.py::test_unique[large] 9",
-            "line 6: test_shop.py::test_unique[large] is listed a second",
+            "line 7: test_shop.py::test_unique[large] is listed a second",
         ),
         (VERSION_1.replace("version 1", "version 2"), "line 1: this is version 2"),
         ("[project]\n", "line 1: a baseline starts with"),

@@ -1,4 +1,7 @@
-"""The baseline file: a line that gives its version, then a node id and a count on each line, in order of id."""
+"""The baseline file: a line that gives its version, then a node id and a count on each line, in order of id.
+
+The word `ignore` in place of a count leaves that test out. Here it is None.
+"""
 
 import re
 from collections.abc import Mapping
@@ -9,12 +12,12 @@ from readbudget.files import write_atomically
 
 VERSION = 1
 _HEADER = re.compile(r"# readbudget baseline, version (\d{1,9})")
-_ENTRY = re.compile(r"(.*::.*\S)[ \t]+(\d{1,18})", re.ASCII)
+_ENTRY = re.compile(r"(.*::.*\S)[ \t]+(\d{1,18}|ignore)", re.ASCII)
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _REMEDY = "Mend that line, or delete the file and write it again with --readbudget-update."
 
 
-def read_baseline(path: Path, *, updating: bool = False) -> dict[str, int]:
+def read_baseline(path: Path, *, updating: bool = False) -> dict[str, int | None]:
     """The count of each test. A file that is being updated may be missing or empty, but not damaged."""
     try:
         text = "" if updating and not path.exists() else path.read_text("utf-8-sig", errors="replace")
@@ -25,17 +28,17 @@ def read_baseline(path: Path, *, updating: bool = False) -> dict[str, int]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines and not updating:
         raise UsageError(f"The baseline {path} is empty. Add --readbudget-update to write it.")
-    counts: dict[str, int] = {}
+    counts: dict[str, int | None] = {}
     for index, (number, line) in enumerate(lines):
         if fault := _fault_in(line, counts, is_first=not index):
             raise UsageError(f"{path}, line {number}: {fault}")
         if index:
             test, count = line.rsplit(None, 1)
-            counts[test] = int(count)
+            counts[test] = None if count == "ignore" else int(count)
     return counts
 
 
-def _fault_in(line: str, counts: Mapping[str, int], *, is_first: bool) -> str:
+def _fault_in(line: str, counts: Mapping[str, int | None], *, is_first: bool) -> str:
     if line.startswith(_CONFLICT):
         return "a merge left a conflict here. Keep either side, then run pytest with --readbudget-update."
     if "\ufffd" in line or "\0" in line:
@@ -48,14 +51,15 @@ def _fault_in(line: str, counts: Mapping[str, int], *, is_first: bool) -> str:
         if int(header[1]) != VERSION:
             return f"this is version {header[1]}, and this readbudget reads version {VERSION}. Upgrade readbudget-ipy."
     elif not (entry := _ENTRY.fullmatch(line)):
-        return f"{line[:100]!r} is not a test's node id and a whole number. {_REMEDY}"
+        return f"{line[:100]!r} is not a test's node id followed by a whole number or `ignore`. {_REMEDY}"
     elif entry[1] in counts:
         return f"{entry[1]} is listed a second time. {_REMEDY}"
     return ""
 
 
-def write_baseline(path: Path, counts: Mapping[str, int]) -> None:
-    lines = [f"# readbudget baseline, version {VERSION}", *(f"{test} {counts[test]}" for test in sorted(counts))]
+def write_baseline(path: Path, counts: Mapping[str, int | None]) -> None:
+    entries = (f"{test} {'ignore' if counts[test] is None else counts[test]}" for test in sorted(counts))
+    lines = [f"# readbudget baseline, version {VERSION}", *entries]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

@@ -51,7 +51,7 @@ def settle_baseline(guard: Guard, path: Path, counts: Mapping[str, int], removed
     if update:
         present = read_baseline(path, updating=True)  # another run may have updated other tests meanwhile
         write_baseline(path, {key: count for key, count in present.items() if key not in removed} | dict(counts))
-    both = [(key, before[key], count) for key, count in counts.items() if key in before]
+    both = [(key, old, count) for key, count in counts.items() if (old := before.get(key)) is not None]
     groups = {
         "dearer": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if guard.tolerance.rose(old, new)],
         "cheaper": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if guard.tolerance.fell(old, new)],

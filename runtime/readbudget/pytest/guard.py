@@ -58,14 +58,14 @@ class Guard:
         self.tolerance = Tolerance() if tolerance is None else Tolerance.parse(tolerance)
         self.saving = config.getoption("readbudget_json") is not None
 
-    def wants_count(self, marker: Marker) -> bool:
-        return marker.limits is not None or (self.path is not None and marker.in_baseline)
+    def is_in_baseline(self, key: str, marker: Marker) -> bool:
+        return self.path is not None and marker.in_baseline and self.baseline.get(key, 0) is not None
 
     def pattern_test(self, key: str, marker: Marker, report: Report, *, is_marked: bool) -> Measured:
         """`is_marked` says that the mark is on the test itself. One on its module may be meant for the others."""
         if marker.limits is not None and (is_marked or report.declaration is None):
             report = _with_problem(report, _MISPLACED)
-        count = _total(report) if self.path and marker.in_baseline else None
+        count = _total(report) if self.is_in_baseline(key, marker) else None
         if report.passed and (rise := self._rise(key, count)):
             report = _with_problem(report, rise)
         tests = report.verdict.tests
@@ -81,7 +81,7 @@ class Guard:
         # A measured lambda is among the test's own lines, so only its report has its cost.
         by_calls = of_calls > count.total or any(each.size for each in observed)
         total = of_calls if by_calls else count.total
-        in_baseline = total if self.path and marker.in_baseline else None
+        in_baseline = total if self.is_in_baseline(key, marker) else None
         rise = self._rise(key, in_baseline)
         summary = Summary("counted", in_baseline, uncounted=next((each.name for each in count.uncounted), ""))
         if marker.limits is None and not rise and not self.saving:
@@ -119,7 +119,8 @@ class Guard:
             return ""
         return (
             f"The count rose from {before:,} to {count:,} accesses, and the baseline allows "
-            f"{self.tolerance.ceiling(before):,}. If that is meant, run again with --readbudget-update."
+            f"{self.tolerance.ceiling(before):,}. If that is meant, run again with --readbudget-update. If the "
+            "test's work varies from run to run, write `ignore` in place of its count in the baseline."
         )
 
     def _text(self, report: Report) -> str:

@@ -82,7 +82,7 @@ class Hooks:
         is_ordinary = isinstance(item, pytest.Function) and _PATTERN_TEST not in item.stash
         try:
             marker = marker_of(item)
-            is_counted = is_ordinary and self.guard.wants_count(marker)
+            is_counted = is_ordinary and (marker.limits is not None or self.guard.is_in_baseline(_key(item), marker))
             self._keep_ready((marker.libraries, marker.needs_callbacks) if is_counted else None)
         except (DeclarationError, UsageError) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
