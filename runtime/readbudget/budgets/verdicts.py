@@ -112,8 +112,9 @@ class IntervalVerdict(NamedTuple):
     @property
     def enforced(self) -> int:
         """How many comparisons with a limit were made."""
-        own = (len(self.limits) - self.shares[0].limits.count(None)) * len(self.shares)
-        return own + (self.summed and self.limits.total is not None)
+        total, per_run, runs = self.limits
+        each = len(self.shares)
+        return (total is not None) * (1 if self.summed else each) + ((per_run is not None) + (runs is not None)) * each
 
     @property
     def most_runs(self) -> int:

@@ -74,7 +74,7 @@ def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
     if run.unmounted:
         names = list(map(one_line, run.unmounted))
         yield f"Never mounted, so no budget covers: {some_of(names, verbose)}. Pass it to mount()."
-    named = {each for interval in test.intervals if interval.enforced for each in interval.interval.uncounted}
+    named = {each for interval in test.intervals for each in interval.interval.uncounted if interval.enforced}
     if others := [each for each in test.uncounted if each not in named]:  # a failure names the rest
         yield f"This code ran uncounted, and would fail any budget:\n{uncounted_lines(others)}"
     if libraries := sorted({one_line(name) for each in run.intervals for name in each.priced_libraries}):

@@ -38,6 +38,8 @@ class SourceListing(NamedTuple):
 
 def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None:
     """The hottest lines of the intervals that are over budget, or else of the whole test. None without line counts."""
+    if not any(share.lines for each in test.run.intervals for share in each.shares):
+        return None
     over = [each for each in test.intervals if any(failure.over_budget for failure in each.failures)]
     # Plain code always has line counts, which would crowd the report of every passing step.
     wanted = over or verbose or test.is_call or test.run.lines_asked

@@ -54,8 +54,8 @@ class IntervalChange(NamedTuple):
 
     def rose(self, tolerance: Tolerance) -> bool:
         """Whether it increased by more than `tolerance`, which does not apply to runs."""
-        old, new = self.costs if self.change == "increased" else (None, None)
-        if not (old and new):
+        old, new = self.costs
+        if self.change != "increased" or not (old and new):
             return False
         before, after = self.limited_runs
         return tolerance.rose(old.total, new.total) or tolerance.rose(old.max_run, new.max_run) or after > before

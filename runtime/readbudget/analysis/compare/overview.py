@@ -76,7 +76,7 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
     changes = [each for test in tests for each in test.intervals]
     counts = Counter(each.change for each in changes)
     blocked, loosened = obstacles(tests, after), list(_loosened(tests))
-    risen = sum(each.rose(tolerance) for each in changes)
+    risen = sum(each.rose(tolerance) for each in changes if each.change == "increased")
     words = {
         "INCREASED": risen,
         "NOT COMPARABLE": blocked,
