@@ -110,7 +110,10 @@ function mirror(root, scope) {
 export default kept((page, send) => {
   const view = `rb${Math.random().toString(36).slice(2)}-`;
   page.classList.add("rb-show", "tex2jax_ignore", "mathjax_ignore");
-  page.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take keys that are meant for the controls
+  // Or JupyterLab would take the keys that are meant for a control. It asks the very element that has the focus.
+  page.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
+  // JupyterLab cancels a line break anywhere in a cell, and with it the Enter that submits a form.
+  page.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   page.innerHTML = `
     <div class="rb-columns">
       <div class="rb-page" role="group" aria-label="The pattern's page"></div>

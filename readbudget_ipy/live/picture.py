@@ -20,7 +20,10 @@ _MOST_CHARACTERS = 2000
 _KEPT = ("alt", "colspan", "height", "href", "open", "rowspan", "src", "title", "width")
 _CONTROL = f"display:inline-block;margin:2px 4px;padding:2px 10px;border:1px solid {RULE};border-radius:4px"
 _STYLES = {"ul": "margin:6px 0;padding-left:20px", "ol": "margin:6px 0;padding-left:24px", "p": "margin:6px 0"}
-_STYLES |= {f"h{level}": f"margin:8px 0 4px;font-size:{max(13, 20 - 2 * level)}px" for level in range(1, 7)}
+_HEADINGS = [f"h{level}" for level in range(1, 7)]
+_STYLES |= dict.fromkeys(_HEADINGS, "margin:8px 0 4px;font-size:16px;font-weight:bold")
+# A viewer would strip these, or take them for parts of the notebook itself.
+_STAND_INS = {"label": "span", **dict.fromkeys(["form", "main", *_HEADINGS], "div")}
 
 
 def picture(root: Node) -> Markup:
@@ -52,8 +55,7 @@ def picture(root: Node) -> Markup:
         kept = {key: attributes[key] for key in _KEPT if key in attributes}
         if name in ("br", "hr", "img"):
             return Markup(tag(name, style=style, **kept).removesuffix(f"</{name}>"))
-        name = {"form": "div", "label": "span", "main": "div"}.get(name, name)
-        return tag(name, inside(node, depth), style=f"{_STYLES.get(name, '')};{style}", **kept)
+        return tag(_STAND_INS.get(name, name), inside(node, depth), style=f"{_STYLES.get(name, '')};{style}", **kept)
 
     return inside(root, 0)
 
@@ -72,4 +74,4 @@ def _face(field: Node, attributes: dict[str, str]) -> tuple[str, str]:
         value = "•" * len(value)
     if not value:
         return attributes.get("placeholder") or "\N{NO-BREAK SPACE}", f"min-width:120px;color:{MUTED}"
-    return e.shorten(value, _MOST_CHARACTERS), "min-width:120px" * (kind == "text")
+    return e.shorten(value, _MOST_CHARACTERS), "min-width:120px;white-space:pre-wrap" * (kind == "text")

@@ -118,10 +118,10 @@ class LivePage(KeptWidget):
         [latest], listed = self._run.report(latest=True).verdict.tests[0].intervals, self._listed
         if listed and listed[-1].interval.name == latest.interval.name:
             listed.pop()
-        elif len(listed) > 1 and latest.interval.kind == "fill" and _same_field(listed[-2], listed[-1], latest):
+        elif len(listed) > 1 and listed[-1].interval.kind == "fill" and listed[-1].interval.label == listed[-2].interval.label:
             del listed[-1 if _worst(listed[-1]) < _worst(listed[-2]) else -2]  # typing takes one line: its worst key's
         listed.append(latest)
-        self._costs = str(costs_html(listed, self._run.busy, self._notice))
+        self._costs = costs_html(listed, self._run.busy, self._notice)
 
     def _keep_going(self) -> None:
         """Async work goes on between the kernel's own jobs. With no kernel there are none, so it is waited for."""
@@ -142,10 +142,6 @@ class LivePage(KeptWidget):
             if self._run.busy and self._run.poll():
                 self._publish({})
             self._keep_going()
-
-
-def _same_field(*intervals: IntervalVerdict) -> bool:
-    return len({each.interval.label for each in intervals}) == 1
 
 
 def _worst(interval: IntervalVerdict) -> tuple[bool, int]:

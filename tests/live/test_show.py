@@ -63,7 +63,7 @@ def test_a_click_over_budget_is_marked_and_takes_effect():
     page = show(todo, read_budget={"total": 2})
     earlier = page.report
     assert "OVER BUDGET" in Browser(page).click("task 0")["costs"]
-    assert "1 left" in page.saved_html()
+    assert "1 left" in page.saved_html() and "<b" in page.saved_html() and "&lt;" not in page.saved_html()
     assert earlier.passed and len(earlier.intervals) == 1 and not page.report.passed
     tuner = tune(page.report)
     tuner.fit.click()
