@@ -132,6 +132,28 @@ def sample(n, undecided=2):
     return roster, votes
 
 
+def voting_page(make_poll, n):
+    """The poll with `n` votes, and the controls of someone who has not voted yet."""
+    roster, votes = sample(n)
+    poll = make_poll(cell(roster, name="roster"), cell(votes, name="votes"))
+    me, option, colour = roster[-1]["id"], cell(OPTIONS[0]), cell(COLOURS[0])
+
+    def choice(label, chosen, values):
+        return h("select", [h("option", value) for value in values], value=chosen, aria_label=label)
+
+    def button(label, send, *choices):
+        return h("button", label, on_click=lambda: send(me, *(each.get() for each in choices)))
+
+    return h(
+        "div",
+        h("p", choice("Option", option, OPTIONS), choice("Colour", colour, COLOURS)),
+        button("Cast", poll.cast.send, option, colour),
+        button("Change", poll.change.send, option, colour),
+        button("Withdraw", poll.withdraw.send, option),
+        poll.page(),
+    )
+
+
 def expected_text(option, roster, votes):
     """What a card should say, worked out from plain data."""
     names = {person["id"]: person["name"] for person in roster}

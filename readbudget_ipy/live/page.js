@@ -82,7 +82,7 @@ function mirror(root, scope) {
     remove(id) {
       for (const dom of members(nodes.get(id))) {
         if (dom.contains(document.activeElement)) {
-          focusIndex = [...root.querySelectorAll(FOCUSABLE)].findIndex((each) => dom.contains(each));
+          focusIndex = [...root.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
         }
         forget(dom);
         dom.remove();

@@ -118,7 +118,7 @@ class LivePage(KeptWidget):
         [latest], listed = self._run.report(latest=True).verdict.tests[0].intervals, self._listed
         if listed and listed[-1].interval.name == latest.interval.name:
             listed.pop()
-        elif len(listed) > 1 and listed[-1].interval.kind == "fill" and listed[-1].interval.label == listed[-2].interval.label:
+        elif len(listed) > 1 and _same_field(listed[-2], listed[-1]):
             del listed[-1 if _worst(listed[-1]) < _worst(listed[-2]) else -2]  # typing takes one line: its worst key's
         listed.append(latest)
         self._costs = costs_html(listed, self._run.busy, self._notice)
@@ -142,6 +142,10 @@ class LivePage(KeptWidget):
             if self._run.busy and self._run.poll():
                 self._publish({})
             self._keep_going()
+
+
+def _same_field(one: IntervalVerdict, other: IntervalVerdict) -> bool:
+    return one.interval.kind == "fill" and one.interval.label == other.interval.label
 
 
 def _worst(interval: IntervalVerdict) -> tuple[bool, int]:

@@ -35,7 +35,6 @@ def test_a_todo_list_is_used_and_its_clicks_become_a_test(lab):
     expect(page.locator("label")).to_have_text(["task 0", "task 1"])
     page.get_by_text("Remove").nth(0).press("Enter")
     expect(page.locator("label")).to_have_text(["task 1"])
-    expect(page.get_by_label("task 1")).not_to_be_focused()
     expect(page.get_by_text("Remove")).to_be_focused()  # the keyboard keeps its place
 
     lab.output(1).get_by_role("button", name="Copy").click()
