@@ -62,3 +62,21 @@ def test_five_people_vote_at_once(lunch_poll, make_poll):
     assert report.passed, report
     assert "conflict" in set(report["cast"]["outcome"])
     assert "conflict" not in set(report["change"]["outcome"])
+
+
+@pytest.mark.parametrize(("poll", "within"), [("scanning_poll", False), ("indexed_poll", True)])
+def test_the_page_can_be_clicked(lunch_poll, poll, within):
+    @patterntest
+    def voting():
+        page = mount(lunch_poll.voting_page(getattr(lunch_poll, poll), 74))
+        yield step.fill("Option", "Pizza")
+        yield step.click("Cast")
+        yield step.fill("Colour", "red")
+        yield step.click("Change")
+        yield step.assertion(lambda: text(page).count("Voter 8") == 1)
+        yield step.click("Withdraw")
+        yield step.assertion(lambda: "Voter 8" not in text(page))
+
+    report = run(voting)
+    assert report.passed, report
+    assert report.judge(lunch_poll.read_budgets).passed == within
