@@ -129,6 +129,10 @@ def test_a_saved_notebook_shows_its_last_state(lab):
     shows(exported.locator("body"), *last, "One expensive run, fixed")
     exported.close()
 
+    lab.open("from_a_colleague.ipynb", saved.cells[1:])  # another notebook, and so not trusted
+    is_a_saved_copy(lab.output(0), *last)
+    assert "display:none" not in lab.output(0).inner_text()
+
 
 def test_work_the_demo_and_let_a_cell_rewrite_itself(lab):
     lab.open("demo.ipynb", [SETUP, "demo()", "%%patterntest --suggest\n" + BUDGETS + CART])

@@ -6,11 +6,12 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ipywidgets import IntSlider
 from ipywidgets.widgets.widget import _instances as open_widgets
 
 from ipy.notebook_samples import BUDGETS, crowded, words
 from measurements import attempt, cart, costing, duet, interval, quick, report, share, trial
-from readbudget import Report, UsageError, measure, run
+from readbudget import Report, UsageError, measure, patterntest, run, step
 from readbudget.measurement.model import Limits
 from readbudget_ipy import tune
 from readbudget_ipy.widgets.limit_control import slider_stops
@@ -147,6 +148,29 @@ def test_runs_has_a_control_and_once_limited_a_chart():
     assert verdict(tuner).startswith("FAILED") and "3 / 2 exceeded" in words(tuner.saved_html())
     tuner.fit.click()
     assert verdict(tuner).startswith("PASSED") and tuner.budgets["steps"]["runs"] >= 3
+
+
+def test_a_step_call_is_tuned_by_its_callbacks():
+    rows, slider = [{"qty": 1}] * 50, IntSlider()
+
+    def refresh(change):
+        return sum(row["qty"] for row in rows)
+
+    slider.observe(refresh, "value")
+
+    def drag():
+        slider.value, slider.value = 1, 2
+
+    @patterntest
+    def app():
+        yield step.call(drag)
+
+    tuner = tune(run(app).judge({"steps": {"runs": 1}}))
+    assert verdict(tuner).startswith("FAILED") and "2 / 1 exceeded" in words(tuner.live_html())
+    assert 'sum(row["qty"] for row in rows)' in text(tuner, ".rb-detail")
+    slide(tuner, "runs", 2)
+    slide(tuner, "per_run", 2 * 50)  # a turn and a field for each row
+    assert verdict(tuner).startswith("PASSED") and tuner.budgets == {"steps": {"per_run": 100, "runs": 2}}
 
 
 def test_a_broken_run_is_shown_and_not_fitted():
