@@ -21,8 +21,7 @@ from readbudget_ipy.html.elements import tag
 
 # Above the copy, JupyterLab would say "model not found". It does so only in a trusted notebook, where styles apply.
 _HIDE_MISSING_WIDGET = Markup(
-    "<style>.jp-OutputArea-child:has(+ * .rb-saved):has(> [data-mime-type*=widget-view]):not(:has([data-mime-type] *))"
-    "{display:none}</style>"
+    "<style>.jp-OutputArea-child:has(+ * .rb-saved):has(> .lm-Panel):not(:has(.lm-Panel *)){display:none}</style>"
 )
 
 
