@@ -47,7 +47,7 @@ def test_a_baseline_is_written_and_then_fails_just_the_regressed_tests(pytester,
     result = run(CHECK, *options)
     result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(["*rose from 400 to 20,*", "*if each not in seen*", f"*pytest * {CHECK}"])
-    assert reads.read_text() == VERSION_1
+    assert reads.read_text() == VERSION_1 and "PASSED" not in result.stdout.str()
 
 
 @pytest.mark.parametrize(

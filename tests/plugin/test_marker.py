@@ -135,7 +135,7 @@ def test_callbacks_are_limited_by_runs(pytester, suite):
 @pytest.mark.parametrize(
     ("mark", "body", "words"),
     [
-        ("read_budget(total=5)", "assert sum(range(99))", "Nothing was counted"),
+        ("read_budget(total=5)", "assert sum(range(99))", "nothing was counted"),
         (
             "read_budget(total=5)",
             "space = {}; exec('def f(): return 1', space); space['f'](); shop.first([1])",

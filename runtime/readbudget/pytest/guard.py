@@ -11,11 +11,14 @@ import pytest
 
 from readbudget.budgets.judge import Part
 from readbudget.budgets.tolerance import Tolerance
+from readbudget.budgets.verdicts import TestVerdict
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost, site_of
 from readbudget.pytest.baseline import read_baseline
 from readbudget.pytest.marker import Marker
+from readbudget.render.text import listing_text, printable
+from readbudget.report.listing import listing_of
 from readbudget.report.observing import Observed
 from readbudget.report.report import Report
 
@@ -23,10 +26,11 @@ if TYPE_CHECKING:
     from readbudget.plain.counting import Count
 
 _NOTHING_COUNTED = (
-    "Nothing was counted, so the budget guards nothing. The test's own lines and its fixtures are free, and installed "
-    "packages are not looked into. Have it call the code in question, or name that code's package in libraries=[...]."
+    "nothing was counted, so its budget guards nothing\n"
+    "The test's own lines and its fixtures are free, and installed packages are not looked into.\n"
+    "Have it call the code in question, or name that code's package in the marker's libraries=[...]."
 )
-_MISPLACED = "@pytest.mark.read_budget does not limit a pattern test. Declare its limits in the module's read_budgets."
+_MISPLACED = "@pytest.mark.read_budget does not limit a pattern test\nDeclare its limits in the module's read_budgets."
 
 
 class Summary(NamedTuple):
@@ -63,14 +67,10 @@ class Guard:
 
     def pattern_test(self, key: str, marker: Marker, report: Report, *, is_marked: bool) -> Measured:
         """`is_marked` says that the mark is on the test itself. One on its module may be meant for the others."""
-        if marker.limits is not None and (is_marked or report.declaration is None):
-            report = _with_problem(report, _MISPLACED)
         count = _total(report) if self.is_in_baseline(key, marker) else None
-        if report.passed and (rise := self._rise(key, count)):
-            report = _with_problem(report, rise)
-        tests = report.verdict.tests
-        summary = Summary("pattern", count, _enforced(report), any(not test.declared for test in tests))
-        return Measured(summary, report.parts, self._text(report), None if report.passed else report)
+        summary = Summary("pattern", count, _enforced(report), any(not test.declared for test in report.verdict.tests))
+        is_misplaced = marker.limits is not None and (is_marked or report.declaration is None)
+        return self._judged(key, summary, report, _MISPLACED if is_misplaced else self._rise(key, count))
 
     def counted_test(
         self, item: pytest.Function, key: str, marker: Marker, count: Count, observed: list[Observed]
@@ -91,15 +91,26 @@ class Guard:
 
         report = report_of(count, key, site_of(innermost(item.function).__code__), marker.limits, entrance="marker")
         summary = summary._replace(enforced=_enforced(report))
-        if marker.limits is not None and not count.total and not count.reached:
-            report = _with_problem(report, _NOTHING_COUNTED)
-        elif rise and report.passed:
-            report = _with_problem(
-                Report.merge(Report(*part) for part in inner) if inner and by_calls else report, rise
-            )
-        diagnostic = self._text(report) if marker.limits is not None or rise else ""
-        parts = (report.parts if rise else inner) if by_calls and marker.limits is None else [*report.parts, *inner]
-        return Measured(summary, parts, diagnostic, None if report.passed else report)
+        is_idle = marker.limits is not None and not count.total and not count.reached
+        if by_calls and inner and marker.limits is None:
+            report, inner = Report.merge(Report(*part) for part in inner), []
+        measured = self._judged(key, summary, report, _NOTHING_COUNTED if is_idle else rise)
+        diagnostic = measured.diagnostic if marker.limits is not None or rise else ""
+        return measured._replace(parts=[*measured.parts, *inner], diagnostic=diagnostic)
+
+    def _judged(self, key: str, summary: Summary, report: Report, objection: str) -> Measured:
+        """`objection` is a reason to fail that the report knows nothing of. Its own failures come first."""
+        verbose = self.config.getoption("verbose") > 1
+        if not objection or not report.passed:
+            return Measured(summary, report.parts, report.text(verbose), None if report.passed else report)
+        costliest = max(report.verdict.tests, key=_test_total)
+        costs = listing_text(listing_of(costliest, verbose)) if costliest.is_call else report.text(verbose)
+        (measurement, declaration), *others = report.parts
+        measurement = dataclasses.replace(measurement, problems=[Problem("error", f"{key}: {objection}")])
+        failed = Report.merge([Report(measurement, declaration), *(Report(*part) for part in others)])
+        headline, _, advice = objection.partition("\n")
+        blocks = [f"FAILED {key}: {headline}", costs if _test_total(costliest) else "", advice]
+        return Measured(summary, failed.parts, printable("\n\n".join(filter(None, blocks))), failed)
 
     def parts_of(self, key: str, observed: list[Observed]) -> Iterator[Part]:
         """The reports that a test made itself, under its node id. The test has judged them, so no limit is kept."""
@@ -118,24 +129,19 @@ class Guard:
         if self.updating or count is None or before is None or not self.tolerance.rose(before, count):
             return ""
         return (
-            f"The count rose from {before:,} to {count:,} accesses, and the baseline allows "
-            f"{self.tolerance.ceiling(before):,}. If that is meant, run again with --readbudget-update. If the "
-            "test's work varies from run to run, write `ignore` in place of its count in the baseline."
+            f"the count rose from {before:,} to {count:,}, and the baseline allows {self.tolerance.ceiling(before):,}\n"
+            "If that is meant, run again with --readbudget-update.\n"
+            "If the test's work varies from run to run, write `ignore` in place of its count in the baseline."
         )
 
-    def _text(self, report: Report) -> str:
-        return report.text(verbose=self.config.getoption("verbose") > 1)
+
+def _test_total(test: TestVerdict) -> int:
+    return sum(share.costs.total for interval in test.intervals for share in interval.shares)
 
 
 def _total(report: Report) -> int:
-    return sum(share.costs.total for test in report.verdict.tests for each in test.intervals for share in each.shares)
+    return sum(map(_test_total, report.verdict.tests))
 
 
 def _enforced(report: Report) -> int:
     return sum(test.enforced for test in report.verdict.tests)
-
-
-def _with_problem(report: Report, message: str) -> Report:
-    (measurement, declaration), *others = report.parts
-    measurement = dataclasses.replace(measurement, problems=[*measurement.problems, Problem("error", message)])
-    return Report.merge([Report(measurement, declaration), *(Report(*part) for part in others)])
