@@ -13,6 +13,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 import readbudget
+from readbudget.reactive.engine.interpreter import fewer_collections
 
 
 class Timing(NamedTuple):
@@ -63,6 +64,7 @@ class Ours:
 
 
 class Peer:
+    @fewer_collections()  # as a runtime does while it works
     def time(self, workload, edits):
         self.kept = []
         gc.collect()

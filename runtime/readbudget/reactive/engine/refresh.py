@@ -94,10 +94,12 @@ def _waits_for_an_effect(node: Reaction) -> bool:
 def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
     """Before a flush: run each stale gate that a watcher of `phase` is behind, which may mark more watchers."""
     suspended, engine.phase = engine.suspend(), phase
+    if engine.effects_mount:  # a render waits while the effect that owns it is marked, so those marks must be made
+        for gate in gates:
+            if gate.state and gate.watchers[EFFECTS]:
+                gate.release()
     while gates:
         gate = gates.pop()
-        if engine.effects_mount and gate.state and gate.watchers[EFFECTS]:
-            gate.release()  # a render waits while the effect that owns it is marked, so those marks must be made
         # A watcher that is marked already will come to the gate by itself, if it still needs to.
         while gate.state and gate.phase == HOLDING and (watcher := gate.unmarked_watcher(phase)):
             if _waits_for_an_effect(watcher):  # which must keep its turn, and may end the watcher
