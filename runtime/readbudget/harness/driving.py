@@ -127,7 +127,8 @@ class _Driver:
         for at, step in enumerate(steps):
             if step.by is None or step.by == recorder.names[at]:
                 engine = recorder.engines[at]
-                CURRENT.set(engine)
+                if engine.replicated:
+                    CURRENT.set(engine)
                 turn = Turn(step, engine, interval.shares[at].problems, self.scripts[at], recorder, self.leaving)
                 if finish := PERFORMERS[step.kind](turn):
                     afterwards.append(finish)

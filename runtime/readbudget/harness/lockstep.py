@@ -29,7 +29,8 @@ def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ..
             _check_agreement(interval.name, dict(zip(participants, steps, strict=True)), opted_in)
         if first.by is not None:
             interval.label = steps[_position_of(first.by, interval.name, participants)].label
-        interval.override = _override(first, interval.name, opted_in)
+        if first.budgets:
+            interval.override = _override(first, interval.name, opted_in)
     except DeclarationError as error:
         interval.shares[0].problems.append(Problem("declaration", str(error)))
         return False

@@ -11,7 +11,7 @@ from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRu
 from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
-from readbudget.reactive.engine.interpreter import wait_for_threads
+from readbudget.reactive.engine.interpreter import other_threads, wait_for_threads
 from readbudget.reactive.engine.lines import LineEngine
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.ui.screen import screen_of
@@ -83,7 +83,8 @@ class Recorder:
     def end(self) -> None:
         """Settle, so that the work that follows from the interval is its own too."""
         self.cluster.settle()
-        self._threads = wait_for_threads(self._threads)  # a read that one of them makes now is refused
+        if other_threads():
+            self._threads = wait_for_threads(self._threads)  # a read that one of them makes now is refused
         self.write_down()
 
     def write_down(self) -> None:

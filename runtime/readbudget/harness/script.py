@@ -65,7 +65,8 @@ class Script:
         if self._descriptor is None:
             self._descriptor = engine.actions.of(self._test.function, "descriptor")
         descriptor = Transaction(engine, self._descriptor)
-        CURRENT.set(engine)
+        if engine.replicated:
+            CURRENT.set(engine)
         descriptor.run(self._produce_for_free)
         self.worked = bool(descriptor.reads) or engine.created != created
         if descriptor.error is not None:

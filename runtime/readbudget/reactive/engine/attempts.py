@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any, NoReturn
 
 from readbudget.errors import PatternError
@@ -56,7 +57,19 @@ class _NoReads:
 class AttemptMeter(Meter):
     """Only `begin` and `enter` hand the meter over, and only `leave` gives it back."""
 
-    __slots__ = ("actions", "before_commit", "cap", "idle", "log", "outer", "refusal", "started", "thread", "uncaught")
+    __slots__ = (
+        "actions",
+        "before_commit",
+        "cap",
+        "clock",
+        "idle",
+        "log",
+        "outer",
+        "refusal",
+        "started",
+        "thread",
+        "uncaught",
+    )
 
     attempt: Any  # a Reaction, a Transaction or NO_ATTEMPT
 
@@ -65,6 +78,7 @@ class AttemptMeter(Meter):
         self.actions = actions
         self.cap = cap
         self.log: list[Any] | None = None  # the values of an AttemptLog; None while accounting is off
+        self.clock = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
         self.started = 0  # attempts so far
         self.thread: int | None = None  # the one that is doing its work, while there is any
         self.outer: Any = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
@@ -77,6 +91,8 @@ class AttemptMeter(Meter):
 
     def suspend(self) -> Suspended:
         """What `leave` needs to give the meter back, whatever has it in between."""
+        if self.log is not None:
+            self.clock = perf_counter()
         return self.attempt, self.stamp, self.reads, self.outer, self.hops, self.accesses
 
     def begin(self, attempt: Any) -> None:

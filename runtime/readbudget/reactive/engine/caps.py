@@ -30,15 +30,18 @@ class AttemptCap:
     def __init__(self, most: int, participant: int) -> None:
         self._most = most
         self.participant = participant
+        self._sampled = min(most, _LOOP_SAMPLE)
+        self._last: list[str] = []
         self.restart(0)
 
     def restart(self, started: int) -> None:
         """Allow the full number again, after the `started` attempts so far."""
-        self.unwatched = started + (self._most - _LOOP_SAMPLE if self._most > _LOOP_SAMPLE else 0)
-        self._last: list[str] = []
+        self.unwatched = started + self._most - self._sampled
+        if self._last:
+            self._last = []
 
     def admit(self, name: str) -> None:
-        if len(self._last) >= min(self._most, _LOOP_SAMPLE):
+        if len(self._last) >= self._sampled:
             raise self.reached(self._last)
         self._last.append(name)
 

@@ -94,6 +94,7 @@ class Reaction(Source):
     observers: Any = None
     node: None = None
     value: Any = ABSENT
+    simple_type: type | None = None  # only for speed: the type of its value, if `!=` tells a change in that
     error: BaseException | None = None
     traceback: TracebackType | None = None
     indirect: bool = False  # its result is an error, a link or an opaque object, so a read goes through `result`
@@ -144,11 +145,12 @@ class Reaction(Source):
         engine.accesses = engine.hops = 0
         reads = engine.reads = []
         fn, log = self.fn, engine.log
-        began = 0.0 if log is None else perf_counter()
+        began = engine.clock
         try:
-            value, old = fn(), self.value
-            if type(value) is type(old) and type(value) in _SAME_WHEN_EQUAL:  # only for speed
-                self.value, changed = value, value != old
+            value = fn()
+            if type(value) is self.simple_type:
+                changed = value != self.value
+                self.value = value
             else:
                 changed = (value is None and self.phase != ON_DEMAND) or self._take(value)
         except BaseException as error:
@@ -164,6 +166,7 @@ class Reaction(Source):
             rewire(self, reads)
         if log is not None:
             accesses = engine.accesses
+            ended = engine.clock = perf_counter()
             log += (
                 number,
                 engine.outer.number,
@@ -177,7 +180,7 @@ class Reaction(Source):
                 self.dependencies,
                 self.cause,
                 changed,
-                perf_counter() - began,
+                ended - began,
             )
         self.state = CLEAN
         reader = self.observers
@@ -196,6 +199,7 @@ class Reaction(Source):
         if not scalar:
             value = self.keep(value)
         old, self.value = self.value, value
+        self.simple_type = type(value) if type(value) in _SAME_WHEN_EQUAL else None
         self.error = self.traceback = None
         self.indirect = not scalar and is_indirect(self.document, value)
         return not same_leaf(value, old)
@@ -222,6 +226,7 @@ class Reaction(Source):
             documents = self.documents
             if deferred.untracked:
                 documents = len(deferred.untracked.union(source.document for source in self.sources))
+            engine.clock = perf_counter()
             log += Record(
                 attempt=self.number,
                 parent=engine.outer.number,
@@ -234,7 +239,7 @@ class Reaction(Source):
                 dependencies=self.dependencies + scanned,
                 cause=self.cause,
                 changed=changed,
-                seconds=perf_counter() - began,
+                seconds=engine.clock - began,
             )
         self.state = CLEAN
         if changed:
@@ -248,6 +253,7 @@ class Reaction(Source):
     def hold(self, error: BaseException) -> None:
         """Make `error` the result. What the failed run started must not go on, but it may depend on its computeds."""
         self.value, self.error, self.traceback, self.indirect = ABSENT, error, error.__traceback__, True
+        self.simple_type = None
         if self.owned:
             end([node for node in self.owned if node.phase in (RENDERS, EFFECTS)])
 

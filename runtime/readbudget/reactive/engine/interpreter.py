@@ -54,6 +54,9 @@ def keeping_interrupts() -> Iterator[None]:
         sys.unraisablehook = usual
 
 
+other_threads = _thread._count  # how many there are besides the main one; much quicker than `threading.active_count`
+
+
 def wait_for_threads(known: list[threading.Thread]) -> list[threading.Thread]:
     """Give each thread that is not `known` a moment to finish. Returns those that there are now."""
     threads = threading.enumerate()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from threading import get_ident
+from time import perf_counter
 
 from readbudget.errors import CycleError, PatternError
 from readbudget.reactive.engine.edges import CLEAN, DIRTY, ENDED, SUSPECT, mark, observers_of, rewire
@@ -40,7 +41,7 @@ def demand(node: Reaction) -> None:
         nesting.depth += 1
         suspended, engine.outer = engine.suspend(), engine.attempt
         try:
-            pull(node)
+            pull((node,), engine)
         finally:
             engine.leave(suspended)
             nesting.depth -= 1
@@ -55,19 +56,19 @@ def refresh(nodes: Iterable[Reaction], engine: Graph) -> None:
     """Bring `nodes` up to date, inside the attempt in progress if there is one, which pays nothing for that."""
     suspended, engine.outer = engine.suspend(), engine.attempt
     try:
-        for node in nodes:
-            if node.state or (node.gates and is_stale(node)):
-                pull(node)
+        pull(nodes, engine)
     finally:
         engine.leave(suspended)
 
 
 def flush(engine: Graph, queue: list[Reaction], phase: int) -> None:
-    """Refresh the marked renders or effects, oldest first."""
+    """Between attempts: refresh the marked renders or effects, oldest first."""
     batch = sorted(queue, key=_oldest_first) if len(queue) > 1 else queue.copy()
     queue.clear()
     engine.phase = phase
-    refresh(_not_waiting(engine, batch) if phase == RENDERS else batch, engine)
+    engine.clock = perf_counter()
+    pull(_not_waiting(engine, batch) if phase == RENDERS else batch, engine)
+    engine.leave(engine.idle)
     engine.phase = ON_DEMAND
 
 
@@ -122,54 +123,67 @@ def _pass_gates(node: Reaction) -> None:
 
 def pull_gate(gate: Gate) -> None:
     if gate.waiter is None:
-        pull(gate)
+        pull((gate,), gate.engine)
     else:  # a cycle, which the lookups will meet and report
         gate.stop_holding()
 
 
-def pull(first: Reaction) -> None:
-    """Within `refresh`: check a node's sources in the order that it read them, and run it at the first change.
+def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
+    """Within `refresh`: check each node's sources in the order that it read them, and run it at the first change.
 
     The nodes that wait on each other are the stack, so a chain can be of any length.
     """
-    if first.owner is not None and first.state != ENDED:
-        _refresh_owners(first)
-    first.waiter = first.engine.outer
-    node = first
-    try:
-        if node.gates:
-            _pass_gates(node)
-        while True:
-            while node.state == SUSPECT:
-                pending = node.pending = node.pending or iter(node.upstream)
-                for source in pending:
-                    if source.state or (source.gates and is_stale(source)):
-                        break
-                else:
-                    # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
-                    node.state = CLEAN if node.upstream else DIRTY
+    outer = engine.outer
+    source: Reaction | None
+    for first in nodes:
+        if not (first.state or (first.gates and is_stale(first))):
+            continue
+        if first.owner is not None and first.state != ENDED:
+            _refresh_owners(first)
+        first.waiter = outer
+        node = first
+        try:
+            while True:
+                state = node.state
+                if state == SUSPECT:
+                    upstream = node.upstream
+                    if upstream and CLEAN < upstream[0].state < ENDED:  # this and the next test are only for speed
+                        source = upstream[0]
+                    elif (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None:
+                        # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
+                        node.state = CLEAN if upstream else DIRTY
+                        continue
+                    if source.waiter is not None:  # a cycle, which the run will meet and report
+                        node.state, node.cause = DIRTY, source.document.label
+                    else:
+                        if source.owner is not None:
+                            _refresh_owners(source)
+                        source.waiter = node
+                        node = source
+                    continue
+                if state == DIRTY:
+                    node.run()
+                elif node.gates and not state and (gate := stale_gate_above(node)):
+                    pull_gate(gate)
+                    continue
+                waiter = node.waiter
+                node.waiter = node.pending = None
+                if node is first:
                     break
-                if source.waiter is not None:  # a cycle, which the run will meet and report
-                    node.state, node.cause = DIRTY, source.document.label
-                    break
-                if source.owner is not None:
-                    _refresh_owners(source)
-                source.waiter = node
-                node = source
-                if node.gates:
-                    _pass_gates(node)
-            if node.state == DIRTY:
-                node.run()
-            waiter = node.waiter
-            node.waiter = node.pending = None
-            if node is first:
-                return
-            node = waiter
-    except BaseException:
-        while node is not first:
-            node.pending, node.waiter, node = None, None, node.waiter
-        first.waiter = first.pending = None
-        raise
+                node = waiter
+        except BaseException:
+            while node is not first:
+                node.pending, node.waiter, node = None, None, node.waiter
+            first.waiter = first.pending = None
+            raise
+
+
+def _next_to_check(node: Reaction) -> Reaction | None:
+    pending = node.pending = node.pending or iter(node.upstream)
+    for source in pending:
+        if source.state or (source.gates and is_stale(source)):
+            return source
+    return None
 
 
 def _refresh_owners(node: Reaction) -> None:
@@ -181,8 +195,8 @@ def _refresh_owners(node: Reaction) -> None:
             stale.append(owner)
         owner = owner.owner
     for owner in reversed(stale):
-        if owner.state != ENDED and is_stale(owner):
-            pull(owner)
+        if owner.state != ENDED:
+            pull((owner,), node.engine)
 
 
 def _admit(node: Reaction) -> None:

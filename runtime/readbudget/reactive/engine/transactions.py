@@ -85,14 +85,15 @@ class Transaction:
             self.changes, engine.published = engine.published, []
         if engine.copies:
             engine.copies = {}
-        if isinstance(self.error, STOPS):
+        if self.error is None:
+            if not self.may_write:
+                self.confirm()
+        elif isinstance(self.error, STOPS):
             # The runtime is closing, and an interrupt may have cut a write in two: there is nothing to go back to.
             self.record(ERROR)
             raise self.error
-        if self.error is not None:
+        else:
             self.undo(self.outcome)
-        elif not self.may_write:
-            self.confirm()
 
     def confirm(self) -> None:
         self.record(COMMITTED)

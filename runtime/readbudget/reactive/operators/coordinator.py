@@ -231,9 +231,7 @@ class RowSet(Reaction):
 
     def run(self) -> None:
         """No attempt: the coordinator runs only if some answer has changed."""
-        for row in self.to_refresh():
-            if row.state:
-                pull(row)
+        pull(self.to_refresh(), self.engine)
         changed = self.answered()
         self.state = CLEAN
         if changed:

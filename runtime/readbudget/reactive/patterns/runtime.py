@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from time import perf_counter
 from typing import ParamSpec, Self, TypeVar
 
 from readbudget.errors import NotSettled, PatternError
@@ -57,6 +58,7 @@ class Runtime:
     @accounting.setter
     def accounting(self, on: bool) -> None:
         self._engine.log = self._log.values if on else None
+        self._engine.clock = perf_counter()
 
     @property
     def closed(self) -> bool:
