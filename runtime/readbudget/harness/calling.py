@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import innermost
-from readbudget.plain.counting import Count, kept_ready
 from readbudget.reactive.engine.caps import STOPS
 
 if TYPE_CHECKING:
@@ -20,6 +19,8 @@ def makes_calls(test: object) -> bool:
 
 
 def perform_call(turn: Turn) -> None:
+    from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs count no plain code
+
     step, engine, collector = turn.step, turn.engine, turn.recorder.collector
     error = None
     if step.libraries not in turn.script.ready:  # the hooks then stay in, so that later calls start at once

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from time import process_time
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from readbudget.measurement.collector import Collector
-from readbudget.plain.counting import Count
 from readbudget.plain.scope import Libraries
+
+if TYPE_CHECKING:
+    from readbudget.plain.counting import Count
 
 T = TypeVar("T")
 
@@ -16,7 +18,7 @@ SWEPT: ContextVar[Libraries | None] = ContextVar("readbudget_swept", default=Non
 
 
 class PlainWork:
-    def __init__(self, count: Count, collector: Collector) -> None:
+    def __init__(self, count: "Count", collector: Collector) -> None:
         self._count = count
         self._collector = collector
         self._since = process_time()

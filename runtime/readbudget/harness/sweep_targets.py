@@ -14,7 +14,6 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.plain_work import SWEPT
 from readbudget.harness.running import load, run_suite
 from readbudget.harness.suite import Suite
-from readbudget.plain.counting import kept_ready
 from readbudget.plain.measuring import measure
 from readbudget.plain.scope import Libraries
 from readbudget.reactive.store import preview
@@ -66,6 +65,8 @@ def _function_at(fn: Callable[..., object], args: _Args, libraries: Libraries, s
     built = args(size)
     if not isinstance(built, tuple):
         raise UsageError(f"args must return a tuple of arguments, not a {type(built).__name__}. For one: (rows,).")
+    from readbudget.plain.counting import kept_ready  # slow to import
+
     with kept_ready(libraries):  # putting the hooks in takes time that grows with all the data, and is not the call's
         began = process_time()
         report = measure(fn, *built, kwargs=options.params, libraries=libraries, lines=options.lines, check=False)

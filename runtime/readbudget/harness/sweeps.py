@@ -16,7 +16,6 @@ from readbudget.harness.progress import with_progress
 from readbudget.harness.suite import Suite
 from readbudget.harness.sweep_runs import run_sweep
 from readbudget.harness.sweep_targets import runner_of
-from readbudget.plain.counting import kept_ready
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.store import preview
 from readbudget.report.observing import announce, observing
@@ -69,6 +68,8 @@ def sweep_over(
     libraries: Libraries = True,
 ) -> Sweep:
     """`sweep`, for a parameter whose name is text, and so may be anything."""
+    from readbudget.plain.counting import kept_ready  # slow to import
+
     sizes = _sizes(name, values)
     options = dataclasses.replace(options, accounting=True)
     if name in options.params:

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 
 from readbudget.errors import UsageError
 from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of
-from readbudget.plain.prices import PRICED_PACKAGES, STANDARD_DATA_MODULES
 
 Libraries = bool | Iterable[str]
 
@@ -37,6 +36,8 @@ class Scope(dict[str, bool]):
         self.wanted = self.__getitem__
 
     def __missing__(self, filename: str) -> bool:
+        from readbudget.plain.prices import PRICED_PACKAGES, STANDARD_DATA_MODULES
+
         author, package = author_of(filename), package_of(filename)
         if author == USER or filename == "<string>":  # what `exec` made may be the user's too
             wanted = True
@@ -69,6 +70,8 @@ _scope_of = functools.cache(Scope)
 
 
 def _checked(name: object) -> str:
+    from readbudget.plain.prices import PRICED_PACKAGES, STANDARD_DATA_MODULES
+
     if not isinstance(name, str) or not name.isidentifier():
         raise UsageError(f"`libraries` takes the names of whole packages, as `import` spells them, not {name!r}.")
     if name in PRICED_PACKAGES or (name in sys.stdlib_module_names and name not in STANDARD_DATA_MODULES):
