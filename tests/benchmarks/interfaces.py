@@ -1,9 +1,11 @@
 """Each feature through the interfaces that people call, on a small input and a large one."""
 
 import contextlib
+import functools
 import io
 import itertools
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,9 +13,10 @@ from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
-from timing import duration, median, table
+from timing import duration, median, once, table
 
 import readbudget_ipy
+from live.pages import todo
 from readbudget import Report, cell, compare, effect, handler, measure, patterntest, run, step, sweep
 from samples import CART
 
@@ -110,6 +113,24 @@ def _report_times(folder, shell, steps, actions):
     return {name: median(fn) for name, fn in work.items()}
 
 
+def _page_times(size):
+    page = _opened(readbudget_ipy.show(todo, size))
+
+    def use(target, nth=None, **typed):
+        """Only the kernel's answer is timed, since a browser knows which control was used."""
+        find, kind = page._run.controls.find, "fill" if typed else "click"
+        messages = ({"do": kind, "id": find(target, nth).id, **typed} for _ in range(7))
+        return statistics.median(once(functools.partial(page.receive, message)) for message in messages)
+
+    return {
+        "`show`, opened": median(lambda: _opened(readbudget_ipy.show(todo, size)).close(), 3),
+        "typing a key": use("Title", before="", value="a"),
+        "ticking a row": use(f"task {size // 2}"),
+        "adding a row": use("Add"),
+        "removing a row from the middle": use("Remove", size // 2),
+    }
+
+
 def _side_by_side(small, large):
     return [(name, duration(small[name]), duration(large[name])) for name in small]
 
@@ -125,6 +146,8 @@ def interfaces():
         reports = [_report_times(folder, shell, *size) for size in ((5, 4), (500, 200))]
         header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
         table("Working with a report", header, _side_by_side(*reports))
+
+        table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*map(_page_times, (100, 10_000))))
 
         sys.path.insert(0, str(LUNCH_POLL.parent))
         import lunch_poll

@@ -11,11 +11,12 @@ def test_a_rise_is_beyond_both_5_percent_and_20_accesses(before, highest):
         return compare(report(trial(costing(before))), report(trial(costing(after))), **options).increased
 
     assert Tolerance().ceiling(before) == highest
-    assert not increased(highest) and increased(highest + 1) and increased(before + 1, tolerance=0)
+    assert not increased(highest, tolerance="5%,20") and increased(highest + 1, tolerance="5%,20")
+    assert increased(before + 1)  # unless it is given a tolerance, a comparison has none
 
 
 def test_a_tolerated_rise_is_still_shown():
-    comparison = compare(report(trial(costing(3))), report(trial(costing(4))))
+    comparison = compare(report(trial(costing(3))), report(trial(costing(4))), "5%,20")
     assert str(comparison).startswith("WITHIN TOLERANCE") and "+1" in str(comparison)
     assert list(comparison.intervals["tolerated"]) == [False, True]
 

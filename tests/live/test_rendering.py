@@ -105,3 +105,12 @@ def test_ui_that_is_never_mounted_is_noted():
 
     note = str(passing(test))
     assert "<p>" in note and "<h1>" not in note
+
+
+def test_two_unnamed_computeds_on_a_line_each_render_once():
+    def test():
+        n = cell(0)
+        mount(h("p", computed(lambda: n.get() + 1), computed(lambda: n.get() + 2)))
+        yield step.action(handler(n.set), 1)
+
+    passing(test, budgets={"steps": {"runs": 1}})

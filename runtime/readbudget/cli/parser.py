@@ -62,7 +62,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     compare.add_argument("after", metavar="AFTER", help="another")
     compare.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
     compare.add_argument("--fail-on-increase", action="store_true", help="fail if a count rose beyond the tolerance")
-    compare.add_argument("--tolerance", default="5%,20", metavar="RISE", help="the rise to allow (default %(default)s)")
+    compare.add_argument("--tolerance", default="0", metavar="RISE", help="the rise to allow, such as 5%%,20")
 
     for each in (test, sweep, compare):
         each.add_argument("-v", "--verbose", action="store_true", help="leave nothing out")

@@ -18,18 +18,17 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _PAIRS = ("before", "after")
-_USUAL = Tolerance()
 
 
 def compare(
     before: Report | str | PathLike[str],
     after: Report | str | PathLike[str],
     *,
-    tolerance: Tolerance | str | int = _USUAL,
+    tolerance: Tolerance | str | int = 0,
 ) -> Comparison:
     """What changed between two reports, or two files saved from reports, by interval and action.
 
-    Every change is shown, but only a rise beyond `tolerance`, such as `"5%,20"` or `0`, makes it `increased`.
+    Every change is shown, but only a rise beyond `tolerance`, such as `"5%,20"`, makes it `increased`.
     """
     return Comparison(_report(before, "before"), _report(after, "after"), tolerance)
 
@@ -45,7 +44,7 @@ def _report(given: object, role: str) -> Report:
 class Comparison(Printable):
     """Two reports matched by test, label and occurrence. `str(comparison)` shows what changed."""
 
-    def __init__(self, before: Report, after: Report, tolerance: Tolerance | str | int = _USUAL) -> None:
+    def __init__(self, before: Report, after: Report, tolerance: Tolerance | str | int = 0) -> None:
         self.before, self.after, self.tolerance = before, after, Tolerance.parse(tolerance)
         self.tests = match_tests(before.verdict, after.verdict)
         self.changes: list[IntervalChange] = [change for test in self.tests for change in test.intervals]

@@ -10,7 +10,7 @@ from readbudget.measurement.sites import Site, calling_site
 from readbudget.reactive.engine.graph import RENDERS, Graph, Reaction, adopt, end, watcher, when_ended
 from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.operators.following import Entry, Follower
-from readbudget.reactive.patterns.readable import Readable
+from readbudget.reactive.patterns.readable import Computed, Readable
 from readbudget.reactive.store import ABSENT, SCALARS, Indexed, is_node, peek, place_of, snapshot
 from readbudget.reactive.ui.elements import Element, as_ui, is_live
 from readbudget.reactive.ui.screen import screen_of
@@ -43,7 +43,9 @@ class Render:
 
     def __init__(self, engine: Graph, part: Any, site: Site) -> None:
         readable = issubclass(type(part), Readable)
-        action = engine.actions.at(f"render {part.name if readable else place_of(part).label}", "render", site)
+        # Two computeds on one line can share a name. The column keeps their renders apart, so `runs` counts each alone.
+        where = site._replace(column=part._node.action + 1) if issubclass(type(part), Computed) else site
+        action = engine.actions.at(f"render {part.name if readable else place_of(part).label}", "render", where)
         self.part = part
         self.node = watcher(engine, self._render, action, RENDERS)
         self.watcher: Callable[[RowChange | None], None] | None = None  # told of each run: None means all is new
