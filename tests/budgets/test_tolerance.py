@@ -16,7 +16,7 @@ def test_a_rise_is_beyond_both_5_percent_and_20_accesses(before, highest):
 
 
 def test_a_tolerated_rise_is_still_shown():
-    comparison = compare(report(trial(costing(3))), report(trial(costing(4))), "5%,20")
+    comparison = compare(report(trial(costing(3))), report(trial(costing(4))), tolerance="5%,20")
     assert str(comparison).startswith("WITHIN TOLERANCE") and "+1" in str(comparison)
     assert list(comparison.intervals["tolerated"]) == [False, True]
 
