@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 from readbudget.budgets.literals import literal_source
 from readbudget.errors import DeclarationError
+from readbudget.measurement.names import safe_name
 from readbudget.measurement.model import IntervalKind, Limits
 
 SPELLINGS = ("read_budgets", "readBudgets", "READ_BUDGETS")
@@ -219,7 +220,7 @@ def _parse_scope(value: object, path: str, allowed: tuple[str, ...]) -> Declarat
             fields[key] = {name: _parse_scope(entry, f"{where}.{name}", _TEST_KEYS) for name, entry in entries}
         elif key == "labels":
             entries = _mapping(item, where, '{"my_step": {"total": 100}}').items()
-            fields[key] = {label: parse_limits(entry, f"{where}.{label}") for label, entry in entries}
+            fields[key] = {safe_name(label): parse_limits(entry, f"{where}.{label}") for label, entry in entries}
         else:
             fields[key] = parse_limits(item, where)
     return Declaration(**fields)
