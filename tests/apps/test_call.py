@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import threading
 
 import flask
 import ipywidgets
@@ -131,6 +132,24 @@ def test_a_failed_call_ends_the_test_only_if_its_result_is_needed():
 
     assert failures(report_of(test)) == [("step 1", "error"), ("step 2", "error")]
     assert left == ["closed"]
+
+
+def test_a_loop_in_another_thread_takes_none_of_a_callbacks_accesses():
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+
+    def send(_):  # as a kernel's output thread is woken when a widget changes
+        total([1] * 100)
+        asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result()
+
+    try:
+        report = passing(lambda: [step.call(clicked(send))])
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+    assert report.attempts.query("kind == 'callback'")["accesses"].item() >= 100
 
 
 def test_like_errors_of_a_callback_are_one_failure():

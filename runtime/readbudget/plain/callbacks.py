@@ -4,6 +4,7 @@ import ast
 import functools
 import sys
 from collections.abc import Callable
+from threading import get_ident
 from time import perf_counter
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
@@ -33,10 +34,14 @@ _TEMPLATES = ("jinja2", "mako", "chameleon")
 _PROPERTIES = ("property", "cached_property", "setter", "deleter")
 
 listening: list[Tally] = []
+# Those that have run a callback. A turn of another thread's loop, such as a kernel's, must not take a callback's reads.
+_threads: set[int] = set()
 
 
 def listen(tally: Tally, on: bool) -> None:
     listening[:] = [each for each in listening if each is not tally] + [tally] * on
+    if not listening:
+        _threads.clear()
     watch_tasks()
 
 
@@ -132,6 +137,7 @@ def _as_callback(function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
 def _begin(twin: CodeType, frame: object, arguments: list[object]) -> Callback:
     outer, code = running.get(), original_of(twin)
     settle(outer)
+    _threads.add(get_ident())
     _handled(arguments)
     callback = Callback(outer, frame, {})
     for tally in listening:
@@ -202,9 +208,10 @@ def _turns() -> Patch:
 
 @hidden
 def _take_turn(handle: Any) -> Any:
-    settle(running.get())
+    if get_ident() in _threads:
+        settle(running.get())
     try:
         return _turns().original(handle)
     finally:
-        if open_tallies:
+        if open_tallies and get_ident() in _threads:
             settle(handle._context.get(running))
