@@ -189,14 +189,14 @@ def test_a_test_that_yields_for_ever_is_stopped(monkeypatch, weight):
 
     def test():
         count, numbers = cell(0), cell([1] * 5000)
-        for _ in range(50 * (weight == "attempts")):
+        for _ in range(1000 * (weight == "attempts")):
             effect(count.get)
         edit = handler(lambda number: count.set(sum(numbers.get()) if weight == "accesses" else number))
         for number in itertools.count():
             yield step.action(edit, number)
 
     report = report_of(test, max_attempts=40_000)
-    steps = {"none": 40_000 // 20, "attempts": 1000, "accesses": 1000 + 40_000 * 25 // 5000}[weight]
+    steps = {"none": 40_000 // 20, "attempts": 100, "accesses": 1000 + 40_000 * 25 // 5000}[weight]
     assert failures(report) == [(f"step {steps + 1}", "incomplete")]
     assert f"still making steps after {steps:,}" in str(report)
 

@@ -22,8 +22,6 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
-# The one sentence that depends on how busy the machine is.
-TIMING_REMARK = re.compile(r"In [^.<>]*, time grows clearly faster than reads:[^.]*\.")
 
 each_notebook = pytest.mark.parametrize("path", TOUR, ids=lambda path: path.stem)
 
@@ -51,7 +49,7 @@ def words_of(output):
     for kind, content in output.get("data", {"text/plain": output.get("text", "")}).items():
         if kind == "text/html":
             content = html.unescape(re.sub(r"<style.*?</style>|<[^>]*>", " ", content, flags=re.DOTALL))
-        said[kind] = "" if kind.startswith("image/") else " ".join(TIMING_REMARK.sub("", content).split())
+        said[kind] = "" if kind.startswith("image/") else " ".join(content.split())
     return said
 
 

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 
 from readbudget.budgets.literals import literal_source
 from readbudget.errors import DeclarationError
-from readbudget.measurement.names import safe_name
 from readbudget.measurement.model import IntervalKind, Limits
+from readbudget.measurement.names import safe_name
 
 SPELLINGS = ("read_budgets", "readBudgets", "READ_BUDGETS")
 MAX_LIMIT = 2**53 - 1

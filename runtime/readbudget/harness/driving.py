@@ -25,9 +25,9 @@ from readbudget.reactive.store import ABSENT
 _LEAST_ATTEMPTS = Options.max_attempts  # a lower one, set to catch a loop early, does not shorten a test
 _ATTEMPTS_FOR_A_STEP = 20
 _ACCESSES_FOR_AN_ATTEMPT = 25
-_FEW_STEPS = 1000  # up to which only each interval's own caps apply
-
-_STEPS_BETWEEN_CHECKS = 100
+_INTERVALS_WORTH = 2  # of attempts, in the whole test; their records are what fills memory
+_STEPS_WITH_ANY_ATTEMPTS, _STEPS_WITH_ANY_ACCESSES = 100, 1000
+_STEPS_BETWEEN_CHECKS = 10
 
 # The kinds of step that wait for the work that the test's code before them started.
 _AFTER_SETTLING = ("assertion", "call", "click", "fill")
@@ -65,7 +65,7 @@ class _Driver:
         self._opted_in = opted_in
         self._plain_work = plain_work
         self._most_attempts = max(recorder.cluster.settings.max_attempts, _LEAST_ATTEMPTS)
-        self._accesses = 0  # of the steps after the first few
+        self._accesses = 0  # of the later steps
         self.ledger = Ledger(most_steps=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
         for_free = plain_work.for_free if plain_work else operator.call
         self.scripts = [Script(engine, test, self.ledger, for_free) for engine in recorder.engines]
@@ -108,12 +108,13 @@ class _Driver:
 
     def _check_caps(self, taken: int) -> None:
         engines = self._recorder.engines
-        if taken > _FEW_STEPS:
+        attempts = sum(engine.started for engine in engines) if taken >= _STEPS_WITH_ANY_ATTEMPTS else 0
+        if taken > _STEPS_WITH_ANY_ACCESSES:
             latest = self._recorder.test.intervals[-_STEPS_BETWEEN_CHECKS - 1 : -1]
             self._accesses += sum(sum(share.attempts.column("accesses")) for each in latest for share in each.shares)
         if (
             taken * len(engines) >= self.ledger.most_steps
-            or (taken >= _FEW_STEPS and sum(engine.started for engine in engines) > self._most_attempts)
+            or attempts > self._most_attempts * _INTERVALS_WORTH
             or self._accesses > self._most_attempts * _ACCESSES_FOR_AN_ATTEMPT
         ):
             raise engines[0].halt(too_many_steps(taken))
