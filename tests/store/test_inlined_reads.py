@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from readbudget import Runtime, cell, computed, effect, opaque
 from readbudget.reactive.engine.refresh import demand
 from readbudget.reactive.store import ABSENT, hand, peek
+from readbudget.reactive.store.nodes import KEYS as WHOLE
+from readbudget.reactive.store.nodes import Node
+from readbudget.reactive.store.structs import StructView
 from store.store_helpers import quickly
 
 
@@ -46,6 +49,10 @@ def only_a(fields):
     return cell(fields.get("a"))
 
 
+def listed(fields):
+    return cell(list(fields.values()))
+
+
 def computed_a(fields):
     state = cell(fields)
     return computed(lambda: state.get().get("a")), state
@@ -56,6 +63,7 @@ READS = {
     "dict[key]": (cell, lambda state, key: item(state.get(), key), by_lookup),
     "dict.get": (cell, lambda state, key: state.get().get(key, "absent"), by_lookup),
     "field": (lambda f: cell(SimpleNamespace(**f)), lambda state, key: getattr(state.get(), key, "absent"), by_lookup),
+    "list": (listed, lambda state, _: len(state.get()._read_()), lambda state, _: len(state.get()._read_key_(WHOLE))),
     "cell": (only_a, lambda state, _: state.get(), read_cell),
     "computed": (computed_a, lambda state, _: state.get(), read_computed),
 }
@@ -77,6 +85,8 @@ def observe(make, read, fields, keys, writes):
         held = writable.get()
         if make is only_a:
             writable.set(real(value))
+        elif make is listed:
+            held.append(real(value))
         else:
             (held if isinstance(held, dict) else vars(held))[key] = real(value)
         look()
@@ -91,9 +101,13 @@ def observe(make, read, fields, keys, writes):
     return seen, [(r.kind, r.accesses, r.link_hops, r.documents, r.dependencies) for r in records]
 
 
+@pytest.mark.parametrize("delay", [0, -100], ids=["by sources", "by scans"])
 @pytest.mark.parametrize("name", READS)
-@quickly(40)
+@quickly(25)
 @given(st.dictionaries(KEYS, VALUES), st.lists(KEYS, max_size=5), st.lists(st.tuples(KEYS, VALUES), max_size=4))
-def test_an_inlined_read_equals_the_general_form(name, fields, keys, writes):
+def test_an_inlined_read_equals_the_general_form(name, delay, fields, keys, writes):
     make, inlined, general = READS[name]
-    assert observe(make, inlined, fields, keys, writes) == observe(make, general, fields, keys, writes)
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in (Node, StructView):
+            patch.setattr(kind, "_scan_delay_", delay)
+        assert observe(make, inlined, fields, keys, writes) == observe(make, general, fields, keys, writes)

@@ -141,6 +141,7 @@ class Helper:
 
 
 TABLE, HELPER, CACHED = {"kind": [kind_of]}, Helper(), functools.cache(lambda: kind_of)
+MANY = dict.fromkeys(range(1000), kind_of)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +154,8 @@ TABLE, HELPER, CACHED = {"kind": [kind_of]}, Helper(), functools.cache(lambda: k
         lambda v: HELPER.method(v),
         lambda v: Helper.static(v),
         lambda v: TABLE["kind"][0](v),
+        lambda v: MANY[999](v),
+        lambda v: globals()["kind" + "_of"](v),
         lambda v: CACHED()(v),
         lambda v, helper=kind_of: helper(v),
     ],

@@ -2,6 +2,7 @@
 
 import gc
 import tracemalloc
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -135,3 +136,20 @@ def test_reading_every_field_takes_no_memory_for_each_and_reruns_take_no_more():
         finally:
             tracemalloc.stop()
         assert runtime.transact(total.get) == 1000 * 5 + 30
+
+
+def test_rows_do_not_keep_alive_a_computed_that_scanned_them():
+    with Runtime() as runtime:
+        rows, switch = runtime.transact(lambda: (cell([{"a": 1} for _ in range(100)]), cell(True)))
+        made = []
+
+        def owner():
+            if switch.get():
+                inner = computed(lambda: sum(row["a"] for row in rows.get()))
+                made.append(weakref.ref(inner._node))
+                inner.get()
+
+        runtime.transact(lambda: effect(owner))
+        runtime.transact(lambda: switch.set(False))
+        gc.collect()
+        assert [reference() for reference in made] == [None]

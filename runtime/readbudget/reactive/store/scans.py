@@ -10,6 +10,7 @@ few steps and no sources. A row gets a private table when any other kind of run 
 
 from collections.abc import Hashable
 from typing import Any
+from weakref import ref
 
 from readbudget.reactive.tracking import SHARED, Meter, Place, Source
 
@@ -53,10 +54,11 @@ UNKNOWN = _key_source(None, Place("", writable=False), {})
 class Scan(Source):
     """All that one run has read of one document's shared rows. It lasts until that run is run again, or ends."""
 
-    __slots__ = ("doubled", "meter", "number", "steps", "tables")
+    __slots__ = ("doubled", "meter", "number", "run", "steps", "tables")
 
     def __init__(self, meter: Meter, document: Place) -> None:
-        self.meter, self.observers, self.number = meter, meter.attempt, meter.stamp
+        self.meter, self.number = meter, meter.stamp
+        self.run = ref(meter.attempt)  # rows must not keep alive a computed that nothing else refers to
         self.stamp, self.node, self.document = None, self, document
         self.steps: dict[
             tuple[int, Hashable], tuple[SourceTable, KeySource]
@@ -68,8 +70,13 @@ class Scan(Source):
         meter.note(document.scanned)
 
     @property
+    def observers(self) -> Any:
+        return self.run()
+
+    @property
     def live(self) -> bool:
-        return self.observers.number is self.number
+        run = self.run()
+        return run is not None and run.number is self.number
 
     def _size(self) -> int:
         return sum(step.taken + step.paid for table, step in self.steps.values() if step.after is not table)

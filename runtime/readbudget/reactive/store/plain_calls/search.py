@@ -2,10 +2,9 @@
 
 import gc
 import sys
-from collections.abc import Iterator, Sized
-from functools import partial
+from collections import deque
+from functools import lru_cache
 from opcode import opmap
-from operator import is_not
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -14,15 +13,8 @@ from readbudget.reactive.store.leaves import SCALARS
 from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
 
 _HOLDERS = frozenset({"builtins", "collections", "functools", "types"})  # their objects may hold functions
-# Functions are kept in small tables, and not in data. Going through data would take as long as storing it.
+# Going through data would take as long as storing it, so a large container must start with a function.
 _LARGEST_HOLDER, _MOST_HOLDERS = 100, 300
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _codes(constant)
 
 
 def _is_users_module(module: Any) -> bool:
@@ -33,17 +25,31 @@ def _is_users_module(module: Any) -> bool:
     return is_users(filename, module.__name__) if filename else vars(module).get("__spec__") is None
 
 
+def _is_data(value: Any) -> bool:
+    for kind in (dict, list, tuple, set, frozenset, deque):
+        if issubclass(type(value), kind) and kind.__len__(value) > _LARGEST_HOLDER:
+            return not callable(next(iter(dict.values(value)) if kind is dict else kind.__iter__(value)))
+    return False
+
+
 def _held_by(function: FunctionType) -> list[Any]:
     defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
     return [*defaults, *gc.get_referents(*function.__closure__ or ())]
 
 
-def _imports(code: CodeType) -> list[str]:
-    if opmap["IMPORT_NAME"] not in code.co_code[::2]:
-        return []
-    import dis
+@lru_cache(maxsize=1024)
+def _names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """The globals and attributes that `code` and its nested functions use, and the modules that they import."""
+    names, imports = set(code.co_names), set()
+    if opmap["IMPORT_NAME"] in code.co_code[::2]:
+        import dis
 
-    return [step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
+        imports = {step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"}
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            more_names, more_imports = _names_in(constant)
+            names, imports = names | more_names, imports | more_imports
+    return frozenset(names), frozenset(imports)
 
 
 class Reach(NamedTuple):
@@ -55,16 +61,18 @@ class Reach(NamedTuple):
 
 
 def reach_of(function: FunctionType) -> Reach:
-    codes = list(_codes(function.__code__))
-    names = {name for code in codes for name in code.co_names}
-    imported = [sys.modules.get(name) for code in codes for name in _imports(code)]
-    values, modules = [*_held_by(function), *imported, *map(function.__globals__.get, names)], set()
+    names, imports = _names_in(function.__code__)
+    namespace, gaps, modules = function.__globals__, not imports <= sys.modules.keys(), set()
+    values = [*_held_by(function), *map(sys.modules.get, imports), *map(namespace.get, namespace.keys() & names)]
+    if "globals" in names:
+        values += namespace.values()
     for value in values:
         if type(value) is ModuleType and value not in modules:
             modules.add(value)
-            values += filter(partial(is_not, None), map(vars(value).get, names))
-    gaps = None in imported
-    return Reach(values, gaps or "type" in names or not NAMES.isdisjoint(names) or any(map(reads_whole, values)), gaps)
+            any_name = "getattr" in names and _is_users_module(value)
+            values += vars(value).values() if any_name else map(vars(value).get, vars(value).keys() & names)
+    named = "type" in names or not NAMES.isdisjoint(names)
+    return Reach(values, gaps or named or any(map(reads_whole, filter(callable, values))), gaps)
 
 
 class Search:
@@ -92,9 +100,8 @@ class Search:
                     found += [*value.__bases__, *vars(value).values()]
             elif kind.__module__ in _HOLDERS or _is_users_module(sys.modules.get(kind.__module__)):
                 found.append(kind)
-                small = kind.__module__ not in _HOLDERS or not isinstance(value, Sized) or len(value) <= _LARGEST_HOLDER
-                if small and (holders := holders + 1) <= _MOST_HOLDERS:
-                    found += gc.get_referents(value)[: 2 * _LARGEST_HOLDER]
+                if not _is_data(value) and (holders := holders + 1) <= _MOST_HOLDERS:
+                    found += gc.get_referents(value)
 
     def _inside(self, function: FunctionType) -> list[Any]:
         code, values = function.__code__, _held_by(function)  # a library's decorator holds what it decorates
