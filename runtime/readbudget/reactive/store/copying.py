@@ -4,9 +4,10 @@ import gc
 from collections.abc import Iterable, MappingView
 from typing import Any, TypeVar, cast
 
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import SCALARS, Box, Opaque
-from readbudget.reactive.store.nodes import Keyed, Node, is_node
+from readbudget.reactive.store.nodes import Node, is_node
 from readbudget.reactive.store.tables import copy_table, is_table, nested
 from readbudget.reactive.store.views import View
 

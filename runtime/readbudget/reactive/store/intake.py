@@ -6,10 +6,11 @@ from typing import Any
 
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import builtin_views, is_loaded_subclass, view_class
 from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value
 from readbudget.reactive.store.loans import Loan, Table
-from readbudget.reactive.store.nodes import Keyed, Node, Root, is_indirect
+from readbudget.reactive.store.nodes import Node, Root, is_indirect
 from readbudget.reactive.store.originals import guard_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts

@@ -5,8 +5,9 @@ from typing import Any
 
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.intake import store_written
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.leaves import ABSENT, SCALARS
-from readbudget.reactive.store.nodes import KEYS, Keyed
+from readbudget.reactive.store.nodes import KEYS
 from readbudget.reactive.store.views import View
 
 

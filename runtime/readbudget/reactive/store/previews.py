@@ -3,9 +3,10 @@
 from itertools import islice
 from typing import Any
 
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import ABSENT, Box, Opaque, is_value
-from readbudget.reactive.store.nodes import KEYS, Keyed, is_node
+from readbudget.reactive.store.nodes import KEYS, is_node
 from readbudget.reactive.store.tables import is_table
 from readbudget.reactive.tracking import Source
 

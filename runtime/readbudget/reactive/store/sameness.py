@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.leaves import same_leaf
-from readbudget.reactive.store.nodes import Keyed, is_node
+from readbudget.reactive.store.nodes import is_node
 from readbudget.reactive.tracking import Place
 
 

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.dicts import DictView
 from readbudget.reactive.store.keyed import KeyedView
+from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.lists import TupleView
-from readbudget.reactive.store.nodes import Keyed, Node
+from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.scans import UNKNOWN
 from readbudget.reactive.store.shapes import fields_of, is_frozen
 from readbudget.reactive.tracking import Meter, Place
