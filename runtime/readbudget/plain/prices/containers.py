@@ -9,7 +9,7 @@ from readbudget.plain.meters import Meter
 from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Price, Rule, before, charge, flat, resizing
+from readbudget.plain.prices.rules import Cost, Price, Rule, before, charge, flat, resizing
 from readbudget.rewriting.hidden import hidden
 
 
@@ -134,8 +134,8 @@ def subtracted(left: object, right: object) -> int:
     return length(left) if looks_up else both(left, right)
 
 
-def with_sets(cost: Any, otherwise: Rule) -> Rule:
-    """For a set's method, which is cheaper when given one other set than when given any other iterables."""
+def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
+    """For a set's method, which is cheaper when given one other set, or one of `also`, than when given anything else."""
     cheaper = before(cost)
 
     def price(is_bound: bool) -> Price:
@@ -143,7 +143,7 @@ def with_sets(cost: Any, otherwise: Rule) -> Rule:
 
         @hidden
         def method(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-            is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset)
+            is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset, *also)
             return (cheap if is_cheap else dear)(meter, fn, *args, **kwargs)  # type: ignore[operator]
 
         return method

@@ -185,15 +185,19 @@ SET_PRICES = [
         set: "__ior__ __ixor__ symmetric_difference_update update",
     }),
     Entry("1 for each element of the first", before(containers.subtracted), {SETS: "__sub__"}),
-    Entry("1 for each element of the first, and of any other that is not a set",
-          containers.with_sets(containers.receiver_size, containers.with_receiver(TAKES_OTHERS)), {SETS: "difference"}),
+    Entry("1 for each element of the first, and of any other that is not a set or dict",
+          containers.with_sets(containers.receiver_size, containers.with_receiver(TAKES_OTHERS), dict), {
+        SETS: "difference",
+    }),
     Entry("1 for each element of the smaller", before(containers.smaller), {
         (*SETS, *SET_VIEWS): "__and__ __iand__ __isub__ __rand__", SET_VIEWS: "isdisjoint",
     }),
     Entry("1 for each element of the smaller, or of any other that is not a set",
           containers.with_sets(containers.smaller, TAKES_OTHERS), {
-        SETS: "difference_update intersection intersection_update isdisjoint issubset issuperset",
+        SETS: "difference_update intersection intersection_update issubset",
     }),
+    Entry("1 for each element of the smaller, or of any other that is not a set, up to an early exit",
+          containers.with_sets(containers.smaller, taking(None, one_by_one)), {SETS: "isdisjoint issuperset"}),
 ]
 
 COMPARING = [
