@@ -4,6 +4,7 @@ import functools
 import operator
 from collections.abc import Callable
 from inspect import CO_GENERATOR
+from itertools import chain
 from types import FunctionType
 from typing import Any
 
@@ -28,13 +29,19 @@ Take = Callable[[Meter, Any], Any]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
 
 
-@hidden
 def one_by_one(meter: Meter, iterable: Any) -> Any:
-    """For a call that may stop early."""
+    """For a call that may stop early. `chain` puts off `__iter__` until the call does start to loop."""
+    if type(iterable) is list or type(iterable) is tuple:
+        return meter.each(iterable)
+    return meter.each(chain(iterable)) if _needs_counting(iterable) else iterable
+
+
+@hidden
+def source(meter: Meter, iterable: Any) -> Any:
+    """For an iterator that is made over another, and calls `__iter__` at once."""
     return meter.each(iterable) if _needs_counting(iterable) else iterable
 
 
-@hidden
 def all_of(meter: Meter, iterable: Any) -> Any:
     """For a call that does nothing with its operand but loop over it to the end."""
     kind = kind_of(iterable)
@@ -172,7 +179,7 @@ def _sum(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 @hidden
 def _slice_lazily(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`islice` with a start or a step passes over items that nothing else will pay for."""
-    return fn(one_by_one(meter, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
+    return fn(source(meter, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
 
 
 def _searching(is_bound: bool) -> Price:

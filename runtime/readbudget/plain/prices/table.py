@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 from readbudget.plain.prices import containers, frames, iterables, text, whole
 from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
-from readbudget.plain.prices.iterables import all_of, called_back, one_by_one, taking, updating
+from readbudget.plain.prices.iterables import all_of, called_back, offered, one_by_one, source, taking, updating
 from readbudget.plain.prices.kinds import ITEMS, KEYS, PRICED_PACKAGES, VALUES, size
 from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
@@ -112,9 +112,8 @@ TAKING = [
     Entry(TAKEN, iterables.EXTREME, {builtins: "max min"}),
     Entry(TAKEN, iterables.GATHERS, {builtins: "frozenset set", math: "fsum prod"}),
     Entry(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict): "fromkeys"}),
-    Entry(TAKEN, taking(None, all_of), {
-        heapq: "nlargest nsmallest", (list, set, deque): "__init__", deque: "extend extendleft",
-    }),
+    Entry(TAKEN, taking(None, all_of), {(list, set, deque): "__init__", deque: "extend extendleft"}),
+    Entry(TAKEN, taking(None, offered), {heapq: "nlargest nsmallest"}),
     Entry(TAKEN, containers.EXTENDS, {
         (list, array, bytearray): "__iadd__ extend", deque: "__iadd__",
     }),
@@ -129,12 +128,13 @@ TAKING = [
     Entry("1 for each element taken, up to an early exit", taking(one_by_one), {builtins: "all any"}),
     Entry("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
     Entry("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
-    Entry("1 for each element tested, and the price of each call", taking(called_back, one_by_one), {
+    Entry("1 for each element tested, and the price of each call", taking(called_back, source), {
         builtins: "filter", itertools: "dropwhile filterfalse",
     }),
-    Entry("1 for each element tested, and the price of each call", taking(one_by_one, called_back), {
-        itertools: "compress groupby",
+    Entry("1 for each element tested, and the price of each call", taking(source, called_back), {
+        itertools: "groupby",
     }),
+    Entry("1 for each element tested, and the price of each call", taking(source), {itertools: "compress"}),
     Entry("the price of each call", taking(called_back), {builtins: "map", itertools: "starmap takewhile"}),
     Entry("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
     Entry("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
@@ -177,7 +177,7 @@ SEQUENCE_PRICES = [
 
 SET_PRICES = [
     Entry(BOTH, before(containers.both), {
-        (*SETS, *SET_VIEWS, *DICTS): "__or__ __ror__ __rxor__ __xor__", SET_VIEWS: "__rsub__ __sub__",
+        (*SETS, *SET_VIEWS, *DICTS): "__or__ __ror__ __rsub__ __rxor__ __xor__", SET_VIEWS: "__sub__",
         Counter: "__add__ __and__ __iadd__ __iand__ __ior__ __isub__ __or__ __sub__",
     }),
     Entry(BOTH, containers.with_receiver(TAKES_OTHERS), {SETS: "symmetric_difference union"}),
@@ -209,7 +209,7 @@ COMPARING = [
 
 READING_WHOLE = [
     Entry("1 for each element or field shown", after(whole.shown), {
-        builtins: "ascii format repr str", (*SEQUENCES, *SETS, *DICTS): "__repr__",
+        builtins: "ascii format repr str", (*TEXTS, *SEQUENCES, *SETS, *DICTS): "__repr__",
     }),
     Entry("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
     Entry(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
