@@ -232,7 +232,9 @@ TEXT_PRICES = [
     }),
     Entry("the longer of the text and the result", after(text.built), {
         TEXTS: "__mod__ center expandtabs format format_map ljust replace rjust translate zfill",
-        (io.BytesIO, io.StringIO): "getvalue",
+    }),
+    Entry("1, and the text read", after(text.read), {
+        (io.BufferedReader, io.BytesIO, io.StringIO, io.TextIOWrapper): "getvalue read",
     }),
     Entry("the result, and 1 for each element taken", text.JOINS, {TEXTS: "join"}),
     Entry(SPAN, free_if_short(searching(text.found_forward)), {TEXTS: "find index"}),
@@ -281,10 +283,10 @@ PRICE_LIST = {
     "Taking elements": TAKING,
     "Sequences": SEQUENCE_PRICES,
     "Sets and dicts": SET_PRICES,
-    "Comparing": COMPARING,
-    "Reading a value whole": READING_WHOLE,
-    "Text and bytes": TEXT_PRICES,
-    "pandas, NumPy and Polars": FRAME_PRICES,
+    "Comparisons": COMPARING,
+    "Whole values": READING_WHOLE,
+    "Text": TEXT_PRICES,
+    "Frames and arrays": FRAME_PRICES,
     "Operators called by name": OPERATOR_FUNCTIONS,
 }
 

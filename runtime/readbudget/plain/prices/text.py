@@ -27,6 +27,10 @@ def built(result: object, /, *operands: object, **_: object) -> int:
     return max(size(result), size(operands[0]) if operands else 0)
 
 
+def read(result: object, /, *_: object) -> int:
+    return 1 + size(result)
+
+
 def trimmed(result: object, text: object, *_: object) -> int:
     return 0 if length(result) == length(text) and kind_of(text).base is not bytearray else size(text)
 

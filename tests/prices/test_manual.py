@@ -1,0 +1,63 @@
+"""The manual's page of prices says what the price list does."""
+
+import builtins
+import itertools
+import re
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from prices.snippets import accesses_of, function_of
+from readbudget.plain.prices import PRICED_ATTRIBUTES, STANDARD_DATA_MODULES
+from readbudget.plain.prices.lookup import GENERATED
+from readbudget.plain.prices.table import PRICE_LIST, Entry, covered
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "prices.md").read_text(encoding="utf-8")
+SETUP = PAGE.split("```python\n")[1].partition("```")[0]
+EXAMPLES = re.findall(r"^\| `([^`]+)` \| ([\d,]+) \| .* \|$", PAGE, re.MULTILINE)
+
+
+@pytest.mark.parametrize(("code", "accesses"), EXAMPLES)
+def test_an_example_costs_what_the_page_says(code, accesses):
+    assert accesses_of(function_of(code.replace("\\|", "|"), SETUP)) == int(accesses.replace(",", ""))
+
+
+def test_no_example_is_passed_over():
+    examples = PAGE.partition("## The whole price list")[0]
+    assert len(EXAMPLES) == len(re.findall(r"^\| `", examples, re.MULTILINE)) > 50
+
+
+def label(owner):
+    if isinstance(owner, str):
+        return "generated classes" if owner == GENERATED else owner
+    return owner.__name__.lstrip("_") if isinstance(owner, ModuleType) else owner.__name__
+
+
+def group(owners, names):
+    pairs = covered(Entry("", 0, {owners: names}))
+    labels = ", ".join(dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs))
+    if names in ("", "*"):
+        return f"anything else in {labels}" if names else ", ".join(f"`{each}()`" for each in labels.split(", "))
+    listed = ", ".join(f"`{name}`" for name in names.split())
+    return listed if owners is builtins else f"{labels}: {listed}"
+
+
+def table(entries):
+    rows = ["| accesses | functions and methods |", "| --- | --- |"]
+    for price, same in itertools.groupby(entries, lambda entry: entry.price):
+        rows.append(f"| {price} | {'<br>'.join(group(*item) for entry in same for item in entry.names.items())} |")
+    return "\n".join(rows)
+
+
+@pytest.mark.parametrize("title", PRICE_LIST)
+def test_the_whole_list_is_the_price_list(title):
+    section = PAGE.partition("## The whole price list")[2].partition(f"### {title}\n")[2].partition("\n### ")[0]
+    assert "\n".join(line for line in section.splitlines() if line.startswith("|")) == table(PRICE_LIST[title])
+
+
+def test_the_attributes_of_frames_and_the_modules_that_are_looked_into_are_named():
+    assert [name for name in PRICED_ATTRIBUTES if f"`.{name}`" not in PAGE] == []
+    guide = (DOCS / "plain-code.md").read_text(encoding="utf-8")
+    assert [name for name in STANDARD_DATA_MODULES if f"`{name}`" not in guide] == []
