@@ -1,7 +1,7 @@
 """What each operation of plain code costs. `table.py` is the price list, and the other modules apply it."""
 
 from readbudget.plain.prices.kinds import PRICED_PACKAGES
-from readbudget.plain.prices.lookup import price_of, unlisted
+from readbudget.plain.prices.lookup import lasting_price_of, price_of, unlisted
 from readbudget.plain.prices.operators import (
     FRAME_ATTRIBUTES,
     built_text,
@@ -25,6 +25,7 @@ __all__ = [
     "built_text",
     "formatted",
     "in_place",
+    "lasting_price_of",
     "operator_price",
     "price_of",
     "spread",

@@ -16,10 +16,29 @@ Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 def comparison(if_equal: bool | None) -> Cost:
     """The cost of `==` (which gives `if_equal` for equal operands), of `!=`, or with None of `<` and its kin."""
 
-    def cost(result: object, left: object, right: object) -> int:
+    def cost(result: object, left: Any, right: Any) -> int:
+        if type(left) is tuple and type(right) is tuple and (pairs := _flat_pairs(left, right)) is not None:
+            return pairs
         return _compare(left, right, result is if_equal, if_equal is None)[0]
 
     return cost
+
+
+def _flat_pairs(left: tuple[Any, ...], right: tuple[Any, ...]) -> int | None:
+    """A quick answer for tuples of numbers and short texts, such as points and keys."""
+    pairs, most = 0, len(right)
+    for mine in left:
+        if pairs == most:
+            break
+        theirs = right[pairs]
+        pairs += 1
+        if mine is not theirs:
+            cls = type(mine)
+            if cls is not type(theirs) or not (cls is int or cls is float or (cls is str and len(mine) < BLOCK)):
+                return None
+            if mine != theirs:
+                break
+    return pairs
 
 
 def surely_equal(left: object, right: object) -> bool:

@@ -13,9 +13,12 @@ from readbudget.plain.prices.rules import Cost, Price, Rule, before, charge, fla
 from readbudget.rewriting.hidden import hidden
 
 
+_LAST = -1
+
+
 def scaled(sequence: object, elements: int) -> int:
     """What that many elements of a sequence cost. Text is paid for by the block."""
-    return elements // BLOCK if kind_of(sequence).family == TEXT else elements
+    return elements // BLOCK if type(sequence) is not list and kind_of(sequence).family == TEXT else elements
 
 
 def receiver_size(receiver: object, /, *_: object, **__: object) -> int:
@@ -31,7 +34,9 @@ def picked(result: object, sequence: object, key: object) -> int:
     return copied(result, sequence) if type(key) is slice else 1
 
 
-def joined(left: object, right: object) -> int:
+def joined(left: Any, right: Any) -> int:
+    if type(left) is type(right) and (type(left) is list or type(left) is tuple):
+        return len(left) + len(right)
     return scaled(left, length(left) + length(right)) if kind_of(left).family == kind_of(right).family else 0
 
 
@@ -43,6 +48,13 @@ def repeated(left: object, right: object) -> int:
 
 def extended(had: int, sequence: object, iterable: object) -> int:
     return 0 if pays_for_itself(iterable) else scaled(sequence, max(length(sequence) - had, 0))
+
+
+@hidden
+def _extend(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if type(fn.__self__) is list and len(args) == 1 and (type(args[0]) is list or type(args[0]) is tuple):
+        return fn(offered(meter, args[0]), **kwargs)
+    return _EXTENDS.bound(meter, fn, *args, **kwargs)
 
 
 def _extend_in_place(meter: Meter, sequence: object, addition: object) -> object:
@@ -57,6 +69,8 @@ def chosen(result: object, random: object, population: object, weights: object =
 
 
 def examined(found: int, sequence: object, item: object, start: object = None, stop: object = None) -> int:
+    if start is None and stop is None:
+        return length(sequence) if found < 0 else found + 1
     within = span(length(sequence), start, stop)
     return len(within) if found < 0 else found - within.start + 1
 
@@ -65,8 +79,8 @@ def inserted(had: int, sequence: object, index: object, item: object) -> int:
     return _shifted(sequence, span(had, index).start, had)
 
 
-def popped(had: int, sequence: object, index: object = -1) -> int:
-    return 1 + deleted(had, sequence, index)
+def popped(result: object, sequence: object, index: object = _LAST) -> int:
+    return 1 if index is _LAST else 1 + deleted(length(sequence) + 1, sequence, index)
 
 
 def deleted(had: int, sequence: object, key: object) -> int:
@@ -114,7 +128,7 @@ def removed_from_deque(ring: Any, item: object) -> int:
 
 
 def _is_hashed(value: object) -> bool:
-    return kind_of(value).family == SET
+    return type(value) is set or kind_of(value).family == SET
 
 
 def smaller(left: object, right: object) -> int:
@@ -166,11 +180,11 @@ def with_receiver(rule: Rule) -> Rule:
 
 
 def sifted(heap: object, *_: object) -> int:
-    return max(length(heap).bit_length(), 1)
+    return length(heap).bit_length() or 1
 
 
 def halved(a: object, x: object, lo: object = 0, hi: object = None, *, key: object = None) -> int:
-    return max((number(hi, length(a)) - number(lo, 0)).bit_length(), 1)
+    return (number(hi, length(a)) - number(lo, 0)).bit_length() or 1
 
 
 def _insort(find: Any) -> Rule:
@@ -193,4 +207,5 @@ _INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
 INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_right)
 WHOLE_RECEIVER = replace(before(receiver_size), of_receiver=size)
 TAKES_OTHERS = taking(None, rest=all_of)
-EXTENDS = replace(resizing(extended), in_place=_extend_in_place)
+_EXTENDS: Any = resizing(extended)
+EXTENDS = Rule(_EXTENDS.direct, _extend, in_place=_extend_in_place)

@@ -7,10 +7,8 @@ from typing import Any
 from readbudget.plain.prices.kinds import (
     FRAME,
     SEQUENCE,
-    bases_of,
     kind_of,
     length,
-    name_of,
     shape_of,
     size,
     span,
@@ -36,6 +34,12 @@ def looked_up(result: object, /, *operands: object, **keywords: object) -> int:
     """For what goes straight to some rows of its first frame, and pays nothing for the others."""
     first = next((each for each in operands if kind_of(each).family == FRAME), None)
     return operated(result, *(each for each in operands if each is not first), **keywords)
+
+
+def is_one_place(array: object, key: Any) -> bool:
+    """Whether it is an array and `key` is one of its values or rows, which is too common to price the long way."""
+    is_pair = type(key) is tuple and len(key) == 2 and type(key[0]) is int and type(key[1]) is int
+    return (is_pair or type(key) is int) and "ndarray" in kind_of(array).roles
 
 
 def indexed(result: object, frame: object, key: object) -> int:
@@ -107,19 +111,13 @@ def _sliced(rows: int, key: slice) -> int:
     return len(span(rows, key.start, key.stop, key.step))
 
 
-def _base_named(value: object, name: str) -> type | None:
-    if kind_of(value).family != FRAME:
-        return None
-    return next((base for base in reversed(bases_of(type(value))) if name_of(base) == name), None)
-
-
-def _is_a(value: object, name: str) -> bool:
-    return _base_named(value, name) is not None
+def _is_a(value: object, role: str) -> bool:
+    return role in kind_of(value).roles
 
 
 def _inherited(value: object, base: str, attribute: str) -> Any:
     """An attribute as the library defines it, whatever a subclass has put in its place."""
-    return vars(_base_named(value, base))[attribute].__get__(value)
+    return vars(kind_of(value).roles[base])[attribute].__get__(value)
 
 
 OPERATES = replace(after(operated), in_place=before(given).in_place)

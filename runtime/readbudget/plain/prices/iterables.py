@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from inspect import CO_GENERATOR
 from itertools import chain
-from types import FunctionType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 from readbudget.plain.meters import Meter, is_counted, is_looked_into
@@ -33,6 +33,8 @@ def one_by_one(meter: Meter, iterable: Any) -> Any:
     """For a call that may stop early. `chain` puts off `__iter__` until the call does start to loop."""
     if type(iterable) is list or type(iterable) is tuple:
         return meter.each(iterable)
+    if type(iterable) is GeneratorType:
+        return offered(meter, iterable)
     return meter.each(chain(iterable)) if _needs_counting(iterable) else iterable
 
 
@@ -44,20 +46,24 @@ def source(meter: Meter, iterable: Any) -> Any:
 
 def all_of(meter: Meter, iterable: Any) -> Any:
     """For a call that does nothing with its operand but loop over it to the end."""
-    kind = kind_of(iterable)
-    if kind.family not in CONTAINERS:
+    if type(iterable) is list or type(iterable) is tuple:
+        accesses = len(iterable)
+    elif (kind := kind_of(iterable)).family in CONTAINERS:
+        accesses = kind.length(iterable)
+    else:
         return one_by_one(meter, iterable)
-    accesses = kind.length(iterable)
     meter.n += accesses
     return iterable
 
 
 def offered(meter: Meter, value: Any) -> Any:
     """For an operation that might do something else with its operand, such as ask for its `keys`."""
-    kind = kind_of(value)
-    if kind.family == ITERATOR:
+    if type(value) is list or type(value) is tuple or type(value) is dict:
+        accesses = len(value)
+    elif (kind := kind_of(value)).family == ITERATOR:
         return value if is_counted(value) else meter.each(value)
-    accesses = kind.length(value)
+    else:
+        accesses = kind.length(value)
     meter.n += accesses
     return value
 
@@ -168,8 +174,10 @@ def _extreme(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 @hidden
 def _sum(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if len(args) == 1 and not kwargs:
+        return fn(all_of(meter, args[0]))
     if not args:
-        return fn(*args, **kwargs)
+        return fn(**kwargs)
     items, starts = all_of(meter, args[0]), (*args[1:], *kwargs.values())
     if len(starts) == 1 and kwargs.keys() <= {"start"} and kind_of(starts[0]).family not in (SCALAR, TEXT, OTHER):
         return functools.reduce(called_back(meter, operator.add), iter(items), starts[0])

@@ -5,6 +5,7 @@
 """
 
 import gc
+import math
 import weakref
 from array import array
 from collections import deque
@@ -57,7 +58,7 @@ _module_of = type.__dict__["__module__"].__get__
 class Kind:
     """What is known of one class. It does not keep the class alive."""
 
-    __slots__ = ("base", "builtins", "family", "forget", "length", "package", "shape", "specials")
+    __slots__ = ("base", "builtins", "family", "forget", "length", "operators", "package", "roles", "shape", "specials")
 
     def __init__(self, cls: type) -> None:
         self.package = package_of_class(cls)
@@ -65,8 +66,11 @@ class Kind:
         self.base: Any = object  # the built-in container that the class derives from
         self.length: Callable[[Any], int] = _nothing
         self.shape: Callable[[Any], tuple[int, ...]] | None = None
-        self.specials: dict[str, Any] = {}  # the rules for its operators and its C methods, filled in as they are met
-        self.builtins: dict[str, Any] = {}
+        self.roles: dict[str, type] = {}  # the library's own classes that a frame derives from, by name
+        # Filled in by name, as they are met:
+        self.specials: dict[str, Any] = {}  # the rules of its special methods
+        self.operators: dict[str, Any] = {}  # the prices of those that are not flat
+        self.builtins: dict[str, Any] = {}  # the rules of its C methods
         self.forget = weakref.ref(cls, partial(KINDS.pop, id(cls)))
 
         bases = bases_of(cls)
@@ -80,8 +84,9 @@ class Kind:
                 self.length = _LENGTHS.get(id(self.base), self.base.__len__)
             elif cls is not self.base:
                 self.family = OTHER
-        elif shape := _shape_reader(bases):
+        elif shape := _shape_reader(theirs := [each for each in bases if package_of_class(each) in PRICED_PACKAGES]):
             self.family, self.shape, self.length = FRAME, shape, _rows
+            self.roles, self.package = {name_of(each): each for each in theirs}, package_of_class(theirs[0])
         elif self.package in _ITERATOR_PACKAGES and type(member(cls, "__next__")) is WrapperDescriptorType:
             self.family = ITERATOR
 
@@ -93,24 +98,28 @@ def kind_of(value: object) -> Kind:
     return KINDS.get(id(type(value))) or KINDS.setdefault(id(type(value)), Kind(type(value)))
 
 
-def length(value: object) -> int:
+def length(value: Any) -> int:
     """The elements of a container, the characters of a text or the rows of a frame. Anything else has none."""
+    if type(value) is list or type(value) is str or type(value) is tuple:
+        return len(value)
     return (KINDS.get(id(type(value))) or kind_of(value)).length(value)
 
 
-def size(value: object) -> int:
+def size(value: Any) -> int:
     """What it costs to read the top level of a value once."""
+    if type(value) is str:
+        return len(value) // BLOCK
+    if type(value) is list or type(value) is dict:
+        return len(value)
     kind = KINDS.get(id(type(value))) or kind_of(value)
     if kind.family == FRAME:
-        rows = values = _rows(value)
-        for width in shape_of(value)[1:]:
-            values *= width
-        return max(rows, values // BLOCK)
+        shape = shape_of(value)
+        return shape[0] if len(shape) == 1 else max(shape[0], math.prod(shape) // BLOCK) if shape else 0
     return kind.length(value) // BLOCK if kind.family == TEXT else kind.length(value)
 
 
 def shape_of(value: object) -> tuple[int, ...]:
-    read = kind_of(value).shape
+    read = (KINDS.get(id(type(value))) or kind_of(value)).shape
     try:
         return read(value) if read else ()
     except AttributeError:  # a subclass's `__init__` has not yet reached its base's
@@ -121,6 +130,8 @@ def number(value: Any, otherwise: int) -> int:
     """An index or a count as a plain int, unless only the user's `__index__` could say."""
     if type(value) is int:
         return value
+    if value is None:
+        return otherwise
     if issubclass(type(value), int):
         return int.__index__(value)
     is_numpy_int = kind_of(value).package == "numpy" and "int" in name_of(type(value))
@@ -129,6 +140,8 @@ def number(value: Any, otherwise: int) -> int:
 
 def span(total: int, start: object = None, stop: object = None, step: object = None) -> range:
     """The positions that a slice picks out of `total`."""
+    if start is None and stop is None and step is None:
+        return range(total)
     stride = number(step, 1) or 1
     first, last = (0, total) if stride > 0 else (total, -total - 1)
     return range(total)[number(start, first) : number(stop, last) : stride]
@@ -165,9 +178,8 @@ def top_level(module: object) -> str:
     return module.partition(".")[0] if type(module) is str else ""
 
 
-def _shape_reader(bases: tuple[type, ...]) -> Callable[[Any], tuple[int, ...]] | None:
+def _shape_reader(theirs: list[type]) -> Callable[[Any], tuple[int, ...]] | None:
     """The library's own `shape`, whatever a subclass has put in its place."""
-    theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
     if not theirs:
         return None
     for each in reversed(theirs):
@@ -178,7 +190,7 @@ def _shape_reader(bases: tuple[type, ...]) -> Callable[[Any], tuple[int, ...]] |
 
 
 def _rows(value: object) -> int:
-    return next(iter(shape_of(value)), 0)
+    return (shape_of(value) or (0,))[0]
 
 
 def _nothing(value: object) -> int:

@@ -20,10 +20,11 @@ from readbudget.plain.prices.kinds import (
     namespace_of,
     package_of,
     package_of_class,
+    size,
     top_level,
 )
 from readbudget.plain.prices.records import is_generated
-from readbudget.plain.prices.rules import Price, Rule, flat, given
+from readbudget.plain.prices.rules import Price, Rule, flat
 from readbudget.rewriting.hidden import hidden
 
 ANY_NAME = "*"
@@ -62,10 +63,21 @@ def price_of(callee: Any) -> Price | None:
     return rule.bound
 
 
+def lasting_price_of(method: Any) -> Price:
+    """The price of a bound C method, which holds for any receiver of the same class."""
+    rule = kind_of(method.__self__).builtins.get(method.__name__) or _rule_of_builtin(method)
+    return unlisted if rule is None or rule is UNLISTED else rule.bound
+
+
 @hidden
 def unlisted(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The price of any other C function, and of a library that is not looked into."""
-    accesses = 1 + given(*(args[1:] if is_c_method(fn) else args), **kwargs)
+    accesses = 1
+    for operand in (*args, *kwargs.values()) if kwargs else args:
+        if type(operand) is not int and type(operand) is not float:
+            accesses += size(operand)
+    if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
+        accesses -= size(args[0])
     meter.n += accesses
     return fn(*args, **kwargs)
 

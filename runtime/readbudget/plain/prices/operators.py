@@ -7,9 +7,8 @@ from typing import Any
 from readbudget.plain.meters import Meter, note_priced
 from readbudget.plain.prices import frames, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, SCALAR, kind_of, length, size
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, size
 from readbudget.plain.prices.lookup import UNLISTED, special
-from readbudget.plain.prices.rules import Rule
 from readbudget.rewriting.hidden import hidden
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
@@ -28,34 +27,32 @@ def operator_price(op: Callable[..., Any]) -> Callable[..., Any]:
         return _binary(f"__{name}__", f"__{_REFLECTED[name]}__")
     if op in _IN_PLACE:
         return _update
-    return {"getitem": _getitem, "contains": _contains, "getattr": _getattr}.get(name) or _on_receiver(f"__{name}__")
+    own = {"getitem": _getitem, "setitem": _setitem, "contains": _contains, "getattr": _getattr}
+    return own.get(name) or _on_receiver(f"__{name}__")
 
 
 def _binary(name: str, reflected: str) -> Callable[..., Any]:
     @hidden
     def price(meter: Meter, op: Any, left: Any, right: Any, /) -> Any:
-        rule = _rule_between(left, name, right, reflected)
-        return op(left, right) if rule is None else rule.direct(meter, op, left, right)
+        kind = KINDS.get(id(type(right))) or kind_of(right)
+        if kind.family == FRAME or type(left) is int:  # as in `3 * items`
+            listed = _listed(right, reflected)
+        elif (listed := kind.operators.get(name, kind) if type(left) is type(right) else kind) is kind:
+            listed = _listed(left, name) if special(left, name) else _listed(right, reflected)
+        return op(left, right) if listed is None else listed(meter, op, left, right)
 
     return price
 
 
-def _rule_between(left: object, name: str, right: object, reflected: str) -> Any:
-    rule = special(left, name)
-    kind = KINDS.get(id(type(right))) or kind_of(right)
-    if rule is None or kind.family == FRAME or KINDS[id(type(left))].family == SCALAR:
-        rule = special(right, reflected)
-    return _listed(rule, right if kind.family == FRAME else left)
-
-
-def _listed(rule: Rule | None, operand: object) -> Any:
-    """The rule, if it has a price to work out."""
-    if rule is None or type(rule.direct) is int:
-        return None
-    kind = KINDS[id(type(operand))]
+def _listed(operand: object, name: str) -> Any:
+    """The price of an operand's special method, if it has one that is not flat."""
+    kind = KINDS.get(id(type(operand))) or kind_of(operand)
+    if name not in kind.operators:
+        rule = special(operand, name)
+        kind.operators[name] = None if rule is None or type(rule.direct) is int else rule.direct
     if kind.family == FRAME:
         note_priced(kind.package)
-    return rule
+    return kind.operators[name]
 
 
 def _on_receiver(name: str) -> Callable[..., Any]:
@@ -63,10 +60,19 @@ def _on_receiver(name: str) -> Callable[..., Any]:
 
     @hidden
     def price(meter: Meter, op: Any, receiver: Any, /, *others: Any) -> Any:
-        rule = _listed(special(receiver, name), receiver)
-        return op(receiver, *others) if rule is None else rule.direct(meter, op, receiver, *others)
+        listed = _listed(receiver, name)
+        return op(receiver, *others) if listed is None else listed(meter, op, receiver, *others)
 
     return price
+
+
+@hidden
+def _setitem(meter: Meter, op: Any, container: Any, key: Any, value: Any, /) -> None:
+    listed = _listed(container, "__setitem__")
+    if listed is None or (frames.is_one_place(container, key) and kind_of(value).family != FRAME):
+        container[key] = value
+    else:
+        listed(meter, op, container, key, value)
 
 
 @hidden
@@ -76,8 +82,8 @@ def _getitem(meter: Meter, op: Any, container: Any, key: Any, /) -> Any:
         accesses = len(result) if type(container) is list else 0 if result is container else len(result) // BLOCK
         meter.n += accesses
         return result
-    if rule := _listed(special(container, "__getitem__"), container):
-        return rule.direct(meter, op, container, key)
+    if (listed := _listed(container, "__getitem__")) and not frames.is_one_place(container, key):
+        return listed(meter, op, container, key)
     meter.n += 1
     return container[key]
 
@@ -85,13 +91,18 @@ def _getitem(meter: Meter, op: Any, container: Any, key: Any, /) -> Any:
 @hidden
 def _contains(meter: Meter, op: Any, container: Any, item: Any, /) -> Any:
     if type(container) is list or type(container) is tuple:
-        return item in meter.each(container)
+        rest = iter(container)
+        try:
+            return item in rest
+        finally:
+            accesses = len(container) - rest.__length_hint__()
+            meter.n += accesses
     if type(container) is str and len(container) < BLOCK:
         return item in container
-    if (rule := special(container, "__contains__")) is None:
+    if listed := _listed(container, "__contains__"):
+        return listed(meter, op, container, item)
+    if special(container, "__contains__") is None:
         return item in one_by_one(meter, container)
-    if rule := _listed(rule, container):
-        return rule.direct(meter, op, container, item)
     meter.n += 1
     return item in container
 
@@ -114,6 +125,8 @@ def in_place(meter: Meter, op: Any, target: Any, value: Any, local: bool) -> Any
         accesses = len(value) // BLOCK
         meter.n += accesses
         return value
+    if type(target) is list and (type(value) is list or type(value) is tuple) and op is operator.iadd:
+        return offered(meter, value)
     own, plain = _IN_PLACE.get(op) or _IN_PLACE[operator.iadd]
     rule = special(target, own) or special(target, plain)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):

@@ -4,6 +4,7 @@ A *cost* is a function from an operation's operands to a number of accesses. A m
 A *price* is what rewritten code gets: a flat number, or a function `price(meter, fn, *args, **kwargs)` that makes the
 call and charges for it. A *rule* holds the prices of one entry of the price list.
 
+If the arguments do not fit a cost, the operands are paid for whole: it is for the call itself to say what is wrong.
 A cost is always worked out before `meter.n` is read, since another thread may charge the same meter meanwhile.
 """
 
@@ -37,7 +38,11 @@ def before(cost: Cost) -> Rule:
 
     @hidden
     def direct(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        charge(meter, cost, args, kwargs)
+        try:
+            accesses = cost(*args, **kwargs)
+        except TypeError:
+            accesses = given(*args, **kwargs)
+        meter.n += accesses
         return fn(*args, **kwargs)
 
     @hidden
@@ -58,13 +63,21 @@ def after(cost: Cost) -> Rule:
     @hidden
     def direct(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = fn(*args, **kwargs)
-        charge(meter, cost, (result, *args), kwargs)
+        try:
+            accesses = cost(result, *args, **kwargs) if kwargs else cost(result, *args)
+        except TypeError:
+            accesses = given(*args, **kwargs)
+        meter.n += accesses
         return result
 
     @hidden
     def bound(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = fn(*args, **kwargs)
-        charge(meter, cost, (result, fn.__self__, *args), kwargs)
+        try:
+            accesses = cost(result, fn.__self__, *args, **kwargs) if kwargs else cost(result, fn.__self__, *args)
+        except TypeError:
+            accesses = given(fn.__self__, *args, **kwargs)
+        meter.n += accesses
         return result
 
     return Rule(direct, bound)
@@ -108,7 +121,7 @@ def resizing(cost: Cost) -> Rule:
 def charge(meter: Meter, cost: Cost, operands: tuple[Any, ...], keywords: dict[str, Any]) -> int:
     try:
         accesses = cost(*operands, **keywords)
-    except TypeError:  # The arguments do not fit. If they are wrong, it is for the call itself to say so.
+    except TypeError:
         accesses = given(*operands, **keywords)
     meter.n += accesses
     return accesses

@@ -84,7 +84,7 @@ FREE = [
 
 HOLDING = [
     Entry("1", 1, {
-        builtins: "BaseException chr float getattr hasattr memoryview ord",
+        builtins: "BaseException chr float getattr hasattr int memoryview ord",
         math: "ceil cos exp floor isclose isinf isnan log sin sqrt",
         (object, BaseException): "__getattribute__",
         BaseException: "__init__",
@@ -160,7 +160,7 @@ SEQUENCE_PRICES = [
     Entry(SHIFTED, resizing(containers.inserted), {(*SEQUENCES, bytearray): "insert"}),
     Entry(SHIFTED, resizing(containers.deleted), {(*SEQUENCES, bytearray): "__delitem__"}),
     Entry(SHIFTED, before(containers.rotated), {deque: "rotate"}),
-    Entry("1, and 1 for each element shifted", resizing(containers.popped), {(list, array, bytearray): "pop"}),
+    Entry("1, and 1 for each element shifted", after(containers.popped), {(list, array, bytearray): "pop"}),
     Entry("0, or for a slice 1 for each element taken or shifted", resizing(containers.assigned), {
         (*SEQUENCES, bytearray): "__setitem__",
     }),
@@ -248,7 +248,8 @@ TEXT_PRICES = [
     Entry(SPAN, text.finding_lazily(text.searched_whole), {re: "finditer"}),
     Entry("the span matched", after(text.matched), {(re, re.Pattern): "match"}),
     Entry("the longer of the text and the result", after(text.substituted), {(re, re.Pattern): "sub subn"}),
-    Entry("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode", json.decoder: "scanstring"}),
+    Entry("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode"}),
+    Entry("1, and the span decoded", after(text.unquoted), {json.decoder: "scanstring"}),
 ]
 
 FRAME_PRICES = [

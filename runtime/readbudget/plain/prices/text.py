@@ -22,9 +22,11 @@ def _nothing_if_short(text: object) -> int | None:
     return 0 if (len(text) if type(text) is str else length(text)) < BLOCK else None
 
 
-def built(result: object, /, *operands: object, **_: object) -> int:
+def built(result: object, text: object, /, *_: object, **__: object) -> int:
     """The longer of the text read and the text made."""
-    return max(size(result), size(operands[0]) if operands else 0)
+    if type(result) is str and type(text) is str and len(result) < BLOCK > len(text):
+        return 0
+    return max(size(result), size(text))
 
 
 def read(result: object, /, *_: object) -> int:
@@ -88,6 +90,8 @@ def matched(match: re.Match[Any] | None, /, *_: object, **__: object) -> int:
 
 
 def searched(match: object, pattern: object, string: object, pos: object = 0, endpos: object = None) -> int:
+    if type(string) is str and len(string) < BLOCK:
+        return 0
     return matched(match) if type(match) is re.Match else len(_window(string, pos, endpos)) // BLOCK
 
 
@@ -97,11 +101,15 @@ def searched_whole(match: object, pattern: object, string: object, *_: object, *
 
 
 def substituted(result: object, pattern: object, repl: object, string: object, *_: object, **__: object) -> int:
-    return max(size(string), size(result[0] if type(result) is tuple else result))
+    return built(result[0] if type(result) is tuple else result, string)
 
 
 def decoded(result: tuple[Any, int], decoder: object, s: object, idx: object = 0) -> int:
     return 1 + (result[1] - number(idx, 0)) // BLOCK
+
+
+def unquoted(result: tuple[str, int], /, *_: object, **__: object) -> int:
+    return 1 + size(result[0])
 
 
 def finding_lazily(cost: Cost) -> Rule:
