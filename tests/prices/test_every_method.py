@@ -92,7 +92,9 @@ class Bag(Steady):
 SPIES = {base: spying(base) for base in (list, tuple, dict, set, deque, str, bytes, int)}
 MAKERS = [lambda each=each: copy.deepcopy(each) for each in RECEIVERS]
 MAKERS += [lambda each=each: SPIES[type(each)](each) for each in [*RECEIVERS, 1] if type(each) in SPIES]
-MAKERS += [lambda each=each: each for each in (0, 1, -1, 5, True, None, 1.5, "a", b",", ",", slice(1, 3), abs, range(3))]
+MAKERS += [
+    lambda each=each: each for each in (0, 1, -1, 5, True, None, 1.5, "a", b",", ",", slice(1, 3), abs, range(3))
+]
 MAKERS += [Position, Bag, lambda: iter([1, 2]), lambda: {1: 2}.keys(), lambda: [SPIES[int](1), [2]], lambda: ["a", "b"]]
 MAKERS += [lambda: [(1, 2)], lambda: slice(None, None, -2), lambda: np.int64(1), lambda: np.arange(3)]
 

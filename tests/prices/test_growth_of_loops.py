@@ -300,6 +300,14 @@ REPORTED = {
         loop("if all(i > end for end in merged): merged.append(i)", "merged = []"),
         loop("if not merged or i > merged[-1]: merged.append(i)", "merged = []; v.sort()"),
     ),
+    "each character is checked against the whole label": (
+        loop("[each for each in label if each == '!']", "label = 'x' * n"),
+        "label = 'x' * n\n[each for each in label if each == '!']",
+    ),
+    "each closing delimiter walks back over those already matched": (
+        loop("while (at := at - 1) and v[at] is None: pass\n    v[at], at = None, n", "at = n"),
+        loop("v[(at := at - 1)] = None", "at = n"),
+    ),
     "a parser gathers all later lines for each definition": (
         loop("''.join(lines[i:]).strip()", "lines = text.split(',')"),
         loop("lines[i].strip()", "lines = text.split(',')"),

@@ -4,7 +4,20 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from readbudget.plain.prices.kinds import BLOCK, DICT, SCALAR, SEQUENCE, SET, TEXT, is_c_method, kind_of, length, member
+from readbudget.plain.prices.kinds import (
+    BLOCK,
+    CONTAINERS,
+    SCALAR,
+    SEQUENCE,
+    SET,
+    TEXT,
+    Kind,
+    is_c_method,
+    kind_of,
+    length,
+    member,
+    per_class,
+)
 from readbudget.plain.prices.records import declared_fields
 from readbudget.plain.prices.rules import Cost
 
@@ -82,7 +95,7 @@ def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple
 def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
     """What it costs to compare two values, short of their elements, and the answer or those elements."""
     kind, other = kind_of(left), kind_of(right)
-    if not (_compares_plainly(left) and _compares_plainly(right)):
+    if not (_compares_plainly(left, kind) and _compares_plainly(right, other)):
         mine = declared_fields(left, "__eq__", "compare") if type(left) is type(right) else None
         if mine is None:
             return 0, UNKNOWN
@@ -103,11 +116,13 @@ def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
     return 0 if kind.base is range else shorter, UNKNOWN
 
 
-def _compares_plainly(value: object) -> bool:
-    kind = kind_of(value)
-    if kind.family not in (SCALAR, TEXT, SEQUENCE, SET, DICT):
-        return False
-    return type(value) is kind.base or is_c_method(member(type(value), "__eq__"))
+@per_class
+def _has_builtin_eq(cls: type) -> bool:
+    return is_c_method(member(cls, "__eq__"))
+
+
+def _compares_plainly(value: object, kind: Kind) -> bool:
+    return type(value) is kind.base is not object or (kind.family in CONTAINERS and _has_builtin_eq(value))
 
 
 def _entries(left: dict[Any, Any], right: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:

@@ -12,7 +12,6 @@ from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, lengt
 from readbudget.plain.prices.rules import Cost, Price, Rule, before, charge, flat, resizing
 from readbudget.rewriting.hidden import hidden
 
-
 _LAST = -1
 
 
@@ -149,7 +148,7 @@ def subtracted(left: object, right: object) -> int:
 
 
 def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
-    """For a set's method, which is cheaper when given one other set, or one of `also`, than when given anything else."""
+    """For a set's method, which is cheaper when given one other set, or one of `also`, than anything else."""
     cheaper = before(cost)
 
     def price(is_bound: bool) -> Price:

@@ -12,7 +12,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
-from typing import Any
+from typing import Any, TypeVar
+
+Fact = TypeVar("Fact")
 
 PRICED_PACKAGES = frozenset({"numpy", "pandas", "polars"})
 BLOCK = 64
@@ -58,7 +60,19 @@ _module_of = type.__dict__["__module__"].__get__
 class Kind:
     """What is known of one class. It does not keep the class alive."""
 
-    __slots__ = ("base", "builtins", "family", "forget", "length", "operators", "package", "roles", "shape", "specials")
+    __slots__ = (
+        "base",
+        "builtins",
+        "facts",
+        "family",
+        "forget",
+        "length",
+        "operators",
+        "package",
+        "roles",
+        "shape",
+        "specials",
+    )
 
     def __init__(self, cls: type) -> None:
         self.package = package_of_class(cls)
@@ -71,6 +85,7 @@ class Kind:
         self.specials: dict[str, Any] = {}  # the rules of its special methods
         self.operators: dict[str, Any] = {}  # the prices of those that are not flat
         self.builtins: dict[str, Any] = {}  # the rules of its C methods
+        self.facts: dict[object, Any] = {}  # see `per_class`
         self.forget = weakref.ref(cls, partial(KINDS.pop, id(cls)))
 
         bases = bases_of(cls)
@@ -96,6 +111,17 @@ KINDS: dict[int, Kind] = {}
 
 def kind_of(value: object) -> Kind:
     return KINDS.get(id(type(value))) or KINDS.setdefault(id(type(value)), Kind(type(value)))
+
+
+def per_class(find: Callable[..., Fact]) -> Callable[..., Fact]:
+    """Turn `find(cls, *names)` into a function of an instance, which works it out once for each class."""
+
+    def recall(value: object, *names: str) -> Fact:
+        facts, key = (KINDS.get(id(type(value))) or kind_of(value)).facts, (find, names)
+        fact: Fact = facts[key] if key in facts else facts.setdefault(key, find(type(value), *names))
+        return fact
+
+    return recall
 
 
 def length(value: Any) -> int:

@@ -27,7 +27,7 @@ def operator_price(op: Callable[..., Any]) -> Callable[..., Any]:
         return _binary(f"__{name}__", f"__{_REFLECTED[name]}__")
     if op in _IN_PLACE:
         return _update
-    own = {"getitem": _getitem, "setitem": _setitem, "contains": _contains, "getattr": _getattr}
+    own: dict[str, Any] = {"getitem": _getitem, "setitem": _setitem, "contains": _contains, "getattr": _getattr}
     return own.get(name) or _on_receiver(f"__{name}__")
 
 
@@ -91,7 +91,7 @@ def _getitem(meter: Meter, op: Any, container: Any, key: Any, /) -> Any:
 @hidden
 def _contains(meter: Meter, op: Any, container: Any, item: Any, /) -> Any:
     if type(container) is list or type(container) is tuple:
-        rest = iter(container)
+        rest: Any = iter(container)
         try:
             return item in rest
         finally:

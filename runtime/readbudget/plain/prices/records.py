@@ -3,7 +3,7 @@
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
-from readbudget.plain.prices.kinds import bases_of, member, namespace_of
+from readbudget.plain.prices.kinds import bases_of, member, namespace_of, per_class
 
 _GENERATED_METHODS = frozenset(
     {"__init__", "__new__", "__repr__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
@@ -22,26 +22,37 @@ def is_generated(function: Any) -> bool:
 
 
 def fields(value: object) -> dict[str, Any]:
-    """What an object keeps in its slots and its `__dict__`."""
-    found: dict[str, Any] = {}
-    for namespace in map(namespace_of, bases_of(type(value))):
-        if "__slots__" in namespace:
-            for name, slot in namespace.items():
-                if type(slot) is MemberDescriptorType:
-                    try:
-                        found[name] = slot.__get__(value)
-                    except AttributeError:  # not set
-                        continue
-        reader = namespace.get("__dict__")
-        if type(reader) is GetSetDescriptorType or type(reader) is MemberDescriptorType:
-            found.update(dict.items(reader.__get__(value)))
+    """What an object keeps in its slots and its `__dict__`. The caller must not change it."""
+    has_dict, slots = _layout(value)
+    found: dict[str, Any] = object.__getattribute__(value, "__dict__") if has_dict else {}
+    if slots or type(found) is not dict:
+        found = dict(dict.items(found))
+        for name in slots:
+            try:
+                found[name] = object.__getattribute__(value, name)
+            except AttributeError:  # not set
+                continue
     return found
+
+
+@per_class
+def _layout(cls: type) -> tuple[bool, list[str]]:
+    """Whether instances have a `__dict__`, and their slots, leaving out whatever a property stands in front of."""
+    names = {name for each in map(namespace_of, bases_of(cls)) if "__slots__" in each for name in each}
+    reader = type(member(cls, "__dict__"))
+    slots = sorted(name for name in names if type(member(cls, name)) is MemberDescriptorType)
+    return reader is GetSetDescriptorType or reader is MemberDescriptorType, slots
 
 
 def declared_fields(value: object, method: str, flag: str) -> list[Any] | None:
     """The values that a dataclass's generated `method` goes through: those whose field has `flag` set."""
-    declared = member(type(value), "__dataclass_fields__")
-    if type(declared) is not dict or not is_generated(member(type(value), method)):
+    names = _declared_names(value, method, flag)
+    return None if names is None else [*map(fields(value).get, names)]
+
+
+@per_class
+def _declared_names(cls: type, method: str, flag: str) -> list[str] | None:
+    declared = member(cls, "__dataclass_fields__")
+    if type(declared) is not dict or not is_generated(member(cls, method)):
         return None
-    held = fields(value)
-    return [held[name] for name, field in declared.items() if name in held and getattr(field, flag) is True]
+    return [each.name for each in declared.values() if each._field_type.name == "_FIELD" and getattr(each, flag)]

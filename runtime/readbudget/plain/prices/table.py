@@ -86,7 +86,6 @@ HOLDING = [
     Entry("1", 1, {
         builtins: "BaseException chr float getattr hasattr int memoryview ord",
         math: "ceil cos exp floor isclose isinf isnan log sin sqrt",
-        (object, BaseException): "__getattribute__",
         BaseException: "__init__",
         GeneratorType: "send",
         DICTS: "__contains__ __getitem__ __missing__ get pop popitem setdefault",

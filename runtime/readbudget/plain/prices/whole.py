@@ -17,9 +17,12 @@ from readbudget.plain.prices.kinds import (
     kind_of,
     member,
     package_of,
+    per_class,
     size,
 )
 from readbudget.plain.prices.records import declared_fields, fields, is_generated
+
+_COPY_METHODS = ("__deepcopy__", "__reduce_ex__", "__reduce__")
 
 Opener = Callable[[Any], Sequence[Any] | int]
 """Gives the parts of a value that a call goes through, or else what the value costs."""
@@ -70,35 +73,35 @@ def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -
     """With `done`, each object is read once. Without, it is read wherever it appears, except inside itself."""
     accesses = 0
     entered: set[int] = set()
-    waiting: list[Any] = [(value,)]  # lists of values, and the ids of objects that end there
-    pending: list[Any] = []
+    pending: list[Any] = []  # values still to be read, and the ids of objects whose parts end there
+    parts: Sequence[Any] | int = (value,)
     counts_text = parts_of is not _copied_state and parts_of is not _tuple_parts
-    while waiting or pending:
-        if waiting:
-            for part in waiting.pop():
+    while True:
+        if isinstance(parts, int):
+            accesses += parts
+        else:
+            for part in parts:
                 cls = type(part)
                 if cls is str:
                     accesses += counts_text and len(part) // BLOCK
                 elif cls is not int and cls is not float and part is not None:
                     pending.append(part)
-            continue
+        while pending and type(pending[-1]) is int:
+            entered.remove(pending.pop())
+        if not pending:
+            return accesses
         part = pending.pop()
-        if type(part) is int:
-            entered.remove(part)
-        elif id(part) not in entered and (done is None or id(part) not in done):
-            parts = parts_of(part)
-            if isinstance(parts, int):
-                accesses += parts
-                continue
+        parts = 0 if id(part) in entered or (done and id(part) in done) else parts_of(part)
+        if not isinstance(parts, int):
             accesses += len(parts)
             entered.add(id(part))
             if done is None:
                 pending.append(id(part))
-            waiting.append(parts)
-    return accesses
 
 
 def _elements(value: Any) -> Sequence[Any] | int:
+    if type(value) is list or type(value) is tuple:
+        return value
     base = kind_of(value).base
     if base is dict:
         return [*dict.values(value)]
@@ -124,9 +127,10 @@ def _shown_parts(value: object) -> Sequence[Any] | int:
     )
 
 
-def _own(value: object, name: str) -> bool:
-    """Whether its class has Python code of its own for this, which need not go through its parts."""
-    method = member(type(value), name)
+@per_class
+def _own(cls: type, name: str) -> bool:
+    """Whether the class has Python code of its own for this, which need not go through its parts."""
+    method = member(cls, name)
     return type(method) is FunctionType and not is_generated(method) and package_of(method) != "collections"
 
 
@@ -144,9 +148,16 @@ def _copied_state(value: object) -> Sequence[Any] | int:
     return 0 if kind_of(value).base in (str, bytes) else _state(value)
 
 
+@per_class
+def _has_copy_method(cls: type) -> bool:
+    return any(type(member(cls, name)) is FunctionType for name in _COPY_METHODS)
+
+
 def _says_how_to_copy(value: object) -> bool:
     """Such code is counted as it runs. The standard library's, as in an enum or a logger, copies next to nothing."""
-    for name in ("__deepcopy__", "__reduce_ex__", "__reduce__"):
+    if not _has_copy_method(value):
+        return False
+    for name in _COPY_METHODS:
         method = member(type(value), name)
         if type(method) is FunctionType and (package_of(method) in sys.stdlib_module_names or is_looked_into(method)):
             return True
