@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import io
 import itertools
 import os
@@ -22,6 +23,12 @@ from samples import CART
 
 LUNCH_POLL = Path(__file__).parents[2] / "notebooks" / "lunch_poll.py"
 MODULE = 'from readbudget import *\nread_budgets = {"steps": {"total": %d}}\n%s'
+SUITE = """import pytest, shop
+
+@pytest.mark.parametrize("qty", range({tests}))
+def test_revenue(qty):
+    assert shop.revenue([{{"price": 2, "qty": qty}}] * {size}) == 2 * qty * {size}
+"""
 
 
 def cart(limit, size):
@@ -131,6 +138,29 @@ def _page_times(size):
     }
 
 
+def _suite_times(folder, tests, size):
+    """A suite of ordinary tests, each of which scans `size` rows."""
+    folder = folder / f"suite_{tests}_{size}"
+    folder.mkdir()
+    (folder / "shop.py").write_text(inspect.getsource(revenue))
+    source = SUITE.format(tests=tests, size=size)
+    (folder / "test_plain.py").write_text(source)
+    (folder / "test_marked.py").write_text(f"{source}pytestmark = pytest.mark.read_budget(total={3 * size})\n")
+
+    def pytest(*words):
+        return _process(folder, "pytest", "-q", *words)
+
+    baseline = "--readbudget-baseline=reads.txt"
+    work = {
+        "without the plugin": pytest("test_plain.py", "-p", "no:readbudget"),
+        "with the plugin, unused": pytest("test_plain.py"),
+        "with the marker on every test": pytest("test_marked.py"),
+        "writing the baseline": pytest("test_plain.py", baseline, "--readbudget-update"),
+        "against the baseline": pytest("test_plain.py", baseline),
+    }
+    return {name: median(fn) for name, fn in work.items()}
+
+
 def _side_by_side(small, large):
     return [(name, duration(small[name]), duration(large[name])) for name in small]
 
@@ -148,6 +178,9 @@ def interfaces():
         table("Working with a report", header, _side_by_side(*reports))
 
         table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*map(_page_times, (100, 10_000))))
+        suites = [_suite_times(folder, *size) for size in ((10, 100), (2000, 1000))]
+        header = ["pytest, whole process", "10 tests of 100 rows", "2,000 tests of 1,000 rows"]
+        table("An ordinary test suite", header, _side_by_side(*suites))
 
         sys.path.insert(0, str(LUNCH_POLL.parent))
         import lunch_poll

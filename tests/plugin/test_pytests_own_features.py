@@ -64,7 +64,7 @@ def test_pdb_opens_in_the_function_that_raised(pytester, module):
 @pytest.mark.parametrize("ending", ["yield scan(n)", "return [scan(n)]"])
 def test_trace_stops_in_the_test_and_lets_it_pass(pytester, module, ending):
     module(f"@patterntest\ndef cart():\n    n = 7\n    {ending}")
-    result = debug(pytester, "--trace", ["next", "next", "p n * 111", "continue"])
+    result = debug(pytester, "--trace", ["next", "p n * 111", "continue"])
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(["> *test_it.py(*)cart()", "*777"])
 

@@ -17,7 +17,6 @@ from readbudget.harness.script import Script
 from readbudget.harness.steps import Step
 from readbudget.harness.unrun import LEDGER, Ledger, too_many_steps
 from readbudget.measurement.model import Interval, Problem
-from readbudget.plain.counting import Count, kept_ready
 from readbudget.reactive.engine.state import CURRENT
 from readbudget.reactive.store import ABSENT
 
@@ -37,9 +36,13 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
     with contextlib.ExitStack() as leaving:
         plain_work = None
         if makes_calls(test.function):
+            from readbudget.plain.counting import kept_ready  # slow to import, and most runs count no plain code
+
             # So that a `step.call` can count the generators and coroutines that the test has started before it.
             leaving.enter_context(kept_ready(callbacks=True))
         if (libraries := SWEPT.get()) is not None:
+            from readbudget.plain.counting import Count
+
             plain_work = PlainWork(leaving.enter_context(Count(libraries)), recorder.collector)
             leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
         driver = _Driver(test, recorder, opted_in, plain_work)

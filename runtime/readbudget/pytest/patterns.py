@@ -108,15 +108,19 @@ def _traced(function: Callable[..., Any], debugger: Any) -> Callable[..., Any]:
     """`function`, which stops in `debugger` at its first line. Stepping passes over our own code."""
     debugger.skip = {"readbudget.*"}
 
+    def stop_in_next_call() -> None:
+        debugger.reset()
+        sys.settrace(debugger.trace_dispatch)  # `set_trace` would stop here instead
+
     def follow(steps: Generator[object, object, object]) -> Generator[object, object, object]:
-        debugger.set_trace()
+        stop_in_next_call()
         return (yield from steps)
 
     @functools.wraps(function)
     def call(*args: object, **params: object) -> Any:
         if inspect.isgeneratorfunction(function):
             return follow(function(*args, **params))
-        debugger.set_trace()
+        stop_in_next_call()
         return function(*args, **params)
 
     return call
