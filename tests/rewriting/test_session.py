@@ -15,6 +15,7 @@ import textwrap
 import threading
 import traceback
 import warnings
+import weakref
 
 import cloudpickle
 import pytest
@@ -210,6 +211,19 @@ def test_other_threads_run_the_twins_too(load, noting):
         for step in threading.Thread.start, threading.Thread.join:
             list(map(step, threads))
     assert noting.calls == ["f"] * 8
+
+
+def test_looking_for_functions_keeps_nothing_alive(noting):
+    gc.collect()
+    gc.disable()
+    try:
+        passing = Noting()
+        reference = weakref.ref(passing)
+        with rewriting(noting, is_sample):
+            del passing
+            assert reference() is None
+    finally:
+        gc.enable()
 
 
 def test_frozen_functions_are_found(load, noting):

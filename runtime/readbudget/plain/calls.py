@@ -4,7 +4,7 @@ import builtins
 import functools
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
@@ -23,6 +23,8 @@ _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in 
 
 _NOTHING: Any = object()
 _remembering: list["CallSite"] = []
+# By the id of a code or a lasting callee: that object, its price if the list has none, and whether it is simply free.
+_otherwise: dict[int, tuple[object, Price, bool]] = {}
 
 
 class CallSite:
@@ -49,7 +51,7 @@ class CallSite:
         if type(callee) is MethodType:
             if callee.__func__ is self.function:
                 return callee
-            price = self._learn(callee)
+            price = self._learn(callee) if self.function is _NOTHING else _price(callee)
         elif callee is self.callee:
             price = self.price
         elif type(callee) is BuiltinFunctionType and type(receiver := callee.__self__) is self.receiver:
@@ -99,6 +101,7 @@ def cheap_method(name: str) -> tuple[type, int] | None:
 
 def forget_callees() -> None:
     """What is looked into may have changed, and libraries have to be noted anew."""
+    _otherwise.clear()
     while _remembering:
         _remembering.pop()._forget()
 
@@ -115,26 +118,42 @@ def _lasts(callee: Any) -> bool:
 
 
 def _price(callee: Any) -> Price:
-    if id(callee) in _IN_PLACE:
-        return _IN_PLACE[id(callee)]
+    function = callee.__func__ if type(callee) is MethodType else callee
+    key = function.__code__ if type(function) is FunctionType else callee
+    if (known := _otherwise.get(id(key))) is None:
+        if (special := _special_price(callee)) is not None:
+            return special
+        otherwise = _price_if_unlisted(callee)
+        known = key, otherwise, otherwise == 0 and price_of(callee) is None
+        if type(key) is CodeType:
+            if function.__code__ is key:  # or else it had to be armed, as may the next function with that code
+                _otherwise[id(key)] = known
+        elif _lasts(key):
+            _otherwise[id(key)] = known
+    _, otherwise, is_free = known
+    return otherwise if is_free or (listed := price_of(callee)) is None else listed
+
+
+def _special_price(callee: Any) -> Price | None:
     if not callable(callee):
         return 0  # the error is Python's to raise
     if type(callee) is functools.partial and not _has_placeholder(callee):
         inner = _price(callee.func)
         return inner if isinstance(inner, int) else functools.partial(_through_partial, inner)
+    return _IN_PLACE.get(id(callee))
+
+
+def _price_if_unlisted(callee: Any) -> Price:
     functions = functions_behind(callee)
-    price = price_of(callee)
-    if price is None:
-        looked_into = list(filter(Now.looks_into, functions))
-        for function in looked_into:
-            Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
-            if not has_counters(function.__code__):
-                arm(function)
-        if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
-            return 0
-        price = 1 if _only_passes_on(callee, functions) else unlisted
+    looked_into = list(filter(Now.looks_into, functions))
+    for function in looked_into:
+        Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
+        if not has_counters(function.__code__):
+            arm(function)
+    if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
+        return 0
     _note_library(callee, functions)
-    return price
+    return 1 if _only_passes_on(callee, functions) else unlisted
 
 
 def _only_passes_on(callee: Any, functions: list[FunctionType]) -> bool:

@@ -7,7 +7,7 @@ import os
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import chain, compress, repeat, tee
+from itertools import chain, compress, repeat
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
@@ -83,9 +83,13 @@ def _living(references: dict[int, Any]) -> list[Any]:
 
 
 def _scan(generations: Iterable[int | None]) -> list[Any]:
-    # All in one C call: no user's code runs, and no other thread finds us holding a tuple that it is still building.
-    objects, again = tee(chain.from_iterable(map(gc.get_objects, generations)))
-    return list(compress(objects, map(issubclass, map(type, again), repeat(_KINDS))))
+    # Three lazy steps in one C call, so that no user's code runs, and no other thread ever finds us holding a tuple that
+    # it is still building.
+    objects: list[Any] = []
+    fill = map(objects.extend, map(gc.get_objects, generations))
+    pick = compress(objects, map(issubclass, map(type, objects), repeat(_KINDS)))
+    let_go = map(operator.call, [objects.clear])
+    return list(filter(None, chain(fill, pick, let_go)))
 
 
 def _scan_everything() -> list[Any]:
