@@ -26,7 +26,7 @@ __all__ = ["demo", "plot", "show", "tune"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    from readbudget.harness.progress import ProgressDisplay
+    from readbudget.measurement.progress import ProgressDisplay
     from readbudget_ipy.formatters import register_formatters
     from readbudget_ipy.magics.cells import RunningCell
     from readbudget_ipy.magics.measure import MeasureMagics

@@ -2,7 +2,7 @@
 
 from IPython.display import DisplayHandle, display
 
-from readbudget.harness.progress import ProgressDisplay
+from readbudget.measurement.progress import ProgressDisplay
 from readbudget_ipy.html import elements as e
 
 

@@ -3,6 +3,7 @@ import collections
 import concurrent.futures
 import dataclasses
 import difflib
+import functools
 import gc
 import io
 import itertools
@@ -214,6 +215,21 @@ def test_a_function_without_source_is_named_and_fails_a_budget(call):
     assert measure(*arguments).passed
 
 
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        ("x = 1", []),
+        ("def scan(v): return sorted(v)", []),
+        ("def scan(v): return sorted(v)\nscan([1])", ["scan"]),
+        ("x = [i for i in range(9)]", ["<module>"]),
+        ("@functools.wraps(scan)\ndef wrapper(v): return inner(v)\nwrapper([1])", []),
+    ],
+)
+def test_so_is_the_work_of_a_string_that_is_run_meanwhile(source, named):
+    report = measure(lambda: exec(source, {"functools": functools, "scan": scan, "inner": scan}))
+    assert [name for name, _ in gaps(report)[0]] == named
+
+
 def test_a_generator_that_was_made_earlier_is_named_only_if_it_runs():
     made = (each for each in [1, 2, 3])
     assert gaps(measure(len, [made]))[0] == []
@@ -235,6 +251,14 @@ def test_what_a_library_generates_is_not_the_users():
 
 
 # The process is as it was
+
+
+def test_a_watcher_of_the_garbage_collector_is_free():
+    gc.callbacks.append(lambda phase, info: info["generation"])
+    try:
+        assert total(measure(lambda: gc.collect(0))) == 1
+    finally:
+        gc.callbacks.pop()
 
 
 def test_counting_keeps_nothing_alive():

@@ -12,9 +12,9 @@ from readbudget.cli.finding import find_files
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.options import Options
-from readbudget.harness.progress import TerminalProgress
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.harness.suite import imported_suites, load_path
+from readbudget.measurement.progress import TerminalProgress
 from readbudget.render.text import printable
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command

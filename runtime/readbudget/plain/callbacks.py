@@ -36,6 +36,7 @@ _PROPERTIES = ("property", "cached_property", "setter", "deleter")
 listening: list[Tally] = []
 # Those that have run a callback. A turn of another thread's loop, such as a kernel's, must not take a callback's reads.
 _threads: set[int] = set()
+_innermost = running.get
 
 
 def listen(tally: Tally, on: bool) -> None:
@@ -58,8 +59,11 @@ def add_gates(root: ast.AST, unit: Unit) -> None:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and _can_be_callback(node):
             start = ast.get_docstring(node, clean=False) is not None
             if body := node.body[start:]:
-                gated = ast.With([ast.withitem(unit.constant(_GATE))], body)
-                # On no line: leaving a `with` comes back to its line, which coverage.py would take for a branch.
+                enter, leave = (ast.Expr(ast.Call(unit.constant(each), [], [])) for each in (_enter, _leave))
+                gated = ast.Try(
+                    [enter, *body], [], [], [ast.If(ast.Call(unit.constant(_innermost), [], []), [leave], [])]
+                )
+                # On no line, or coverage.py would take the way out through `finally` for a branch.
                 gated.lineno = gated.end_lineno = gated.col_offset = gated.end_col_offset = -1
                 node.body[start:] = [gated]
         elif isinstance(node, ast.ExceptHandler):
@@ -97,21 +101,23 @@ def _calls_back(filename: str) -> bool:
     return not (is_template or package in PRICED_PACKAGES or package in TEST_TOOLS)
 
 
-class _Gate:
-    def __enter__(self) -> None:
-        if listening:
+def _enter() -> None:
+    if listening:
+        try:
+            caller = sys._getframe(2)
+        except ValueError:  # it is the first function of its thread
+            return
+        if _calls_back(caller.f_code.co_filename):
             frame = sys._getframe(1)
-            caller = frame.f_back
-            if caller is not None and _calls_back(caller.f_code.co_filename):
-                _begin(frame.f_code, frame, _arguments(frame) if any(each.errors for each in listening) else [])
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        callback = running.get()
-        if callback is not None and callback.frame is sys._getframe(1):
-            _end(callback, sys._getframe(1).f_code, error)
+            _begin(frame.f_code, frame, _arguments(frame) if any(each.errors for each in listening) else [])
 
 
-_GATE = _Gate()
+def _leave() -> None:
+    callback = running.get()
+    if callback is not None and callback.frame is (frame := sys._getframe(1)):
+        error = sys.exception()  # it may be one that a caller is handling
+        escapes = error is not None and error.__traceback__ is not None and error.__traceback__.tb_frame is frame
+        _end(callback, frame.f_code, error if escapes else None)
 
 
 def _choose(twin: CodeType, probe: FunctionType) -> Callable[..., Any]:

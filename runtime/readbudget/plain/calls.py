@@ -30,7 +30,10 @@ _otherwise: dict[int, tuple[object, Price, bool]] = {}
 class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
-    __slots__ = ("callee", "code", "flat", "free", "function", "meter", "name", "of_several", "price", "receiver")
+    __slots__ = (
+        *("builtin", "callee", "code", "flat", "free", "function"),
+        *("meter", "name", "of_several", "price", "receiver"),
+    )
 
     def __init__(self, meter: Meter, of_several: bool = False) -> None:
         self.meter = meter
@@ -43,7 +46,7 @@ class CallSite:
         self.code = _NOTHING  # the code of a closure that is looked into
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price = _NOTHING
-        self.receiver = _NOTHING  # a class whose built-in methods need no more than `price_of`
+        self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only `price_of`
         self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
     def resolve(self, callee: Any) -> Any:
@@ -54,7 +57,7 @@ class CallSite:
             price = self._learn(callee) if self.function is _NOTHING else _price(callee)
         elif callee is self.callee:
             price = self.price
-        elif type(callee) is BuiltinFunctionType and type(receiver := callee.__self__) is self.receiver:
+        elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
             if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
                 self.meter.n += self.flat
                 return callee
@@ -82,9 +85,9 @@ class CallSite:
         elif kind is MethodType and type(function := callee.__func__) is FunctionType:
             if price == 0 and _lasts(function) and Now.looks_into(function):
                 self.function = function
-        elif kind is BuiltinFunctionType and not lasts and _lasts(receiver := type(callee.__self__)):
+        elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
-            self.receiver = _NOTHING if issubclass(receiver, type) else receiver
+            self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
             self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 
@@ -109,7 +112,7 @@ def forget_callees() -> None:
 def _lasts(callee: Any) -> bool:
     """Whether it will in all likelihood live as long as its module."""
     kind = type(callee)
-    if kind is BuiltinFunctionType:
+    if issubclass(kind, BuiltinFunctionType):
         owner = callee.__self__
         return owner is None or type(owner) is ModuleType or (type(owner) is type and _lasts(owner))
     if kind is FunctionType:
@@ -166,7 +169,7 @@ def _only_passes_on(callee: Any, functions: list[FunctionType]) -> bool:
 def _note_library(callee: Any, functions: list[FunctionType]) -> None:
     filenames = [each.__code__.co_filename for each in functions]
     if not functions:
-        owner = callee.__self__ if type(callee) is BuiltinFunctionType else callee
+        owner = callee.__self__ if issubclass(type(callee), BuiltinFunctionType) else callee
         if type(owner) is not ModuleType:
             name = type.__dict__["__module__"].__get__(owner if issubclass(type(owner), type) else type(owner))
             owner = sys.modules.get(name) if type(name) is str else None

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
 from types import CodeType, FunctionType
@@ -43,7 +44,8 @@ class Count:
         raises: type[BaseException] | tuple[type[BaseException], ...] = (),
         site: Site | None = None,
     ) -> None:
-        codes = (getattr(innermost(each), "__code__", None) for each in free)
+        # When the garbage collector calls its watchers depends on all that ran before.
+        codes = (getattr(innermost(each), "__code__", None) for each in (*free, *gc.callbacks))
         self._tally = Tally(scope_of(libraries), callbacks, (original_of(code) for code in codes if code))
         self._raises = raises
         self._site = site

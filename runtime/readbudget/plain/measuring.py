@@ -9,6 +9,7 @@ from readbudget.errors import DeclarationError, UsageError
 from readbudget.measurement.actions import function_name, user_code
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
+from readbudget.measurement.progress import shown_progress
 from readbudget.measurement.sites import Site, calling_site, innermost, site_of
 from readbudget.measurement.tracebacks import describe_error, without_our_frames
 from readbudget.plain.counting import Count
@@ -58,8 +59,11 @@ def measure(
             Measurement(defined=(name,), problems=[Problem("declaration", str(refusal))]), CallBudget.of(None)
         )
 
-    error = _call(Count(libraries), fn, args, kwargs)[1] if warmup else None
-    value, error = _call(count, fn, args, kwargs) if error is None else (None, error)
+    with shown_progress() as display:
+        if display is not None:
+            display.watch(lambda: (name, "", 0))
+        error = _call(Count(libraries), fn, args, kwargs)[1] if warmup else None
+        value, error = _call(count, fn, args, kwargs) if error is None else (None, error)
     problems = (
         [] if error is None else [Problem("error", f"The call `{function_name(fn)}` raised {describe_error(error)}")]
     )

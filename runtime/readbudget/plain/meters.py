@@ -83,7 +83,7 @@ class Ledger:
             accesses = meter.n
             meter.n -= accesses
             tally[meter.place] = tally.get(meter.place, 0) + accesses
-        before, now = self._left, list(map(length_hint, self._tickers))
+        before, now = self._left, list(map(repeat.__length_hint__, self._tickers))
         if now != before:
             for index in compress(range(len(now)), map(ne, now, before)):
                 ticks, before[index] = before[index] - now[index], now[index]

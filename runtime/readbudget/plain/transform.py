@@ -94,6 +94,8 @@ def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
         return author_of(namespace.get("__file__") or "") == USER
     if caller is None:
         return False
+    if caller.f_code.co_name == "<module>" and caller.f_globals is namespace:
+        return True  # the string that defined it
     author = author_of(caller.f_code.co_filename)
     return author == OURS or (author == USER and has_counters(caller.f_code))
 

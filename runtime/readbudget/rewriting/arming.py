@@ -3,14 +3,16 @@
 A function is first armed with a stub, which costs next to nothing to make. Its first call compiles the twin.
 """
 
+import linecache
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable
+from dis import opname
 from inspect import CO_OPTIMIZED
 from itertools import compress, repeat
 from operator import is_, is_not
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from readbudget.rewriting.census import census_of, code_of_function
@@ -67,14 +69,21 @@ class Plan:
         self._found.append(code)
         self._replacements[id(code)] = replacement
 
-    def for_exec(self, code: CodeType, namespace: dict[str, Any]) -> CodeType:
+    def for_exec(self, code: CodeType, namespace: dict[str, Any], caller: FrameType) -> CodeType:
         """Top-level code with hooks in it. Failing that, code whose functions are born armed."""
-        if not (transforms := self.transforms_for(code.co_filename)) or original_of(code) is not code:
+        if (
+            not (transforms := self.transforms_for(code.co_filename))
+            or original_of(code) is not code
+            or code.co_freevars
+        ):
             return code
         try:
             return _compile(code, namespace, transforms)
-        except NoTwin:
-            return _with_stubs(code, lambda nested: _Stub(self, nested, transforms).code)
+        except NoTwin as refusal:
+            if not linecache.getlines(code.co_filename) and _loops(code):
+                for each in transforms:
+                    each.missed(FunctionType(code, namespace), str(refusal), caller)
+            return _with_stubs(code, lambda nested: marked(forwarding(nested, _Newborn(self, nested)), Origin(nested)))
 
     def transforms_for(self, filename: str) -> tuple[Transform, ...]:
         return tuple(layer.transform for layer in self.layers if layer.wanted(filename))
@@ -109,17 +118,48 @@ class _Stub:
         return self._hand_over(self.original, probe)
 
     def _hand_over(self, code: CodeType, probe: FunctionType) -> FunctionType:
-        called, cells = None, list(map(id, probe.__closure__ or ()))
+        called = None
         with lock:
             for layer in self.plan.layers if self.plan.active else ():
                 for function in census_of(layer.wanted).running(self.code):
                     function.__code__ = code
-                    if function.__globals__ is probe.__globals__ and list(map(id, function.__closure__ or ())) == cells:
-                        called = function
+                    called = function if _made(function, probe) else called
         return called or function_of(code, probe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Stub, (Plan(()), self.original, ())  # cloudpickle sent the function elsewhere, to run as it is
+
+
+class _Newborn:
+    """Stands in for a function that `exec` has just made, until it is called and can be looked for."""
+
+    def __init__(self, plan: Plan, original: CodeType) -> None:
+        self.plan, self.original = plan, original
+
+    def __call__(self, probe: FunctionType) -> FunctionType:
+        function = function_of(self.original, probe)
+        with lock:
+            for layer in self.plan.layers if self.plan.active and not thread.busy else ():
+                if layer.wanted(self.original.co_filename):
+                    found = census_of(layer.wanted).update()
+                    same = (each for each in found if original_of(each.__code__) is self.original)
+                    function = next((each for each in same if _made(each, probe)), function)
+                    self.plan.arm([function, *found])
+        return function
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Newborn, (Plan(()), self.original)
+
+
+def _made(function: FunctionType, probe: FunctionType) -> bool:
+    cells = zip(function.__closure__ or (), probe.__closure__ or (), strict=True)
+    return function.__globals__ is probe.__globals__ and all(ours is theirs for ours, theirs in cells)
+
+
+def _loops(code: CodeType) -> bool:
+    """Whether top-level code has a loop or a comprehension of its own."""
+    inner = (each for each in code.co_consts if type(each) is CodeType and not _is_ordinary(each))
+    return any("BACKWARD" in opname[each] for each in code.co_code[::2]) or any(map(_loops, inner))
 
 
 def _compile(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:

@@ -83,7 +83,7 @@ def _living(references: dict[int, Any]) -> list[Any]:
 
 
 def _scan(generations: Iterable[int | None]) -> list[Any]:
-    # Three lazy steps in one C call, so that no user's code runs, and no other thread ever finds us holding a tuple that
+    # Three lazy steps in one C call, so that no user's code runs, and no other thread finds us holding a tuple that
     # it is still building.
     objects: list[Any] = []
     fill = map(objects.extend, map(gc.get_objects, generations))

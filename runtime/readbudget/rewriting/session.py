@@ -147,7 +147,7 @@ def _prepare_exec(source: Any, namespace: Any, names: Any) -> tuple[Any, Any, An
         if author_of(caller.f_code.co_filename) != USER:  # what a library generates is the library's
             return source, namespace, names
     if type(source) is CodeType and isinstance(namespace, dict) and _plan.active and not thread.busy:
-        source = _plan.for_exec(source, namespace)
+        source = _plan.for_exec(source, namespace, caller)
     return source, namespace, names
 
 

@@ -1,3 +1,0 @@
-from readbudget.plain.measuring import measure
-
-__all__ = ["measure"]
