@@ -293,6 +293,26 @@ def test_a_counted_function_can_be_sent_to_another_process():
 # What the other entrances use
 
 
+def consumes(items, key):
+    return sorted(items, key=key)
+
+
+@pytest.mark.parametrize("as_is", [False, True])
+def test_a_free_function_has_the_same_count_whether_or_not_it_is_rewritten(as_is):
+    def test_function():
+        consumes((each for each in [[1], [2], [3]]), key=lambda row: row[0])
+        first = lambda row: row[0]  # noqa: E731
+        return measure(consumes, [[1], [2]], first, libraries=False)
+
+    with kept_ready():
+        with Count(free=[test_function], free_as_is=as_is) as count:
+            inner = test_function()
+        with Count() as afterwards:
+            test_function()
+    assert (total(inner), count.total, count.uncounted) == (2 + 2, 3 + 2, [])  # items and keys; items alone
+    assert afterwards.total > count.total
+
+
 def test_free_functions_pay_only_for_what_they_call():
     def test_function():
         assert sum(1 for _ in range(50)) and scan([1, 2])

@@ -22,7 +22,7 @@ from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
 from readbudget.plain.transform import GATED, PLAIN
 from readbudget.rewriting.census import census_of
-from readbudget.rewriting.session import current_plan, rewriting
+from readbudget.rewriting.session import arm, arm_new, current_plan, rewriting
 from readbudget.rewriting.twins import compile_twin, original_of
 
 
@@ -32,6 +32,9 @@ class Count:
     `callbacks` makes each call from a library into the user's code an attempt. `free` are functions whose own lines
     cost nothing. `raises` are the classes of error that a callback may raise. `site` is the line that pays for `call`
     and `drain`, if that is not the line that called into this package.
+
+    `free_as_is` saves rewriting the free functions. The count is the same, but `reached` may then miss a call that they
+    make, if it costs nothing, and the lambdas in them are not seen as callbacks.
     """
 
     wait = staticmethod(wait)
@@ -43,10 +46,13 @@ class Count:
         free: Iterable[object] = (),
         raises: type[BaseException] | tuple[type[BaseException], ...] = (),
         site: Site | None = None,
+        free_as_is: bool = False,
     ) -> None:
         # When the garbage collector calls its watchers depends on all that ran before.
-        codes = (getattr(innermost(each), "__code__", None) for each in (*free, *gc.callbacks))
-        self._tally = Tally(scope_of(libraries), callbacks, (original_of(code) for code in codes if code))
+        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *gc.callbacks)))
+        functions = [each for each in found if type(each) is FunctionType]
+        self._tally = Tally(scope_of(libraries), callbacks, (original_of(each.__code__) for each in functions))
+        self._as_is = functions if free_as_is else []
         self._raises = raises
         self._site = site
         self._exits = contextlib.ExitStack()
@@ -57,6 +63,11 @@ class Count:
             settle(running.get())
             exits.callback(_follow, tally.scope)
             exits.enter_context(_hooks(tally.scope, tally.listens))
+            if open_tallies:
+                arm_new()  # what a function that runs as it is has made
+            for function in self._as_is:
+                exits.callback(arm, function)
+                function.__code__ = original_of(function.__code__)
             self._earlier = earlier.Earlier(census_of(tally.scope.wanted).generators())
             exits.callback(self._close)
             outer = open_tallies[-1].scope if open_tallies else None
@@ -238,4 +249,8 @@ def _name(code: CodeType) -> str:
     return code.co_qualname.replace(".<locals>", "")
 
 
-Now.looks_into = _looks_into
+def _is_free(code: CodeType) -> bool:
+    return any(tally.free and tally.is_free(code.co_filename, code.co_firstlineno) for tally in open_tallies[-1:])
+
+
+Now.looks_into, Now.is_free = _looks_into, _is_free

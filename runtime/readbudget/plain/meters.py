@@ -101,15 +101,18 @@ class Now:
     """What the prices need to know of the count in progress. `Count` keeps it up to date."""
 
     looks_into: Callable[[FunctionType], bool] = staticmethod(lambda function: False)
+    is_free: Callable[[CodeType], bool] = staticmethod(lambda code: False)
     priced: ClassVar[set[str]] = set()  # libraries, since the counters were last read
     called: ClassVar[set[tuple[str, int]]] = set()  # the file and line of functions that are looked into, likewise
 
 
 def is_counted(value: Any) -> bool:
     """Whether it is a generator whose own code pays for its items."""
-    if type(value) is AsyncGeneratorType:
-        return has_counters(value.ag_code)
-    return type(value) is GeneratorType and has_counters(value.gi_code)
+    kind = type(value)
+    if kind is not GeneratorType and kind is not AsyncGeneratorType:
+        return False
+    code = value.gi_code if kind is GeneratorType else value.ag_code
+    return has_counters(code) and not Now.is_free(code)
 
 
 def has_counters(code: CodeType) -> bool:

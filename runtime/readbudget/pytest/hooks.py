@@ -122,7 +122,8 @@ class Hooks:
         __tracebackhide__ = True
         from readbudget.plain.counting import Count
 
-        with Count(marker.libraries, callbacks=marker.needs_callbacks, free=[item.function]) as count:
+        unmarked = marker.limits is None  # then nothing asks whether the test reached any code
+        with Count(marker.libraries, marker.needs_callbacks, free=[item.function], free_as_is=unmarked) as count:
             self.count = count
             try:
                 yield count

@@ -57,6 +57,13 @@ def arm(function: FunctionType) -> None:
                 _plan.arm([function])
 
 
+def arm_new() -> None:
+    """Arm all such functions."""
+    with lock:
+        for layer in _plan.layers:
+            _plan.arm(_find_new(layer))
+
+
 def _leave(layer: Layer) -> None:
     with lock:
         _entered[:] = [each for each in _entered if each is not layer]
@@ -121,9 +128,7 @@ def _importing() -> Iterator[None]:
         finally:
             thread.busy = False
             if len(sys.modules) != modules:
-                with lock:
-                    for layer in _plan.layers:
-                        _plan.arm(_find_new(layer))
+                arm_new()
 
 
 @hidden

@@ -160,7 +160,8 @@ def _compile_if_right(
 ) -> bool:
     def compiled(tree: ast.Module) -> CodeType:
         flags = wanted.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        return compile(tree, wanted.co_filename, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(tree, wanted.co_filename, "exec", flags, dont_inherit=True)
+        return code
 
     try:
         tree = reading.tree()
