@@ -4,7 +4,7 @@ import builtins
 import functools
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
@@ -21,9 +21,11 @@ _FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)
 _ONE_IN_PLACE = (dir, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
+_NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _NOTHING: Any = object()
 _remembering: list["CallSite"] = []
-# By the id of a code or a lasting callee: that object, its price if the list has none, and whether it is simply free.
+# What callees have in common (a code, an object's class, or just itself), their price if the list has none, and whether
+# they are simply free. The key is the id of the first, negated for the objects of a class.
 _otherwise: dict[int, tuple[object, Price, bool]] = {}
 
 
@@ -115,6 +117,8 @@ def _lasts(callee: Any) -> bool:
     if issubclass(kind, BuiltinFunctionType):
         owner = callee.__self__
         return owner is None or type(owner) is ModuleType or (type(owner) is type and _lasts(owner))
+    if kind is WrapperDescriptorType:
+        return True
     if kind is FunctionType:
         return "<" not in callee.__code__.co_qualname
     return issubclass(kind, type) and "<" not in type.__dict__["__qualname__"].__get__(callee)
@@ -122,17 +126,18 @@ def _lasts(callee: Any) -> bool:
 
 def _price(callee: Any) -> Price:
     function = callee.__func__ if type(callee) is MethodType else callee
-    key = function.__code__ if type(function) is FunctionType else callee
-    if (known := _otherwise.get(id(key))) is None:
+    kind = type(function)
+    is_object = not issubclass(kind, _NOT_JUST_OBJECTS)
+    shared = function.__code__ if kind is FunctionType else kind if is_object else callee
+    key = -id(shared) if is_object else id(shared)
+    if (known := _otherwise.get(key)) is None:
         if (special := _special_price(callee)) is not None:
             return special
         otherwise = _price_if_unlisted(callee)
-        known = key, otherwise, otherwise == 0 and price_of(callee) is None
-        if type(key) is CodeType:
-            if function.__code__ is key:  # or else it had to be armed, as may the next function with that code
-                _otherwise[id(key)] = known
-        elif _lasts(key):
-            _otherwise[id(key)] = known
+        known = shared, otherwise, otherwise == 0 and price_of(callee) is None
+        # If a function had to be armed, so may the next one with that code.
+        if function.__code__ is shared if kind is FunctionType else _lasts(shared):
+            _otherwise[key] = known
     _, otherwise, is_free = known
     return otherwise if is_free or (listed := price_of(callee)) is None else listed
 
@@ -151,7 +156,7 @@ def _price_if_unlisted(callee: Any) -> Price:
     looked_into = list(filter(Now.looks_into, functions))
     for function in looked_into:
         Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
-        if not has_counters(function.__code__):
+        if not has_counters(function.__code__) and not Now.is_free(function.__code__):
             arm(function)
     if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
         return 0
