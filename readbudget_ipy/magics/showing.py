@@ -19,13 +19,27 @@ def say(text: str, source: str = "") -> None:
     display({"text/plain": f"{text}\n{source}".rstrip(), "text/html": str(html)}, raw=True)
 
 
+class _EchoHider:
+    """Stands in for a shell's `format` until the cell ends.
+
+    Registering a printer would be neater, but Solara replaces the formatter that holds them.
+    """
+
+    def __init__(self, shell: Any) -> None:
+        self.shown: dict[int, object] = {}
+        self._shell, self._format = shell, shell.display_formatter.format
+        shell.display_formatter.format = self
+        shell.events.register("post_execute", self._step_down)
+
+    def __call__(self, value: object, *args: Any, **options: Any) -> Any:
+        return self._format(value, *args, **options) if self.shown.pop(id(value), None) is None else ({}, {})
+
+    def _step_down(self) -> None:
+        self._shell.display_formatter.format = self._format
+        self._shell.events.unregister("post_execute", self._step_down)
+
+
 def hide_echo(shell: Any, result: object) -> None:
     """The result has been shown already, so it must not be shown again as the cell's value."""
-    printers, key = shell.display_formatter.ipython_display_formatter.singleton_printers, id(result)
-
-    def restore() -> None:
-        printers.pop(key, None)
-        shell.events.unregister("post_execute", restore)
-
-    printers[key] = lambda _, keep_id_in_use=result: printers.pop(key)
-    shell.events.register("post_execute", restore)
+    hider = shell.display_formatter.format
+    (hider if isinstance(hider, _EchoHider) else _EchoHider(shell)).shown[id(result)] = result

@@ -7,6 +7,7 @@ every value into text, and leave a misspelt `{name}` as it stands.
 import ast
 import contextlib
 import re
+import warnings
 from typing import Any
 
 from readbudget.errors import UsageError
@@ -39,10 +40,15 @@ def split_words(line: str) -> list[str]:
 def is_placeholder(text: str) -> bool:
     """Whether `text` is `{name}` or such as `{2 * n}`, and not a dict, a set or part of a regular expression."""
     try:
-        tree = ast.parse(text, mode="eval").body
+        tree = _parse(text)
     except (SyntaxError, ValueError):
         return False
     return isinstance(tree, ast.Set) and _names_a_variable(tree)
+
+
+def _parse(text: str) -> ast.expr:
+    with warnings.catch_warnings(action="error"):  # an unknown escape, as in "C:\data", is then a SyntaxError
+        return ast.parse(text, mode="eval").body
 
 
 def _names_a_variable(braces: ast.Set) -> bool:
@@ -77,11 +83,16 @@ class Variables(ast.NodeTransformer):
 
     def parameter(self, word: str) -> tuple[str, object]:
         """The name and value in `n=5`. The value is a Python literal, a variable's own object, or else text."""
-        if re.fullmatch(_QUOTED, word, re.VERBOSE):  # "title=two words", as in a shell
-            word = word[1:-1]
-        name, equals, typed = (word if "=" in word else self.text(word)).partition("=")
+        wrapped = re.fullmatch(_QUOTED, word, re.VERBOSE)  # "title=two words", as in a shell
+        assignment = word[1:-1] if wrapped else word
+        name, equals, typed = (assignment if "=" in assignment else self.text(assignment)).partition("=")
         if not equals or not (name := self.text(name).strip()).isidentifier():
             raise UsageError(f"--param needs NAME=VALUE, such as n=100, not {word!r}.")
+        if not wrapped and typed.startswith(("'", '"')) and "\\" in re.sub(r"""\\[\\'"]""", "", typed):
+            raise UsageError(  # "C:\new" would hold a line break
+                f"--param {name}={typed} is not clear. To keep its backslashes, write {name}=r{typed}. "
+                "For text with escapes, put it in a variable and write {name}."
+            )
         with contextlib.suppress(ValueError):
             return name, self._literal(typed.strip())
         if _UNCLEAR.search(_BRACES.sub(lambda found: "x" if is_placeholder(found[0]) else found[0], typed)):
@@ -96,7 +107,7 @@ class Variables(ast.NodeTransformer):
 
     def _literal(self, typed: str) -> object:
         try:
-            tree = ast.parse(typed, mode="eval").body
+            tree = _parse(typed)
             # Python would read 1,000 as a pair, and 1#2 as 1.
             if (type(tree) is ast.Tuple and typed[0] != "(") or b"#" in typed.encode()[tree.end_col_offset :]:
                 raise ValueError(typed)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from IPython.core.formatters import BaseFormatter
 
 from ipy.notebook_samples import BUDGETS, SETUP, execute, words
 from samples import CART
@@ -18,6 +19,16 @@ def test_the_report_is_returned_and_can_be_shown_again(shell):
     result, shown = execute(shell, "%%patterntest --no-raise -o report\n" + BUDGETS + CART)
     assert result.result is shell.user_ns["report"] and len(shown) == 1
     assert execute(shell, "display(report)")[1] == shown
+
+
+def test_the_report_is_shown_once_even_if_a_library_replaces_the_display_formatter(shell):
+    class Replaced(BaseFormatter):  # as Solara's, it consults no printers
+        def __call__(self, value):
+            return None
+
+    shell.display_formatter.ipython_display_formatter = Replaced()
+    shell.displayhook.write_format_data = lambda *echo: pytest.fail(f"Shown again: {echo}")
+    shell.run_cell("%%patterntest\n" + CART).raise_error()
 
 
 def test_a_file_is_shown_even_when_its_report_is_assigned(shell, tmp_path):

@@ -59,7 +59,7 @@ _LITERALS = st.recursive(
 
 
 @quick
-@given(_LITERALS)
+@given(st.lists(_LITERALS, max_size=2))
 def test_any_literal_arrives_whole(value):
     flags = patterntest_flags(f"--param p={value!r} -k cart # why", Variables({}), has_cell=True)
     assert (repr(flags.params), flags.select) == (repr({"p": value}), "cart")
@@ -73,6 +73,8 @@ def test_any_literal_arrives_whole(value):
         ("--param p=$usd", "is not clear"),
         ("--param p={a:1}", "is not clear"),
         ("--param p=[north]", "is not clear"),
+        (r'--param p="C:\new"', r'write p=r"C:\new"'),
+        (r'--param p=["C:\data"]', "is not clear"),
         ("--param p=1,000", "is not clear"),
         ("--param p=[1, 2", "no closing bracket"),
         ("--param p=1 --param=p=2", "given twice"),
