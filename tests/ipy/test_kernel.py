@@ -39,7 +39,7 @@ class Kernel:
     def value(self, expression):
         reply, outputs = self.run(f"print(repr({expression}))")
         assert reply["status"] == "ok", reply
-        return ast.literal_eval("".join(output["text"] for output in outputs))
+        return ast.literal_eval("".join(output["text"] for output in outputs if output["name"] == "stdout"))
 
 
 @pytest.fixture(scope="module")
