@@ -9,7 +9,7 @@ from readbudget.plain.meters import Meter
 from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Cost, Price, Rule, before, charge, flat, resizing
+from readbudget.plain.prices.rules import Cost, Price, Rule, after, before, charge, flat, resizing
 from readbudget.rewriting.hidden import hidden
 
 _LAST = -1
@@ -39,10 +39,8 @@ def joined(left: Any, right: Any) -> int:
     return scaled(left, length(left) + length(right)) if kind_of(left).family == kind_of(right).family else 0
 
 
-def repeated(left: object, right: object) -> int:
-    return scaled(left, length(left) * max(number(right, 0), 0)) + scaled(
-        right, length(right) * max(number(left, 0), 0)
-    )
+def repeated(sequence: object, times: object) -> int:
+    return scaled(sequence, length(sequence) * max(number(times, 0), 0))
 
 
 def extended(had: int, sequence: object, iterable: object) -> int:
@@ -205,6 +203,7 @@ def _insort(find: Any) -> Rule:
 _INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
 INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_right)
 WHOLE_RECEIVER = replace(before(receiver_size), of_receiver=size)
+REPEATS = replace(after(copied), in_place=before(repeated).in_place)
 TAKES_OTHERS = taking(None, rest=all_of)
 _EXTENDS: Any = resizing(extended)
 EXTENDS = Rule(_EXTENDS.direct, _extend, in_place=_extend_in_place)

@@ -121,3 +121,5 @@ def _inherited(value: object, base: str, attribute: str) -> Any:
 
 
 OPERATES = replace(after(operated), in_place=before(given).in_place)
+MAY_WARN = replace(OPERATES, of_receiver=lambda frame: size(frame) or None)
+"""pandas warns of a change to a temporary copy by counting references to it, so these must be called directly."""

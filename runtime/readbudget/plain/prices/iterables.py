@@ -84,6 +84,13 @@ def _needs_counting(value: object) -> bool:
     return special(value, "__iter__") is not None or type(member(type(value), "__getitem__")) is FunctionType
 
 
+class _Charging(functools.partial[Any]):
+    """A function, last among the arguments, behind its price. A `map` that holds one is pickled with the function."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.args[-1:], 0)
+
+
 def called_back(meter: Meter, function: Any) -> Any:
     """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
     if type(function) is functools.partial:
@@ -91,8 +98,8 @@ def called_back(meter: Meter, function: Any) -> Any:
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
     price = price_of(function)
     if type(price) is int:
-        return functools.partial(_at_flat_price, meter, price, function) if price > 1 else function
-    return functools.partial(price, meter, function) if callable(price) else function
+        return _Charging(_at_flat_price, meter, price, function) if price > 1 else function
+    return _Charging(price, meter, function) if callable(price) else function
 
 
 @hidden

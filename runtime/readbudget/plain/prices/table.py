@@ -145,7 +145,7 @@ SEQUENCE_PRICES = [
         (list, tuple, array, *TEXTS): "__getitem__",
     }),
     Entry("1 for each element of the result", before(containers.joined), {(*SEQUENCES, *TEXTS): "__add__"}),
-    Entry("1 for each element of the result", before(containers.repeated), {
+    Entry("1 for each element of the result", containers.REPEATS, {
         (*SEQUENCES, *TEXTS): "__imul__ __mul__ __rmul__",
     }),
     Entry(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
@@ -253,6 +253,9 @@ TEXT_PRICES = [
 
 FRAME_PRICES = [
     Entry("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {FRAMES: "*"}),
+    Entry("1 for each row of the frame that it is called on", frames.MAY_WARN, {
+        "pandas": "bfill clip ffill fillna interpolate mask replace update where",
+    }),
     Entry("1", 1, {FRAMES: "first_valid_index get get_column get_loc head item row tail"}),
     Entry("1 for each row returned or looked for", after(frames.looked_up), {
         FRAMES: "at choice gather get_group get_indexer put search_sorted searchsorted slice take xs",
