@@ -3,6 +3,7 @@
 import pytest
 
 from prices.snippets import accesses_of, function_of
+from readbudget import measure
 
 DATA = """
 v, t, d, s, q = list(range(100)), tuple(range(100)), dict.fromkeys(range(100), 0), set(range(100)), deque(range(100))
@@ -228,3 +229,19 @@ FRAME_PRICES = {
 @pytest.mark.parametrize(("code", "accesses"), FRAME_PRICES.items())
 def test_the_price_of_frames_and_arrays(code, accesses):
     assert accesses_of(function_of(code, FRAMES)) == accesses
+
+
+@pytest.mark.parametrize(
+    "code", ["df['id'][0] = 1", "df[mask]['id'] = 1", "df['id'].fillna(0, inplace=True)", "df[mask].loc[0, 'id'] = 1"]
+)
+def test_pandas_still_warns_of_a_change_to_a_copy(code):
+    with pytest.warns(Warning, match="copy"):
+        accesses_of(function_of(code, FRAMES))
+
+
+def test_a_frame_that_is_kept_elsewhere_pays_for_what_is_assigned():
+    assert accesses_of(function_of("kept[0][100] = 1", FRAMES + "kept = [column.copy()]")) == 1 + 101
+
+
+def test_a_map_over_a_priced_function_can_be_pickled():
+    assert measure(function_of("list(pickle.loads(pickle.dumps(map(str, [1]))))")).value == ["1"]

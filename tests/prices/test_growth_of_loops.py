@@ -17,6 +17,12 @@ class Cursor:
     items: list
     at: int = 0
 
+import attrs
+
+@attrs.define
+class Shelf:
+    items: list
+
 Pair = collections.namedtuple("Pair", "items at")
 
 class Holder:
@@ -122,6 +128,9 @@ LINEAR = [
     loop("getattr(holder, 'items', v); setattr(holder, 'items', v); hasattr(v, 'x')", "holder = Holder(v)"),
     loop("jobs.put(v); jobs.get()", "import queue; jobs = queue.Queue()"),
     loop("repr(holder); copy.copy(holder); f'{holder}'", "holder = Holder(v)"),
+    loop(
+        "operator.truth(v); operator.call(len, v); operator.methodcaller('get', i)(d); attrs.evolve(Shelf(v), items=v)"
+    ),
     loop("letter(text, i)"),
     "copy.deepcopy([Shares(v) for _ in v])",
     # Text
@@ -147,6 +156,7 @@ LINEAR = [
     loop("df.iloc[i:i + 2].sum(); df.head(2); df.index[i]; i in df.index; len(df); df.shape; df.columns"),
     loop("df.loc[i, 'id'] = 0; df.at[i, 'id'] = 1; df.iloc[i, 0] = 2"),
     loop("df['id'].get(i); df['id'].searchsorted(i); df.index.get_loc(i); df['id'].to_numpy()[i]"),
+    loop("df.pipe(len); np.isscalar(a); pd.api.types.is_numeric_dtype(df['id']); a.flat[i]"),
     loop("groups.get_group(i // 2)", "groups = df.groupby('group')"),
     "[row['id'] for _, row in df.iterrows()]",
     "[row.id for row in df.itertuples()]",
@@ -206,6 +216,7 @@ QUADRATIC = [
     loop("v == w"),
     loop("{'rows': v} == {'rows': w}"),
     loop("Cursor(v) == Cursor(w)"),
+    loop("Shelf(v) == Shelf(w)"),
     loop("[False] * n"),
     loop("next(filter(lambda each: each == i, v))"),
     loop("next(itertools.islice(v, i, None))"),

@@ -6,6 +6,7 @@ paid 1 with their statement, so that is handed back before the list is asked.
 
 import operator
 from collections.abc import Callable, Iterator
+from sys import getrefcount
 from types import (
     BuiltinFunctionType,
     CoroutineType,
@@ -148,6 +149,9 @@ def copied(meter: Meter, rest: Any) -> None:
 def assigned(meter: Meter, container: Any, one_place: bool) -> Any:
     """What to assign an item of. `one_place` says that the key is not a slice."""
     if type(container) is dict or (one_place and type(container) is list):
+        return container
+    temporary = object()
+    if getrefcount(container) == getrefcount(temporary) and prices.assigns_directly(meter, container):
         return container
     return Target(meter, container)
 

@@ -4,6 +4,7 @@ from readbudget.plain.prices.kinds import PRICED_PACKAGES
 from readbudget.plain.prices.lookup import lasting_price_of, price_of, unlisted
 from readbudget.plain.prices.operators import (
     FRAME_ATTRIBUTES,
+    assigns_directly,
     built_text,
     formatted,
     in_place,
@@ -22,6 +23,7 @@ __all__ = [
     "PRICED_PACKAGES",
     "STANDARD_DATA_MODULES",
     "Price",
+    "assigns_directly",
     "built_text",
     "formatted",
     "in_place",

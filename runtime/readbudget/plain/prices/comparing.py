@@ -96,10 +96,10 @@ def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
     """What it costs to compare two values, short of their elements, and the answer or those elements."""
     kind, other = kind_of(left), kind_of(right)
     if not (_compares_plainly(left, kind) and _compares_plainly(right, other)):
-        mine = declared_fields(left, "__eq__", "compare") if type(left) is type(right) else None
+        mine = declared_fields(left, "__eq__") if type(left) is type(right) else None
         if mine is None:
             return 0, UNKNOWN
-        return 0, (zip(mine, declared_fields(right, "__eq__", "compare") or (), strict=False), len(mine), True)
+        return 0, (zip(mine, declared_fields(right, "__eq__") or (), strict=False), len(mine), True)
     if kind.family == other.family == SCALAR:
         return 0, SAME if left == right else DIFFERENT
     if kind.family != other.family or (kind.base is not other.base and kind.family != SET):

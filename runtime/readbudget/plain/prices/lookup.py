@@ -148,7 +148,7 @@ def _in_package(package: str, name: str) -> Rule | None:
 
 
 def _named(names: Mapping[str, Rule], name: str) -> Rule | None:
-    return names.get(name) or names.get(ANY_NAME)
+    return names.get(name) or names.get(f"{name.partition('_')[0]}_{ANY_NAME}") or names.get(ANY_NAME)
 
 
 def _name(callee: Any) -> str:

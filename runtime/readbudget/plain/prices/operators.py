@@ -119,6 +119,18 @@ def _update(meter: Meter, op: Any, target: Any, value: Any, /) -> Any:
     return op(target, in_place(meter, op, target, value, False))
 
 
+def assigns_directly(meter: Meter, temporary: object) -> bool:
+    """Whether `temporary[k] = v` must be left alone, and if so, charge for it.
+
+    pandas warns of `df["a"][0] = 1`, which changes only a copy, by counting the references to that copy.
+    """
+    roles = kind_of(temporary).roles
+    if "NDFrame" in roles and "DataFrame" in roles:
+        accesses = size(temporary)
+        meter.n += accesses
+    return "NDFrame" in roles
+
+
 def in_place(meter: Meter, op: Any, target: Any, value: Any, local: bool) -> Any:
     """Charge ahead of `target += value` or its kin, and give back the value to use."""
     if local and type(target) is str and type(value) is str:  # Python extends the text where it lies

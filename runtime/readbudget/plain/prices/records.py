@@ -44,15 +44,18 @@ def _layout(cls: type) -> tuple[bool, list[str]]:
     return reader is GetSetDescriptorType or reader is MemberDescriptorType, slots
 
 
-def declared_fields(value: object, method: str, flag: str) -> list[Any] | None:
-    """The values that a dataclass's generated `method` goes through: those whose field has `flag` set."""
-    names = _declared_names(value, method, flag)
+def declared_fields(value: object, method: str) -> list[Any] | None:
+    """The values that `__repr__` or `__eq__` goes through, if dataclasses or attrs wrote that method."""
+    names = _declared_names(value, method)
     return None if names is None else [*map(fields(value).get, names)]
 
 
 @per_class
-def _declared_names(cls: type, method: str, flag: str) -> list[str] | None:
-    declared = member(cls, "__dataclass_fields__")
-    if type(declared) is not dict or not is_generated(member(cls, method)):
+def _declared_names(cls: type, method: str) -> list[str] | None:
+    if not is_generated(member(cls, method)):
         return None
-    return [each.name for each in declared.values() if each._field_type.name == "_FIELD" and getattr(each, flag)]
+    if (declared := member(cls, "__dataclass_fields__")) is not None:
+        flag = "repr" if method == "__repr__" else "compare"
+        return [each.name for each in declared.values() if each._field_type.name == "_FIELD" and getattr(each, flag)]
+    flag = "repr" if method == "__repr__" else "eq"
+    return [each.name for each in member(cls, "__attrs_attrs__") or () if getattr(each, flag)]

@@ -1,7 +1,8 @@
 """The price list. Each entry gives a price in words, the rule that charges it, and the names that it covers.
 
 Names are listed by owner: a module, a class, several of those, or the name of a package, which need not be imported.
-In a package, `*` is everything that has no entry of its own. The manual's table is tested against this list.
+In a package, `*` is everything that has no entry of its own, and `is_*` everything that starts so.
+The manual's table is tested against this list.
 """
 
 import bisect
@@ -20,6 +21,7 @@ import pickle
 import random
 import re
 import struct
+import sys
 from array import array
 from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
 from types import GeneratorType, MappingProxyType, SimpleNamespace
@@ -72,6 +74,7 @@ FREE = [
         itertools: "chain count cycle pairwise repeat tee zip_longest",
         itertools.chain: "from_iterable",
         heapq: "merge",
+        operator: "index is_ is_not length_hint not_ truth",
         object: "__delattr__ __init__ __new__ __setattr__",
         EVERY_CONTAINER: "__iter__ __len__ __reversed__ clear",
         (*SEQUENCES, bytearray): "append appendleft",
@@ -96,7 +99,9 @@ HOLDING = [
         (ChainMap, MappingProxyType, SimpleNamespace, functools.partial, io.BytesIO): "",
         ChainMap: "new_child",
         dataclasses: "replace",
-        (operator.attrgetter, operator.itemgetter): "__call__",
+        "attr": "evolve",
+        (operator.attrgetter, operator.itemgetter, operator.methodcaller): "__call__",
+        sys: "getsizeof",
         random.Random: "choice",
         re: "compile",
         re.Match: "end group groupdict groups span start",
@@ -134,7 +139,9 @@ TAKING = [
         itertools: "groupby",
     }),
     Entry("1 for each element tested, and the price of each call", taking(source), {itertools: "compress"}),
-    Entry("the price of each call", taking(called_back), {builtins: "map", itertools: "starmap takewhile"}),
+    Entry("the price of each call", taking(called_back), {
+        builtins: "map", itertools: "starmap takewhile", operator: "call",
+    }),
     Entry("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
     Entry("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
     Entry("1 for each element chosen, and for each weight", after(containers.chosen), {random.Random: "choices"}),
@@ -213,7 +220,7 @@ READING_WHOLE = [
     Entry("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
     Entry(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
     Entry(EVERY_TIME, after(whole.encoded_by), {json.JSONEncoder: "encode"}),
-    Entry(EVERY_TIME, after(whole.converted), {dataclasses: "asdict astuple"}),
+    Entry(EVERY_TIME, after(whole.converted), {(dataclasses, "attr"): "asdict astuple"}),
     Entry("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
     Entry("1 for each element or field, once", before(whole.deep_copied), {copy: "deepcopy"}),
     Entry("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
@@ -256,7 +263,9 @@ FRAME_PRICES = [
     Entry("1 for each row of the frame that it is called on", frames.MAY_WARN, {
         "pandas": "bfill clip ffill fillna interpolate mask replace update where",
     }),
-    Entry("1", 1, {FRAMES: "first_valid_index get get_column get_loc head item row tail"}),
+    Entry("1", 1, {
+        FRAMES: "first_valid_index get get_column get_loc head isscalar item pipe row tail", "pandas": "is_*",
+    }),
     Entry("1 for each row returned or looked for", after(frames.looked_up), {
         FRAMES: "at choice gather get_group get_indexer put search_sorted searchsorted slice take xs",
     }),

@@ -122,9 +122,7 @@ def _shown_parts(value: object) -> Sequence[Any] | int:
         return 0
     if kind.family in CONTAINERS:
         return _elements(value)
-    return (
-        [*fields(value).values()] if type(value) is SimpleNamespace else declared_fields(value, "__repr__", "repr") or 0
-    )
+    return [*fields(value).values()] if type(value) is SimpleNamespace else declared_fields(value, "__repr__") or 0
 
 
 @per_class
