@@ -1,6 +1,7 @@
 """The site. Its source folder is the repository's root, so that links work both here and on a code host."""
 
 import re
+import sys
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import ClassVar
@@ -14,13 +15,18 @@ from sphinx.util import logging
 project = "readbudget"
 release = installed_version("readbudget-ipy")
 
-extensions = ["myst_nb", "sphinx.ext.autodoc"]
+EXTENSIONS = Path(__file__).parent / "_ext"
+sys.path.insert(0, str(EXTENSIONS))
+
+extensions = ["myst_nb", "sphinx.ext.autodoc", "lookup", "signatures"]
 root_doc = "docs/index"
 include_patterns = ["docs/*.md", "notebooks/*.ipynb", "CHANGELOG.md"]
 exclude_patterns = [".*", "docs/_build"]
 default_role = "code"
 myst_heading_anchors = 3
 autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+add_module_names = False
 
 nb_execution_mode = "force"
 nb_execution_raise_on_error = True
@@ -35,6 +41,7 @@ html_theme = "furo"
 html_title = project
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
+html_search_scorer = str(EXTENSIONS / "scorer.js")
 html_copy_source = False
 html_show_copyright = False
 templates_path = ["_templates"]

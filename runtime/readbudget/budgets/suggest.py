@@ -21,13 +21,13 @@ _KINDS: dict[str, IntervalKind] = {"initialization": "initialization", "steps": 
 
 
 class Suggestion(Printable, dict[str, Any]):
-    """A declaration as a dict, so `report.judge(suggestion)` takes it. `str()` is its source and its remarks."""
+    """Budgets that a run passes. It is a dict, which `Report.judge` takes. Printed, it shows its source and notes."""
 
     loose: list[str]
-    """The present limits that are above twice their measurement."""
+    """A sentence for each present limit that is more than twice its count."""
 
     notes: list[str]
-    """What a declaration cannot change, and what was left as it was."""
+    """Sentences on the limits that the suggestion could not change, or left as they were."""
 
     def __init__(self, declaration: Declaration, loose: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
         super().__init__(declaration.as_dict())

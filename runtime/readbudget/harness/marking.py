@@ -57,10 +57,10 @@ def patterntest(
     *, expect_fail: str | None = None, participants: Iterable[str] | None = None
 ) -> Callable[[TestFunction], PatternTest]: ...
 def patterntest(fn: Any = None, /, *, expect_fail: str | None = None, participants: Iterable[str] | None = None) -> Any:
-    """Mark a function that builds a pattern and returns or yields steps.
+    """Mark a function as a pattern test. It builds a pattern, and then yields steps or returns a list of them.
 
-    With `expect_fail`, it passes only if those limits, and nothing else, fail. With `participants`, it is called once
-    for each, with the name as its first argument.
+    With `expect_fail="total"`, the test passes only if that limit is exceeded and nothing else fails. With
+    `participants=["ann", "bob"]`, the function is called once for each, with the name as its first argument.
     """
     expected = () if expect_fail is None else expected_limits(expect_fail)
     names = () if participants is None else _checked_participants(participants)

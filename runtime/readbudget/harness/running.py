@@ -23,10 +23,14 @@ from readbudget.report.report import Report
 def run(
     target: str | os.PathLike[str] | PatternTest, *, params: Mapping[str, object] | None = None, **options: Any
 ) -> Report:
-    """Run the tests in a file, or one `@patterntest` function. Failures are in the report, and are not raised.
+    """Run the pattern tests in a file, or one `@patterntest` function, and return the report.
 
-    Each test gets those of `params` that it takes. `options` are the flags of `readbudget test`, as in `lines=True`
-    or `timeout=5`. With `accounting=False`, only budgeted tests are measured.
+    `target` is the file's path, or the function. A failure is not raised: look at `report.passed`, or call
+    `report.check()`. `params` is a dict of arguments, from which each test gets those that it takes.
+
+    The other keywords are `lines`, `timeout`, `max_attempts`, `check_idempotency`, `allow_network` and `expect_fail`,
+    which do what the flags of `readbudget test` do. `select="cart"` runs only the tests whose names contain that text,
+    and `accounting=False` measures only the tests that have a budget.
     """
     with with_progress(Options({} if params is None else params, **options)) as watched:
         return run_suite(load(target), watched)

@@ -56,7 +56,11 @@ class Step:
 
 
 class step:
-    """The kinds of step. Each also takes `skip=`, `read_budget=`, `label=` and, with participants, `by=`."""
+    """The steps that a pattern test yields. The reads of each step are counted and judged by themselves.
+
+    Every step takes these keywords. `label` names it, in reports and in `read_budgets`. `read_budget` gives it limits
+    of its own. `skip=True` leaves it out. In a test with participants, `by` says who takes the step.
+    """
 
     @staticmethod
     def action(
@@ -68,7 +72,11 @@ class step:
         conflicts: int = 0,
         **options: Unpack[StepOptions],
     ) -> Step:
-        """Send an event. It must raise `raises`, if given; storage refuses its first `conflicts` commits."""
+        """Send `handler` an event with these arguments, and wait for all the work that follows.
+
+        If `raises` is an exception class, the handler must raise it. `conflicts=2` makes storage refuse the first two
+        commits, so that you can measure the retries.
+        """
         if not isinstance(handler, Handler):
             raise TypeError(f"`step.action()` takes a handler, not {type(handler).__name__}. Wrap it in `handler(fn)`.")
         if type(conflicts) is not int or conflicts < 0:
@@ -82,7 +90,11 @@ class step:
     def click(
         target: str, /, *, nth: int | None = None, raises: _Raises = None, **options: Unpack[StepOptions]
     ) -> Step:
-        """Click the mounted control that has this text, label, placeholder or `aria_label`, or the `nth` such."""
+        """Click a control on the mounted page.
+
+        `target` is its text, label, placeholder or `aria_label`. If several controls match, `nth` chooses one. `raises`
+        is as for `step.action`.
+        """
         made = _step("click", target, f"click {target}", options)
         made.nth, made.raises = _checked_choice(target, nth), _exception_classes(raises)
         return made
@@ -121,20 +133,20 @@ class step:
 
     @staticmethod
     def assertion(fn: Callable[[], object], /, **options: Unpack[StepOptions]) -> Step:
-        """Run `fn` once. It passes by returning True or, if it is a `def` that returns no answer, by not raising."""
+        """Check a result. `fn` must return `True`, or be a `def` that returns nothing and does not raise."""
         check_function(fn, "`step.assertion()`")
         return _step("assertion", fn, getattr(innermost(fn), "__name__", ""), options)
 
     @staticmethod
     def render(ui: object, /, **options: Unpack[StepOptions]) -> Step:
-        """Mount `ui`, settle, and unmount it."""
+        """Mount `ui`, wait until it is rendered, and unmount it."""
         made = _step("render", as_ui(ui, "`step.render()`"), "", options)
         made.site = calling_site()
         return made
 
     @staticmethod
     def settle(**options: Unpack[StepOptions]) -> Step:
-        """Do nothing but settle."""
+        """Do nothing new, but wait until no work is left."""
         return _step("settle", None, "", options)
 
 

@@ -37,11 +37,14 @@ def sweep(
     options: Options | None = None,
     **one_parameter: Any,
 ) -> Sweep:
-    """Run at each size of one parameter, as in `n=[10, 100, 1000]`, and fit how each interval's total grows.
+    """Run at each size of one parameter, as in `n=[10, 100, 1000]`, and work out how the cost grows.
 
-    `target` is a path, a `@patterntest` function, or a plain function with `args=lambda n: (...)` to build its
-    arguments. `libraries=` is as for `measure`. `params=` and the other options of `run` apply at every size.
-    Failures are in the result.
+    `target` is a file's path, a `@patterntest` function, or a plain function. For a plain function, `args=lambda n:
+    (...)` builds the arguments for each size, and `libraries` is as for `measure`. `params` and the other keywords of
+    `run` apply at every size. `executor` runs the sizes side by side, such as on a `ProcessPoolExecutor`. `options` is
+    for the command line and the magic, which pass their flags in it.
+
+    A failure is not raised. Call `check` on the result to raise one.
     """
     # A test's parameter may share an option's name, as `lines=[10, 100]` does.
     settings = {name: value for name, value in one_parameter.items() if name in _OPTIONS and not _is_series(value)}

@@ -30,12 +30,14 @@ def measure(
     check: bool = True,
     readBudget: Mapping[str, float] | None = None,
 ) -> Report:
-    """Call `fn(*args, **kwargs)` and count its reads. The report's `.value` is the result.
+    """Call `fn(*args, **kwargs)` and count its reads. What it returns becomes the report's `value`.
 
-    A coroutine is awaited, and a generator is drained into a list. `libraries` says which installed code is looked
-    into: all, none, or a list of packages. `warmup` makes the call once before, uncounted, to fill first-use caches.
-    `lines` shows the costliest lines even when the call passes. With `check`, this raises what `fn` raised, or
-    `BudgetExceeded`.
+    `read_budget` gives the limits, as in `{"total": 500}`, and `readBudget` is another spelling of it. An exceeded
+    limit raises `BudgetExceeded`, and an exception in `fn` is raised again. With `check=False`, both are only reported.
+
+    `libraries` says which installed packages are counted inside: `True` for all, `False` for none, or a list of names.
+    `warmup` first makes the call once, uncounted, to fill caches. `lines` shows the costliest lines even when the call
+    passes. A coroutine is awaited, and a generator is run to its end and gives a list.
     """
     __tracebackhide__ = True
     if type(fn).__name__ == "PatternTest":

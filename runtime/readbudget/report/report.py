@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class BudgetExceeded(AssertionError):
-    """A report did not pass. The message is its diagnostic, and `report` is the report."""
+    """An `AssertionError` for a report that did not pass. Its message says why, and `.report` is the report."""
 
     def __init__(self, report: Report) -> None:
         super().__init__(str(report))
@@ -34,13 +34,13 @@ class BudgetExceeded(AssertionError):
 
 
 class Report(Printable):
-    """What a run measured, and whether that kept within its budgets. `str(report)` is the diagnostic."""
+    """What a run measured, and whether that kept within its budgets. `print(report)` explains the verdict."""
 
     parts: tuple[Part, ...]
     """A measurement and its declaration for each module."""
 
     value: Any
-    """Under `measure`, what the function returned. It is not saved."""
+    """What the function given to `measure` returned. It is not saved with the report."""
 
     def __init__(self, measurement: Measurement, declaration: Declaration | None, value: Any = None) -> None:
         self.parts = (Part(measurement, declaration),)
@@ -54,7 +54,7 @@ class Report(Printable):
 
     @classmethod
     def merge(cls, reports: Iterable[Report]) -> Report:
-        """Several reports as one. Each keeps its own declaration."""
+        """Join several reports into one. Each part is still judged by its own budgets."""
         return cls._of(part for report in reports for part in report.parts)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,6 +71,7 @@ class Report(Printable):
 
     @property
     def passed(self) -> bool:
+        """Whether every test passed and kept within its limits. `bool(report)` is the same."""
         return self.verdict.passed
 
     def __bool__(self) -> bool:
@@ -83,7 +84,10 @@ class Report(Printable):
             raise BudgetExceeded(self)
 
     def judge(self, budgets: Mapping[str, Any] | Declaration) -> Report:
-        """The same measurements under another declaration, with no rerun. A step's own `read_budget=` stays."""
+        """Judge the same counts by other budgets, without running anything again.
+
+        `budgets` is a dict, written as `read_budgets` is. A step that has its own `read_budget=` keeps it.
+        """
         new = parse_declaration(budgets)
         parts = [Part(each, old.restated(new) if isinstance(old, CallBudget) else new) for each, old in self.parts]
         report = self._of(parts, self.value)
@@ -109,9 +113,9 @@ class Report(Printable):
         return report
 
     def suggest(self, headroom: float = 0.1) -> Suggestion:
-        """A declaration that this run passes, tight for each label: a dict, whose `source` is ready to paste.
+        """Work out budgets that this run passes. Each limit is its count plus `headroom`, where 0.1 is 10%.
 
-        Under `measure`, `source` is the call's `read_budget=`.
+        The result's `source` is ready to paste: `read_budgets` for a pattern test, and `read_budget=` for `measure`.
         """
         from readbudget.budgets.suggest import suggest
 
@@ -131,7 +135,7 @@ class Report(Printable):
         return cls._of(decode(read(path), path))
 
     def text(self, verbose: bool = False, colour: bool = False) -> str:
-        """The diagnostic. With `verbose` nothing is left out, and with `colour` it has a terminal's colour codes."""
+        """What `print(report)` shows. `verbose` leaves nothing out, and `colour` adds a terminal's colours."""
         from readbudget.render.text import diagnostic_text
         from readbudget.report.diagnostic import diagnose
 
@@ -150,32 +154,32 @@ class Report(Printable):
 
     @cached_property
     def attempts(self) -> DataFrame:
-        """A row for each attempt, in the order of starting."""
+        """A pandas frame with a row for each attempt, in the order in which they started."""
         return self._private_attempts.copy(deep=False)
 
     @cached_property
     def intervals(self) -> DataFrame:
-        """A row for each interval of each participant, with its limits and status."""
+        """A pandas frame with a row for each interval of each participant, with its limits and status."""
         return self._frame("intervals")
 
     @cached_property
     def actions(self) -> DataFrame:
-        """A row for each action in each interval, its runs summed."""
+        """A pandas frame with a row for each action in each interval, which sums up its runs."""
         return self._frame("actions")
 
     @cached_property
     def failures(self) -> DataFrame:
-        """A row for each failure."""
+        """A pandas frame with a row for each failure."""
         return self._frame("failures")
 
     @cached_property
     def lines(self) -> DataFrame:
-        """A row for each source line that made accesses. For a pattern it is empty unless the run had `lines=True`."""
+        """A pandas frame with a row for each source line that made accesses. A pattern test needs `lines=True`."""
         return self._frame("lines")
 
     @cached_property
     def frames(self) -> dict[str, DataFrame]:
-        """The attempts of each interval, by its name."""
+        """A dict from the name of each interval to the frame of its attempts."""
         from readbudget.report.frames import attempts_by_interval
 
         return attempts_by_interval(self.verdict, self._private_attempts)
@@ -186,7 +190,7 @@ class Report(Printable):
         return self._frame("attempts")
 
     def __getitem__(self, name: str) -> DataFrame:
-        """The attempts of the interval with this name or title, or else of every step with this label."""
+        """`report["step 1"]` is the frame of one interval's attempts. A label gives those of all its steps."""
         from readbudget.report.frames import attempts_where
 
         wanted = named(name, [each for test in self.verdict.tests for each in test.intervals], KeyError)

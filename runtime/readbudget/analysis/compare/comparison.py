@@ -26,9 +26,10 @@ def compare(
     *,
     tolerance: Tolerance | str | int = 0,
 ) -> Comparison:
-    """What changed between two reports, or two files saved from reports, by interval and action.
+    """Show what changed between two runs. Each is a report, or the path of a saved one.
 
-    Every change is shown, but only a rise beyond `tolerance`, such as `"5%,20"`, makes it `increased`.
+    Every change is shown, but only a rise beyond `tolerance` makes the result `increased`. With `"5%,20"`, a rise must
+    exceed both 5% and 20 accesses. By default no rise is allowed.
     """
     return Comparison(_report(before, "before"), _report(after, "after"), tolerance)
 
@@ -42,18 +43,18 @@ def _report(given: object, role: str) -> Report:
 
 
 class Comparison(Printable):
-    """Two reports matched by test, label and occurrence. `str(comparison)` shows what changed."""
+    """Two reports, with their tests and steps paired up. `print(comparison)` shows what changed."""
 
     def __init__(self, before: Report, after: Report, tolerance: Tolerance | str | int = 0) -> None:
         self.before, self.after, self.tolerance = before, after, Tolerance.parse(tolerance)
         self.tests = match_tests(before.verdict, after.verdict)
         self.changes: list[IntervalChange] = [change for test in self.tests for change in test.intervals]
         self.loosened: list[Loosening] = [each for test in self.tests for each in test.loosened]
-        """The limits that were raised, or are enforced no longer."""
+        """The limits that were raised or dropped. Each has `test`, `interval`, `limit`, `before` and `after`."""
 
     @property
     def increased(self) -> bool:
-        """Whether a count rose beyond the tolerance, or might have: a failed or unmeasured run proves nothing."""
+        """Whether a count rose beyond the tolerance, or a failed or unmeasured run could be hiding such a rise."""
         rose = any(each.rose(self.tolerance) for each in self.changes)
         return rose or bool(obstacles(self.tests, self.after.verdict))
 
@@ -62,10 +63,11 @@ class Comparison(Printable):
         return overview(self.tests, self.after.verdict, self.tolerance, verbose)
 
     def text(self, verbose: bool = False) -> str:
+        """What `print(comparison)` shows. With `verbose`, no change is left out."""
         return comparison_text(self.overview(verbose))
 
     def markdown(self, verbose: bool = False) -> str:
-        """The comparison as a comment for a pull request."""
+        """The comparison as Markdown, for a comment on a pull request."""
         return comparison_markdown(self.overview(verbose))
 
     def __repr__(self) -> str:
@@ -73,7 +75,7 @@ class Comparison(Printable):
 
     @cached_property
     def intervals(self) -> DataFrame:
-        """A row for each interval of each participant, in either run."""
+        """A pandas frame with a row for each interval of each participant, in either run."""
         from readbudget.report.frames import typed_frame
 
         rows = [
@@ -96,7 +98,7 @@ class Comparison(Printable):
 
     @cached_property
     def actions(self) -> DataFrame:
-        """A row for each action in each interval. An action that did not run in a measured interval counts 0."""
+        """A pandas frame with a row for each action in each interval. One that did not run there counts 0."""
         from readbudget.report.frames import typed_frame
 
         rows = [

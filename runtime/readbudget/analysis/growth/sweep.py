@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class GrowthExceeded(AssertionError):
-    """A cost grew faster than allowed, or its growth is unknown. `sweep` is the sweep."""
+    """An `AssertionError` for a cost that grew faster than allowed, or in an unknown way. `.sweep` is the sweep."""
 
     def __init__(self, message: str, sweep: Sweep) -> None:
         super().__init__(message)
@@ -49,14 +49,14 @@ def check_bound(at_most: str | None, only: str | None) -> None:
 
 
 class Sweep(Printable):
-    """Runs at several sizes. `str(sweep)` shows each interval's totals and growth."""
+    """Runs at several sizes. `print(result)` shows each interval's totals, and how they grow."""
 
     def __init__(self, parameter: str, reports: Mapping[float, Report], between: Mapping[float, Report] = {}) -> None:
         self.parameter = parameter
         self.reports = dict(sorted(reports.items()))
-        """The report at each size, smallest first."""
+        """A dict from each size to its report, smallest first."""
         self.between = dict(between)
-        """The reports at the further sizes, if any, that were run to settle a close call."""
+        """The same for any further sizes that the sweep ran to decide between two kinds of growth."""
 
     @cached_property
     def series(self) -> list[Series]:
@@ -65,7 +65,7 @@ class Sweep(Printable):
 
     @cached_property
     def problems(self) -> list[str]:
-        """Why any growth is unknown. The first line of each is a sentence of its own. A blown budget is not one."""
+        """A list of the reasons why any growth is unknown. An exceeded budget is not one of them."""
         return self._faults + list(blind_spots(self.reports, self.series))
 
     @cached_property
@@ -86,10 +86,10 @@ class Sweep(Printable):
             raise GrowthExceeded(f"FAILED: {reason}\n{self}", self)
 
     def why_failed(self, at_most: str | None = None, only: str | None = None, expect_any: bool = False) -> str:
-        """The verdict of `readbudget sweep` and of the magic: one line if the sweep fails, and nothing if it passes.
+        """One line that says why `readbudget sweep` would fail this sweep, or `""` if it would pass.
 
-        With `at_most` growth is judged, and without it budgets are. A failure that is expected, by a test's
-        `expect_fail` or by `expect_any`, must happen at one size or more.
+        With `at_most`, only growth is judged. Without it, the budgets are. A test that has `expect_fail` must exceed
+        those limits at one size or more. `expect_any` asks the same of any limit.
         """
         check_bound(at_most, only)
         over = excesses(self.parameter, self.reports)
@@ -132,6 +132,7 @@ class Sweep(Printable):
         return sweep_overview(self.parameter, self.reports, self.series, self.problems, verbose)
 
     def text(self, verbose: bool = False) -> str:
+        """What `print(result)` shows. With `verbose`, no interval or size is left out."""
         return sweep_text(self.overview(verbose))
 
     def __repr__(self) -> str:
@@ -153,7 +154,7 @@ class Sweep(Printable):
 
     @cached_property
     def growth(self) -> DataFrame:
-        """A row for each interval of each participant. Where nothing was fitted, `growth` is "unknown"."""
+        """A pandas frame with a row for each interval of each participant, which says how its cost grows."""
         from readbudget.report.frames import typed_frame
 
         rows = [

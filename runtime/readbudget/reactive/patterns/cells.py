@@ -45,13 +45,13 @@ class Cell(Readable[T]):
         return hand(meter, root.document, root.value) if root.indirect else root.value  # type: ignore[no-any-return]
 
     def set(self, value: T) -> None:
-        """Replace the value. Plain data is copied in, and a view is stored as a link."""
+        """Replace the value. Plain data is copied in. Data that is already stored is linked to, and not copied."""
         root = self._root
         check_writable(root.meter, root.document)
         root.put(value if type(value) in SCALARS else store_written(root.meter, root.document, value))
 
     def remove(self: Readable[MutableSequence[R]], row: R) -> None:
-        """Take that very row out of the list, or the first such leaf, for one access."""
+        """Take this very row out of the list, for one access. For a number or text, the first equal one goes."""
         rows = list_in(self.get(), f"{self.name}.remove")
         if not hasattr(rows, "remove"):
             raise TypeError(f"`{self.name}` holds a tuple, which cannot change. Store a list.")
@@ -63,7 +63,10 @@ class Cell(Readable[T]):
 
 
 def cell(value: T, name: str | None = None, validate: Callable[[T], object] | None = None) -> Cell[T]:
-    """Store a copy of `value`. A commit is rejected if `validate(value)` raises or returns False."""
+    """Store a copy of `value`, so that every read of it is counted.
+
+    `name` is what reports call it. If `validate(value)` raises or returns `False` after a write, the write is undone.
+    """
     engine = running_engine("`cell()`")
     document = Place(checked_name(name) or assigned_name("cell"), writable=True)
     root = Root(engine, document, store(engine, document, value))
@@ -76,7 +79,7 @@ def cell(value: T, name: str | None = None, validate: Callable[[T], object] | No
 
 
 def shared(name: str, initial: T) -> Cell[T]:
-    """This participant's replica of the cell `name`, which all participants share. It holds data only."""
+    """Get this participant's copy of the cell `name`, which all participants share. It can hold only data."""
     engine = running_engine("`shared()`")
     if not isinstance(name, str) or not name:
         raise TypeError('`shared()` takes a name first, as in `shared("votes", [])`.')

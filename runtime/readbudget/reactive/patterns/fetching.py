@@ -26,7 +26,12 @@ def fetch(
     timeout: float = 30,
     max_bytes: int = 50_000_000,
 ) -> Computed[Loaded[Any]]:
-    """A resource for a GET of `url`. The content type says if the body is JSON or text. A failure is its `.error`."""
+    """Load `url` with a GET request, as a `resource`.
+
+    `url` is text, or a function, a cell or a computed that gives it. The result is parsed JSON or text, as the
+    response's content type says. A request that fails, takes over `timeout` seconds or brings over `max_bytes` bytes is
+    not raised, but becomes the `error` of the `Loaded`.
+    """
     cluster = running_engine("`fetch()`").cluster
 
     async def load(address: object) -> Any:

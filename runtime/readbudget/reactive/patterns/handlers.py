@@ -50,7 +50,7 @@ class Handler(Handle, Generic[P]):
         return self.name
 
     def send(self, *args: P.args, **kwargs: P.kwargs) -> None:
-        """Queue an event, once the transaction in progress is confirmed."""
+        """Queue an event with these arguments. It is sent only if the code that sends it is not undone."""
         engine = CURRENT.get()
         if engine is not None and engine.attempt is NO_ATTEMPT and engine.cluster.in_background():
             engine.events.append(self.event(engine, args, kwargs, "sent by async work"))
@@ -96,7 +96,10 @@ def handler(
     *, name: str | None = None, preflight: Callable[..., object] | None = None
 ) -> Callable[[Callable[P, object]], Handler[P]]: ...
 def handler(fn: Any = None, name: str | None = None, preflight: Any = None) -> Any:
-    """Make `fn` a handler. `preflight` gets the same arguments first, and drops the event with a falsy answer."""
+    """Make `fn` a handler: code that changes cells when it is sent an event.
+
+    `preflight` is a check that runs first, with the same arguments. If its answer is false, the event is dropped.
+    """
     if fn is None and (name is not None or preflight is not None):
         return functools.partial(handler, name=name, preflight=preflight)
     if isinstance(fn, Handler):
@@ -108,10 +111,10 @@ def handler(fn: Any = None, name: str | None = None, preflight: Any = None) -> A
 
 
 def edit_with_retry(fn: Callable[[], T], retries: int = RETRIES) -> Coroutine[Any, Any, T]:
-    """Await it in async work to run `fn` as a transaction, again after each conflict.
+    """Change cells from async code: `await edit_with_retry(fn)` runs `fn` as one transaction.
 
-    It gives a snapshot of the result. What `fn` or a validator raises is raised at the `await`.
-    After `Abort` the result is None.
+    If storage refuses the commit, `fn` runs again, up to `retries` times. The `await` gives a plain copy of what `fn`
+    returned, or `None` after `Abort`. It raises whatever `fn` or a validator raised.
     """
     check_function(fn, "`edit_with_retry()`")
     if type(retries) is not int or retries < 0:

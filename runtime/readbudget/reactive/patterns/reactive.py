@@ -23,7 +23,7 @@ def computed(fn: Callable[[], T], name: str | None = None) -> Computed[T]: ...
 @overload
 def computed(*, name: str | None = None) -> Callable[[Callable[[], T]], Computed[T]]: ...
 def computed(fn: Any = None, name: str | None = None) -> Any:
-    """The value of `fn()`, worked out when something demands it and again only after what it read has changed."""
+    """Derive a value. `fn` runs when the value is first needed, and again only after what it read has changed."""
     if fn is None and name is not None:
         return functools.partial(computed, name=name)
     engine = running_engine("`computed()`")
@@ -42,7 +42,7 @@ def effect(fn: F, name: str | None = None) -> None: ...
 @overload
 def effect(*, name: str | None = None) -> Callable[[F], None]: ...
 def effect(fn: Any = None, name: str | None = None) -> Any:
-    """Run `fn()` soon, and again after each confirmed change to what it read. It may send events, but not write."""
+    """Run `fn` soon, and again after each change to what it read. It may send events, but may not write."""
     if fn is None and name is not None:
         return functools.partial(effect, name=name)
     engine = running_engine("`effect()`")
@@ -53,7 +53,7 @@ def effect(fn: Any = None, name: str | None = None) -> Any:
 
 @contextlib.contextmanager
 def untracked() -> Iterator[None]:
-    """Reads in this block are counted, but a change to what they read reruns nothing."""
+    """In a `with untracked():` block, reads are counted, but a change to what they read reruns nothing."""
     engine = running_engine("`untracked()`")
     attempt = engine.attempt
     if not isinstance(attempt, Reaction):  # nothing reruns it, and a conflict must see all that it read

@@ -23,7 +23,12 @@ V = TypeVar("V")
 
 
 class Readable(Handle, Generic[T_co]):
-    """A cell or a computed. Those that hold a list have operators, which are lazy and can be chained."""
+    """What a `Cell` and a `Computed` have in common.
+
+    The methods after `get` are operators, for one that holds a list. Each gives a computed that equals the Python shown
+    for it, where `rows` is the list, and updates it by looking only at the rows that changed. Operators can be chained.
+    `name` is what reports call the result.
+    """
 
     __slots__ = ("name",)
 
@@ -143,7 +148,7 @@ def builtin_computed(fn: Callable[[], U], name: str) -> Computed[U]:
 
 
 class Computed(Readable[T_co]):
-    """A value derived from others: lazy, cached and read-only."""
+    """A value derived from others. It is worked out only when needed, is remembered, and cannot be set."""
 
     __slots__ = ("_node",)
 
@@ -163,7 +168,7 @@ class Computed(Readable[T_co]):
         return node.result() if node.indirect else node.value  # type: ignore[no-any-return]
 
     def allow_undemanded(self) -> Self:
-        """Say that a test may never read this, so that its report does not point that out."""
+        """Allow a test never to read this computed, without a "Never demanded" note. It returns the computed."""
         self._node.engine.demanded[self._node.action] = True
         return self
 
@@ -184,7 +189,7 @@ class _Index(Computed[T_co]):
 
 
 class Groups(_Index[dict[K, list[V]]]):
-    """The result of `group_by`."""
+    """What `group_by` gives: a computed that holds a dict from each key to the list of its rows."""
 
     __slots__ = ()
 
@@ -217,7 +222,7 @@ class Groups(_Index[dict[K, list[V]]]):
 
 
 class Totals(_Index[dict[K, V]]):
-    """The result of `count`, `sum`, `min` or `max` on the result of `group_by`."""
+    """What `count`, `sum`, `min` and `max` of `Groups` give: a computed dict from each key to its total."""
 
     __slots__ = ()
 
@@ -227,7 +232,7 @@ class Totals(_Index[dict[K, V]]):
 
 
 class Keys(_Index[dict[K, V]]):
-    """The result of `key_by`."""
+    """What `key_by` gives: a computed that holds a dict from each key to its row."""
 
     __slots__ = ()
 

@@ -30,11 +30,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Loaded(Generic[T]):
-    """The state of a resource. While it is pending, `result` and `error` are None."""
+    """The state of a `resource` or a `fetch`."""
 
     pending: bool
+    """Whether it is still loading."""
+
     result: T | None = None
+    """What was loaded. It is `None` while loading, and after a failure."""
+
     error: Exception | None = None
+    """The exception that the loading raised, or else `None`."""
 
 
 class _Resource:
@@ -114,7 +119,11 @@ class _Resource:
 def resource(
     source: Callable[[], S] | Readable[S], loader: Callable[[S], Awaitable[T]], name: str | None = None
 ) -> Computed[Loaded[T]]:
-    """The state of `await loader(snapshot(source()))`, loaded when demanded and again when that argument changes."""
+    """Load a value with async code. The result is a computed that holds a `Loaded`.
+
+    `source` is a function, a cell or a computed, and `loader` is an async function that is given a plain copy of its
+    value. Loading starts when something reads the result, and starts again whenever that value changes.
+    """
     read = source.get if isinstance(source, Readable) else source
     check_function(read, "The source of `resource()`")
     check_function(loader, "The loader of `resource()`")

@@ -57,11 +57,13 @@ class Runtime:
 
     @accounting.setter
     def accounting(self, on: bool) -> None:
+        """Whether each attempt is recorded for subscribers. An attempt keeps the setting that it began with."""
         self._engine.log = self._log.values if on else None
         self._engine.clock = perf_counter()
 
     @property
     def closed(self) -> bool:
+        """Whether `close` has been called."""
         return self._cluster.closed
 
     def subscribe(self, callback: Callable[[Attempt], object]) -> Callable[[], None]:
@@ -76,7 +78,10 @@ class Runtime:
         return unsubscribe
 
     def transact(self, fn: Callable[[], T]) -> T:
-        """Run `fn`, which may create, read, write and send; settle; and return its result, or None after `Abort`."""
+        """Run `fn` as one transaction, and then all the work that follows from it.
+
+        `fn` may create, read and write cells, and send events. This returns its result, or `None` after `Abort`.
+        """
         check_function(fn, "`transact()`")
         self._check_usable()
         self._cluster.plain_calls.expect(fn)
