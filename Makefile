@@ -14,9 +14,9 @@ demo: $(VENV)/has-core
 test: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
-# The tour, in JupyterLab.
+# The tour, in JupyterLab. Its root is the whole project, so that the tour's links to the manual open.
 lab: $(VENV)/has-lab $(VENV)/has-docs
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks
 
 check: $(VENV)/has-dev
 	$(BIN)/ruff check .
