@@ -1,5 +1,6 @@
 """A validator or preflight says no with a falsy answer, and yes with any other answer or with none."""
 
+import contextlib
 import cProfile
 import functools
 import re
@@ -7,7 +8,7 @@ import sys
 
 import pytest
 
-from readbudget import cell, handler, step
+from readbudget import cell, handler, patterntest, step, sweep
 from readbudget.reactive.engine.answers import NO_ANSWER, answer_of
 from support import passing
 
@@ -58,6 +59,49 @@ def decorated(fn):
     return wrapper
 
 
+def timed(fn):
+    def wrapper(*args):
+        result = fn(*args)
+        raises_or_says_nothing("afterwards")
+        return result
+
+    return wrapper
+
+
+def in_a_block(check):
+    def checked(value):
+        with contextlib.nullcontext():
+            return check(value)
+
+    return checked
+
+
+def none_in_a_block(value):
+    with contextlib.nullcontext():
+        if value.isdigit():
+            return None
+
+
+def none_on_a_branch(value):
+    return True if value.isalpha() else None
+
+
+def keeps_a_none(value):
+    found = True if value.isdigit() else None
+    raises_or_says_nothing([found])
+
+
+def logs_first(value):
+    match = re.compile("[a-z]+").fullmatch(value)
+    raises_or_says_nothing(value)
+    return match
+
+
+def asks_for_the_type(value):
+    if type(value) is not str:
+        raise TypeError
+
+
 class Checker:
     def __call__(self, value):
         raises_or_says_nothing(value)
@@ -76,6 +120,12 @@ SILENT = {
     "decorated twice": decorated(decorated(only_says_no)),
     "a partial": functools.partial(only_says_no),
     "an object": Checker(),
+    "through a variable": timed(only_says_no),
+    "out of a block": in_a_block(raises_or_says_nothing),
+    "past a return in a block": none_in_a_block,
+    "with a None that is not returned": keeps_a_none,
+    "on one branch": lambda value: raises_or_says_nothing(value) if value else False,
+    "rewritten": lambda value: asks_for_the_type(value),
 }
 NO = {
     "a match that fails": lambda value: re.fullmatch("[a-z]+", value),
@@ -86,6 +136,11 @@ NO = {
     "decorated": decorated(matches_or_falls_off),
     "cut short": lambda value: {}.get(value) and raises_or_says_nothing(value),
     "a search": lambda value: next((letter for letter in value if letter.isalpha()), None),
+    "through a variable": timed(matches_or_falls_off),
+    "out of a block": in_a_block(re.compile("[a-z]+").fullmatch),
+    "None on a branch": none_on_a_branch,
+    "None in a block": none_in_a_block,
+    "after a call that says nothing": logs_first,
     "zero": lambda value: sum(map(str.isalpha, value)),
     "empty": lambda value: value.strip("123"),
 }
@@ -99,6 +154,26 @@ def test_what_is_no_answer(case):
 @pytest.mark.parametrize("case", NO)
 def test_what_is_a_no(case):
     assert not answer_of(NO[case], "123")
+
+
+@pytest.mark.parametrize("calls", [False, True])
+def test_the_answers_are_the_same_while_functions_are_rewritten(calls):
+    seen = []
+
+    def ask():
+        for _ in range(2):  # the first call of each goes through a stub
+            seen.extend(case for case, check in SILENT.items() if answer_of(check, "abc") is not NO_ANSWER)
+            seen.extend(f"no: {case}" for case, check in NO.items() if answer_of(check, "123"))
+
+    def swept(n=1):
+        yield step.action(handler(ask))
+
+    def calling():
+        yield step.call(len, [])
+        yield step.action(handler(ask))
+
+    passing(calling) if calls else sweep(patterntest(swept), n=[1, 2, 4]).check()
+    assert seen == []
 
 
 def test_the_users_profiler_goes_on():

@@ -80,6 +80,19 @@ def test_a_refused_read_fails_its_step_wherever_its_error_goes(make):
     assert "`rows` was read outside a transaction" in str(report)
 
 
+def test_so_does_a_refused_write():
+    def test():
+        saved = cell(False)
+
+        async def save():
+            with contextlib.suppress(Exception):
+                saved.set(True)
+
+        yield step.action(handler(save))
+
+    assert "written outside a transaction" in str(report_of(test))
+
+
 @pytest.mark.parametrize("expected", [None, PatternError])
 def test_a_refused_read_that_is_not_caught_is_one_failure_and_can_be_expected(expected):
     def test():

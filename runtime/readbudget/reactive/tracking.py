@@ -85,9 +85,6 @@ class _NoAttempt:
     def __init__(self) -> None:
         self.number = 0
 
-    def describe(self) -> NoReturn:
-        raise PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")
-
     def append(self, source: Source) -> NoReturn:
         label = source.document.label
         raise PatternError(
@@ -141,6 +138,10 @@ class Meter:
 
     def deferred(self) -> Any:
         """What the attempt in progress has put off until its end. Stored data adds to its `guards` and `scans`."""
+        raise NotImplementedError
+
+    def refuse(self, error: PatternError) -> NoReturn:
+        """Raise it, and fail the work in progress even if it is caught."""
         raise NotImplementedError
 
     def halt(self, message: str) -> BaseException:

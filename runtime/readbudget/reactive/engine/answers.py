@@ -1,20 +1,20 @@
 """What user code hands back to the runtime, and whether a function that gave None had answered at all.
 
 Python gives None both for `return re.fullmatch(...)`, which means no, and for falling off the end, which means that
-nothing was raised. Only the instruction that the function left by tells them apart.
+nothing was raised. Only the return that the function left by tells them apart.
 """
 
-import dis
-import functools
 import inspect
-import itertools
-import linecache
 import sys
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from readbudget.errors import PatternError
+from readbudget.measurement.sites import OURS, STANDARD, author_of
+from readbudget.reactive.engine.returns import returns_of
+from readbudget.rewriting import arming
+from readbudget.rewriting.twins import original_of
 
 T = TypeVar("T")
 
@@ -22,8 +22,7 @@ NO_ANSWER: Any = object()
 """It is true, since a check that raises nothing and says nothing has passed."""
 
 _UNRUN = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
-# The ways to return None: without a value, with what a call gave, or with any other value.
-_SILENT, _CALL, _VALUE = range(3)
+_PLAIN_CALLS = "readbudget.reactive.store.plain_calls."
 
 
 def refuse_unrun(value: T) -> T:
@@ -46,10 +45,10 @@ def is_boolean(value: object) -> bool:
 def answer_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Any:
     """Call `fn` once. NO_ANSWER if it fell off its end, used a bare `return`, or returned a call that did so."""
     if type(fn) is types.FunctionType:
-        ways = set(_exits(fn.__code__).values())
-        if len(ways) < 2 and _CALL not in ways:  # its code alone tells
+        silent, valued, handing_on = returns_of(original_of(fn.__code__))
+        if not (handing_on or (silent and valued)):  # its code alone tells
             answer = refuse_unrun(fn(*args, **kwargs))
-            return NO_ANSWER if answer is None and _SILENT in ways else answer
+            return NO_ANSWER if answer is None and silent else answer
     watch = _Watch(sys._getframe())
     try:
         sys.setprofile(watch.see)
@@ -67,14 +66,21 @@ class _Watch:
         self.profiler: Any = sys.getprofile()
 
     def see(self, frame: types.FrameType, event: str, _: object) -> None:
-        last = self.frames[-1]
-        if event == "call" and frame.f_back is last and (len(self.frames) == 1 or _way(last) == _CALL):
-            if frame.f_code is not _Watch.stop.__code__:  # as after a builtin, which has no frame
-                self.frames.append(frame)
-                if _CALL not in _exits(frame.f_code).values():
-                    self.stop()
-        elif event == "c_call" and frame is last and _way(last) == _CALL:
-            self.stop()
+        if event != "call" or frame.f_code.co_flags & inspect.CO_GENERATOR or _is_plumbing(frame):
+            return
+        if arming.thread.busy:  # a function is being rewritten, on its first call
+            return
+        last, caller = self.frames[-1], frame.f_back
+        while caller is not last and caller is not None and _is_plumbing(caller):
+            caller = caller.f_back
+        if caller is not last or (
+            caller is not frame.f_back and author_of(frame.f_code.co_filename) in (STANDARD, OURS)
+        ):
+            return
+        if len(self.frames) == 1 or last.f_lasti in returns_of(last.f_code).handing_on:
+            self.frames.append(frame)
+            if not returns_of(frame.f_code).handing_on:
+                self.stop()
 
     def stop(self) -> None:
         if sys.getprofile() == self.see:
@@ -83,35 +89,10 @@ class _Watch:
                 self.profiler.enable()
 
     def was_silent(self) -> bool:
-        return next((way for way in map(_way, self.frames[1:]) if way != _CALL), None) == _SILENT
+        frames = [frame for frame in self.frames[1:] if author_of(frame.f_code.co_filename) != OURS]
+        return any(frame.f_lasti in returns_of(frame.f_code).silent for frame in frames)
 
 
-def _way(frame: types.FrameType) -> int | None:
-    return _exits(frame.f_code).get(frame.f_lasti)
-
-
-@functools.lru_cache(maxsize=1024)
-def _exits(code: types.CodeType) -> dict[int, int]:
-    """The way of each return that can give None, by its offset. A call that is returned has an entry too."""
-    exits: dict[int, int] = {}
-    if code.co_flags & inspect.CO_GENERATOR:  # what it yields is no return
-        return exits
-    for before, instruction in itertools.pairwise(dis.get_instructions(code)):
-        if instruction.opname == "RETURN_CONST":
-            before = instruction
-        elif instruction.opname != "RETURN_VALUE":
-            continue
-        elif before.opname.startswith("CALL"):
-            exits |= dict.fromkeys(range(before.offset, instruction.offset + 1), _CALL)
-            continue
-        if "CONST" not in before.opname or (instruction.is_jump_target and before is not instruction):
-            exits[instruction.offset] = _VALUE
-        elif before.argrepr == "None":
-            exits[instruction.offset] = _VALUE if _is_written_out(code, before) else _SILENT
-    return exits
-
-
-def _is_written_out(code: types.CodeType, none: dis.Instruction) -> bool:
-    """Whether this None is in the source, as in `return None`. The compiler adds the same instruction at the end."""
-    line, _, start, end = none.positions or (None,) * 4
-    return code.co_name == "<lambda>" or linecache.getline(code.co_filename, line or 0).encode()[start:end] == b"None"
+def _is_plumbing(frame: types.FrameType) -> bool:
+    """Whether it is one of the hooks that stand between a rewritten function and what it calls."""
+    return str(frame.f_globals.get("__name__")).startswith(("readbudget.plain.", "readbudget.rewriting.", _PLAIN_CALLS))

@@ -134,13 +134,13 @@ class AttemptMeter(Meter):
             earlier.times += 1
 
     def refuse(self, error: PatternError) -> NoReturn:
-        """Raise for a read that cannot be counted. The work fails even if the error is caught, or ends a thread."""
+        """Raise for an access that cannot be counted. The work fails even if the error is caught, or ends a thread."""
         if self.thread is not None and self.refusal is None:
             self.refusal = error
         raise error
 
     def take_uncaught(self) -> list[Uncaught]:
         if self.refusal is not None and not self.uncaught:
-            self.fail(0, self.refusal, "went on after a read was refused with")  # action 0 is the test itself
+            self.fail(0, self.refusal, "went on after")  # action 0 is the test itself
         uncaught, self.uncaught, self.refusal = self.uncaught, {}, None
         return list(uncaught.values())

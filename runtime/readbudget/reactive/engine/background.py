@@ -7,6 +7,7 @@ import contextvars
 import gc
 import inspect
 import time
+import weakref
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
@@ -66,6 +67,7 @@ class Background:
         self.loop.set_default_executor(self._threads)
         self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
         self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], Engine, Job]] = {}
+        self._coroutines: weakref.WeakSet[Any] = weakref.WeakSet()  # an interrupt may leave one unstarted
         self._latest: tuple[Engine, Job] | None = None
         self.idle = True
         self.waited = 0.0  # seconds, in this interval
@@ -90,7 +92,8 @@ class Background:
         context = contextvars.copy_context()
         context.run(CURRENT.set, engine)
         context.run(ORIGIN.set, (engine, job))
-        context.run(self.loop.create_task, work())
+        self._coroutines.add(coroutine := work())
+        context.run(self.loop.create_task, coroutine)
         self.idle = False
 
     def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> Coroutine[Any, Any, Any]:
@@ -107,8 +110,9 @@ class Background:
             engine.edits.append(edit)
             return await edit.outcome
 
-        self._unawaited[edit] = outcome(), engine, job
-        return self._unawaited[edit][0]
+        self._coroutines.add(coroutine := outcome())
+        self._unawaited[edit] = coroutine, engine, job
+        return coroutine
 
     def wait(self) -> bool:
         """Run the loop until it has work for the scheduler (True), or nothing is left in it (False)."""
@@ -202,6 +206,9 @@ class Background:
                 task.cancel()
             self.loop.create_task(self.loop.shutdown_asyncgens())
             self.loop.run_forever()
+        for coroutine in list(self._coroutines):
+            if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:
+                coroutine.close()  # or it would warn, in some later cell, that it was never awaited
         for failed, _, _ in self._finished_badly:
             failed.exception()
         self._threads.shutdown(wait=was_idle, cancel_futures=True)

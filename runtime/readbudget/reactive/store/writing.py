@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from readbudget.errors import PatternError
-from readbudget.reactive.tracking import Meter, Place
+from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Place
 
 MOST_WRITES = 2_000_000
 """In one attempt. Each is kept, so that it can be undone, and this many take about 600 MB."""
@@ -17,6 +17,8 @@ CONTAINER = 20
 def check_writable(meter: Meter, place: Place) -> None:
     """Every write starts here, before it reads or stores anything."""
     if meter.writer is not meter.stamp:
+        if meter.attempt is NO_ATTEMPT:
+            meter.refuse(PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}"))
         if not meter.attempt.may_write:
             raise PatternError(
                 f"{meter.attempt.describe()} wrote to `{place.label}`, but it is read-only. "
