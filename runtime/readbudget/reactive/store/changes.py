@@ -29,20 +29,16 @@ class Splice(Change):
     removed: list[Any]
     inserted: list[Any]
 
-    @property
-    def growth(self) -> int:
-        return len(self.inserted) - len(self.removed)
-
 
 def differs(data: list[Any], splices: Sequence[Splice]) -> bool:
     """Whether `data` is any different from what it was before `splices`. It looks only where they were made."""
-    if sum([splice.growth for splice in splices]):
-        return True
     length = low = untouched_tail = len(data)
     for splice in splices:
         low = min(low, splice.start)
         untouched_tail = min(untouched_tail, length - splice.start - len(splice.removed))
-        length += splice.growth
+        length += len(splice.inserted) - len(splice.removed)
+    if length != len(data):
+        return True
     high = length - untouched_tail
     if low >= high:
         return False
@@ -61,5 +57,5 @@ def _item_before(data: list[Any], splices: Sequence[Splice], index: int) -> Any:
         if splice.start <= index < splice.start + len(splice.removed):
             return splice.removed[index - splice.start]
         if splice.start <= index:
-            index += splice.growth
+            index += len(splice.inserted) - len(splice.removed)
     return data[index]

@@ -12,20 +12,19 @@ from readbudget.reactive.store.tables import is_table
 
 
 def list_in(value: Any, operator: str) -> Indexed:
+    if issubclass(type(value), Indexed):
+        return value  # type: ignore[no-any-return]
     if is_table(type(value)):
         remedy = 'df.to_dict("records")' if hasattr(value, "columns") else "values.tolist()"
         raise TypeError(
             f"`{operator}` needs a list, but its source holds {preview(value)}, which is tracked as one value. "
             f"To have its rows tracked one by one, store `{remedy}`."
         )
-    if not issubclass(type(value), Indexed):
-        raise TypeError(
-            f"`{operator}` needs a list, but its source holds {preview(value)}. "
-            'Make one with a computed: `computed(lambda: d.get()["rows"])` for a nested list, or '
-            "`computed(lambda: list(d.get().values()))` for the values of a dict."
-        )
-    node: Indexed = value
-    return node
+    raise TypeError(
+        f"`{operator}` needs a list, but its source holds {preview(value)}. "
+        'Make one with a computed: `computed(lambda: d.get()["rows"])` for a nested list, or '
+        "`computed(lambda: list(d.get().values()))` for the values of a dict."
+    )
 
 
 def read_rows(rows: Indexed) -> list[Any]:

@@ -8,7 +8,7 @@ So rows that have been read alike use one *shared* table, which lists the scans 
 few steps and no sources. A row gets a private table when any other kind of run reads it.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 from weakref import ref
 
@@ -54,9 +54,11 @@ UNKNOWN = _key_source(None, Place("", writable=False), {})
 class Scan(Source):
     """All that one run has read of one document's shared rows. It lasts until that run is run again, or ends."""
 
-    __slots__ = ("doubled", "meter", "number", "run", "steps", "tables")
+    __slots__ = ("doubled", "meter", "number", "paid_off", "run", "siblings", "steps", "tables")
 
     def __init__(self, meter: Meter, document: Place) -> None:
+        self.siblings: Iterable[Scan] = meter.deferred().scans.values()  # the run's scans, one for each document
+        self.paid_off = False  # it served enough reads to be worth its steps
         self.meter, self.number = meter, meter.stamp
         self.run = ref(meter.attempt)  # rows must not keep alive a computed that nothing else refers to
         self.stamp, self.node, self.document = None, self, document
@@ -109,13 +111,14 @@ class Scan(Source):
     def close(self) -> int:
         """The run's body is over. Returns how many dependencies it has besides the sources that it read."""
         run, size = self.observers, self._size()
-        run.scan_after = _SOON if size >= _READS_PER_STEP * len(self.steps) else _LATE
+        self.paid_off = size >= _READS_PER_STEP * len(self.steps)
+        run.scan_after = _SOON if any(scan.paid_off for scan in self.siblings) else _LATE
         for (_, key), (table, step) in self.steps.items():
             self.meter.accesses += step.paid
             if table.get(key) is step:
                 del table[key]  # or each table would keep every later one alive
         doubled = len(set(self.doubled).intersection(self.meter.reads)) if self.doubled else 0
-        self.steps, self.tables, self.doubled = {}, {}, []
+        self.steps, self.tables, self.doubled, self.siblings = {}, {}, [], ()
         return size - doubled - 1  # `document.scanned` is no dependency
 
 
