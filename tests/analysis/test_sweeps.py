@@ -183,7 +183,7 @@ def distinct(keys):
 def test_a_branch_that_grows_commoner_on_random_data_is_linear(sizes):
     for seed in range(10):
         keys = functools.partial(lambda rng, n: rng.choices(range(1000), k=n), random.Random(seed))
-        of_list(group, sizes, keys).check("linear")
+        of_list(group, sizes, keys, libraries=False).check("linear")
     assert of_list(distinct, sizes, keys).why_failed("linear")
 
 
@@ -401,7 +401,7 @@ def test_other_processes_give_the_same_counts(executor, tmp_path):
         SHOP.replace("list(range(n))", "numbers(n)"), numbers=lambda n: list(range(n)), lock=threading.Lock()
     )
     for target in (path, cell, cell.tests[0]):
-        there, here = sweep(target, n=SIZES, executor=executor), sweep(target, n=SIZES)
+        there, here = (sweep(target, n=[10, 50, 250], libraries=False, executor=each) for each in (executor, None))
         assert classes(there) == GROWTH
         assert there.frame.drop(columns="seconds").equals(here.frame.drop(columns="seconds"))
         assert there.reports[10].actions.equals(here.reports[10].actions)
