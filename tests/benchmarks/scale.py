@@ -29,6 +29,11 @@ def qty(row):
     return row["qty"]
 
 
+def lookup_for_each_row(rows):
+    groups = rows.group_by(lambda row: row["qty"] // 2)
+    effect(rows.map(lambda row: len(groups.lookup(row["qty"] // 2).get())).get)
+
+
 OPERATORS = {
     "`map`": lambda rows: effect(rows.map(qty).get),
     "`filter`": lambda rows: effect(rows.filter(lambda row: row["qty"] % 2).get),
@@ -36,6 +41,8 @@ OPERATORS = {
     "`sort_by`": lambda rows: effect(rows.sort_by(qty).get),
     "`group_by` and `lookup`": lambda rows: effect(rows.group_by(lambda row: row["qty"] % 7).lookup(3).get),
     "`key_by` and `lookup`": lambda rows: effect(rows.key_by(qty).lookup(3).get),
+    "a `lookup` for each row": lookup_for_each_row,
+    "`group_by` and `sum`": lambda rows: effect(rows.group_by(lambda row: row["qty"] % 7).sum(qty).get),
     "`count`": lambda rows: effect(rows.count(lambda row: row["qty"] % 2).get),
     "`sum`": lambda rows: effect(rows.sum(qty).get),
     "`min`": lambda rows: effect(rows.min(qty).get),

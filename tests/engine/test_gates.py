@@ -102,6 +102,7 @@ def play(readers, steps):
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(READERS, STEPS)
+@example([(3, "owned render", 0)], [([("key", 0, 2), ("cost", 1, 2), ("peek", 3, 2)], "conflict")])
 @example([(5, "render", 1), (5, "owned render", 0)], [([("add", 2, 2)], "conflict")])
 @example([(1, "render", 1), (5, "owned render", 0)], [([("add", 1, 3)], "conflict")])
 def test_holding_marks_back_changes_nothing_that_can_be_seen(readers, steps):

@@ -61,7 +61,7 @@ class Gate(Relay):
             set_gates(self, self.gates | {self})
 
     def stop_holding(self) -> None:
-        """For good: in a cycle, or above a validator, marks cannot wait."""
+        """For good. Marks cannot wait in a cycle, above a validator, or above an effect that mounts UI."""
         if self.phase == HOLDING and self.state:
             self.release()
         self._may_hold, self.phase, self.queue = False, ON_DEMAND, None
@@ -74,10 +74,10 @@ class Gate(Relay):
         return next((node for node in self.watchers[phase] if not node.state), None)
 
     def remember(self, node: Reaction) -> None:
-        if node.phase in self.watchers:
-            self.watchers[node.phase][node] = None
-        elif node.phase == COMMITS:
+        if node.phase == COMMITS or (node.phase == EFFECTS and node.action in self.engine.mounting_effects):
             self.stop_holding()
+        elif node.phase in self.watchers:
+            self.watchers[node.phase][node] = None
 
     def forget(self, node: Reaction) -> None:
         self.watchers.get(node.phase, {}).pop(node, None)

@@ -58,7 +58,7 @@ class Graph(AttemptMeter):
         # The stale gates that have yet to be looked at for renders, and for effects.
         self.render_gates: list[Any] = []
         self.effect_gates: list[Any] = []
-        self.effects_mount = False  # an effect has owned a render
+        self.mounting_effects: set[int] = set()  # the actions of the effects that have owned a render
         self.strays: list[weakref.ref[Reaction]] = []  # see `strays.py`
         self.has_validators = self.validators_read_computeds = False  # only for speed
         self.published: list[Change] = []  # the open transaction's writes whose readers are marked

@@ -85,7 +85,10 @@ def _waits_for_an_effect(node: Reaction) -> bool:
     owner = node.owner
     while owner is not None:
         if owner.phase == EFFECTS:
-            node.engine.effects_mount |= node.phase == RENDERS
+            if node.phase == RENDERS:  # it waits whenever its owner is marked, so no such mark may be held back
+                node.engine.mounting_effects.add(owner.action)
+                for gate in owner.gates:
+                    gate.stop_holding()
             if is_stale(owner):
                 return True
         owner = owner.owner
@@ -95,10 +98,6 @@ def _waits_for_an_effect(node: Reaction) -> bool:
 def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
     """Before a flush: run each stale gate that a watcher of `phase` is behind, which may mark more watchers."""
     suspended, engine.phase = engine.suspend(), phase
-    if engine.effects_mount:  # a render waits while the effect that owns it is marked, so those marks must be made
-        for gate in gates:
-            if gate.state and gate.watchers[EFFECTS]:
-                gate.release()
     while gates:
         gate = gates.pop()
         # A watcher that is marked already will come to the gate by itself, if it still needs to.

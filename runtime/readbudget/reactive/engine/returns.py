@@ -29,7 +29,7 @@ class Returns(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def returns_of(code: CodeType) -> Returns:
-    silent, valued, handing_on = set(), set(), set[int]()
+    silent, valued, handing_on = set[int](), set[int](), set[int]()
     instructions = [] if code.co_flags & inspect.CO_GENERATOR else list(dis.get_instructions(code))
     spelt_out = _after_return_none(code, instructions)
     for before, instruction in itertools.pairwise(instructions):
