@@ -97,7 +97,9 @@ HOLDING = [
         deque: "__getitem__ pop popleft",
         range: "count index",
         (ChainMap, MappingProxyType, SimpleNamespace, functools.partial, io.BytesIO): "",
-        ChainMap: "new_child",
+        # pandas calls these. If they were looked into, its prices would move with its version.
+        ChainMap: "__contains__ __getitem__ __init__ __len__ get new_child",
+        "collections": "_make _replace namedtuple",
         dataclasses: "replace",
         "attr": "evolve",
         (operator.attrgetter, operator.itemgetter, operator.methodcaller): "__call__",
