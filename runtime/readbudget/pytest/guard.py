@@ -61,6 +61,9 @@ class Guard:
         self.baseline = read_baseline(self.path, updating=self.updating) if self.path else {}
         self.tolerance = Tolerance() if tolerance is None else Tolerance.parse(tolerance)
         self.saving = config.getoption("readbudget_json") is not None
+        self.shows_costs = any(config.getoption(f"readbudget_{name}") for name in ("accounting", "lines"))
+        # Wording a diagnostic takes longer than many tests do, so one that passed gets it only if it will be seen.
+        self.shows_passes = self.shows_costs or not set(config.getoption("reportchars", "")).isdisjoint("PA")
 
     def is_in_baseline(self, key: str, marker: Marker) -> bool:
         return self.path is not None and marker.in_baseline and self.baseline.get(key, 0) is not None
@@ -102,7 +105,8 @@ class Guard:
         """`objection` is a reason to fail that the report knows nothing of. Its own failures come first."""
         verbose = self.config.getoption("verbose") > 1
         if not objection or not report.passed:
-            return Measured(summary, report.parts, report.text(verbose), None if report.passed else report)
+            diagnostic = report.text(verbose) if self.shows_passes or not report.passed else ""
+            return Measured(summary, report.parts, diagnostic, None if report.passed else report)
         costliest = max(report.verdict.tests, key=_test_total)
         costs = listing_text(listing_of(costliest, verbose)) if costliest.is_call else report.text(verbose)
         (measurement, declaration), *others = report.parts

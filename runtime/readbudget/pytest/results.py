@@ -61,7 +61,7 @@ class Results:
             count = Summary(*outcome.summary).total
             if count is not None and (report.passed or not self.guard.updating):
                 self.counts[outcome.key] = count
-            if report.passed and any(map(self.config.getoption, ("readbudget_accounting", "readbudget_lines"))):
+            if report.passed and self.guard.shows_costs:
                 self.diagnostics[report.nodeid] = dict(report.sections).get("Captured readbudget call", "")
         elif report.failed and report.when not in ("setup", "call", "teardown"):
             self.gaps.append(f"A worker crashed in {report.nodeid}.")
