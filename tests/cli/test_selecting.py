@@ -1,6 +1,6 @@
 import pytest
 
-from readbudget.cli.finding import find_files
+from readbudget.cli.commands import find_files
 
 TEST = "from readbudget import *\n@patterntest\ndef t(): return []\n"
 BUDGETS = "read_budgets = {}\n"

@@ -15,7 +15,7 @@ def test_a_pass_is_quiet_and_light(cli, write):
     assert done.returncode == 0
     assert done.stdout.startswith("PASSED cart: 2 limits enforced")
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert not imported & {"pandas", "numpy", "libcst", "msgspec", "asyncio", "IPython"}
+    assert not imported & {"pandas", "numpy", "libcst", "msgspec", "asyncio", "IPython", "readbudget.plain.prices"}
 
 
 def test_the_last_line_reproduces_the_failure(cli, write):

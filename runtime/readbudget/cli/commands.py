@@ -1,4 +1,4 @@
-"""What each command does. Each returns its exit status."""
+"""What each command does. Each returns its exit status, and imports what only it needs, so that `test` starts fast."""
 
 import contextlib
 import os
@@ -7,8 +7,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
-from readbudget import demos
-from readbudget.cli.finding import find_files
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.options import Options
@@ -35,9 +33,12 @@ def test(flags: Namespace) -> int:
 
 
 def demo(flags: Namespace) -> int:
-    if not demos.MIN_SIZE <= flags.size <= demos.MAX_SIZE:
-        raise UsageError(f"--size must be from {demos.MIN_SIZE} to {demos.MAX_SIZE}, not {flags.size}.")
-    options = Options(params={} if flags.size == demos.DEFAULT_SIZE else {"n": flags.size})
+    from readbudget import demos
+
+    size = demos.DEFAULT_SIZE if flags.size is None else flags.size
+    if not demos.MIN_SIZE <= size <= demos.MAX_SIZE:
+        raise UsageError(f"--size must be from {demos.MIN_SIZE} to {demos.MAX_SIZE}, not {size}.")
+    options = Options(params={} if size == demos.DEFAULT_SIZE else {"n": size})
     surprises = []
     for number, each in enumerate(demos.DEMOS, 1):
         fixed = flags.fixed and each.fixed_path is not None
@@ -130,6 +131,24 @@ def _check_json(flags: Namespace) -> None:
         from readbudget.report.saved import check_target
 
         check_target(flags.json, "--json")
+
+
+def find_files(paths: Sequence[str]) -> list[str]:
+    """Each file once, in the order given. A folder stands for the files in it that are meant to hold tests."""
+    found: dict[str, str] = {}
+    for path in paths:
+        if not os.path.exists(path):
+            raise UsageError(f"{path} does not exist.")
+        files = [path]
+        if os.path.isdir(path):
+            from readbudget.cli.finding import files_in
+
+            files = files_in(path)
+        if not files:
+            raise UsageError(f"No Python file in {path} has a @patterntest function.")
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
 
 
 def _one_file(path: str) -> str:

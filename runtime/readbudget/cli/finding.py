@@ -1,4 +1,4 @@
-"""Turn the paths on a command line into test files, without running any."""
+"""Finding the files in a folder that are meant to hold tests, without running any."""
 
 import ast
 import os
@@ -15,18 +15,8 @@ _STEPS = ("action", "assertion", "render", "settle")
 _UNREADABLE = (OSError, SyntaxError, ValueError)
 
 
-def find_files(paths: Iterable[str]) -> list[str]:
-    """Each file once, in the order given. A folder stands for the files in it that are meant to hold tests."""
-    found: dict[str, str] = {}
-    for path in paths:
-        if not os.path.exists(path):
-            raise UsageError(f"{path} does not exist.")
-        files = list(map(str, _test_files(list(_search(path))))) if os.path.isdir(path) else [path]
-        if not files:
-            raise UsageError(f"No Python file in {path} has a @patterntest function.")
-        for file in files:
-            found.setdefault(os.path.realpath(file), file)
-    return list(found.values())
+def files_in(folder: str) -> list[str]:
+    return list(map(str, _test_files(list(_search(folder)))))
 
 
 def _search(top: str) -> Iterator[Path]:

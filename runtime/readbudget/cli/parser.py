@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from readbudget import demos
 from readbudget.cli import commands
 from readbudget.harness.flags import add_run_flags
 
@@ -38,8 +37,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add_run_flags(test)
 
     demo = command("demo", commands.demo, "run three installed tests that show what each limit catches")
-    sizes = f"from {demos.MIN_SIZE} to {demos.MAX_SIZE} (default {demos.DEFAULT_SIZE})"
-    demo.add_argument("--size", type=int, default=demos.DEFAULT_SIZE, metavar="N", help=f"rows of data, {sizes}")
+    demo.add_argument("--size", type=int, metavar="N", help="how many rows of data each test has")
     demo.add_argument("--fixed", action="store_true", help="run the repaired versions")
 
     suggest = command("suggest", commands.suggest, "work out a declaration that a file's tests pass")

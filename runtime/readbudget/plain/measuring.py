@@ -1,8 +1,10 @@
 """`measure`: one call of plain code, under a budget."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from types import CoroutineType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from readbudget.budgets.declare import CallBudget, Entrance, parse_limits
 from readbudget.errors import DeclarationError, UsageError
@@ -12,10 +14,12 @@ from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
 from readbudget.measurement.progress import shown_progress
 from readbudget.measurement.sites import Site, calling_site, innermost, site_of
 from readbudget.measurement.tracebacks import describe_error, without_our_frames
-from readbudget.plain.counting import Count
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.report.observing import announce
 from readbudget.report.report import Report
+
+if TYPE_CHECKING:
+    from readbudget.plain.counting import Count
 
 
 def measure(
@@ -46,6 +50,8 @@ def measure(
         raise TypeError(
             f"`measure()` takes a function, not {type(fn).__name__}. Write `measure(fn, x)`, not `measure(fn(x))`."
         )
+    from readbudget.plain.counting import Count  # slow to import, and most runs count no plain code
+
     libraries = scope_of(libraries).libraries
     count = Count(libraries)
     name = str(getattr(innermost(fn), "__name__", function_name(fn)))

@@ -135,7 +135,7 @@ class Guard:
         return (
             f"the count rose from {before:,} to {count:,}, and the baseline allows {self.tolerance.ceiling(before):,}\n"
             "If that is meant, run again with --readbudget-update.\n"
-            "If the test's work varies from run to run, write `ignore` in place of its count in the baseline."
+            "If the count varies from run to run, set PYTHONHASHSEED=0, or write `ignore` for it in the baseline."
         )
 
 
