@@ -362,3 +362,16 @@ def test_an_idempotency_check_goes_by_what_results_are_made_of(body, idempotent)
         return []
 
     assert report_of(test, check_idempotency=True).passed == idempotent
+
+
+def test_a_computed_made_from_a_lambda_takes_the_name_of_its_variable():
+    def build():
+        def defined():
+            return 0
+
+        total = computed(lambda: 1)
+        given, by_def = computed(lambda: 2, "chosen"), computed(defined)
+        return [each.name.rpartition(".")[2] for each in (total, given, by_def, computed(lambda: 3))]
+
+    with Runtime() as runtime:
+        assert runtime.transact(build) == ["total", "chosen", "defined", "<lambda>"]
