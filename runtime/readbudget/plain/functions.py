@@ -22,7 +22,7 @@ def functions_behind(callee: Any) -> list[FunctionType]:
 
 
 def class_attribute(kind: type, name: str) -> Any:
-    for base in _MRO(kind):
+    for base in _MRO(kind) or ():  # None while a metaclass is working it out
         if name in (namespace := _NAMESPACE(base)):
             return namespace[name]
     return None
