@@ -8,6 +8,7 @@ import gc
 import io
 import itertools
 import weakref
+from unittest import mock
 
 import cloudpickle
 import jinja2
@@ -243,9 +244,9 @@ def test_what_a_library_generates_is_not_the_users():
         point = dataclasses.make_dataclass("Point", ["x"])
         pair = collections.namedtuple("Pair", "a b")
         template = jinja2.Template("{% macro m() %}1{% endmacro %}{% for i in v %}{{ m() }}{% endfor %}")
-        return point(1) == point(1), pair(1, 2), template.render(v=[1]), early.render(v=[1])
+        return point(1) == point(1), pair(1, 2), template.render(v=[1]), early.render(v=[1]), mocked([1])
 
-    early = jinja2.Template("{{ v }}")
+    early, mocked = jinja2.Template("{{ v }}"), mock.create_autospec(scan)
     for libraries in False, ["jinja2"]:
         assert gaps(measure(generates, libraries=libraries))[0] == []
 

@@ -1,5 +1,6 @@
 """Functions that another tool has compiled in its own way still count."""
 
+import linecache
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import textwrap
 
 import pytest
 
+from readbudget import measure
 from readbudget.plain.counting import Count
 
 
@@ -107,3 +109,16 @@ def test_coverage_sees_the_same_lines_and_branches(tmp_path, callbacks):
     """
     plain, counted = run(tmp_path, script.replace("CALLBACKS", str(callbacks))).splitlines()
     assert counted == plain
+
+
+@pytest.mark.skipif(not hasattr(linecache, "_getlines_from_code"), reason="This Python does not keep the source.")
+def test_a_function_from_the_command_line():
+    script = "from readbudget import measure\nprint(measure(lambda v: [x for x in v], [1, 2]))"
+    assert "2 accesses" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def test_numba_compiles_the_function_as_it_was_written():
+    numba, numpy = pytest.importorskip("numba"), pytest.importorskip("numpy")
+    earlier = numba.njit(lambda values: values.sum())
+    report = measure(lambda values: earlier(values) + numba.njit(lambda each: each[0])(values), numpy.arange(1, 4))
+    assert report.value == 6 + 1

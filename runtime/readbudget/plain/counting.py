@@ -12,7 +12,7 @@ from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import Site, calling_frame, file_label, innermost, site_of
-from readbudget.plain import earlier, tallies
+from readbudget.plain import earlier
 from readbudget.plain.awaiting import wait
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
@@ -21,6 +21,7 @@ from readbudget.plain.meters import Meter, Now, Place
 from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
 from readbudget.plain.transform import GATED, PLAIN
+from readbudget.rewriting.arming import lock
 from readbudget.rewriting.census import census_of
 from readbudget.rewriting.session import arm, arm_new, current_plan, rewriting
 from readbudget.rewriting.twins import compile_twin, original_of
@@ -89,7 +90,7 @@ class Count:
             for code in self._earlier.that_ran():
                 tally.miss(code, earlier.REASON)
         finally:
-            with tallies.lock:
+            with lock:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
             listen(tally, False)
             del self._earlier
@@ -176,7 +177,7 @@ class Count:
     def take_lines(self) -> dict[Place, int]:
         """The accesses of each line since this was last called."""
         taken: dict[Place, int] = {}
-        with tallies.lock:
+        with lock:
             lines, self._tally.lines = self._settled().lines, {}
         for (_, place), accesses in lines.items():
             taken[place] = taken.get(place, 0) + accesses

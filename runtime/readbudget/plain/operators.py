@@ -41,7 +41,7 @@ _delete, _contains = prices.operator_price(operator.delitem), prices.operator_pr
 _attribute = prices.operator_price(getattr)
 
 
-def binary(op: Hook, on_text: bool = False) -> Hook:
+def _binary(op: Hook, on_text: bool = False) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
@@ -56,7 +56,7 @@ def binary(op: Hook, on_text: bool = False) -> Hook:
     return hook
 
 
-def unary(op: Hook) -> Hook:
+def _unary(op: Hook) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
@@ -68,7 +68,7 @@ def unary(op: Hook) -> Hook:
     return hook
 
 
-def in_place(op: Hook, local: bool) -> Hook:
+def _in_place(op: Hook, local: bool) -> Hook:
     """The hook only looks, and gives back the operand, so that `text += more` still happens in place."""
 
     @hidden
@@ -79,6 +79,39 @@ def in_place(op: Hook, local: bool) -> Hook:
         return prices.in_place(meter, op, target, value, local)
 
     return hook
+
+
+def _published(prefix: str, hooks: dict[str, Hook]) -> dict[str, Hook]:
+    """Give each hook a name in this module, so that cloudpickle sends the name, and not the whole price list."""
+    for name, hook in hooks.items():
+        hook.__qualname__ = f"_{prefix}_{name}"
+        globals()[hook.__qualname__] = hook
+    return hooks
+
+
+_ARITHMETIC = (
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "or",
+    "xor",
+)
+OPERATORS = _published(
+    "hook",
+    {name: _binary(getattr(operator, f"__{name}__"), on_text=name == "add") for name in _ARITHMETIC}
+    | {name: _binary(getattr(operator, name), on_text=True) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+    | {name: _unary(getattr(operator, name)) for name in ("neg", "pos", "invert")},
+)
+UPDATES = _published("update", {name: _in_place(getattr(operator, f"i{name}"), False) for name in _ARITHMETIC})
+LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}"), True) for name in _ARITHMETIC})
 
 
 @hidden

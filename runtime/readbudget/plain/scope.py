@@ -13,7 +13,8 @@ from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of
 Libraries = bool | Iterable[str]
 
 TEST_TOOLS = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "pytest_cov", "coverage", "debugpy"})
-TOOLS = TEST_TOOLS | {"IPython", "ipykernel", "jupyter_client", "jupyter_core", "comm", "traitlets", "zmq"}
+_KERNEL = {"IPython", "ipykernel", "jupyter_client", "jupyter_core", "comm", "traitlets", "zmq"}
+TOOLS = TEST_TOOLS | _KERNEL | {"numba", "llvmlite"}
 """What runs the user's code, partly in threads of its own. `True` leaves them out, or a `print` would move a count."""
 
 _KERNELS_LOOP = re.compile(r".*[/\\]tornado[/\\](ioloop|platform|queues|locks|gen|concurrent)\b")

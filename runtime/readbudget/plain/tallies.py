@@ -4,7 +4,6 @@ Counters are shared by every thread and count. They are read whenever the owner 
 callback begins or ends. What they hold is then the work of whoever owned it until now.
 """
 
-import threading
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from readbudget.measurement.sites import site_of
 from readbudget.plain.meters import Ledger, Now, Place, ledgers
 from readbudget.plain.scope import Scope
+from readbudget.rewriting.arming import lock
 
 
 @dataclass(eq=False, slots=True)
@@ -95,7 +95,6 @@ class Tally:
         self.reached = self.reached or self.total > 0 or not all(self.is_free(*each) for each in list(Now.called))
 
 
-lock = threading.RLock()
 open_tallies: list[Tally] = []
 
 

@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -19,6 +20,8 @@ from readbudget.plain.scope import package_of
 from readbudget.plain.statements import Statements
 from readbudget.plain.tallies import discard, open_tallies, running, settle
 from readbudget.rewriting.twins import Transform, Unit
+
+_TYPED = ("<ipython-", "<stdin", "<python-input-", "<console>", "<doctest ")
 
 
 class Counting(Transform):
@@ -52,7 +55,11 @@ class Counting(Transform):
         code = function.__code__
         if package_of(code.co_filename):
             return price_of(function) is None  # a listed price wins over looking inside
-        return is_written_by_hand(code) or not (is_special(function.__name__) or "__wrapped__" in function.__dict__)
+        # Of the code that is made from strings, special methods and wrappers are what libraries generate.
+        takes_anything = not code.co_argcount and code.co_flags & CO_VARARGS and code.co_flags & CO_VARKEYWORDS
+        is_wrapper = takes_anything or "__wrapped__" in function.__dict__
+        is_string = code.co_filename.startswith("<") and not is_written_by_hand(code)
+        return not (is_string and (is_wrapper or is_special(function.__name__)))
 
     def missed(self, function: FunctionType, reason: str, caller: FrameType | None) -> bool:
         code = function.__code__
@@ -82,8 +89,8 @@ class Counting(Transform):
 
 
 def is_written_by_hand(code: CodeType) -> bool:
-    """Whether it comes from a Python file or a notebook cell, and not from a string or a template."""
-    return code.co_filename.endswith(".py") or code.co_filename.startswith("<ipython-")
+    """Whether it comes from a Python file, a notebook cell or a prompt, and not from a string or a template."""
+    return code.co_filename.endswith(".py") or code.co_filename.startswith(_TYPED)
 
 
 def _is_users(function: FunctionType, caller: FrameType | None) -> bool:

@@ -20,7 +20,7 @@ from readbudget.rewriting.forwarding import forwarding, function_of
 from readbudget.rewriting.twins import NoTwin, Origin, Transform, marked, original_of, twin_of
 
 lock = threading.RLock()
-"""Held while any function's code is changed."""
+"""Held while any function's code is changed. Hooks use it for their own state, so that no two locks can deadlock."""
 
 
 class _Thread(threading.local):

@@ -15,7 +15,7 @@ from readbudget.rewriting.arming import Layer, Plan, lock, thread
 from readbudget.rewriting.census import census_of
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.patches import Patch
-from readbudget.rewriting.twins import FUTURE_FLAGS, Transform
+from readbudget.rewriting.twins import FUTURE_FLAGS, Transform, original_of
 
 _plan_of = functools.cache(Plan)
 _entered: list[Layer] = []
@@ -84,6 +84,7 @@ def _follow_layers() -> None:
     _plan.active, _plan = False, plan
     for patch in _EXEC, _IMPORT:
         patch.set(bool(plan.layers))
+    _show_numba_the_originals()
     for layer in _unsettled:
         _find_new(layer)
     for wanted in {layer.wanted for layer in _unsettled}:
@@ -129,6 +130,7 @@ def _importing() -> Iterator[None]:
             thread.busy = False
             if len(sys.modules) != modules:
                 arm_new()
+                _show_numba_the_originals()
 
 
 @hidden
@@ -158,3 +160,17 @@ def _prepare_exec(source: Any, namespace: Any, names: Any) -> tuple[Any, Any, An
 
 _EXEC = Patch(builtins, "exec", _exec)
 _IMPORT = Patch(importlib._bootstrap, "_find_and_load", _import)
+
+
+def _show_numba_the_originals() -> None:
+    """Numba never calls a function. It compiles its bytecode, perhaps during the block, and cannot compile a hook."""
+    if hasattr(module := sys.modules.get("numba.core.bytecode"), "get_code_object"):
+        _numba_patch(module).set(bool(_plan.layers))
+
+
+@functools.cache
+def _numba_patch(module: object) -> Patch:
+    patch: Patch = Patch(
+        module, "get_code_object", lambda function: (code := patch.original(function)) and original_of(code)
+    )
+    return patch

@@ -68,11 +68,17 @@ _outlines: dict[str, _Outline] = {}
 def readings(code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
     """The ways to read the source of `code`, likeliest first. `namespace` is its globals."""
     filename = code.co_filename
-    cached = linecache.getlines(filename, namespace)
+    cached = linecache.getlines(filename, namespace) or _typed_lines(code)
     yield from _readings_of(cached, code, namespace)
     linecache.checkcache(filename)
     if (saved := linecache.getlines(filename, namespace)) is not cached:
         yield from _readings_of(saved, code, namespace)
+
+
+def _typed_lines(code: CodeType) -> list[str]:
+    """Since 3.13, Python keeps what was typed at its prompt or given with `-c`."""
+    lines: list[str] = getattr(linecache, "_getlines_from_code", lambda code: [])(code)
+    return lines
 
 
 def _readings_of(lines: list[str], code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
