@@ -7,6 +7,8 @@ import functools
 import gc
 import io
 import itertools
+import subprocess
+import sys
 import weakref
 from unittest import mock
 
@@ -281,14 +283,19 @@ def test_counting_keeps_nothing_alive():
         gc.enable()
 
 
-def test_a_counted_function_can_be_sent_to_another_process():
+@pytest.mark.parametrize("callbacks", [False, True])
+def test_a_counted_function_can_be_sent_to_another_process(callbacks):
     def sends():
         def work(items):
-            return sum(each[0] + 1 for each in items[:2])
+            items += [[3]]
+            return sum(map(lambda each: -each[0] + 1, items[1:]))  # noqa: C417
 
-        return cloudpickle.loads(cloudpickle.dumps(work))([[1], [2], [3]])
+        return cloudpickle.dumps(work)
 
-    assert measure(sends, libraries=False).value == 5
+    with Count(callbacks=callbacks):
+        sent = sends()
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer)([[1], [2]]))"
+    assert subprocess.check_output([sys.executable, "-c", script], input=sent).strip() == b"-3"
 
 
 # What the other entrances use

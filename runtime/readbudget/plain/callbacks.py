@@ -36,7 +36,16 @@ _PROPERTIES = ("property", "cached_property", "setter", "deleter")
 listening: list[Tally] = []
 # Those that have run a callback. A turn of another thread's loop, such as a kernel's, must not take a callback's reads.
 _threads: set[int] = set()
-_innermost = running.get
+
+
+class _Innermost(functools.partial[Callback | None]):
+    """`running.get`, in a form that cloudpickle can send with a function."""
+
+    def __reduce__(self) -> Any:
+        return "_innermost"
+
+
+_innermost = _Innermost(running.get)
 
 
 def listen(tally: Tally, on: bool) -> None:

@@ -1,43 +1,27 @@
 """Putting counting hooks into expressions."""
 
 import ast
-import operator
 from typing import Any
 
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
 from readbudget.plain.guards import Check, checks_for, selects_rows
-from readbudget.plain.operators import Hook, binary, unary
 from readbudget.plain.writer import Writer, at, joined, load
 from readbudget.rewriting.twins import is_placeholder
 
-ARITHMETIC = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.MatMult: "matmul",
-    ast.Div: "truediv",
-    ast.Mod: "mod",
-    ast.FloorDiv: "floordiv",
-    ast.Pow: "pow",
-    ast.LShift: "lshift",
-    ast.RShift: "rshift",
-    ast.BitAnd: "and",
-    ast.BitOr: "or",
-    ast.BitXor: "xor",
+# fmt: off
+OPERATOR_NAMES: dict[type, str] = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Div: "truediv", ast.Mod: "mod",
+    ast.FloorDiv: "floordiv", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift",
+    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert",
+    ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge",
 }
-_COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
-_HOOKS: dict[type, Hook] = {
-    **{op: binary(getattr(operator, f"__{name}__"), on_text=op is ast.Add) for op, name in ARITHMETIC.items()},
-    **{op: binary(getattr(operator, name), on_text=True) for op, name in _COMPARISONS.items()},
-    ast.USub: unary(operator.neg),
-    ast.UAdd: unary(operator.pos),
-    ast.Invert: unary(operator.invert),
-    ast.In: operators.is_in,
-    ast.NotIn: operators.is_not_in,
-    ast.Is: operators.is_same,
-    ast.IsNot: operators.is_not_same,
+_HOOKS: dict[type, operators.Hook] = {
+    **{op: operators.OPERATORS[name] for op, name in OPERATOR_NAMES.items()},
+    ast.In: operators.is_in, ast.NotIn: operators.is_not_in,
+    ast.Is: operators.is_same, ast.IsNot: operators.is_not_same,
 }
+# fmt: on
 
 
 class Expressions(Writer):

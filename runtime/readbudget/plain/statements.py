@@ -1,19 +1,13 @@
 """Putting counting hooks into statements."""
 
 import ast
-import operator
 from typing import Any
 
 from readbudget.plain import operators
-from readbudget.plain.expressions import ARITHMETIC, Expressions
+from readbudget.plain.expressions import OPERATOR_NAMES, Expressions
 from readbudget.plain.guards import as_number
 from readbudget.plain.writer import at, load
 
-_IN_PLACE = {
-    (op, local): operators.in_place(getattr(operator, f"i{name}"), local)
-    for op, name in ARITHMETIC.items()
-    for local in (False, True)
-}
 _PYTESTS_OWN = ("@pytest_ar", "@py_format", "@py_builtins")  # the names with which it words a failed assertion
 
 
@@ -195,6 +189,7 @@ class Statements(Expressions):
         value = node.value
         checks = as_number(ast.BinOp(load(target), node.op, value))
         hooked = self.unguarded(value) if checks else self.expression(value)
-        node.value = self.hook(_IN_PLACE[type(node.op), local], node, load(target), hooked)
+        hooks = operators.LOCAL_UPDATES if local else operators.UPDATES
+        node.value = self.hook(hooks[OPERATOR_NAMES[type(node.op)]], node, load(target), hooked)
         if checks:
             node.value = at(ast.IfExp(self.guard(checks), value, node.value), value)

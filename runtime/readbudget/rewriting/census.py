@@ -40,14 +40,15 @@ class Census:
         found = _scan([0, 1])
         if self._bookmark not in found:
             found = _scan_everything()
-            self._bookmark = None
-            self._functions.clear()  # of the dead
+            for references in self._functions.values():
+                _living(references)
         functions, wanted = [], self._wanted
         for each in found:
             if type(each) is not FunctionType:
                 if wanted(code_of(each).co_filename):
                     self._generators[id(each)] = weakref.ref(each)
             elif wanted(filename := each.__code__.co_filename):
+                # A function that is known gives the reference that it has: new ones would soon age the bookmark.
                 self._functions[filename][id(each)] = weakref.ref(each)
                 functions.append(each)
         self._bookmark = bookmark
