@@ -5,6 +5,8 @@ from IPython.display import DisplayHandle, display
 from readbudget.measurement.progress import ProgressDisplay
 from readbudget_ipy.html import elements as e
 
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;"})
+
 
 class NotebookProgress(ProgressDisplay):
     def __init__(self, live: bool = True) -> None:
@@ -12,9 +14,11 @@ class NotebookProgress(ProgressDisplay):
         super().__init__()
         self._live = live
         self._handle: DisplayHandle | None = None
+        # `show` runs while every thread's work is being counted, so it must call no library that can be looked into.
+        self._card = str(e.page(e.card(e.muted("{text}"))))
 
     def show(self, text: str) -> None:
-        bundle = {"text/plain": text, "text/html": str(e.page(e.card(e.muted(text))))}
+        bundle = {"text/plain": text, "text/html": self._card.replace("{text}", text.translate(_ESCAPES))}
         if self._handle is not None:
             self._handle.update(bundle, raw=True)
         elif self._live:

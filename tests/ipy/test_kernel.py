@@ -195,6 +195,12 @@ def test_a_slow_call_of_the_api_shows_progress_and_then_clears_it(kernel, call):
     assert (last["type"], last["data"]["text/plain"]) == ("update_display_data", "")
 
 
+def test_showing_progress_adds_nothing_to_a_count(kernel):
+    _, [first, *_] = kernel.run("nap = lambda seconds: time.sleep(seconds)\nslow = measure(nap, 2)")
+    assert first["data"]["text/plain"].startswith("Running")
+    assert kernel.value("str(slow)") == kernel.value("str(measure(nap, 0))")
+
+
 def test_suggest_excuses_no_failure_where_no_cell_can_be_rewritten():
     cells = [new_code_cell(source) for source in (SETUP, "%%patterntest --suggest\n" + BUDGETS + CART)]
     with pytest.raises(CellExecutionError, match="1 of 4 limits exceeded"):
