@@ -58,7 +58,8 @@ def outputs_of(notebook):
 
 
 @each_notebook
-def test_it_runs_and_its_saved_outputs_are_current(path):
+def test_it_runs_and_its_saved_outputs_are_current(path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")  # one notebook runs pytest, which fits its output to the terminal
     notebook = executed(path)
     if os.environ.get("READBUDGET_REFRESH_NOTEBOOKS"):
         nbformat.write(notebook, path)
