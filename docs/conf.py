@@ -6,6 +6,7 @@ from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import ClassVar
 
+from docutils import nodes
 from pygments.lexer import inherit
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment
@@ -41,6 +42,7 @@ html_theme = "furo"
 html_title = project
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
+html_js_files = ["tables.js"]
 html_search_scorer = str(EXTENSIONS / "scorer.js")
 html_copy_source = False
 html_show_copyright = False
@@ -66,6 +68,15 @@ def warn_of_outside_requests(app, error):
                 logging.getLogger(__name__).warning("%s loads %s from another host", path.name, url)
 
 
+def warn_of_missing_alt_text(app, doctree, docname):
+    """Without it, Sphinx gives a screen reader the file's name."""
+    for image in doctree.findall(nodes.image):
+        if not image.get("alt", "").strip():
+            remedy = 'Describe it between the [ ], or for a cell\'s output in {"mystnb": {"image": {"alt": ...}}}.'
+            logging.getLogger(__name__).warning("An image has no alt text. %s", remedy, location=image)
+
+
 def setup(app):
     lexers["python"] = lexers["ipython3"] = CellLexer()
+    app.connect("doctree-resolved", warn_of_missing_alt_text)
     app.connect("build-finished", warn_of_outside_requests)

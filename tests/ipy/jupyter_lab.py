@@ -96,8 +96,8 @@ class Lab:
 
 
 @contextlib.contextmanager
-def running_server(folder):
-    """Its folder, address and token."""
+def running_server(folder, *arguments):
+    """Its folder, address and token. `arguments` go to `jupyter lab`."""
     find_browser()
     for name, settings in _SETTINGS.items():
         file = folder / ".lab/settings/@jupyterlab" / f"{name}.jupyterlab-settings"
@@ -114,7 +114,7 @@ def running_server(folder):
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(folder / ".lab/settings"), "JUPYTER_TOKEN": secrets.token_hex()}
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     command += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
-    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", *arguments]
     log = folder / ".lab/log"
     with log.open("w") as output:
         server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)

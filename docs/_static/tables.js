@@ -1,0 +1,35 @@
+// A table that is too wide for the screen shows each row as a short record, with each value after its heading.
+// Left to scroll, it would cut a number such as 6755 down to "675", and a phone shows no scroll bar to say so.
+
+function labelCells(table) {
+  // Columns are matched by position on the screen, since pandas' headings can span both rows and columns.
+  const headings = [...table.querySelectorAll("thead th")].map((th) => [th.textContent, th.getBoundingClientRect()]);
+  for (const cell of table.querySelectorAll("tbody :is(th, td)")) {
+    const { left, width } = cell.getBoundingClientRect();
+    const above = headings.filter(([, box]) => box.left < left + width / 2 && left + width / 2 < box.right);
+    // Above a row's own heading, pandas also writes the name of the axis of columns.
+    const texts = above.map(([text]) => text.trim()).filter(Boolean);
+    cell.dataset.label = cell.textContent.trim() && texts.slice(cell.matches("th") ? -1 : 0).join(" ");
+  }
+}
+
+function fit(table, frame) {
+  table.classList.remove("stacked");
+  if (frame.scrollWidth <= frame.clientWidth) return;
+  labelCells(table);
+  table.classList.add("stacked");
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  for (const table of document.querySelectorAll("article table")) {
+    let frame = table.parentElement;
+    while (getComputedStyle(frame).overflowX === "visible" && frame.parentElement) frame = frame.parentElement;
+    let fitted;
+    // The width changes when the phone is turned, or a folded part is opened.
+    new ResizeObserver(() => {
+      if (frame.clientWidth === fitted) return;
+      fitted = frame.clientWidth;
+      requestAnimationFrame(() => fit(table, frame));
+    }).observe(frame);
+  }
+});
