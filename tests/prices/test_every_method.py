@@ -2,16 +2,20 @@
 
 import collections
 import copy
+import gc
 import itertools
+import math
 import operator
 import random
 import warnings
+import weakref
 from collections import deque
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from readbudget import cell, patterntest, run, step
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices import CHEAP_METHODS, operator_price, price_of, unlisted
 from readbudget.plain.prices.table import PRICE_LIST, covered
@@ -176,3 +180,44 @@ def test_a_frames_subclass_is_not_asked_for_its_size(op):
 
     makers = [Frame, lambda: slice(1) if op is operator.getitem else 1]
     assert outcome(lambda *args: operator_price(op)(Meter(), op, *args), makers) == outcome(op, makers)
+
+
+def test_a_class_that_has_been_priced_can_still_be_freed():
+    class Passing(list):
+        def __eq__(self, other):
+            return super().__eq__(other)
+
+    priced(repr, Passing([1])), priced(operator.eq, Passing(), Passing()), priced(Passing([1]).pop)
+    reference = weakref.ref(Passing)
+    del Passing
+    gc.collect()
+    assert reference() is None
+
+
+def test_containers_that_hold_themselves_fail_as_they_do_plainly():
+    first, second = [], []
+    first.append(first)
+    second.append(second)
+    with pytest.raises(RecursionError):
+        priced(deque([first]).remove, second)
+
+
+def test_pricing_leaves_the_reads_of_stored_data_as_they_are():
+    def reads(call):
+        @patterntest
+        def uses_a_cell():
+            stored = cell({"items": [3, 1, 2], "tags": {1, 2}})
+
+            def check():
+                items, tags = stored.get()["items"], stored.get()["tags"]
+                for fn in (sum, max, set, sorted, any, repr, copy.deepcopy, collections.Counter, math.fsum):
+                    call(fn, items), call(fn, tags)
+                return call(operator.eq, [3, 1, 2], items) and call(operator.contains, items, 1)
+
+            yield step.assertion(check)
+
+        report = run(uses_a_cell, accounting=True)
+        report.check()
+        return report.attempts["accesses"].sum()
+
+    assert reads(priced) == reads(operator.call) > 0

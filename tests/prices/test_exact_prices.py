@@ -181,12 +181,12 @@ OTHER_CALLS = {
 
 @pytest.mark.parametrize(("code", "accesses"), (CONTAINERS | COMPARISONS | WHOLE_VALUES | TEXT | OTHER_CALLS).items())
 def test_the_price_of_ordinary_data(code, accesses):
-    assert accesses_of(function_of(code, DATA)) == accesses
+    assert accesses_of(function_of(code, DATA), libraries=False) == accesses
 
 
 @pytest.mark.parametrize(("code", "accesses"), (WHOLE_VALUES | OTHER_CALLS).items())
-def test_a_listed_price_holds_whether_or_not_libraries_are_looked_into(code, accesses):
-    assert accesses_of(function_of(code, DATA), libraries=False) == accesses
+def test_a_listed_price_wins_over_looking_inside(code, accesses):
+    assert accesses_of(function_of(code, DATA), libraries=True) == accesses
 
 
 FRAMES = """

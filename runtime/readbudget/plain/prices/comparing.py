@@ -22,6 +22,7 @@ from readbudget.plain.prices.records import declared_fields
 from readbudget.plain.prices.rules import Cost
 
 SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
+_DEEPEST = 100_000  # only containers that hold themselves go deeper, and Python gives up on those
 Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 """The pairs inside two containers, how many there are, and whether the containers are equally long."""
 
@@ -78,6 +79,8 @@ def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple
                 return accesses, DIFFERENT
             cost, inside = _open(left, right, False)
             accesses += cost
+            if len(outer) > _DEEPEST:
+                return accesses, UNKNOWN
             if not isinstance(inside, str):
                 outer.append((pairs, remaining, is_level))
                 pairs, remaining, is_level = inside

@@ -12,8 +12,6 @@ from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, lengt
 from readbudget.plain.prices.rules import Cost, Price, Rule, after, before, charge, flat, resizing
 from readbudget.rewriting.hidden import hidden
 
-_LAST = -1
-
 
 def scaled(sequence: object, elements: int) -> int:
     """What that many elements of a sequence cost. Text is paid for by the block."""
@@ -76,8 +74,8 @@ def inserted(had: int, sequence: object, index: object, item: object) -> int:
     return _shifted(sequence, span(had, index).start, had)
 
 
-def popped(result: object, sequence: object, index: object = _LAST) -> int:
-    return 1 if index is _LAST else 1 + deleted(length(sequence) + 1, sequence, index)
+def popped(result: object, sequence: object, index: object = None) -> int:
+    return 1 if index is None else 1 + deleted(length(sequence) + 1, sequence, index)
 
 
 def deleted(had: int, sequence: object, key: object) -> int:
@@ -114,14 +112,8 @@ def rotated(ring: object, steps: object = 1) -> int:
 
 def removed_from_deque(ring: Any, item: object) -> int:
     """Where only the user's `__eq__` could tell, the search is taken to go on."""
-    position = 0
-    try:
-        for position, each in enumerate(deque.__iter__(ring), 1):  # noqa: B007
-            if surely_equal(each, item):
-                break
-    except RuntimeError:  # another thread has changed it
-        return length(ring)
-    return position
+    found = (position for position, each in enumerate(deque.__iter__(ring), 1) if surely_equal(each, item))
+    return next(found, length(ring))
 
 
 def _is_hashed(value: object) -> bool:

@@ -18,6 +18,7 @@ from readbudget.rewriting.hidden import hidden
 
 Cost = Callable[..., int]
 Price = int | Callable[..., Any]
+_MISFITS = (TypeError, RuntimeError)  # the arguments are wrong, or another thread has changed one meanwhile
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def before(cost: Cost) -> Rule:
     def direct(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         try:
             accesses = cost(*args, **kwargs)
-        except TypeError:
+        except _MISFITS:
             accesses = given(*args, **kwargs)
         meter.n += accesses
         return fn(*args, **kwargs)
@@ -65,7 +66,7 @@ def after(cost: Cost) -> Rule:
         result = fn(*args, **kwargs)
         try:
             accesses = cost(result, *args, **kwargs) if kwargs else cost(result, *args)
-        except TypeError:
+        except _MISFITS:
             accesses = given(*args, **kwargs)
         meter.n += accesses
         return result
@@ -75,7 +76,7 @@ def after(cost: Cost) -> Rule:
         result = fn(*args, **kwargs)
         try:
             accesses = cost(result, fn.__self__, *args, **kwargs) if kwargs else cost(result, fn.__self__, *args)
-        except TypeError:
+        except _MISFITS:
             accesses = given(fn.__self__, *args, **kwargs)
         meter.n += accesses
         return result
@@ -121,7 +122,7 @@ def resizing(cost: Cost) -> Rule:
 def charge(meter: Meter, cost: Cost, operands: tuple[Any, ...], keywords: dict[str, Any]) -> int:
     try:
         accesses = cost(*operands, **keywords)
-    except TypeError:
+    except _MISFITS:
         accesses = given(*operands, **keywords)
     meter.n += accesses
     return accesses
