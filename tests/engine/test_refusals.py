@@ -144,3 +144,51 @@ def test_a_conflict_between_participants_checks_the_arguments_too():
         yield step.action(handler(lambda source: numbers.get().append(next(source))), itertools.count())
 
     assert "used up an argument" in str(report_of(test, participants=["ann", "bob"]))
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_a_threads_read_during_a_nested_run_is_refused(lines):
+    def test():
+        a, b, begun, read = cell(1), cell(10), threading.Event(), threading.Event()
+
+        def work():
+            begun.wait()
+            try:
+                return a.get()
+            finally:
+                read.set()
+
+        inner = computed(lambda: (begun.set(), read.wait(), b.get())[-1])
+
+        @computed
+        def total():
+            with ThreadPoolExecutor(1) as pool:
+                future = pool.submit(work)
+                return inner.get() + future.result()
+
+        mount(total)
+        return []
+
+    assert "could belong to either" in str(report_of(test, lines=lines))
+
+
+def test_a_computed_may_be_read_beside_threads_and_use_threads_of_its_own():
+    def test():
+        a, b = cell(1), cell(10)
+
+        @computed
+        def inner():
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(b.get).result()
+
+        @computed
+        def total():
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(a.get).result() + inner.get()
+
+        mount(total)
+        yield step.action(handler(a.set), 2)
+        yield step.action(handler(b.set), 20)
+        yield step.assertion(lambda: total.get() == 2 + 20)
+
+    passing(test)

@@ -1,16 +1,11 @@
 """`step.call`: plain code as a step of a pattern test."""
 
-from __future__ import annotations
-
 from types import CoroutineType
-from typing import TYPE_CHECKING
 
+from readbudget.harness.turn import Turn
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import innermost
 from readbudget.reactive.engine.caps import STOPS
-
-if TYPE_CHECKING:
-    from readbudget.harness.performing import Turn
 
 
 def makes_calls(test: object) -> bool:

@@ -10,11 +10,12 @@ from readbudget.harness.interrupts import note_place
 from readbudget.harness.lockstep import adopt_step
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
-from readbudget.harness.performing import PERFORMERS, Turn
+from readbudget.harness.performing import PERFORMERS
 from readbudget.harness.plain_work import SWEPT, PlainWork
 from readbudget.harness.recording import Recorder
 from readbudget.harness.script import Script
 from readbudget.harness.steps import Step
+from readbudget.harness.turn import Turn
 from readbudget.harness.unrun import LEDGER, Ledger, too_many_steps
 from readbudget.measurement.model import Interval, Problem
 from readbudget.reactive.engine.state import CURRENT

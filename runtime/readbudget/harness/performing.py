@@ -4,36 +4,18 @@ A new kind needs a function of `step` that makes it, a name in `IntervalKind`, a
 """
 
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass
 
 from readbudget.errors import ConflictError, PatternError
 from readbudget.harness import assertions
 from readbudget.harness.calling import perform_call
-from readbudget.harness.recording import Recorder
-from readbudget.harness.script import Script
-from readbudget.harness.steps import Step
+from readbudget.harness.turn import Turn
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.reactive.engine.graph import end
 from readbudget.reactive.engine.jobs import Expectation
-from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
 from readbudget.reactive.ui.renders import renders_for
 from readbudget.wording import plural
-
-
-@dataclass(slots=True)
-class Turn:
-    """One participant's taking of a step."""
-
-    step: Step
-    engine: Engine
-    problems: list[Problem]  # of its share of the interval
-    script: Script
-    recorder: Recorder
-    leaving: ExitStack  # closed at the end of the test
-
 
 AfterSettling = Callable[[], None]
 """What a performer may return. It is called once the work of every participant's turn is done."""

@@ -59,6 +59,7 @@ class AttemptMeter(Meter):
 
     __slots__ = (
         "actions",
+        "barred",
         "before_commit",
         "cap",
         "clock",
@@ -68,6 +69,7 @@ class AttemptMeter(Meter):
         "refusal",
         "started",
         "thread",
+        "threads_before",
         "uncaught",
     )
 
@@ -81,6 +83,8 @@ class AttemptMeter(Meter):
         self.clock = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
         self.started = 0  # attempts so far
         self.thread: int | None = None  # the one that is doing its work, while there is any
+        self.threads_before = 0  # how many others there were when that work began
+        self.barred: dict[object, str] = {}  # see `threads.py`
         self.outer: Any = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
         self.uncaught: dict[tuple[int, type], Uncaught] = {}
         self.before_commit: list[Callable[[], None]] = []  # called once, after the next body that may write

@@ -13,7 +13,7 @@ from readbudget.errors import NotSettled
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import ERROR
 from readbudget.reactive.engine.caps import Halt
-from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts
+from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts, other_threads
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.store import PlainCalls
@@ -62,7 +62,7 @@ class Cluster:
             try:
                 CURRENT.set(self.engines[0])
                 for engine in self.engines:
-                    engine.thread = threading.get_ident()
+                    engine.thread, engine.threads_before = threading.get_ident(), other_threads()
                 yield
             except (KeyboardInterrupt, Halt):
                 self.close()

@@ -9,7 +9,9 @@ from readbudget.errors import CycleError, PatternError
 from readbudget.reactive.engine.edges import CLEAN, DIRTY, ENDED, SUSPECT, mark, observers_of, rewire
 from readbudget.reactive.engine.gates import Gate, is_stale, stale_gate_above
 from readbudget.reactive.engine.graph import EFFECTS, HOLDING, ON_DEMAND, RENDERS, Graph, Reaction
+from readbudget.reactive.engine.interpreter import other_threads
 from readbudget.reactive.engine.relays import Relay
+from readbudget.reactive.engine.threads import refusing_other_threads
 from readbudget.reactive.store import net_changes
 
 _oldest_first = attrgetter("serial")
@@ -41,7 +43,11 @@ def demand(node: Reaction) -> None:
         nesting.depth += 1
         suspended, engine.outer = engine.suspend(), engine.attempt
         try:
-            pull((node,), engine)
+            if other_threads() > engine.threads_before and _may_have_threads(engine.outer):
+                with refusing_other_threads(engine, node.document.label):
+                    pull((node,), engine)
+            else:
+                pull((node,), engine)
         finally:
             engine.leave(suspended)
             nesting.depth -= 1
@@ -196,6 +202,11 @@ def _refresh_owners(node: Reaction) -> None:
     for owner in reversed(stale):
         if owner.state != ENDED:
             pull((owner,), node.engine)
+
+
+def _may_have_threads(reader: object) -> bool:
+    """Whether `reader` runs the user's code, and is rerun for what that reads."""
+    return type(reader) is not Relay and isinstance(reader, Reaction) and reader.phase != RENDERS
 
 
 def _admit(node: Reaction) -> None:
