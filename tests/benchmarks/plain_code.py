@@ -13,6 +13,8 @@ from timing import duration, table
 
 from readbudget import measure
 
+_ANY_COUNT = {"total": 10**12}  # a budget fails if any code ran uncounted
+
 
 @dataclasses.dataclass
 class Line:
@@ -143,7 +145,7 @@ def racers():
     """Each takes a function and its argument, and returns CPU seconds."""
     optional = {"coverage": under_coverage, "line_profiler": under_line_profiler, "pyxtrace": under_pyxtrace}
     return {
-        "`measure`": lambda fn, argument: timed(measure, fn, argument),
+        "`measure`": lambda fn, argument: timed(lambda: measure(fn, argument, read_budget=_ANY_COUNT)),
         "cProfile": lambda fn, argument: timed(cProfile.Profile().runcall, fn, argument),
         **{name: racer for name, racer in optional.items() if importlib.util.find_spec(name)},
     }

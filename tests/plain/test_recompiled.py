@@ -117,6 +117,14 @@ def test_a_function_from_the_command_line():
     assert "2 accesses" in subprocess.check_output([sys.executable, "-c", script], text=True)
 
 
+def test_a_function_that_line_profiler_has_run():
+    def scan(items):
+        return [each + 1 for each in items]
+
+    pytest.importorskip("line_profiler").LineProfiler(scan).runcall(scan, [1])
+    assert measure(scan, [1, 2], read_budget={"total": 2}).value == [2, 3]
+
+
 def test_numba_compiles_the_function_as_it_was_written():
     numba, numpy = pytest.importorskip("numba"), pytest.importorskip("numpy")
     earlier = numba.njit(lambda values: values.sum())

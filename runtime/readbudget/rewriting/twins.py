@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import contextlib
+import dis
 import inspect
 import linecache
 import re
@@ -16,6 +17,7 @@ from typing import Any
 from readbudget.rewriting.sources import FUNCTIONS, Reading, readings
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
+_NOP = bytes([dis.opmap["NOP"], 0])
 _TOP = ast.parse("pass").body[0]
 _PLACEHOLDER = "\0readbudget "
 _SPARE_FRAMES = 5000  # a first call may come from the bottom of a recursion, and a long `elif` chain is a deep tree
@@ -122,7 +124,7 @@ _compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, tuple[CodeType
 def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
     """The twin of a function's code, or of a whole file's. This raises `NoTwin` if there can be none."""
     known = _compiled.setdefault((transforms, code.co_filename), {})
-    wanted = code.replace(co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)
+    wanted = _as_compiled(code)
     with _undisturbed():
         if wanted not in known:
             for reading in readings(code, namespace):
@@ -132,6 +134,14 @@ def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transfo
                 changed = linecache.getlines(code.co_filename)
                 raise NoTwin("its file has changed since it was imported" if changed else "it has no source")
         return _finished(code, *known[wanted], transforms)
+
+
+def _as_compiled(code: CodeType) -> CodeType:
+    """`code`, without the flag that `types.coroutine` sets, or the padding that line_profiler leaves."""
+    body = code.co_code
+    while body.endswith(_NOP):
+        body = body.removesuffix(_NOP)
+    return code.replace(co_code=body, co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)
 
 
 def compile_twin(
