@@ -10,7 +10,7 @@ import pytest
 
 from readbudget import cell, handler, patterntest, step, sweep
 from readbudget.reactive.engine.answers import NO_ANSWER, answer_of
-from support import passing
+from support import passing, report_of
 
 
 def raises_or_says_nothing(value):
@@ -174,6 +174,16 @@ def test_the_answers_are_the_same_while_functions_are_rewritten(calls):
 
     passing(calling) if calls else sweep(patterntest(swept), n=[1, 2, 4]).check()
     assert seen == []
+
+
+def test_a_validator_that_forgot_its_return_is_an_error():
+    def positive(value):
+        value > 0  # noqa: B015
+
+    def test():
+        yield step.action(handler(cell(1, validate=positive).set), -1)
+
+    assert "`positive` discards a comparison" in str(report_of(test))
 
 
 def test_the_users_profiler_goes_on():

@@ -95,6 +95,30 @@ def forgot_assert_before_all(counts=(1,)):
     all(count == 2 for count in counts)
 
 
+def forgot_assert_before_a_question(text="2 left"):
+    text.endswith("0 left")
+
+
+def forgot_to_return_it(count=1):
+    ok = count == 2  # noqa: F841
+
+
+def finds_nothing(counts=(1,)):
+    for count in counts:
+        if count == 2:
+            return True
+
+
+def finds_no_fault(counts=(1,)):
+    for count in counts:
+        if count == 2:
+            return False
+
+
+def hands_on_to_one_that_forgot():
+    return forgot_assert()
+
+
 def compares_to_see_it_raise():
     with pytest.raises(TypeError):
         1 < "a"  # noqa: B015
@@ -123,6 +147,12 @@ def compares_only_to_decide(counts=(1,)):
         (forgot_assert, ["error"]),
         (forgot_assert_in_a_loop, ["error"]),
         (functools.partial(forgot_assert_before_all), ["error"]),
+        (forgot_assert_before_a_question, ["error"]),
+        (forgot_to_return_it, ["error"]),
+        (hands_on_to_one_that_forgot, ["error"]),
+        (finds_nothing, ["assertion"]),
+        (functools.partial(finds_nothing, [2]), []),
+        (finds_no_fault, []),
         (compares_to_see_it_raise, []),
         (compares_only_to_decide, []),
     ],

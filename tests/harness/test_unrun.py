@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import itertools
+from types import FunctionType
 
 import pytest
 
@@ -53,6 +54,31 @@ class Page:
     def visit(self):
         self.log_in()
         yield step.settle()
+
+
+class AdminPage(Page):
+    def log_in(self):
+        super().log_in()
+        yield step.settle()
+
+
+class GuestPage(Page):
+    def log_in(self):
+        yield from super().log_in()
+
+
+def a_method_of_a_new_object():
+    Page().log_in()
+    yield step.settle()
+
+
+def a_method_of_a_base_class():
+    yield from AdminPage().log_in()
+
+
+def into_an_annotated_variable():
+    unused: object = checks()  # noqa: F841
+    yield step.settle()
 
 
 def a_global_helper():
@@ -140,6 +166,9 @@ def returned_in_a_variable():
         a_nested_helper_after_the_last_step,
         a_helper_in_a_test_with_no_steps,
         a_method,
+        a_method_of_a_new_object,
+        a_method_of_a_base_class,
+        into_an_annotated_variable,
         inside_a_method,
         inside_a_helper,
         through_a_plain_function,
@@ -156,6 +185,11 @@ def returned_in_a_variable():
 def test_a_dropped_generator_of_steps_is_an_error(test):
     [message] = report_of(test).failures["message"]
     assert "Write `yield from " in message
+
+
+def test_the_helpers_of_another_module_are_searched_too():
+    namespace = {"step": step, "more_checks": more_checks}
+    assert "`checks` at" in str(report_of(FunctionType(through_a_plain_function.__code__, namespace)))
 
 
 def test_the_message_names_the_helper_and_its_line():
@@ -223,6 +257,7 @@ def every_way_of_running_a_helper(flag=False):
     rest = yield from returning()
     yield from rest
     yield from more_checks()
+    yield from GuestPage().log_in()
     yield from [*Page().log_in(), *listed()]
     if flag:
         yield from checks()

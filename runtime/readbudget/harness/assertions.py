@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Callable
 
-from readbudget.harness.syntax import discarded_comparison
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.actions import user_code
-from readbudget.measurement.model import Problem, source_label
+from readbudget.measurement.model import Problem
 from readbudget.measurement.names import safe_text
+from readbudget.measurement.syntax import only_says_yes
 from readbudget.reactive.engine.answers import NO_ANSWER, answer_of, is_boolean
 from readbudget.reactive.engine.graph import Reaction, end_owned
 from readbudget.reactive.engine.state import Engine
@@ -32,12 +32,9 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
     if error is not None:
         message = f"The assertion raised {describe(error, actions.cell)}{_values_read(attempt)}"
         return Problem("assertion" if isinstance(error, AssertionError) else "error", message)
-    code = user_code(fn)
-    if code is not None and (line := discarded_comparison(code, code.co_filename)):
-        place = source_label(actions.described(attempt.action).file, line)
-        return Problem("error", f"The assertion discards a comparison at {place}. Put `assert` or `return` before it.")
     if answer is NO_ANSWER:
-        if code is not None and code.co_name != "<lambda>":
+        code = user_code(fn)
+        if code is not None and code.co_name != "<lambda>" and not only_says_yes(code):
             return None
         answer = None
     if is_boolean(answer) and answer:

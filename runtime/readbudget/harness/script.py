@@ -9,8 +9,8 @@ from typing import Any
 from readbudget.errors import PatternError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.steps import Step
-from readbudget.harness.syntax import result_is_dropped
 from readbudget.harness.unrun import Ledger
+from readbudget.measurement.syntax import result_is_dropped
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.engine.transactions import Transaction

@@ -9,11 +9,11 @@ from typing import Any, TypedDict, Unpack
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
-from readbudget.harness.syntax import result_is_dropped
 from readbudget.harness.unrun import LEDGER
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
+from readbudget.measurement.syntax import result_is_dropped
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function

@@ -1,11 +1,13 @@
 """Finding what a module's source sets up and never uses: a budget that nothing reads, or steps that nothing runs.
 
-A name counts as read wherever it might be, even as an attribute or in quotes, so that correct programs pass.
+In a module that looks names up by reflection, a name counts as read even as an attribute or in quotes.
 """
 
 import ast
 import functools
+import symtable
 from collections.abc import Container, Iterator, Mapping
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from readbudget.budgets.declare import DEFAULT_KEYS, SPELLINGS
@@ -15,7 +17,12 @@ from readbudget.measurement.model import Limits
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPE_KEYS = {*DEFAULT_KEYS, "aggregate", "tests"}
 _LIMIT_KEYS = {*Limits._fields, "perRun"}
+_REFLECTION = {"globals", "locals", "vars", "eval", "exec", "modules", "import_module", "__dict__"}
 _DEEPEST_LIMIT = 5  # tests, a test, labels, a label, the limit
+_NOT_ENFORCED = (
+    "where it is not enforced. Set read_budgets at the module's top level, or pass read_budget= to a step or to "
+    "`measure`."
+)
 
 
 class Unread(NamedTuple):
@@ -23,7 +30,8 @@ class Unread(NamedTuple):
 
     variables: dict[str, int]  # the top-level variables that nothing reads, with their lines
     functions: dict[str, _Function]  # all top-level functions
-    reads: set[str]
+    reads: set[str]  # the global names that are read
+    mentions: set[str]
     mistakes: list[tuple[tuple[int, ...], str]]  # each with the first lines of the functions that it is inside
 
 
@@ -31,12 +39,16 @@ class Unread(NamedTuple):
 def unread_in(source: str | bytes) -> Unread:
     try:
         tree = ast.parse(source)
+        hidden = _never_global(symtable.symtable(source, "", "exec"))  # type: ignore[arg-type]
     except (SyntaxError, ValueError):  # the file has changed since it was imported
-        return Unread({}, {}, set(), [])
-    reads, top = _reads(tree), list(_own_nodes(tree))
+        return Unread({}, {}, set(), set(), [])
+    top, mentions = list(_own_nodes(tree)), _mentions(tree)
+    reads = (_reads(tree) - hidden) | _exported(top) if mentions.isdisjoint(_REFLECTION) else mentions
     variables = {name: node.lineno for node in top if (name := _bound(node)) and name not in reads}
-    mistakes = [*(((), mistake) for mistake in _overwritten(top)), *_mistakes_in_functions(tree, ())]
-    return Unread(variables, {node.name: node for node in top if isinstance(node, _Function)}, reads, mistakes)
+    outside = [*_overwritten(top), *_budgets_of_classes(top, mentions)]
+    mistakes = [*(((), mistake) for mistake in outside), *_mistakes_in_functions(tree, ())]
+    functions = {node.name: node for node in top if isinstance(node, _Function)}
+    return Unread(variables, functions, reads, mentions, mistakes)
 
 
 def unread_budgets(
@@ -68,12 +80,13 @@ def unrun_steps(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str
 
     def uses_step(tree: ast.AST, seen: set[str]) -> bool:
         for node in ast.walk(tree):
-            if isinstance(node, ast.Name) and namespace.get(node.id) is step:
+            value = _value_of(node, namespace)
+            if value is step or (
+                type(value) is FunctionType
+                and "step" in value.__code__.co_names
+                and value.__globals__.get("step") is step
+            ):
                 return True
-            if isinstance(node, ast.Attribute) and node.attr == "step" and isinstance(node.value, ast.Name):
-                module = namespace.get(node.value.id)
-                if type(module) is type(ast) and vars(module).get("step") is step:
-                    return True
             if isinstance(node, ast.Name) and node.id in unread.functions and node.id not in seen:
                 seen.add(node.id)
                 if uses_step(unread.functions[node.id], seen):
@@ -93,6 +106,14 @@ def binds_budgets(tree: ast.AST) -> bool:
     return any(_bound(node) in SPELLINGS for node in _own_nodes(tree))
 
 
+def _value_of(node: ast.AST, namespace: Mapping[str, object]) -> object:
+    """What a global name stands for, or a name in a module."""
+    if isinstance(node, ast.Attribute):
+        module = _value_of(node.value, namespace)
+        return vars(module).get(node.attr) if type(module) is ModuleType else None
+    return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+
 def _could_be_a_test(function: _Function) -> bool:
     arguments = function.args
     required = (
@@ -100,11 +121,20 @@ def _could_be_a_test(function: _Function) -> bool:
     )
     if required or not all("mark." in ast.unparse(decorator) for decorator in function.decorator_list):
         return False
-    return any(
-        isinstance(node, ast.Yield | ast.YieldFrom)
-        or (isinstance(node, ast.Return) and isinstance(node.value, ast.List))
-        for node in _own_nodes(function)
-    )
+    nodes = list(_own_nodes(function))
+    results = [node.value for node in nodes if isinstance(node, ast.Return)]
+    names = {result.id for result in results if isinstance(result, ast.Name)}
+    results += [node.value for node in nodes if isinstance(node, ast.Assign) and _bound(node.targets[0]) in names]
+    results += [side for result in results if isinstance(result, ast.BinOp) for side in (result.left, result.right)]
+    gives_a_list = any(isinstance(result, ast.List | ast.ListComp) for result in results)
+    return gives_a_list or any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+
+
+def _budgets_of_classes(top: list[ast.AST], mentions: set[str]) -> Iterator[str]:
+    for group in (node for node in top if isinstance(node, ast.ClassDef)):
+        for node in (node for node in group.body if isinstance(node, ast.Assign | ast.AnnAssign) and node.value):
+            if binds_budgets(node) and mentions.isdisjoint(SPELLINGS):
+                yield f"`{group.name}` sets read_budgets (line {node.lineno}), {_NOT_ENFORCED}"
 
 
 def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], str]]:
@@ -130,12 +160,15 @@ def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
                 # The module's budgets were read before the test began.
                 lost = is_test and name in SPELLINGS and (name in outer or name not in map(_bound, nodes))
             else:
-                lost = "bud" in name.lower() and _is_budget(name, _outline(node.value)) and name not in _reads(function)
+                value = _outline(node.value)
+                lost = (_is_budget(name, value) or _is_declaration(value)) and not _is_read_in(function, name)
             if lost:
-                yield (
-                    f"`{function.name}` sets {name} inside itself (line {node.lineno}), where it is not enforced. "
-                    "Set read_budgets at the module's top level, or pass read_budget= to a step or to `measure`."
-                )
+                yield f"`{function.name}` sets {name} inside itself (line {node.lineno}), {_NOT_ENFORCED}"
+
+
+def _is_read_in(function: _Function, name: str) -> bool:
+    reads = _reads(function)
+    return name in reads or not reads.isdisjoint(_REFLECTION)
 
 
 def _overwritten(top: list[ast.AST]) -> Iterator[str]:
@@ -184,11 +217,31 @@ def _reads(tree: ast.AST) -> set[str]:
             reads.add(_root(node.target))
         elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store) and node not in written_into:
             reads.add(node.id)
-        elif isinstance(node, ast.Attribute):
-            reads.add(node.attr)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            reads.add(node.value)
     return reads
+
+
+def _mentions(tree: ast.AST) -> set[str]:
+    """The names that are read, with every attribute and every text."""
+    nodes = list(ast.walk(tree))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return _reads(tree) | texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def _exported(top: list[ast.AST]) -> set[str]:
+    simple = [node for node in top if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr)]
+    naming = [each for each in simple if any(getattr(node, "id", "") == "__all__" for node in ast.walk(each))]
+    return {name for statement in naming for name in _mentions(statement)}
+
+
+def _never_global(module: symtable.SymbolTable) -> set[str]:
+    """The names that are read only where a local variable has the same name."""
+    tables, local, wanted = [module], set[str](), set[str]()
+    for table in tables:
+        tables += table.get_children()
+        for symbol in filter(symtable.Symbol.is_referenced, table.get_symbols()):
+            is_local = isinstance(table, symtable.Function) and not symbol.is_global()
+            (local if is_local else wanted).add(symbol.get_name())
+    return local - wanted
 
 
 def _root(target: ast.AST) -> str:
@@ -215,7 +268,7 @@ def _keys(value: Any, depth: int = _DEEPEST_LIMIT) -> set[object] | None:
 
 
 def _is_budget(name: str, value: object) -> bool:
-    if callable(value) or type(value) is type(ast):
+    if callable(value) or type(value) is ModuleType:
         return False
     named = "budget" in name.lower() or "limit" in name.lower()
     return _is_near_name(name) or (named and bool((_keys(value) or set()) & {*_LIMIT_KEYS, *DEFAULT_KEYS}))

@@ -16,11 +16,12 @@ from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from readbudget.errors import PatternError
-from readbudget.harness.syntax import definition_of, outcomes, own_statements
 from readbudget.measurement.model import source_label
 from readbudget.measurement.sites import OURS, USER, author_of, file_label
+from readbudget.measurement.syntax import definition_of, dropped_value, outcomes, own_statements, variables_read
 
 _MOST_NAMED = 3
+_CALL = "()"  # in a path
 
 
 class _Function(NamedTuple):
@@ -82,7 +83,7 @@ class Ledger:
         starts += [(_Function(each.f_code, each.f_locals, each.f_globals), False) for each in self._frames.values()]
         for function, result_dropped in starts:
             for code, call in self._dropped_generators(function, result_dropped, searched):
-                name = ".".join(call.path)
+                name = ".".join(call.path).replace(f".{_CALL}", _CALL)
                 messages.append(
                     f"The steps of `{name}` at {place(code, call.line)} never ran, because calling a generator "
                     f"function runs none of its code. Write `yield from {name}(...)`."
@@ -102,14 +103,20 @@ class Ledger:
             is_generator = bool(callee.code.co_flags & inspect.CO_GENERATOR)
             if is_generator and not call.iterated:
                 yield function.code, call
-            elif call.iterated or callee.globals is function.globals or id(callee.code) in self._frames:
+            elif call.iterated or callee.globals is function.globals or self._deals_in_steps(callee):
                 # `yield from` runs what a plain function returns, but drops what a generator returns.
                 yield from self._dropped_generators(callee, is_generator or not call.iterated, searched)
+
+    def _deals_in_steps(self, function: _Function) -> bool:
+        return id(function.code) in self._frames or "step" in function.globals
 
     def _callee(self, caller: _Function, path: tuple[str, ...]) -> _Function | None:
         """Found without running any of the user's code."""
         code, (name, *attributes) = caller.code, path
-        if name in caller.variables:
+        if name == "super":
+            heirs = getattr(caller.variables.get("__class__"), "__mro__", ())[1:] if attributes[:1] == [_CALL] else ()
+            value = next((base for base in heirs if attributes[-1] in vars(base)), None)
+        elif name in caller.variables:
             value = caller.variables[name]
         elif name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
             nested = [each for each in code.co_consts if isinstance(each, CodeType) and each.co_name == name]
@@ -118,7 +125,10 @@ class Ledger:
         else:
             value = caller.globals.get(name)
         for attribute in attributes:
-            value = inspect.getattr_static(value, attribute, None)
+            if attribute != _CALL:
+                value = inspect.getattr_static(value, attribute, None)
+            elif not issubclass(type(value), type):  # a class has the methods of the object that it makes
+                return None
         return self._function(value)
 
     def _function(self, value: Any) -> _Function | None:
@@ -155,26 +165,24 @@ def _dropped_calls(code: CodeType, filename: str) -> list[_DroppedCall]:
     if definition is None:
         return []
     statements = list(own_statements(definition))
-    read = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    read = variables_read(definition)
     # In `if is_generator(f): yield from f()` and `else: f()`, the second call may never be of a generator function.
     tested = {_path(node) for each in statements if isinstance(each, ast.If) for node in ast.walk(each.test)}
     calls = []
     for statement in statements:
-        match statement:
-            case ast.Assign(targets=[ast.Name(id=name)]) if name in read or name not in code.co_varnames:
-                pass
-            case ast.Expr(value=value) | ast.Return(value=value) | ast.Assign(targets=[ast.Name()], value=value):
-                for outcome in outcomes(value):
-                    call = outcome.value if isinstance(outcome, ast.YieldFrom) else outcome
-                    if isinstance(call, ast.Call) and (path := _path(call.func)) and path not in tested:
-                        calls.append(
-                            _DroppedCall(path, call.lineno, call is not outcome, type(statement) is ast.Return)
-                        )
+        value = statement.value if isinstance(statement, ast.Return) else dropped_value(statement, read)
+        for outcome in outcomes(value):
+            call = outcome.value if isinstance(outcome, ast.YieldFrom) else outcome
+            path = _path(call.func) if isinstance(call, ast.Call) else ()
+            if path and path[-1] != _CALL and path not in tested:
+                calls.append(_DroppedCall(path, call.lineno, call is not outcome, type(statement) is ast.Return))
     return calls
 
 
 def _path(node: ast.AST) -> tuple[str, ...]:
-    """The parts of a dotted name, or none for any other expression."""
+    """The parts of a dotted name, which may have calls in it, or none for any other expression."""
     if isinstance(node, ast.Attribute) and (start := _path(node.value)):
         return *start, node.attr
+    if isinstance(node, ast.Call) and (start := _path(node.func)):
+        return *start, _CALL
     return (node.id,) if isinstance(node, ast.Name) else ()

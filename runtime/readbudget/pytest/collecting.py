@@ -98,7 +98,7 @@ def _idle_declarations(namespace: dict[str, Any], path: Path) -> Iterator[tuple[
     unread = unread_in(source)
     reasons = [*unrun_steps(unread, namespace), *unread_budgets(unread, namespace, ())]
     # The module may still make a pattern test inside an ordinary one, or import one.
-    if "patterntest" not in unread.reads and not any(type(value) is PatternTest for value in namespace.values()):
+    if "patterntest" not in unread.mentions and not any(type(value) is PatternTest for value in namespace.values()):
         reasons += [
             f"{name} applies only to pattern tests, and this module has none. Give `measure` a read_budget=, mark a "
             f'test with @pytest.mark.read_budget(total=100), or list "{name}" in __all__ if other modules use it.'

@@ -11,7 +11,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from readbudget.errors import PatternError
-from readbudget.measurement.sites import OURS, STANDARD, author_of
+from readbudget.measurement.actions import user_code
+from readbudget.measurement.sites import OURS, STANDARD, USER, author_of
+from readbudget.measurement.syntax import discarded_comparison
 from readbudget.reactive.engine.returns import returns_of
 from readbudget.rewriting import arming
 from readbudget.rewriting.twins import original_of
@@ -48,6 +50,7 @@ def answer_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Any:
         silent, valued, handing_on = returns_of(original_of(fn.__code__))
         if not (handing_on or (silent and valued)):  # its code alone tells
             answer = refuse_unrun(fn(*args, **kwargs))
+            _refuse_discarded_comparisons(user_code(fn))
             return NO_ANSWER if answer is None and silent else answer
     watch = _Watch(sys._getframe())
     try:
@@ -55,7 +58,16 @@ def answer_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Any:
         answer = fn(*args, **kwargs)
     finally:
         watch.stop()
+    _refuse_discarded_comparisons(user_code(fn), *(frame.f_code for frame in watch.frames[1:]))
     return NO_ANSWER if answer is None and watch.was_silent() else refuse_unrun(answer)
+
+
+def _refuse_discarded_comparisons(*codes: types.CodeType | None) -> None:
+    for code in filter(None, codes):
+        if author_of(code.co_filename) == USER and (line := discarded_comparison(code, code.co_filename)):
+            raise PatternError(
+                f"`{code.co_name}` discards a comparison on line {line}. Put `assert` or `return` before it."
+            )
 
 
 class _Watch:

@@ -11,6 +11,10 @@ from types import CodeType, FrameType
 _POP_TOP = opcode.opmap["POP_TOP"]
 _FILLERS = {opcode.opmap["CACHE"], opcode.opmap["RESUME"]}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_QUESTIONS = re.compile(
+    r"isinstance|re\.(?:full)?match|re\.search"
+    r"|.*\.(?:(?:start|end)swith|is(?:alnum|alpha|digit|lower|upper|close|subset|superset|disjoint)|allclose|array_equal)"
+)
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -51,6 +55,23 @@ def outcomes(value: ast.expr | None) -> Iterator[ast.expr]:
             yield value
 
 
+def variables_read(definition: Definition) -> set[str]:
+    """Those that the function or one inside it loads, and those that belong to an outer scope."""
+    nodes = list(ast.walk(definition))
+    outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+    return outer | {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+
+
+def dropped_value(statement: ast.AST, read: set[str]) -> ast.expr | None:
+    """The value of a statement that is only an expression, or that sets a variable which is not among those `read`."""
+    match statement:
+        case ast.Expr(value=value):
+            return value
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)) if name not in read:
+            return statement.value
+    return None
+
+
 @functools.lru_cache(maxsize=1024)
 def discarded_comparison(code: CodeType, filename: str) -> int | None:
     """The line of a statement in the function's own body that compares, and does nothing with the answer.
@@ -58,22 +79,34 @@ def discarded_comparison(code: CodeType, filename: str) -> int | None:
     `filename` is part of the cache's key, since code objects from different files can be equal.
     """
     definition = None if code.co_name == "<lambda>" else definition_of(code)
-    statements = list(own_statements(definition)) if definition else []
+    if definition is None:
+        return None
+    statements, read = list(own_statements(definition)), variables_read(definition) | {"_"}
     # A comparison may be made only to see it raise.
     excused = {inner for each in statements if _expects_an_error(each) for inner in own_statements(each)}
-    for each in statements:
-        if isinstance(each, ast.Expr) and each not in excused and any(map(_compares, outcomes(each.value))):
-            return each.lineno
-    return None
+    values = (value for each in statements if each not in excused for value in outcomes(dropped_value(each, read)))
+    return next((value.lineno for value in values if _compares(value)), None)
+
+
+def only_says_yes(code: CodeType) -> bool:
+    """Whether the function ends in a branch or loop that can do nothing but `return True`, as a search does."""
+    definition = definition_of(code)
+    if definition is None or not isinstance(last := definition.body[-1], ast.If | ast.For):
+        return False
+    leaves = [each for each in own_statements(last) if not isinstance(each, ast.If | ast.For)]
+    leaves += [each for each in own_statements(definition) if isinstance(each, ast.Return) and each.value is None]
+    return all(ast.unparse(each) == "return True" for each in leaves)
 
 
 def _compares(value: ast.expr) -> bool:
     match value:
         case ast.Call(func=ast.Name(id="all" | "any"), args=[ast.GeneratorExp(elt=item) | ast.ListComp(elt=item)]):
             return any(map(_compares, outcomes(item)))
-        case ast.Compare() | ast.UnaryOp(op=ast.Not()) | ast.Call(func=ast.Name(id="isinstance")):
-            return True
-    return False
+        case ast.Call(func=ast.Attribute(attr="all" | "any", value=array)):
+            return _compares(array)
+        case ast.Call(func=function):
+            return bool(_QUESTIONS.fullmatch(ast.unparse(function)))
+    return isinstance(value, ast.Compare) or isinstance(getattr(value, "op", None), ast.Not)
 
 
 def _expects_an_error(statement: ast.AST) -> bool:
