@@ -31,7 +31,7 @@ def definitions(doctree):
     for term in doctree.findall(nodes.term):
         yield term, names_in(term)
     for signature in doctree.findall(addnodes.desc_signature):
-        yield signature, [signature["fullname"]]
+        yield signature, [signature["fullname"].replace(".__getitem__", "[...]")]
 
 
 def index_definitions(app, doctree):

@@ -9,6 +9,7 @@ import io
 import itertools
 import re
 from contextlib import closing, redirect_stdout
+from functools import cached_property
 
 import pandas as pd
 import pytest
@@ -84,14 +85,15 @@ def members_of(cls):
         f"{cls.__name__}.{name}"
         for name, value in vars(cls).items()
         if not name.startswith("_") and name not in INTERNAL.get(cls.__name__, "").split()
-        if (inspect.isroutine(value) or isinstance(value, property))
+        if (inspect.isroutine(value) or isinstance(value, property | cached_property))
         if not any(hasattr(base, name) for base in cls.__bases__)
     ]
 
 
 def exports():
     classes = [value for name in readbudget.__all__ if inspect.isclass(value := getattr(readbudget, name))]
-    return [*readbudget.__all__, *readbudget_ipy.__all__, *(name for cls in classes for name in members_of(cls))]
+    members = [name for cls in classes for name in members_of(cls)]
+    return [*readbudget.__all__, *readbudget_ipy.__all__, *members, "report[...]"]
 
 
 NAMES = {
