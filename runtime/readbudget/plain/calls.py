@@ -11,7 +11,7 @@ from readbudget.measurement.sites import LIBRARY, OURS, author_of
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.meters import Meter, Now, has_counters, is_looked_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
-from readbudget.plain.prices import CHEAP_METHODS, Price, price_of, unlisted
+from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 from readbudget.rewriting.hidden import hidden
 from readbudget.rewriting.session import arm
@@ -34,7 +34,7 @@ class CallSite:
 
     __slots__ = (
         *("builtin", "callee", "code", "flat", "free", "function"),
-        *("meter", "name", "of_several", "price", "receiver"),
+        *("lasting", "meter", "method", "name", "of_several", "price", "receiver"),
     )
 
     def __init__(self, meter: Meter, of_several: bool = False) -> None:
@@ -48,7 +48,8 @@ class CallSite:
         self.code = _NOTHING  # the code of a closure that is looked into
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price = _NOTHING
-        self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only `price_of`
+        self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
+        self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price
         self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
     def resolve(self, callee: Any) -> Any:
@@ -63,8 +64,7 @@ class CallSite:
             if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
                 self.meter.n += self.flat
                 return callee
-            if (price := price_of(callee)) is None:
-                price = unlisted
+            price = self.lasting if callee.__name__ == self.method else lasting_price_of(callee)
         elif type(callee) is FunctionType and callee.__code__ is self.code:
             return callee
         else:
@@ -90,6 +90,7 @@ class CallSite:
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
+            self.method, self.lasting = callee.__name__, lasting_price_of(callee)
             self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 
