@@ -1,5 +1,6 @@
 """What the syntax itself costs. The prices of calls and operators are tested in tests/prices."""
 
+import collections
 import math
 import os.path
 import sys
@@ -75,6 +76,8 @@ def asserts(table):
         (leaves_early, [[0, 1, 2, 3]], 3 + 2),  # three turns, two subscripts
         (walks, [chain(4)], 5 + 4 * 2),  # five tests; four turns, each with a field
         (updates, [SimpleNamespace(n=0), {"k": 0}], 2),
+        (updates, [SimpleNamespace(n=0), collections.Counter()], 2),
+        (lambda k, v: (v[k], k in v), [(1, 2), collections.defaultdict(int)], 2),
         (fetches_methods, [[1]], 0),
         (delegates, [[1, 2, 3]], 3 + 3),
         (splits, [[1, 2, 3]], 2),

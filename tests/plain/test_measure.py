@@ -184,6 +184,19 @@ def test_bad_libraries_are_refused(libraries, message):
         measure(len, [], libraries=libraries)
 
 
+def test_a_priced_package_is_not_looked_into_wherever_it_is_installed(tmp_path):
+    import numpy
+
+    (tmp_path / "numpy").symlink_to(numpy.__path__[0])
+    script = """
+import numpy
+from readbudget import measure
+assert "site-packages" not in numpy.__file__
+print(*measure(numpy.unique, numpy.arange(50)).attempts["accesses"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"50"
+
+
 def test_an_import_is_free_and_its_functions_count(tmp_path, monkeypatch):
     (tmp_path / "imported_late.py").write_text(
         "def squares(n): return [i * i for i in range(n)]\n"

@@ -101,7 +101,7 @@ class Expressions(Writer):
             cheap = joined(
                 ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
             )
-            container = at(ast.IfExp(cheap, name, self.hook(operators.Target, node, name)), name)
+            container = at(ast.IfExp(cheap, name, self.hook(operators.assigned, node, name, ast.Constant(False))), name)
         else:
             container = self.hook(operators.assigned, node, container, one_place)
         return at(ast.Subscript(container, self.expression(key), node.ctx), node)

@@ -5,6 +5,7 @@ paid 1 with their statement, so that is handed back before the list is asked.
 """
 
 import operator
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterator
 from sys import getrefcount
 from types import (
@@ -28,6 +29,9 @@ Hook = Callable[..., Any]
 SHORT_TEXT = 64
 """Text that is shorter than this is free."""
 
+# By id, since a metaclass may have a `__hash__` of the user's.
+_DICTS = frozenset(map(id, (defaultdict, Counter, OrderedDict)))
+_HASHED = _DICTS | {id(frozenset)}
 _METHODS = (
     MethodType,
     BuiltinFunctionType,
@@ -116,7 +120,7 @@ LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}
 
 @hidden
 def subscript(meter: Meter, container: Any, key: Any) -> Any:
-    if type(container) is dict or type(key) is int or type(key) is str:
+    if type(container) is dict or type(key) is int or type(key) is str or id(type(container)) in _DICTS:
         return container[key]
     meter.n -= 1
     return _get(meter, operator.getitem, container, key)
@@ -131,7 +135,7 @@ def selection(meter: Meter, container: Any, key: Any) -> Any:
 
 @hidden
 def is_in(meter: Meter, item: Any, container: Any) -> Any:
-    if type(container) is set or type(container) is dict or type(container) is frozenset:
+    if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item in container
     meter.n -= 1
     return _contains(meter, operator.contains, container, item)
@@ -139,7 +143,7 @@ def is_in(meter: Meter, item: Any, container: Any) -> Any:
 
 @hidden
 def is_not_in(meter: Meter, item: Any, container: Any) -> bool:
-    if type(container) is set or type(container) is dict or type(container) is frozenset:
+    if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item not in container
     meter.n -= 1
     return not _contains(meter, operator.contains, container, item)
@@ -181,7 +185,7 @@ def copied(meter: Meter, rest: Any) -> None:
 
 def assigned(meter: Meter, container: Any, one_place: bool) -> Any:
     """What to assign an item of. `one_place` says that the key is not a slice."""
-    if type(container) is dict or (one_place and type(container) is list):
+    if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
         return container
     temporary = object()
     if getrefcount(container) == getrefcount(temporary) and prices.assigns_directly(meter, container):

@@ -41,7 +41,9 @@ class Scope(dict[str, bool]):
 
         author, package = author_of(filename), package_of(filename)
         if author == USER or filename == "<string>":  # what `exec` made may be the user's too
-            wanted = True
+            # A priced package is not the user's code, even if `pip install --target` has put it among theirs.
+            folders = [each for name in PRICED_PACKAGES for each in getattr(sys.modules.get(name), "__path__", ())]
+            wanted = not filename.startswith(tuple(folder + os.sep for folder in folders))
         elif not isinstance(self.libraries, bool):
             wanted = package in self.libraries and author in (LIBRARY, STANDARD)
         elif author == LIBRARY:
