@@ -100,6 +100,24 @@ def test_a_bound_write_meets_the_validator_and_a_rejected_one_tells_no_one():
     assert not seen
 
 
+def test_raises_covers_the_on_change_of_a_bound_control():
+    def test():
+        mount(h("input", value=cell(""), on_change=int))
+        yield step.fill("input", "x", raises=ValueError)
+
+    passing(test)
+
+
+def test_an_option_whose_value_is_a_stored_row_gives_that_row():
+    def test():
+        rows, chosen = cell([{"name": "a"}, {"name": "b"}]), cell(None)
+        mount(h("select", rows.map(lambda row: h("option", row["name"], value=row)), value=chosen))
+        yield step.fill("select", "b")
+        yield step.assertion(lambda: chosen.get() is rows.get()[1])
+
+    passing(test)
+
+
 def test_a_control_is_found_by_what_it_says_now():
     def test():
         on = cell(False)
@@ -147,7 +165,18 @@ GO = {"on_click": lambda: None}
         (h("button", "Go", disabled=True, **GO), lambda: step.click("Go"), "is disabled"),
         (h("fieldset", h("button", "Go", **GO), disabled=True), lambda: step.click("Go"), "is disabled"),
         (h("p", h("button", "Go", **GO), hidden=True), lambda: step.click("Go"), "is hidden"),
-        (h("button", "Go", onclick=print), lambda: step.click("Go"), "would do nothing. Give it `on_click=`"),
+        (h("p", h("button", "Go", **GO), style="display: none"), lambda: step.click("Go"), "is hidden"),
+        (h("button", "Go", style={"display": "none"}, **GO), lambda: step.click("Go"), "is hidden"),
+        (h("input", type="hidden", on_change=print), lambda: step.fill("input", "x"), "is hidden"),
+        (h("input", maxlength=2, on_change=print), lambda: step.fill("input", "abc"), "at most 2 characters"),
+        (h("button", "Go"), lambda: step.click("Go"), "would do nothing. Give it `on_click=`"),
+        (h("button", "Go", onclick=print), lambda: step.click("Go"), "`onclick=`, which would never run"),
+        (h("input", on_change=print, on_input=print), lambda: step.fill("input", "x"), "`on_input=`"),
+        (
+            h("select", h("optgroup", h("option", "S"), disabled=True), on_change=print),
+            lambda: step.fill("select", "S"),
+            "Its options are: none",
+        ),
         (h("button", "Go", on_click="go()"), lambda: step.click("Go"), "must be a handler or a function"),
         (h("button", "Go", **GO), lambda: step.fill("Go", "x"), "takes no value"),
         (h("input", placeholder="A"), lambda: step.fill("A", "x"), "would do nothing"),

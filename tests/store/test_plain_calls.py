@@ -1,8 +1,10 @@
 """In the user's own code, `type(v)` and the calls that read a value whole give the plain answer."""
 
+import builtins
 import dataclasses
 import functools
 import io
+import itertools
 import json
 import pickle
 import pprint
@@ -81,6 +83,14 @@ def with_annotations(v):
     return inner(v), list(inner.__annotations__.values()), json.dumps is json.dumps
 
 
+EXPORTERS = {"yaml": yaml.dump, "text": pprint.pformat}
+narrow = functools.partial(pprint.pformat, width=20)
+
+
+def by_variable(v):
+    return [export(v) for export in EXPORTERS.values()]
+
+
 def column_of_views(v):
     frame = pd.DataFrame({"id": [0, 1, 2]})
     frame["tags"] = [row["tags"] for row in v]
@@ -95,6 +105,11 @@ def column_of_views(v):
         (lambda v: json.dumps(v, default=lambda _: "?"), ROWS),
         (lambda v: json.dumps({"first": v[0], "rest": (v[1:],)}), ROWS),
         (lambda v: [to_text(v), *map(json.dumps, v), functools.partial(json.dumps, default=str)(v)], ROWS),
+        (lambda v: (builtins.type(v), [kind for kind, _ in itertools.groupby(v, type)]), ROWS),
+        (lambda v: EXPORTERS["yaml"](v), ROWS),
+        (by_variable, ROWS),
+        (lambda v: narrow(v), ROWS),
+        (lambda v, export=yaml.dump: export(v), ROWS),
         (into_a_file, ROWS),
         (by_local_import, ROWS),
         (by_match, [1, 2]),
@@ -142,6 +157,7 @@ class Helper:
 
 TABLE, HELPER, CACHED = {"kind": [kind_of]}, Helper(), functools.cache(lambda: kind_of)
 MANY = dict.fromkeys(range(1000), kind_of)
+MANY_ROWS = [{"helper": Helper()} for _ in range(1000)]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +171,7 @@ MANY = dict.fromkeys(range(1000), kind_of)
         lambda v: Helper.static(v),
         lambda v: TABLE["kind"][0](v),
         lambda v: MANY[999](v),
+        lambda v: MANY_ROWS[999]["helper"].method(v),
         lambda v: globals()["kind" + "_of"](v),
         lambda v: CACHED()(v),
         lambda v, helper=kind_of: helper(v),

@@ -1,7 +1,9 @@
 """What clicking or filling in a control does: the one handler to send an event to, and with what."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from readbudget.errors import PatternError
@@ -9,15 +11,18 @@ from readbudget.reactive.engine.jobs import Expectation
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler, handler
-from readbudget.reactive.store import preview
+from readbudget.reactive.store import is_node, preview
 from readbudget.reactive.ui.controls import kind_of, visible_text, words
 from readbudget.reactive.ui.elements import Binding
 from readbudget.reactive.ui.page import Node, Page
+
+_EVENTS = ("on_click", "on_change", "on_submit")
 
 
 class Gesture(NamedTuple):
     handler: Handler[...]
     args: tuple[Any, ...] = ()
+    followers: Sequence["Gesture"] = ()  # sent once its commit is confirmed, so a write that is rejected tells no one
 
 
 def click(page: Page, control: Node, name: str) -> list[Gesture]:
@@ -58,9 +63,23 @@ def fill(page: Page, control: Node, name: str, value: object) -> list[Gesture]:
 USES: dict[str, Callable[..., list[Gesture]]] = {"click": click, "fill": fill}
 
 
-def send(engine: Engine, gestures: list[Gesture], expectation: Expectation | None = None) -> None:
-    for each, args in gestures:
-        engine.events.append(each.event(engine, args, {}, "the step", expectation))
+def send(
+    engine: Engine, gestures: Sequence[Gesture], expectation: Expectation | None = None, cause: str = "the step"
+) -> None:
+    for each, args, followers in gestures:
+        event = each.event(engine, args, {}, cause, expectation)
+        if followers:
+            follow = partial(send, engine, followers, expectation, f"sent by {each.name}")
+            event.fn = _followed_by(follow, event.fn, engine)
+        engine.events.append(event)
+
+
+def _followed_by(follow: Callable[[], None], body: Callable[[], object], engine: Engine) -> Callable[[], None]:
+    def both() -> None:
+        body()
+        engine.deferred().sends.append(follow)
+
+    return both
 
 
 def option_value(option: Node) -> object:
@@ -68,10 +87,23 @@ def option_value(option: Node) -> object:
 
 
 def _check_usable(control: Node, name: str) -> None:
+    if state := _unusable(control):
+        raise PatternError(f"{name!r} is {state}, so a user could not use it.")
+    for prop, value in control.props.items():
+        if prop.startswith("on") and prop not in _EVENTS and callable(value):
+            raise PatternError(f"{name!r} has `{prop}=`, which would never run. The events are {', '.join(_EVENTS)}.")
+
+
+def _unusable(control: Node) -> str:
+    """It is "hidden" or "disabled", itself or through something around it, or else neither."""
     for node in control.ancestors():
-        if node.props.get("hidden") or (node.props.get("disabled") and (node is control or node.tag == "fieldset")):
-            state = "hidden" if node.props.get("hidden") else "disabled"
-            raise PatternError(f"{name!r} is {state}, so a user could not use it.")
+        style = node.props.get("style", "")
+        style = f"display:{style.get('display')}" if isinstance(style, dict) else str(style)
+        if node.props.get("hidden") or node.props.get("type") == "hidden" or re.search(r"display\s*:\s*none", style):
+            return "hidden"
+        if node.props.get("disabled") and (node is control or node.tag in ("fieldset", "optgroup")):
+            return "disabled"
+    return ""
 
 
 def _submits(control: Node) -> bool:
@@ -95,15 +127,15 @@ def _changing(page: Page, control: Node, prop: str, value: object) -> list[Gestu
 
     def write() -> None:
         target.set(value)
-        for each in told:  # sent from here, so that a write which is rejected tells no one
-            each.handler.send(*each.args)
 
-    return [Gesture(handler(write, name=f"set {target.name}"))]
+    return [Gesture(handler(write, name=f"set {target.name}"), (), told)]
 
 
 def _text(control: Node, name: str, value: object) -> str:
     if not isinstance(value, str):
         raise PatternError(f'{name!r} takes text, not {value!r}. Pass a string, or give the input `type="number"`.')
+    if (most := number_in(control.props.get("maxlength"))) is not None and 0 <= most < len(value):
+        raise PatternError(f"{name!r} takes at most {most} characters, so a user could not type {len(value)}.")
     return value
 
 
@@ -136,7 +168,7 @@ def number_in(value: object) -> float | None:
 
 
 def _chosen(control: Node, name: str, value: object) -> object:
-    options = [node for node in control.walk() if node.tag == "option" and not node.props.get("disabled")]
+    options = [node for node in control.walk() if node.tag == "option" and not _unusable(node)]
     by_value = (option for option in options if str(option_value(option)) == str(value))
     by_text = (option for option in options if visible_text(option) == words(value))
     if (option := next(by_value, None) or next(by_text, None)) is None:
@@ -144,7 +176,8 @@ def _chosen(control: Node, name: str, value: object) -> object:
         raise PatternError(
             f"{name!r} has no option {value!r}. Its options are: {listed}{', ...' * (len(options) > 12)}."
         )
-    return option_value(option)
+    given = option.element.props.get("value") if option.element else None
+    return given if is_node(given) else option_value(option)  # a stored row is itself, and not the copy that is shown
 
 
 _READERS: dict[str, Callable[[Node, str, object], object]] = {

@@ -1,6 +1,7 @@
 """The rewriting itself: `json.dumps(v)` becomes `plainly(json.dumps)(v)`."""
 
 import ast
+import builtins
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,7 @@ from readbudget.rewriting.twins import Transform, Unit
 
 _working: list[Sequence[Meter]] = []  # each runtime's participants
 _LAZY = (GeneratorType, map, filter, zip, enumerate, reversed)
+_APPLIERS = {"map": 0, "group_by": 0, "key_by": 0, "groupby": 1}  # with the position of the function that each calls
 
 
 @contextlib.contextmanager
@@ -49,14 +51,17 @@ def _original_type(value: Any) -> type:
     return value.__class__ if issubclass(kind, (Node, DictPart)) else kind
 
 
+def plain_type(callee: Any) -> Any:
+    """For what is spelt `type`, where it will be given one argument."""
+    return _original_type if callee is type else callee
+
+
 def plainly(callee: Any) -> Any:
     """`callee`, or if it needs plain data, a function that gives it that."""
-    if callee is type:
-        return _original_type
     # Between attempts no view can be read, and plain code that is being counted must be seen to make its own calls.
     if not reads_whole(callee) or all(meter.attempt is NO_ATTEMPT for meters in _working for meter in meters):
         return callee
-    return _wrapper(callee) if isinstance(callee, type | MethodType) else _lasting_wrapper(callee)
+    return _wrapper(callee) if isinstance(callee, type | MethodType | functools.partial) else _lasting_wrapper(callee)
 
 
 def _wrapper(callee: Any) -> Any:
@@ -106,25 +111,33 @@ _PLAIN_CALLS = _PlainCalls()
 
 
 class _Wrapper(ast.NodeTransformer):
-    """Wraps a listed function wherever it is named, and a class only where it is sure to be called."""
+    """Wraps a listed function wherever it is named, and a class or a partial only where it is sure to be called."""
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if self._may_be_listed(node.func) and (_last_name(node.func) != "type" or _has_one_argument(node)):
-            node.func = self._wrapped(node.func)
-        elif _last_name(node.func) == "map" and node.args and self._may_be_listed(node.args[0]):
-            node.args[0] = self._wrapped(node.args[0])
+        name = _last_name(node.func)
+        if name != "type" or _has_one_argument(node):
+            node.func = self._callee(node.func)
+        if len(node.args) > (at := _APPLIERS.get(name, len(node.args))):
+            node.args[at] = self._callee(node.args[at])
         for keyword in node.keywords:
             if keyword.arg == "key" and _last_name(keyword.value) == "type":
-                keyword.value = self._wrapped(keyword.value)
+                keyword.value = self._callee(keyword.value)
         return node
+
+    def _callee(self, node: ast.expr) -> ast.expr:
+        if _last_name(node) == "type":
+            return self._wrapped(node, plain_type)
+        return self._wrapped(node) if self._may_be_listed(node) else node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         known = self._global(node)
-        listed = reads_whole(known) and not isinstance(known, type) and isinstance(node.ctx, ast.Load)
+        listed = (
+            reads_whole(known) and not isinstance(known, type | functools.partial) and isinstance(node.ctx, ast.Load)
+        )
         return self._wrapped(node) if listed else node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
@@ -147,8 +160,9 @@ class _Wrapper(ast.NodeTransformer):
     def _may_be_listed(self, node: ast.expr) -> bool:
         name, known = _last_name(node), self._global(node)
         if known is None:
-            return name == "type" or name in NAMES or name[:1].isupper()
-        return isinstance(known, type) and reads_whole(known)
+            is_variable = isinstance(node, ast.Name) and name not in vars(builtins)
+            return is_variable or isinstance(node, ast.Subscript) or name in NAMES or name[:1].isupper()
+        return reads_whole(known)
 
     def _global(self, node: ast.expr) -> Any:
         """What a name such as `pd.DataFrame` means at the top of its module."""
@@ -157,8 +171,8 @@ class _Wrapper(ast.NodeTransformer):
             return vars(owner).get(node.attr) if type(owner) is ModuleType else None
         return self.unit.namespace.get(node.id) if isinstance(node, ast.Name) else None
 
-    def _wrapped(self, node: ast.expr) -> ast.expr:
-        return ast.copy_location(ast.Call(self.unit.constant(plainly), [node], []), node)
+    def _wrapped(self, node: ast.expr, hook: Callable[[Any], Any] = plainly) -> ast.expr:
+        return ast.copy_location(ast.Call(self.unit.constant(hook), [node], []), node)
 
 
 def _last_name(node: ast.expr) -> str:

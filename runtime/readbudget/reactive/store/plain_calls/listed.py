@@ -1,5 +1,6 @@
 """Which calls read a value whole. None of them changes its arguments, so each can be given copies."""
 
+from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
@@ -28,8 +29,8 @@ def is_users(filename: str, module: object) -> bool:
 def reads_whole(callee: Any) -> bool:
     """It runs no code of the callee's, which can be any object."""
     kind = type(callee)
-    if kind is MethodType:
-        return reads_whole(callee.__func__)
+    if kind is MethodType or kind is partial:
+        return reads_whole(callee.func if kind is partial else callee.__func__)
     if issubclass(kind, type):
         if is_model(callee):
             return True

@@ -1,6 +1,7 @@
 """Finding the functions, of all that a pattern could call, that may call `type` or read a value whole."""
 
 import gc
+import itertools
 import sys
 from collections import deque
 from functools import lru_cache
@@ -13,8 +14,8 @@ from readbudget.reactive.store.leaves import SCALARS
 from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
 
 _HOLDERS = frozenset({"builtins", "collections", "functools", "types"})  # their objects may hold functions
-# Going through data would take as long as storing it, so a large container must start with a function.
-_LARGEST_HOLDER, _MOST_HOLDERS = 100, 300
+# Going through data would take as long as storing it, so a large container is judged by its first few items.
+_LARGEST_HOLDER, _MOST_HOLDERS, _SAMPLE = 100, 300, 4
 
 
 def _is_users_module(module: Any) -> bool:
@@ -25,11 +26,13 @@ def _is_users_module(module: Any) -> bool:
     return is_users(filename, module.__name__) if filename else vars(module).get("__spec__") is None
 
 
-def _is_data(value: Any) -> bool:
+def _inside_holder(value: Any) -> list[Any]:
     for kind in (dict, list, tuple, set, frozenset, deque):
         if issubclass(type(value), kind) and kind.__len__(value) > _LARGEST_HOLDER:
-            return not callable(next(iter(dict.values(value)) if kind is dict else kind.__iter__(value)))
-    return False
+            items = iter(dict.values(value)) if kind is dict else kind.__iter__(value)
+            sample = list(itertools.islice(items, _SAMPLE))
+            return [*sample, *items] if callable(sample[0]) else sample
+    return gc.get_referents(value)
 
 
 def _held_by(function: FunctionType) -> list[Any]:
@@ -72,7 +75,9 @@ def reach_of(function: FunctionType) -> Reach:
             any_name = "getattr" in names and _is_users_module(value)
             values += vars(value).values() if any_name else map(vars(value).get, vars(value).keys() & names)
     named = "type" in names or not NAMES.isdisjoint(names)
-    return Reach(values, gaps or named or any(map(reads_whole, filter(callable, values))), gaps)
+    held = [item for value in values if type(value) in (dict, list, tuple) for item in _inside_holder(value)]
+    callees = filter(callable, [*values, *held])
+    return Reach(values, gaps or named or any(map(reads_whole, callees)), gaps)
 
 
 class Search:
@@ -80,7 +85,7 @@ class Search:
         self.found: WeakSet[FunctionType] = WeakSet()
         self.has_found = False  # what it found may be gone, and have left functions that it made
         self.has_gaps = False  # there may be more than it could find
-        self._needs_hooks: dict[CodeType, bool] = {}
+        self._needs_hooks: dict[tuple[CodeType, int], bool] = {}  # with the id of its globals
         self._classes: set[type] = set()
 
     def expect(self, *roots: object) -> None:
@@ -100,16 +105,17 @@ class Search:
                     found += [*value.__bases__, *vars(value).values()]
             elif kind.__module__ in _HOLDERS or _is_users_module(sys.modules.get(kind.__module__)):
                 found.append(kind)
-                if not _is_data(value) and (holders := holders + 1) <= _MOST_HOLDERS:
-                    found += gc.get_referents(value)
+                if (holders := holders + 1) <= _MOST_HOLDERS:
+                    found += _inside_holder(value)
 
     def _inside(self, function: FunctionType) -> list[Any]:
         code, values = function.__code__, _held_by(function)  # a library's decorator holds what it decorates
         if is_users(code.co_filename, function.__globals__.get("__name__")):
-            if code not in self._needs_hooks:
-                values, self._needs_hooks[code], gaps = reach_of(function)
+            key = code, id(function.__globals__)
+            if key not in self._needs_hooks:
+                values, self._needs_hooks[key], gaps = reach_of(function)
                 self.has_gaps |= gaps
-            if self._needs_hooks[code]:
+            if self._needs_hooks[key]:
                 self.found.add(function)
                 self.has_found = True
         return values
