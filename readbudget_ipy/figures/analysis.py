@@ -24,7 +24,9 @@ def sweep_figure(sweep: Sweep) -> Chart:
     sizes = sorted(size for size in sweep.reports if size > 0)
     rows = sorted(shown.rows, key=lambda row: row.series.urgency, reverse=True)
     curves = [{size: total for size, total in row.series.totals.items() if size > 0} for row in rows]
-    top = max([10, *(2 * total for curve in curves for total in curve.values())])
+    totals = [total for curve in curves for total in curve.values()] or [0]
+    lowest = len(str(min(totals) // 2)) - 1  # the axis starts at this power of ten, or steep growth would look flat
+    bottom, top = 10**lowest if lowest else 0, max(10 ** (lowest + 1), 2 * max(totals))
     with our_style():
         sheet = Sheet()
         sheet.text(shown.headline, bold=True)
@@ -55,9 +57,9 @@ def sweep_figure(sweep: Sweep) -> Chart:
 
         axes.set_xscale("log")
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a total of 0 has no logarithm
-        axes.set_ylim(0, top)
-        powers = range(len(str(top)))
-        axes.set_yticks([0, *(10**power for power in powers[1 :: math.ceil(len(powers) / 7)])])
+        axes.set_ylim(bottom, top)
+        powers = range(lowest, len(str(top)))
+        axes.set_yticks([bottom, *(10**power for power in powers[1 :: math.ceil(len(powers) / 7)])])
         if sizes:
             axes.set_xlim(sizes[0] / _PADDING, sizes[-1] * _PADDING)
         axes.set_xticks(_apart(sizes, INNER_WIDTH - left - right))

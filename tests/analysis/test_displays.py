@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from measurements import costing, report, trial
-from readbudget import compare, measure, run
+from readbudget import compare, measure, run, sweep
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.render.text import listing_text
 from readbudget.report.listing import listing_of
@@ -79,6 +79,12 @@ def test_the_sweep_figure_draws_the_totals_log_log():
     [axes] = sweep_figure(swept(1)).axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "symlog")
     assert [list(line.get_ydata()) for line in axes.lines] == [[100, 10_000, 1_000_000], [0, 0, 0]]
+
+
+def test_the_sweep_figure_starts_just_below_its_least_total():
+    [axes] = sweep_figure(sweep(sum, args=lambda n: (range(n),), n=[5000, 10_000, 20_000])).axes
+    assert axes.get_ylim() == (1000, 2 * 20_000)
+    assert list(axes.get_yticks()) == [1000, 10_000]
 
 
 def test_the_comparison_figure_draws_both_totals():
