@@ -27,7 +27,8 @@ OPTIONS = [
 ]
 COLOURS = ["green", "yellow", "red"]
 
-read_budgets = {"steps": {"total": 149}, "assertions": {}}
+# One pass over the 74 votes: the list, and each vote with one of its fields.
+read_budgets = {"steps": {"total": 1 + 74 * 2}, "assertions": {}}
 
 
 class Poll(NamedTuple):
@@ -71,7 +72,7 @@ def indexed_poll(roster, votes):
     people = roster.key_by(lambda person: person["id"], name="people")
     ballots = votes.key_by(lambda vote: (vote["voter"], vote["option"]), name="ballots")
     by_option = votes.group_by(lambda vote: vote["option"], name="by_option")
-    # Operators are lazy. Demand this one now, or the first click would pay to build it.
+    # Build this one now, or the first click would pay for that.
     effect(lambda: ballots.get(), name="keep ballots")
 
     def name_of(voter):
@@ -92,7 +93,7 @@ def indexed_poll(roster, votes):
 
 
 def name_tag(name, vote):
-    return h("li", "· ", name, " ", colour=vote["colour"])
+    return h("li", f"{name} ({vote['colour']}) ")
 
 
 def assemble(votes, card, find):
@@ -160,7 +161,7 @@ def expected_text(option, roster, votes):
     own = [vote for vote in votes if vote["option"] == option]
     colours = [vote["colour"] for vote in own]
     tally = "".join(f"{colours.count(colour)} {colour} " for colour in COLOURS)
-    return f"{option}: {tally}" + "".join(f"· {names[vote['voter']]} " for vote in own)
+    return f"{option}: {tally}" + "".join(f"{names[v['voter']]} ({v['colour']}) " for v in own)
 
 
 def script(make_poll, n):

@@ -83,6 +83,16 @@ def test_it_reads_well_without_a_kernel(path):
         assert not re.search(r"0x[0-9a-f]{6}|ipykernel_|site-packages|\b[HV]Box\(", said)
 
 
+@each_notebook
+def test_each_count_in_the_prose_is_one_that_the_notebook_shows(path):
+    notebook = nbformat.read(path, as_version=4)
+    prose = " ".join(word for cell in notebook.cells if cell.cell_type == "markdown" for word in cell.source.split())
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    shown = " ".join(code + [words["text/plain"] for _, words in outputs_of(notebook)])
+    quoted = re.findall(r"(?<!about )\b(\d{3,}) accesses", prose.replace(",", ""))
+    assert set(quoted) <= set(re.findall(r"\d+", shown.replace(",", "")))
+
+
 def test_each_notebook_leads_to_the_next():
     assert len(TOUR) > 1
     for path, following in itertools.pairwise(TOUR):
