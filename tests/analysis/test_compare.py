@@ -173,7 +173,7 @@ def test_a_later_report_with_no_tests_proves_nothing():
     comparison = compare(report(cart()), report())
     assert comparison.increased
     assert "- The later report has no tests, so nothing was compared.\n" in comparison.markdown()
-    assert "stopped" not in comparison.markdown()
+    assert "in the later run" not in comparison.markdown()
 
 
 def test_the_error_that_stopped_a_run_is_named(tmp_path):

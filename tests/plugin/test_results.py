@@ -77,3 +77,16 @@ def test_a_bad_option_is_a_usage_error(pytester, module, option, message):
     result = pytester.runpytest(option)
     assert result.ret == pytest.ExitCode.USAGE_ERROR and message in result.stdout.str() + result.stderr.str()
     assert PASSING.strip() in path.read_text()
+
+
+@pytest.mark.parametrize("options", [[], ["--readbudget-baseline=reads.txt", "--readbudget-update"]])
+def test_a_call_that_breaks_its_budget_is_saved_and_fails_the_report(pytester, module, options):
+    source = PASSING + "def test_sum(): measure(sum, [1] * {}, read_budget=dict(total=10))"
+    for name, n in [("before", 10), ("after", 500)]:
+        module(source.format(n))
+        pytester.runpytest(f"--readbudget-json={name}.json", *options)
+    before, after = Report.load("before.json"), Report.load("after.json")
+    assert before.passed and not after.passed
+    change = compare(before, after)
+    assert change.intervals["difference"].max() == 500 - 10
+    assert "test_sum failed in pytest's call phase (in the later run)." in str(change)

@@ -97,7 +97,8 @@ class Hooks:
             outcome = yield
         if _MEASURED not in item.stash and marker.limits is not None:
             item.stash[_UNGUARDED] = True
-        elif _MEASURED not in item.stash and observed and not is_counted and not outcome.excinfo:
+        elif _MEASURED not in item.stash and observed:
+            # They are kept if the test failed too, since that is when a comparison is wanted.
             item.stash[_MEASURED] = Measured(Summary("ordinary"), list(self.guard.parts_of(_key(item), observed)))
 
     @pytest.hookimpl(hookwrapper=True)

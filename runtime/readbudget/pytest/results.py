@@ -56,16 +56,16 @@ class Results:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         _fit_to_terminal(report)
         outcome = Outcome(*report.readbudget) if hasattr(report, "readbudget") else None
-        if outcome and outcome.summary:
+        summary = Summary(*outcome.summary) if outcome and outcome.summary else None
+        if outcome and summary:
             self.outcomes[report.nodeid] = outcome
-            count = Summary(*outcome.summary).total
-            if count is not None and (report.passed or not self.guard.updating):
-                self.counts[outcome.key] = count
+            if summary.total is not None and (report.passed or not self.guard.updating):
+                self.counts[outcome.key] = summary.total
             if report.passed and self.guard.shows_costs:
                 self.diagnostics[report.nodeid] = dict(report.sections).get("Captured readbudget call", "")
-        elif report.failed and report.when not in ("setup", "call", "teardown"):
+        if report.failed and report.when not in ("setup", "call", "teardown"):
             self.gaps.append(f"A worker crashed in {report.nodeid}.")
-        elif report.failed and outcome:
+        elif report.failed and outcome and (not summary or summary.kind == "ordinary"):  # no report has the failure
             self.gaps.append(f"{report.nodeid} failed in pytest's {report.when} phase.")
 
     @pytest.hookimpl(optionalhook=True)

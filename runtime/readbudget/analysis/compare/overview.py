@@ -52,7 +52,7 @@ class Overview(NamedTuple):
 def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     """Whatever could hide an increase."""
     problems = [problem for module in after.modules for problem in module.problems]
-    found = [Flag(_error_line(problem.message), "stopped the later run") for problem in problems]
+    found = [Flag(_error_line(problem.message).rstrip("."), "(in the later run)") for problem in problems]
     if not problems and not after.tests:
         found.append(Flag("", "The later report has no tests, so nothing was compared"))
     for test in tests:
