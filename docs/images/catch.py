@@ -1,4 +1,7 @@
-"""Draw catch.png. Run this in this folder with httpx 0.23.3 installed, and then again with httpx 0.24.0."""
+"""Draw catch.png. Run this in this folder with httpx 0.23.3 installed, and then again with httpx 0.24.0.
+
+Both are older than the httpx that readbudget asks for, which pip warns about. Only `fetch` uses it.
+"""
 
 import tempfile
 from pathlib import Path
