@@ -94,7 +94,7 @@ class Hooks:
                 from readbudget.pytest.plain import wrapped_in
 
                 stack.enter_context(wrapped_in(functools.partial(self._counting, item, marker, observed), item))
-            outcome = yield
+            yield
         if _MEASURED not in item.stash and marker.limits is not None:
             item.stash[_UNGUARDED] = True
         elif _MEASURED not in item.stash and observed:
