@@ -50,7 +50,8 @@ else:
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'readbudget' has no attribute {name!r}")
-        return getattr(import_module(f"readbudget.{_HOMES[name]}"), name)
+        value = globals()[name] = getattr(import_module(f"readbudget.{_HOMES[name]}"), name)
+        return value
 
     def __dir__():
         return __all__

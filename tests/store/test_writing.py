@@ -22,6 +22,7 @@ from support import failures, passing, report_of
         (list, lambda v: v.append(1)),
         (lambda: [{"n": n} for n in range(20)], lambda v: v.reverse()),
         (lambda: {"a": 1}, lambda v: v.update(a=2)),
+        (lambda: dict.fromkeys(range(2000), 0), lambda v: v.update({5: 1})),
         (set, lambda v: v.add(1)),
         (SimpleNamespace, lambda v: setattr(v, "x", 1)),
     ],
@@ -36,6 +37,23 @@ def test_changing_what_a_cell_was_made_from_is_an_error(make_cell, make, change)
         for attempt in (slip, lambda: computed(slip).get()):
             with pytest.raises(PatternError, match="changed after the cell"):
                 runtime.transact(attempt)
+
+
+@pytest.mark.parametrize("wrote_before", [False, True])
+@pytest.mark.parametrize("make", [lambda: [0, 0], lambda: dict.fromkeys(range(2000), 0)])
+def test_a_write_to_the_new_cell_neither_hides_nor_feigns_a_change_to_its_original(make, wrote_before):
+    def attempt(slip):
+        if wrote_before:
+            cell(0).set(1)
+        value = make()
+        cell(value).get()[1] = 7
+        if slip:
+            value[1] = 7
+
+    with Runtime() as runtime:
+        runtime.transact(lambda: attempt(slip=False))
+        with pytest.raises(PatternError, match="changed after the cell"):
+            runtime.transact(lambda: attempt(slip=True))
 
 
 def test_the_nearest_correct_programs_pass():

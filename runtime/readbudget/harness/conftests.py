@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import os
 from collections.abc import Iterator
 
@@ -12,17 +13,26 @@ _MARKS_OF_A_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini",
 
 def conftests_with_budgets(test_file: str) -> Iterator[str]:
     """Those that pytest would load for the file, nearest first. They are read, and not run."""
-    for folder in _folders_in_project(os.path.dirname(test_file)):
+    folders = [os.path.dirname(test_file)]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    for height, folder in enumerate(folders):
         path = os.path.join(folder, "conftest.py")
-        with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
-            if path != test_file and binds_budgets(ast.parse(file.read())):
-                yield path
+        if path != test_file and os.access(path, os.F_OK) and height <= _height_of_project(folders):
+            with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
+                if _declares(file.read()):
+                    yield path
 
 
-def _folders_in_project(folder: str) -> list[str]:
-    folders = [folder]
-    while not any(os.path.exists(os.path.join(folders[-1], name)) for name in _MARKS_OF_A_PROJECT):
-        if os.path.dirname(folders[-1]) == folders[-1]:  # there is no project, so pytest stops where it was started
-            return folders[: folders.index(os.getcwd()) + 1 if os.getcwd() in folders else 1]
-        folders.append(os.path.dirname(folders[-1]))
-    return folders
+@functools.lru_cache(maxsize=8)  # it is asked again for each file of tests
+def _declares(source: bytes) -> bool:
+    return binds_budgets(ast.parse(source))
+
+
+def _height_of_project(folders: list[str]) -> int:
+    """The position of the project's root, among a folder and those above it."""
+    for height, folder in enumerate(folders):
+        if any(os.access(os.path.join(folder, name), os.F_OK) for name in _MARKS_OF_A_PROJECT):
+            return height
+    # There is no project, so pytest stops where it was started.
+    return folders.index(os.getcwd()) if os.getcwd() in folders else 0

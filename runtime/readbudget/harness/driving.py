@@ -1,7 +1,6 @@
 """Taking one test through its intervals. An ordinary test is the case of one participant."""
 
 import contextlib
-import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,6 +30,7 @@ _STEPS_BETWEEN_CHECKS = 10
 
 # The kinds of step that wait for the work that the test's code before them started.
 _AFTER_SETTLING = ("assertion", "call", "click", "fill")
+_NO_STEP = Step("settle", "", None)
 
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
@@ -71,8 +71,12 @@ class _Driver:
         self._most_attempts = max(recorder.cluster.settings.max_attempts, _LEAST_ATTEMPTS)
         self._accesses = 0  # of the later steps
         self.ledger = Ledger(most_steps=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
-        for_free = plain_work.for_free if plain_work else operator.call
-        self.scripts = [Script(engine, test, self.ledger, for_free) for engine in recorder.engines]
+        self.scripts = [Script(engine, test, self.ledger, plain_work) for engine in recorder.engines]
+        # Only for speed, each participant has one turn, which is given each step as it comes.
+        self._turns = [
+            Turn(_NO_STEP, engine, [], script, recorder, self.leaving)
+            for engine, script in zip(recorder.engines, self.scripts, strict=True)
+        ]
 
     def initialize(self, params: Mapping[str, object]) -> None:
         self._recorder.begin("initialization", "initialization")
@@ -131,10 +135,10 @@ class _Driver:
         afterwards = []
         for at, step in enumerate(steps):
             if step.by is None or step.by == recorder.names[at]:
-                engine = recorder.engines[at]
-                if engine.replicated:
-                    CURRENT.set(engine)
-                turn = Turn(step, engine, interval.shares[at].problems, self.scripts[at], recorder, self.leaving)
+                turn = self._turns[at]
+                turn.step, turn.problems = step, interval.shares[at].problems
+                if turn.engine.replicated:
+                    CURRENT.set(turn.engine)
                 if finish := PERFORMERS[step.kind](turn):
                     afterwards.append(finish)
         if afterwards:

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import EXTENSION_SUFFIXES
+from itertools import filterfalse
 from types import ModuleType
 
 from readbudget.measurement.sites import USER, author_of
@@ -29,7 +30,7 @@ class Surroundings:
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         """Modules imported from these folders leave `sys.modules` afterwards, so that the next load sees any edits."""
-        known = set(sys.modules)
+        known = sys.modules.copy()
         added = [folder for folder in dict.fromkeys(self.folders) if folder not in sys.path]
         sys.path[:0] = added
         sys.modules.update({name: module for name, module in self.modules.items() if name not in known})
@@ -37,7 +38,7 @@ class Surroundings:
         try:
             yield
         finally:
-            new = set(sys.modules) - known
+            new = set(filterfalse(known.__contains__, sys.modules.copy()))
             local = {name for name in new if "." not in name and self._is_neighbour(name)}
             # An extension module cannot be loaded a second time.
             local -= {name.partition(".")[0] for name in new if _file_of(name).endswith(tuple(EXTENSION_SUFFIXES))}

@@ -1,5 +1,6 @@
 """Getting a participant's steps from the test function, each only when its turn comes."""
 
+import operator
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 
 from readbudget.errors import PatternError
 from readbudget.harness.marking import PatternTest
+from readbudget.harness.plain_work import PlainWork
 from readbudget.harness.steps import Step
 from readbudget.harness.unrun import Ledger
 from readbudget.measurement.syntax import result_is_dropped
@@ -20,8 +22,7 @@ from readbudget.reactive.store import ABSENT, preview
 class Script:
     """One participant's run of the test function."""
 
-    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger, for_free: Callable[..., Any]) -> None:
-        """`for_free` calls the function that it is given, which runs the test's own code."""
+    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger, plain_work: PlainWork | None) -> None:
         self.steps: Iterator[object] = iter(())
         self.result: object = None  # of the last step, which its `yield` gives
         self.ready: list[object] = []  # each `libraries=` that its calls have used
@@ -30,8 +31,9 @@ class Script:
         self._engine = engine
         self._test = test
         self._ledger = ledger
-        self.for_free = for_free
-        self._produce_for_free = partial(for_free, self._produce)
+        # This calls the function that it is given, which runs the test's own code.
+        self.for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
+        self._produce_for_free = partial(self.for_free, self._produce) if plain_work else self._produce
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self._descriptor: int | None = None  # the action that stands for producing a later step
@@ -86,7 +88,7 @@ class Script:
                     f"It returned the generator `{name}`, whose steps would never run. Write `yield from {name}(...)`."
                 ) from None
             return ABSENT
-        self._ledger.given(step)
+        self._ledger.waiting.pop(id(step), None)
         return step
 
     def needs_result(self) -> bool:

@@ -83,7 +83,8 @@ class step:
             raise TypeError(f"conflicts must be a whole number from 0, not {conflicts!r}.")
         made = _step("action", handler, handler.name, options)
         made.args, made.kwargs, made.conflicts = args, dict(kwargs) if kwargs else None, conflicts
-        made.raises = _exception_classes(raises)
+        if raises is not None:
+            made.raises = _exception_classes(raises)
         return made
 
     @staticmethod

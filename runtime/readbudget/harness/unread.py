@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from readbudget.budgets.declare import DEFAULT_KEYS, SPELLINGS
 from readbudget.harness.steps import step
 from readbudget.measurement.model import Limits
+from readbudget.measurement.syntax import all_nodes, children, own_statements, parsed
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPE_KEYS = {*DEFAULT_KEYS, "aggregate", "tests"}
@@ -31,24 +32,28 @@ class Unread(NamedTuple):
     variables: dict[str, int]  # the top-level variables that nothing reads, with their lines
     functions: dict[str, _Function]  # all top-level functions
     reads: set[str]  # the global names that are read
-    mentions: set[str]
+    uncalled: list[str]  # the functions that nothing refers to, and that could be tests
+    mentions: set[str]  # the names that are read, with every attribute and every text
     mistakes: list[tuple[tuple[int, ...], str]]  # each with the first lines of the functions that it is inside
 
 
 @functools.lru_cache(maxsize=8)  # pytest asks again for each test
 def unread_in(source: str | bytes) -> Unread:
     try:
-        tree = ast.parse(source)
+        tree = parsed(source)
         hidden = _never_global(symtable.symtable(source, "", "exec"))  # type: ignore[arg-type]
     except (SyntaxError, ValueError):  # the file has changed since it was imported
-        return Unread({}, {}, set(), set(), [])
-    top, mentions = list(_own_nodes(tree)), _mentions(tree)
-    reads = (_reads(tree) - hidden) | _exported(top) if mentions.isdisjoint(_REFLECTION) else mentions
+        return Unread({}, {}, set(), [], set(), [])
+    top, nodes = list(_own_nodes(tree)), all_nodes(tree)
+    names = _reads(nodes)
+    mentions = names | _texts_and_attributes(nodes)
+    reads = (names - hidden) | _exported(top) if mentions.isdisjoint(_REFLECTION) else mentions
     variables = {name: node.lineno for node in top if (name := _bound(node)) and name not in reads}
     outside = [*_overwritten(top), *_budgets_of_classes(top, mentions)]
     mistakes = [*(((), mistake) for mistake in outside), *_mistakes_in_functions(tree, ())]
     functions = {node.name: node for node in top if isinstance(node, _Function)}
-    return Unread(variables, functions, reads, mentions, mistakes)
+    uncalled = [name for name, function in functions.items() if name not in reads and _could_be_a_test(function)]
+    return Unread(variables, functions, reads, uncalled, mentions, mistakes)
 
 
 def unread_budgets(
@@ -67,7 +72,7 @@ def unread_budgets(
         if whole and name in unread.variables:
             lost = _is_budget(name, value) or (not declared and _is_declaration(value))
         else:  # it came from another cell or from `import *`, and may be read there
-            lost = not declared and name not in unread.reads and _keys(value) is not None and _is_near_name(name)
+            lost = not declared and issubclass(type(value), dict) and name not in unread.reads and _is_near_name(name)
         if lost:
             yield (
                 f"{name} looks like a budget, but nothing reads it, and only the name read_budgets is enforced. Write "
@@ -93,8 +98,8 @@ def unrun_steps(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str
                     return True
         return False
 
-    for name, function in unread.functions.items():
-        if name not in unread.reads and _could_be_a_test(function) and uses_step(function, {name}):
+    for name in unread.uncalled:
+        if uses_step(unread.functions[name], {name}):
             yield (
                 f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
                 f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
@@ -138,7 +143,7 @@ def _budgets_of_classes(top: list[ast.AST], mentions: set[str]) -> Iterator[str]
 
 
 def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], str]]:
-    for node in _own_nodes(scope):
+    for node in own_statements(scope):
         if isinstance(node, _Function):
             lines = (*around, node.decorator_list[0].lineno if node.decorator_list else node.lineno)
             yield from ((lines, mistake) for mistake in _unread_locals(node, is_nested=bool(around)))
@@ -148,8 +153,7 @@ def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[
 
 
 def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
-    nodes = list(_own_nodes(function))
-    is_test = is_nested or any("patterntest" in ast.unparse(decorator) for decorator in function.decorator_list)
+    nodes = list(own_statements(function))
     outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     for node in nodes:
         if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
@@ -158,7 +162,11 @@ def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
             name = _root(target)
             if name in outer or not isinstance(target, ast.Name):
                 # The module's budgets were read before the test began.
-                lost = is_test and name in SPELLINGS and (name in outer or name not in map(_bound, nodes))
+                lost = (
+                    name in SPELLINGS
+                    and (is_nested or any("patterntest" in ast.unparse(each) for each in function.decorator_list))
+                    and (name in outer or name not in map(_bound, _own_nodes(function)))
+                )
             else:
                 value = _outline(node.value)
                 lost = (_is_budget(name, value) or _is_declaration(value)) and not _is_read_in(function, name)
@@ -167,7 +175,7 @@ def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
 
 
 def _is_read_in(function: _Function, name: str) -> bool:
-    reads = _reads(function)
+    reads = _reads(all_nodes(function))
     return name in reads or not reads.isdisjoint(_REFLECTION)
 
 
@@ -186,7 +194,8 @@ def _overwritten(top: list[ast.AST]) -> Iterator[str]:
         first = setting[setting.index(second) - 1]
         between = [node for node in top if isinstance(node, ast.stmt) and first.lineno < node.lineno <= second.lineno]
         is_valued = all(getattr(each, "value", each) is not None for each in (first, second))
-        if is_valued and not second.col_offset and not any(_reads(each) & set(SPELLINGS) for each in between):
+        is_read = any(_reads(all_nodes(each)) & set(SPELLINGS) for each in between)
+        if is_valued and not second.col_offset and not is_read:
             yield (
                 f"read_budgets on line {second.lineno} replaces the one on line {first.lineno}, which is lost. "
                 'Keep one, or merge them: read_budgets = {**read_budgets, "steps": {...}}.'
@@ -195,11 +204,11 @@ def _overwritten(top: list[ast.AST]) -> Iterator[str]:
 
 def _own_nodes(scope: ast.AST) -> Iterator[Any]:
     """The nodes inside `scope`, in the order of the source, without looking into its functions and classes."""
-    waiting = list(ast.iter_child_nodes(scope))[::-1]
+    waiting = children(scope)[::-1]
     while waiting:
         yield (node := waiting.pop())
         if not isinstance(node, _Function | ast.ClassDef | ast.Lambda):
-            waiting += reversed(list(ast.iter_child_nodes(node)))
+            waiting += reversed(children(node))
 
 
 def _bound(node: ast.AST) -> str:
@@ -208,9 +217,9 @@ def _bound(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else ""
 
 
-def _reads(tree: ast.AST) -> set[str]:
+def _reads(nodes: list[ast.AST]) -> set[str]:
     reads, written_into = set(), set()
-    for node in ast.walk(tree):  # parents come first
+    for node in nodes:  # parents come first
         if isinstance(node, ast.Subscript) and (isinstance(node.ctx, ast.Store) or node in written_into):
             written_into.add(node.value)
         elif isinstance(node, ast.AugAssign):
@@ -220,17 +229,15 @@ def _reads(tree: ast.AST) -> set[str]:
     return reads
 
 
-def _mentions(tree: ast.AST) -> set[str]:
-    """The names that are read, with every attribute and every text."""
-    nodes = list(ast.walk(tree))
+def _texts_and_attributes(nodes: list[ast.AST]) -> set[str]:
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    return _reads(tree) | texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
 def _exported(top: list[ast.AST]) -> set[str]:
     simple = [node for node in top if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr)]
-    naming = [each for each in simple if any(getattr(node, "id", "") == "__all__" for node in ast.walk(each))]
-    return {name for statement in naming for name in _mentions(statement)}
+    naming = [nodes for nodes in map(all_nodes, simple) if any(getattr(node, "id", "") == "__all__" for node in nodes)]
+    return {name for nodes in naming for name in _reads(nodes) | _texts_and_attributes(nodes)}
 
 
 def _never_global(module: symtable.SymbolTable) -> set[str]:
@@ -280,7 +287,7 @@ def _is_declaration(value: Any) -> bool:
 
 def _is_near_name(name: str) -> bool:
     letters = name.lower().replace("_", "")
-    if not 8 <= len(letters) <= 13 or "u" not in letters:
+    if not 8 <= len(letters) <= 13 or "u" not in letters or sum(map("readbudgets".__contains__, letters)) < 8:
         return False
     from difflib import SequenceMatcher
 

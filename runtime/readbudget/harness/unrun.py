@@ -42,25 +42,21 @@ class Ledger:
 
     def __init__(self, most_steps: int) -> None:
         self.most_steps = most_steps
-        self._steps: dict[int, tuple[object, CodeType, int]] = {}  # by id, with the line that made each
+        # The steps by id, each with the code that made it and the offset in that. A script takes out those it is given.
+        self.waiting: dict[int, tuple[object, CodeType, int]] = {}
         # The last frame of each function that made a step, for its variables. Code is slow to hash, so by its id.
         self._frames: dict[int, FrameType] = {}
 
     def made(self, step: object, frame: FrameType) -> None:
-        self._steps[id(step)] = step, frame.f_code, frame.f_lineno
-        if len(self._steps) > self.most_steps:
+        code = frame.f_code
+        self.waiting[id(step)] = step, code, frame.f_lasti  # to ask for the line would search the whole function
+        if len(self.waiting) > self.most_steps:
             raise PatternError(too_many_steps(self.most_steps))
-        maker: FrameType | None = frame
-        while (
-            maker is not None
-            and self._frames.get(id(maker.f_code)) is not maker
-            and author_of(maker.f_code.co_filename) != OURS
-        ):
-            self._frames[id(maker.f_code)] = maker
-            maker = maker.f_back
-
-    def given(self, step: object) -> None:
-        self._steps.pop(id(step), None)
+        while self._frames.get(id(code)) is not frame and author_of(code.co_filename) != OURS:
+            self._frames[id(code)] = frame
+            if (caller := frame.f_back) is None:
+                break
+            frame, code = caller, caller.f_code
 
     def never_run(self, test: Any, cell: str) -> list[str]:
         """For a test that has ended, a message for each way in which it lost steps."""
@@ -69,11 +65,9 @@ class Ledger:
             return source_label(file_label(code.co_filename, cell), line)
 
         messages = []
-        if self._steps:
-            named = [
-                f"{step!r} at {place(code, line)}" for step, code, line in list(self._steps.values())[:_MOST_NAMED]
-            ]
-            more = f" and {len(self._steps) - len(named):,} more" * (len(self._steps) > len(named))
+        if lost := list(self.waiting.values()):
+            named = [f"{step!r} at {place(code, _line_at(code, offset))}" for step, code, offset in lost[:_MOST_NAMED]]
+            more = f" and {len(lost) - len(named):,} more" * (len(lost) > len(named))
             messages.append(
                 f"The test made steps that it never yielded or returned: {', '.join(named)}{more}. "
                 "They would never run. Put `yield` before each, with `skip=True` if need be."
@@ -156,6 +150,10 @@ LEDGER: ContextVar[Ledger | None] = ContextVar("readbudget_ledger", default=None
 
 def too_many_steps(most: int) -> str:
     return f"The test was still making steps after {most:,}. End that loop, or raise max_attempts if it is finite."
+
+
+def _line_at(code: CodeType, offset: int) -> int:
+    return next(line or 0 for start, end, line in code.co_lines() if start <= offset < end)
 
 
 @functools.lru_cache(maxsize=1024)

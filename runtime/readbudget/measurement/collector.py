@@ -28,7 +28,10 @@ class Collector:
 
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
         """Open an interval. Until `end`, all work is its work."""
-        self.interval = Interval(name, kind, label, list(map(Share, self.test.participants or ("",))))
+        shares = []
+        for participant in self.test.participants or ("",):
+            shares.append(Share(participant, AttemptLog([]), [], [], []))  # twice as quick as with its defaults
+        self.interval = Interval(name, kind, label, shares)
         self.test.intervals.append(self.interval)
         self._began = perf_counter()
         return self.interval

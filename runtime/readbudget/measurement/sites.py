@@ -73,7 +73,7 @@ def users_lines(lines: Iterable[tuple[types.FrameType, int]]) -> Iterator[tuple[
 
 def calling_frame() -> types.FrameType:
     """The frame that called into this package."""
-    frame = sys._getframe(1)
+    frame = sys._getframe(2)  # the one before is this function's caller, which is ours
     while frame.f_back is not None and author_of(frame.f_code.co_filename) == OURS:
         frame = frame.f_back
     return frame
@@ -95,10 +95,17 @@ def innermost(fn: Any) -> Any:
 
 
 def site_of(code: types.CodeType) -> Site:
-    ends = ((line, column or 0) for _, line, _, column in code.co_positions() if line)
-    return Site(code.co_filename, code.co_firstlineno, *max(ends, default=(code.co_firstlineno, 0)))
+    return Site(code.co_filename, code.co_firstlineno, *_end_of(code, code.co_linetable))
 
 
+@functools.lru_cache(maxsize=1024)
+def _end_of(code: types.CodeType, linetable: bytes) -> tuple[int, int]:
+    """`linetable` is part of the cache's key, since code objects that are laid out differently can be equal."""
+    ends = [(line, column or 0) for _, line, _, column in code.co_positions() if line]
+    return max(ends, default=(code.co_firstlineno, 0))
+
+
+@functools.lru_cache(maxsize=4096)
 def is_cell(filename: str) -> bool:
     """Whether it is the name that IPython, a Jupyter kernel or Colab gives to a cell."""
     folder, name = os.path.split(filename)

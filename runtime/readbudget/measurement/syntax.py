@@ -7,6 +7,7 @@ import opcode
 import re
 from collections.abc import Iterator
 from types import CodeType, FrameType
+from typing import Any
 
 _POP_TOP = opcode.opmap["POP_TOP"]
 _FILLERS = {opcode.opmap["CACHE"], opcode.opmap["RESUME"]}
@@ -27,6 +28,12 @@ def result_is_dropped(frame: FrameType) -> bool:
     return code[offset] == _POP_TOP
 
 
+@functools.lru_cache(maxsize=8)
+def parsed(source: str | bytes) -> ast.Module:
+    """A test's file is searched for several things as it starts. They share this tree, so none may change it."""
+    return ast.parse(source)
+
+
 def definition_of(code: CodeType) -> Definition | None:
     """The `def` that `code` was compiled from, if its source can be read."""
     return _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_name, code.co_firstlineno))
@@ -34,11 +41,32 @@ def definition_of(code: CodeType) -> Definition | None:
 
 def own_statements(node: ast.AST) -> Iterator[ast.AST]:
     """The statements inside `node` at any depth, with their clauses, but not the bodies of functions and classes."""
-    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+    for field in ("body", "handlers", "orelse", "finalbody", "cases"):
         for statement in getattr(node, field, ()):
             yield statement
             if not isinstance(statement, _SCOPES):
                 yield from own_statements(statement)
+
+
+def children(node: ast.AST) -> list[Any]:
+    """`ast.iter_child_nodes` less the `Load` and `Store` markers, in a third of the time."""
+    found = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+        elif field != "ctx" and isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+def all_nodes(tree: ast.AST) -> list[Any]:
+    """Parents come before their children."""
+    nodes = [tree]
+    for node in nodes:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            nodes += children(node)
+    return nodes
 
 
 def outcomes(value: ast.expr | None) -> Iterator[ast.expr]:
@@ -57,7 +85,7 @@ def outcomes(value: ast.expr | None) -> Iterator[ast.expr]:
 
 def variables_read(definition: Definition) -> set[str]:
     """Those that the function or one inside it loads, and those that belong to an outer scope."""
-    nodes = list(ast.walk(definition))
+    nodes = list(all_nodes(definition))
     outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     return outer | {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
 
@@ -118,7 +146,7 @@ def _expects_an_error(statement: ast.AST) -> bool:
 @functools.lru_cache(maxsize=16)
 def _definitions(source: str) -> dict[tuple[str, int], Definition]:
     try:
-        scopes: list[ast.AST] = [compile(source, "", "exec", ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)]
+        scopes: list[ast.AST] = [parsed(source)]
     except (SyntaxError, ValueError):  # a notebook cell with magics in it
         return {}
     for scope in scopes:

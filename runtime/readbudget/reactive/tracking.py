@@ -106,6 +106,7 @@ class Meter:
     __slots__ = (
         "accesses",
         "attempt",
+        "before_write",
         "boxes",
         "copies",
         "counts_lines",
@@ -134,6 +135,7 @@ class Meter:
         self.crowded: list[dict[Hashable, Any]] = []  # tables of sources that are due for `drop_unread_sources`
         self.has_boxes = False  # only for speed
         self.writer: object = None  # the stamp of the last attempt that wrote
+        self.before_write: Callable[[], None] | None = None  # called before this transaction's first write
         self.writes_left = 0  # what that attempt may still write, in tenths of a write
 
     def deferred(self) -> Any:

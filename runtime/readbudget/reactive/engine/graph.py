@@ -202,7 +202,7 @@ class Reaction(Source):
         self.simple_type = type(value) if type(value) in _SAME_WHEN_EQUAL else None
         self.error = self.traceback = None
         self.indirect = not scalar and is_indirect(self.document, value)
-        return not same_leaf(value, old)
+        return value is not old and (old is ABSENT or not same_leaf(value, old))
 
     def _finish(self, reads: list[Source], changed: bool, log: list[Any] | None, began: float) -> None:
         """The end of a run in full. `run` has a short form of it, for a body that returned and deferred nothing."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from threading import get_ident
 from time import perf_counter
+from typing import Any
 
 from readbudget.errors import CycleError, PatternError
 from readbudget.reactive.engine.edges import CLEAN, DIRTY, ENDED, SUSPECT, mark, observers_of, rewire
@@ -139,11 +140,11 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
     The nodes that wait on each other are the stack, so a chain can be of any length.
     """
     outer = engine.outer
-    source: Reaction | None
+    source: Any
     for first in nodes:
         if not (first.state or (first.gates and is_stale(first))):
             continue
-        if first.owner is not None and first.state != ENDED:
+        if first.owner is not None and first.owner.waiter is None and first.state != ENDED:
             _refresh_owners(first)
         first.waiter = outer
         node = first
@@ -152,8 +153,9 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
                 state = node.state
                 if state == SUSPECT:
                     upstream = node.upstream
-                    if upstream and CLEAN < upstream[0].state < ENDED:  # this and the next test are only for speed
-                        source = upstream[0]
+                    # This and the next test are only for speed.
+                    if upstream and ((state := (source := upstream[0]).state) == SUSPECT or state == DIRTY):
+                        pass
                     elif (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None:
                         # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
                         node.state = CLEAN if upstream else DIRTY

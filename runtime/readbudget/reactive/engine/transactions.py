@@ -2,12 +2,11 @@
 
 import weakref
 from collections.abc import Callable
-from operator import attrgetter
 from time import perf_counter
 from typing import Any
 
 from readbudget.errors import Abort
-from readbudget.measurement.records import ABORTED, COLUMNS, COMMITTED, ERROR, REJECTED
+from readbudget.measurement.records import ABORTED, COMMITTED, ERROR, REJECTED
 from readbudget.reactive.engine import validators
 from readbudget.reactive.engine.attempts import Deferred, call_each
 from readbudget.reactive.engine.caps import STOPS
@@ -18,8 +17,6 @@ from readbudget.reactive.tracking import Change, Source
 
 _WRITERS = frozenset({"instantiate", "event", "edit"})
 _MAY_ABORT = frozenset({"preflight", "event", "edit"})
-# A transaction has an attribute for each field of a `Record`.
-_record_of = attrgetter(*("number" if name == "attempt" else name for name in COLUMNS))
 
 
 class Transaction:
@@ -27,7 +24,6 @@ class Transaction:
 
     number: int
     reads: list[Source]
-    parent, changed = 0, 1
 
     def __init__(self, engine: Graph, action: int, cause: str = "", retry: int = 0) -> None:
         self.engine = engine
@@ -81,6 +77,7 @@ class Transaction:
         self.seconds = perf_counter() - began
         self.accesses, self.link_hops = engine.accesses, engine.hops
         engine.leave(engine.idle)
+        engine.before_write = None
         if engine.published:
             self.changes, engine.published = engine.published, []
         if engine.copies:
@@ -120,6 +117,19 @@ class Transaction:
         self.engine.dropped_edges = None
         if self.log is not None:
             reads = self.reads
-            self.documents = len({source.document for source in reads}) if len(reads) > 1 else len(reads)
-            self.dependencies = len(set(reads)) if self.kind == "assertion" else 0
-            self.log += _record_of(self)
+            # The fields of a `Record`, which would take longer to make than all the rest of a small attempt.
+            self.log += (
+                self.number,
+                0,
+                self.action,
+                outcome,
+                self.retry,
+                self.accesses,
+                self.body_accesses,
+                self.link_hops,
+                len({source.document for source in reads}) if len(reads) > 1 else len(reads),
+                len(set(reads)) if self.kind == "assertion" else 0,
+                self.cause,
+                1,
+                self.seconds,
+            )

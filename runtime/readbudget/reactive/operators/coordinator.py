@@ -12,11 +12,12 @@ from readbudget.reactive.engine.gates import stale_gate_above
 from readbudget.reactive.engine.graph import Graph, Reaction, end
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.refresh import demand, pull, pull_gate, refresh
-from readbudget.reactive.operators.following import Entry, Follower
+from readbudget.reactive.operators.following import Delta, Entry, Follower
 from readbudget.reactive.store import ABSENT, DerivedList, as_argument, is_node, list_in, same_leaf
 from readbudget.reactive.tracking import Place
 
 by_rank = attrgetter("rank")
+_state = attrgetter("state")
 
 
 def bring_up_to_date(producer: Reaction) -> None:
@@ -120,8 +121,22 @@ class Coordinator(Reaction):
         return rows
 
     def _coordinate(self) -> Any:
-        engine, stale = self.engine, self.rows.stale
+        engine, rows = self.engine, self.rows
         delta = self.follower.follow(list_in(self.read_source(), self.document.label))
+        if delta.spans:
+            self._take_rows(delta)
+        if rows.gates or any(map(_state, rows.stale)):  # after an edit, the check that led here has run them all
+            refresh(rows.to_refresh(), engine)
+        self._take_answers(rows.answered())
+        rows.stale.clear()
+        rows.state = CLEAN
+        engine.note(rows)
+        if self.failing:
+            min(self.failing, key=by_rank).work.result()
+        return self.answer()
+
+    def _take_rows(self, delta: Delta) -> None:
+        engine, stale = self.engine, self.rows.stale
         if delta.left:
             self.detach([entry for entry in delta.left if entry.result is not ABSENT])
             for entry in delta.dropped:
@@ -137,14 +152,6 @@ class Coordinator(Reaction):
                 engine.accesses += 1
         if delta.arrived:
             self.attach([entry for entry in delta.arrived if entry.result is not ABSENT])
-        refresh(self.rows.to_refresh(), engine)
-        self._take_answers(self.rows.answered())
-        self.rows.stale.clear()
-        self.rows.state = CLEAN
-        engine.note(self.rows)
-        if self.failing:
-            min(self.failing, key=by_rank).work.result()
-        return self.answer()
 
     def _take_answers(self, rows: list[RowReaction]) -> None:
         revised, gained, lost = [], [], []
@@ -183,7 +190,7 @@ class RowReaction(Reaction):
 
     def __init__(self, coordinator: Coordinator, entry: Entry) -> None:
         engine = coordinator.engine
-        super().__init__(engine, self._ask, coordinator.row_action, coordinator.document)
+        Reaction.__init__(self, engine, self._ask, coordinator.row_action, coordinator.document)
         if engine.rechecks:
             self.fn = rechecked(self, self._ask)
         self.coordinator = self.owner = coordinator
@@ -223,11 +230,15 @@ class RowSet(Reaction):
     def answered(self) -> list[RowReaction]:
         """The rows whose answers the coordinator has yet to take."""
         rows: list[Any] = self.stale
-        return [
-            row
-            for row in dict.fromkeys(rows)
-            if row.state == CLEAN and (row.error is not row.seen_error or not same_leaf(row.value, row.entry.result))
-        ]
+        answered = []
+        for row in dict.fromkeys(rows) if len(rows) > 1 else rows:
+            taken = row.entry.result
+            if row.state == CLEAN and (
+                row.error is not row.seen_error
+                or (row.value is not taken and (taken is ABSENT or not same_leaf(row.value, taken)))
+            ):
+                answered.append(row)
+        return answered
 
     def run(self) -> None:
         """No attempt: the coordinator runs only if some answer has changed."""

@@ -1,7 +1,7 @@
 """Following a stored list: which rows have come, gone or moved, and an order for comparing any two."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from readbudget.reactive.store import ABSENT, Feed, Indexed, close_feed, fingerprint, open_feed, read_rows, same_leaf
@@ -27,11 +27,11 @@ class Entry:
 class Delta:
     """An entry that moved is in both `left` and `arrived`, and in neither `dropped` nor `fresh`."""
 
-    left: list[Entry] = field(default_factory=list)
-    arrived: list[Entry] = field(default_factory=list)
-    dropped: list[Entry] = field(default_factory=list)
-    fresh: list[Entry] = field(default_factory=list)
-    spans: list[tuple[int, int]] = field(default_factory=list)  # where `arrived` now stand
+    left: list[Entry]
+    arrived: list[Entry]
+    dropped: list[Entry]
+    fresh: list[Entry]
+    spans: list[tuple[int, int]]  # where `arrived` now stand
 
 
 class Follower:
@@ -54,7 +54,9 @@ class Follower:
             self.stop()
             self.node, self.feed = node, open_feed(node)
         windows = self.feed.take()
-        delta = Delta()
+        delta = Delta([], [], [], [], [])
+        if windows == []:
+            return delta
         replaced = []
         shift = 0
         for start, length, length_before in [[0, len(data), len(entries)]] if windows is None else windows:
@@ -76,8 +78,8 @@ class Follower:
                 if spare and (matches := spare.get(fingerprint(item))):
                     arrived.append(matches.pop())
                 else:
-                    arrived.append(Entry(item))
-                    delta.fresh.append(arrived[-1])
+                    arrived.append(entry := Entry(item))
+                    delta.fresh.append(entry)
             entries[start : start + length_before] = arrived
             delta.arrived += arrived
             delta.spans.append((start, stop))

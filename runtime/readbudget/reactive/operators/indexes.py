@@ -31,7 +31,7 @@ class Index(Coordinator):
         self.in_order = False
 
     def ask(self, row: Any) -> Any:
-        return store_key(self.engine, self.document, super().ask(row))
+        return store_key(self.engine, self.document, Coordinator.ask(self, row))
 
     def lookup(self, key: Hashable) -> Reaction:
         relay = self.relays.get(key)
@@ -44,7 +44,8 @@ class Index(Coordinator):
 
         def read() -> Any:
             bring_up_to_date(gate)
-            gate.hold_if_busy()
+            if type(gate.observers) is dict:  # only for speed
+                gate.hold_if_busy()
             return value()
 
         return Relay([gate], self, read, self.document.child())
@@ -75,8 +76,9 @@ class Index(Coordinator):
     def _by_key(self, entries: list[Entry]) -> dict[Hashable, list[Entry]]:
         members: dict[Hashable, list[Entry]] = {}
         for entry in entries:
-            members.setdefault(self.key_of(entry), []).append(entry)
-        self.touched.update(dict.fromkeys(members))
+            key = self.key_of(entry)
+            members.setdefault(key, []).append(entry)
+            self.touched[key] = None
         return members
 
     def answer(self) -> Any:

@@ -22,7 +22,8 @@ class Ordered:
         self.unsorted = False  # so much has changed that `finish` starts afresh
 
     def too_many(self, count: int) -> bool:
-        self.unsorted = self.unsorted or count > min(_MOST_ONE_BY_ONE, 4 + len(self.members) // 8)
+        if count > _MOST_ONE_BY_ONE or count > 4 + len(self.members) // 8:
+            self.unsorted = True
         return self.unsorted
 
     def add(self, entries: list[Entry]) -> None:

@@ -16,8 +16,8 @@ from readbudget.reactive.store import (
     guard_initial,
     hand,
     list_in,
+    new_root,
     remove_row,
-    store,
     store_written,
 )
 from readbudget.reactive.tracking import Place
@@ -69,8 +69,7 @@ def cell(value: T, name: str | None = None, validate: Callable[[T], object] | No
     """
     engine = running_engine("`cell()`")
     document = Place(checked_name(name) or assigned_name("cell"), writable=True)
-    root = Root(engine, document, store(engine, document, value))
-    guard_initial(root, value)
+    root = new_root(engine, document, value)
     engine.created += 1
     if validate is not None:
         check_function(validate, "`validate=`")

@@ -8,6 +8,7 @@ from types import CodeType, FrameType
 
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import calling_frame
+from readbudget.measurement.syntax import parsed
 from readbudget.reactive.store import Handle
 
 _MOST_REMEMBERED = 4096
@@ -32,7 +33,7 @@ def assigned_name(default: str, frame: FrameType | None = None) -> str:
 def _names_by_end(source: str) -> dict[tuple[int | None, int | None], str]:
     """For each call that is assigned to a variable, where it ends and that variable."""
     try:
-        statements: list[ast.AST] = list(ast.parse(source).body)
+        statements: list[ast.AST] = list(parsed(source).body)
     except SyntaxError:  # a notebook cell with magics in it
         return {}
     names = {}

@@ -9,7 +9,7 @@ from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
-from readbudget.reactive.store.intake import guard_initial, store, store_key, store_written
+from readbudget.reactive.store.intake import guard_initial, new_root, store, store_key, store_written
 from readbudget.reactive.store.journal import net_changes, revert, written_sources
 from readbudget.reactive.store.leaves import (
     ABSENT,

@@ -33,9 +33,11 @@ class Splice(Change):
 def differs(data: list[Any], splices: Sequence[Splice]) -> bool:
     """Whether `data` is any different from what it was before `splices`. It looks only where they were made."""
     length = low = untouched_tail = len(data)
-    for splice in splices:
-        low = min(low, splice.start)
-        untouched_tail = min(untouched_tail, length - splice.start - len(splice.removed))
+    for splice in splices:  # `min` would take longer than all the rest
+        if splice.start < low:
+            low = splice.start
+        if (tail := length - splice.start - len(splice.removed)) < untouched_tail:
+            untouched_tail = tail
         length += len(splice.inserted) - len(splice.removed)
     if length != len(data):
         return True

@@ -35,6 +35,19 @@ _CHANGED_AFTER_CELL = (
 )
 
 
+def new_root(meter: Meter, document: Place, value: Any) -> Root:
+    """The root of a new local cell, guarded as by `guard_initial`."""
+    if type(value) in SCALARS:
+        return Root(meter, document, value)
+    if (node := _flat_node(meter, document, value)) is None:
+        root = Root(meter, document, _Intake(meter, document, False).run(value))
+        guard_initial(root, value)
+        return root
+    if type(value) is not tuple:
+        guard_unchanged(meter, value, _CHANGED_AFTER_CELL, document, node._data_)
+    return Root(meter, document, node)
+
+
 def guard_initial(root: Root, value: Any) -> None:
     """The attempt that has made a cell from `value` must leave that, though not what it holds, as it is."""
     stored, place = root.value, root.document

@@ -99,7 +99,9 @@ class Keyed(Node):
         sources, data = self._sources_, self._data_
         if sources is self._place_.unread:
             return []
-        before = {change.key: change.old for change in reversed(changes)}
+        before = {}
+        for change in reversed(changes):
+            before[change.key] = change.old
         marks = []
         keys_changed = False
         for key, old in before.items():
@@ -108,7 +110,7 @@ class Keyed(Node):
                 keys_changed = keys_changed or old is ABSENT or new is ABSENT or not self._ordered_
                 for source in sources_of(sources, source_key(key)):
                     marks.append((source, self._place_.child(key if self._ordered_ else None).label))
-        found = sources_of(sources, KEYS) if keys_changed or self._order_ else []
+        found = sources_of(sources, KEYS) if keys_changed or self._order_ else ()
         if found and (keys_changed or self._reordered_(changes)):
             marks += [(source, f"the keys of {self._place_.label}") for source in found]
         return marks

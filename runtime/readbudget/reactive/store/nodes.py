@@ -172,9 +172,11 @@ class Indexed(Node):
         data = self._data_
         removed = data[start:stop]
         data[start:stop] = values
-        if not self._indirect_ and not SCALARS.issuperset(map(type, values)):
-            place = self._place_
-            self._indirect_ = any(is_indirect(place, value) for value in values)
+        if values and not self._indirect_ and not SCALARS.issuperset(map(type, values)):
+            for value in values:
+                if is_indirect(self._place_, value):
+                    self._indirect_ = True
+                    break
         if self._feeds_:
             for feed in self._feeds_.values():
                 feed.add(start, removed, values)

@@ -8,6 +8,8 @@ from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import same_leaf
 from readbudget.reactive.tracking import Meter, Place
 
+_LARGE_DICT = 1000
+
 
 def check_no_lost_writes(meter: Meter) -> None:
     """Raise PatternError if a container in `meter.copies` has changed since it was written."""
@@ -27,18 +29,34 @@ class _Unchanged(list[tuple[Any, Any, str, Place]]):
     def __call__(self) -> None:
         for plain, before, complaint, place in self:
             try:
-                same = _contents(plain) == before  # which passes over identical elements at the speed of C
+                same = _equal(_contents(plain), before)
             except ValueError:  # one was replaced, by or with an array, whose `==` gives no single answer
                 same = False
             if not same:
                 raise PatternError(complaint.format(kind=type(plain).__name__, label=place.label))
 
+    def take_own_copies(self) -> None:
+        self[:] = [(plain, before.copy(), complaint, place) for plain, before, complaint, place in self]
 
-def guard_unchanged(meter: Meter, plain: Any, complaint: str, place: Place) -> None:
-    """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end."""
+
+def guard_unchanged(meter: Meter, plain: Any, complaint: str, place: Place, stored: Any = None) -> None:
+    """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end.
+
+    `stored` is a new node's data, if that is an exact copy. It spares a second copy, unless the attempt writes.
+    """
     guards = meter.deferred().guards
     guard = guards.get(_Unchanged) or guards.setdefault(_Unchanged, _Unchanged())
-    guard.append((plain, _contents(plain).copy(), complaint, place))
+    if stored is None or meter.writer is meter.stamp or not meter.attempt.may_write:
+        stored = _contents(plain).copy()
+    else:
+        meter.before_write = guard.take_own_copies
+    guard.append((plain, stored, complaint, place))
+
+
+def _equal(now: Any, before: Any) -> bool:
+    """`==` passes over identical elements at the speed of C. For a large dict, it is quicker still on lists."""
+    large = type(now) is dict and len(now) > _LARGE_DICT
+    return (large and list(now) == list(before) and list(now.values()) == list(before.values())) or now == before
 
 
 def _contents(plain: Any) -> Any:

@@ -25,6 +25,8 @@ def check_writable(meter: Meter, place: Place) -> None:
                 "Write in a handler, or change a copy: `list(v)`, `dict(v)` or `snapshot(v)`."
             )
         meter.writer, meter.writes_left = meter.stamp, MOST_WRITES * _WRITE
+        if meter.before_write is not None:
+            meter.before_write()
     if not place.writable:
         raise PatternError(
             f"`{place.label}` was built by a computed, so it is read-only. "
