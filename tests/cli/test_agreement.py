@@ -103,6 +103,26 @@ def test_an_imported_test_runs_once_under_its_own_budgets(pytester, both):
     assert len(Report.load("all.json").verdict.tests) == 2
 
 
+def test_budgets_beside_an_imported_test_are_not_ignored(pytester, capsys):
+    pytester.makepyfile(patterns=HEAD + SCAN)
+    pytester.makepyfile(test_it=f"{HEAD}{BUDGETS}from patterns import scan\n@patterntest\ndef own(): return []")
+    assert main(["test", "test_it.py"]) == 1 and "`scan` is imported" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("marks", "passes"),
+    [
+        ("@pytest.mark.read_budget(total=5)\n", False),
+        ("pytestmark = pytest.mark.read_budget(total=5)\n", False),
+        (BUDGETS + "pytestmark = pytest.mark.read_budget(total=5)\n", True),
+        ("@pytest.mark.read_budget(baseline=False)\n", True),
+    ],
+)
+def test_the_marker_on_a_pattern_test(pytester, marks, passes):
+    path = pytester.makepyfile(test_it=HEAD + marks + SCAN)
+    assert run(path).passed == (pytester.runpytest_subprocess("-p", "pytest_readbudget").ret == 0) == passes
+
+
 def test_a_factorys_budgets_are_not_ignored(pytester):
     factory = "def make():\n" + "".join(f"    {line}\n" for line in SCAN.splitlines()) + "    return scan"
     pytester.makepyfile(factories=HEAD + BUDGETS + factory)

@@ -1,4 +1,4 @@
-"""`pytest.mark.parametrize`, for the runners that are not pytest. The marks are read as plain data."""
+"""pytest's marks, above all `parametrize`, for the runners that are not pytest. They are read as plain data."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
 
+MISPLACED_MARKER = (
+    "@pytest.mark.read_budget does not limit a pattern test\nDeclare its limits in the module's read_budgets."
+)
 _SHOWN_AS_THEY_ARE = (str, int, float, complex, type(None))
 
 
@@ -19,6 +22,11 @@ def marks_of(*holders: Mapping[str, Any]) -> list[Any]:
     """The marks among the variables of a function or a module."""
     found = (holder.get("pytestmark", []) for holder in holders)
     return [mark for marks in found for mark in (marks if isinstance(marks, list | tuple) else [marks])]
+
+
+def asks_for_limits(marks: Sequence[Any]) -> bool:
+    budgets = [mark.kwargs.keys() for mark in marks if mark.name == "read_budget"]
+    return any(not keywords or keywords - {"baseline", "libraries"} for keywords in budgets)
 
 
 def argument_names(mark: Any) -> list[str]:

@@ -16,7 +16,7 @@ from typing import Any
 
 from readbudget.budgets.declare import SPELLINGS, Declaration
 from readbudget.errors import DeclarationError, UsageError
-from readbudget.harness.cases import Case, axes_of, marks_of
+from readbudget.harness.cases import MISPLACED_MARKER, Case, asks_for_limits, axes_of, marks_of
 from readbudget.harness.conftests import conftests_with_budgets
 from readbudget.harness.declared import cells_own_variables, declared_by
 from readbudget.harness.importing import Surroundings
@@ -78,6 +78,19 @@ class Suite:
             )
         elif self.declaration is not None and not are_its_own:
             self.blank.notes.append(f"read_budgets in {where} does not apply: the test's module has its own.")
+
+    def heed_importer(self, here: Mapping[str, Any]) -> None:
+        """For a suite of one test, which was found among the variables `here`, perhaps of another module."""
+        [test] = self.tests
+        home = home_of(test)
+        for name in SPELLINGS:
+            if name in here and here[name] is not home.get(name):
+                origin = f"`{test.name}` is imported, so the budgets of {home.get('__name__')} apply to it"
+                has_tests = any(type(each) is PatternTest and home_of(each) is here for each in here.values())
+                if has_tests and self.declaration is not None:
+                    self.blank.notes.append(f"{origin}, and not this module's.")
+                else:
+                    self.refuse(f"{origin}, and this module's {name} would be ignored. Declare its limits there.")
 
 
 def load_path(path: str | os.PathLike[str]) -> Suite:
@@ -153,13 +166,14 @@ def imported_suites(suite: Suite, seen: set[str]) -> list[Suite]:
 
     `seen` has the real paths of the files that are run anyway, and gains the tests that are returned.
     """
-    variables = vars(suite.module).values() if suite.module else ()
+    variables = vars(suite.module) if suite.module else {}
     found = []
-    for test in [value for value in variables if type(value) is PatternTest and value not in suite.tests]:
+    for test in [value for value in variables.values() if type(value) is PatternTest and value not in suite.tests]:
         path = os.path.realpath(home_of(test).get("__file__", ""))
         if seen.isdisjoint([path, f"{path}::{test.name}"]):
             seen.add(f"{path}::{test.name}")
             found.append(dataclasses.replace(suite_of(test), surroundings=suite.surroundings))
+            found[-1].heed_importer(variables)
     return found
 
 
@@ -190,6 +204,9 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
         own, suite.blank.notes = cells_own_variables(code, namespace, variables)
     _declare(suite, own)
     _refuse_the_unused(suite, suite.source, own, namespace)
+    # A module's marker is for its ordinary tests, if its pattern tests have limits of their own.
+    if asks_for_limits(marks_of(*map(vars, suite.tests), namespace if suite.declaration is None else {})):
+        suite.refuse(MISPLACED_MARKER.replace("\n", ". "), "declaration")
     return _expand(suite, own)
 
 

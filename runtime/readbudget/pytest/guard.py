@@ -13,6 +13,7 @@ from readbudget.budgets.judge import Part
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.errors import UsageError
+from readbudget.harness.cases import MISPLACED_MARKER
 from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost, site_of
 from readbudget.pytest.baseline import read_baseline
@@ -30,7 +31,6 @@ _NOTHING_COUNTED = (
     "The test's own lines and its fixtures are free, and installed packages are not looked into.\n"
     "Have it call the code in question, or name that code's package in the marker's libraries=[...]."
 )
-_MISPLACED = "@pytest.mark.read_budget does not limit a pattern test\nDeclare its limits in the module's read_budgets."
 
 
 class Summary(NamedTuple):
@@ -73,7 +73,7 @@ class Guard:
         count = _total(report) if self.is_in_baseline(key, marker) else None
         summary = Summary("pattern", count, _enforced(report), any(not test.declared for test in report.verdict.tests))
         is_misplaced = marker.limits is not None and (is_marked or report.declaration is None)
-        return self._judged(key, summary, report, _MISPLACED if is_misplaced else self._rise(key, count))
+        return self._judged(key, summary, report, MISPLACED_MARKER if is_misplaced else self._rise(key, count))
 
     def counted_test(
         self, item: pytest.Function, key: str, marker: Marker, count: Count, observed: list[Observed]

@@ -19,7 +19,7 @@ from readbudget.errors import DeclarationError
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
-from readbudget.harness.suite import Suite, home_of, suite_of
+from readbudget.harness.suite import Suite, suite_of
 from readbudget.harness.tracebacks import described_errors
 from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.store import preview
@@ -73,15 +73,7 @@ def _suite(test: PatternTest, item: pytest.Function) -> Suite:
     suite = suite_of(test, expand=False)
     if suite.blank.absolute_path:
         suite.blank.path = relative(suite.blank.absolute_path, item.config)
-    home, here = home_of(test), vars(item.module)
-    for name in SPELLINGS:
-        if name in here and here[name] is not home.get(name):
-            origin = f"`{test.name}` is imported, so the budgets of {home.get('__name__')} apply to it"
-            own = [each for each in here.values() if type(each) is PatternTest and each.__module__ == here["__name__"]]
-            if own and suite.declaration is not None:
-                suite.blank.notes.append(f"{origin}, and not this module's.")
-            else:
-                suite.refuse(f"{origin}, and this module's {name} would be ignored. Declare its limits there.")
+    suite.heed_importer(vars(item.module))
     for path, budgets in sorted(_conftest_budgets(item), key=lambda found: found[0], reverse=True):
         suite.heed_budgets_in(relative(path, item.config), are_its_own=_declares(budgets, suite.declaration))
     return suite
