@@ -169,6 +169,12 @@ def test_the_report_names_the_libraries_that_were_only_priced():
     assert gaps(measure(inserted, [1, 2])) == ([], [])
 
 
+def test_the_report_does_not_advise_looking_into_a_library_that_never_is():
+    import pandas
+
+    assert gaps(measure(lambda: pandas.DataFrame({"id": [1, 2]}).sum())) == ([], [])
+
+
 @pytest.mark.parametrize(
     ("libraries", "message"),
     [

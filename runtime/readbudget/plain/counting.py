@@ -18,6 +18,7 @@ from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
 from readbudget.plain.meters import Meter, Now, Place
+from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
 from readbudget.plain.transform import GATED, PLAIN
@@ -155,9 +156,9 @@ class Count:
 
     @property
     def priced(self) -> list[str]:
-        """The libraries that were called, and not looked into."""
+        """The libraries that were called and not looked into, though they could be."""
         named = self._tally.scope.libraries  # a named one still has parts in C, which are priced
-        return sorted(self._settled().priced.difference(() if isinstance(named, bool) else named))
+        return sorted(self._settled().priced.difference(PRICED_PACKAGES, () if isinstance(named, bool) else named))
 
     @property
     def uncounted(self) -> list[Missed]:
