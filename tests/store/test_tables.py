@@ -155,6 +155,20 @@ def test_a_change_in_place_is_an_error_unless_it_is_set(change):
         assert repr(runtime.transact(state.get)) == repr(changed)
 
 
+def test_a_changed_copy_may_be_stored_in_another_form():
+    def add_and_sort(row):
+        table = row["table"]
+        table.loc[len(table)] = 0
+        row["table"] = table.sort_values("n")
+
+    with Runtime() as runtime:
+        rows = runtime.transact(lambda: cell([{"table": pd.DataFrame({"n": [1]})} for _ in range(2)]).get())
+        runtime.transact(lambda: add_and_sort(rows[0]))
+        assert runtime.transact(lambda: rows[0]["table"]["n"].tolist()) == [0, 1]
+        with pytest.raises(PatternError, match="would be lost"):
+            runtime.transact(lambda: (add_and_sort(rows[0]), rows[1]["table"].pop("n")))
+
+
 def test_a_validator_cannot_change_a_table():
     assert "`.set`" in failure(lambda: cell(np.ones(2), validate=lambda array: array.fill(0) or True))
 

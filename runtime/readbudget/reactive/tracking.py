@@ -120,6 +120,7 @@ class Meter:
         "writes_left",
     )
 
+    published: list[Change]  # the attempt's writes whose readers have been marked
     before_commit: list[Callable[[], None]]  # called once, after the next body that may write
 
     def __init__(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from weakref import ref
 
 from readbudget.errors import PatternError
+from readbudget.reactive.store.changes import Assignment
 from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.leaves import Box
 from readbudget.reactive.store.tables import copy_table, same_table
@@ -56,11 +57,16 @@ class Loan:
         meter.deferred().guards[self.key] = self
 
     def __call__(self) -> None:
-        if not same_table(self.copy, self.table.content):
+        if not same_table(self.copy, self.table.content) and not (self.lent and self._was_replaced()):
             raise self._lost()
         if self.lent and self.table.kept() is None:
             self.table.kept = ref(self.copy)
             self._keep_watch(ref(self.table), self.table.kept, self.meter, self.place)
+
+    def _was_replaced(self) -> bool:
+        """Then a change to the copy loses nothing, as in `df[...] = x; cell.set(df.dropna())`."""
+        changes = (*self.meter.published, *self.meter.unpublished)
+        return any(type(change) is Assignment and change.old is self.table for change in changes)
 
     @staticmethod
     def _keep_watch(table: Callable[[], Any], copy: Callable[[], Any], meter: Meter, place: Place) -> None:
