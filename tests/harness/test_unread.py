@@ -54,6 +54,9 @@ def report_on(request, tmp_path):
         ("def lost():\n    steps = []\n    steps.append(step.settle())\n    return steps", "pass", "`lost` gives"),
         ("def lost(): return [step.settle()] * 2", "pass", "`lost` gives steps"),
         ("from harness import test_unrun\ndef lost(): yield from test_unrun.checks()", "pass", "`lost` gives"),
+        ("def test_it(tmp_path): return [step.settle()]", "pass", "`test_it` gives steps"),
+        ("class TestIt:\n    def test_it(self): yield step.settle()", "pass", "`test_it` gives steps"),
+        ("from unittest import mock\n@mock.patch('os.sep')\ndef lost(*_): yield step.settle()", "pass", "`lost` gives"),
         ("def lost(n=1): yield step.settle()", "pass", "`lost` gives steps"),
         ("def lost(): return [rb.step.settle()]", "pass", "`lost` gives steps"),
         ("def part(): yield step.settle()\ndef lost(): yield from part()", "list(part())[:0]", "`lost` gives steps"),
@@ -89,6 +92,8 @@ def test_what_would_be_ignored_is_an_error(report_on, top, inside, words):
         ("", 'limits = {"total": 5}; "{limits}".format(**locals())'),
         (f"class Base:\n    {TIGHT}read_budgets = Base.read_budgets", "pass"),
         ("def one(): return step.settle()", "pass"),
+        ("class Page:\n    def log_in(self): yield step.settle()", "pass"),
+        ("class Page:\n    def test_it(self): yield step.settle()", "return list(Page().test_it())"),
         ("def numbers(): yield 1", "pass"),
     ],
 )

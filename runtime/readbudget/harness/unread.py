@@ -5,6 +5,7 @@ In a module that looks names up by reflection, a name counts as read even as an 
 
 import ast
 import functools
+import re
 import symtable
 from collections.abc import Container, Iterator, Mapping
 from types import FunctionType, ModuleType
@@ -32,7 +33,7 @@ class Unread(NamedTuple):
     variables: dict[str, int]  # the top-level variables that nothing reads, with their lines
     functions: dict[str, _Function]  # all top-level functions
     reads: set[str]  # the global names that are read
-    uncalled: list[str]  # the functions that nothing refers to, and that could be tests
+    uncalled: list[_Function]  # the functions and methods that nothing refers to, and that could be tests
     mentions: set[str]  # the names that are read, with every attribute and every text
     mistakes: list[tuple[tuple[int, ...], str]]  # each with the first lines of the functions that it is inside
 
@@ -52,7 +53,10 @@ def unread_in(source: str | bytes) -> Unread:
     outside = [*_overwritten(top), *_budgets_of_classes(top, mentions)]
     mistakes = [*(((), mistake) for mistake in outside), *_mistakes_in_functions(tree, ())]
     functions = {node.name: node for node in top if isinstance(node, _Function)}
-    uncalled = [name for name, function in functions.items() if name not in reads and _could_be_a_test(function)]
+    methods = [each for node in top if isinstance(node, ast.ClassDef) for each in node.body]
+    unused = [function for name, function in functions.items() if name not in reads]
+    unused += [each for each in methods if isinstance(each, _Function) and each.name not in mentions]
+    uncalled = list(filter(_could_be_a_test, unused))
     return Unread(variables, functions, reads, uncalled, mentions, mistakes)
 
 
@@ -98,8 +102,8 @@ def unrun_steps(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str
                     return True
         return False
 
-    for name in unread.uncalled:
-        if uses_step(unread.functions[name], {name}):
+    for function in unread.uncalled:
+        if uses_step(function, {name := function.name}):
             yield (
                 f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
                 f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
@@ -124,7 +128,9 @@ def _could_be_a_test(function: _Function) -> bool:
     required = (
         len(arguments.posonlyargs) + len(arguments.args) > len(arguments.defaults) or None in arguments.kw_defaults
     )
-    if required or not all("mark." in ast.unparse(decorator) for decorator in function.decorator_list):
+    # Any other decorator may make a test or a fixture of it.
+    decorated = not all(re.search(r"\bmark\.|\bpatch\b", ast.unparse(each)) for each in function.decorator_list)
+    if decorated or (required and not function.name.startswith("test_")):
         return False
     nodes = list(_own_nodes(function))
     results = [node.value for node in nodes if isinstance(node, ast.Return)]
