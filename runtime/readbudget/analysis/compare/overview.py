@@ -137,7 +137,8 @@ def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
 
 
 def _row(change: IntervalChange, named: bool) -> ChangeRow:
-    title = f"{change.test}: " * named + f"{change.interval} {change.label}".rstrip()
+    label = "" if named and change.label == change.test else change.label
+    title = f"{change.test}: " * named + f"{change.interval} {label}".rstrip()
     title += f" ({change.participant})" if change.participant else ""
     old, new = change.costs
     what = f"not comparable: {change.reason}" if change.reason else change.change
