@@ -5,6 +5,8 @@ any theme. A `str` is always escaped, and only `Markup` passes as HTML.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from itertools import starmap
 
 from markupsafe import Markup, escape
 
@@ -27,9 +29,16 @@ _ALIGNMENTS = {
 
 def tag(name: str, *children: object, style: str = "", **attributes: object) -> Markup:
     """An element. An empty attribute is left out, and `class_` is `class`."""
-    pairs = {"style": style, **attributes}.items()
-    opening = "".join(f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"' for key, value in pairs if value != "")
-    return Markup(f"<{name}{opening}>{''.join(map(escape, children))}</{name}>")
+    opening = _style(style) + "".join(starmap(_attribute, attributes.items()))
+    inside = "".join([child if type(child) is Markup else escape(child) for child in children])
+    return Markup(f"<{name}{opening}>{inside}</{name}>")
+
+
+def _attribute(key: str, value: object) -> str:
+    return f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"' if value != "" else ""
+
+
+_style = lru_cache(maxsize=256, typed=True)(partial(_attribute, "style"))  # a few styles serve most elements
 
 
 def join(children: Iterable[object]) -> Markup:

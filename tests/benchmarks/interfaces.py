@@ -11,14 +11,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from time import perf_counter
 
+import pandas
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 from timing import duration, median, once, table
 
 import readbudget_ipy
 from live.pages import todo
-from readbudget import Report, cell, compare, effect, handler, measure, patterntest, run, step, sweep
+from readbudget import Report, cell, compare, computed, effect, handler, measure, mount, patterntest, run, step, sweep
 from samples import CART
 
 LUNCH_POLL = Path(__file__).parents[2] / "notebooks" / "lunch_poll.py"
@@ -138,6 +140,44 @@ def _page_times(size):
     }
 
 
+def _step_times(size):
+    """The median of each kind of step, in a test that holds `size` rows: as plain data, on a page, and in a frame."""
+    lines = [{"price": 2, "qty": 1} for _ in range(size)]
+    times = {}
+
+    @patterntest
+    def test():
+        mount(todo(size))
+        frame = cell(pandas.DataFrame(lines))
+        effect(computed(lambda: frame.get()["qty"].sum()).get)
+
+        @handler
+        def edit(qty):
+            changed = frame.get()
+            changed.loc[0, "qty"] = qty
+            frame.set(changed)
+
+        steps = {
+            "`step.call`, reading one row": lambda _: step.call(lambda: lines[0]["qty"]),
+            "`step.call`, reading every row": lambda _: step.call(revenue, lines),
+            "`step.fill`": lambda number: step.fill("Title", f"title {number}"),
+            "`step.click`, ticking a row": lambda number: step.click(f"task {size // 2 + number}"),
+            "`step.click`, adding a row": lambda _: step.click("Add"),
+            "`step.click`, removing a row by `nth`": lambda _: step.click("Remove", nth=size // 2),
+            "reading one element of a stored frame": lambda _: step.assertion(lambda: frame.get().at[1, "qty"] == 1),
+            "editing it, under a sum of its column": lambda number: step.action(edit, number + 2),
+        }
+        yield step.settle()
+        for name, make in steps.items():
+            for number in range(9):
+                began = perf_counter()
+                yield make(number)
+                times.setdefault(name, []).append(perf_counter() - began)
+
+    run(test).check()
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
 def _suite_times(folder, tests, size):
     """A suite of ordinary tests, each of which scans `size` rows."""
     folder = folder / f"suite_{tests}_{size}"
@@ -178,6 +218,8 @@ def interfaces():
         table("Working with a report", header, _side_by_side(*reports))
 
         table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*map(_page_times, (100, 10_000))))
+        steps = [_step_times(size) for size in (100, 10_000)]
+        table("One step of a test", ["step", "100 rows", "10,000 rows"], _side_by_side(*steps))
         suites = [_suite_times(folder, *size) for size in ((10, 100), (2000, 1000))]
         header = ["pytest, whole process", "10 tests of 100 rows", "2,000 tests of 1,000 rows"]
         table("An ordinary test suite", header, _side_by_side(*suites))

@@ -121,9 +121,14 @@ def _judge_interval(
     name = interval.name
     misdeclared = False  # a step with a bad override was meant to have other limits than the defaults
     total = max_run = 0
-    for share, cost in zip(interval.shares, costs, strict=True):
-        total = total + cost.total if summed else max(total, cost.total)
-        max_run = max(max_run, cost.max_run)
+    for cost in costs:  # with `max`, this would be a fifth of the time for a small interval
+        if summed:
+            total += cost.total
+        elif cost.total > total:
+            total = cost.total
+        if cost.max_run > max_run:
+            max_run = cost.max_run
+    for share in interval.shares:
         if share.problems and any(problem.kind == "declaration" for problem in share.problems):
             misdeclared = True
     if interval.skipped or interval.incomplete or misdeclared:

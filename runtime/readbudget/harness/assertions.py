@@ -34,7 +34,7 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
         return Problem("assertion" if isinstance(error, AssertionError) else "error", message)
     if answer is NO_ANSWER:
         code = user_code(fn)
-        if code is not None and code.co_name != "<lambda>" and not only_says_yes(code):
+        if code is not None and code.co_name != "<lambda>" and not only_says_yes(code, code.co_filename):
             return None
         answer = None
     if is_boolean(answer) and answer:

@@ -89,8 +89,9 @@ class _Driver:
         for script in self.scripts:
             if script.failed:
                 return False
-        number = len(self._recorder.test.intervals)
-        interval = self._recorder.begin(f"step {number}", "settle")
+        recorder = self._recorder
+        number = len(recorder.test.intervals)
+        interval = recorder.begin(f"step {number}", "settle")
         steps: list[Any] = []
         failed, ended = False, True
         for script in self.scripts:
@@ -133,9 +134,10 @@ class _Driver:
         if steps and interval.kind in _AFTER_SETTLING:
             recorder.cluster.settle()
         afterwards = []
-        for at, step in enumerate(steps):
+        for turn in self._turns if steps else ():
+            at = turn.engine.participant
+            step = steps[at]
             if step.by is None or step.by == recorder.names[at]:
-                turn = self._turns[at]
                 turn.step, turn.problems = step, interval.shares[at].problems
                 if turn.engine.replicated:
                     CURRENT.set(turn.engine)

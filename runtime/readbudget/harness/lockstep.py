@@ -12,7 +12,7 @@ from readbudget.reactive.store import ABSENT, preview
 
 def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
     """Give `interval` the kind, label and limits of its step. False, with the problem recorded, if it cannot be run."""
-    for index, step in enumerate(steps):
+    for step in steps:
         if type(step) is Step:
             if not interval.label:
                 interval.kind, interval.label = step.kind, step.label
@@ -21,6 +21,7 @@ def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ..
                 f"The test gave {preview(step)} for {interval.name}, which is not a step. "
                 "Use `step.action`, `step.assertion`, `step.call` or another function of `step`."
             )
+            index = next(at for at, each in enumerate(steps) if each is step)
             interval.shares[index].problems.append(Problem("error", message))
             return False
     first = steps[0]

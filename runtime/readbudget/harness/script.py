@@ -36,7 +36,7 @@ class Script:
         self._produce_for_free = partial(self.for_free, self._produce) if plain_work else self._produce
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
-        self._descriptor: int | None = None  # the action that stands for producing a later step
+        self._idle: Transaction | None = None  # only for speed: one that did nothing but give a step is run again
 
     def instantiate(self, /, *args: object, **params: object) -> None:
         def body() -> None:
@@ -64,13 +64,13 @@ class Script:
             return self._ahead.pop() if self._ahead else self._produce()
         engine = self._engine
         created = engine.created
-        if self._descriptor is None:
-            self._descriptor = engine.actions.of(self._test.function, "descriptor")
-        descriptor = Transaction(engine, self._descriptor)
+        descriptor = self._idle or Transaction(engine, engine.actions.of(self._test.function, "descriptor"))
         if engine.replicated:
             CURRENT.set(engine)
         descriptor.run(self._produce_for_free)
-        self.worked = bool(descriptor.reads) or engine.created != created
+        self.worked = len(descriptor.reads) > 0 or engine.created != created
+        untouched = descriptor.owned is None and descriptor.deferred is None and descriptor.error is None
+        self._idle = descriptor if untouched and not self.worked else None
         if descriptor.error is not None:
             engine.fail(descriptor.action, descriptor.error)
             self.failed = True

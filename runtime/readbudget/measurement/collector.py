@@ -31,10 +31,10 @@ class Collector:
         shares = []
         for participant in self.test.participants or ("",):
             shares.append(Share(participant, AttemptLog([]), [], [], []))  # twice as quick as with its defaults
-        self.interval = Interval(name, kind, label, shares)
-        self.test.intervals.append(self.interval)
+        interval = self.interval = Interval(name, kind, label, shares)
+        self.test.intervals.append(interval)
         self._began = perf_counter()
-        return self.interval
+        return interval
 
     def end(self) -> None:
         self.interval.seconds = perf_counter() - self._began

@@ -30,6 +30,7 @@ class Record(NamedTuple):
 
 
 COLUMNS = Record._fields
+_SLICES = {name: slice(position, None, len(COLUMNS)) for position, name in enumerate(COLUMNS)}
 
 
 @dataclass(slots=True)
@@ -41,8 +42,8 @@ class AttemptLog:
     @classmethod
     def from_columns(cls, columns: Mapping[str, Sequence[Any]]) -> Self:
         values: list[Any] = [None] * (len(columns["attempt"]) * len(COLUMNS))
-        for position, name in enumerate(COLUMNS):
-            values[position :: len(COLUMNS)] = columns[name]
+        for name, positions in _SLICES.items():
+            values[positions] = columns[name]
         return cls(values)
 
     def __len__(self) -> int:
@@ -55,7 +56,7 @@ class AttemptLog:
         self.values += record
 
     def column(self, name: str) -> list[Any]:
-        return self.values[COLUMNS.index(name) :: len(COLUMNS)]
+        return self.values[_SLICES[name]]
 
     def clear(self) -> None:
         self.values.clear()

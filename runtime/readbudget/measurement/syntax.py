@@ -116,8 +116,12 @@ def discarded_comparison(code: CodeType, filename: str) -> int | None:
     return next((value.lineno for value in values if _compares(value)), None)
 
 
-def only_says_yes(code: CodeType) -> bool:
-    """Whether the function ends in a branch or loop that can do nothing but `return True`, as a search does."""
+@functools.lru_cache(maxsize=1024)
+def only_says_yes(code: CodeType, filename: str) -> bool:
+    """Whether the function ends in a branch or loop that can do nothing but `return True`, as a search does.
+
+    `filename` is part of the cache's key.
+    """
     definition = definition_of(code)
     if definition is None or not isinstance(last := definition.body[-1], ast.If | ast.For):
         return False

@@ -161,17 +161,19 @@ def _save_share(share: Share) -> Any:
 
 def _save(schema: Any, record: object, **converted: Any) -> Any:
     """A record as its class in the schema. Fields that were not `converted` carry over by name."""
-    fields = ((name, getattr(record, name)) for name in schema.__struct_fields__ if name not in converted)
-    return schema(**{name: value and _encodable(value) for name, value in fields}, **converted)
+    for name in schema.__struct_fields__:
+        if name not in converted:
+            converted[name] = (value := getattr(record, name)) and _encodable(value)
+    return schema(**converted)
 
 
 def _encodable(value: Any) -> Any:
     """File names and error messages can hold lone surrogates, which JSON cannot."""
     if isinstance(value, str):
-        return value.encode("utf-8", "backslashreplace").decode()
+        return value if value.isascii() and type(value) is str else value.encode("utf-8", "backslashreplace").decode()
     if isinstance(value, dict):
         return {_encodable(key): _encodable(item) for key, item in value.items()}
-    return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
+    return [_encodable(item) for item in value] if isinstance(value, (list, tuple)) else value
 
 
 def _load_module(module: Any) -> Part:

@@ -115,6 +115,8 @@ def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
 
 def _pair(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]) -> list[_Pair[_T]]:
     """Pair items by the first key and their occurrence, then what is left by the next key. The order is `after`'s."""
+    if len(before) == len(after) and list(map(keys[0], before)) == list(map(keys[0], after)):  # only for speed
+        return list(zip(before, after, after, strict=True))
     partner: dict[int, int] = {}
     for key in keys:
         taken = set(partner.values())

@@ -84,7 +84,8 @@ class Nesting:
 
     def reset(self) -> None:
         self.allowed = 0
-        self._lend(0)
+        if self._lent:
+            self._lend(0)
 
     def _lend(self, frames: int) -> None:
         with SETTINGS_LOCK:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 import threading
 import time
@@ -161,6 +162,11 @@ class Cluster:
 def _callers_loop_parked() -> contextlib.AbstractContextManager[None]:
     if "asyncio" not in sys.modules:
         return contextlib.nullcontext()
+    return _parking()()
+
+
+@functools.cache  # an `import` statement takes a tenth as long as a small transaction
+def _parking() -> Callable[[], contextlib.AbstractContextManager[None]]:
     from readbudget.reactive.engine.event_loop import parked
 
-    return parked()
+    return parked

@@ -148,11 +148,13 @@ class Reaction(Source):
         began = engine.clock
         try:
             value = fn()
+            changed = True
             if type(value) is self.simple_type:
-                changed = value != self.value
+                if value == self.value:
+                    changed = False
                 self.value = value
-            else:
-                changed = (value is None and self.phase != ON_DEMAND) or self._take(value)
+            elif value is not None or self.phase == ON_DEMAND:
+                changed = self._take(value)
         except BaseException as error:
             self.hold(error)
             self._finish(reads, True, log, began)

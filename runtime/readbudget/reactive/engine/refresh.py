@@ -22,8 +22,8 @@ def publish(engine: Graph) -> None:
     """Mark the readers of what has changed since the last publication."""
     changes, engine.unpublished = engine.unpublished, []
     for source, cause in net_changes(changes):
-        if source.observers is not None:
-            mark(observers_of(source), cause)
+        if (observers := source.observers) is not None:
+            mark(observers if type(observers) is dict else (observers,), cause)
     engine.published += changes
 
 
@@ -142,7 +142,7 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
     outer = engine.outer
     source: Any
     for first in nodes:
-        if not (first.state or (first.gates and is_stale(first))):
+        if first.state == CLEAN and not (first.gates and is_stale(first)):
             continue
         if first.owner is not None and first.owner.waiter is None and first.state != ENDED:
             _refresh_owners(first)
@@ -150,27 +150,28 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
         node = first
         try:
             while True:
-                state = node.state
-                if state == SUSPECT:
+                while node.state == SUSPECT:
                     upstream = node.upstream
-                    # This and the next test are only for speed.
-                    if upstream and ((state := (source := upstream[0]).state) == SUSPECT or state == DIRTY):
-                        pass
-                    elif (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None:
-                        # What is suspect with nothing upstream, such as an operator's set of rows, checks for itself.
-                        node.state = CLEAN if upstream else DIRTY
-                        continue
+                    if not upstream:  # such as an operator's set of rows, which checks for itself
+                        node.state = DIRTY
+                        break
+                    source = upstream[0]
+                    # All but the last of these tests are only for speed.
+                    if (source.state != SUSPECT and source.state != DIRTY) and (
+                        (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None
+                    ):
+                        node.state = CLEAN
+                        break
                     if source.waiter is not None:  # a cycle, which the run will meet and report
                         node.state, node.cause = DIRTY, source.document.label
-                    else:
-                        if source.owner is not None:
-                            _refresh_owners(source)
-                        source.waiter = node
-                        node = source
-                    continue
-                if state == DIRTY:
+                        break
+                    if source.owner is not None:
+                        _refresh_owners(source)
+                    source.waiter = node
+                    node = source
+                if node.state == DIRTY:
                     node.run()
-                elif node.gates and not state and (gate := stale_gate_above(node)):
+                elif node.gates and not node.state and (gate := stale_gate_above(node)):
                     pull_gate(gate)
                     continue
                 waiter = node.waiter

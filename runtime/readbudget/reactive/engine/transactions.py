@@ -22,8 +22,15 @@ _MAY_ABORT = frozenset({"preflight", "event", "edit"})
 class Transaction:
     """One attempt. If it may write and `run` leaves no error, it is open until `confirm` or `undo`."""
 
+    __slots__ = (
+        *("engine", "kind", "log", "may_send", "may_write", "tracks"),
+        *("changes", "deferred", "error", "owned", "reads", "validated", "value"),
+        *("accesses", "action", "body_accesses", "cause", "link_hops", "number", "outcome", "retry", "seconds"),
+    )
+
     number: int
     reads: list[Source]
+    log: list[Any] | None
 
     def __init__(self, engine: Graph, action: int, cause: str = "", retry: int = 0) -> None:
         self.engine = engine

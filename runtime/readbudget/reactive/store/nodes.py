@@ -203,7 +203,7 @@ class Root(Source):
         self.meter = meter
         self.document = document
         self.value = value
-        self.indirect = is_indirect(document, value)
+        self.indirect = type(value) not in SCALARS and is_indirect(document, value)
 
     def put(self, value: Any) -> None:
         self.meter.unpublished.append(Assignment(self, None, self.value, value))

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.graph import Graph
@@ -13,8 +12,6 @@ FIELDS = frozenset({"input", "select", "textarea"})
 _BUTTON_TYPES = ("button", "submit")
 _LONGEST_NAME = 200
 _MOST_LISTED = 12
-
-_parent_of = attrgetter("parent")
 
 
 def kind_of(node: Node) -> str:
@@ -56,6 +53,8 @@ class Controls:
         self.page = page
         self._by_name: dict[str, dict[Node, None]] = {}
         self._names: dict[Node, list[str]] = {}
+        # For each name that has been chosen from by `nth`: how many such controls each node is, or holds.
+        self._inside: dict[str, dict[Node, int]] = {}
         self._changed: set[Node] = set()  # what may have changed a name: its own, or that of something around it
         # For `h("label", ..., for_="x")` and `h("input", id="x")`, which need not be near each other.
         self._linked: dict[str, dict[Node, None]] = {}
@@ -112,7 +111,7 @@ class Controls:
         if len(matches) == 1 and not nth:
             return next(iter(matches))
         if nth is not None and nth < len(matches):
-            return next(itertools.islice(filter(matches.__contains__, self.page.root.walk()), nth, None))
+            return self._nth(words(target), nth)
         if not matches:
             trouble = f"No control is called {target!r}. Use its whole text, label, placeholder or aria_label."
         elif nth is None:
@@ -127,17 +126,38 @@ class Controls:
         matches = self._by_name[name]
         if len(matches) == 1:
             return name, None
-        earlier: set[Node] = {*()}
+        # A match comes first if it holds the control, or is in an earlier branch.
+        inside, nth = self._matches_inside(name), -1
         for node in control.ancestors():
-            if node.parent is not None:
-                earlier.update(node.parent.children[: node.parent.children.index(node)])
-        # A match comes first if it is in an earlier branch, or holds the control. All climb at once, for speed.
-        nth, level = sum(node in matches for node in control.ancestors()) - 1, list(matches)
-        while level:
-            outside = list(itertools.filterfalse(earlier.__contains__, level))
-            nth += len(level) - len(outside)
-            level = list(filter(None, map(_parent_of, outside)))
+            earlier = node.parent.children[: node.parent.children.index(node)] if node.parent else []
+            nth += (node in matches) + sum(map(inside.get, earlier, itertools.repeat(0)))
         return name, nth
+
+    def _nth(self, name: str, nth: int) -> Node:
+        """It goes down from the root, and passes over each earlier branch whole."""
+        matches, inside, node = self._by_name[name], self._matches_inside(name), self.page.root
+        while nth or node not in matches:
+            nth -= node in matches
+            totals = itertools.accumulate(map(inside.get, node.children, itertools.repeat(0)))
+            passed = list(itertools.takewhile(nth.__ge__, totals))
+            node, nth = node.children[len(passed)], nth - (passed[-1] if passed else 0)
+        return node
+
+    def _matches_inside(self, name: str) -> dict[Node, int]:
+        if name not in self._inside:
+            self._inside[name] = {}
+            for control in self._by_name[name]:
+                self._count(name, control, 1)
+        return self._inside[name]
+
+    def _count(self, name: str, control: Node, change: int) -> None:
+        inside = self._inside[name]
+        for node in control.ancestors():
+            inside[node] = inside.get(node, 0) + change
+            if not inside[node]:
+                del inside[node]
+        if not inside:
+            del self._inside[name]
 
     def summary(self) -> str:
         """A sentence that says what is on the page."""
@@ -174,7 +194,10 @@ class Controls:
             self._links[node] = link
 
     def _name(self, node: Node, names: list[str]) -> None:
-        _refile(self._by_name, node, self._names.pop(node, ()), names)
+        before = self._names.pop(node, [])
+        _refile(self._by_name, node, before, names)
+        for name in self._inside.keys() & set(before).symmetric_difference(names) if self._inside else ():
+            self._count(name, node, 1 if name in names else -1)
         if names:
             self._names[node] = names
 
