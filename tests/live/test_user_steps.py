@@ -62,6 +62,21 @@ def test_each_kind_of_control_gives_its_kind_of_value():
     assert repr(seen) == repr([1.5, 40, True, ["a\nb", 2, 40, 7, True], False])
 
 
+def test_radio_buttons_that_share_a_cell_set_it_to_their_values():
+    told, sizes = [], ["small", "large"]
+
+    def test():
+        size = cell("small")
+        buttons = {each: h("input", type="radio", value=each, checked=size, on_change=told.append) for each in sizes}
+        mount(h("div", [h("label", button, name) for name, button in buttons.items()]))
+        yield step.click("large")
+        yield step.assertion(lambda: size.get() == "large")
+        yield step.assertion(lambda: [each.props["checked"].get() for each in buttons.values()] == [False, True])
+
+    passing(test)
+    assert told == ["large"]
+
+
 def test_a_checkbox_with_no_binding_remembers_its_state():
     seen = []
 

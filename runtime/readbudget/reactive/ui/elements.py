@@ -1,11 +1,12 @@
 """The tree that a pattern builds once. Its cells, computeds and views are its *live parts*, which render."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.sites import NOWHERE, Site, calling_site
 from readbudget.reactive.engine.state import CURRENT
+from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.readable import Readable
 from readbudget.reactive.store import SCALARS, Handle, Indexed, is_node, place_of, preview
 from readbudget.reactive.ui.screen import screen_of
@@ -57,6 +58,19 @@ class Binding(Readable[Any]):
             self._row[self._key] = value
 
 
+class Choice(Readable[bool]):
+    """Whether a radio button's option is the one that a cell or a field holds."""
+
+    __slots__ = ("held", "option")
+
+    def __init__(self, held: Readable[Any], option: object) -> None:
+        self.held, self.option, self.name = held, option, held.name
+
+    def get(self) -> bool:
+        held = self.held.get()
+        return held is self.option or (not is_node(self.option) and bool(held == self.option))
+
+
 def h(tag: str, /, *children: object, **props: object) -> Element:
     """A UI node. A child or prop that is a cell, a computed or a view is rendered again when it changes.
 
@@ -69,6 +83,8 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
     for part in parts:
         if type(part) not in SCALARS and not is_node(part):
             _check_child(part)
+    if issubclass(type(props.get("checked")), Cell | Binding) and "value" in props and _is_radio(props.get("type")):
+        props["checked"] = Choice(cast(Readable[Any], props["checked"]), props["value"])
     element = Element(tag, tuple(parts), props)
     if element.live and (engine := CURRENT.get()) is not None:
         screen_of(engine).built.setdefault(element.site, tag)
@@ -113,6 +129,10 @@ def text(ui: object) -> str:
         else:
             pending.pop()
     return "".join(pieces)
+
+
+def _is_radio(kind: object) -> bool:
+    return type(kind) is str and kind.lower() == "radio"
 
 
 def _check_child(part: object) -> None:

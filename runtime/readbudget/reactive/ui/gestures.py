@@ -13,7 +13,7 @@ from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler, handler
 from readbudget.reactive.store import is_node, preview
 from readbudget.reactive.ui.controls import kind_of, visible_text, words
-from readbudget.reactive.ui.elements import Binding
+from readbudget.reactive.ui.elements import Binding, Choice
 from readbudget.reactive.ui.page import Node, Page
 
 _EVENTS = ("on_click", "on_change", "on_submit")
@@ -119,8 +119,11 @@ def _sending(node: Node, prop: str, *args: object) -> list[Gesture]:
 
 def _changing(page: Page, control: Node, prop: str, value: object) -> list[Gesture]:
     assert control.element is not None
-    bound, told = control.element.props.get(prop), _sending(control, "on_change", value)
+    bound = control.element.props.get(prop)
     page.enter(control, prop, value)
+    if type(bound) is Choice:
+        bound, value = bound.held, bound.option
+    told = _sending(control, "on_change", value)
     if not issubclass(type(bound), Cell | Binding):
         return told
     target: Any = bound
@@ -143,6 +146,12 @@ def _ticked(control: Node, name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise PatternError(f"{name!r} takes True or False, not {value!r}.")
     return value
+
+
+def _picked(control: Node, name: str, value: object) -> bool:
+    if value is not True:
+        raise PatternError(f"{name!r} is a radio button, which a user can only choose. Use `step.click({name!r})`.")
+    return True
 
 
 def _number(control: Node, name: str, value: object) -> float:
@@ -185,5 +194,5 @@ _READERS: dict[str, Callable[[Node, str, object], object]] = {
     "number": _number,
     "select": _chosen,
     "checkbox": _ticked,
-    "radio": _ticked,
+    "radio": _picked,
 }
