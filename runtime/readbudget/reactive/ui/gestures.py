@@ -122,7 +122,7 @@ def _changing(page: Page, control: Node, prop: str, value: object) -> list[Gestu
     bound = control.element.props.get(prop)
     page.enter(control, prop, value)
     if type(bound) is Choice:
-        bound, value = bound.held, bound.option
+        value, bound = bound.option, bound.held
     told = _sending(control, "on_change", value)
     if not issubclass(type(bound), Cell | Binding):
         return told
