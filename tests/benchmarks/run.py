@@ -11,6 +11,7 @@ SECTIONS = {
     "graphs": "peers",
     "interfaces": "interfaces",
     "plain": "plain_code",
+    "libraries": "real_libraries",
     "operators": "scale",
     "growth": "scale",
     "largest": "scale",

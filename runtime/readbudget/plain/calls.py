@@ -34,12 +34,12 @@ class CallSite:
 
     __slots__ = (
         *("builtin", "callee", "code", "flat", "free", "function"),
-        *("lasting", "meter", "method", "name", "of_several", "price", "receiver"),
+        *("lasting", "meter", "method", "name", "operands", "price", "receiver"),
     )
 
-    def __init__(self, meter: Meter, of_several: bool = False) -> None:
+    def __init__(self, meter: Meter, operands: int | None = None) -> None:
         self.meter = meter
-        self.of_several = of_several  # it is written like `max(a, b)`
+        self.operands = operands  # how many, if they are all positional and written out
         self._forget()
 
     def _forget(self) -> None:
@@ -49,7 +49,7 @@ class CallSite:
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
-        self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price
+        self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the meter
         self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
     def resolve(self, callee: Any) -> Any:
@@ -64,9 +64,14 @@ class CallSite:
             if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
                 self.meter.n += self.flat
                 return callee
-            price = self.lasting if callee.__name__ == self.method else lasting_price_of(callee)
+            if callee.__name__ != self.method:
+                price = lasting_price_of(callee)
+            elif type(price := self.lasting) is not int:
+                return MethodType(price, callee)
         elif type(callee) is FunctionType and callee.__code__ is self.code:
             return callee
+        elif type(callee) is BuiltinFunctionType is type(self.callee) and callee == self.callee:
+            price = self.price  # a class method, which is bound anew each time
         else:
             price = self._learn(callee)
         if type(price) is int:
@@ -77,7 +82,7 @@ class CallSite:
     def _learn(self, callee: Any) -> Price:
         if self.price is _NOTHING:
             _remembering.append(self)
-        price = 0 if self.of_several and (callee is min or callee is max) else _price(callee)
+        price = 0 if (callee is min or callee is max) and (self.operands or 0) > 1 else _price(callee)
         kind, lasts = type(callee), _lasts(callee)
         self.callee, self.price = callee if lasts else _NOTHING, price
         if price == 0 and lasts:
@@ -90,7 +95,11 @@ class CallSite:
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
-            self.method, self.lasting = callee.__name__, lasting_price_of(callee)
+            lasting = lasting_price_of(callee)
+            if self.operands == 0 and callee.__name__ == "pop" and issubclass(receiver, list):
+                price = lasting = 1  # it shifts nothing
+            self.method = callee.__name__
+            self.lasting = lasting if isinstance(lasting, int) else MethodType(lasting, self.meter)
             self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 

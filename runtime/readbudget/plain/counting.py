@@ -252,7 +252,9 @@ def _name(code: CodeType) -> str:
 
 
 def _is_free(code: CodeType) -> bool:
-    return any(tally.free and tally.is_free(code.co_filename, code.co_firstlineno) for tally in open_tallies[-1:])
+    for tally in open_tallies[-1:]:
+        return bool(tally.free) and tally.is_free(code.co_filename, code.co_firstlineno)
+    return False
 
 
 Now.looks_into, Now.is_free = _looks_into, _is_free

@@ -5,7 +5,7 @@ from typing import Any
 
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
-from readbudget.plain.guards import Check, checks_for, selects_rows
+from readbudget.plain.guards import Check, checks_for, is_short_text, selects_rows
 from readbudget.plain.writer import Writer, at, joined, load
 from readbudget.rewriting.twins import is_placeholder
 
@@ -32,18 +32,20 @@ class Expressions(Writer):
     def expression(self, node: Any) -> Any:
         if node is None:
             return None
-        kind = type(node)
-        if kind in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript) and not self._behind_guard:
+        if type(node) in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript):
             checks = checks_for(node) if type(getattr(node, "ctx", ast.Load())) is ast.Load else None
-            if checks is not None:
+            if checks is not None and not (checks and self._behind_guard):
                 hooked = self.unguarded(node)
                 return at(ast.IfExp(self.guard(checks), node, hooked), node) if checks else node
-        return getattr(self, f"_{kind.__name__}", self._parts)(node)
+        return self._hooked(node)
+
+    def _hooked(self, node: ast.expr) -> Any:
+        return getattr(self, f"_{type(node).__name__}", self._parts)(node)
 
     def unguarded(self, node: ast.expr) -> ast.expr:
-        self._behind_guard = True
-        hooked: ast.expr = self.expression(node)
-        self._behind_guard = False
+        outer, self._behind_guard = self._behind_guard, True
+        hooked: ast.expr = self._hooked(node)
+        self._behind_guard = outer
         return hooked
 
     def stretch(self, node: Any) -> Any:
@@ -124,9 +126,11 @@ class Expressions(Writer):
         if len(node.ops) == 1:
             op, against_set = node.ops[0], isinstance(operands[1], ast.Set)
             left, right = map(self.expression, operands)
-            if is_search := isinstance(op, ast.In | ast.NotIn):
+            is_search = isinstance(op, ast.In | ast.NotIn)
+            is_free = isinstance(op, ast.Is | ast.IsNot) or (is_search and is_short_text(operands[1]))
+            if is_search and not is_free:
                 self.charge(node)
-            if isinstance(op, ast.Is | ast.IsNot) or (is_search and against_set):
+            if is_free or (is_search and against_set):
                 return at(ast.Compare(left, [op], [right]), node)
             return self.hook(_HOOKS[type(op)], node, left, right)
         if all(isinstance(each, ast.Name | ast.Constant) for each in operands[1:-1]):
@@ -159,7 +163,7 @@ class Expressions(Writer):
     def _Call(self, node: ast.Call) -> ast.expr:
         callee, args = node.func, node.args
         is_spread = any(isinstance(each, ast.Starred) for each in args) or not all(each.arg for each in node.keywords)
-        site = self.constant(CallSite(self.meter(node), of_several=len(args) > 1 and not (is_spread or node.keywords)))
+        site = self.constant(CallSite(self.meter(node), None if is_spread or node.keywords else len(args)))
         match args:
             case [ast.Starred() as only] if node.keywords:
                 only.value = self.hook(operators.spread_last, only, self.expression(only.value))

@@ -37,7 +37,7 @@ def checks_for(node: ast.expr) -> Checks:
             return None
         case ast.Compare(left, ops, right) if not any(isinstance(op, _NOT_BY_VALUE) for op in ops):
             match left, right:
-                case ast.Name() as name, [ast.Constant(str(text))] if len(text) < SHORT_TEXT:
+                case ast.Name() as name, [text] if is_short_text(text):
                     return [Check(name, (str,))]
             return _all(*map(as_number, [left, *right]))
     return as_number(node)
@@ -54,6 +54,10 @@ def as_number(node: ast.expr) -> Checks:
         case ast.UnaryOp(_, operand):
             return as_number(operand)
     return None
+
+
+def is_short_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) is str and len(node.value) < SHORT_TEXT
 
 
 def selects_rows(container: ast.expr) -> bool:

@@ -117,7 +117,7 @@ def is_counted(value: Any) -> bool:
 
 def has_counters(code: CodeType) -> bool:
     origin = origin_of(code)
-    return origin is not None and any(transform.stage == COUNTING_STAGE for transform in origin.transforms)
+    return origin is not None and COUNTING_STAGE in origin.stages
 
 
 def is_looked_into(callee: object) -> bool:

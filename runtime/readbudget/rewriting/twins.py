@@ -93,6 +93,7 @@ class Origin:
     def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = ()) -> None:
         self.code = code
         self.transforms = transforms
+        self.stages = {transform.stage for transform in transforms}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return object, ()  # for cloudpickle, which sends a function's constants with it

@@ -12,6 +12,7 @@ from readbudget.plain.meters import Meter, is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
     ITERATOR,
+    KINDS,
     OTHER,
     SCALAR,
     SEQUENCE,
@@ -34,7 +35,7 @@ def one_by_one(meter: Meter, iterable: Any) -> Any:
     if type(iterable) is list or type(iterable) is tuple:
         return meter.each(iterable)
     if type(iterable) is GeneratorType:
-        return offered(meter, iterable)
+        return iterable if is_counted(iterable) else meter.each(iterable)
     return meter.each(chain(iterable)) if _needs_counting(iterable) else iterable
 
 
@@ -48,7 +49,7 @@ def all_of(meter: Meter, iterable: Any) -> Any:
     """For a call that does nothing with its operand but loop over it to the end."""
     if type(iterable) is list or type(iterable) is tuple:
         accesses = len(iterable)
-    elif (kind := kind_of(iterable)).family in CONTAINERS:
+    elif type(iterable) is not GeneratorType and (kind := kind_of(iterable)).family in CONTAINERS:
         accesses = kind.length(iterable)
     else:
         return one_by_one(meter, iterable)
@@ -70,7 +71,7 @@ def offered(meter: Meter, value: Any) -> Any:
 
 def pays_for_itself(iterable: Any) -> bool:
     """Whether its items come from a generator whose own code is counted."""
-    family = kind_of(iterable).family
+    family = (KINDS.get(id(type(iterable))) or kind_of(iterable)).family
     if family != OTHER:
         return family == ITERATOR and is_counted(iterable)
     start = member(type(iterable), "__iter__")
@@ -158,7 +159,7 @@ def _collect(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`list`, `tuple` and `sorted` ask their operand for its length, so it is left as it is and the result is paid."""
     result = fn(*args, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
     if args and result is not args[0] and not pays_for_itself(args[0]):
-        accesses = length(result)
+        accesses = len(result) if type(result) is list or type(result) is tuple else length(result)
         meter.n += accesses
     return result
 

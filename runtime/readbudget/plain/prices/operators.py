@@ -37,8 +37,12 @@ def _binary(name: str, reflected: str) -> Callable[..., Any]:
         kind = KINDS.get(id(type(right))) or kind_of(right)
         if kind.family == FRAME or type(left) is int:  # as in `3 * items`
             listed = _listed(right, reflected)
-        elif (listed := kind.operators.get(name, kind) if type(left) is type(right) else kind) is kind:
-            listed = _listed(left, name) if special(left, name) else _listed(right, reflected)
+        else:
+            own = kind if type(left) is type(right) else KINDS.get(id(type(left))) or kind_of(left)
+            if own.family != FRAME and name in own.operators and own.specials[name]:  # only for speed
+                listed = own.operators[name]
+            else:
+                listed = _listed(left, name) if special(left, name) else _listed(right, reflected)
         return op(left, right) if listed is None else listed(meter, op, left, right)
 
     return price

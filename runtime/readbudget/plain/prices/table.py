@@ -254,7 +254,7 @@ TEXT_PRICES = [
     Entry(SPAN, after(text.searched_whole), {re: "findall fullmatch search split", re.Pattern: "split"}),
     Entry(SPAN, text.finding_lazily(text.searched), {re.Pattern: "finditer"}),
     Entry(SPAN, text.finding_lazily(text.searched_whole), {re: "finditer"}),
-    Entry("the span matched", after(text.matched), {(re, re.Pattern): "match"}),
+    Entry("the span matched", text.MATCHES, {(re, re.Pattern): "match"}),
     Entry("the longer of the text and the result", after(text.substituted), {(re, re.Pattern): "sub subn"}),
     Entry("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode"}),
     Entry("1, and the span decoded", after(text.unquoted), {json.decoder: "scanstring"}),

@@ -9,7 +9,7 @@ from typing import Any
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Cost, Price, Rule, after
+from readbudget.plain.prices.rules import Cost, Price, Rule, after, flat
 from readbudget.rewriting.hidden import hidden
 
 
@@ -52,6 +52,8 @@ def counted(text: object, part: object, start: object = None, stop: object = Non
 
 
 def affixed(text: object, affix: object, *_: object) -> int:
+    if type(affix) is str and len(affix) < BLOCK:
+        return 0
     options = tuple.__iter__(affix) if issubclass(type(affix), tuple) else (affix,)  # type: ignore[arg-type]
     return sum(min(size(each), size(text)) for each in options)
 
@@ -84,9 +86,21 @@ def _window(string: object, pos: object, endpos: object) -> range:
     return span(length(string), max(number(pos, 0), 0), max(number(endpos, length(string)), 0))
 
 
-def matched(match: re.Match[Any] | None, /, *_: object, **__: object) -> int:
-    """A match that fails is taken to have failed at once."""
-    return 0 if match is None else (match.end() - match.pos) // BLOCK
+def matched(match: re.Match[Any]) -> int:
+    return (match.end() - match.pos) // BLOCK
+
+
+@hidden
+def _match(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A match that fails is taken to have failed at once. Most of a lexer's do."""
+    match = fn(*args, **kwargs) if kwargs else fn(*args)
+    if match is not None:
+        accesses = matched(match)
+        meter.n += accesses
+    return match
+
+
+MATCHES = flat(_match)
 
 
 def searched(match: object, pattern: object, string: object, pos: object = 0, endpos: object = None) -> int:
