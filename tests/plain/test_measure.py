@@ -203,6 +203,29 @@ print(*measure(numpy.unique, numpy.arange(50)).attempts["accesses"])
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"50"
 
 
+def test_audit_hooks_go_on_working_and_cost_nothing(tmp_path):
+    (tmp_path / "audited.py").write_text("""
+import sys
+from readbudget import measure
+
+seen = set()
+
+def note(event):
+    if event in ["ours", "theirs"]:
+        seen.add(event)
+
+def work(items):
+    sys.audit("ours")
+    return [each for each in items]
+
+sys.addaudithook(lambda event, args: note(event))
+measure(lambda: sys.addaudithook(lambda event, args: event in {"theirs": 1}.keys()))
+for _ in range(3):
+    print(*measure(work, [1, 2, 3], read_budget={"total": 10}).attempts["accesses"], *seen)
+""")
+    assert subprocess.check_output([sys.executable, "audited.py"], cwd=tmp_path).split() == [b"4", b"ours"] * 3
+
+
 def test_an_import_is_free_and_its_functions_count(tmp_path, monkeypatch):
     (tmp_path / "imported_late.py").write_text(
         "def squares(n): return [i * i for i in range(n)]\n"

@@ -14,7 +14,7 @@ from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.session import arm
+from readbudget.rewriting.session import arm, leave_alone
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)
@@ -158,7 +158,16 @@ def _special_price(callee: Any) -> Price | None:
     if type(callee) is functools.partial and not _has_placeholder(callee):
         inner = _price(callee.func)
         return inner if isinstance(inner, int) else functools.partial(_through_partial, inner)
-    return _IN_PLACE.get(id(callee))
+    return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
+
+
+@hidden
+def _adding_audit_hook(meter: Meter, add: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Counting raises audit events, so a hook that was counted would set itself off without end."""
+    for hook in (*args, *kwargs.values()):
+        for function in functions_behind(hook):
+            leave_alone(function)
+    return add(*args, **kwargs)
 
 
 def _price_if_unlisted(callee: Any) -> Price:

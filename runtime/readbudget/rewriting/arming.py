@@ -3,11 +3,12 @@
 A function is first armed with a stub, which costs next to nothing to make. Its first call compiles the twin.
 """
 
+import contextlib
 import linecache
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dis import opname
 from inspect import CO_OPTIMIZED
 from itertools import compress, repeat
@@ -25,9 +26,11 @@ lock = threading.RLock()
 
 class _Thread(threading.local):
     busy = False  # it is compiling or importing, and stubs let its calls through as they are
+    depth = 0  # how many stubs are making a function to call, one inside another
 
 
 thread = _Thread()
+_DEEPEST = 2  # a finalizer, and a signal's handler inside that, may also run while a function is being made
 
 
 class Layer(NamedTuple):
@@ -92,30 +95,46 @@ class Plan:
 class _Stub:
     """Stands in for one code object until it is first called."""
 
-    __slots__ = ("code", "original", "plan", "reason", "transforms", "twin")
+    __slots__ = ("audits", "code", "original", "plan", "reason", "transforms", "twin")
 
     def __init__(self, plan: Plan, original: CodeType, transforms: tuple[Transform, ...]) -> None:
         self.plan, self.original, self.transforms = plan, original, transforms
         self.reason = ""  # why there is no twin
+        self.audits = False  # it is an audit hook, or one always calls it
         self.twin: CodeType | None = None
         self.code = marked(forwarding(original, self), Origin(original))
 
-    def __call__(self, probe: FunctionType) -> FunctionType:
+    def __call__(self, probe: FunctionType) -> Callable[..., Any]:
         """The function to run for this call."""
         if not self.plan.active or thread.busy:
-            return function_of(self.original, probe)
+            return self._as_it_is(probe)
         if self.twin is None and not self.reason:
             try:
                 self.twin = _compile(self.original, probe.__globals__, self.transforms)
                 self.plan.remember(self.original, self.twin)
             except NoTwin as refusal:
                 self.reason = str(refusal)
+        if self.audits:  # its hooks would set it off again, without end
+            with _busy():
+                self.plan.remember(self.original, self.original)
+                return self._hand_over(self.original, probe)
         if self.twin is not None:
             return self._hand_over(self.twin, probe)
         function, caller = function_of(self.original, probe), sys._getframe().f_back
         if sum(each.missed(function, self.reason, caller) for each in self.transforms):
             return function
         return self._hand_over(self.original, probe)
+
+    def _as_it_is(self, probe: FunctionType) -> Callable[..., Any]:
+        """Making a function is an audit event, so the stub of an audit hook calls itself. That is how one is found."""
+        if thread.depth > _DEEPEST:
+            self.audits = True
+            return lambda *args, **kwargs: None  # the event is our own
+        thread.depth += 1
+        try:
+            return function_of(self.original, probe)
+        finally:
+            thread.depth -= 1
 
     def _hand_over(self, code: CodeType, probe: FunctionType) -> FunctionType:
         called = None
@@ -163,10 +182,16 @@ def _loops(code: CodeType) -> bool:
 
 
 def _compile(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
+    with _busy():
+        return twin_of(code, namespace, transforms)
+
+
+@contextlib.contextmanager
+def _busy() -> Iterator[None]:
     with lock:
         thread.busy = True
         try:
-            return twin_of(code, namespace, transforms)
+            yield
         finally:
             thread.busy = False
 

@@ -57,6 +57,13 @@ def arm(function: FunctionType) -> None:
                 _plan.arm([function])
 
 
+def leave_alone(function: FunctionType) -> None:
+    """Give a function its own code back, and do not arm it again."""
+    with lock:
+        function.__code__ = original = original_of(function.__code__)
+        _plan.remember(original, original)
+
+
 def arm_new() -> None:
     """Arm all such functions."""
     with lock:
