@@ -217,7 +217,9 @@ def interfaces():
         header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
         table("Working with a report", header, _side_by_side(*reports))
 
-        table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*map(_page_times, (100, 10_000))))
+        with contextlib.redirect_stdout(io.StringIO()):
+            pages = [_page_times(size) for size in (100, 10_000)]
+        table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*pages))
         steps = [_step_times(size) for size in (100, 10_000)]
         table("One step of a test", ["step", "100 rows", "10,000 rows"], _side_by_side(*steps))
         suites = [_suite_times(folder, *size) for size in ((10, 100), (2000, 1000))]

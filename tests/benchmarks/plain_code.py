@@ -175,7 +175,7 @@ print(times[0], statistics.median(times))
 """
 _CALLS = {
     "a small function": ("from plain_code import revenue", 'revenue, [{"price": 2, "qty": 3}] * 10'),
-    "a shortest path in networkx": ("import networkx as nx", "nx.dijkstra_path, nx.path_graph(10), 0, 9"),
+    "loading a line of YAML": ("import yaml", "yaml.safe_load, 'sizes: [1, 2, 3]'"),
     "compiling a Jinja template": ("import jinja2", "jinja2.Template, '{% for i in v %}{{ i }}{% endfor %}'"),
 }
 
@@ -183,8 +183,8 @@ _CALLS = {
 def overheads():
     for name, (setup, call) in _CALLS.items():
         script = _STARTING.format(setup=setup, call=call)
-        done = subprocess.run([sys.executable, "-c", script], cwd=sys.path[0], capture_output=True, text=True)
-        yield name, *(map(duration, map(float, done.stdout.split())) if done.stdout else ["not installed"] * 2)
+        done = subprocess.run([sys.executable, "-c", script], cwd=sys.path[0], capture_output=True, check=True)
+        yield name, *map(duration, map(float, done.stdout.split()))
 
 
 def plain():

@@ -11,6 +11,7 @@ from readbudget.harness.recording import Recorder
 from readbudget.measurement.model import Interval, IntervalKind, Measurement, TestRun
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import AttemptLog
+from readbudget.reactive.engine.interpreter import fewer_collections
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
@@ -77,6 +78,7 @@ class LiveRun:
         gestures.send(self._engine, sent)
         self.poll()
 
+    @fewer_collections()
     def poll(self) -> bool:
         """Do the work that is ready, which belongs to the latest interaction. False if there was none."""
         started, self.busy = self._engine.started, False

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol
 
+from readbudget.reactive.engine.interpreter import fewer_collections
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.ui.elements import Element, is_live
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
@@ -89,6 +90,7 @@ class Page:
         self._stale: dict[Node, list[RowChange] | None] = {}
         self._unfilled: list[tuple[Node, list[_Content]]] = []  # in place of recursion, so that depth has no limit
 
+    @fewer_collections()
     def describe_to(self, host: Host) -> None:
         """Tell a host that comes late what is on the page."""
         nodes = list(self.root.walk())
