@@ -185,6 +185,14 @@ def test_per_run_is_never_mixed_with_an_unseen_other_spelling(limits):
     assert "**" not in changed('{"steps": STARTUP}', "steps", limits, NAMES.replace("per_run", "perRun"))
 
 
+def test_an_imported_dict_may_hold_the_other_spelling(tmp_path, monkeypatch):
+    (tmp_path / "shared_limits.py").write_text('STARTUP = {"total": 400, "perRun": 350}')
+    monkeypatch.syspath_prepend(tmp_path)
+    names = 'from shared_limits import STARTUP\nOTHER = {"per_run": 1}\n'
+    written = changed('{"steps": STARTUP}', "steps", Limits(400, 1), names)
+    assert written == '{"steps": {"total": STARTUP["total"], "per_run": 1}}'
+
+
 SPELLED = st.sampled_from(
     ["STARTUP", "{}", "dict(total=N)", '{"total": N, **STARTUP}', '{**STARTUP, "total": N}', "STARTUP | {'runs': 1}"]
 )

@@ -69,11 +69,28 @@ def rewrite_source(
     else:
         start, end = _offset(lines, old.lineno, old.col_offset), _offset(lines, old.end_lineno, old.end_col_offset)
         # What `**BASE` holds cannot be seen, and a `per_run` beside its `perRun` would be an error.
-        snake_case = "per_run" in source and "perRun" not in source
+        snake_case = "per_run" in source and "perRun" not in source and _is_made_here(old, module)
         text = edited(re.sub(r"\r\n?", "\n", source[start:end]), present, wanted.as_dict(), snake_case)
         result = source[:start] + text.replace("\n", newline) + source[end:]
     _check(result, module, wanted)
     return result
+
+
+def _is_made_here(value: ast.expr, module: ast.Module) -> bool:
+    """Whether each name in `value` leads, through the module's own assignments, to nothing from another file."""
+    assigned: dict[str, list[ast.expr]] = {}
+    for statement in module.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], given) | ast.AnnAssign(ast.Name(name), _, ast.expr() as given):
+                assigned.setdefault(name, []).append(given)
+    pending, seen = [value], {"dict"}
+    for each in pending:
+        names = {node.id for node in ast.walk(each) if isinstance(node, ast.Name)} - seen
+        if not names <= assigned.keys():
+            return False
+        seen |= names
+        pending += [given for name in names for given in assigned[name]]
+    return True
 
 
 def _parse(source: str) -> ast.Module:
