@@ -36,6 +36,10 @@ class Kernel:
         reply = self.client.execute_interactive(source, output_hook=collect, timeout=PATIENCE, stop_on_error=False)
         return reply["content"], outputs
 
+    def displays(self, source):
+        """What it displays. Text that an interrupted cell had left unflushed may arrive meanwhile."""
+        return [output for output in self.run(source)[1] if output["type"] != "stream"]
+
     def value(self, expression):
         reply, outputs = self.run(f"print(repr({expression}))")
         assert reply["status"] == "ok", reply
@@ -175,7 +179,7 @@ def test_every_interrupt_stops_the_run_says_where_and_keeps_no_report(kernel, ki
 
 def test_an_interrupt_names_another_cell(kernel):
     defined, _ = kernel.run("def spin():\n    while print('going', flush=True) or time.sleep(9): pass")
-    reply, _ = kernel.run("%%patterntest\n@patterntest\ndef calls():\n    yield step.assertion(spin)", "going")
+    reply, _ = kernel.run("%%patterntest\n@patterntest\ndef calls():\n    yield step.assertion(spin)", "going", 0.3)
     assert f"calls, step 1 spin, at Cell In[{defined['execution_count']}], line 2, in spin: while" in reply["evalue"]
 
 
@@ -190,13 +194,13 @@ def test_code_in_a_later_cell_changes_the_saved_copy_of_a_tuner():
     "call", ["measure(nap, [1])", "sweep(nap, args=lambda n: ([n],), n=[1])", "run(patterntest(lambda: nap(0) or []))"]
 )
 def test_a_slow_call_of_the_api_shows_progress_and_then_clears_it(kernel, call):
-    _, [first, *_, last] = kernel.run(f"nap = lambda _: time.sleep(1.6)\nresult = {call}")
+    first, *_, last = kernel.displays(f"nap = lambda _: time.sleep(1.6)\nresult = {call}")
     assert first["data"]["text/plain"].startswith("Running")
     assert (last["type"], last["data"]["text/plain"]) == ("update_display_data", "")
 
 
 def test_showing_progress_adds_nothing_to_a_count(kernel):
-    _, [first, *_] = kernel.run("nap = lambda seconds: time.sleep(seconds)\nslow = measure(nap, 2)")
+    first, *_ = kernel.displays("nap = lambda seconds: time.sleep(seconds)\nslow = measure(nap, 2)")
     assert first["data"]["text/plain"].startswith("Running")
     assert kernel.value("str(slow)") == kernel.value("str(measure(nap, 0))")
 
@@ -208,7 +212,7 @@ def test_suggest_excuses_no_failure_where_no_cell_can_be_rewritten():
 
 
 def test_the_report_takes_the_place_of_the_progress_line(kernel):
-    _, [first, *_, last] = kernel.run(
+    first, *_, last = kernel.displays(
         "%%patterntest\n@patterntest\ndef slow():\n    time.sleep(2)\n    yield step.settle()"
     )
     assert first["type"] == "display_data" and first["data"]["text/plain"].startswith("Running slow, initialization")

@@ -40,8 +40,11 @@ def where_stopped(interrupt: KeyboardInterrupt, name_file: Callable[[str], str] 
 
 
 def _last_line(interrupt: KeyboardInterrupt) -> tuple[CodeType, int] | None:
-    lines = [(frame.f_code, number) for frame, number in traceback.walk_tb(interrupt.__traceback__)]
-    return next((line for line in reversed(lines) if line[1] and author_of(line[0].co_filename) == USER), None)
+    for frame, number in reversed(list(traceback.walk_tb(interrupt.__traceback__))):
+        # A library that Cython compiled names its files by relative paths, so only its module tells whose it is.
+        if number and author_of(frame.f_code.co_filename) == author_of(str(frame.f_globals.get("__file__"))) == USER:
+            return frame.f_code, number
+    return None
 
 
 def _paused_line(steps: object) -> tuple[CodeType, int] | None:
