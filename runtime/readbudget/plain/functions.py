@@ -1,10 +1,11 @@
 """What Python code a call will run, found without running any of the user's."""
 
+from collections.abc import Callable, Mapping
 from types import FunctionType, MethodType
 from typing import Any
 
-_MRO = type.__dict__["__mro__"].__get__
-_NAMESPACE = type.__dict__["__dict__"].__get__
+bases_of: Callable[[type], tuple[type, ...]] = type.__dict__["__mro__"].__get__
+namespace_of: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
 
 
 def functions_behind(callee: Any) -> list[FunctionType]:
@@ -14,16 +15,16 @@ def functions_behind(callee: Any) -> list[FunctionType]:
         return [callee]
     if kind is MethodType or kind is staticmethod:
         return functions_behind(callee.__func__)
-    found = [class_attribute(kind, "__call__")]
+    found = [member(kind, "__call__")]
     if issubclass(kind, type):
-        found += class_attribute(callee, "__new__"), class_attribute(callee, "__init__")
+        found += member(callee, "__new__"), member(callee, "__init__")
     found = [each.__func__ if type(each) is staticmethod else each for each in found]
     return [each for each in found if type(each) is FunctionType]
 
 
-def class_attribute(kind: type, name: str) -> Any:
-    for base in _MRO(kind) or ():  # None while a metaclass is working it out
-        if name in (namespace := _NAMESPACE(base)):
+def member(kind: type, name: str) -> Any:
+    for base in bases_of(kind) or ():  # None while a metaclass is working it out
+        if name in (namespace := namespace_of(base)):
             return namespace[name]
     return None
 

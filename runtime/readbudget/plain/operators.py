@@ -20,13 +20,14 @@ from types import (
 from typing import Any
 
 from readbudget.plain import prices
-from readbudget.plain.functions import class_attribute
+from readbudget.plain.functions import member
 from readbudget.plain.meters import Meter, is_counted
+from readbudget.plain.prices.kinds import BLOCK
 from readbudget.rewriting.hidden import hidden
 
 Hook = Callable[..., Any]
 
-SHORT_TEXT = 64
+SHORT_TEXT = BLOCK
 """Text that is shorter than this is free."""
 
 # By id, since a metaclass may have a `__hash__` of the user's.
@@ -172,7 +173,7 @@ def unless_method(meter: Meter, value: Any) -> Any:
 @hidden
 def spread_last(meter: Meter, value: Any) -> Any:
     """In `f(*value, **options)`, Python iterates after it has the options, so the user's `__iter__` must wait."""
-    if type(value) is not tuple and type(class_attribute(type(value), "__iter__")) is FunctionType:
+    if type(value) is not tuple and type(member(type(value), "__iter__")) is FunctionType:
         return value
     return prices.spread(meter, value)
 

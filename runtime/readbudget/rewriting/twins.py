@@ -92,7 +92,6 @@ class Origin:
 
     def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = ()) -> None:
         self.code = code
-        self.transforms = transforms
         self.stages = {transform.stage for transform in transforms}
 
     def __reduce__(self) -> tuple[Any, ...]:

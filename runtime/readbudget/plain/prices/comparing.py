@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import (
     BLOCK,
     CONTAINERS,
@@ -15,7 +16,6 @@ from readbudget.plain.prices.kinds import (
     is_c_method,
     kind_of,
     length,
-    member,
     per_class,
 )
 from readbudget.plain.prices.records import declared_fields

@@ -8,6 +8,7 @@ from itertools import chain
 from types import FunctionType, GeneratorType
 from typing import Any
 
+from readbudget.plain.functions import member
 from readbudget.plain.meters import Meter, is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
@@ -20,7 +21,6 @@ from readbudget.plain.prices.kinds import (
     TEXT,
     kind_of,
     length,
-    member,
 )
 from readbudget.plain.prices.lookup import price_of, special
 from readbudget.plain.prices.rules import Price, Rule, flat

@@ -9,10 +9,12 @@ import math
 import weakref
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any, TypeVar
+
+from readbudget.plain.functions import bases_of, member, namespace_of
 
 Fact = TypeVar("Fact")
 
@@ -51,8 +53,6 @@ _STAND_INS = {
     "GroupBy": "df",
 }
 
-bases_of: Callable[[type], tuple[type, ...]] = type.__dict__["__mro__"].__get__
-namespace_of: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
 name_of: Callable[[type], str] = type.__dict__["__name__"].__get__
 _module_of = type.__dict__["__module__"].__get__
 
@@ -176,10 +176,6 @@ def span(total: int, start: object = None, stop: object = None, step: object = N
 def members(cls: type, name: str) -> Iterator[Any]:
     """Each definition of `name` in a class and its bases, nearest first."""
     return (namespace[name] for namespace in map(namespace_of, bases_of(cls)) if name in namespace)
-
-
-def member(cls: type, name: str) -> Any:
-    return next(members(cls, name), None)
 
 
 def package_of_class(cls: type) -> str:

@@ -6,18 +6,16 @@ from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
+from readbudget.plain.functions import bases_of, member, namespace_of
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.kinds import (
     FRAME,
     KINDS,
     PRICED_PACKAGES,
-    bases_of,
     is_c_method,
     kind_of,
-    member,
     members,
     name_of,
-    namespace_of,
     package_of,
     package_of_class,
     size,

@@ -3,7 +3,8 @@
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
-from readbudget.plain.prices.kinds import bases_of, member, namespace_of, per_class
+from readbudget.plain.functions import bases_of, member, namespace_of
+from readbudget.plain.prices.kinds import per_class
 
 _GENERATED_METHODS = frozenset(
     {"__init__", "__new__", "__repr__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}

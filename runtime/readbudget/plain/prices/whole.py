@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Sequence
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from readbudget.plain.functions import member
 from readbudget.plain.meters import is_looked_into
 from readbudget.plain.prices.kinds import (
     BLOCK,
@@ -15,7 +16,6 @@ from readbudget.plain.prices.kinds import (
     TEXT,
     VALUES,
     kind_of,
-    member,
     package_of,
     per_class,
     size,
