@@ -12,7 +12,7 @@ from IPython.core.error import UsageError as MagicUsageError
 from IPython.core.magic import Magics
 
 from readbudget.errors import UsageError
-from readbudget.harness.interrupts import keeping_interrupts, where_stopped
+from readbudget.harness.driving.interrupts import keeping_interrupts, where_stopped
 from readbudget.measurement.sites import USER, author_of
 from readbudget_ipy.magics.cells import RunningCell
 

@@ -10,9 +10,9 @@ from IPython.display import display
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from
+from readbudget.harness.loading.suite import Suite, load_cell, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
-from readbudget.harness.suite import Suite, load_cell, load_path
 from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
 from readbudget_ipy import plot, tune
@@ -73,7 +73,7 @@ class PatternTestMagics(BaseMagics):
 
     def _sweep(self, flags: argparse.Namespace, cell: CellText | None) -> tuple[object, str]:
         from readbudget.analysis.growth.sweep import check_bound
-        from readbudget.harness.sweeps import sweep_over
+        from readbudget.harness.sweeping.sweeps import sweep_over
 
         check_bound(flags.at_most, flags.only)
         with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:

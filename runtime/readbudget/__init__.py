@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from readbudget.analysis.compare.comparison import Comparison, compare
     from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
     from readbudget.budgets.suggest import Suggestion
-    from readbudget.harness.sweeps import sweep
+    from readbudget.harness.sweeping.sweeps import sweep
 else:
     # Most runs need none of these, so they load on first use.
     _HOMES = {
@@ -44,7 +44,7 @@ else:
         "GrowthExceeded": "analysis.growth.sweep",
         "Sweep": "analysis.growth.sweep",
         "Suggestion": "budgets.suggest",
-        "sweep": "harness.sweeps",
+        "sweep": "harness.sweeping.sweeps",
     }
 
     def __getattr__(name):

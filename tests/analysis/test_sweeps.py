@@ -11,9 +11,9 @@ import pytest
 
 from measurements import PRICE, TOTAL, attempt, costing, interval, report, share, trial
 from readbudget import GrowthExceeded, Report, Sweep, UsageError, sweep
+from readbudget.harness.loading.suite import load_cell
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
-from readbudget.harness.suite import load_cell
 
 SIZES = [10, 20, 40]
 SHOP = """
@@ -114,8 +114,8 @@ def test_growth_is_unknown_if_a_function_ran_uncounted():
 def clock(monkeypatch):
     """A CPU clock that only the test moves."""
     now = [0.0]
-    monkeypatch.setattr("readbudget.harness.sweep_targets.process_time", lambda: now[0])
-    monkeypatch.setattr("readbudget.harness.plain_work.process_time", lambda: now[0])
+    monkeypatch.setattr("readbudget.harness.sweeping.targets.process_time", lambda: now[0])
+    monkeypatch.setattr("readbudget.harness.driving.plain_work.process_time", lambda: now[0])
     return lambda seconds: now.append(now.pop() + seconds)
 
 

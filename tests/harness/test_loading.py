@@ -5,9 +5,9 @@ import cloudpickle
 import pytest
 
 from readbudget import run
+from readbudget.harness.loading.suite import load_cell, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
-from readbudget.harness.suite import load_cell, load_path
 from support import totals
 
 TEST = """from readbudget import *

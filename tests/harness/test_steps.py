@@ -215,7 +215,7 @@ def test_conflicts_must_be_used_up(sent, options, kinds):
 
 @pytest.mark.parametrize("weight", ["none", "attempts", "accesses"])
 def test_a_test_that_yields_for_ever_is_stopped(monkeypatch, weight):
-    monkeypatch.setattr("readbudget.harness.driving._LEAST_ATTEMPTS", 40_000)
+    monkeypatch.setattr("readbudget.harness.driving.driver._LEAST_ATTEMPTS", 40_000)
 
     def test():
         count, numbers = cell(0), cell([1] * 5000)

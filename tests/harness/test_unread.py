@@ -3,9 +3,9 @@
 import pytest
 
 from readbudget import patterntest, run
+from readbudget.harness.loading.suite import load_cell
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
-from readbudget.harness.suite import load_cell
 
 TIGHT = 'read_budgets = {"steps": {"total": 5}}\n'
 

@@ -20,10 +20,10 @@ import weakref
 import cloudpickle
 import pytest
 
-from readbudget.rewriting.arming import Plan
-from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.session import rewriting
-from readbudget.rewriting.twins import Transform
+from readbudget.interpreter.rewriting.arming import Plan
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.session import rewriting
+from readbudget.interpreter.rewriting.twins import Transform
 
 
 class Noting(Transform):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from readbudget.cli.parser import parse
 from readbudget.errors import UsageError
-from readbudget.reactive.engine.interpreter import keeping_interrupts
+from readbudget.interpreter.process import keeping_interrupts
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"readbudget: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interrupt:
-        from readbudget.harness.interrupts import where_stopped
+        from readbudget.harness.driving.interrupts import where_stopped
 
         print(
             f"\nreadbudget: {where_stopped(interrupt)}\nThe run was interrupted, so there is no verdict.",

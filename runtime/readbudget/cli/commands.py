@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
+from readbudget.harness.loading.suite import imported_suites, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
-from readbudget.harness.suite import imported_suites, load_path
 from readbudget.measurement.progress import TerminalProgress
 from readbudget.render.text import printable
 from readbudget.report.report import Report
@@ -85,7 +85,7 @@ def suggest(flags: Namespace) -> int:
 
 def sweep(flags: Namespace) -> int:
     from readbudget.analysis.growth.sweep import check_bound
-    from readbudget.harness.sweeps import sweep_over
+    from readbudget.harness.sweeping.sweeps import sweep_over
 
     if bool(flags.sizes) == bool(flags.sweep):
         raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")

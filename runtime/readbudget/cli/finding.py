@@ -9,7 +9,7 @@ from pathlib import Path
 
 from readbudget.budgets.declare import SPELLINGS
 from readbudget.errors import UsageError
-from readbudget.harness.unread import binds_budgets
+from readbudget.harness.slips.unread import binds_budgets
 
 _STEPS = ("action", "assertion", "render", "settle")
 _UNREADABLE = (OSError, SyntaxError, ValueError)

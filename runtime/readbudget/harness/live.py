@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from readbudget.budgets.declare import Declaration
 from readbudget.errors import PatternError
+from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.options import Options
-from readbudget.harness.recording import Recorder
+from readbudget.interpreter.process import fewer_collections
 from readbudget.measurement.model import Interval, IntervalKind, Measurement, TestRun
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import AttemptLog
-from readbudget.reactive.engine.interpreter import fewer_collections
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls

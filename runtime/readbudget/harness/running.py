@@ -8,13 +8,13 @@ from typing import Any
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
-from readbudget.harness.cases import Case, combined
-from readbudget.harness.driving import drive
+from readbudget.harness.driving.driver import drive
+from readbudget.harness.driving.recording import Recorder
+from readbudget.harness.loading.cases import Case, combined
+from readbudget.harness.loading.suite import Suite, load_path, suite_of
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, expected_limits
 from readbudget.harness.progress import with_progress
-from readbudget.harness.recording import Recorder
-from readbudget.harness.suite import Suite, load_path, suite_of
 from readbudget.measurement.model import Problem, TestRun
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
-from readbudget.harness.unrun import LEDGER
+from readbudget.harness.slips.unrun import LEDGER
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost

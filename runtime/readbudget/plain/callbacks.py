@@ -9,17 +9,17 @@ from time import perf_counter
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
+from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.patches import Patch
+from readbudget.interpreter.rewriting.sources import FUNCTIONS
+from readbudget.interpreter.rewriting.twins import Unit, original_of
 from readbudget.measurement.sites import LIBRARY, author_of
 from readbudget.plain.functions import is_special
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import TEST_TOOLS, package_of
 from readbudget.plain.tallies import Attempt, Callback, Tally, open_tallies, running, settle
 from readbudget.plain.writer import at
-from readbudget.rewriting.forwarding import forwarding, function_of
-from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.patches import Patch
-from readbudget.rewriting.sources import FUNCTIONS
-from readbudget.rewriting.twins import Unit, original_of
 
 CONTROL_FLOW = {
     "shiny": {"SilentException", "SilentCancelOutputException", "SafeException"},

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.session import arm, leave_alone
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.meters import Meter, Now, has_counters, is_looked_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
-from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.session import arm, leave_alone
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)

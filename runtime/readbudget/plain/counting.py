@@ -8,12 +8,16 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any, Self
 
+from readbudget.interpreter.awaiting import wait
+from readbudget.interpreter.rewriting.arming import lock
+from readbudget.interpreter.rewriting.census import census_of
+from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, rewriting
+from readbudget.interpreter.rewriting.twins import compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import Site, calling_frame, file_label, innermost, site_of
 from readbudget.plain import earlier
-from readbudget.plain.awaiting import wait
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
@@ -22,10 +26,6 @@ from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
 from readbudget.plain.transform import GATED, PLAIN
-from readbudget.rewriting.arming import lock
-from readbudget.rewriting.census import census_of
-from readbudget.rewriting.session import arm, arm_new, current_plan, rewriting
-from readbudget.rewriting.twins import compile_twin, original_of
 
 
 class Count:

@@ -6,7 +6,7 @@ from types import AsyncGeneratorType
 from typing import Any
 
 from readbudget.errors import UsageError
-from readbudget.plain.awaiting import wait
+from readbudget.interpreter.awaiting import wait
 from readbudget.plain.meters import is_counted
 
 MOST_ITEMS = 5_000_000

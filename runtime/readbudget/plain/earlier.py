@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import Any
 
+from readbudget.interpreter.rewriting.census import PREFIXES, code_of
 from readbudget.measurement.sites import USER, author_of
 from readbudget.plain.meters import has_counters
 from readbudget.plain.transform import is_written_by_hand
-from readbudget.rewriting.census import PREFIXES, code_of
 
 REASON = "its generator or coroutine was made before counting began, so make that inside the measured code"
 

@@ -3,11 +3,11 @@
 import ast
 from typing import Any
 
+from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
 from readbudget.plain.guards import Check, checks_for, is_short_text, selects_rows
 from readbudget.plain.writer import Writer, at, joined, load
-from readbudget.rewriting.twins import is_placeholder
 
 # fmt: off
 OPERATOR_NAMES: dict[type, str] = {

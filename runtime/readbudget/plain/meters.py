@@ -8,9 +8,9 @@ from sys import maxsize
 from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.twins import origin_of
 from readbudget.plain.functions import functions_behind
-from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.twins import origin_of
 
 Item = TypeVar("Item")
 

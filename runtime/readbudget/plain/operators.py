@@ -19,11 +19,11 @@ from types import (
 )
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain import prices
 from readbudget.plain.functions import member
 from readbudget.plain.meters import Meter, is_counted
 from readbudget.plain.prices.kinds import BLOCK
-from readbudget.rewriting.hidden import hidden
 
 Hook = Callable[..., Any]
 

@@ -11,10 +11,10 @@ from time import perf_counter
 from types import CodeType
 from typing import NamedTuple
 
+from readbudget.interpreter.rewriting.arming import lock
 from readbudget.measurement.sites import site_of
 from readbudget.plain.meters import Ledger, Now, Place, ledgers
 from readbudget.plain.scope import Scope
-from readbudget.rewriting.arming import lock
 
 
 @dataclass(eq=False, slots=True)

@@ -10,6 +10,7 @@ from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from readbudget.interpreter.rewriting.twins import Transform, Unit
 from readbudget.measurement.sites import LIBRARY, OURS, USER, author_of
 from readbudget.plain import callbacks
 from readbudget.plain.calls import forget_callees
@@ -19,7 +20,6 @@ from readbudget.plain.prices import price_of
 from readbudget.plain.scope import package_of
 from readbudget.plain.statements import Statements
 from readbudget.plain.tallies import discard, open_tallies, running, settle
-from readbudget.rewriting.twins import Transform, Unit
 
 _TYPED = ("<ipython-", "<stdin", "<python-input-", "<console>", "<doctest ")
 

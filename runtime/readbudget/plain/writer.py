@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
+from readbudget.interpreter.rewriting.twins import Unit
 from readbudget.plain.guards import Check
 from readbudget.plain.meters import Meter, Place, ledgers
-from readbudget.rewriting.twins import Unit
 
 Node = TypeVar("Node", bound=ast.AST)
 Due = dict[Place, int]

@@ -9,9 +9,9 @@ from typing import Any
 import pytest
 
 from readbudget.budgets.declare import SPELLINGS
-from readbudget.harness.cases import argument_names, marks_of
+from readbudget.harness.loading.cases import argument_names, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
-from readbudget.harness.unread import unread_budgets, unread_in, unrun_steps
+from readbudget.harness.slips.unread import unread_budgets, unread_in, unrun_steps
 
 _MOST_WRAPPERS = 20
 

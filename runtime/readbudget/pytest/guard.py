@@ -13,7 +13,7 @@ from readbudget.budgets.judge import Part
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.errors import UsageError
-from readbudget.harness.cases import MISPLACED_MARKER
+from readbudget.harness.loading.cases import MISPLACED_MARKER
 from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost, site_of
 from readbudget.pytest.baseline import read_baseline

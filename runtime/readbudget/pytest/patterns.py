@@ -16,10 +16,10 @@ import pytest
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.errors import DeclarationError
+from readbudget.harness.loading.suite import Suite, suite_of
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
-from readbudget.harness.suite import Suite, suite_of
 from readbudget.harness.tracebacks import described_errors
 from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.store import preview

@@ -5,12 +5,12 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
 from readbudget.plain.prices.rules import Cost, Price, Rule, after, before, charge, flat, resizing
-from readbudget.rewriting.hidden import hidden
 
 
 def scaled(sequence: object, elements: int) -> int:

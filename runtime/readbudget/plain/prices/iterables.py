@@ -8,6 +8,7 @@ from itertools import chain
 from types import FunctionType, GeneratorType
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.functions import member
 from readbudget.plain.meters import Meter, is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
@@ -24,7 +25,6 @@ from readbudget.plain.prices.kinds import (
 )
 from readbudget.plain.prices.lookup import price_of, special
 from readbudget.plain.prices.rules import Price, Rule, flat
-from readbudget.rewriting.hidden import hidden
 
 Take = Callable[[Meter, Any], Any]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""

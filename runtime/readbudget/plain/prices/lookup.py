@@ -6,6 +6,7 @@ from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.functions import bases_of, member, namespace_of
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.kinds import (
@@ -23,7 +24,6 @@ from readbudget.plain.prices.kinds import (
 )
 from readbudget.plain.prices.records import is_generated
 from readbudget.plain.prices.rules import Price, Rule, flat
-from readbudget.rewriting.hidden import hidden
 
 ANY_NAME = "*"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write

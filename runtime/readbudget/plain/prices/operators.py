@@ -4,12 +4,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.meters import Meter, note_priced
 from readbudget.plain.prices import frames, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
 from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, size
 from readbudget.plain.prices.lookup import UNLISTED, special
-from readbudget.rewriting.hidden import hidden
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _REFLECTED = {name: f"r{name}" for name in _ARITHMETIC.split()}

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.kinds import length, size
-from readbudget.rewriting.hidden import hidden
 
 Cost = Callable[..., int]
 Price = int | Callable[..., Any]

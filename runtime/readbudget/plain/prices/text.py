@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.meters import Meter
 from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
 from readbudget.plain.prices.rules import Cost, Price, Rule, after, flat
-from readbudget.rewriting.hidden import hidden
 
 
 def free_if_short(rule: Rule) -> Rule:

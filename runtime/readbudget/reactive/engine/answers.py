@@ -11,12 +11,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from readbudget.errors import PatternError
+from readbudget.interpreter.returns import returns_of
+from readbudget.interpreter.rewriting import arming
+from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.sites import OURS, STANDARD, USER, author_of
 from readbudget.measurement.syntax import discarded_comparison
-from readbudget.reactive.engine.returns import returns_of
-from readbudget.rewriting import arming
-from readbudget.rewriting.twins import original_of
 
 T = TypeVar("T")
 
@@ -107,4 +107,6 @@ class _Watch:
 
 def _is_plumbing(frame: types.FrameType) -> bool:
     """Whether it is one of the hooks that stand between a rewritten function and what it calls."""
-    return str(frame.f_globals.get("__name__")).startswith(("readbudget.plain.", "readbudget.rewriting.", _PLAIN_CALLS))
+    return str(frame.f_globals.get("__name__")).startswith(
+        ("readbudget.plain.", "readbudget.interpreter.rewriting.", _PLAIN_CALLS)
+    )

@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from readbudget.errors import Abort, PatternError
+from readbudget.interpreter.event_loop import WatchedLoop, has_unseen_error, parked
 from readbudget.reactive.engine.answers import refuse_unrun
 from readbudget.reactive.engine.caps import STOPS, Halt
-from readbudget.reactive.engine.event_loop import WatchedLoop, has_unseen_error, parked
 from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.store import snapshot

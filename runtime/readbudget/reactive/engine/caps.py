@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from readbudget.errors import PatternError
-from readbudget.reactive.engine.interpreter import SETTINGS_LOCK
+from readbudget.interpreter.process import SETTINGS_LOCK
 
 MOST_NESTED = 1000
 _NESTING_STEP = 25

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.errors import NotSettled
+from readbudget.interpreter.process import fewer_collections, keeping_interrupts, other_threads
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import ERROR
 from readbudget.reactive.engine.caps import Halt
-from readbudget.reactive.engine.interpreter import fewer_collections, keeping_interrupts, other_threads
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.store import PlainCalls
@@ -167,6 +167,6 @@ def _callers_loop_parked() -> contextlib.AbstractContextManager[None]:
 
 @functools.cache  # an `import` statement takes a tenth as long as a small transaction
 def _parking() -> Callable[[], contextlib.AbstractContextManager[None]]:
-    from readbudget.reactive.engine.event_loop import parked
+    from readbudget.interpreter.event_loop import parked
 
     return parked

@@ -7,10 +7,10 @@ from time import perf_counter
 from typing import Any
 
 from readbudget.errors import CycleError, PatternError
+from readbudget.interpreter.process import other_threads
 from readbudget.reactive.engine.edges import CLEAN, DIRTY, ENDED, SUSPECT, mark, observers_of, rewire
 from readbudget.reactive.engine.gates import Gate, is_stale, stale_gate_above
 from readbudget.reactive.engine.graph import EFFECTS, HOLDING, ON_DEMAND, RENDERS, Graph, Reaction
-from readbudget.reactive.engine.interpreter import other_threads
 from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.engine.threads import refusing_other_threads
 from readbudget.reactive.store import net_changes

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol
 
-from readbudget.reactive.engine.interpreter import fewer_collections
+from readbudget.interpreter.process import fewer_collections
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.ui.elements import Element, is_live
 from readbudget.reactive.ui.renders import Render, RowChange, Shown

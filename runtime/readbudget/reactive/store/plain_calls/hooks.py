@@ -9,6 +9,9 @@ from types import FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakSet
 
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.session import arm, rewriting
+from readbudget.interpreter.rewriting.twins import Transform, Unit
 from readbudget.measurement.sites import USER, author_of
 from readbudget.reactive.store.copying import without_views
 from readbudget.reactive.store.dict_parts import DictPart
@@ -16,9 +19,6 @@ from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
 from readbudget.reactive.store.plain_calls.search import Search, reach_of
 from readbudget.reactive.tracking import NO_ATTEMPT, Meter
-from readbudget.rewriting.hidden import hidden
-from readbudget.rewriting.session import arm, rewriting
-from readbudget.rewriting.twins import Transform, Unit
 
 _working: list[Sequence[Meter]] = []  # each runtime's participants
 _LAZY = (GeneratorType, map, filter, zip, enumerate, reversed)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
+from readbudget.harness.loading.suite import Suite
 from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
-from readbudget.harness.suite import Suite
-from readbudget.harness.sweep_runs import run_sweep
-from readbudget.harness.sweep_targets import runner_of
+from readbudget.harness.sweeping.runs import run_sweep
+from readbudget.harness.sweeping.targets import runner_of
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.store import preview
 from readbudget.report.observing import announce, observing

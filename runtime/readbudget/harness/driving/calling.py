@@ -2,7 +2,7 @@
 
 from types import CoroutineType
 
-from readbudget.harness.turn import Turn
+from readbudget.harness.driving.turn import Turn
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import innermost
 from readbudget.reactive.engine.caps import STOPS

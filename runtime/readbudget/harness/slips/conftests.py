@@ -6,7 +6,7 @@ import functools
 import os
 from collections.abc import Iterator
 
-from readbudget.harness.unread import binds_budgets
+from readbudget.harness.slips.unread import binds_budgets
 
 _MARKS_OF_A_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py", ".git")
 

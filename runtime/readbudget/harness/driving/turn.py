@@ -3,8 +3,8 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from readbudget.harness.recording import Recorder
-from readbudget.harness.script import Script
+from readbudget.harness.driving.recording import Recorder
+from readbudget.harness.driving.script import Script
 from readbudget.harness.steps import Step
 from readbudget.measurement.model import Problem
 from readbudget.reactive.engine.state import Engine

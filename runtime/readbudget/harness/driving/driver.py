@@ -4,18 +4,18 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from readbudget.harness.calling import makes_calls
-from readbudget.harness.interrupts import note_place
-from readbudget.harness.lockstep import adopt_step
+from readbudget.harness.driving.calling import makes_calls
+from readbudget.harness.driving.interrupts import note_place
+from readbudget.harness.driving.lockstep import adopt_step
+from readbudget.harness.driving.performing import PERFORMERS
+from readbudget.harness.driving.plain_work import SWEPT, PlainWork
+from readbudget.harness.driving.recording import Recorder
+from readbudget.harness.driving.script import Script
+from readbudget.harness.driving.turn import Turn
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
-from readbudget.harness.performing import PERFORMERS
-from readbudget.harness.plain_work import SWEPT, PlainWork
-from readbudget.harness.recording import Recorder
-from readbudget.harness.script import Script
+from readbudget.harness.slips.unrun import LEDGER, Ledger, too_many_steps
 from readbudget.harness.steps import Step
-from readbudget.harness.turn import Turn
-from readbudget.harness.unrun import LEDGER, Ledger, too_many_steps
 from readbudget.measurement.model import Interval, Problem
 from readbudget.reactive.engine.state import CURRENT
 from readbudget.reactive.store import ABSENT

@@ -10,7 +10,7 @@ from readbudget.analysis.growth.fit import sizes_between
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.running import check_selection
-from readbudget.harness.sweep_targets import RunAtSize
+from readbudget.harness.sweeping.targets import RunAtSize
 from readbudget.report.report import Report
 
 _RERUNS = 2  # that must each agree before CPU time is believed
@@ -23,7 +23,7 @@ def run_sweep(run: RunAtSize, name: str, sizes: list[float], options: Options, e
     def reports_at(sizes: list[float], run: RunAtSize) -> dict[float, Report]:
         if executor is None:
             return {size: run(size, _watched(options, f"{name}={size}")) for size in sizes}
-        from readbudget.harness.executors import run_on  # executors and cloudpickle are slow to import
+        from readbudget.harness.sweeping.executors import run_on  # executors and cloudpickle are slow to import
 
         return run_on(executor, run, sizes, smallest, options)
 

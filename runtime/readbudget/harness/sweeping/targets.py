@@ -8,12 +8,12 @@ from time import process_time
 from typing import Any
 
 from readbudget.errors import UsageError
-from readbudget.harness.calling import makes_calls
+from readbudget.harness.driving.calling import makes_calls
+from readbudget.harness.driving.plain_work import SWEPT
+from readbudget.harness.loading.suite import Suite
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, Progress
-from readbudget.harness.plain_work import SWEPT
 from readbudget.harness.running import load, run_suite
-from readbudget.harness.suite import Suite
 from readbudget.plain.measuring import measure
 from readbudget.plain.scope import Libraries
 from readbudget.reactive.store import preview

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.tracebacks import describe
+from readbudget.interpreter.process import other_threads, wait_for_threads
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun, source_label
 from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
-from readbudget.reactive.engine.interpreter import other_threads, wait_for_threads
 from readbudget.reactive.engine.lines import LineEngine
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.ui.screen import screen_of

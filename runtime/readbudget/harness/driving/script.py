@@ -8,10 +8,10 @@ from types import GeneratorType
 from typing import Any
 
 from readbudget.errors import PatternError
+from readbudget.harness.driving.plain_work import PlainWork
 from readbudget.harness.marking import PatternTest
-from readbudget.harness.plain_work import PlainWork
+from readbudget.harness.slips.unrun import Ledger
 from readbudget.harness.steps import Step
-from readbudget.harness.unrun import Ledger
 from readbudget.measurement.syntax import result_is_dropped
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.engine.state import CURRENT, Engine

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from readbudget.rewriting.twins import original_of
+from readbudget.interpreter.rewriting.twins import original_of
 
 _NEVER_NONE = ("COMPARE_OP", "IS_OP", "CONTAINS_OP", "UNARY_NOT")
 _ENDS_A_RETURN = re.compile(rb"(\breturn( .*)?|^\s*else) None$")

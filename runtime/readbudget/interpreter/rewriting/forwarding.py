@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
-from readbudget.rewriting.hidden import hidden_code
+from readbudget.interpreter.rewriting.hidden import hidden_code
 
 
 def forwarding(code: CodeType, choose: Callable[[FunctionType], Callable[..., Any]]) -> CodeType:

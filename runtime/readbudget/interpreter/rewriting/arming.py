@@ -16,9 +16,9 @@ from operator import is_, is_not
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from readbudget.rewriting.census import census_of, code_of_function
-from readbudget.rewriting.forwarding import forwarding, function_of
-from readbudget.rewriting.twins import NoTwin, Origin, Transform, marked, original_of, twin_of
+from readbudget.interpreter.rewriting.census import census_of, code_of_function
+from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
+from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, marked, original_of, twin_of
 
 lock = threading.RLock()
 """Held while any function's code is changed. Hooks use it for their own state, so that no two locks can deadlock."""

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from readbudget.rewriting.sources import FUNCTIONS, Reading, readings
+from readbudget.interpreter.rewriting.sources import FUNCTIONS, Reading, readings
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
 _NOP = bytes([dis.opmap["NOP"], 0])

@@ -6,9 +6,9 @@ A new kind needs a function of `step` that makes it, a name in `IntervalKind`, a
 from collections.abc import Callable
 
 from readbudget.errors import ConflictError, PatternError
-from readbudget.harness import assertions
-from readbudget.harness.calling import perform_call
-from readbudget.harness.turn import Turn
+from readbudget.harness.driving import assertions
+from readbudget.harness.driving.calling import perform_call
+from readbudget.harness.driving.turn import Turn
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.reactive.engine.graph import end
 from readbudget.reactive.engine.jobs import Expectation

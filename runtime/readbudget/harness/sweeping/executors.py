@@ -14,12 +14,12 @@ import cloudpickle
 
 from readbudget.errors import UsageError
 from readbudget.harness.options import Options, Progress
-from readbudget.harness.sweep_targets import RunAtSize
+from readbudget.harness.sweeping.targets import RunAtSize
+from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.measurement.model import Measurement, Problem
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
-from readbudget.rewriting.twins import original_of
 
 # A run changes `sys.path` and `sys.modules`, and its time is recorded, so a worker's threads take turns.
 _TURN = threading.Lock()

@@ -6,9 +6,9 @@ import traceback
 from collections.abc import Callable, Iterable
 from types import CodeType
 
+from readbudget.interpreter.process import keeping_interrupts
 from readbudget.measurement.model import TestRun
 from readbudget.measurement.sites import USER, author_of, innermost
-from readbudget.reactive.engine.interpreter import keeping_interrupts
 from readbudget.wording import one_line
 
 __all__ = ["keeping_interrupts", "note_place", "where_stopped"]

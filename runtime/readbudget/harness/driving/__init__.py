@@ -1,0 +1,1 @@
+"""Taking one test through its steps."""

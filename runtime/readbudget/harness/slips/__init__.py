@@ -1,0 +1,1 @@
+"""Checks for slips that would let a test pass without doing what its author meant."""

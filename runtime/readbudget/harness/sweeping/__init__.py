@@ -1,0 +1,1 @@
+"""Running tests, or a plain function, at several sizes."""
