@@ -1,6 +1,6 @@
-"""Counts and users' names, as they go into a sentence."""
+"""Counts and users' names, as they go into a sentence or a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 MAX_NAMES = 5
@@ -20,6 +20,13 @@ def some_of(names: Sequence[str], verbose: bool = False) -> str:
     if verbose or len(names) <= MAX_NAMES:
         return ", ".join(names)
     return f"{', '.join(names[:MAX_NAMES])} and {len(names) - MAX_NAMES:,} more"
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Container[int] = (), gap: str = "   ") -> list[str]:
+    """A line for each row. The columns whose positions are in `right` are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{'>' if at in right else '<'}{width}" for at, width in enumerate(widths)]
+    return [gap.join(map(format, row, formats)).rstrip() for row in rows]
 
 
 class Printable:

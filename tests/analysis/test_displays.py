@@ -7,8 +7,8 @@ import pytest
 from measurements import costing, report, trial
 from readbudget import compare, measure, run, sweep
 from readbudget.analysis.growth.sweep import Sweep
-from readbudget.render.text import listing_text
 from readbudget.report.listing import listing_of
+from readbudget.report.text import listing_text
 from readbudget_ipy.figures.analysis import comparison_figure, sweep_figure
 from readbudget_ipy.html.analysis import comparison_html, sweep_html
 from readbudget_ipy.html.report import report_html

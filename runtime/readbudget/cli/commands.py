@@ -13,9 +13,9 @@ from readbudget.harness.loading.suite import imported_suites, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.measurement.progress import TerminalProgress
-from readbudget.render.text import printable
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
+from readbudget.report.text import printable
 
 PASSED, FAILED, NO_TESTS = 0, 1, 2
 

@@ -18,10 +18,10 @@ from readbudget.measurement.model import Problem
 from readbudget.measurement.sites import innermost, site_of
 from readbudget.pytest.baseline import read_baseline
 from readbudget.pytest.marker import Marker
-from readbudget.render.text import listing_text, printable
 from readbudget.report.listing import listing_of
 from readbudget.report.observing import Observed
 from readbudget.report.report import Report
+from readbudget.report.text import listing_text, printable
 
 if TYPE_CHECKING:
     from readbudget.plain.counting import Count

@@ -17,8 +17,8 @@ from readbudget.errors import UsageError
 from readbudget.measurement.model import Measurement, Problem
 from readbudget.pytest.changes import listed, settle_baseline
 from readbudget.pytest.guard import Guard, Summary
-from readbudget.render.text import printable
 from readbudget.report.report import Report
+from readbudget.report.text import printable
 from readbudget.wording import plural
 
 

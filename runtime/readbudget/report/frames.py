@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.model import source_label
 from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
-from readbudget.render.text import paragraph_text
+from readbudget.report.text import paragraph_text
 from readbudget.report.why import explain_excess
 
 _BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache

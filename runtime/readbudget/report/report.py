@@ -136,8 +136,8 @@ class Report(Printable):
 
     def text(self, verbose: bool = False, colour: bool = False) -> str:
         """What `print(report)` shows. `verbose` leaves nothing out, and `colour` adds a terminal's colours."""
-        from readbudget.render.text import diagnostic_text
         from readbudget.report.diagnostic import diagnose
+        from readbudget.report.text import diagnostic_text
 
         return diagnostic_text(diagnose(self.verdict, verbose), colour)
 

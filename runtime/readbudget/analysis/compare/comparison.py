@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from readbudget.analysis.compare.matching import IntervalChange, Loosening, match_tests
 from readbudget.analysis.compare.overview import Overview, obstacles, overview
+from readbudget.analysis.compare.text import comparison_markdown, comparison_text
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.errors import UsageError
-from readbudget.render.comparison import comparison_markdown, comparison_text
 from readbudget.report.report import Report
 from readbudget.wording import Printable
 

@@ -11,9 +11,9 @@ from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
 from readbudget.analysis.growth.problems import blind_spots, excesses, failed_runs, too_few_sizes, unmet_expectations
 from readbudget.analysis.growth.series import Series, series_of
 from readbudget.analysis.growth.shapes import CLASSES
+from readbudget.analysis.growth.text import sweep_text
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
-from readbudget.render.sweep import sweep_text
 from readbudget.report.report import Report
 from readbudget.wording import Printable
 

@@ -1,16 +1,11 @@
 """A comparison as text for a terminal, and as Markdown for a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from readbudget.render.table import aligned
-from readbudget.render.text import printable
-
-if TYPE_CHECKING:
-    from readbudget.analysis.compare.overview import Overview
+from readbudget.analysis.compare.overview import Overview
+from readbudget.report.text import printable
+from readbudget.wording import aligned
 
 
 def comparison_text(shown: Overview) -> str:

@@ -1,15 +1,10 @@
 """A sweep as plain text."""
 
-from __future__ import annotations
-
 import textwrap
-from typing import TYPE_CHECKING
 
-from readbudget.render.table import aligned
-from readbudget.render.text import printable
-
-if TYPE_CHECKING:
-    from readbudget.analysis.growth.overview import SweepOverview
+from readbudget.analysis.growth.overview import SweepOverview
+from readbudget.report.text import printable
+from readbudget.wording import aligned
 
 
 def sweep_text(shown: SweepOverview) -> str:

@@ -1,19 +1,14 @@
 """A diagnostic as plain text, for terminals, pytest and `str(report)`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from readbudget.budgets.verdicts import Gauge
-from readbudget.render.table import aligned
-
-if TYPE_CHECKING:
-    from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
-    from readbudget.report.listing import SourceListing
-    from readbudget.report.rows import IntervalRow
-    from readbudget.report.why import Paragraph
+from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
+from readbudget.report.listing import SourceListing
+from readbudget.report.rows import IntervalRow
+from readbudget.report.why import Paragraph
+from readbudget.wording import aligned
 
 HEAT_WIDTH = 8
 BAR_WIDTH = 9
