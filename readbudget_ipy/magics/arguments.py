@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from readbudget.budgets.declare import MAX_LIMIT
 from readbudget.errors import UsageError
-from readbudget.harness.flags import add_run_flags, parse_sweep
+from readbudget.harness.flags import add_run_flags, parse_params, parse_sweep
 from readbudget_ipy.magics.words import Variables, is_placeholder, split_words
 
 _ANY_LIMIT = "--expect-any"  # what a bare --expect-fail is parsed as
@@ -97,7 +97,7 @@ def patterntest_flags(line: str, variables: Variables, has_cell: bool) -> argpar
     flags = PATTERNTEST.read(words)
     _check_combination(flags, has_cell)
     flags.path = flags.path and flags.path.replace("\\", "/")  # a notebook from Windows runs anywhere
-    flags.params, flags.param = _params(flags.param or (), variables), None
+    flags.params, flags.param = parse_params(flags.param or (), variables.parameter), None
     flags.sweep = None if flags.sweep is None else _sweep(flags.sweep, variables)
     return flags
 
@@ -113,15 +113,6 @@ def _check_combination(flags: argparse.Namespace, has_cell: bool) -> None:
         raise UsageError("--at-most and --only judge growth, so they need sizes, as in --sweep n=10,100,1000.")
     if flags.suggest and (flags.expect_any or flags.expect_fail):
         raise UsageError("--suggest sets limits that pass, and --expect-fail needs one that fails. Give only one.")
-
-
-def _params(words: Sequence[str], variables: Variables) -> dict[str, object]:
-    params: dict[str, object] = {}
-    for name, value in map(variables.parameter, words):
-        if name in params:
-            raise UsageError(f"--param {name} is given twice. Keep one; to try several values, use --sweep.")
-        params[name] = value
-    return params
 
 
 def _sweep(word: str, variables: Variables) -> tuple[str, Any]:

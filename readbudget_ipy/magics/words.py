@@ -5,12 +5,12 @@ every value into text, and leave a misspelt `{name}` as it stands.
 """
 
 import ast
-import contextlib
 import re
 import warnings
 from typing import Any
 
 from readbudget.errors import UsageError
+from readbudget.harness.flags import literal
 
 _QUOTED = r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' """
 _PIECE = re.compile(rf"{_QUOTED} | \\[ ] | \s*,\s*(?=[^\s\#-]) | \s+ | .", re.VERBOSE)
@@ -93,27 +93,18 @@ class Variables(ast.NodeTransformer):
                 f"--param {name}={typed} is not clear. To keep its backslashes, write {name}=r{typed}. "
                 "For text with escapes, put it in a variable and write {name}."
             )
-        with contextlib.suppress(ValueError):
-            return name, self._literal(typed.strip())
+        if (value := literal(typed, self._filled_in)) is not typed:
+            return name, value
         if _UNCLEAR.search(_BRACES.sub(lambda found: "x" if is_placeholder(found[0]) else found[0], typed)):
             raise UsageError(
                 f"--param {name}={typed} is not clear. Write a Python literal such as 1000, [1, 2] or 'some text', "
                 "or {name} for a variable's value."
             )
-        text = self.text(typed)
-        with contextlib.suppress(ValueError):
-            return name, self._literal(text)  # as in n={thousands}000
-        return name, text
+        return name, literal(self.text(typed), self._filled_in)  # as in n={thousands}000
 
-    def _literal(self, typed: str) -> object:
-        try:
-            tree = _parse(typed)
-            # Python would read 1,000 as a pair, and 1#2 as 1.
-            if (type(tree) is ast.Tuple and typed[0] != "(") or b"#" in typed.encode()[tree.end_col_offset :]:
-                raise ValueError(typed)
-            return ast.literal_eval(self.visit(tree))
-        except (SyntaxError, TypeError) as error:
-            raise ValueError(typed) from error
+    def _filled_in(self, typed: str) -> ast.Expression:
+        tree = _parse(typed)
+        return ast.Expression(ast.copy_location(self.visit(tree), tree))
 
     def visit_Set(self, node: ast.Set) -> ast.AST:
         return ast.Constant(self.value(ast.unparse(node))) if _names_a_variable(node) else self.generic_visit(node)

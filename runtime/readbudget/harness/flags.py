@@ -3,7 +3,7 @@
 import argparse
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from readbudget.errors import UsageError
@@ -25,13 +25,20 @@ def options_from(flags: argparse.Namespace, **others: Any) -> Options:
     return Options(parse_params(flags.param or ()), **given, **others)
 
 
-def parse_params(assignments: Iterable[str]) -> dict[str, object]:
+def _parameter(assignment: str) -> tuple[str, object]:
+    name, text = _split(assignment, "--param needs NAME=VALUE, such as n=100")
+    return name, parse_value(text)
+
+
+def parse_params(
+    assignments: Iterable[str], parse: Callable[[str], tuple[str, object]] = _parameter
+) -> dict[str, object]:
     params: dict[str, object] = {}
     for assignment in assignments:
-        name, text = _split(assignment, "--param needs NAME=VALUE, such as n=100")
+        name, value = parse(assignment)
         if name in params:
             raise UsageError(f"--param {name} is given twice. Keep one; to try several values, use a sweep.")
-        params[name] = parse_value(text)
+        params[name] = value
     return params
 
 
@@ -42,7 +49,7 @@ def parse_sweep(assignment: str) -> tuple[str, list[Any]]:
     words = [word.strip() for word in text.strip("[]() ").split(",") if word.strip()]
     if any(re.fullmatch(r"0\d+", word) for word in words):
         raise UsageError(f"In {assignment!r}, each comma starts a new size. Write 1000 or 1_000, not 1,000.")
-    sizes: list[Any] = [_literal(word) for word in words]
+    sizes: list[Any] = [literal(word) for word in words]
     if not sizes or not all(type(size) in (int, float) for size in sizes):
         raise UsageError(f"{usage}, not {assignment!r}.")
     if sizes not in (sorted(sizes), sorted(sizes, reverse=True)):
@@ -52,9 +59,7 @@ def parse_sweep(assignment: str) -> tuple[str, list[Any]]:
 
 def parse_value(text: str) -> object:
     """The Python literal that `text` spells, or else the text itself. A near miss is an error."""
-    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text.strip()):
-        raise UsageError(f"{text} could be one number or several. Write {text.replace(',', '')}, or a list in [ ].")
-    value = _literal(text)
+    value = literal(text)
     if value is text and text.lstrip().startswith(tuple("{[(\"'")):
         raise UsageError(
             f"{text} starts like a Python literal, but is not one. A shell removes quotes, so put the whole of "
@@ -70,9 +75,12 @@ def _split(assignment: str, usage: str) -> tuple[str, str]:
     return name.strip(), text
 
 
-def _literal(text: str) -> object:
+def literal(text: str, fill_in: Callable[[str], ast.Expression] | None = None) -> object:
+    """The Python literal that `text` spells, or else that very text. `fill_in` parses text that may name variables."""
+    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text.strip()):
+        raise UsageError(f"{text} could be one number or several. Write {text.replace(',', '')}, or a list in [ ].")
     try:
-        tree = ast.parse(text.strip(), mode="eval")
+        tree = fill_in(text.strip()) if fill_in else ast.parse(text.strip(), mode="eval")
         # Python would take `1#2` for 1 and a comment.
         has_comment = "#" in text and ast.get_source_segment(text.strip(), tree.body) != text.strip()
         return text if has_comment else ast.literal_eval(tree)
