@@ -106,7 +106,7 @@ def short_name(text: str, most: int = 48) -> Markup:
 def table(headers: Sequence[object], rows: Iterable[Sequence[object]], align: str) -> Markup:
     """`align` has a letter for each column: `l`eft, `r`ight, left with `n`o wrapping, or `w`ide, for a bar."""
     styles = [
-        _CELL + _ALIGNMENTS[letter] + "padding-left:16px;" * (before == "r" and letter != "r")
+        _CELL + _ALIGNMENTS[letter] + ("padding-left:16px;" if before == "r" and letter != "r" else "")
         for before, letter in zip(" " + align, align, strict=False)
     ]
 

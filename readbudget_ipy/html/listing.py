@@ -16,9 +16,10 @@ def listing_html(listing: SourceListing | None) -> Markup:
         return e.NOTHING
     rows = []
     for heading, lines in listing.excerpts:
-        rows += [_row("", "", "", e.muted(heading))] * bool(heading)
+        if heading:
+            rows.append(_row("", "", "", e.muted(heading)))
         for line in lines:
-            rows += [_row("", "", "⋮", "")] * line.after_gap + [_line(line)]
+            rows += [_row("", "", "⋮", ""), _line(line)] if line.after_gap else [_line(line)]
     box = f"width:100%;margin:6px 0 0;border:0;border-collapse:collapse;table-layout:auto;background-color:{WASH}"
     return tag(
         "div",
@@ -43,7 +44,7 @@ def _row(count: object, share: object, number: object, text: object, shade: str 
         "tr",
         tag("td", count, style=figure),
         tag("td", share, style=figure),
-        tag("td", number, style=figure + f";color:{MUTED}" * (not count)),
+        tag("td", number, style=figure if count else f"{figure};color:{MUTED}"),
         tag("td", text, style=f"{cell}text-align:left;white-space:pre-wrap"),
         style=f"background-color:{shade};border:0",
     )

@@ -73,14 +73,14 @@ def _table(rows: Sequence[IntervalRow]) -> Markup:
     lines = []
     for at, row in enumerate(rows):
         title = "" if at and rows[at - 1].title == row.title else e.short_name(row.title, 40)
-        who = [e.short_name(row.participant, 24)] * named
+        who = [e.short_name(row.participant, 24)] if named else []
         alarm = WARN if row.status == "expected" else FAIL
         gauges = [(columns[heading][at], width) for heading, width in widths.items()]
         counts = [gauge_html(gauge, width, alarm) if gauge else "" for gauge, width in gauges]
         status = e.muted("passed") if row.status == "passed" else e.coloured(row.status, _STATUS_COLOURS[row.status])
         lines.append([title, *who, gauge_bar(row.total, scale, alarm), *counts, status])
-    headers = ["interval", *["participant"] * named, "", *widths, ""]
-    return e.table(headers, lines, "l" + "l" * named + "w" + "r" * (len(widths) + 1))
+    names = ["interval", "participant"] if named else ["interval"]
+    return e.table([*names, "", *widths, ""], lines, "l" * len(names) + "w" + "r" * (len(widths) + 1))
 
 
 def _limit_width(gauges: Iterable[Gauge]) -> int:

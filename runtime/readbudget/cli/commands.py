@@ -43,7 +43,7 @@ def demo(flags: Namespace) -> int:
     for number, each in enumerate(demos.DEMOS, 1):
         fixed = flags.fixed and each.fixed_path is not None
         report = _run([str(each.fixed_path if fixed else each.path)], options)
-        _show(f"{number}. {each.title}{', fixed' * fixed}\n{each.fix if fixed else each.summary}\n")
+        _show(f"{number}. {each.title}{', fixed' if fixed else ''}\n{each.fix if fixed else each.summary}\n")
         _show_report(report)
         _show(f"\nThe fix: {each.fix}\n\n" if each.fix and not fixed else "\n")
         expected = {each.expect_fail} if each.expect_fail and not fixed else set()

@@ -34,7 +34,8 @@ def describe(contributor: Contributor, named: bool) -> Item:
         runs += f" of {'' if contributor.accesses == contributor.runs * contributor.max_run else 'up to '}"
         runs += f"{contributor.max_run:,}"
     after = "".join(f", {clause}" for clause in (action.source, runs, why_it_ran(contributor)) if clause)
-    return Item(contributor.accesses, f"{one_line(contributor.participant)}: " * named, one_line(action.name), after)
+    before = f"{one_line(contributor.participant)}: " if named else ""
+    return Item(contributor.accesses, before, one_line(action.name), after)
 
 
 def why_it_ran(contributor: Contributor) -> str:

@@ -47,7 +47,9 @@ def diagnose(verdict: Verdict, verbose: bool = False) -> Diagnostic:
     """With `verbose`, nothing is left out."""
     located = [(module.measurement.path, problem) for module in verdict.modules for problem in module.problems]
     problems = [
-        Banner("FAILED", False, one_line(path) * (len(verdict.modules) > 1), PROBLEM_NAMES[each.kind], each.message)
+        Banner(
+            "FAILED", False, one_line(path) if len(verdict.modules) > 1 else "", PROBLEM_NAMES[each.kind], each.message
+        )
         for path, each in located or [("", problem) for problem in verdict.problems]
     ]
     tests = [diagnose_test(test, verbose) for test in verdict.tests]

@@ -65,7 +65,7 @@ def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None
         groups.setdefault((place[0], function), []).append(place)
     excerpts = [
         Excerpt(
-            _heading(*group) or "this cell" * (len(groups) > 1),
+            _heading(*group) or ("this cell" if len(groups) > 1 else ""),
             _lines(sorted(places), counts, max(hottest.values()), total),
         )
         for group, places in groups.items()

@@ -48,9 +48,10 @@ def listing_text(listing: SourceListing | None) -> str:
     for heading, lines in listing.excerpts:
         headings[len(rows)] = heading
         for line in lines:
-            heat = ("█" * int(line.heat * HEAT_WIDTH) or "░" * bool(line.accesses)).ljust(HEAT_WIDTH)
+            heat = ("█" * int(line.heat * HEAT_WIDTH) or ("░" if line.accesses else "")).ljust(HEAT_WIDTH)
             count = f"{line.accesses:,}" if line.accesses else ""
-            rows += [("", "", "", "", "│ ...")] * line.after_gap
+            if line.after_gap:
+                rows.append(("", "", "", "", "│ ..."))
             rows.append((count, line.share.rjust(4), heat, str(line.number or ""), f"│ {line.text}"))
     body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
     return _under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))

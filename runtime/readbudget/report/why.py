@@ -80,7 +80,7 @@ def _sum_of(group: Sequence[Contributor]) -> Contributor:
     for each in group:
         causes.update(dict(each.causes))
     sums: dict[str, Any] = {name: sum(getattr(each, name) for each in group) for name in _ADDED_UP}
-    name = first.action.name + f" (and {plural(names - 1, 'other name')})" * (names > 1)
+    name = first.action.name if names == 1 else f"{first.action.name} (and {plural(names - 1, 'other name')})"
     return first._replace(
         action=first.action._replace(name=name),
         participant=first.participant if people == 1 else plural(people, "participant"),

@@ -138,15 +138,15 @@ def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
 
 def _row(change: IntervalChange, named: bool) -> ChangeRow:
     label = "" if named and change.label == change.test else change.label
-    title = f"{change.test}: " * named + f"{change.interval} {label}".rstrip()
+    title = (f"{change.test}: " if named else "") + f"{change.interval} {label}".rstrip()
     title += f" ({change.participant})" if change.participant else ""
     old, new = change.costs
     what = f"not comparable: {change.reason}" if change.reason else change.change
     largest, actions = "", []
     if old and new and change.difference is not None:
         what = _difference(old.total, new.total)
-        runs_moved = len(set(change.limited_runs)) > 1
-        what += f", most runs {_from_to(*change.limited_runs)}" * runs_moved
+        if runs_moved := len(set(change.limited_runs)) > 1:
+            what += f", most runs {_from_to(*change.limited_runs)}"
         largest = _from_to(old.max_run, new.max_run)
         if all(
             side and side.lines and len(costs.contributors) == 1
@@ -205,5 +205,5 @@ def _describe(change: ActionChange) -> str:
         runs = plural(after.runs, "run") if before.runs == after.runs else f"{_from_to(before.runs, after.runs)} runs"
         clauses = [runs, why_it_ran(after)]
     # An operator's own runs and those of its callback go by one name.
-    kind = f" ({action.kind})" * (action.kind in ("coordinator", "row"))
+    kind = f" ({action.kind})" if action.kind in ("coordinator", "row") else ""
     return ", ".join(filter(None, [one_line(action.name) + kind, action.source, *clauses]))

@@ -18,7 +18,7 @@ def comparison_text(shown: Overview) -> str:
             lines += [line, *(f"  {difference:>{width}}  {text}" for difference, text in row.actions)]
     lines += filter(None, [shown.footnote])
     flags = [f"{subject} {text}.".lstrip() for subject, text in shown.flags]
-    return printable("\n".join(lines + [""] * bool(flags) + flags))
+    return printable("\n".join([*lines, "", *flags] if flags else lines))
 
 
 def comparison_markdown(shown: Overview) -> str:
@@ -33,7 +33,7 @@ def comparison_markdown(shown: Overview) -> str:
         blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
     blocks += [
         shown.footnote,
-        "\n".join(f"- {_code(subject)}{' ' * bool(subject)}{text}." for subject, text in shown.flags),
+        "\n".join(f"- {_code(subject)} {text}." if subject else f"- {text}." for subject, text in shown.flags),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -41,5 +41,5 @@ def comparison_markdown(shown: Overview) -> str:
 def _code(text: str) -> str:
     """A code span: unlike backslashes, it also keeps a code host from linking `@name` and `#1`."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * ("`" in text)
+    pad = " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}" if text else ""
