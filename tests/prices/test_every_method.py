@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 from readbudget import cell, patterntest, run, step
-from readbudget.plain.meters import Meter
+from readbudget.plain.bills import Bill
 from readbudget.plain.prices import CHEAP_METHODS, operator_price, price_of, unlisted
 from readbudget.plain.prices.table import PRICE_LIST, covered
 
@@ -131,9 +131,9 @@ def _attempt(call, makers):
 
 def priced(fn, *args):
     price = price_of(fn)
-    meter = Meter()
-    result = fn(*args) if isinstance(price, int) else (price or unlisted)(meter, fn, *args)
-    assert meter.total() >= 0
+    bill = Bill()
+    result = fn(*args) if isinstance(price, int) else (price or unlisted)(bill, fn, *args)
+    assert bill.total() >= 0
     return result
 
 
@@ -179,7 +179,7 @@ def test_a_frames_subclass_is_not_asked_for_its_size(op):
             return 2
 
     makers = [Frame, lambda: slice(1) if op is operator.getitem else 1]
-    assert outcome(lambda *args: operator_price(op)(Meter(), op, *args), makers) == outcome(op, makers)
+    assert outcome(lambda *args: operator_price(op)(Bill(), op, *args), makers) == outcome(op, makers)
 
 
 def test_a_class_that_has_been_priced_can_still_be_freed():

@@ -18,7 +18,7 @@ from readbudget.measurement.sites import LIBRARY, author_of
 from readbudget.plain.functions import is_special
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import TEST_TOOLS, package_of
-from readbudget.plain.tallies import Attempt, Callback, Tally, open_tallies, running, settle
+from readbudget.plain.tallies import Callback, Subtotal, Tally, give_work_to, open_tallies, running
 from readbudget.plain.writer import at
 
 CONTROL_FLOW = {
@@ -62,24 +62,24 @@ def is_control_flow(error: BaseException) -> bool:
 # Putting the gates in
 
 
-def add_gates(root: ast.AST, unit: Unit) -> None:
+def add_listeners(root: ast.AST, unit: Unit) -> None:
     """Make each `def` notice who calls it, and each `except` say what it caught."""
     for node in list(ast.walk(root)):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and _can_be_callback(node):
             start = ast.get_docstring(node, clean=False) is not None
             if body := node.body[start:]:
                 enter, leave = (ast.Expr(ast.Call(unit.constant(each), [], [])) for each in (_enter, _leave))
-                gated = ast.Try(
+                listens = ast.Try(
                     [enter, *body], [], [], [ast.If(ast.Call(unit.constant(_innermost), [], []), [leave], [])]
                 )
                 # On no line, or coverage.py would take the way out through `finally` for a branch.
-                gated.lineno = gated.end_lineno = gated.col_offset = gated.end_col_offset = -1
-                node.body[start:] = [gated]
+                listens.lineno = listens.end_lineno = listens.col_offset = listens.end_col_offset = -1
+                node.body[start:] = [listens]
         elif isinstance(node, ast.ExceptHandler):
             node.body.insert(0, at(ast.Expr(ast.Call(unit.constant(_caught), [], [])), node.body[0]))
 
 
-def with_gate(twin: CodeType) -> CodeType:
+def with_listener(twin: CodeType) -> CodeType:
     """A lambda has no room for a `with`, so its gate stands in front of it."""
     return forwarding(twin, functools.partial(_choose, twin)) if twin.co_name == "<lambda>" else twin
 
@@ -151,20 +151,20 @@ def _as_callback(function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
 
 def _begin(twin: CodeType, frame: object, arguments: list[object]) -> Callback:
     outer, code = running.get(), original_of(twin)
-    settle(outer)
+    give_work_to(outer)
     _threads.add(get_ident())
     _handled(arguments)
     callback = Callback(outer, frame, {})
     for tally in listening:
         if not tally.paused and code not in tally.free:
-            attempt = callback.attempts[tally] = Attempt(code, tally.attempt_of(outer))
+            attempt = callback.attempts[tally] = Subtotal(code, tally.attempt_of(outer))
             tally.attempts.append(attempt)
     running.set(callback)
     return callback
 
 
 def _end(callback: Callback, twin: CodeType, error: BaseException | None) -> None:
-    settle(callback)
+    give_work_to(callback)
     callback.frame = None
     running.set(callback.outer)
     failed = isinstance(error, Exception) and not is_control_flow(error)
@@ -224,9 +224,9 @@ def _turns() -> Patch:
 @hidden
 def _take_turn(handle: Any) -> Any:
     if get_ident() in _threads:
-        settle(running.get())
+        give_work_to(running.get())
     try:
         return _turns().original(handle)
     finally:
         if open_tallies and get_ident() in _threads:
-            settle(handle._context.get(running))
+            give_work_to(handle._context.get(running))

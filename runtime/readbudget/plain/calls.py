@@ -10,8 +10,8 @@ from typing import Any
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import arm, leave_alone
 from readbudget.measurement.sites import LIBRARY, OURS, author_of
+from readbudget.plain.bills import Bill, Now, has_counters, is_looked_into, note_priced
 from readbudget.plain.functions import functions_behind
-from readbudget.plain.meters import Meter, Now, has_counters, is_looked_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
@@ -34,11 +34,11 @@ class CallSite:
 
     __slots__ = (
         *("builtin", "callee", "code", "flat", "free", "function"),
-        *("lasting", "meter", "method", "name", "operands", "price", "receiver"),
+        *("lasting", "bill", "method", "name", "operands", "price", "receiver"),
     )
 
-    def __init__(self, meter: Meter, operands: int | None = None) -> None:
-        self.meter = meter
+    def __init__(self, bill: Bill, operands: int | None = None) -> None:
+        self.bill = bill
         self.operands = operands  # how many, if they are all positional and written out
         self._forget()
 
@@ -49,7 +49,7 @@ class CallSite:
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
-        self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the meter
+        self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the bill
         self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
     def resolve(self, callee: Any) -> Any:
@@ -62,7 +62,7 @@ class CallSite:
             price = self.price
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
             if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
-                self.meter.n += self.flat
+                self.bill.n += self.flat
                 return callee
             if callee.__name__ != self.method:
                 price = lasting_price_of(callee)
@@ -75,9 +75,9 @@ class CallSite:
         else:
             price = self._learn(callee)
         if type(price) is int:
-            self.meter.n += price
+            self.bill.n += price
             return callee
-        return MethodType(MethodType(price, self.meter), callee)
+        return MethodType(MethodType(price, self.bill), callee)
 
     def _learn(self, callee: Any) -> Price:
         if self.price is _NOTHING:
@@ -99,12 +99,12 @@ class CallSite:
             if self.operands == 0 and callee.__name__ == "pop" and issubclass(receiver, list):
                 price = lasting = 1  # it shifts nothing
             self.method = callee.__name__
-            self.lasting = lasting if isinstance(lasting, int) else MethodType(lasting, self.meter)
+            self.lasting = lasting if isinstance(lasting, int) else MethodType(lasting, self.bill)
             self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CallSite, (self.meter,)
+        return CallSite, (self.bill,)
 
 
 def cheap_method(name: str) -> tuple[type, int] | None:
@@ -162,7 +162,7 @@ def _special_price(callee: Any) -> Price | None:
 
 
 @hidden
-def _adding_audit_hook(meter: Meter, add: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _adding_audit_hook(bill: Bill, add: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Counting raises audit events, so a hook that was counted would set itself off without end."""
     for hook in (*args, *kwargs.values()):
         for function in functions_behind(hook):
@@ -209,5 +209,5 @@ def _has_placeholder(partial: functools.partial[Any]) -> bool:
 
 
 @hidden
-def _through_partial(price: Callable[..., Any], meter: Meter, partial: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return price(meter, partial.func, *partial.args, *args, **{**partial.keywords, **kwargs})
+def _through_partial(price: Callable[..., Any], bill: Bill, partial: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return price(bill, partial.func, *partial.args, *args, **{**partial.keywords, **kwargs})

@@ -18,14 +18,14 @@ from readbudget.measurement.model import Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import Site, calling_frame, file_label, innermost, site_of
 from readbudget.plain import earlier
+from readbudget.plain.bills import Bill, Now, SourceLine
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
-from readbudget.plain.meters import Meter, Now, Place
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
-from readbudget.plain.tallies import Missed, Tally, discard, open_tallies, running, settle
-from readbudget.plain.transform import GATED, PLAIN
+from readbudget.plain.tallies import Missed, Tally, discard, give_work_to, open_tallies, running
+from readbudget.plain.transform import LISTENING, PLAIN
 
 
 class Count:
@@ -62,7 +62,7 @@ class Count:
     def __enter__(self) -> Self:
         tally = self._tally
         with contextlib.ExitStack() as exits:
-            settle(running.get())
+            give_work_to(running.get())
             exits.callback(_follow, tally.scope)
             exits.enter_context(_hooks(tally.scope, tally.listens))
             if open_tallies:
@@ -87,7 +87,7 @@ class Count:
         tally = self._tally
         try:
             tally.attempts[0].ended = perf_counter()
-            settle(running.get())
+            give_work_to(running.get())
             for code in self._earlier.that_ran():
                 tally.miss(code, earlier.REASON)
         finally:
@@ -101,48 +101,52 @@ class Count:
     def call(self, fn: Any, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
         """`fn(*args, **kwargs)`. If it is built in, or a library's, it pays its price."""
         __tracebackhide__ = True
-        return CallSite(self._meter()).resolve(fn)(*args, **kwargs or {})
+        return CallSite(self._bill()).resolve(fn)(*args, **kwargs or {})
 
     def drain(self, result: Any) -> Any:
         """`result`, or the list of its items if it is lazy."""
         __tracebackhide__ = True
-        meter = self._meter()
-        return drained(result, lambda accesses: setattr(meter, "n", accesses))
+        bill = self._bill()
+        return drained(result, lambda accesses: setattr(bill, "n", accesses))
 
-    def _meter(self) -> Meter:
+    def _bill(self) -> Bill:
         if self._site is not None:
-            return Meter(Place(self._site.filename, self._site.line, ""), self._tally.ledger)
+            return Bill(SourceLine(self._site.filename, self._site.line, ""), self._tally.file_bills)
         frame = calling_frame()
-        return Meter(Place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname), self._tally.ledger)
+        return Bill(
+            SourceLine(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname), self._tally.file_bills
+        )
 
     def compile(
         self, tree: ast.mod, filename: str, mode: str = "exec", flags: int = 0, namespace: dict[str, Any] | None = None
     ) -> CodeType:
         """Code whose top level counts too. `namespace` is where it will run, which says what names are modules."""
-        return compile_twin(tree, filename, mode, flags, namespace or {}, (GATED if self._tally.listens else PLAIN,))
+        return compile_twin(
+            tree, filename, mode, flags, namespace or {}, (LISTENING if self._tally.listens else PLAIN,)
+        )
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
         """What runs in this block is free, for this count."""
-        settle(running.get())
+        give_work_to(running.get())
         self._tally.paused += 1
         try:
             yield
         finally:
-            settle(running.get())
+            give_work_to(running.get())
             self._tally.paused -= 1
             forget_callees()
 
     # What was seen
 
-    def _settled(self) -> Tally:
+    def _up_to_date(self) -> Tally:
         if self._tally in open_tallies:
-            settle(running.get())
+            give_work_to(running.get())
         return self._tally
 
     @property
     def total(self) -> int:
-        return self._settled().total
+        return self._up_to_date().total
 
     @property
     def seconds(self) -> float:
@@ -152,13 +156,13 @@ class Count:
     @property
     def reached(self) -> bool:
         """Whether any code ran that is looked into and not free, even at no cost."""
-        return self._settled().reached
+        return self._up_to_date().reached
 
     @property
     def priced(self) -> list[str]:
         """The libraries that were called and not looked into, though they could be."""
         named = self._tally.scope.libraries  # a named one still has parts in C, which are priced
-        return sorted(self._settled().priced.difference(PRICED_PACKAGES, () if isinstance(named, bool) else named))
+        return sorted(self._up_to_date().priced.difference(PRICED_PACKAGES, () if isinstance(named, bool) else named))
 
     @property
     def uncounted(self) -> list[Missed]:
@@ -175,11 +179,11 @@ class Count:
         """The class of each error that escaped a callback, even if it was expected or handled."""
         return self._tally.raised
 
-    def take_lines(self) -> dict[Place, int]:
+    def take_lines(self) -> dict[SourceLine, int]:
         """The accesses of each line since this was last called."""
-        taken: dict[Place, int] = {}
+        taken: dict[SourceLine, int] = {}
         with lock:
-            lines, self._tally.lines = self._settled().lines, {}
+            lines, self._tally.lines = self._up_to_date().lines, {}
         for (_, place), accesses in lines.items():
             taken[place] = taken.get(place, 0) + accesses
         return taken
@@ -229,8 +233,8 @@ def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> context
 
 @contextlib.contextmanager
 def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
-    gated = callbacks or any(layer.transform is GATED for layer in current_plan().layers)
-    with rewriting(GATED if gated else PLAIN, scope.wanted):
+    listens = callbacks or any(layer.transform is LISTENING for layer in current_plan().layers)
+    with rewriting(LISTENING if listens else PLAIN, scope.wanted):
         yield
 
 
@@ -243,7 +247,7 @@ def _follow(previous: Scope | None) -> None:
 
 def _looks_into(function: FunctionType) -> bool:
     filename = function.__code__.co_filename
-    layers = (layer for layer in current_plan().layers if layer.transform in (PLAIN, GATED))
+    layers = (layer for layer in current_plan().layers if layer.transform in (PLAIN, LISTENING))
     return any(layer.wanted(filename) and layer.transform.accepts(function) for layer in layers)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from readbudget.interpreter.rewriting.census import PREFIXES, code_of
 from readbudget.measurement.sites import USER, author_of
-from readbudget.plain.meters import has_counters
+from readbudget.plain.bills import has_counters
 from readbudget.plain.transform import is_written_by_hand
 
 REASON = "its generator or coroutine was made before counting began, so make that inside the measured code"

@@ -21,8 +21,8 @@ from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain import prices
+from readbudget.plain.bills import Bill, is_counted
 from readbudget.plain.functions import member
-from readbudget.plain.meters import Meter, is_counted
 from readbudget.plain.prices.kinds import BLOCK
 
 Hook = Callable[..., Any]
@@ -50,13 +50,13 @@ def _binary(op: Hook, on_text: bool = False) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
-    def hook(meter: Meter, left: Any, right: Any) -> Any:
+    def hook(bill: Bill, left: Any, right: Any) -> Any:
         if type(left) is int or type(left) is float:
             if type(right) is int or type(right) is float or type(right) is bool:
                 return op(left, right)
         elif on_text and type(left) is str and type(right) is str and len(left) + len(right) < SHORT_TEXT:
             return op(left, right)
-        return price(meter, op, left, right)
+        return price(bill, op, left, right)
 
     return hook
 
@@ -65,10 +65,10 @@ def _unary(op: Hook) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
-    def hook(meter: Meter, operand: Any) -> Any:
+    def hook(bill: Bill, operand: Any) -> Any:
         if type(operand) is int or type(operand) is float:
             return op(operand)
-        return price(meter, op, operand)
+        return price(bill, op, operand)
 
     return hook
 
@@ -77,11 +77,11 @@ def _in_place(op: Hook, local: bool) -> Hook:
     """The hook only looks, and gives back the operand, so that `text += more` still happens in place."""
 
     @hidden
-    def hook(meter: Meter, target: Any, value: Any) -> Any:
+    def hook(bill: Bill, target: Any, value: Any) -> Any:
         if type(target) is int or type(target) is float:  # noqa: SIM102
             if type(value) is int or type(value) is float or type(value) is bool:
                 return value
-        return prices.in_place(meter, op, target, value, local)
+        return prices.in_place(bill, op, target, value, local)
 
     return hook
 
@@ -120,127 +120,127 @@ LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}
 
 
 @hidden
-def subscript(meter: Meter, container: Any, key: Any) -> Any:
+def subscript(bill: Bill, container: Any, key: Any) -> Any:
     if type(container) is dict or type(key) is int or type(key) is str or id(type(container)) in _DICTS:
         return container[key]
-    meter.n -= 1
-    return _get(meter, operator.getitem, container, key)
+    bill.n -= 1
+    return _get(bill, operator.getitem, container, key)
 
 
 @hidden
-def selection(meter: Meter, container: Any, key: Any) -> Any:
+def selection(bill: Bill, container: Any, key: Any) -> Any:
     """A slice, or a subscript that may take many rows whatever its key is."""
-    meter.n -= 1
-    return _get(meter, operator.getitem, container, key)
+    bill.n -= 1
+    return _get(bill, operator.getitem, container, key)
 
 
 @hidden
-def is_in(meter: Meter, item: Any, container: Any) -> Any:
+def is_in(bill: Bill, item: Any, container: Any) -> Any:
     if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item in container
-    meter.n -= 1
-    return _contains(meter, operator.contains, container, item)
+    bill.n -= 1
+    return _contains(bill, operator.contains, container, item)
 
 
 @hidden
-def is_not_in(meter: Meter, item: Any, container: Any) -> bool:
+def is_not_in(bill: Bill, item: Any, container: Any) -> bool:
     if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item not in container
-    meter.n -= 1
-    return not _contains(meter, operator.contains, container, item)
+    bill.n -= 1
+    return not _contains(bill, operator.contains, container, item)
 
 
-def is_same(meter: Meter, left: Any, right: Any) -> bool:
+def is_same(bill: Bill, left: Any, right: Any) -> bool:
     return left is right
 
 
-def is_not_same(meter: Meter, left: Any, right: Any) -> bool:
+def is_not_same(bill: Bill, left: Any, right: Any) -> bool:
     return left is not right
 
 
 @hidden
-def attribute(meter: Meter, owner: Any, name: str) -> Any:
-    return _attribute(meter, getattr, owner, name)
+def attribute(bill: Bill, owner: Any, name: str) -> Any:
+    return _attribute(bill, getattr, owner, name)
 
 
-def unless_method(meter: Meter, value: Any) -> Any:
+def unless_method(bill: Bill, value: Any) -> Any:
     """Fetching a method is free, but it has been paid for as a field."""
     if callable(value) and issubclass(type(value), _METHODS):
-        meter.n -= 1
+        bill.n -= 1
     return value
 
 
 @hidden
-def spread_last(meter: Meter, value: Any) -> Any:
+def spread_last(bill: Bill, value: Any) -> Any:
     """In `f(*value, **options)`, Python iterates after it has the options, so the user's `__iter__` must wait."""
     if type(value) is not tuple and type(member(type(value), "__iter__")) is FunctionType:
         return value
-    return prices.spread(meter, value)
+    return prices.spread(bill, value)
 
 
-def copied(meter: Meter, rest: Any) -> None:
+def copied(bill: Bill, rest: Any) -> None:
     """The `*rest` of an assignment or a pattern."""
     accesses = len(rest) if type(rest) is list or type(rest) is dict else 0
-    meter.n += accesses
+    bill.n += accesses
 
 
-def assigned(meter: Meter, container: Any, one_place: bool) -> Any:
+def assigned(bill: Bill, container: Any, one_place: bool) -> Any:
     """What to assign an item of. `one_place` says that the key is not a slice."""
     if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
         return container
     temporary = object()
-    if getrefcount(container) == getrefcount(temporary) and prices.assigns_directly(meter, container):
+    if getrefcount(container) == getrefcount(temporary) and prices.assigns_directly(bill, container):
         return container
-    return Target(meter, container)
+    return Target(bill, container)
 
 
 class Target:
     """Stands in for a container on the left of `=`, or after `del`."""
 
-    __slots__ = ("container", "meter")
+    __slots__ = ("bill", "container")
 
-    def __init__(self, meter: Meter, container: Any) -> None:
-        self.meter, self.container = meter, container
+    def __init__(self, bill: Bill, container: Any) -> None:
+        self.bill, self.container = bill, container
 
     @hidden
     def __setitem__(self, key: Any, value: Any) -> None:
-        _set(self.meter, operator.setitem, self.container, key, value)
+        _set(self.bill, operator.setitem, self.container, key, value)
 
     @hidden
     def __delitem__(self, key: Any) -> None:
-        _delete(self.meter, operator.delitem, self.container, key)
+        _delete(self.bill, operator.delitem, self.container, key)
 
 
 class Link:
     """An operand of a chain such as `a < f(b) <= c`, with the hook of the comparison before it."""
 
-    __slots__ = ("hook", "meter", "value")
+    __slots__ = ("bill", "hook", "value")
 
-    def __init__(self, meter: Meter, hook: Hook, value: Any) -> None:
-        self.meter, self.hook, self.value = meter, hook, value
+    def __init__(self, bill: Bill, hook: Hook, value: Any) -> None:
+        self.bill, self.hook, self.value = bill, hook, value
 
     @hidden
     def __lt__(self, right: "Link") -> Any:
-        return right.hook(right.meter, self.value, right.value)
+        return right.hook(right.bill, self.value, right.value)
 
 
 @hidden
-def delegated(meter: Meter, source: Any) -> Any:
+def delegated(bill: Bill, source: Any) -> Any:
     """What to `yield from`, so that each item is paid for once."""
     kind = type(source)
     if kind is list or kind is tuple or kind is range:
-        return meter.each(source)
+        return bill.each(source)
     if kind is CoroutineType:
         return source
     iterator = iter(source)
-    return iterator if is_counted(iterator) else _Delegate(meter, iterator)
+    return iterator if is_counted(iterator) else _Delegate(bill, iterator)
 
 
 class _Delegate:
-    __slots__ = ("_iterator", "_meter")
+    __slots__ = ("_bill", "_iterator")
 
-    def __init__(self, meter: Meter, iterator: Iterator[Any]) -> None:
-        self._meter, self._iterator = meter, iterator
+    def __init__(self, bill: Bill, iterator: Iterator[Any]) -> None:
+        self._bill, self._iterator = bill, iterator
 
     def __iter__(self) -> "_Delegate":
         return self
@@ -248,7 +248,7 @@ class _Delegate:
     @hidden
     def __next__(self) -> Any:
         item = next(self._iterator)
-        self._meter.n += 1
+        self._bill.n += 1
         return item
 
     @hidden

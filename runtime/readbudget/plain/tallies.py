@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 from readbudget.interpreter.rewriting.arming import lock
 from readbudget.measurement.sites import site_of
-from readbudget.plain.meters import Ledger, Now, Place, ledgers
+from readbudget.plain.bills import FileBills, Now, SourceLine, bills_by_file
 from readbudget.plain.scope import Scope
 
 
 @dataclass(eq=False, slots=True)
-class Attempt:
+class Subtotal:
     """One run of a callback. With no code, it is the outer attempt, which has all the rest."""
 
     code: CodeType | None = None
-    parent: "Attempt | None" = None
+    parent: "Subtotal | None" = None
     accesses: int = 0
     failed: bool = False
     began: float = field(default_factory=perf_counter)
@@ -44,7 +44,7 @@ class Callback:
 
     outer: "Callback | None"
     frame: object  # None once it has ended
-    attempts: "dict[Tally, Attempt]"
+    attempts: "dict[Tally, Subtotal]"
 
 
 running: ContextVar[Callback | None] = ContextVar("running callback", default=None)
@@ -58,12 +58,12 @@ class Tally:
         self.scope = scope
         self.listens = listens  # for callbacks
         self.free = list(free)
-        self.ledger = Ledger()  # for what is called with no line of the user's to charge
+        self.file_bills = FileBills()  # for what is called with no line of the user's to charge
         self.paused = 0
         self.reached = False
         self.total = 0
-        self.attempts = [Attempt()]  # in the order of starting
-        self.lines: dict[tuple[CodeType | None, Place], int] = {}  # by the code of the attempt
+        self.attempts = [Subtotal()]  # in the order of starting
+        self.lines: dict[tuple[CodeType | None, SourceLine], int] = {}  # by the code of the attempt
         self.priced: set[str] = set()
         self.missed: dict[Missed, None] = {}
         self.errors: list[tuple[CodeType, BaseException]] = []
@@ -73,7 +73,7 @@ class Tally:
     def is_free(self, filename: str, line: int) -> bool:
         return any(site.filename == filename and site.line <= line <= site.last_line for site in self._free_sites)
 
-    def attempt_of(self, callback: Callback | None) -> Attempt:
+    def attempt_of(self, callback: Callback | None) -> Subtotal:
         while callback is not None and (callback.frame is None or self not in callback.attempts):
             callback = callback.outer
         return self.attempts[0] if callback is None else callback.attempts[self]
@@ -84,7 +84,7 @@ class Tally:
             self.missed[Missed(name, code.co_filename, code.co_firstlineno, reason)] = None
             self.reached = True
 
-    def _add(self, counted: dict[Place, int], callback: Callback | None) -> None:
+    def _add(self, counted: dict[SourceLine, int], callback: Callback | None) -> None:
         attempt = self.attempt_of(callback)
         for place, accesses in counted.items():
             if accesses and not (self.free and self.is_free(place.filename, place.line)):
@@ -98,7 +98,7 @@ class Tally:
 open_tallies: list[Tally] = []
 
 
-def settle(callback: Callback | None) -> None:
+def give_work_to(callback: Callback | None) -> None:
     """Give the work since the last reading to `callback`, in every open count."""
     with lock:
         if open_tallies:
@@ -113,18 +113,18 @@ def settle(callback: Callback | None) -> None:
 def discard(scope: Scope, unless_in: Scope | None = None) -> None:
     """Forget the work since the last reading in the files of `scope`, since it was no count's."""
     with lock:
-        for filename, ledger in ledgers.copy().items():
+        for filename, file_bills in bills_by_file.copy().items():
             if scope[filename] and (unless_in is None or not unless_in[filename]):
-                ledger.take({})
+                file_bills.take({})
         Now.priced.clear()
         Now.called.clear()
 
 
-def _read(scope: Scope) -> dict[Place, int]:
-    counted: dict[Place, int] = {}
-    for filename, ledger in ledgers.copy().items():
+def _read(scope: Scope) -> dict[SourceLine, int]:
+    counted: dict[SourceLine, int] = {}
+    for filename, file_bills in bills_by_file.copy().items():
         if scope[filename]:
-            ledger.take(counted)
+            file_bills.take(counted)
     for tally in open_tallies:
-        tally.ledger.take(counted)
+        tally.file_bills.take(counted)
     return counted

@@ -13,13 +13,13 @@ from typing import Any
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 from readbudget.measurement.sites import LIBRARY, OURS, USER, author_of
 from readbudget.plain import callbacks
+from readbudget.plain.bills import COUNTING_STAGE, has_counters, note_priced
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special
-from readbudget.plain.meters import COUNTING_STAGE, has_counters, note_priced
 from readbudget.plain.prices import price_of
 from readbudget.plain.scope import package_of
 from readbudget.plain.statements import Statements
-from readbudget.plain.tallies import discard, open_tallies, running, settle
+from readbudget.plain.tallies import discard, give_work_to, open_tallies, running
 
 _TYPED = ("<ipython-", "<stdin", "<python-input-", "<console>", "<doctest ")
 
@@ -27,12 +27,12 @@ _TYPED = ("<ipython-", "<stdin", "<python-input-", "<console>", "<doctest ")
 class Counting(Transform):
     stage = COUNTING_STAGE
 
-    def __init__(self, gated: bool) -> None:
-        self.gated = gated  # the user's functions notice when a library calls them, which slows each call
+    def __init__(self, listens: bool) -> None:
+        self.listens = listens  # the user's functions notice when a library calls them, which slows each call
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         Statements(node, unit).function_body(node)
-        self._add_gates(node, unit)
+        self._add_listeners(node, unit)
 
     def rewrite_top_level(self, tree: ast.mod, unit: Unit) -> None:
         writer = Statements(tree, unit)
@@ -42,14 +42,14 @@ class Counting(Transform):
             tree.body = writer.block(tree.body)
         elif isinstance(tree, ast.Interactive):
             tree.body = writer.interactive(tree.body)
-        self._add_gates(tree, unit)
+        self._add_listeners(tree, unit)
 
-    def _add_gates(self, node: ast.AST, unit: Unit) -> None:
-        if self.gated and author_of(unit.filename) == USER:
-            callbacks.add_gates(node, unit)
+    def _add_listeners(self, node: ast.AST, unit: Unit) -> None:
+        if self.listens and author_of(unit.filename) == USER:
+            callbacks.add_listeners(node, unit)
 
     def finish(self, twin: CodeType) -> CodeType:
-        return callbacks.with_gate(twin) if self.gated and author_of(twin.co_filename) == USER else twin
+        return callbacks.with_listener(twin) if self.listens and author_of(twin.co_filename) == USER else twin
 
     def accepts(self, function: FunctionType) -> bool:
         code = function.__code__
@@ -77,7 +77,7 @@ class Counting(Transform):
     @contextlib.contextmanager
     def importing(self) -> Iterator[None]:
         """An import is free, or a count would depend on what had run before it."""
-        settle(running.get())
+        give_work_to(running.get())
         alone = not _others_are_counting()
         try:
             yield
@@ -112,4 +112,4 @@ def _others_are_counting() -> bool:
     return any(has_counters(frame.f_code) for top in others for frame, _ in traceback.walk_stack(top))
 
 
-PLAIN, GATED = Counting(gated=False), Counting(gated=True)
+PLAIN, LISTENING = Counting(listens=False), Counting(listens=True)

@@ -7,11 +7,11 @@ from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 from readbudget.interpreter.rewriting.twins import Unit
+from readbudget.plain.bills import Bill, SourceLine, bills_by_file
 from readbudget.plain.guards import Check
-from readbudget.plain.meters import Meter, Place, ledgers
 
 Node = TypeVar("Node", bound=ast.AST)
-Due = dict[Place, int]
+Due = dict[SourceLine, int]
 
 
 def at(node: Node, original: ast.AST) -> Node:
@@ -35,8 +35,8 @@ class Writer:
         self.due: Due = {}
         self.function = ".".join(unit.classes) or "<module>"
         self.scope: Literal["module", "class", "function"] = "class" if unit.classes else "module"
-        self._ledger = ledgers[unit.filename]
-        self._meters: dict[Place, Meter] = {}
+        self._file_bills = bills_by_file[unit.filename]
+        self._bills: dict[SourceLine, Bill] = {}
         self.shared_names: set[str] = set()  # declared `global` or `nonlocal`
         self._assigned: set[str] = set()
         self._imported: set[str] = set()
@@ -57,8 +57,8 @@ class Writer:
         yield
         self.function, self.scope = outer
 
-    def place(self, node: Any) -> Place:
-        return Place(self.unit.filename, node.lineno, self.function)
+    def place(self, node: Any) -> SourceLine:
+        return SourceLine(self.unit.filename, node.lineno, self.function)
 
     def charge(self, node: ast.AST, accesses: int = 1) -> None:
         place = self.place(node)
@@ -67,19 +67,19 @@ class Writer:
     def tick(self, node: ast.AST) -> list[ast.expr]:
         """An expression that pays what is due, and is true. The list is empty if nothing is due."""
         due, self.due = self.due, {}
-        return [self.call(next, node, self.constant(self._ledger.ticker(due)))] if due else []
+        return [self.call(next, node, self.constant(self._file_bills.ticker(due)))] if due else []
 
-    def meter(self, node: ast.AST) -> Meter:
+    def bill(self, node: ast.AST) -> Bill:
         place = self.place(node)
-        if place not in self._meters:
-            self._meters[place] = Meter(place, self._ledger)
-        return self._meters[place]
+        if place not in self._bills:
+            self._bills[place] = Bill(place, self._file_bills)
+        return self._bills[place]
 
     def call(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
         return at(ast.Call(self.constant(function), list(args), []), node)
 
     def hook(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
-        return self.call(function, node, self.constant(self.meter(node)), *args)
+        return self.call(function, node, self.constant(self.bill(node)), *args)
 
     def has_type(self, name: ast.Name, kind: type) -> ast.expr:
         return at(ast.Compare(self.call(type, name, load(name)), [ast.Is()], [self.constant(kind)]), name)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.meters import Meter
+from readbudget.plain.bills import Bill
 from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
@@ -46,16 +46,16 @@ def extended(had: int, sequence: object, iterable: object) -> int:
 
 
 @hidden
-def _extend(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _extend(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     if type(fn.__self__) is list and len(args) == 1 and (type(args[0]) is list or type(args[0]) is tuple):
-        return fn(offered(meter, args[0]), **kwargs)
-    return _EXTENDS.bound(meter, fn, *args, **kwargs)
+        return fn(offered(bill, args[0]), **kwargs)
+    return _EXTENDS.bound(bill, fn, *args, **kwargs)
 
 
-def _extend_in_place(meter: Meter, sequence: object, addition: object) -> object:
+def _extend_in_place(bill: Bill, sequence: object, addition: object) -> object:
     if kind_of(sequence).family != TEXT:
-        return offered(meter, addition)
-    charge(meter, size, (addition,), {})
+        return offered(bill, addition)
+    charge(bill, size, (addition,), {})
     return addition
 
 
@@ -145,9 +145,9 @@ def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
         cheap, dear = (cheaper.bound, otherwise.bound) if is_bound else (cheaper.direct, otherwise.direct)
 
         @hidden
-        def method(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def method(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
             is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset, *also)
-            return (cheap if is_cheap else dear)(meter, fn, *args, **kwargs)  # type: ignore[operator]
+            return (cheap if is_cheap else dear)(bill, fn, *args, **kwargs)  # type: ignore[operator]
 
         return method
 
@@ -159,9 +159,9 @@ def with_receiver(rule: Rule) -> Rule:
 
     def price(is_bound: bool, inner: Any) -> Price:
         @hidden
-        def method(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-            charge(meter, receiver_size, (fn.__self__,) if is_bound else args, {})
-            return inner(meter, fn, *args, **kwargs)
+        def method(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            charge(bill, receiver_size, (fn.__self__,) if is_bound else args, {})
+            return inner(bill, fn, *args, **kwargs)
 
         return method
 
@@ -180,13 +180,13 @@ def _insort(find: Any) -> Rule:
     """Only the search knows how many elements will be shifted, so the two halves of `insort` are done in turn."""
 
     @hidden
-    def insort(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        charge(meter, halved, args, kwargs)
+    def insort(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        charge(bill, halved, args, kwargs)
         if not 2 <= len(args) <= 4 or type(args[0]) is not list or not kwargs.keys() <= _INSORT_OPTIONS[len(args)]:
             return fn(*args, **kwargs)
         key = kwargs.get("key")
         position = find(args[0], args[1] if key is None else key(args[1]), *args[2:], **kwargs)
-        charge(meter, inserted, (len(args[0]), args[0], position, None), {})
+        charge(bill, inserted, (len(args[0]), args[0], position, None), {})
         return args[0].insert(position, args[1])
 
     return flat(insort)

@@ -9,8 +9,8 @@ from types import FunctionType, GeneratorType
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.plain.bills import Bill, is_counted, is_looked_into
 from readbudget.plain.functions import member
-from readbudget.plain.meters import Meter, is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
     ITERATOR,
@@ -26,46 +26,46 @@ from readbudget.plain.prices.kinds import (
 from readbudget.plain.prices.lookup import price_of, special
 from readbudget.plain.prices.rules import Price, Rule, flat
 
-Take = Callable[[Meter, Any], Any]
+Take = Callable[[Bill, Any], Any]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
 
 
-def one_by_one(meter: Meter, iterable: Any) -> Any:
+def one_by_one(bill: Bill, iterable: Any) -> Any:
     """For a call that may stop early. `chain` puts off `__iter__` until the call does start to loop."""
     if type(iterable) is list or type(iterable) is tuple:
-        return meter.each(iterable)
+        return bill.each(iterable)
     if type(iterable) is GeneratorType:
-        return iterable if is_counted(iterable) else meter.each(iterable)
-    return meter.each(chain(iterable)) if _needs_counting(iterable) else iterable
+        return iterable if is_counted(iterable) else bill.each(iterable)
+    return bill.each(chain(iterable)) if _needs_counting(iterable) else iterable
 
 
 @hidden
-def source(meter: Meter, iterable: Any) -> Any:
+def source(bill: Bill, iterable: Any) -> Any:
     """For an iterator that is made over another, and calls `__iter__` at once."""
-    return meter.each(iterable) if _needs_counting(iterable) else iterable
+    return bill.each(iterable) if _needs_counting(iterable) else iterable
 
 
-def all_of(meter: Meter, iterable: Any) -> Any:
+def all_of(bill: Bill, iterable: Any) -> Any:
     """For a call that does nothing with its operand but loop over it to the end."""
     if type(iterable) is list or type(iterable) is tuple:
         accesses = len(iterable)
     elif type(iterable) is not GeneratorType and (kind := kind_of(iterable)).family in CONTAINERS:
         accesses = kind.length(iterable)
     else:
-        return one_by_one(meter, iterable)
-    meter.n += accesses
+        return one_by_one(bill, iterable)
+    bill.n += accesses
     return iterable
 
 
-def offered(meter: Meter, value: Any) -> Any:
+def offered(bill: Bill, value: Any) -> Any:
     """For an operation that might do something else with its operand, such as ask for its `keys`."""
     if type(value) is list or type(value) is tuple or type(value) is dict:
         accesses = len(value)
     elif (kind := kind_of(value)).family == ITERATOR:
-        return value if is_counted(value) else meter.each(value)
+        return value if is_counted(value) else bill.each(value)
     else:
         accesses = kind.length(value)
-    meter.n += accesses
+    bill.n += accesses
     return value
 
 
@@ -92,20 +92,20 @@ class _Charging(functools.partial[Any]):
         return operator.getitem, (self.args[-1:], 0)
 
 
-def called_back(meter: Meter, function: Any) -> Any:
+def called_back(bill: Bill, function: Any) -> Any:
     """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
     if type(function) is functools.partial:
-        inner = called_back(meter, function.func)
+        inner = called_back(bill, function.func)
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
     price = price_of(function)
     if type(price) is int:
-        return _Charging(_at_flat_price, meter, price, function) if price > 1 else function
-    return _Charging(price, meter, function) if callable(price) else function
+        return _Charging(_at_flat_price, bill, price, function) if price > 1 else function
+    return _Charging(price, bill, function) if callable(price) else function
 
 
 @hidden
-def _at_flat_price(meter: Meter, accesses: int, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-    meter.n += accesses
+def _at_flat_price(bill: Bill, accesses: int, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    bill.n += accesses
     return fn(*args, **kwargs)
 
 
@@ -114,13 +114,13 @@ def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
 
     def price(mine: tuple[Take | None, ...]) -> Price:
         @hidden
-        def take_operands(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def take_operands(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
             operands, position = [*args], 0
             for operand in args:
                 if take := mine[position] if position < len(mine) else rest:
-                    operands[position] = take(meter, operand)
+                    operands[position] = take(bill, operand)
                 position += 1  # noqa: SIM113 (`enumerate` is slower)
-            return fn(*operands, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+            return fn(*operands, **(_with_keywords(bill, kwargs) if kwargs else kwargs))
 
         return take_operands
 
@@ -132,9 +132,9 @@ def updating(position: int) -> Rule:
 
     def price(count: int) -> Price:
         @hidden
-        def update(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def update(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
             if args and len(args) == count:
-                args = (*args[:-1], offered(meter, args[-1]))
+                args = (*args[:-1], offered(bill, args[-1]))
             return fn(*args, **kwargs)
 
         return update
@@ -142,69 +142,69 @@ def updating(position: int) -> Rule:
     return Rule(price(position + 1), price(position), in_place=_offered_in_place)
 
 
-def _offered_in_place(meter: Meter, target: object, value: object) -> object:
-    return offered(meter, value)
+def _offered_in_place(bill: Bill, target: object, value: object) -> object:
+    return offered(bill, value)
 
 
-def _with_keywords(meter: Meter, keywords: dict[str, Any]) -> dict[str, Any]:
+def _with_keywords(bill: Bill, keywords: dict[str, Any]) -> dict[str, Any]:
     if "key" in keywords:
-        keywords["key"] = called_back(meter, keywords["key"])
+        keywords["key"] = called_back(bill, keywords["key"])
     if "iterable" in keywords:
-        keywords["iterable"] = offered(meter, keywords["iterable"])
+        keywords["iterable"] = offered(bill, keywords["iterable"])
     return keywords
 
 
 @hidden
-def _collect(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _collect(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`list`, `tuple` and `sorted` ask their operand for its length, so it is left as it is and the result is paid."""
-    result = fn(*args, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+    result = fn(*args, **(_with_keywords(bill, kwargs) if kwargs else kwargs))
     if args and result is not args[0] and not pays_for_itself(args[0]):
         accesses = len(result) if type(result) is list or type(result) is tuple else length(result)
-        meter.n += accesses
+        bill.n += accesses
     return result
 
 
 @hidden
-def _gather(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _gather(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A frozenset is handed back as it is."""
     if len(args) == 1 and not (fn is frozenset and type(args[0]) is frozenset):
-        args = (all_of(meter, args[0]),)
+        args = (all_of(bill, args[0]),)
     return fn(*args, **kwargs)
 
 
 @hidden
-def _extreme(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _extreme(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`min(a, b)` takes nothing out of `a` or `b`."""
     if len(args) == 1:
-        args = (all_of(meter, args[0]),)
-    return fn(*args, **(_with_keywords(meter, kwargs) if kwargs else kwargs))
+        args = (all_of(bill, args[0]),)
+    return fn(*args, **(_with_keywords(bill, kwargs) if kwargs else kwargs))
 
 
 @hidden
-def _sum(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _sum(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     if len(args) == 1 and not kwargs:
-        return fn(all_of(meter, args[0]))
+        return fn(all_of(bill, args[0]))
     if not args:
         return fn(**kwargs)
-    items, starts = all_of(meter, args[0]), (*args[1:], *kwargs.values())
+    items, starts = all_of(bill, args[0]), (*args[1:], *kwargs.values())
     if len(starts) == 1 and kwargs.keys() <= {"start"} and kind_of(starts[0]).family not in (SCALAR, TEXT, OTHER):
-        return functools.reduce(called_back(meter, operator.add), iter(items), starts[0])
+        return functools.reduce(called_back(bill, operator.add), iter(items), starts[0])
     return fn(items, *args[1:], **kwargs)
 
 
 @hidden
-def _slice_lazily(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _slice_lazily(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`islice` with a start or a step passes over items that nothing else will pay for."""
-    return fn(source(meter, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
+    return fn(source(bill, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
 
 
 def _searching(is_bound: bool) -> Price:
     @hidden
-    def search(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def search(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         operands = (fn.__self__, *args) if is_bound else args
         if kwargs or len(operands) != 2 or (kind := kind_of(operands[0])).family != SEQUENCE:
             return fn(*args, **kwargs)
-        return operands[1] in meter.each(kind.base.__iter__(operands[0]))
+        return operands[1] in bill.each(kind.base.__iter__(operands[0]))
 
     return search
 

@@ -7,8 +7,8 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.plain.bills import Bill
 from readbudget.plain.functions import bases_of, member, namespace_of
-from readbudget.plain.meters import Meter
 from readbudget.plain.prices.kinds import (
     FRAME,
     KINDS,
@@ -68,7 +68,7 @@ def lasting_price_of(method: Any) -> Price:
 
 
 @hidden
-def unlisted(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def unlisted(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The price of any other C function, and of a library that is not looked into."""
     accesses = 1
     for operand in (*args, *kwargs.values()) if kwargs else args:
@@ -76,7 +76,7 @@ def unlisted(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
             accesses += size(operand)
     if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
         accesses -= size(args[0])
-    meter.n += accesses
+    bill.n += accesses
     return fn(*args, **kwargs)
 
 

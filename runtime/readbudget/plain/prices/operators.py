@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.meters import Meter, note_priced
+from readbudget.plain.bills import Bill, note_priced
 from readbudget.plain.prices import frames, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
 from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, size
@@ -33,7 +33,7 @@ def operator_price(op: Callable[..., Any]) -> Callable[..., Any]:
 
 def _binary(name: str, reflected: str) -> Callable[..., Any]:
     @hidden
-    def price(meter: Meter, op: Any, left: Any, right: Any, /) -> Any:
+    def price(bill: Bill, op: Any, left: Any, right: Any, /) -> Any:
         kind = KINDS.get(id(type(right))) or kind_of(right)
         if kind.family == FRAME or type(left) is int:  # as in `3 * items`
             listed = _listed(right, reflected)
@@ -43,7 +43,7 @@ def _binary(name: str, reflected: str) -> Callable[..., Any]:
                 listed = own.operators[name]
             else:
                 listed = _listed(left, name) if special(left, name) else _listed(right, reflected)
-        return op(left, right) if listed is None else listed(meter, op, left, right)
+        return op(left, right) if listed is None else listed(bill, op, left, right)
 
     return price
 
@@ -63,67 +63,67 @@ def _on_receiver(name: str) -> Callable[..., Any]:
     """For an assignment, a deletion or a sign, which are free on ordinary objects."""
 
     @hidden
-    def price(meter: Meter, op: Any, receiver: Any, /, *others: Any) -> Any:
+    def price(bill: Bill, op: Any, receiver: Any, /, *others: Any) -> Any:
         listed = _listed(receiver, name)
-        return op(receiver, *others) if listed is None else listed(meter, op, receiver, *others)
+        return op(receiver, *others) if listed is None else listed(bill, op, receiver, *others)
 
     return price
 
 
 @hidden
-def _setitem(meter: Meter, op: Any, container: Any, key: Any, value: Any, /) -> None:
+def _setitem(bill: Bill, op: Any, container: Any, key: Any, value: Any, /) -> None:
     listed = _listed(container, "__setitem__")
     if listed is None or (frames.is_one_place(container, key) and kind_of(value).family != FRAME):
         container[key] = value
     else:
-        listed(meter, op, container, key, value)
+        listed(bill, op, container, key, value)
 
 
 @hidden
-def _getitem(meter: Meter, op: Any, container: Any, key: Any, /) -> Any:
+def _getitem(bill: Bill, op: Any, container: Any, key: Any, /) -> Any:
     if type(key) is slice and (type(container) is str or type(container) is list):
         result = container[key]
         accesses = len(result) if type(container) is list else 0 if result is container else len(result) // BLOCK
-        meter.n += accesses
+        bill.n += accesses
         return result
     if (listed := _listed(container, "__getitem__")) and not frames.is_one_place(container, key):
-        return listed(meter, op, container, key)
-    meter.n += 1
+        return listed(bill, op, container, key)
+    bill.n += 1
     return container[key]
 
 
 @hidden
-def _contains(meter: Meter, op: Any, container: Any, item: Any, /) -> Any:
+def _contains(bill: Bill, op: Any, container: Any, item: Any, /) -> Any:
     if type(container) is list or type(container) is tuple:
         rest: Any = iter(container)
         try:
             return item in rest
         finally:
             accesses = len(container) - rest.__length_hint__()
-            meter.n += accesses
+            bill.n += accesses
     if type(container) is str and len(container) < BLOCK:
         return item in container
     if listed := _listed(container, "__contains__"):
-        return listed(meter, op, container, item)
+        return listed(bill, op, container, item)
     if special(container, "__contains__") is None:
-        return item in one_by_one(meter, container)
-    meter.n += 1
+        return item in one_by_one(bill, container)
+    bill.n += 1
     return item in container
 
 
 @hidden
-def _getattr(meter: Meter, op: Any, owner: Any, name: str, /) -> Any:
+def _getattr(bill: Bill, op: Any, owner: Any, name: str, /) -> Any:
     accesses = FRAME_ATTRIBUTES[name](owner) if (KINDS.get(id(type(owner))) or kind_of(owner)).family == FRAME else 1
-    meter.n += accesses
+    bill.n += accesses
     return op(owner, name)
 
 
 @hidden
-def _update(meter: Meter, op: Any, target: Any, value: Any, /) -> Any:
-    return op(target, in_place(meter, op, target, value, False))
+def _update(bill: Bill, op: Any, target: Any, value: Any, /) -> Any:
+    return op(target, in_place(bill, op, target, value, False))
 
 
-def assigns_directly(meter: Meter, temporary: object) -> bool:
+def assigns_directly(bill: Bill, temporary: object) -> bool:
     """Whether `temporary[k] = v` must be left alone, and if so, charge for it.
 
     pandas warns of `df["a"][0] = 1`, which changes only a copy, by counting the references to that copy.
@@ -131,56 +131,56 @@ def assigns_directly(meter: Meter, temporary: object) -> bool:
     roles = kind_of(temporary).roles
     if "NDFrame" in roles and "DataFrame" in roles:
         accesses = size(temporary)
-        meter.n += accesses
+        bill.n += accesses
     return "NDFrame" in roles
 
 
-def in_place(meter: Meter, op: Any, target: Any, value: Any, local: bool) -> Any:
+def in_place(bill: Bill, op: Any, target: Any, value: Any, local: bool) -> Any:
     """Charge ahead of `target += value` or its kin, and give back the value to use."""
     if local and type(target) is str and type(value) is str:  # Python extends the text where it lies
         accesses = len(value) // BLOCK
-        meter.n += accesses
+        bill.n += accesses
         return value
     if type(target) is list and (type(value) is list or type(value) is tuple) and op is operator.iadd:
-        return offered(meter, value)
+        return offered(bill, value)
     own, plain = _IN_PLACE.get(op) or _IN_PLACE[operator.iadd]
     rule = special(target, own) or special(target, plain)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
         rule = frames.OPERATES
-    return value if rule is None or rule.in_place is None else rule.in_place(meter, target, value)
+    return value if rule is None or rule.in_place is None else rule.in_place(bill, target, value)
 
 
 @hidden
-def spread(meter: Meter, value: Any) -> Any:
+def spread(bill: Bill, value: Any) -> Any:
     """`*value`. It asks an object for its length, so one that has a length cannot be swapped for an iterator."""
     kind = kind_of(value)
     if kind.family == OTHER and special(value, "__len__") is None:
-        return one_by_one(meter, value)
+        return one_by_one(bill, value)
     if kind.family == OTHER and special(value, "__iter__") is not None and not pays_for_itself(value):
         value = [*value]
-    return offered(meter, value)
+    return offered(bill, value)
 
 
-def spread_mapping(meter: Meter, value: Any) -> Any:
+def spread_mapping(bill: Bill, value: Any) -> Any:
     """`**value`."""
     accesses = length(value)
-    meter.n += accesses
+    bill.n += accesses
     return value
 
 
-def formatted(meter: Meter, value: Any) -> Any:
+def formatted(bill: Bill, value: Any) -> Any:
     """A value in an f-string."""
     if type(value) is not str and type(value) is not int and type(value) is not float:
         accesses = whole.displayed(value)
-        meter.n += accesses
+        bill.n += accesses
     return value
 
 
-def built_text(meter: Meter, text: str) -> str:
+def built_text(bill: Bill, text: str) -> str:
     """A finished f-string."""
     if len(text) >= BLOCK:
         accesses = size(text)
-        meter.n += accesses
+        bill.n += accesses
     return text
 
 
@@ -190,7 +190,7 @@ def as_function(op: Callable[..., Any]) -> Callable[..., Any]:
     operands = 1 if op in (operator.neg, operator.pos, operator.invert) else 3 if op is operator.setitem else 2
 
     @hidden
-    def call(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return fn(*args, **kwargs) if kwargs or len(args) != operands else price(meter, fn, *args)
+    def call(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return fn(*args, **kwargs) if kwargs or len(args) != operands else price(bill, fn, *args)
 
     return call

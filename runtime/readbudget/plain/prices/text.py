@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.meters import Meter
+from readbudget.plain.bills import Bill
 from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
 from readbudget.plain.prices.rules import Cost, Price, Rule, after, flat
@@ -68,12 +68,12 @@ def contained(text: Any, part: Any) -> int:
 
 def _joining(count: int) -> Price:
     @hidden
-    def join(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def join(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         if len(args) == count:
-            args = (*args[:-1], all_of(meter, args[-1]))
+            args = (*args[:-1], all_of(bill, args[-1]))
         result = fn(*args, **kwargs)
         accesses = size(result)
-        meter.n += accesses
+        bill.n += accesses
         return result
 
     return join
@@ -91,12 +91,12 @@ def matched(match: re.Match[Any]) -> int:
 
 
 @hidden
-def _match(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _match(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A match that fails is taken to have failed at once. Most of a lexer's do."""
     match = fn(*args, **kwargs) if kwargs else fn(*args)
     if match is not None:
         accesses = matched(match)
-        meter.n += accesses
+        bill.n += accesses
     return match
 
 
@@ -132,10 +132,10 @@ def finding_lazily(cost: Cost) -> Rule:
 
     def price(inner: Any) -> Price:
         @hidden
-        def finditer(meter: Meter, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-            trial = Meter()
+        def finditer(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+            trial = Bill()
             matches = inner(trial, fn, *args, **kwargs)
-            return iter(functools.partial(_next_match, meter, matches, [0, trial.n]), None) if trial.n else matches
+            return iter(functools.partial(_next_match, bill, matches, [0, trial.n]), None) if trial.n else matches
 
         return finditer
 
@@ -143,10 +143,10 @@ def finding_lazily(cost: Cost) -> Rule:
 
 
 @hidden
-def _next_match(meter: Meter, matches: Iterator[re.Match[Any]], blocks: list[int]) -> re.Match[Any] | None:
+def _next_match(bill: Bill, matches: Iterator[re.Match[Any]], blocks: list[int]) -> re.Match[Any] | None:
     """`blocks` holds how many have been paid for, and how many there are."""
     match = next(matches, None)
     reached = blocks[1] if match is None else matched(match)
-    meter.n += reached - blocks[0]
+    bill.n += reached - blocks[0]
     blocks[0] = reached
     return match

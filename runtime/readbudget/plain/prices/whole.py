@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Sequence
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from readbudget.plain.bills import is_looked_into
 from readbudget.plain.functions import member
-from readbudget.plain.meters import is_looked_into
 from readbudget.plain.prices.kinds import (
     BLOCK,
     CONTAINERS,

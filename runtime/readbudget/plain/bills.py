@@ -15,7 +15,7 @@ from readbudget.plain.functions import functions_behind
 Item = TypeVar("Item")
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     filename: str
     line: int
     function: str
@@ -25,9 +25,9 @@ class Ticker(repeat):  # type: ignore[type-arg]
     """Pays for reads that are known from the text. `next(ticker)` is true, and is the quickest count there is."""
 
     __slots__ = ("costs",)
-    costs: Mapping[Place, int]  # of one tick
+    costs: Mapping[SourceLine, int]  # of one tick
 
-    def __new__(cls, costs: Mapping[Place, int]) -> Self:
+    def __new__(cls, costs: Mapping[SourceLine, int]) -> Self:
         ticker = super().__new__(cls, True, maxsize)
         ticker.costs = costs
         return ticker
@@ -36,53 +36,53 @@ class Ticker(repeat):  # type: ignore[type-arg]
         return Ticker, ({},)  # cloudpickle sends a function's constants with it
 
 
-class Meter:
-    """Pays for the reads of one line that depend on its operands: `meter.n += accesses`."""
+class Bill:
+    """Pays for the reads of one line that depend on its operands: `bill.n += accesses`."""
 
-    __slots__ = ("_ledger", "_ticker", "n", "place")
+    __slots__ = ("_file_bills", "_ticker", "n", "place")
 
-    def __init__(self, place: Place | None = None, ledger: "Ledger | None" = None) -> None:
+    def __init__(self, place: SourceLine | None = None, file_bills: "FileBills | None" = None) -> None:
         self.n = 0
-        self.place = place or Place("", 0, "")
-        self._ledger = ledger or Ledger()
-        self._ledger.meters.append(self)
+        self.place = place or SourceLine("", 0, "")
+        self._file_bills = file_bills or FileBills()
+        self._file_bills.bills.append(self)
         self._ticker: Ticker | None = None
 
     @hidden
     def each(self, iterable: Iterable[Item]) -> Iterator[Item]:
         """An iterator that charges 1 for each item as it is taken."""
         if self._ticker is None:
-            self._ticker = self._ledger.ticker({self.place: 1})
+            self._ticker = self._file_bills.ticker({self.place: 1})
         return compress(iterable, self._ticker)
 
     def total(self) -> int:
-        """What a meter that was made by itself has been charged."""
+        """What a bill that was made by itself has been charged."""
         return self.n + (0 if self._ticker is None else maxsize - length_hint(self._ticker))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Meter, ()
+        return Bill, ()
 
 
-class Ledger:
+class FileBills:
     """The counters of one file."""
 
     def __init__(self) -> None:
-        self.meters: list[Meter] = []
+        self.bills: list[Bill] = []
         self._tickers: list[Ticker] = []
         self._left: list[int] = []  # the ticks that each ticker had left when it was last read
 
-    def ticker(self, costs: Mapping[Place, int]) -> Ticker:
+    def ticker(self, costs: Mapping[SourceLine, int]) -> Ticker:
         ticker = Ticker(costs)
         self._left.append(maxsize)
         self._tickers.append(ticker)
         return ticker
 
-    def take(self, tally: dict[Place, int]) -> None:
+    def take(self, tally: dict[SourceLine, int]) -> None:
         """Add to `tally` what has been charged since the last time. Other threads may be charging meanwhile."""
-        for meter in filter(_CHARGED, self.meters):
-            accesses = meter.n
-            meter.n -= accesses
-            tally[meter.place] = tally.get(meter.place, 0) + accesses
+        for bill in filter(_CHARGED, self.bills):
+            accesses = bill.n
+            bill.n -= accesses
+            tally[bill.place] = tally.get(bill.place, 0) + accesses
         before, now = self._left, list(map(repeat.__length_hint__, self._tickers))
         if now != before:
             for index in compress(range(len(now)), map(ne, now, before)):
@@ -93,7 +93,7 @@ class Ledger:
 
 _CHARGED = attrgetter("n")
 
-ledgers: defaultdict[str, Ledger] = defaultdict(Ledger)
+bills_by_file: defaultdict[str, FileBills] = defaultdict(FileBills)
 """By file name."""
 
 
