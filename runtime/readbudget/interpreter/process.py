@@ -2,32 +2,17 @@
 
 import _thread
 import contextlib
-import gc
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from typing import Any
 
-# Stored rows and their dependencies live long, and at Python's own threshold collecting costs more than storing them.
-_YOUNG_OBJECTS = 20_000
+from readbudget.interpreter.memory import fewer_collections as fewer_collections
+
 _THREAD_GRACE = 1.0  # seconds
 
 SETTINGS_LOCK = threading.Lock()
-
-
-@contextlib.contextmanager
-def fewer_collections() -> Iterator[None]:
-    """Collect garbage less often. When uses overlap, only the first changes the threshold, and it changes it back."""
-    young, *older = gc.get_threshold()
-    if not 0 < young < _YOUNG_OBJECTS:
-        yield
-        return
-    try:
-        gc.set_threshold(_YOUNG_OBJECTS, *older)
-        yield
-    finally:
-        gc.set_threshold(young, *older)
 
 
 class _InterruptAgain:

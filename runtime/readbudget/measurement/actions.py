@@ -4,9 +4,10 @@ import types
 from collections.abc import Hashable
 from typing import Any
 
+from readbudget.interpreter.authors import OURS, author_of
 from readbudget.measurement.model import Action, Kind
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import NOWHERE, OURS, Site, author_of, file_label, innermost, site_of
+from readbudget.measurement.sites import NOWHERE, Site, file_label, innermost, site_of
 
 
 def function_name(fn: Any) -> str:

@@ -1,30 +1,21 @@
-"""Telling the user's code from ours and from libraries, and finding its text."""
+"""Where a piece of the user's code is, and what to call its file."""
 
 import functools
-import importlib.util
 import linecache
 import os
 import re
-import sys
 import types
-from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from readbudget.interpreter.authors import LIBRARY as LIBRARY
+from readbudget.interpreter.authors import OURS as OURS
+from readbudget.interpreter.authors import STANDARD as STANDARD
+from readbudget.interpreter.authors import USER as USER
+from readbudget.interpreter.authors import author_of as author_of
+from readbudget.interpreter.bytecode import _end_of
+from readbudget.interpreter.frames import calling_frame as calling_frame
 from readbudget.measurement.names import safe_name
 
-USER, LIBRARY, STANDARD, OURS = range(4)
-"""Who wrote a file: the user, an installed package, Python itself, or this project."""
-
-
-def _folders_of(package: str) -> list[str]:
-    spec = importlib.util.find_spec(package)
-    return [folder + os.sep for folder in (spec and spec.submodule_search_locations) or ()]
-
-
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_DEMOS = _PACKAGE + "demos" + os.sep
-_OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
-_STANDARD = os.path.dirname(os.__file__) + os.sep
 _MOST_LINES = 80
 
 
@@ -44,41 +35,6 @@ class Site(NamedTuple):
 NOWHERE = Site("", 0, 0)
 
 
-@functools.lru_cache(maxsize=4096)
-def author_of(filename: str) -> int:
-    if filename.startswith(_DEMOS):
-        return USER
-    if filename.startswith(_OURS):
-        return OURS
-    if "site-packages" in filename or "dist-packages" in filename:
-        return LIBRARY
-    # "<string>" is what dataclasses and named tuples generate; attrs names its own.
-    generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])
-    return STANDARD if generated or filename.startswith(_STANDARD) else USER
-
-
-def users_lines(lines: Iterable[tuple[types.FrameType, int]]) -> Iterator[tuple[types.FrameType, int]]:
-    """The user's own among the lines of a stack or traceback. If there are none, those of installed packages."""
-    installed, found = [], False
-    for line in lines:
-        author = author_of(line[0].f_code.co_filename)
-        if author == USER:
-            found = True
-            yield line
-        elif author == LIBRARY:
-            installed.append(line)
-    if not found:
-        yield from installed
-
-
-def calling_frame() -> types.FrameType:
-    """The frame that called into this package."""
-    frame = sys._getframe(2)  # the one before is this function's caller, which is ours
-    while frame.f_back is not None and author_of(frame.f_code.co_filename) == OURS:
-        frame = frame.f_back
-    return frame
-
-
 def calling_site() -> Site:
     frame = calling_frame()
     line = frame.f_lineno
@@ -96,13 +52,6 @@ def innermost(fn: Any) -> Any:
 
 def site_of(code: types.CodeType) -> Site:
     return Site(code.co_filename, code.co_firstlineno, *_end_of(code, code.co_linetable))
-
-
-@functools.lru_cache(maxsize=1024)
-def _end_of(code: types.CodeType, linetable: bytes) -> tuple[int, int]:
-    """`linetable` is part of the cache's key, since code objects that are laid out differently can be equal."""
-    ends = [(line, column or 0) for _, line, _, column in code.co_positions() if line]
-    return max(ends, default=(code.co_firstlineno, 0))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -3,14 +3,13 @@
 import ast
 import functools
 import linecache
-import opcode
 import re
 from collections.abc import Iterator
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
-_POP_TOP = opcode.opmap["POP_TOP"]
-_FILLERS = {opcode.opmap["CACHE"], opcode.opmap["RESUME"]}
+from readbudget.interpreter.bytecode import result_is_dropped as result_is_dropped
+
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _QUESTIONS = re.compile(
     r"isinstance|re\.(?:full)?match|re\.search"
@@ -18,14 +17,6 @@ _QUESTIONS = re.compile(
 )
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-def result_is_dropped(frame: FrameType) -> bool:
-    """Whether the call or `yield` at which `frame` stands is a statement of its own."""
-    code, offset = frame.f_code.co_code, frame.f_lasti + 2
-    while code[offset] in _FILLERS:
-        offset += 2
-    return code[offset] == _POP_TOP
 
 
 @functools.lru_cache(maxsize=8)

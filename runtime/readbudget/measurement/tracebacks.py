@@ -4,12 +4,13 @@ import itertools
 import linecache
 import re
 import traceback
-from collections.abc import Callable, Container
-from types import TracebackType
+from collections.abc import Callable
 
+from readbudget.interpreter.frames import users_lines
+from readbudget.interpreter.frames import without_our_frames as without_our_frames
 from readbudget.measurement.model import source_label
 from readbudget.measurement.names import safe_text
-from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of, file_label, users_lines
+from readbudget.measurement.sites import file_label
 
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000
@@ -38,18 +39,6 @@ def describe_error(
         return "\n".join(filter(None, lines))
 
     return safe_text(describe(error, 0))
-
-
-def without_our_frames(error: BaseException, keep: Container[int] = (USER, LIBRARY, STANDARD)) -> BaseException:
-    """`error`, with only the frames of the authors in `keep` left in its traceback."""
-    kept, entry = [], error.__traceback__
-    while entry is not None:
-        if author_of(entry.tb_frame.f_code.co_filename) in keep:
-            kept.append(entry)
-        entry = entry.tb_next
-    for each in reversed(kept):
-        entry = TracebackType(entry, each.tb_frame, each.tb_lasti, each.tb_lineno)
-    return error.with_traceback(entry)
 
 
 def _headline(error: BaseException, cell: str, preview: Callable[[object], str]) -> str:

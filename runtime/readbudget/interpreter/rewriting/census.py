@@ -8,20 +8,15 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain, compress, repeat
-from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from types import CodeType, FunctionType
 from typing import Any
 
-PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGeneratorType: "ag_"}
-"""The kinds of started function, and how the names of their attributes begin."""
+from readbudget.interpreter.generators import PREFIXES as PREFIXES
+from readbudget.interpreter.generators import code_of as code_of
 
 _KINDS = (FunctionType, *PREFIXES)
 
 code_of_function = operator.attrgetter("__code__")
-
-
-def code_of(generator: Any) -> CodeType:
-    code: CodeType = getattr(generator, PREFIXES[type(generator)] + "code")
-    return code
 
 
 class Census:

@@ -4,18 +4,17 @@ Python gives None both for `return re.fullmatch(...)`, which means no, and for f
 nothing was raised. Only the return that the function left by tells them apart.
 """
 
-import inspect
 import sys
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from readbudget.errors import PatternError
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.profiling import _Watch
 from readbudget.interpreter.returns import returns_of
-from readbudget.interpreter.rewriting import arming
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.measurement.actions import user_code
-from readbudget.measurement.sites import OURS, STANDARD, USER, author_of
 from readbudget.measurement.syntax import discarded_comparison
 
 T = TypeVar("T")
@@ -24,7 +23,6 @@ NO_ANSWER: Any = object()
 """It is true, since a check that raises nothing and says nothing has passed."""
 
 _UNRUN = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
-_PLAIN_CALLS = "readbudget.reactive.store.plain_calls."
 
 
 def refuse_unrun(value: T) -> T:
@@ -68,45 +66,3 @@ def _refuse_discarded_comparisons(*codes: types.CodeType | None) -> None:
             raise PatternError(
                 f"`{code.co_name}` discards a comparison on line {line}. Put `assert` or `return` before it."
             )
-
-
-class _Watch:
-    """Keeps the frame of a function, and of each that it returns a call of. It stops as soon as it has them all."""
-
-    def __init__(self, caller: types.FrameType) -> None:
-        self.frames = [caller]
-        self.profiler: Any = sys.getprofile()
-
-    def see(self, frame: types.FrameType, event: str, _: object) -> None:
-        if event != "call" or frame.f_code.co_flags & inspect.CO_GENERATOR or _is_plumbing(frame):
-            return
-        if arming.thread.busy:  # a function is being rewritten, on its first call
-            return
-        last, caller = self.frames[-1], frame.f_back
-        while caller is not last and caller is not None and _is_plumbing(caller):
-            caller = caller.f_back
-        if caller is not last or (
-            caller is not frame.f_back and author_of(frame.f_code.co_filename) in (STANDARD, OURS)
-        ):
-            return
-        if len(self.frames) == 1 or last.f_lasti in returns_of(last.f_code).handing_on:
-            self.frames.append(frame)
-            if not returns_of(frame.f_code).handing_on:
-                self.stop()
-
-    def stop(self) -> None:
-        if sys.getprofile() == self.see:
-            sys.setprofile(self.profiler if callable(self.profiler) else None)
-            if hasattr(self.profiler, "enable"):  # cProfile's, on Python 3.11
-                self.profiler.enable()
-
-    def was_silent(self) -> bool:
-        frames = [frame for frame in self.frames[1:] if author_of(frame.f_code.co_filename) != OURS]
-        return any(frame.f_lasti in returns_of(frame.f_code).silent for frame in frames)
-
-
-def _is_plumbing(frame: types.FrameType) -> bool:
-    """Whether it is one of the hooks that stand between a rewritten function and what it calls."""
-    return str(frame.f_globals.get("__name__")).startswith(
-        ("readbudget.plain.", "readbudget.interpreter.rewriting.", _PLAIN_CALLS)
-    )

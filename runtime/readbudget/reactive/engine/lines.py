@@ -7,8 +7,9 @@ from operator import attrgetter
 from traceback import walk_stack
 from types import FrameType
 
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.frames import users_lines
 from readbudget.measurement.collector import LineTally
-from readbudget.measurement.sites import USER, author_of, users_lines
 from readbudget.reactive.engine.attempts import Suspended
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.state import Engine

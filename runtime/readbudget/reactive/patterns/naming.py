@@ -6,8 +6,8 @@ import itertools
 import linecache
 from types import CodeType, FrameType
 
+from readbudget.interpreter.frames import calling_frame
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import calling_frame
 from readbudget.measurement.syntax import parsed
 from readbudget.reactive.store import Handle
 

@@ -1,0 +1,33 @@
+"""Telling the user's code from ours, from libraries and from Python's own."""
+
+import functools
+import importlib.util
+import os
+import sys
+
+USER, LIBRARY, STANDARD, OURS = range(4)
+"""Who wrote a file: the user, an installed package, Python itself, or this project."""
+
+
+def _folders_of(package: str) -> list[str]:
+    spec = importlib.util.find_spec(package)
+    return [folder + os.sep for folder in (spec and spec.submodule_search_locations) or ()]
+
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_DEMOS = _PACKAGE + "demos" + os.sep
+_OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
+_STANDARD = os.path.dirname(os.__file__) + os.sep
+
+
+@functools.lru_cache(maxsize=4096)
+def author_of(filename: str) -> int:
+    if filename.startswith(_DEMOS):
+        return USER
+    if filename.startswith(_OURS):
+        return OURS
+    if "site-packages" in filename or "dist-packages" in filename:
+        return LIBRARY
+    # "<string>" is what dataclasses and named tuples generate; attrs names its own.
+    generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])
+    return STANDARD if generated or filename.startswith(_STANDARD) else USER
