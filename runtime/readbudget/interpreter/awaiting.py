@@ -1,33 +1,68 @@
-"""Running an awaitable to its end from code that is not async."""
+"""Getting on with the caller's event loop. asyncio is slow to import, so nothing here does that before it must."""
 
 import contextlib
-from collections.abc import Awaitable, Iterator
-from typing import Any
+import functools
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextvars import Context
+from typing import Any, TypeVar
+
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.patches import Patch
+
+T = TypeVar("T")
 
 
-def wait(awaitable: Awaitable[Any]) -> Any:
-    """It runs in this thread, on an event loop of its own. A loop that is running, as in a notebook, stands still."""
+def wait(awaitable: Awaitable[T]) -> T:
+    """Run it to its end in this thread, on a loop of its own. A loop that is running, as a kernel's, stands still."""
     import asyncio
 
-    async def main() -> Any:
+    async def main() -> T:
         return await awaitable
 
-    with _outside_any_loop(), asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+    with parked(), asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         return runner.get_loop().run_until_complete(main())
 
 
-@contextlib.contextmanager
-def _outside_any_loop() -> Iterator[None]:
-    import asyncio
+def parked() -> contextlib.AbstractContextManager[None]:
+    """Set aside the loop that is running, a kernel's for one, so that code behaves as it does in a script."""
+    return _parked(sys.modules["asyncio"]) if "asyncio" in sys.modules else contextlib.nullcontext()
 
-    loop: Any = asyncio._get_running_loop()
-    task = loop and asyncio.current_task()
-    if task:
-        asyncio._leave_task(loop, task)
-    asyncio._set_running_loop(None)
+
+@contextlib.contextmanager
+def _parked(asyncio: Any) -> Iterator[None]:
+    loop = asyncio._get_running_loop()
+    task = loop and asyncio.current_task(loop)
     try:
+        if task:
+            asyncio._leave_task(loop, task)
+        asyncio._set_running_loop(None)
         yield
     finally:
         asyncio._set_running_loop(loop)
         if task:
             asyncio._enter_task(loop, task)
+
+
+class Turns:
+    """Tells of each turn that a task or a callback takes, on any loop. `after` is given the context that it ran in."""
+
+    def __init__(self, before: Callable[[], None], after: Callable[[Context], None]) -> None:
+        self._before, self._after = before, after
+
+    def watch(self, on: bool) -> None:
+        """It does nothing until asyncio is imported, so call it again after an import."""
+        if hasattr(sys.modules.get("asyncio.events"), "Handle"):
+            self._patch.set(on)
+
+    @functools.cached_property
+    def _patch(self) -> Patch:
+        @hidden
+        def take_turn(handle: Any) -> None:
+            self._before()
+            try:
+                self._patch.original(handle)
+            finally:
+                self._after(handle._context)
+
+        return Patch(sys.modules["asyncio.events"].Handle, "_run", take_turn)

@@ -1,12 +1,22 @@
 """Questions that only a function's instructions can answer."""
 
+import dis
 import functools
-import opcode
-import types
-from types import FrameType
+import inspect
+import operator
+from collections.abc import Callable
+from types import CodeType, FrameType
 
-_POP_TOP = opcode.opmap["POP_TOP"]
-_FILLERS = {opcode.opmap["CACHE"], opcode.opmap["RESUME"]}
+_POP_TOP = dis.opmap["POP_TOP"]
+_FILLERS = {dis.opmap["CACHE"], dis.opmap["RESUME"]}
+
+
+offset_of: Callable[[FrameType], int] = operator.attrgetter("f_lasti")
+"""The instruction at which a frame stands. It is much quicker to get than the line, which `line_at` gives later."""
+
+
+def line_at(code: CodeType, offset: int) -> int:
+    return next(line or 0 for start, end, line in code.co_lines() if start <= offset < end)
 
 
 def result_is_dropped(frame: FrameType) -> bool:
@@ -17,8 +27,32 @@ def result_is_dropped(frame: FrameType) -> bool:
     return code[offset] == _POP_TOP
 
 
+def assigns(code: CodeType, name: str) -> bool:
+    """Whether the top level of a module or cell sets the variable."""
+    return any(each.opname == "STORE_NAME" and each.argval == name for each in dis.get_instructions(code))
+
+
+def is_generator(code: CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_GENERATOR)
+
+
+def is_coroutine(code: CodeType) -> bool:
+    """True too of a cell that has `await` at its top level."""
+    return bool(code.co_flags & inspect.CO_COROUTINE)
+
+
+def takes_anything(code: CodeType) -> bool:
+    """Whether its parameters are `*args, **kwargs`."""
+    return bool(not code.co_argcount and code.co_flags & inspect.CO_VARARGS and code.co_flags & inspect.CO_VARKEYWORDS)
+
+
+def end_of(code: CodeType) -> tuple[int, int]:
+    """The line and column at which the source of `code` ends."""
+    return _end_of(code, code.co_linetable)
+
+
 @functools.lru_cache(maxsize=1024)
-def _end_of(code: types.CodeType, linetable: bytes) -> tuple[int, int]:
+def _end_of(code: CodeType, linetable: bytes) -> tuple[int, int]:
     """`linetable` is part of the cache's key, since code objects that are laid out differently can be equal."""
     ends = [(line, column or 0) for _, line, _, column in code.co_positions() if line]
     return max(ends, default=(code.co_firstlineno, 0))

@@ -1,27 +1,10 @@
 """What async work needs of asyncio beyond the usual, and the only uses of its private names."""
 
 import asyncio
-import contextlib
 import selectors
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
-
-
-@contextlib.contextmanager
-def parked() -> Iterator[None]:
-    """Set aside the loop that is running, a kernel's for one, so that code behaves as it does in a script."""
-    outer = asyncio._get_running_loop()
-    task = asyncio.current_task(outer) if outer else None
-    try:
-        if outer and task:
-            asyncio.tasks._leave_task(outer, task)
-        asyncio._set_running_loop(None)
-        yield
-    finally:
-        asyncio._set_running_loop(outer)
-        if outer and task:
-            asyncio.tasks._enter_task(outer, task)
 
 
 class _Selector(selectors.DefaultSelector):

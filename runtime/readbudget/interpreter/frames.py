@@ -1,14 +1,19 @@
 """Frames: who is calling, and where a running function stands."""
 
 import sys
-import types
+import threading
+import traceback
 from collections.abc import Container, Iterable, Iterator
-from types import TracebackType
+from types import CodeType, FrameType, TracebackType
+from typing import Any
 
 from readbudget.interpreter.authors import LIBRARY, OURS, STANDARD, USER, author_of
 
+frame_at = sys._getframe
+"""`frame_at(0)` is the frame that asks, and `frame_at(1)` its caller's. Hidden functions are passed over."""
 
-def users_lines(lines: Iterable[tuple[types.FrameType, int]]) -> Iterator[tuple[types.FrameType, int]]:
+
+def users_lines(lines: Iterable[tuple[FrameType, int]]) -> Iterator[tuple[FrameType, int]]:
     """The user's own among the lines of a stack or traceback. If there are none, those of installed packages."""
     installed, found = [], False
     for line in lines:
@@ -22,7 +27,7 @@ def users_lines(lines: Iterable[tuple[types.FrameType, int]]) -> Iterator[tuple[
         yield from installed
 
 
-def calling_frame() -> types.FrameType:
+def calling_frame() -> FrameType:
     """The frame that called into this package."""
     frame = sys._getframe(2)  # the one before is this function's caller, which is ours
     while frame.f_back is not None and author_of(frame.f_code.co_filename) == OURS:
@@ -40,3 +45,17 @@ def without_our_frames(error: BaseException, keep: Container[int] = (USER, LIBRA
     for each in reversed(kept):
         entry = TracebackType(entry, each.tb_frame, each.tb_lasti, each.tb_lineno)
     return error.with_traceback(entry)
+
+
+def running_module() -> dict[str, Any]:
+    """The globals of the innermost module or cell whose top level is running."""
+    frame = sys._getframe()
+    while frame.f_code.co_name != "<module>" and frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_globals
+
+
+def codes_in_other_threads() -> Iterator[CodeType]:
+    """The code of each call that another thread is in the middle of."""
+    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    return (frame.f_code for top in others for frame, _ in traceback.walk_stack(top))

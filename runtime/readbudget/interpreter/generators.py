@@ -1,7 +1,8 @@
 """Generators and coroutines: functions that have started, and stand still."""
 
-from types import AsyncGeneratorType, CodeType, CoroutineType, GeneratorType
-from typing import Any
+import gc
+from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
+from typing import Any, NamedTuple
 
 PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGeneratorType: "ag_"}
 """The kinds of started function, and how the names of their attributes begin."""
@@ -10,3 +11,27 @@ PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGe
 def code_of(generator: Any) -> CodeType:
     code: CodeType = getattr(generator, PREFIXES[type(generator)] + "code")
     return code
+
+
+def is_running(generator: Any) -> bool:
+    return bool(getattr(generator, PREFIXES[type(generator)] + "running"))
+
+
+class Progress(NamedTuple):
+    """How far a generator or coroutine has got."""
+
+    offset: int | None  # of its instruction; None once it has ended
+    held: list[object]  # its variables, and what it is looping over
+
+
+def progress_of(generator: Any) -> Progress:
+    frame = getattr(generator, PREFIXES[type(generator)] + "frame")
+    return Progress(frame and frame.f_lasti, gc.get_referents(generator))
+
+
+def paused_frame(generator: object) -> FrameType | None:
+    """The frame whose `yield` a generator stands at, through any `yield from`. None if it has ended, or is none."""
+    frame = None
+    while isinstance(generator, GeneratorType):
+        frame, generator = generator.gi_frame, generator.gi_yieldfrom
+    return frame

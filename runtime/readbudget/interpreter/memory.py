@@ -2,7 +2,19 @@
 
 import contextlib
 import gc
+import sys
 from collections.abc import Iterator
+
+referents = gc.get_referents
+"""The objects that these hold directly. None of the user's code runs."""
+
+referrers = gc.get_referrers
+"""The objects that hold any of these directly. It searches the whole process."""
+
+collection_callbacks = gc.callbacks
+collect_garbage = gc.collect
+allocated_blocks = sys.getallocatedblocks
+reference_count = sys.getrefcount
 
 # Stored rows and their dependencies live long, and at Python's own threshold collecting costs more than storing them.
 _YOUNG_OBJECTS = 20_000
@@ -20,3 +32,12 @@ def fewer_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(young, *older)
+
+
+@contextlib.contextmanager
+def no_collections() -> Iterator[None]:
+    with contextlib.ExitStack() as leaving:
+        if gc.isenabled():
+            leaving.callback(gc.enable)
+            gc.disable()
+        yield

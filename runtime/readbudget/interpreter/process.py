@@ -2,17 +2,36 @@
 
 import _thread
 import contextlib
+import re
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from readbudget.interpreter.memory import fewer_collections as fewer_collections
 
+_INVALID = re.compile("invalid")  # how a warning of a bad escape begins, which was no SyntaxWarning in Python 3.11
 _THREAD_GRACE = 1.0  # seconds
 
 SETTINGS_LOCK = threading.Lock()
+
+
+set_tracer = sys.settrace
+"""For a debugger that the user has asked for."""
+
+
+@contextlib.contextmanager
+def compiler_warnings(action: Literal["ignore", "error"]) -> Iterator[None]:
+    """For parsing or compiling the user's text. `catch_warnings` would make their shown-once warnings repeat."""
+    ours = [(action, None, SyntaxWarning, None, 0), (action, _INVALID, DeprecationWarning, None, 0)]
+    filters: Any = warnings.filters
+    try:
+        filters[:0] = ours
+        yield
+    finally:
+        filters[:] = [each for each in filters if each is not ours[0] and each is not ours[1]]
 
 
 class _InterruptAgain:

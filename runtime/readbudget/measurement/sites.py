@@ -12,7 +12,7 @@ from readbudget.interpreter.authors import OURS as OURS
 from readbudget.interpreter.authors import STANDARD as STANDARD
 from readbudget.interpreter.authors import USER as USER
 from readbudget.interpreter.authors import author_of as author_of
-from readbudget.interpreter.bytecode import _end_of
+from readbudget.interpreter.bytecode import end_of
 from readbudget.interpreter.frames import calling_frame as calling_frame
 from readbudget.measurement.names import safe_name
 
@@ -51,7 +51,7 @@ def innermost(fn: Any) -> Any:
 
 
 def site_of(code: types.CodeType) -> Site:
-    return Site(code.co_filename, code.co_firstlineno, *_end_of(code, code.co_linetable))
+    return Site(code.co_filename, code.co_firstlineno, *end_of(code))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -57,6 +57,11 @@ def arm(function: FunctionType) -> None:
                 _plan.arm([function])
 
 
+def disarm(function: FunctionType) -> None:
+    """Give a function its own code back, until it is next armed."""
+    function.__code__ = original_of(function.__code__)
+
+
 def leave_alone(function: FunctionType) -> None:
     """Give a function its own code back, and do not arm it again."""
     with lock:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
-import gc
 import inspect
 import time
 import weakref
@@ -13,7 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from readbudget.errors import Abort, PatternError
-from readbudget.interpreter.event_loop import WatchedLoop, has_unseen_error, parked
+from readbudget.interpreter.awaiting import parked
+from readbudget.interpreter.event_loop import WatchedLoop, has_unseen_error
+from readbudget.interpreter.memory import referrers
 from readbudget.reactive.engine.answers import refuse_unrun
 from readbudget.reactive.engine.caps import STOPS, Halt
 from readbudget.reactive.engine.jobs import Job
@@ -170,7 +171,7 @@ class Background:
         unseen = [task for task, _, _ in failed if has_unseen_error(task)]
         errors = [task.exception() for task, _, _ in failed]
         # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
-        holders = gc.get_referrers(*errors) if errors else []
+        holders = referrers(*errors) if errors else []
         unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and has_unseen_error(each)]
         lost = {id(future.exception()) for future in unseen}
         for error, (_, engine, job) in zip(errors, failed, strict=True):

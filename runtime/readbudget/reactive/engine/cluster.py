@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import sys
 import threading
 import time
@@ -11,7 +10,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.errors import NotSettled
-from readbudget.interpreter.process import fewer_collections, keeping_interrupts, other_threads
+from readbudget.interpreter.awaiting import parked
+from readbudget.interpreter.memory import fewer_collections
+from readbudget.interpreter.process import keeping_interrupts, other_threads
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import ERROR
 from readbudget.reactive.engine.caps import Halt
@@ -59,7 +60,7 @@ class Cluster:
     def active(self) -> Iterator[None]:
         """All work happens inside this. An interrupt, or work without end, closes the runtimes."""
         outer = CURRENT.get()
-        with keeping_interrupts(), _callers_loop_parked(), fewer_collections(), self.plain_calls.in_force(self.engines):
+        with keeping_interrupts(), parked(), fewer_collections(), self.plain_calls.in_force(self.engines):
             try:
                 CURRENT.set(self.engines[0])
                 for engine in self.engines:
@@ -157,16 +158,3 @@ class Cluster:
         if self._background is not None:
             with keeping_interrupts():
                 self._background.close()
-
-
-def _callers_loop_parked() -> contextlib.AbstractContextManager[None]:
-    if "asyncio" not in sys.modules:
-        return contextlib.nullcontext()
-    return _parking()()
-
-
-@functools.cache  # an `import` statement takes a tenth as long as a small transaction
-def _parking() -> Callable[[], contextlib.AbstractContextManager[None]]:
-    from readbudget.interpreter.event_loop import parked
-
-    return parked
