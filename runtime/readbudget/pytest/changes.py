@@ -7,13 +7,13 @@ import pytest
 
 from readbudget.errors import UsageError
 from readbudget.pytest.baseline import key_of, read_baseline, write_baseline
-from readbudget.pytest.guard import Guard
+from readbudget.pytest.judging import Judge
 from readbudget.wording import plural
 
 _MOST_LISTED = 10
 
 
-class Census:
+class Inventory:
     """Which tests exist. A test that was not run may only have been deselected, so this goes by what was collected."""
 
     def __init__(self, config: pytest.Config) -> None:
@@ -38,9 +38,11 @@ class Census:
         return key in self.left_out
 
 
-def settle_baseline(guard: Guard, path: Path, counts: Mapping[str, int], removed: set[str], update: bool) -> list[str]:
+def conclude_baseline(
+    judge: Judge, path: Path, counts: Mapping[str, int], removed: set[str], update: bool
+) -> list[str]:
     """Update the file if asked, and return the lines that say what has changed."""
-    before, root = guard.baseline, guard.config.rootpath
+    before, root = judge.baseline, judge.config.rootpath
     is_foreign = before.keys().isdisjoint(counts) and not any((root / key.split("::")[0]).exists() for key in before)
     if before and counts and is_foreign:
         raise UsageError(
@@ -53,12 +55,12 @@ def settle_baseline(guard: Guard, path: Path, counts: Mapping[str, int], removed
         write_baseline(path, {key: count for key, count in present.items() if key not in removed} | dict(counts))
     both = [(key, old, count) for key, count in counts.items() if (old := before.get(key)) is not None]
     groups = {
-        "dearer": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if guard.tolerance.rose(old, new)],
-        "cheaper": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if guard.tolerance.fell(old, new)],
+        "dearer": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if judge.tolerance.rose(old, new)],
+        "cheaper": [f"{key}: {old:,} -> {new:,}" for key, old, new in both if judge.tolerance.fell(old, new)],
         "new": [f"{key}: {count:,}" for key, count in counts.items() if key not in before and (before or not update)],
         "removed": list(removed),
     }
-    return [line for word, entries in groups.items() for line in listed(word, entries, guard.config)]
+    return [line for word, entries in groups.items() for line in listed(word, entries, judge.config)]
 
 
 def listed(word: str, entries: list[str], config: pytest.Config) -> Iterator[str]:

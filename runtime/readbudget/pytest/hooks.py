@@ -10,9 +10,9 @@ import pytest
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.marking import PatternTest
 from readbudget.pytest.baseline import key_of
-from readbudget.pytest.changes import Census
+from readbudget.pytest.changes import Inventory
 from readbudget.pytest.collecting import Refusal
-from readbudget.pytest.guard import Guard, Measured, Summary
+from readbudget.pytest.judging import Judge, Measured, Summary
 from readbudget.pytest.marker import Marker, marker_of
 from readbudget.pytest.patterns import options_of, reproduction_command, run_pattern_test
 from readbudget.pytest.results import Outcome, Results, pack
@@ -23,36 +23,36 @@ _KEY = pytest.StashKey[str]()
 _POSITION = pytest.StashKey[int]()
 _PATTERN_TEST = pytest.StashKey[PatternTest]()
 _MEASURED = pytest.StashKey[Measured]()
-_UNGUARDED = pytest.StashKey[bool]()  # it has the marker, and ended without having been judged
+_UNJUDGED = pytest.StashKey[bool]()  # it has the marker, and ended without having been judged
 
 
 def register(config: pytest.Config) -> Results:
     try:
-        guard = Guard(config)
-        results = Results(config, guard)
+        judge = Judge(config)
+        results = Results(config, judge)
         options_of(config)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
-    config.pluginmanager.register(Hooks(config, guard, results))
+    config.pluginmanager.register(Hooks(config, judge, results))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(results)
     return results
 
 
 class Hooks:
-    def __init__(self, config: pytest.Config, guard: Guard, results: Results) -> None:
+    def __init__(self, config: pytest.Config, judge: Judge, results: Results) -> None:
         self.config = config
-        self.guard = guard
+        self.judge = judge
         self.results = results
-        self.census = Census(config)
+        self.inventory = Inventory(config)
         self.debugger: Any = None
         self.kept_ready = contextlib.ExitStack()
         self.ready_for: object = None  # the arguments of the `kept_ready` that is open
         self.count: Any = None  # of the test that is running
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if self.guard.baseline:
-            self.census.add(report)
+        if self.judge.baseline:
+            self.inventory.add(report)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         item.stash[_KEY] = key_of(item.nodeid)  # pytest-xdist may add a group to the node id later
@@ -73,7 +73,7 @@ class Hooks:
             return None
         report, error = run_pattern_test(pyfuncitem, test, self.debugger)
         is_marked = any(mark.name == "read_budget" for mark in pyfuncitem.own_markers)
-        measured = self.guard.pattern_test(_key(pyfuncitem), marker_of(pyfuncitem), report, is_marked=is_marked)
+        measured = self.judge.pattern_test(_key(pyfuncitem), marker_of(pyfuncitem), report, is_marked=is_marked)
         self._conclude(pyfuncitem, measured, error)
         return True
 
@@ -82,24 +82,24 @@ class Hooks:
         is_ordinary = isinstance(item, pytest.Function) and _PATTERN_TEST not in item.stash
         try:
             marker = marker_of(item)
-            is_counted = is_ordinary and (marker.limits is not None or self.guard.is_in_baseline(_key(item), marker))
+            is_counted = is_ordinary and (marker.limits is not None or self.judge.is_in_baseline(_key(item), marker))
             self._keep_ready((marker.libraries, marker.needs_callbacks) if is_counted else None)
         except (DeclarationError, UsageError) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if not marker.in_baseline:
-            self.census.left_out.add(_key(item))
+            self.inventory.left_out.add(_key(item))
         with contextlib.ExitStack() as stack:
-            observed = stack.enter_context(observing()) if self.guard.saving or self.guard.path else []
+            observed = stack.enter_context(observing()) if self.judge.saving or self.judge.path else []
             if is_counted and isinstance(item, pytest.Function):
                 from readbudget.pytest.plain import wrapped_in
 
                 stack.enter_context(wrapped_in(functools.partial(self._counting, item, marker, observed), item))
             yield
         if _MEASURED not in item.stash and marker.limits is not None:
-            item.stash[_UNGUARDED] = True
+            item.stash[_UNJUDGED] = True
         elif _MEASURED not in item.stash and observed:
             # They are kept if the test failed too, since that is when a comparison is wanted.
-            item.stash[_MEASURED] = Measured(Summary("ordinary"), list(self.guard.parts_of(_key(item), observed)))
+            item.stash[_MEASURED] = Measured(Summary("ordinary"), list(self.judge.parts_of(_key(item), observed)))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self) -> Iterator[None]:
@@ -130,7 +130,7 @@ class Hooks:
                 yield count
             finally:
                 self.count = None
-        self._conclude(item, self.guard.counted_test(item, _key(item), marker, count, observed))
+        self._conclude(item, self.judge.counted_test(item, _key(item), marker, count, observed))
 
     def _conclude(self, item: pytest.Item, measured: Measured, error: BaseException | None = None) -> None:
         """A failure is raised as its own exception, for `xfail(raises=)` and --pdb. Its text is put in afterwards."""
@@ -151,7 +151,7 @@ class Hooks:
                 _show_failure(item, result, f"{measured.diagnostic}\n\nTo reproduce:\n{reproduction_command(item)}")
             packed = pack(measured.parts) if self.config.getoption("readbudget_json") else ""
             outcome = outcome._replace(summary=tuple(measured.summary), packed=packed)
-        elif _UNGUARDED in item.stash and result.when == "call":
+        elif _UNJUDGED in item.stash and result.when == "call":
             if result.passed:
                 _show_failure(
                     item, result, "Nothing was counted, because another plugin runs this test in its own way."
@@ -163,12 +163,12 @@ class Hooks:
         vars(result)["readbudget"] = tuple(outcome)  # pytest-xdist sends plain types only
 
     def _is_measured(self, item: pytest.Item) -> bool:
-        return self.guard.path is not None or item.get_closest_marker("read_budget") is not None
+        return self.judge.path is not None or item.get_closest_marker("read_budget") is not None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self.kept_ready.close()
-        removed = [key for key in self.guard.baseline if self.census.is_removed(key)]
+        removed = [key for key in self.judge.baseline if self.inventory.is_removed(key)]
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["readbudget_removed"] = removed
         elif not self.config.pluginmanager.has_plugin("dsession"):  # pytest-xdist's own process collects nothing

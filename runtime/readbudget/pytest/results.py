@@ -15,8 +15,8 @@ import pytest
 from readbudget.budgets.judge import Part
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Measurement, Problem
-from readbudget.pytest.changes import listed, settle_baseline
-from readbudget.pytest.guard import Guard, Summary
+from readbudget.pytest.changes import conclude_baseline, listed
+from readbudget.pytest.judging import Judge, Summary
 from readbudget.report.report import Report
 from readbudget.report.text import printable
 from readbudget.wording import plural
@@ -32,8 +32,8 @@ class Outcome(NamedTuple):
 
 
 class Results:
-    def __init__(self, config: pytest.Config, guard: Guard) -> None:
-        self.config, self.guard = config, guard
+    def __init__(self, config: pytest.Config, judge: Judge) -> None:
+        self.config, self.judge = config, judge
         given = config.getoption("readbudget_json")
         if given is not None:
             from readbudget.report.saved import check_target
@@ -59,9 +59,9 @@ class Results:
         summary = Summary(*outcome.summary) if outcome and outcome.summary else None
         if outcome and summary:
             self.outcomes[report.nodeid] = outcome
-            if summary.total is not None and (report.passed or not self.guard.updating):
+            if summary.total is not None and (report.passed or not self.judge.updating):
                 self.counts[outcome.key] = summary.total
-            if report.passed and self.guard.shows_costs:
+            if report.passed and self.judge.shows_costs:
                 self.diagnostics[report.nodeid] = dict(report.sections).get("Captured readbudget call", "")
         if report.failed and report.when not in ("setup", "call", "teardown"):
             self.gaps.append(f"A worker crashed in {report.nodeid}.")
@@ -83,10 +83,10 @@ class Results:
             if self.path:
                 _save((outcome.packed for outcome in sorted(self.outcomes.values())), self.gaps, self.path)
                 self.closing.append(f"saved the report as {self.config.getoption('readbudget_json')}")
-            if self.guard.path:
-                update = self.guard.updating and ended
-                self.changes = settle_baseline(self.guard, self.guard.path, self.counts, self.removed, update)
-                done = "updated" if update else "did not update" if self.guard.updating else "compared with"
+            if self.judge.path:
+                update = self.judge.updating and ended
+                self.changes = conclude_baseline(self.judge, self.judge.path, self.counts, self.removed, update)
+                done = "updated" if update else "did not update" if self.judge.updating else "compared with"
                 self.closing.append(f"{done} {self.config.getoption('readbudget_baseline')}")
         except UsageError as error:
             self.closing.append(str(error))

@@ -50,7 +50,7 @@ class Measured(NamedTuple):
     failed: Report | None = None
 
 
-class Guard:
+class Judge:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         given, tolerance = config.getoption("readbudget_baseline"), config.getoption("readbudget_tolerance")
