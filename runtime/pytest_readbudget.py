@@ -7,11 +7,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pytest
 
-from readbudget_options import Settings, flags_of
+from readbudget_options import Settings, flags_of, is_our_marker
+
+if TYPE_CHECKING:
+    from pluggy import Result
+
+    from readbudget.pytest.results import Results
 
 _FILES = ("json", "baseline", "update", "tolerance")  # the options that need the rest of the plugin from the start
 
@@ -38,18 +43,13 @@ def pytest_configure(config: pytest.Config) -> None:
         switch.turn_on()
 
 
-def is_our_marker(name: str) -> bool:
-    """A misspelling is ours too, since pytest would only warn of it."""
-    return name.lower().replace("_", "") in ("readbudget", "readbudgets")
-
-
 class Switch:
     """Registers the rest of the plugin at the first sign that it is needed."""
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
 
-    def turn_on(self) -> Any:
+    def turn_on(self) -> Results:
         from readbudget.pytest.hooks import register
 
         self.config.pluginmanager.unregister(self)
@@ -69,7 +69,7 @@ def _is_imported() -> bool:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> Any:
+def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
     if not _is_imported():
         return None
     from readbudget.pytest.collecting import offer
@@ -78,7 +78,7 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> Any:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Result[pytest.CollectReport], None]:
     outcome = yield
     if _is_imported() and type(collector) is pytest.Module and not outcome.excinfo and outcome.get_result().passed:
         from readbudget.pytest.collecting import with_refusals

@@ -29,3 +29,8 @@ class Settings:
     allow_network: bool = with_flag(False, "let fetch reach URLs that have no mock")
     timeout: float = with_flag(60, "how long to wait for async work (default %(default)s)", "SECONDS", type=float)
     max_attempts: int = with_flag(2_000_000, "stop an interval after this many attempts (default %(default)s)", "N")
+
+
+def is_our_marker(name: str) -> bool:
+    """Whether it is pytest's `read_budget` marker. A misspelling is ours too, since pytest would only warn of it."""
+    return name.lower().replace("_", "") in ("readbudget", "readbudgets")

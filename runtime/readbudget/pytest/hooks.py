@@ -1,14 +1,18 @@
 """The hooks of the process that runs the tests. What a test measured leaves here attached to pytest's own report."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
+from bdb import Bdb
 from collections.abc import Generator, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.marking import PatternTest
+from readbudget.plain.scope import Libraries
 from readbudget.pytest.baseline import key_of
 from readbudget.pytest.changes import Inventory
 from readbudget.pytest.collecting import Refusal
@@ -19,36 +23,39 @@ from readbudget.pytest.results import Outcome, Results, pack
 from readbudget.report.observing import Observed, observing
 from readbudget.report.report import BudgetExceeded
 
+if TYPE_CHECKING:  # the counter is slow to import, and a run of pattern tests does without it
+    from pluggy import Result
+
+    from readbudget.plain.counting import Count
+
 _KEY = pytest.StashKey[str]()
 _POSITION = pytest.StashKey[int]()
 _PATTERN_TEST = pytest.StashKey[PatternTest]()
 _MEASURED = pytest.StashKey[Measured]()
 _UNJUDGED = pytest.StashKey[bool]()  # it has the marker, and ended without having been judged
+_RUN_ELSEWHERE = "Nothing was counted, because another plugin runs this test in its own way."
 
 
 def register(config: pytest.Config) -> Results:
     try:
-        judge = Judge(config)
-        results = Results(config, judge)
+        results = Results(Judge(config))
         options_of(config)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
-    config.pluginmanager.register(Hooks(config, judge, results))
+    config.pluginmanager.register(Hooks(results))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(results)
     return results
 
 
 class Hooks:
-    def __init__(self, config: pytest.Config, judge: Judge, results: Results) -> None:
-        self.config = config
-        self.judge = judge
-        self.results = results
-        self.inventory = Inventory(config)
-        self.debugger: Any = None
+    def __init__(self, results: Results) -> None:
+        self.config, self.judge, self.results = results.config, results.judge, results
+        self.inventory = Inventory(self.config)
+        self.debugger: Bdb | None = None
         self.kept_ready = contextlib.ExitStack()
         self.ready_for: object = None  # the arguments of the `kept_ready` that is open
-        self.count: Any = None  # of the test that is running
+        self.count: Count | None = None  # of the test that is running
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if self.judge.baseline:
@@ -63,7 +70,7 @@ class Hooks:
             if isinstance(item, pytest.Function) and type(item.obj) is PatternTest:
                 item.stash[_PATTERN_TEST] = item.obj  # --trace will replace `obj`
 
-    def pytest_enter_pdb(self, pdb: Any) -> None:
+    def pytest_enter_pdb(self, pdb: Bdb) -> None:
         self.debugger = pdb if self.config.getoption("trace", False) else None
 
     @pytest.hookimpl(tryfirst=True)
@@ -78,7 +85,7 @@ class Hooks:
         return True
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
         is_ordinary = isinstance(item, pytest.Function) and _PATTERN_TEST not in item.stash
         try:
             marker = marker_of(item)
@@ -107,7 +114,7 @@ class Hooks:
         with self.count.paused() if self.count else contextlib.nullcontext():
             yield
 
-    def _keep_ready(self, how: tuple[Any, bool] | None) -> None:
+    def _keep_ready(self, how: tuple[Libraries, bool] | None) -> None:
         """Counting is slow to set up, so it stays set up from one counted test to the next."""
         if how != self.ready_for:
             self.ready_for = None
@@ -119,7 +126,7 @@ class Hooks:
                 self.ready_for = how
 
     @contextlib.contextmanager
-    def _counting(self, item: pytest.Function, marker: Marker, observed: list[Observed]) -> Iterator[Any]:
+    def _counting(self, item: pytest.Function, marker: Marker, observed: list[Observed]) -> Iterator[Count]:
         __tracebackhide__ = True
         from readbudget.plain.counting import Count
 
@@ -142,8 +149,8 @@ class Hooks:
             item.add_report_section("call", "readbudget", measured.diagnostic)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
-        result: pytest.TestReport = (yield).get_result()
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Result[pytest.TestReport], None]:
+        result = (yield).get_result()
         outcome = Outcome(item.stash.get(_POSITION, 0), _key(item))
         if (measured := item.stash.get(_MEASURED, None)) is not None:
             del item.stash[_MEASURED]  # an item lives as long as the session
@@ -153,9 +160,7 @@ class Hooks:
             outcome = outcome._replace(summary=tuple(measured.summary), packed=packed)
         elif _UNJUDGED in item.stash and result.when == "call":
             if result.passed:
-                _show_failure(
-                    item, result, "Nothing was counted, because another plugin runs this test in its own way."
-                )
+                _show_failure(item, result, _RUN_ELSEWHERE)
         elif not (
             _PATTERN_TEST in item.stash or isinstance(item, Refusal) or (result.failed and self._is_measured(item))
         ):

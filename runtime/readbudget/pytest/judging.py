@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import pytest
 
@@ -36,7 +36,7 @@ _NOTHING_COUNTED = (
 class Summary(NamedTuple):
     """What the closing lines of the run need to know of a test."""
 
-    kind: str  # "pattern", "counted", or "ordinary" for one that only called `measure` or `sweep`
+    kind: Literal["pattern", "counted", "ordinary"]  # an ordinary test only called `measure` or `sweep`
     total: int | None = None  # for the baseline
     enforced: int = 0
     unbudgeted: bool = False

@@ -4,17 +4,18 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from pytest_readbudget import is_our_marker
 from readbudget.budgets.declare import parse_limits
 from readbudget.errors import DeclarationError
 from readbudget.measurement.model import Limits
+from readbudget.plain.scope import Libraries
+from readbudget_options import is_our_marker
 
 _NAME = "@pytest.mark.read_budget"
 
 
 class Marker(NamedTuple):
     limits: Limits | None  # None unless the marks ask for the test to be counted
-    libraries: Any
+    libraries: Libraries
     in_baseline: bool
 
     @property

@@ -5,8 +5,8 @@ import inspect
 import os
 import shlex
 import sys
+from bdb import Bdb
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
@@ -21,6 +21,7 @@ from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
 from readbudget.harness.tracebacks import described_errors
+from readbudget.interpreter.pytest_internals import asserts_explained_by
 from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
@@ -35,7 +36,9 @@ def options_of(config: pytest.Config, params: Mapping[str, object] = {}) -> Opti
     return Options(params, measured, **given)
 
 
-def run_pattern_test(item: pytest.Function, test: PatternTest, debugger: Any) -> tuple[Report, BaseException | None]:
+def run_pattern_test(
+    item: pytest.Function, test: PatternTest, debugger: Bdb | None
+) -> tuple[Report, BaseException | None]:
     """Its report, and the exception behind its first failure, if one was. `debugger` is that of --trace."""
     callspec = getattr(item, "callspec", None)
     varied = callspec.params if callspec else {}
@@ -44,7 +47,7 @@ def run_pattern_test(item: pytest.Function, test: PatternTest, debugger: Any) ->
     suite = _suite(test, item)
     if debugger is not None:
         suite.tests = [PatternTest(_traced(test.function, debugger), test.expect_fail, test.participants)]
-    with _uncounted_explanations(), described_errors() as errors:
+    with asserts_explained_by(preview), described_errors() as errors:  # `preview` reads for free
         report = run_suite(suite, options)
 
     # The harness makes a failure of every exception, so those that are meant for pytest are raised again.
@@ -96,7 +99,7 @@ def _declares(budgets: object, declaration: Declaration | None) -> bool:
         return False
 
 
-def _traced(function: Callable[..., Any], debugger: Any) -> Callable[..., Any]:
+def _traced(function: Callable[..., Any], debugger: Bdb) -> Callable[..., Any]:
     """`function`, which stops in `debugger` at its first line. Stepping passes over our own code."""
     debugger.skip = {"readbudget.*"}
 
@@ -109,22 +112,13 @@ def _traced(function: Callable[..., Any], debugger: Any) -> Callable[..., Any]:
         return (yield from steps)
 
     @functools.wraps(function)
-    def call(*args: object, **params: object) -> Any:
+    def call(*args: object, **params: object) -> object:
         if inspect.isgeneratorfunction(function):
             return follow(function(*args, **params))
         stop_in_next_call()
         return function(*args, **params)
 
     return call
-
-
-@contextmanager
-def _uncounted_explanations() -> Iterator[None]:
-    """To explain a failed `assert`, pytest reads its operands again. Those reads must not be the test's."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("_pytest.assertion.util._reprcompare", None)
-        patch.setattr("_pytest.assertion.rewrite._saferepr", lambda value: preview(value).replace("\n", "\\n"))
-        yield
 
 
 def relative(path: str | os.PathLike[str], config: pytest.Config) -> str:

@@ -9,7 +9,9 @@ from typing import Any
 
 import pytest
 
-Counting = Callable[[], AbstractContextManager[Any]]  # gives a `Count`
+from readbudget.plain.counting import Count
+
+Counting = Callable[[], AbstractContextManager[Count]]
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 They see only what is attached to pytest's own reports, so they work the same under pytest-xdist.
 """
 
+from __future__ import annotations
+
 import base64
 import pickle
 import zlib
@@ -32,7 +34,8 @@ class Outcome(NamedTuple):
 
 
 class Results:
-    def __init__(self, config: pytest.Config, judge: Judge) -> None:
+    def __init__(self, judge: Judge) -> None:
+        config = judge.config
         self.config, self.judge = config, judge
         given = config.getoption("readbudget_json")
         if given is not None:
@@ -69,7 +72,7 @@ class Results:
             self.gaps.append(f"{report.nodeid} failed in pytest's {report.when} phase.")
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
+    def pytest_testnodedown(self, node: object) -> None:
         self.removed.update(getattr(node, "workeroutput", {}).get("readbudget_removed", ()))
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
@@ -92,7 +95,7 @@ class Results:
             self.closing.append(str(error))
             session.exitstatus = codes.USAGE_ERROR
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for nodeid in sorted(filter(self.diagnostics.get, self.diagnostics), key=self.outcomes.__getitem__):
             terminalreporter.section(nodeid, "_")
             terminalreporter.line(self.diagnostics[nodeid])
