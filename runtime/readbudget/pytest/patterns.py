@@ -21,8 +21,9 @@ from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
 from readbudget.harness.tracebacks import described_errors
+from readbudget.interpreter.frames import without_our_frames
+from readbudget.interpreter.process import set_tracer
 from readbudget.interpreter.pytest_internals import asserts_explained_by
-from readbudget.measurement.tracebacks import without_our_frames
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 from readbudget_options import Settings, flags_of
@@ -105,7 +106,7 @@ def _traced(function: Callable[..., Any], debugger: Bdb) -> Callable[..., Any]:
 
     def stop_in_next_call() -> None:
         debugger.reset()
-        sys.settrace(debugger.trace_dispatch)  # `set_trace` would stop here instead
+        set_tracer(debugger.trace_dispatch)  # `set_trace` would stop here instead
 
     def follow(steps: Generator[object, object, object]) -> Generator[object, object, object]:
         stop_in_next_call()
