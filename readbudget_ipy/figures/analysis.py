@@ -53,7 +53,7 @@ def sweep_figure(sweep: Sweep) -> Chart:
             if at <= len(SERIES):
                 handles.append(line)
                 labels.append(f"{shorten(row.title, 36)}: {row.growth}" if named else f"{len(rows) - at:,} others")
-                sheet.words.append(labels[-1] + f", with {' then '.join(row.totals)} accesses" * named)
+                sheet.words.append(f"{labels[-1]}, with {' then '.join(row.totals)} accesses" if named else labels[-1])
 
         axes.set_xscale("log")
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a total of 0 has no logarithm
@@ -102,7 +102,7 @@ def comparison_figure(comparison: Comparison) -> Chart:
             colour = CHANGE_COLOURS.get(row.interval.change, ACCENT)
             for costs, top, fill in zip(row.interval.costs, (0.58, 0.79), (OTHER, colour), strict=True):
                 axes.add_artist(
-                    Rectangle((0, at + top), costs.total if costs else 0, 0.17, color=fill, lw=0.5 * bool(costs))
+                    Rectangle((0, at + top), costs.total if costs else 0, 0.17, color=fill, lw=0.5 if costs else 0)
                 )
             numbers = (
                 f"{before} → {after}, {what}"

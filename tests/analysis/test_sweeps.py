@@ -6,6 +6,7 @@ import pickle
 import random
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -161,6 +162,31 @@ def test_libraries_are_looked_into_unless_told_otherwise():
     assert looked > priced
     with pytest.raises(UsageError, match="libraries"):
         of_list(fill, libraries="pandas")
+
+
+@pytest.mark.parametrize("first", ["phone.call", "yield step.call(len, [])"])
+def test_a_patterns_libraries_are_looked_into_whatever_else_its_test_does(first):
+    source = f"""
+import difflib
+@patterntest
+def similar(n):
+    {first}
+    yield step.assertion(lambda: difflib.SequenceMatcher(None, [0] * n, [0] * n, False).ratio() == 1)
+"""
+    assert classes(sweep(in_a_cell(source, phone=mock), n=SIZES))[-1] == "quadratic"
+
+
+def test_a_call_keeps_its_own_libraries_and_the_generators_that_its_test_made():
+    source = """
+import difflib
+@patterntest
+def differ(n):
+    yield step.call(lambda: list(difflib.restore(["  a"] * n, 1)))
+    yield step.call(sum, (each for each in range(n)))
+"""
+    suite = in_a_cell(source)
+    swept, alone = sweep(suite, n=SIZES).reports[40], run_suite(suite, Options({"n": 40}))
+    assert swept.intervals["total"].tolist() == alone.intervals["total"].tolist() == [0, 40, 40]
 
 
 def group(keys):

@@ -49,10 +49,11 @@ def sweep_overview(
     else:
         worst = series[fastest[0]]
         where = "every interval" if worst.growth == "constant" else worst.title(with_test)
-        verdict = f"{worst.growth.replace('worse', 'worse than quadratic')} in {where}"
+        verdict = f"{worst.growth_in_words} in {where}"
 
     hidden = [f"{count:,} {growth}" for growth, count in Counter(series[at].growth for at in fastest[most:]).items()]
-    hidden += [plural(len(reports) - len(sizes), "size")] * (len(reports) > len(sizes))
+    if len(reports) > len(sizes):
+        hidden.append(plural(len(reports) - len(sizes), "size"))
     remarks = [f"Not shown: {', '.join(hidden)}."] if hidden else []
     if any(row.series.plain_work for row in rows):
         remarks.append("Plain work is on data that is not stored, such as a local list. No budget limits it.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from readbudget.analysis.growth.fit import shortfall
-from readbudget.analysis.growth.series import Series, counted_nothing, runs_by_test
+from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import Failure
 from readbudget.report.report import Report
@@ -85,7 +85,7 @@ def excesses(parameter: str, reports: Mapping[float, Report]) -> list[Excess]:
                     if failure.over_budget:
                         over.setdefault((interval.title, failure.participant, failure.kind), {})[size] = failure
         for (name, who, kind), failures in over.items():
-            place = one_line(f"{title}: " * (len(runs) > 1) + name + f" ({who})" * bool(who))
+            place = interval_title(title if len(runs) > 1 else "", name, who)
             first, *others = failures
             text = f"{place} is over budget at {parameter}={first}: {failures[first].message}"
             text += f", and also at {_at(parameter, others)}." if others else "."

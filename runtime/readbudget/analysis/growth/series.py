@@ -49,6 +49,10 @@ class Series(NamedTuple):
         return self.fit.growth if self.fit else "unknown"
 
     @property
+    def growth_in_words(self) -> str:
+        return "worse than quadratic" if self.growth == "worse" else self.growth
+
+    @property
     def totals(self) -> dict[float, int]:
         """The counts that its growth goes by."""
         return {size: point.plain_work if self.plain_work else point.costs.total for size, point in self.points.items()}
@@ -61,12 +65,17 @@ class Series(NamedTuple):
     @property
     def names(self) -> list[str]:
         """What `only=` may call it."""
-        whole = f"{self.interval} {self.label}".rstrip()
-        return list(filter(None, (self.interval, self.label, whole, "steps" * (self.interval != "initialization"))))
+        names = [self.interval, self.label, f"{self.interval} {self.label}"] if self.label else [self.interval]
+        return names if self.interval == "initialization" else [*names, "steps"]
 
     def title(self, with_test: bool) -> str:
-        title = f"{self.test}: " * with_test + f"{self.interval} {self.label}".rstrip()
-        return one_line(title + f" ({self.participant})" * bool(self.participant) + " (plain work)" * self.plain_work)
+        title = interval_title(self.test if with_test else "", f"{self.interval} {self.label}", self.participant)
+        return f"{title} (plain work)" if self.plain_work else title
+
+
+def interval_title(test: str, interval: str, participant: str) -> str:
+    title = f"{test}: {interval}".rstrip() if test else interval.rstrip()
+    return one_line(f"{title} ({participant})" if participant else title)
 
 
 def runs_by_test(reports: Mapping[float, Report]) -> dict[str, dict[float, TestVerdict]]:

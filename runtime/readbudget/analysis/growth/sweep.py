@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
 from readbudget.analysis.growth.problems import blind_spots, excesses, failed_runs, too_few_sizes, unmet_expectations
@@ -28,7 +28,7 @@ class GrowthExceeded(AssertionError):
         super().__init__(message)
         self.sweep = sweep
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (str(self), self.sweep)
 
 
@@ -110,8 +110,7 @@ class Sweep(Printable):
             raise UsageError(f"No interval or label is called {only!r}. {hint}")
         if faster := [each for each in chosen if each.fit and each.fit.rank > rank]:
             worst = max(faster, key=lambda each: each.urgency)
-            growth = worst.growth.replace("worse", "worse than quadratic")
-            return f"{worst.title(with_test=True)} is {growth}, which is above {CLASSES[rank]}."
+            return f"{worst.title(with_test=True)} is {worst.growth_in_words}, which is above {CLASSES[rank]}."
         return next((reason.splitlines()[0] for reason in [*self._faults, *blind_spots(self.reports, chosen)]), "")
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -148,7 +147,7 @@ class Sweep(Printable):
             tests = report.verdict.tests
             seconds = [each.interval.seconds for test in tests for each in test.intervals for _ in each.shares]
             frame = report.intervals.assign(seconds=pd.Series(seconds, dtype=float))
-            frame.insert(0, self.parameter + "_" * (self.parameter in frame), size)
+            frame.insert(0, f"{self.parameter}_" if self.parameter in frame else self.parameter, size)
             frames.append(frame)
         return pd.concat(frames, ignore_index=True)
 

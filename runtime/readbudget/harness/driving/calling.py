@@ -1,25 +1,30 @@
 """`step.call`: plain code as a step of a pattern test."""
 
+import linecache
 from types import CoroutineType
 
 from readbudget.harness.driving.turn import Turn
+from readbudget.measurement.actions import user_code
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import innermost
+from readbudget.measurement.sites import NOWHERE, site_of
 from readbudget.reactive.engine.caps import STOPS
 
 
 def makes_calls(test: object) -> bool:
-    """Whether the test function's own code seems to use `step.call`."""
-    return "call" in getattr(getattr(innermost(test), "__code__", None), "co_names", ())
+    """Whether the test function itself says `step.call`."""
+    site = site_of(code) if (code := user_code(test)) else NOWHERE
+    return any("step.call" in line for line in linecache.getlines(site.filename)[site.line - 1 : site.last_line])
 
 
 def perform_call(turn: Turn) -> None:
     from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs count no plain code
+    from readbudget.plain.tallies import open_tallies
 
     step, engine, collector = turn.step, turn.engine, turn.recorder.collector
     error = None
-    if step.libraries not in turn.script.ready:  # the hooks then stay in, so that later calls start at once
-        turn.script.for_free(lambda: turn.leaving.enter_context(kept_ready(step.libraries, callbacks=True)))
+    # The hooks stay in, so that later calls start at once. A count around the test, such as a sweep's, needs its own.
+    if step.libraries not in turn.script.ready and not open_tallies:
+        turn.leaving.enter_context(kept_ready(step.libraries, callbacks=True))
         turn.script.ready.append(step.libraries)
     with Count(libraries=step.libraries, callbacks=True, raises=step.raises, site=step.site) as count:
         try:

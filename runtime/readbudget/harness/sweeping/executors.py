@@ -6,9 +6,8 @@ import io
 import marshal
 import pickle
 import threading
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from types import CodeType
-from typing import Any
 
 import cloudpickle
 
@@ -25,7 +24,9 @@ from readbudget.report.report import Report
 _TURN = threading.Lock()
 
 
-def run_on(executor: Any, run: RunAtSize, sizes: list[float], smallest: float, options: Options) -> dict[float, Report]:
+def run_on(
+    executor: Executor, run: RunAtSize, sizes: list[float], smallest: float, options: Options
+) -> dict[float, Report]:
     if hasattr(executor, "get_executor"):  # a Dask client
         executor = executor.get_executor()
     if isinstance(executor, type) or not hasattr(executor, "submit"):

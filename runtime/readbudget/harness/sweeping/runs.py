@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import gc
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from readbudget.analysis.growth.fit import sizes_between
 from readbudget.analysis.growth.sweep import Sweep
@@ -13,10 +14,13 @@ from readbudget.harness.running import check_selection
 from readbudget.harness.sweeping.targets import RunAtSize
 from readbudget.report.report import Report
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 _RERUNS = 2  # that must each agree before CPU time is believed
 
 
-def run_sweep(run: RunAtSize, name: str, sizes: list[float], options: Options, executor: object) -> Sweep:
+def run_sweep(run: RunAtSize, name: str, sizes: list[float], options: Options, executor: "Executor | None") -> Sweep:
     positive = [size for size in sizes if size > 0]
     smallest = (positive or sizes)[0]
 

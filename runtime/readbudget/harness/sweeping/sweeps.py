@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
@@ -15,7 +15,7 @@ from readbudget.harness.loading.suite import Suite
 from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
 from readbudget.harness.sweeping.runs import run_sweep
-from readbudget.harness.sweeping.targets import runner_of
+from readbudget.harness.sweeping.targets import Args, runner_of
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.store import preview
 from readbudget.report.observing import announce, observing
@@ -31,7 +31,7 @@ _OPTIONS = {field.name for field in dataclasses.fields(Options)}
 def sweep(
     target: str | os.PathLike[str] | Suite | Callable[..., object],
     *,
-    args: Callable[[Any], tuple[object, ...]] | None = None,
+    args: Args | None = None,
     libraries: Libraries = True,
     executor: Executor | None = None,
     options: Options | None = None,
@@ -66,7 +66,7 @@ def sweep_over(
     name: str,
     values: object,
     options: Options,
-    args: Callable[[Any], object] | None = None,
+    args: Args | None = None,
     executor: Executor | None = None,
     libraries: Libraries = True,
 ) -> Sweep:
@@ -77,17 +77,18 @@ def sweep_over(
     options = dataclasses.replace(options, accounting=True)
     if name in options.params:
         raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
-    run, libraries = runner_of(target, args, name, options, scope_of(libraries).libraries)
+    libraries = scope_of(libraries).libraries
+    run = runner_of(target, args, name, options, libraries)
     # The hooks go in once, and not for each run. A pattern test may hold a `step.call`, which has callbacks.
     with kept_ready(libraries, callbacks=args is None):
         return run_sweep(run, name, sizes, options, executor)
 
 
-def _is_series(value: object) -> bool:
+def _is_series(value: object) -> TypeGuard[Iterable[object]]:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _sizes(name: str, values: Any) -> list[float]:
+def _sizes(name: str, values: object) -> list[float]:
     usage = f"{name} must be a list of sizes, such as [10, 100, 1000]"
     if not _is_series(values):
         raise UsageError(f"{usage}, not {preview(values)}.")

@@ -5,10 +5,8 @@ import functools
 import os
 from collections.abc import Callable
 from time import process_time
-from typing import Any
 
 from readbudget.errors import UsageError
-from readbudget.harness.driving.calling import makes_calls
 from readbudget.harness.driving.plain_work import SWEPT
 from readbudget.harness.loading.suite import Suite
 from readbudget.harness.marking import PatternTest
@@ -22,19 +20,17 @@ from readbudget.report.report import Report
 RunAtSize = Callable[[float, Options], Report]
 """It can be pickled, so that an executor's worker can be sent it."""
 
-_Args = Callable[[Any], object]
+Args = Callable[..., tuple[object, ...]]
+"""Builds the arguments of a plain function for one size."""
 
 
-def runner_of(
-    target: object, args: _Args | None, name: str, options: Options, libraries: Libraries
-) -> tuple[RunAtSize, Libraries]:
-    """How to run one size, and the libraries that will be looked into meanwhile."""
+def runner_of(target: object, args: Args | None, name: str, options: Options, libraries: Libraries) -> RunAtSize:
     if callable(target) and not isinstance(target, PatternTest):
         if not callable(args):
             raise UsageError(
                 f"To sweep a plain function, say how to build its data: args=lambda {name}: (make_rows({name}),)."
             )
-        return functools.partial(_function_at, target, args, libraries), libraries
+        return functools.partial(_function_at, target, args, libraries)
     if not isinstance(target, Suite | PatternTest | str | os.PathLike):
         raise UsageError(f"`sweep()` takes a path, a @patterntest function or a plain function, not {preview(target)}.")
     if args is not None:
@@ -46,9 +42,7 @@ def runner_of(
         note = f"Not swept, for want of a parameter {name}: {', '.join(others)}."
         blank = dataclasses.replace(suite.blank, notes=[*suite.blank.notes, note])
         suite = dataclasses.replace(suite, tests=swept, blank=blank)
-    if any(makes_calls(test.function) for test in swept):
-        libraries = False  # each `step.call` says which
-    return functools.partial(_tests_at, suite, name, libraries), libraries
+    return functools.partial(_tests_at, suite, name, libraries)
 
 
 def _tests_at(suite: Suite, name: str, libraries: Libraries, size: float, options: Options) -> Report:
@@ -59,7 +53,7 @@ def _tests_at(suite: Suite, name: str, libraries: Libraries, size: float, option
         SWEPT.reset(token)
 
 
-def _function_at(fn: Callable[..., object], args: _Args, libraries: Libraries, size: float, options: Options) -> Report:
+def _function_at(fn: Callable[..., object], args: Args, libraries: Libraries, size: float, options: Options) -> Report:
     if options.watch is not None:
         options.watch(lambda: Progress(getattr(fn, "__name__", "the function"), "", 0))
     built = args(size)
