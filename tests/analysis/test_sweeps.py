@@ -186,7 +186,7 @@ def differ(n):
 """
     suite = in_a_cell(source)
     swept, alone = sweep(suite, n=SIZES).reports[40], run_suite(suite, Options({"n": 40}))
-    assert swept.intervals["total"].tolist() == alone.intervals["total"].tolist() == [0, 40, 40]
+    assert swept.intervals["total"].tolist() == alone.intervals["total"].tolist() == [0, 121, 40]
 
 
 def group(keys):

@@ -1,9 +1,7 @@
 """Which runs a sweep makes: a warm-up, one at each size, and more only where those leave a doubt."""
 
-import contextlib
 import dataclasses
 import functools
-import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -12,6 +10,7 @@ from readbudget.analysis.growth.sweep import Sweep
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.running import check_selection
 from readbudget.harness.sweeping.targets import RunAtSize
+from readbudget.interpreter.memory import no_collections
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
@@ -46,10 +45,7 @@ def run_sweep(run: RunAtSize, name: str, sizes: list[float], options: Options, e
 
 def _without_collecting(run: RunAtSize, size: float, options: Options) -> Report:
     """A garbage collection takes time that grows with all the data in the process, and not with the work."""
-    with contextlib.ExitStack() as leaving:
-        if gc.isenabled():
-            leaving.callback(gc.enable)
-            gc.disable()
+    with no_collections():
         return run(size, options)
 
 
