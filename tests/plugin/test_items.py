@@ -286,3 +286,9 @@ def test_a_wrapper_around_an_imported_test_fails(pytester, module):
     module(SWALLOW + "@swallow(True)\n" + NEVER_RUN.format("test_cart"), name="patterns")
     pytester.makepyfile(test_it="from patterns import test_cart")
     pytester.runpytest().assert_outcomes(failed=1)
+
+
+def test_a_module_that_only_mentions_us_is_not_checked(pytester, module):
+    module("def test_ours(): pass", name="test_a")
+    pytester.makepyfile(test_b="budget = {'total': 5}  # nothing to do with readbudget\ndef test_other(): pass")
+    pytester.runpytest().assert_outcomes(passed=2)

@@ -1,5 +1,6 @@
 """Having pytest collect every pattern test. One that it cannot run becomes an item that fails and says why."""
 
+import ast
 import inspect
 import os
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from readbudget.budgets.declare import SPELLINGS
 from readbudget.harness.loading.cases import argument_names, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.unread import unread_budgets, unread_in, unrun_steps
+from readbudget.measurement.syntax import all_nodes, parsed
 
 _MOST_WRAPPERS = 20
 
@@ -93,7 +95,7 @@ def _idle_declarations(namespace: dict[str, Any], path: Path) -> Iterator[tuple[
         return
     source = path.read_bytes()
     declared = [name for name in SPELLINGS if type(namespace.get(name)) is dict]
-    if b"readbudget" not in source and not (declared and b"read_budget(" in source):
+    if not declared and not _imports_us(source):
         return
     unread = unread_in(source)
     reasons = [*unrun_steps(unread, namespace), *unread_budgets(unread, namespace, ())]
@@ -107,6 +109,13 @@ def _idle_declarations(namespace: dict[str, Any], path: Path) -> Iterator[tuple[
         ]
     if reasons:
         yield "read_budgets", reasons[0]
+
+
+def _imports_us(source: bytes) -> bool:
+    nodes = all_nodes(parsed(source)) if b"readbudget" in source else ()  # which saves parsing most modules
+    names = [node.module or "" for node in nodes if type(node) is ast.ImportFrom]
+    names += [alias.name for node in nodes if type(node) is ast.Import for alias in node.names]
+    return any(name.partition(".")[0] == "readbudget" for name in names)
 
 
 def _signature(test: PatternTest, module: pytest.Collector) -> inspect.Signature:
