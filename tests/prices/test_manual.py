@@ -11,7 +11,7 @@ import pytest
 from prices.snippets import accesses_of, function_of
 from readbudget.plain.prices import PRICED_ATTRIBUTES, STANDARD_DATA_MODULES
 from readbudget.plain.prices.lookup import GENERATED
-from readbudget.plain.prices.table import PRICE_LIST, Entry, covered
+from readbudget.plain.prices.table import PRICE_LIST, Listing, covered
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "prices.md").read_text(encoding="utf-8")
@@ -36,7 +36,7 @@ def label(owner):
 
 
 def group(owners, names):
-    pairs = covered(Entry("", 0, {owners: names}))
+    pairs = covered(Listing("", 0, {owners: names}))
     labels = ", ".join(dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs))
     if names in ("", "*"):
         return f"anything else in {labels}" if names else ", ".join(f"`{each}()`" for each in labels.split(", "))

@@ -2,6 +2,7 @@
 
 import bisect
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Cost, Price, Rule, after, before, charge, flat, resizing
+from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always, before, charge, resizing
 
 
 def scaled(sequence: object, elements: int) -> int:
@@ -46,7 +47,7 @@ def extended(had: int, sequence: object, iterable: object) -> int:
 
 
 @hidden
-def _extend(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _extend(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     if type(fn.__self__) is list and len(args) == 1 and (type(args[0]) is list or type(args[0]) is tuple):
         return fn(offered(bill, args[0]), **kwargs)
     return _EXTENDS.bound(bill, fn, *args, **kwargs)
@@ -110,7 +111,7 @@ def rotated(ring: object, steps: object = 1) -> int:
     return _shifted(ring, number(steps, total // 2) % total, total) if total else 0
 
 
-def removed_from_deque(ring: Any, item: object) -> int:
+def removed_from_deque(ring: deque[object], item: object) -> int:
     """Where only the user's `__eq__` could tell, the search is taken to go on."""
     found = (position for position, each in enumerate(deque.__iter__(ring), 1) if surely_equal(each, item))
     return next(found, length(ring))
@@ -141,13 +142,13 @@ def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
     """For a set's method, which is cheaper when given one other set, or one of `also`, than anything else."""
     cheaper = before(cost)
 
-    def price(is_bound: bool) -> Price:
+    def price(is_bound: bool) -> Pricer:
         cheap, dear = (cheaper.bound, otherwise.bound) if is_bound else (cheaper.direct, otherwise.direct)
 
         @hidden
-        def method(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def method(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset, *also)
-            return (cheap if is_cheap else dear)(bill, fn, *args, **kwargs)  # type: ignore[operator]
+            return (cheap if is_cheap else dear)(bill, fn, *args, **kwargs)
 
         return method
 
@@ -157,9 +158,9 @@ def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
 def with_receiver(rule: Rule) -> Rule:
     """As `rule`, for a method that also goes through its receiver."""
 
-    def price(is_bound: bool, inner: Any) -> Price:
+    def price(is_bound: bool, inner: Pricer) -> Pricer:
         @hidden
-        def method(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def method(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             charge(bill, receiver_size, (fn.__self__,) if is_bound else args, {})
             return inner(bill, fn, *args, **kwargs)
 
@@ -176,20 +177,21 @@ def halved(a: object, x: object, lo: object = 0, hi: object = None, *, key: obje
     return (number(hi, length(a)) - number(lo, 0)).bit_length() or 1
 
 
-def _insort(find: Any) -> Rule:
+def _insort(find: Callable[..., int]) -> Rule:
     """Only the search knows how many elements will be shifted, so the two halves of `insort` are done in turn."""
 
     @hidden
-    def insort(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def insort(bill: Bill, fn: Callee, /, *args: Any, **kwargs: Any) -> object:
         charge(bill, halved, args, kwargs)
         if not 2 <= len(args) <= 4 or type(args[0]) is not list or not kwargs.keys() <= _INSORT_OPTIONS[len(args)]:
             return fn(*args, **kwargs)
         key = kwargs.get("key")
         position = find(args[0], args[1] if key is None else key(args[1]), *args[2:], **kwargs)
         charge(bill, inserted, (len(args[0]), args[0], position, None), {})
-        return args[0].insert(position, args[1])
+        args[0].insert(position, args[1])
+        return None
 
-    return flat(insort)
+    return always(insort)
 
 
 _INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
@@ -197,5 +199,5 @@ INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_r
 WHOLE_RECEIVER = replace(before(receiver_size), of_receiver=size)
 REPEATS = replace(after(copied), in_place=before(repeated).in_place)
 TAKES_OTHERS = taking(None, rest=all_of)
-_EXTENDS: Any = resizing(extended)
+_EXTENDS = resizing(extended)
 EXTENDS = Rule(_EXTENDS.direct, _extend, in_place=_extend_in_place)

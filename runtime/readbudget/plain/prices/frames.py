@@ -22,7 +22,7 @@ def operated(result: object, /, *operands: object, **keywords: object) -> int:
     return max(given(*operands, **keywords), made, 1)
 
 
-def viewed(result: Any, /, *operands: Any, **keywords: object) -> int:
+def viewed(result: object, /, *operands: object, **keywords: object) -> int:
     """For what copies only if it must, such as `asarray` or `reshape`."""
     source = operands[0] if operands else None
     if _is_a(result, "ndarray") and _is_a(source, "ndarray") and _memory_of(result) is _memory_of(source):
@@ -36,7 +36,7 @@ def looked_up(result: object, /, *operands: object, **keywords: object) -> int:
     return operated(result, *(each for each in operands if each is not first), **keywords)
 
 
-def is_one_place(array: object, key: Any) -> bool:
+def is_one_place(array: object, key: object) -> bool:
     """Whether it is an array and `key` is one of its values or rows, which is too common to price the long way."""
     is_pair = type(key) is tuple and len(key) == 2 and type(key[0]) is int and type(key[1]) is int
     return (is_pair or type(key) is int) and "ndarray" in kind_of(array).roles
@@ -72,7 +72,7 @@ def contained(frame: object, item: object) -> int:
     return 1 if by_label else max(size(frame), 1)
 
 
-def all_values(frame: Any) -> int:
+def all_values(frame: object) -> int:
     """`.values` and `.T` must copy a pandas DataFrame whose columns are of several types."""
     is_table = _is_a(frame, "NDFrame") and len(shape_of(frame)) == 2
     dtypes = _inherited(frame, "NDFrame", "dtypes") if is_table else ()
@@ -94,11 +94,11 @@ def _memory_of(array: object) -> object:
     return array if base is None else base
 
 
-def _parts(key: Any) -> tuple[Any, ...]:
+def _parts(key: object) -> tuple[object, ...]:
     return key if type(key) is tuple and key else (key,)
 
 
-def _chosen(parts: tuple[Any, ...]) -> int:
+def _chosen(parts: tuple[object, ...]) -> int:
     """The longest mask or list of positions in a key."""
     return max(size(part) if kind_of(part).family in (FRAME, SEQUENCE) else 0 for part in parts)
 

@@ -3,14 +3,15 @@
 import functools
 import operator
 from collections.abc import Callable
-from inspect import CO_GENERATOR
 from itertools import chain
 from types import FunctionType, GeneratorType
 from typing import Any
 
+from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.bills import Bill, is_counted, is_looked_into
+from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
+from readbudget.plain.looking import is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
     ITERATOR,
@@ -24,9 +25,9 @@ from readbudget.plain.prices.kinds import (
     length,
 )
 from readbudget.plain.prices.lookup import price_of, special
-from readbudget.plain.prices.rules import Price, Rule, flat
+from readbudget.plain.prices.rules import Callee, Pricer, Rule, always, flat
 
-Take = Callable[[Bill, Any], Any]
+Take = Callable[[Bill, object], object]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
 
 
@@ -40,7 +41,7 @@ def one_by_one(bill: Bill, iterable: Any) -> Any:
 
 
 @hidden
-def source(bill: Bill, iterable: Any) -> Any:
+def source(bill: Bill, iterable: Any) -> object:
     """For an iterator that is made over another, and calls `__iter__` at once."""
     return bill.each(iterable) if _needs_counting(iterable) else iterable
 
@@ -57,7 +58,7 @@ def all_of(bill: Bill, iterable: Any) -> Any:
     return iterable
 
 
-def offered(bill: Bill, value: Any) -> Any:
+def offered(bill: Bill, value: Any) -> object:
     """For an operation that might do something else with its operand, such as ask for its `keys`."""
     if type(value) is list or type(value) is tuple or type(value) is dict:
         accesses = len(value)
@@ -69,13 +70,13 @@ def offered(bill: Bill, value: Any) -> Any:
     return value
 
 
-def pays_for_itself(iterable: Any) -> bool:
+def pays_for_itself(iterable: object) -> bool:
     """Whether its items come from a generator whose own code is counted."""
     family = (KINDS.get(id(type(iterable))) or kind_of(iterable)).family
     if family != OTHER:
         return family == ITERATOR and is_counted(iterable)
     start = member(type(iterable), "__iter__")
-    return type(start) is FunctionType and bool(start.__code__.co_flags & CO_GENERATOR) and is_looked_into(start)
+    return type(start) is FunctionType and is_generator(start.__code__) and is_looked_into(start)
 
 
 def _needs_counting(value: object) -> bool:
@@ -85,10 +86,10 @@ def _needs_counting(value: object) -> bool:
     return special(value, "__iter__") is not None or type(member(type(value), "__getitem__")) is FunctionType
 
 
-class _Charging(functools.partial[Any]):
+class _Charging(functools.partial[object]):
     """A function, last among the arguments, behind its price. A `map` that holds one is pickled with the function."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return operator.getitem, (self.args[-1:], 0)
 
 
@@ -98,23 +99,17 @@ def called_back(bill: Bill, function: Any) -> Any:
         inner = called_back(bill, function.func)
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
     price = price_of(function)
-    if type(price) is int:
-        return _Charging(_at_flat_price, bill, price, function) if price > 1 else function
-    return _Charging(price, bill, function) if callable(price) else function
-
-
-@hidden
-def _at_flat_price(bill: Bill, accesses: int, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-    bill.n += accesses
-    return fn(*args, **kwargs)
+    if isinstance(price, int):
+        price = flat(price).direct if price > 1 else None
+    return function if price is None else _Charging(price, bill, function)
 
 
 def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
     """Pass each positional operand through its own `take`, and any further ones through `rest`."""
 
-    def price(mine: tuple[Take | None, ...]) -> Price:
+    def price(mine: tuple[Take | None, ...]) -> Pricer:
         @hidden
-        def take_operands(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def take_operands(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             operands, position = [*args], 0
             for operand in args:
                 if take := mine[position] if position < len(mine) else rest:
@@ -130,9 +125,9 @@ def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
 def updating(position: int) -> Rule:
     """For a dict that is filled from the operand at `position`. Its keyword arguments are entries, not options."""
 
-    def price(count: int) -> Price:
+    def price(count: int) -> Pricer:
         @hidden
-        def update(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def update(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             if args and len(args) == count:
                 args = (*args[:-1], offered(bill, args[-1]))
             return fn(*args, **kwargs)
@@ -146,7 +141,7 @@ def _offered_in_place(bill: Bill, target: object, value: object) -> object:
     return offered(bill, value)
 
 
-def _with_keywords(bill: Bill, keywords: dict[str, Any]) -> dict[str, Any]:
+def _with_keywords(bill: Bill, keywords: dict[str, object]) -> dict[str, object]:
     if "key" in keywords:
         keywords["key"] = called_back(bill, keywords["key"])
     if "iterable" in keywords:
@@ -155,7 +150,7 @@ def _with_keywords(bill: Bill, keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 @hidden
-def _collect(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _collect(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """`list`, `tuple` and `sorted` ask their operand for its length, so it is left as it is and the result is paid."""
     result = fn(*args, **(_with_keywords(bill, kwargs) if kwargs else kwargs))
     if args and result is not args[0] and not pays_for_itself(args[0]):
@@ -165,7 +160,7 @@ def _collect(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @hidden
-def _gather(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _gather(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """A frozenset is handed back as it is."""
     if len(args) == 1 and not (fn is frozenset and type(args[0]) is frozenset):
         args = (all_of(bill, args[0]),)
@@ -173,7 +168,7 @@ def _gather(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @hidden
-def _extreme(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _extreme(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """`min(a, b)` takes nothing out of `a` or `b`."""
     if len(args) == 1:
         args = (all_of(bill, args[0]),)
@@ -181,7 +176,7 @@ def _extreme(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @hidden
-def _sum(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _sum(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     if len(args) == 1 and not kwargs:
         return fn(all_of(bill, args[0]))
     if not args:
@@ -193,14 +188,14 @@ def _sum(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @hidden
-def _slice_lazily(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _slice_lazily(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """`islice` with a start or a step passes over items that nothing else will pay for."""
     return fn(source(bill, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
 
 
-def _searching(is_bound: bool) -> Price:
+def _searching(is_bound: bool) -> Pricer:
     @hidden
-    def search(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def search(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
         operands = (fn.__self__, *args) if is_bound else args
         if kwargs or len(operands) != 2 or (kind := kind_of(operands[0])).family != SEQUENCE:
             return fn(*args, **kwargs)
@@ -209,6 +204,6 @@ def _searching(is_bound: bool) -> Price:
     return search
 
 
-COLLECTS, EXTREME, SUMS, SLICES_LAZILY = flat(_collect), flat(_extreme), flat(_sum), flat(_slice_lazily)
-GATHERS = flat(_gather)
+COLLECTS, EXTREME, SUMS, SLICES_LAZILY = always(_collect), always(_extreme), always(_sum), always(_slice_lazily)
+GATHERS = always(_gather)
 SEARCHES = Rule(_searching(False), _searching(True))

@@ -4,7 +4,6 @@
 `type(value)`, a class by its `id`, and a size comes from the built-in base class.
 """
 
-import gc
 import math
 import weakref
 from array import array
@@ -12,9 +11,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from readbudget.interpreter.memory import referents
 from readbudget.plain.functions import bases_of, member, namespace_of
+
+if TYPE_CHECKING:
+    from readbudget.plain.prices.rules import Pricer, Rule
 
 Fact = TypeVar("Fact")
 
@@ -60,35 +63,22 @@ _module_of = type.__dict__["__module__"].__get__
 class Kind:
     """What is known of one class. It does not keep the class alive."""
 
-    __slots__ = (
-        "base",
-        "builtins",
-        "facts",
-        "family",
-        "forget",
-        "length",
-        "operators",
-        "package",
-        "roles",
-        "shape",
-        "specials",
-    )
-
     def __init__(self, cls: type) -> None:
         self.package = package_of_class(cls)
         self.family = OTHER
         self.base: Any = object  # the built-in container that the class derives from
-        self.length: Callable[[Any], int] = _nothing
-        self.shape: Callable[[Any], tuple[int, ...]] | None = None
-        self.roles: dict[str, type] = {}  # the library's own classes that a frame derives from, by name
+        self.length: Callable[[object], int] = _nothing
+        self.shape: Callable[[object], tuple[int, ...]] | None = None
+        bases = bases_of(cls)
+        theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
+        self.roles = {name_of(each): each for each in theirs}  # its bases in pandas, NumPy or Polars
         # Filled in by name, as they are met:
-        self.specials: dict[str, Any] = {}  # the rules of its special methods
-        self.operators: dict[str, Any] = {}  # the prices of those that are not flat
-        self.builtins: dict[str, Any] = {}  # the rules of its C methods
+        self.specials: dict[str, Rule | None] = {}  # the rules of its special methods
+        self.operators: dict[str, Pricer | None] = {}  # the prices of those that are not flat
+        self.builtins: dict[str, Rule] = {}  # the rules of its C methods
         self.facts: dict[object, Any] = {}  # see `per_class`
         self.forget = weakref.ref(cls, partial(KINDS.pop, id(cls)))
 
-        bases = bases_of(cls)
         known = [each for each in bases if id(each) in _FAMILIES]
         if "readbudget" in map(package_of_class, bases):
             self.family = STORED
@@ -99,9 +89,8 @@ class Kind:
                 self.length = _LENGTHS.get(id(self.base), self.base.__len__)
             elif cls is not self.base:
                 self.family = OTHER
-        elif shape := _shape_reader(theirs := [each for each in bases if package_of_class(each) in PRICED_PACKAGES]):
-            self.family, self.shape, self.length = FRAME, shape, _rows
-            self.roles, self.package = {name_of(each): each for each in theirs}, package_of_class(theirs[0])
+        elif shape := _shape_reader(theirs):
+            self.family, self.shape, self.length, self.package = FRAME, shape, _rows, package_of_class(theirs[0])
         elif self.package in _ITERATOR_PACKAGES and type(member(cls, "__next__")) is WrapperDescriptorType:
             self.family = ITERATOR
 
@@ -124,14 +113,14 @@ def per_class(find: Callable[..., Fact]) -> Callable[..., Fact]:
     return recall
 
 
-def length(value: Any) -> int:
+def length(value: object) -> int:
     """The elements of a container, the characters of a text or the rows of a frame. Anything else has none."""
     if type(value) is list or type(value) is str or type(value) is tuple:
         return len(value)
     return (KINDS.get(id(type(value))) or kind_of(value)).length(value)
 
 
-def size(value: Any) -> int:
+def size(value: object) -> int:
     """What it costs to read the top level of a value once."""
     if type(value) is str:
         return len(value) // BLOCK
@@ -160,8 +149,8 @@ def number(value: Any, otherwise: int) -> int:
         return otherwise
     if issubclass(type(value), int):
         return int.__index__(value)
-    is_numpy_int = kind_of(value).package == "numpy" and "int" in name_of(type(value))
-    return int(value) if is_numpy_int else otherwise
+    kind = kind_of(value)
+    return int(value) if kind.package == "numpy" and "integer" in kind.roles else otherwise
 
 
 def span(total: int, start: object = None, stop: object = None, step: object = None) -> range:
@@ -173,7 +162,7 @@ def span(total: int, start: object = None, stop: object = None, step: object = N
     return range(total)[number(start, first) : number(stop, last) : stride]
 
 
-def members(cls: type, name: str) -> Iterator[Any]:
+def members(cls: type, name: str) -> Iterator[object]:
     """Each definition of `name` in a class and its bases, nearest first."""
     return (namespace[name] for namespace in map(namespace_of, bases_of(cls)) if name in namespace)
 
@@ -200,7 +189,7 @@ def top_level(module: object) -> str:
     return module.partition(".")[0] if type(module) is str else ""
 
 
-def _shape_reader(theirs: list[type]) -> Callable[[Any], tuple[int, ...]] | None:
+def _shape_reader(theirs: list[type]) -> Callable[[object], tuple[int, ...]] | None:
     """The library's own `shape`, whatever a subclass has put in its place."""
     if not theirs:
         return None
@@ -229,5 +218,5 @@ def _length_if_any(value: Any) -> int:
 _LENGTHS: dict[int, Callable[[Any], int]] = {
     id(range): _length_if_any,
     id(memoryview): _length_if_any,
-    id(MappingProxyType): lambda proxy: length(gc.get_referents(proxy)[0]),
+    id(MappingProxyType): lambda proxy: length(referents(proxy)[0]),
 }

@@ -1,10 +1,17 @@
 """From a callee, or an operator's operand, to its rule. `table.py` supplies the rules."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
-from typing import Any
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any, cast
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
@@ -22,8 +29,8 @@ from readbudget.plain.prices.kinds import (
     size,
     top_level,
 )
-from readbudget.plain.prices.records import is_generated
-from readbudget.plain.prices.rules import Price, Rule, flat
+from readbudget.plain.prices.records import fields, is_generated
+from readbudget.plain.prices.rules import Callee, Price, Rule, flat, given
 
 ANY_NAME = "*"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
@@ -38,42 +45,40 @@ UNLISTED = flat(1)
 
 def price_of(callee: Any) -> Price | None:
     """The listed price of calling `callee`, if it has one."""
-    rule = BY_ID.get(id(callee))
-    if rule is not None:
-        return rule.direct
     cls = type(callee)
+    if (rule := BY_ID.get(id(callee))) is not None:
+        return _direct(rule)
     if cls is BuiltinFunctionType or cls is _BUILTIN_METHOD or cls is MethodWrapperType:
-        receiver = callee.__self__
-        kind = KINDS.get(id(type(receiver))) or kind_of(receiver)
-        rule = kind.builtins.get(callee.__name__) or _rule_of_builtin(callee)
+        rule = _rule_of_builtin(callee)
     elif cls is MethodType:
-        receiver = callee.__self__
         rule = _rule_of(callee.__func__)
         if rule is None and type(callee.__func__) is not FunctionType:  # compiled by Cython
-            rule = _in_package(kind_of(receiver).package, _name(callee.__func__))
+            rule = _in_package(kind_of(callee.__self__).package, _name(callee.__func__))
     else:
         rule = _rule_of_class(callee) if issubclass(cls, type) else _rule_of(callee)
-        return None if rule is None else rule.direct
+        return None if rule is None else _direct(rule)
     if rule is None or rule is UNLISTED:
         return None
-    if rule.of_receiver is not None and (accesses := rule.of_receiver(receiver)) is not None:
-        return accesses
-    return rule.bound
+    accesses = rule.of_receiver(callee.__self__) if rule.of_receiver else rule.accesses
+    return rule.bound if accesses is None else accesses
 
 
-def lasting_price_of(method: Any) -> Price:
+def lasting_price_of(method: BuiltinFunctionType) -> Price:
     """The price of a bound C method, which holds for any receiver of the same class."""
-    rule = kind_of(method.__self__).builtins.get(method.__name__) or _rule_of_builtin(method)
-    return unlisted if rule is None or rule is UNLISTED else rule.bound
+    rule = _rule_of_builtin(method)
+    if rule is None or rule is UNLISTED:
+        return unlisted
+    return rule.bound if rule.accesses is None else rule.accesses
+
+
+def _direct(rule: Rule) -> Price:
+    return rule.direct if rule.accesses is None else rule.accesses
 
 
 @hidden
-def unlisted(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def unlisted(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """The price of any other C function, and of a library that is not looked into."""
-    accesses = 1
-    for operand in (*args, *kwargs.values()) if kwargs else args:
-        if type(operand) is not int and type(operand) is not float:
-            accesses += size(operand)
+    accesses = 1 + given(*args, **kwargs)
     if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
         accesses -= size(args[0])
     bill.n += accesses
@@ -93,31 +98,36 @@ def special(value: object, name: str) -> Rule | None:
             specials[name] = _in_package(GENERATED, name) or UNLISTED
         else:
             specials[name] = BY_ID.get(id(method), UNLISTED)
-    rule: Rule | None = specials[name]
-    return rule
+    return specials[name]
 
 
-def _rule_of(callee: Any) -> Rule | None:
+def _rule_of(callee: object) -> Rule | None:
     if rule := BY_ID.get(id(callee)):
         return rule
     if type(callee) is not FunctionType and (rule := special(callee, "__call__")) is not UNLISTED and rule is not None:
         return rule  # an `itemgetter`, or a cached function
-    names = BY_PACKAGE.get(GENERATED if is_generated(callee) else package_of(callee))
-    return None if names is None else _named(names, _name(callee))
+    package = GENERATED if is_generated(callee) else package_of(callee)
+    return _in_package(package, _name(callee)) if package in BY_PACKAGE else None
 
 
-def _rule_of_builtin(callee: Any) -> Rule | None:
+def _rule_of_builtin(callee: BuiltinFunctionType) -> Rule | None:
     """For a C function, which is bound to its module, to a class or to a receiver."""
     receiver, name = callee.__self__, callee.__name__
+    if rule := kind_of(receiver).builtins.get(name):
+        return rule
     if receiver is None or type(receiver) is ModuleType:
         rule = _in_package(top_level(getattr(callee, "__module__", None)), name)
-        return None if rule is None else flat(rule.direct)
-    if issubclass(type(receiver), type) and (rule := BY_ID.get(id(member(receiver, name)))):
-        return flat(rule.direct)  # a class method
+        return rule and _unbound(rule)
+    if issubclass(type(receiver), type) and (rule := BY_ID.get(id(member(cast(type, receiver), name)))):
+        return _unbound(rule)  # a class method
     method = next(filter(is_c_method, members(type(receiver), name)), None)
     rule = _rule_of(method) if method else _in_package(kind_of(receiver).package, name)
     kind_of(receiver).builtins[name] = rule or UNLISTED
     return rule
+
+
+def _unbound(rule: Rule) -> Rule:
+    return Rule(rule.direct, rule.direct, accesses=rule.accesses)
 
 
 def _rule_of_class(cls: type) -> Rule | None:
@@ -141,18 +151,13 @@ def _rule_of_class(cls: type) -> Rule | None:
 
 
 def _in_package(package: str, name: str) -> Rule | None:
-    names = BY_PACKAGE.get(package)
-    return None if names is None else _named(names, name)
+    names = BY_PACKAGE.get(package, {})
+    return names.get(name) or names.get(ANY_NAME)
 
 
-def _named(names: Mapping[str, Rule], name: str) -> Rule | None:
-    return names.get(name) or names.get(f"{name.partition('_')[0]}_{ANY_NAME}") or names.get(ANY_NAME)
-
-
-def _name(callee: Any) -> str:
-    """A callee's name, if asking for it is safe."""
-    is_safe = type(callee) is FunctionType or is_c_method(callee) or name_of(type(callee)) in _NAMED_CALLABLES
-    return str(callee.__name__) if is_safe else ""
-
-
-_NAMED_CALLABLES = frozenset({"_ArrayFunctionDispatcher", "cython_function_or_method"})
+def _name(callee: object) -> str:
+    """A callee's name, where it is simply stored."""
+    reader = member(type(callee), "__name__")
+    is_stored = type(reader) is GetSetDescriptorType or type(reader) is MemberDescriptorType
+    name = reader.__get__(callee) if is_stored else fields(callee).get("__name__")
+    return name if type(name) is str else ""

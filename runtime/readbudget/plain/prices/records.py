@@ -1,8 +1,8 @@
 """The fields of objects, read without running any of the user's code."""
 
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
-from typing import Any
 
+from readbudget.interpreter.generated import generated_by
 from readbudget.plain.functions import bases_of, member, namespace_of
 from readbudget.plain.prices.kinds import per_class
 
@@ -11,21 +11,14 @@ _GENERATED_METHODS = frozenset(
 )
 
 
-def is_generated(function: Any) -> bool:
-    """Whether it is a method that dataclasses, attrs or namedtuple wrote."""
-    if type(function) is not FunctionType or function.__name__ not in _GENERATED_METHODS:
-        return False
-    wrapped = function.__dict__.get("__wrapped__")
-    code = (wrapped if type(wrapped) is FunctionType else function).__code__
-    if code.co_filename == "<string>":
-        return code.co_qualname.startswith(("__create_fn__.", "<lambda>"))
-    return code.co_filename.startswith("<attrs generated")
+def is_generated(function: object) -> bool:
+    return type(function) is FunctionType and function.__name__ in _GENERATED_METHODS and bool(generated_by(function))
 
 
-def fields(value: object) -> dict[str, Any]:
+def fields(value: object) -> dict[str, object]:
     """What an object keeps in its slots and its `__dict__`. The caller must not change it."""
     has_dict, slots = _layout(value)
-    found: dict[str, Any] = object.__getattribute__(value, "__dict__") if has_dict else {}
+    found: dict[str, object] = object.__getattribute__(value, "__dict__") if has_dict else {}
     if slots or type(found) is not dict:
         found = dict(dict.items(found))
         for name in slots:
@@ -45,7 +38,7 @@ def _layout(cls: type) -> tuple[bool, list[str]]:
     return reader is GetSetDescriptorType or reader is MemberDescriptorType, slots
 
 
-def declared_fields(value: object, method: str) -> list[Any] | None:
+def declared_fields(value: object, method: str) -> list[object] | None:
     """The values that `__repr__` or `__eq__` goes through, if dataclasses or attrs wrote that method."""
     names = _declared_names(value, method)
     return None if names is None else [*map(fields(value).get, names)]

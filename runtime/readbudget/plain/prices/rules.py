@@ -1,53 +1,68 @@
 """The few ways in which a price is charged.
 
 A *cost* is a function from an operation's operands to a number of accesses. A method's receiver is its first operand.
-A *price* is what rewritten code gets: a flat number, or a function `price(bill, fn, *args, **kwargs)` that makes the
-call and charges for it. A *rule* holds the prices of one entry of the price list.
+A *pricer* is a function `pricer(bill, fn, *args, **kwargs)` that makes a call and charges for it. A *price* is what
+rewritten code gets: a flat number, or a pricer. A *rule* holds the pricers of one listing.
 
 If the arguments do not fit a cost, the operands are paid for whole: it is for the call itself to say what is wrong.
 A cost is always worked out before `bill.n` is read, since another thread may charge the same bill meanwhile.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.kinds import length, size
 
 Cost = Callable[..., int]
-Price = int | Callable[..., Any]
+Pricer = Callable[..., object]
+Price = int | Pricer
 _MISFITS = (TypeError, RuntimeError)  # the arguments are wrong, or another thread has changed one meanwhile
+
+
+class Callee(Protocol):
+    """What a pricer calls. Only a bound method has `__self__`."""
+
+    __self__: object
+
+    def __call__(self, *args: object, **kwargs: object) -> Any: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    direct: Price  # for a function, an operator, or a method fetched from its class
-    bound: Price  # for a method fetched from its receiver
-    of_receiver: Callable[[Any], int | None] | None = None  # a flat price, where the receiver alone settles it
-    in_place: Callable[[Bill, Any, Any], Any] | None = None  # charges ahead of `a += b`, and gives back `b`
+    direct: Pricer  # for a function, an operator, or a method fetched from its class
+    bound: Pricer  # for a method fetched from its receiver
+    of_receiver: Callable[[object], int | None] | None = None  # a flat price, where the receiver alone settles it
+    in_place: Callable[[Bill, object, object], object] | None = None  # charges ahead of `a += b`, and gives back `b`
+    accesses: int | None = None  # the price, if it is flat
 
 
-def flat(price: Price) -> Rule:
-    """The same price, however the function was reached."""
-    return Rule(price, price)
+def always(pricer: Pricer) -> Rule:
+    """The same pricer, however the function was reached."""
+    return Rule(pricer, pricer)
+
+
+def flat(accesses: int) -> Rule:
+    @hidden
+    def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+        bill.n += accesses
+        return fn(*args, **kwargs)
+
+    return Rule(price, price, accesses=accesses)
 
 
 def before(cost: Cost) -> Rule:
     """Charge `cost(*operands)`, even if the operation then fails."""
 
     @hidden
-    def direct(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        try:
-            accesses = cost(*args, **kwargs)
-        except _MISFITS:
-            accesses = given(*args, **kwargs)
-        bill.n += accesses
+    def direct(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+        charge(bill, cost, args, kwargs)
         return fn(*args, **kwargs)
 
     @hidden
-    def bound(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def bound(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
         charge(bill, cost, (fn.__self__, *args), kwargs)
         return fn(*args, **kwargs)
 
@@ -61,35 +76,29 @@ def before(cost: Cost) -> Rule:
 def after(cost: Cost) -> Rule:
     """Charge `cost(result, *operands)`."""
 
-    @hidden
-    def direct(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        result = fn(*args, **kwargs)
-        try:
-            accesses = cost(result, *args, **kwargs) if kwargs else cost(result, *args)
-        except _MISFITS:
-            accesses = given(*args, **kwargs)
-        bill.n += accesses
-        return result
+    def pricer(is_bound: bool) -> Pricer:
+        @hidden
+        def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+            result = fn(*args, **kwargs)
+            operands = (fn.__self__, *args) if is_bound else args
+            try:
+                accesses = cost(result, *operands, **kwargs) if kwargs else cost(result, *operands)
+            except _MISFITS:
+                accesses = given(*operands, **kwargs)
+            bill.n += accesses
+            return result
 
-    @hidden
-    def bound(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        result = fn(*args, **kwargs)
-        try:
-            accesses = cost(result, fn.__self__, *args, **kwargs) if kwargs else cost(result, fn.__self__, *args)
-        except _MISFITS:
-            accesses = given(fn.__self__, *args, **kwargs)
-        bill.n += accesses
-        return result
+        return price
 
-    return Rule(direct, bound)
+    return Rule(pricer(False), pricer(True))
 
 
 def searching(cost: Cost) -> Rule:
     """As `after`, for a search that raises when it finds nothing. That is charged as the result -1."""
 
-    def price(is_bound: bool) -> Price:
+    def pricer(is_bound: bool) -> Pricer:
         @hidden
-        def search(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def search(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             operands = (fn.__self__, *args) if is_bound else args
             paid = charge(bill, cost, (-1, *operands), kwargs)
             result = fn(*args, **kwargs)
@@ -99,15 +108,15 @@ def searching(cost: Cost) -> Rule:
 
         return search
 
-    return Rule(price(False), price(True))
+    return Rule(pricer(False), pricer(True))
 
 
 def resizing(cost: Cost) -> Rule:
     """Charge `cost(the length that the receiver had, *operands)` afterwards."""
 
-    def price(is_bound: bool) -> Price:
+    def pricer(is_bound: bool) -> Pricer:
         @hidden
-        def resize(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def resize(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             operands = (fn.__self__, *args) if is_bound else args
             had = length(operands[0]) if operands else 0
             result = fn(*args, **kwargs)
@@ -116,10 +125,10 @@ def resizing(cost: Cost) -> Rule:
 
         return resize
 
-    return Rule(price(False), price(True))
+    return Rule(pricer(False), pricer(True))
 
 
-def charge(bill: Bill, cost: Cost, operands: tuple[Any, ...], keywords: dict[str, Any]) -> int:
+def charge(bill: Bill, cost: Cost, operands: tuple[object, ...], keywords: Mapping[str, object]) -> int:
     try:
         accesses = cost(*operands, **keywords)
     except _MISFITS:

@@ -1,7 +1,7 @@
-"""The price list. Each entry gives a price in words, the rule that charges it, and the names that it covers.
+"""The price list. Each listing gives a price in words, the rule that charges it, and the names that it covers.
 
 Names are listed by owner: a module, a class, several of those, or the name of a package, which need not be imported.
-In a package, `*` is everything that has no entry of its own, and `is_*` everything that starts so.
+In a package, `*` is everything that has no listing of its own.
 The manual's table is tested against this list.
 """
 
@@ -34,14 +34,14 @@ from readbudget.plain.prices.iterables import all_of, called_back, offered, one_
 from readbudget.plain.prices.kinds import ITEMS, KEYS, PRICED_PACKAGES, VALUES, size
 from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
-from readbudget.plain.prices.rules import Rule, after, before, flat, resizing, searching
+from readbudget.plain.prices.rules import Rule, after, always, before, flat, resizing, searching
 from readbudget.plain.prices.text import free_if_short
 
 
-class Entry(NamedTuple):
+class Listing(NamedTuple):
     price: str
     rule: Rule | int | None  # None: as the operator of the same name
-    names: dict[Any, str]
+    names: dict[object, str]
 
 
 TEXTS = (str, bytes, bytearray)
@@ -68,7 +68,7 @@ SPAN = "the span examined"
 
 # fmt: off
 FREE = [
-    Entry("0", 0, {
+    Listing("0", 0, {
         builtins: "aiter anext bool callable delattr enumerate id isinstance issubclass iter len next object range"
                   " reversed setattr slice type zip",
         itertools: "chain count cycle pairwise repeat tee zip_longest",
@@ -86,7 +86,7 @@ FREE = [
 ]
 
 HOLDING = [
-    Entry("1", 1, {
+    Listing("1", 1, {
         builtins: "BaseException chr float getattr hasattr int memoryview ord",
         math: "ceil cos exp floor isclose isinf isnan log sin sqrt",
         BaseException: "__init__",
@@ -114,178 +114,185 @@ HOLDING = [
 ]
 
 TAKING = [
-    Entry(TAKEN, iterables.COLLECTS, {builtins: "list sorted tuple"}),
-    Entry(TAKEN, iterables.EXTREME, {builtins: "max min"}),
-    Entry(TAKEN, iterables.GATHERS, {builtins: "frozenset set", math: "fsum prod"}),
-    Entry(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict): "fromkeys"}),
-    Entry(TAKEN, taking(None, all_of), {(list, set, deque): "__init__", deque: "extend extendleft"}),
-    Entry(TAKEN, taking(None, offered), {heapq: "nlargest nsmallest"}),
-    Entry(TAKEN, containers.EXTENDS, {
+    Listing(TAKEN, iterables.COLLECTS, {builtins: "list sorted tuple"}),
+    Listing(TAKEN, iterables.EXTREME, {builtins: "max min"}),
+    Listing(TAKEN, iterables.GATHERS, {builtins: "frozenset set", math: "fsum prod"}),
+    Listing(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict): "fromkeys"}),
+    Listing(TAKEN, taking(None, all_of), {(list, set, deque): "__init__", deque: "extend extendleft"}),
+    Listing(TAKEN, taking(None, offered), {heapq: "nlargest nsmallest"}),
+    Listing(TAKEN, containers.EXTENDS, {
         (list, array, bytearray): "__iadd__ extend", deque: "__iadd__",
     }),
-    Entry(TAKEN, updating(0), {(dict, OrderedDict, Counter): ""}),
-    Entry(TAKEN, updating(1), {
+    Listing(TAKEN, updating(0), {(dict, OrderedDict, Counter): ""}),
+    Listing(TAKEN, updating(1), {
         defaultdict: "", (dict, OrderedDict): "__init__ __ior__ update", Counter: "__init__ subtract update",
     }),
-    Entry(TAKEN, after(containers.copied), {
+    Listing(TAKEN, after(containers.copied), {
         builtins: "bytearray bytes", copy: "copy", random.Random: "sample",
         (*SEQUENCES, *SETS, *DICTS, Counter, bytearray): "__copy__ copy",
     }),
-    Entry("1 for each element taken, up to an early exit", taking(one_by_one), {builtins: "all any"}),
-    Entry("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
-    Entry("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
-    Entry("1 for each element tested, and the price of each call", taking(called_back, source), {
+    Listing("1 for each element taken, up to an early exit", taking(one_by_one), {builtins: "all any"}),
+    Listing("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
+    Listing("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
+    Listing("1 for each element tested, and the price of each call", taking(called_back, source), {
         builtins: "filter", itertools: "dropwhile filterfalse",
     }),
-    Entry("1 for each element tested, and the price of each call", taking(source, called_back), {
+    Listing("1 for each element tested, and the price of each call", taking(source, called_back), {
         itertools: "groupby",
     }),
-    Entry("1 for each element tested, and the price of each call", taking(source), {itertools: "compress"}),
-    Entry("the price of each call", taking(called_back), {
+    Listing("1 for each element tested, and the price of each call", taking(source), {itertools: "compress"}),
+    Listing("the price of each call", taking(called_back), {
         builtins: "map", itertools: "starmap takewhile", operator: "call",
     }),
-    Entry("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
-    Entry("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
-    Entry("1 for each element chosen, and for each weight", after(containers.chosen), {random.Random: "choices"}),
+    Listing("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
+    Listing("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
+    Listing("1 for each element chosen, and for each weight", after(containers.chosen), {random.Random: "choices"}),
 ]
 
 SEQUENCE_PRICES = [
-    Entry("1, or for a slice 1 for each element taken", after(containers.picked), {
+    Listing("1, or for a slice 1 for each element taken", after(containers.picked), {
         (list, tuple, array, *TEXTS): "__getitem__",
     }),
-    Entry("1 for each element of the result", before(containers.joined), {(*SEQUENCES, *TEXTS): "__add__"}),
-    Entry("1 for each element of the result", containers.REPEATS, {
+    Listing("1 for each element of the result", before(containers.joined), {(*SEQUENCES, *TEXTS): "__add__"}),
+    Listing("1 for each element of the result", containers.REPEATS, {
         (*SEQUENCES, *TEXTS): "__imul__ __mul__ __rmul__",
     }),
-    Entry(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
-    Entry(EXAMINED, searching(containers.examined), {SEQUENCES: "index"}),
-    Entry(EXAMINED, before(containers.removed_from_deque), {deque: "remove"}),
-    Entry("1 for each element", WHOLE_RECEIVER, {
+    Listing(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
+    Listing(EXAMINED, searching(containers.examined), {SEQUENCES: "index"}),
+    Listing(EXAMINED, before(containers.removed_from_deque), {deque: "remove"}),
+    Listing("1 for each element", WHOLE_RECEIVER, {
         SEQUENCES: "count reverse", (list, array, bytearray): "remove", bytearray: "reverse",
         (array, memoryview): "tobytes tolist", Counter: "__neg__ __pos__ elements most_common total",
     }),
-    Entry("1 for each element, and the price of each call", containers.with_receiver(taking()), {list: "sort"}),
-    Entry(SHIFTED, resizing(containers.inserted), {(*SEQUENCES, bytearray): "insert"}),
-    Entry(SHIFTED, resizing(containers.deleted), {(*SEQUENCES, bytearray): "__delitem__"}),
-    Entry(SHIFTED, before(containers.rotated), {deque: "rotate"}),
-    Entry("1, and 1 for each element shifted", after(containers.popped), {(list, array, bytearray): "pop"}),
-    Entry("0, or for a slice 1 for each element taken or shifted", resizing(containers.assigned), {
+    Listing("1 for each element, and the price of each call", containers.with_receiver(taking()), {list: "sort"}),
+    Listing(SHIFTED, resizing(containers.inserted), {(*SEQUENCES, bytearray): "insert"}),
+    Listing(SHIFTED, resizing(containers.deleted), {(*SEQUENCES, bytearray): "__delitem__"}),
+    Listing(SHIFTED, before(containers.rotated), {deque: "rotate"}),
+    Listing("1, and 1 for each element shifted", after(containers.popped), {(list, array, bytearray): "pop"}),
+    Listing("0, or for a slice 1 for each element taken or shifted", resizing(containers.assigned), {
         (*SEQUENCES, bytearray): "__setitem__",
     }),
-    Entry("1 for each element", before(containers.receiver_size), {heapq: "heapify"}),
-    Entry("1 for each time that the length can be halved", before(containers.sifted), {
+    Listing("1 for each element", before(containers.receiver_size), {heapq: "heapify"}),
+    Listing("1 for each time that the length can be halved", before(containers.sifted), {
         heapq: "heappop heappush heappushpop heapreplace",
     }),
-    Entry("1 for each time that the length can be halved", before(containers.halved), {
+    Listing("1 for each time that the length can be halved", before(containers.halved), {
         bisect: "bisect_left bisect_right",
     }),
-    Entry("as `bisect`, and 1 for each element shifted", containers.INSORT_LEFT, {bisect: "insort_left"}),
-    Entry("as `bisect`, and 1 for each element shifted", containers.INSORT_RIGHT, {bisect: "insort_right"}),
+    Listing("as `bisect`, and 1 for each element shifted", containers.INSORT_LEFT, {bisect: "insort_left"}),
+    Listing("as `bisect`, and 1 for each element shifted", containers.INSORT_RIGHT, {bisect: "insort_right"}),
 ]
 
 SET_PRICES = [
-    Entry(BOTH, before(containers.both), {
+    Listing(BOTH, before(containers.both), {
         (*SETS, *SET_VIEWS, *DICTS): "__or__ __ror__ __rsub__ __rxor__ __xor__", SET_VIEWS: "__sub__",
         Counter: "__add__ __and__ __iadd__ __iand__ __ior__ __isub__ __or__ __sub__",
     }),
-    Entry(BOTH, containers.with_receiver(TAKES_OTHERS), {SETS: "symmetric_difference union"}),
-    Entry("1 for each element of the second", TAKES_OTHERS, {
+    Listing(BOTH, containers.with_receiver(TAKES_OTHERS), {SETS: "symmetric_difference union"}),
+    Listing("1 for each element of the second", TAKES_OTHERS, {
         set: "__ior__ __ixor__ symmetric_difference_update update",
     }),
-    Entry("1 for each element of the first", before(containers.subtracted), {SETS: "__sub__"}),
-    Entry("1 for each element of the first, and of any other that is not a set or dict",
-          containers.with_sets(containers.receiver_size, containers.with_receiver(TAKES_OTHERS), dict), {
+    Listing("1 for each element of the first", before(containers.subtracted), {SETS: "__sub__"}),
+    Listing("1 for each element of the first, and of any other that is not a set or dict",
+            containers.with_sets(containers.receiver_size, containers.with_receiver(TAKES_OTHERS), dict), {
         SETS: "difference",
     }),
-    Entry("1 for each element of the smaller", before(containers.smaller), {
+    Listing("1 for each element of the smaller", before(containers.smaller), {
         (*SETS, *SET_VIEWS): "__and__ __iand__ __isub__ __rand__", SET_VIEWS: "isdisjoint",
     }),
-    Entry("1 for each element of the smaller, or of any other that is not a set",
-          containers.with_sets(containers.smaller, TAKES_OTHERS), {
+    Listing("1 for each element of the smaller, or of any other that is not a set",
+            containers.with_sets(containers.smaller, TAKES_OTHERS), {
         SETS: "difference_update intersection intersection_update issubset",
     }),
-    Entry("1 for each element of the smaller, or of any other that is not a set, up to an early exit",
-          containers.with_sets(containers.smaller, taking(None, one_by_one)), {SETS: "isdisjoint issuperset"}),
+    Listing("1 for each element of the smaller, or of any other that is not a set, up to an early exit",
+            containers.with_sets(containers.smaller, taking(None, one_by_one)), {SETS: "isdisjoint issuperset"}),
 ]
 
 COMPARING = [
-    Entry(PAIRS, after(comparison(True)), {COMPARED: "__eq__"}),
-    Entry(PAIRS, after(comparison(False)), {COMPARED: "__ne__"}),
-    Entry(PAIRS, after(comparison(None)), {COMPARED: "__ge__ __gt__ __le__ __lt__"}),
-    Entry(BOTH, before(containers.both), {Counter: "__eq__ __ge__ __gt__ __le__ __lt__ __ne__"}),
+    Listing(PAIRS, after(comparison(True)), {COMPARED: "__eq__"}),
+    Listing(PAIRS, after(comparison(False)), {COMPARED: "__ne__"}),
+    Listing(PAIRS, after(comparison(None)), {COMPARED: "__ge__ __gt__ __le__ __lt__"}),
+    Listing(BOTH, before(containers.both), {Counter: "__eq__ __ge__ __gt__ __le__ __lt__ __ne__"}),
 ]
 
 READING_WHOLE = [
-    Entry("1 for each element or field shown", after(whole.shown), {
+    Listing("1 for each element or field shown", after(whole.shown), {
         builtins: "ascii format repr str", (*TEXTS, *SEQUENCES, *SETS, *DICTS): "__repr__",
     }),
-    Entry("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
-    Entry(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
-    Entry(EVERY_TIME, after(whole.encoded_by), {json.JSONEncoder: "encode"}),
-    Entry(EVERY_TIME, after(whole.converted), {(dataclasses, "attr"): "asdict astuple"}),
-    Entry("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
-    Entry("1 for each element or field, once", before(whole.deep_copied), {copy: "deepcopy"}),
-    Entry("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
+    Listing("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
+    Listing(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
+    Listing(EVERY_TIME, after(whole.encoded_by), {json.JSONEncoder: "encode"}),
+    Listing(EVERY_TIME, after(whole.converted), {(dataclasses, "attr"): "asdict astuple"}),
+    Listing("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
+    Listing("1 for each element or field, once", before(whole.deep_copied), {copy: "deepcopy"}),
+    Listing("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
 ]
 
 TEXT_PRICES = [
-    Entry("the whole text", WHOLE_RECEIVER, {
+    Listing("the whole text", WHOLE_RECEIVER, {
         TEXTS: "capitalize casefold decode encode hex isalnum isalpha isdecimal isdigit isidentifier islower isnumeric"
                " isprintable isspace istitle isupper lower partition rpartition rsplit split splitlines swapcase title"
                " upper",
         (bytes, bytearray): "isascii",
     }),
-    Entry("the whole text, if it is changed", free_if_short(after(text.trimmed)), {
+    Listing("the whole text, if it is changed", free_if_short(after(text.trimmed)), {
         TEXTS: "lstrip removeprefix removesuffix rstrip strip",
     }),
-    Entry("the longer of the text and the result", after(text.built), {
+    Listing("the longer of the text and the result", after(text.built), {
         TEXTS: "__mod__ center expandtabs format format_map ljust replace rjust translate zfill",
     }),
-    Entry("1, and the text read", after(text.read), {
+    Listing("1, and the text read", after(text.read), {
         (io.BufferedReader, io.BytesIO, io.StringIO, io.TextIOWrapper): "getvalue read",
     }),
-    Entry("the result, and 1 for each element taken", text.JOINS, {TEXTS: "join"}),
-    Entry(SPAN, free_if_short(searching(text.found_forward)), {TEXTS: "find index"}),
-    Entry(SPAN, free_if_short(searching(text.found_backward)), {TEXTS: "rfind rindex"}),
-    Entry(SPAN, free_if_short(before(text.counted)), {TEXTS: "count"}),
-    Entry(SPAN, free_if_short(before(text.affixed)), {TEXTS: "endswith startswith"}),
-    Entry(SPAN, before(text.contained), {TEXTS: "__contains__"}),
-    Entry(SPAN, after(text.searched), {re.Pattern: "findall fullmatch search"}),
-    Entry(SPAN, after(text.searched_whole), {re: "findall fullmatch search split", re.Pattern: "split"}),
-    Entry(SPAN, text.finding_lazily(text.searched), {re.Pattern: "finditer"}),
-    Entry(SPAN, text.finding_lazily(text.searched_whole), {re: "finditer"}),
-    Entry("the span matched", text.MATCHES, {(re, re.Pattern): "match"}),
-    Entry("the longer of the text and the result", after(text.substituted), {(re, re.Pattern): "sub subn"}),
-    Entry("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode"}),
-    Entry("1, and the span decoded", after(text.unquoted), {json.decoder: "scanstring"}),
+    Listing("the result, and 1 for each element taken", text.JOINS, {TEXTS: "join"}),
+    Listing(SPAN, free_if_short(searching(text.found_forward)), {TEXTS: "find index"}),
+    Listing(SPAN, free_if_short(searching(text.found_backward)), {TEXTS: "rfind rindex"}),
+    Listing(SPAN, free_if_short(before(text.counted)), {TEXTS: "count"}),
+    Listing(SPAN, free_if_short(before(text.affixed)), {TEXTS: "endswith startswith"}),
+    Listing(SPAN, before(text.contained), {TEXTS: "__contains__"}),
+    Listing(SPAN, after(text.searched), {re.Pattern: "findall fullmatch search"}),
+    Listing(SPAN, after(text.searched_whole), {re: "findall fullmatch search split", re.Pattern: "split"}),
+    Listing(SPAN, text.finding_lazily(text.searched), {re.Pattern: "finditer"}),
+    Listing(SPAN, text.finding_lazily(text.searched_whole), {re: "finditer"}),
+    Listing("the span matched", text.MATCHES, {(re, re.Pattern): "match"}),
+    Listing("the longer of the text and the result", after(text.substituted), {(re, re.Pattern): "sub subn"}),
+    Listing("1, and the span decoded", after(text.decoded), {json.JSONDecoder: "raw_decode"}),
+    Listing("1, and the span decoded", after(text.unquoted), {json.decoder: "scanstring"}),
 ]
 
 FRAME_PRICES = [
-    Entry("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {FRAMES: "*"}),
-    Entry("1 for each row of the frame that it is called on", frames.MAY_WARN, {
+    Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {FRAMES: "*"}),
+    Listing("1 for each row of the frame that it is called on", frames.MAY_WARN, {
         "pandas": "bfill clip ffill fillna interpolate mask replace update where",
     }),
-    Entry("1", 1, {
-        FRAMES: "first_valid_index get get_column get_loc head isscalar item pipe row tail", "pandas": "is_*",
+    Listing("1", 1, {
+        FRAMES: "first_valid_index get get_column get_loc head isscalar item pipe row tail",
+        "pandas": "is_any_real_numeric_dtype is_array_like is_bool_dtype is_complex_dtype is_datetime64_any_dtype"
+                  " is_datetime64_dtype is_datetime64_ns_dtype is_dict_like is_extension_array_dtype is_file_like"
+                  " is_float_dtype is_hashable is_integer_dtype is_named_tuple is_number is_numeric_dtype"
+                  " is_object_dtype is_signed_integer_dtype is_string_dtype is_timedelta64_dtype"
+                  " is_timedelta64_ns_dtype is_unsigned_integer_dtype is_ is_categorical_dtype is_datetime64tz_dtype"
+                  " is_dtype_equal is_int64_dtype is_interval_dtype is_period_dtype is_re is_re_compilable is_sparse",
     }),
-    Entry("1 for each row returned or looked for", after(frames.looked_up), {
+    Listing("1 for each row returned or looked for", after(frames.looked_up), {
         FRAMES: "at choice gather get_group get_indexer put search_sorted searchsorted slice take xs",
     }),
-    Entry("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
+    Listing("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
         FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape squeeze swapaxes to_numpy"
                 " transpose view",
     }),
-    Entry("1 for a column, 1 for each row of a mask, and otherwise 1 for each row returned", after(frames.indexed), {
+    Listing("1 for a column, 1 for each row of a mask, and otherwise 1 for each row returned", after(frames.indexed), {
         FRAMES: "__getitem__",
     }),
-    Entry("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value", resizing(frames.assigned), {
+    Listing("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value",
+            resizing(frames.assigned), {
         FRAMES: "__setitem__",
     }),
-    Entry("1 among labels, and 1 for each row among values", before(frames.contained), {FRAMES: "__contains__"}),
+    Listing("1 among labels, and 1 for each row among values", before(frames.contained), {FRAMES: "__contains__"}),
 ]
 
 OPERATOR_FUNCTIONS = [
-    Entry("as the operator", None, {
+    Listing("as the operator", None, {
         operator: "add and_ concat contains delitem eq floordiv ge getitem gt iadd iand iconcat imul invert ior isub"
                   " ixor le lt matmul mod mul ne neg or_ pos pow setitem sub truediv xor",
     }),
@@ -322,24 +329,24 @@ CHEAP_METHODS: dict[str, tuple[type, int]] = {
 # fmt: on
 
 
-def covered(entry: Entry) -> list[tuple[Any, str]]:
-    """Each owner and name in an entry. The name "" is the owner itself. A class need not have every name."""
+def covered(listing: Listing) -> list[tuple[Any, str]]:
+    """Each owner and name in an listing. The name "" is the owner itself. A class need not have every name."""
     return [
         (owner, name)
-        for owners, names in entry.names.items()
+        for owners, names in listing.names.items()
         for owner in (owners if isinstance(owners, tuple) else (owners,))
         for name in names.split() or [""]
         if isinstance(owner, str) or not name or name in vars(owner)
     ]
 
 
-def _register(entry: Entry) -> None:
-    for owner, name in covered(entry):
+def _register(listing: Listing) -> None:
+    for owner, name in covered(listing):
         function = vars(owner)[name] if name and not isinstance(owner, str) else owner
-        if entry.rule is None:
-            rule = flat(as_function(function))
+        if listing.rule is None:
+            rule = always(as_function(function))
         else:
-            rule = flat(entry.rule) if isinstance(entry.rule, int) else entry.rule
+            rule = flat(listing.rule) if isinstance(listing.rule, int) else listing.rule
         if isinstance(owner, str):
             BY_PACKAGE.setdefault(owner, {})[name] = rule
         else:
@@ -348,5 +355,5 @@ def _register(entry: Entry) -> None:
 
 
 _KEPT: list[object] = []  # so that no other object can come to have a listed `id`
-for _entry in itertools.chain.from_iterable(PRICE_LIST.values()):
-    _register(_entry)
+for _listing in itertools.chain.from_iterable(PRICE_LIST.values()):
+    _register(_listing)

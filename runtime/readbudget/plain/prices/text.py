@@ -1,6 +1,5 @@
 """The costs of text and bytes, regular expressions included. They are paid for by the block, so short text is free."""
 
-import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +9,7 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Cost, Price, Rule, after, flat
+from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always
 
 
 def free_if_short(rule: Rule) -> Rule:
@@ -58,7 +57,7 @@ def affixed(text: object, affix: object, *_: object) -> int:
     return sum(min(size(each), size(text)) for each in options)
 
 
-def contained(text: Any, part: Any) -> int:
+def contained(text: object, part: object) -> int:
     """`in` does not say where it stopped, so the search is made twice."""
     base = kind_of(text).base
     if length(text) < BLOCK or not (kind_of(part).base is base or (base is not str and type(part) is bytes)):
@@ -66,9 +65,9 @@ def contained(text: Any, part: Any) -> int:
     return found_forward(base.find(text, part), text, part)
 
 
-def _joining(count: int) -> Price:
+def _joining(count: int) -> Pricer:
     @hidden
-    def join(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def join(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
         if len(args) == count:
             args = (*args[:-1], all_of(bill, args[-1]))
         result = fn(*args, **kwargs)
@@ -91,7 +90,7 @@ def matched(match: re.Match[Any]) -> int:
 
 
 @hidden
-def _match(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _match(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """A match that fails is taken to have failed at once. Most of a lexer's do."""
     match = fn(*args, **kwargs) if kwargs else fn(*args)
     if match is not None:
@@ -100,7 +99,7 @@ def _match(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
     return match
 
 
-MATCHES = flat(_match)
+MATCHES = always(_match)
 
 
 def searched(match: object, pattern: object, string: object, pos: object = 0, endpos: object = None) -> int:
@@ -118,7 +117,7 @@ def substituted(result: object, pattern: object, repl: object, string: object, *
     return built(result[0] if type(result) is tuple else result, string)
 
 
-def decoded(result: tuple[Any, int], decoder: object, s: object, idx: object = 0) -> int:
+def decoded(result: tuple[object, int], decoder: object, s: object, idx: object = 0) -> int:
     return 1 + (result[1] - number(idx, 0)) // BLOCK
 
 
@@ -130,23 +129,28 @@ def finding_lazily(cost: Cost) -> Rule:
     """For `finditer`, which examines only as much text as its matches are asked for."""
     whole = after(cost)
 
-    def price(inner: Any) -> Price:
+    def price(inner: Pricer) -> Pricer:
         @hidden
-        def finditer(bill: Bill, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def finditer(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             trial = Bill()
             matches = inner(trial, fn, *args, **kwargs)
-            return iter(functools.partial(_next_match, bill, matches, [0, trial.n]), None) if trial.n else matches
+            return _charging(bill, matches, trial.n) if trial.n else matches
 
         return finditer
 
     return Rule(price(whole.direct), price(whole.bound))
 
 
-@hidden
-def _next_match(bill: Bill, matches: Iterator[re.Match[Any]], blocks: list[int]) -> re.Match[Any] | None:
-    """`blocks` holds how many have been paid for, and how many there are."""
-    match = next(matches, None)
-    reached = blocks[1] if match is None else matched(match)
-    bill.n += reached - blocks[0]
-    blocks[0] = reached
-    return match
+def _charging(bill: Bill, matches: Any, blocks: int) -> Iterator[object]:
+    paid = 0
+
+    @hidden
+    def next_match() -> object:
+        nonlocal paid
+        match = next(matches, None)
+        reached = blocks if match is None else matched(match)
+        bill.n += reached - paid
+        paid = reached
+        return match
+
+    return iter(next_match, None)

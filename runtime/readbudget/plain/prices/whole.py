@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Sequence
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from readbudget.plain.bills import is_looked_into
 from readbudget.plain.functions import member
+from readbudget.plain.looking import is_looked_into
 from readbudget.plain.prices.kinds import (
     BLOCK,
     CONTAINERS,
@@ -24,7 +24,7 @@ from readbudget.plain.prices.records import declared_fields, fields, is_generate
 
 _COPY_METHODS = ("__deepcopy__", "__reduce_ex__", "__reduce__")
 
-Opener = Callable[[Any], Sequence[Any] | int]
+Opener = Callable[[object], Sequence[object] | int]
 """Gives the parts of a value that a call goes through, or else what the value costs."""
 
 
@@ -74,17 +74,16 @@ def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -
     accesses = 0
     entered: set[int] = set()
     pending: list[Any] = []  # values still to be read, and the ids of objects whose parts end there
-    parts: Sequence[Any] | int = (value,)
+    parts: Sequence[object] | int = (value,)
     counts_text = parts_of is not _copied_state and parts_of is not _tuple_parts
     while True:
         if isinstance(parts, int):
             accesses += parts
         else:
             for part in parts:
-                cls = type(part)
-                if cls is str:
-                    accesses += counts_text and len(part) // BLOCK
-                elif cls is not int and cls is not float and part is not None:
+                if type(part) is str:
+                    accesses += len(part) // BLOCK if counts_text else 0
+                elif type(part) is not int and type(part) is not float and part is not None:
                     pending.append(part)
         while pending and type(pending[-1]) is int:
             entered.remove(pending.pop())
@@ -99,7 +98,7 @@ def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -
                 pending.append(id(part))
 
 
-def _elements(value: Any) -> Sequence[Any] | int:
+def _elements(value: Any) -> Sequence[object] | int:
     if type(value) is list or type(value) is tuple:
         return value
     base = kind_of(value).base
@@ -110,11 +109,11 @@ def _elements(value: Any) -> Sequence[Any] | int:
     return 0 if base is range else size(value)
 
 
-def _tuple_parts(value: object) -> Sequence[Any] | int:
+def _tuple_parts(value: object) -> Sequence[object] | int:
     return _elements(value) if issubclass(type(value), tuple) and not _own(value, "__hash__") else 0
 
 
-def _shown_parts(value: object) -> Sequence[Any] | int:
+def _shown_parts(value: object) -> Sequence[object] | int:
     kind = kind_of(value)
     if type(value) is kind.base:
         return _elements(value)
@@ -132,7 +131,7 @@ def _own(cls: type, name: str) -> bool:
     return type(method) is FunctionType and not is_generated(method) and package_of(method) != "collections"
 
 
-def _state(value: object) -> Sequence[Any] | int:
+def _state(value: object) -> Sequence[object] | int:
     kind = kind_of(value)
     if kind.family != OTHER:
         return _elements(value)
@@ -141,7 +140,7 @@ def _state(value: object) -> Sequence[Any] | int:
     return [*fields(value).values()]
 
 
-def _copied_state(value: object) -> Sequence[Any] | int:
+def _copied_state(value: object) -> Sequence[object] | int:
     """A copy shares its original's text."""
     return 0 if kind_of(value).base in (str, bytes) else _state(value)
 
