@@ -1,4 +1,7 @@
-"""A real JupyterLab on loopback, driven through Chromium."""
+"""A real Jupyter on loopback, driven through a browser.
+
+It is JupyterLab in Chromium, unless READBUDGET_FRONTEND is `notebook` or READBUDGET_BROWSER is `firefox`.
+"""
 
 import contextlib
 import json
@@ -14,6 +17,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 90  # seconds; it is only ever used up by a failure
+FRONTEND = os.environ.get("READBUDGET_FRONTEND", "lab")
+BROWSER = os.environ.get("READBUDGET_BROWSER", "chromium")
+_MODULE, _APP, _OPENS_AT = {
+    "lab": ("jupyterlab", "LabApp", "doc/tree"),
+    "notebook": ("notebook", "JupyterNotebookApp", "notebooks"),
+}[FRONTEND]
+_COMMANDS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+_FIREFOX_PREFERENCES = {"network.dns.disabled": True, "dom.events.testing.asyncClipboard": True}
 _IDLE = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
     return kernel?.connectionStatus === 'connected' && kernel.status === 'idle'
@@ -25,11 +36,11 @@ _SETTINGS = {
 }
 
 
-def find_browser():
-    for name in ("chromium", "chromium-browser", "google-chrome"):
+def find_browser(browser="chromium"):
+    for name in _COMMANDS[browser]:
         if path := shutil.which(name):
             return path
-    reason = "No Chromium is on PATH, so JupyterLab was not driven."
+    reason = f"{browser} is not on PATH, so no browser was driven."
     if os.environ.get("READBUDGET_REQUIRE_BROWSER") == "1":
         pytest.fail(reason)
     pytest.skip(reason)
@@ -46,7 +57,12 @@ class Lab:
         nbformat.write(nbformat.v4.new_notebook(cells=made, metadata={"kernelspec": kernelspec}), self.folder / name)
         self.stop_kernel()  # that of the last test
         self.name = name
-        self.page.goto(f"{self._url}doc/tree/{name}?token={self._token}")
+        if FRONTEND == "lab" and self.page.evaluate("!!window.jupyterapp"):  # loading the page again takes seconds
+            self.page.evaluate("jupyterapp.shell.currentWidget?.dispose()")
+            self.command("docmanager:open", path=name)
+            self.page.wait_for_url(f"**/{name}")
+        else:
+            self.page.goto(f"{self._url}{_OPENS_AT}/{name}?token={self._token}")
         self.page.wait_for_function(_IDLE)
 
     def save(self):
@@ -97,8 +113,8 @@ class Lab:
 
 @contextlib.contextmanager
 def running_server(folder, *arguments):
-    """Its folder, address and token. `arguments` go to `jupyter lab`."""
-    find_browser()
+    """Its folder, address and token. `arguments` go to the server."""
+    find_browser(BROWSER)
     for name, settings in _SETTINGS.items():
         file = folder / ".lab/settings/@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True)
@@ -112,8 +128,8 @@ def running_server(folder, *arguments):
     )
     environment = os.environ | {name: str(folder / ".lab" / name) for name in folders}
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(folder / ".lab/settings"), "JUPYTER_TOKEN": secrets.token_hex()}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
-    command += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    command = [sys.executable, "-m", _MODULE, "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command += [f"--{_APP}.expose_app_in_browser=True", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", *arguments]
     log = folder / ".lab/log"
     with log.open("w") as output:
@@ -126,11 +142,24 @@ def running_server(folder, *arguments):
         server.wait(PATIENCE)
 
 
+def _launch(playwright):
+    """The system's own browser, and the options that its pages need."""
+    path = find_browser(BROWSER)
+    if BROWSER == "chromium":
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        return browser, {"permissions": ["clipboard-read", "clipboard-write"]}
+    browser = playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=_FIREFOX_PREFERENCES
+    )
+    # A stock Firefox cannot emulate these.
+    return browser, dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
+
+
 @contextlib.contextmanager
 def browsing(server, **context_options):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(), args=["--disable-background-networking"])
-        options = {"viewport": {"width": 1150, "height": 2000}, "permissions": ["clipboard-read", "clipboard-write"]}
+        browser, options = _launch(playwright)
+        options |= {"viewport": {"width": 1150, "height": 2000}}
         page = browser.new_context(**options | context_options).new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("dialog", lambda dialog: dialog.accept())
@@ -152,4 +181,4 @@ def _wait_for_url(server, info, log):
         if "is running at" in log.read_text():
             return json.loads(info.read_text())["url"]
         time.sleep(0.1)
-    raise AssertionError(f"JupyterLab did not start:\n{log.read_text()}")
+    raise AssertionError(f"Jupyter did not start:\n{log.read_text()}")
