@@ -18,7 +18,7 @@ ACTIONS = [
 TOTAL, SET_QTY, RENDER, CHECK, PRICE = range(len(ACTIONS))
 EFFECTS = [Action("server._", "callback", "app.py", line, "def _(): ...", 12) for line in (10, 20)]
 
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=50)
+quick = settings(max_examples=50)
 
 
 def some(**values):

@@ -2,10 +2,14 @@
 
 import contextlib
 import gc
+import os
 
 from readbudget import Runtime, patterntest, run
 from readbudget.reactive.engine.edges import CLEAN, ENDED, observers_of
 from readbudget.reactive.engine.graph import HOLDING, Reaction
+
+SEED = int(os.environ.get("READBUDGET_SEED", "0"))
+"""What a property test that draws its own random numbers adds to its seeds."""
 
 
 def report_of(fn, budgets=None, participants=None, **options):

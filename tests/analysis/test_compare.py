@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -157,7 +157,6 @@ def test_what_is_no_report_is_refused():
         compare(steps(1), {"total": 1})
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 3), st.integers(0, 3))), st.integers(0, 9))
 def test_an_increase_is_found_wherever_a_step_is_inserted(rows, position):
     later = [costing(new, label=label) for label, _, new in rows]

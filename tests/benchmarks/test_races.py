@@ -1,5 +1,7 @@
 """The races are fair: on each workload, every library gives the same answer."""
 
+import gc
+
 import pytest
 
 
@@ -10,7 +12,9 @@ def races(monkeypatch, request):
     import other_workloads
     import workloads
 
-    return kits, workloads.SCANS | other_workloads.OTHER_SCANS, workloads.GRAPHS | other_workloads.OTHER_GRAPHS
+    gc.freeze()  # each timing starts with a collection, which would pass over all that pytest has loaded
+    yield kits, workloads.SCANS | other_workloads.OTHER_SCANS, workloads.GRAPHS | other_workloads.OTHER_GRAPHS
+    gc.unfreeze()
 
 
 def test_the_libraries_agree(races):

@@ -100,7 +100,7 @@ def play(readers, steps):
     return Counter(map(tuple, report.attempts[columns].values.tolist())), seen
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40)
 @given(READERS, STEPS)
 @example([(3, "owned render", 0)], [([("key", 0, 2), ("cost", 1, 2), ("peek", 3, 2)], "conflict")])
 @example([(5, "render", 1), (5, "owned render", 0)], [([("add", 2, 2)], "conflict")])

@@ -161,7 +161,7 @@ def play(graph, transactions, accounting=True):
     return world, records
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60)
 @given(GRAPHS, TRANSACTIONS)
 def test_values_runs_and_counts_match_the_model(graph, transactions):
     world, records = play(graph, transactions)
@@ -186,7 +186,7 @@ def run_in_general_form(self):
     self._finish(engine.reads, changed, engine.log, began=0.0)
 
 
-@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@settings(max_examples=20)
 @given(GRAPHS, TRANSACTIONS)
 def test_the_inlined_run_leaves_the_records_of_the_general_form(graph, transactions):
     _, inlined = play(graph, transactions)
@@ -204,7 +204,7 @@ class UncheckedWorld(World):
         return lambda: evaluate(formula, read)
 
 
-@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15)
 @given(GRAPHS, TRANSACTIONS)
 def test_line_mode_leaves_every_count_unchanged(graph, transactions):
     def test():

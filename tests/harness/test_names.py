@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import cell, computed, effect, handler, step
@@ -42,7 +42,6 @@ def test_an_odd_label_still_finds_its_budget(label):
     assert report.judge(report.suggest()).passed
 
 
-@settings(derandomize=True, database=None)
 @given(st.text(st.characters(), max_size=50), st.integers(1, 10))
 def test_a_safe_name_is_short_and_stays_as_it_is(text, times):
     name = safe_name(text * times)

@@ -87,7 +87,7 @@ def edit(rows, mode, name, a, b):
         items[a % len(items)][name] = b % 3 if name == "kind" else b
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.lists(st.lists(st.lists(EDITS, min_size=1, max_size=3), min_size=1, max_size=3), max_size=8))
 def test_a_host_and_the_index_of_controls_keep_up(interactions):
     made, expected = {}, []

@@ -8,8 +8,9 @@ import pytest
 
 from plain.random_programs import Program
 from readbudget.plain.counting import Count
+from support import SEED
 
-SEEDS = range(60)
+SEEDS = range(SEED, SEED + 60)
 
 
 def outcome(program, filename, count=None):

@@ -176,7 +176,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == [VERSION_1]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.dictionaries(st.text(st.characters(), min_size=1), st.integers(0, 2**53)))
 def test_any_node_id_is_read_back(names):
     counts = {key_of(f"a.py::t[{name}]"): count for name, count in names.items()}

@@ -10,9 +10,7 @@ from readbudget.reactive.store import peek
 
 def quickly(examples):
     """Hypothesis's settings for a model test: the same examples each time, however busy the machine."""
-    return settings(
-        max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-    )
+    return settings(max_examples=examples, suppress_health_check=list(HealthCheck))
 
 
 def _stored(fn, args):
