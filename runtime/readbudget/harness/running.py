@@ -51,12 +51,15 @@ def run_suite(suite: Suite, options: Options) -> Report:
         blank, tests=[], problems=[*blank.problems], notes=[*blank.notes], arguments=options.arguments()
     )
     measurement.declared = None if suite.declaration is None else suite.declaration.as_dict()
-    chosen = [
-        (test, case)
-        for test in suite.tests
-        for case in combined(suite.axes.get(test.name, ()), test.taking(options.params))
-        if options.selects(TestRun(test.name, case.variant).title)
-    ]
+    measurement.cell_source = suite.source if suite.is_cell else ""
+    measurement.has_participants = any(test.participants for test in suite.tests)
+    chosen = []
+    for test in suite.tests:
+        cases = list(combined(suite.axes.get(test.name, ()), test.taking(options.params)))
+        selected = [(test, case) for case in cases if options.selects(TestRun(test.name, case.variant).title)]
+        if 0 < len(selected) < len(cases):
+            measurement.partly_run += (test.name,)
+        chosen += selected
     if chosen and not measurement.problems:
         measurement.problems += _unused_params([test for test, _ in chosen], options.params)
     if not measurement.problems:

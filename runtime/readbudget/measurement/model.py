@@ -186,3 +186,7 @@ class Measurement:
     arguments: list[str] = field(default_factory=list)  # the command-line options that reproduce this run
     # What the file's `read_budgets` works out to, so that writing limits back can leave the unchanged ones alone.
     declared: dict[str, Any] | None = field(default=None, compare=False)
+    # Like `declared`, these serve only to change limits safely, and are never saved.
+    cell_source: str = field(default="", compare=False)  # the text of the notebook cell that ran
+    partly_run: tuple[str, ...] = field(default=(), compare=False)  # the tests that had a variant left out
+    has_participants: bool = field(default=False, compare=False)  # some test has, whether it ran or not

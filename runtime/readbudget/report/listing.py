@@ -72,8 +72,10 @@ def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None
     ]
 
     scope = " in the whole test"
-    if over:
-        scope = f" in {one_line(over[0].title)}" if len(over) == 1 else f" in the {len(over):,} intervals over budget"
+    if len(covered := over or test.intervals) == 1:
+        scope = f" in {one_line(covered[0].title)}"
+    elif over:
+        scope = f" in the {len(over):,} intervals over budget"
     rest = [accesses for place, accesses in counts.items() if place not in shown]
     footnote = f"{plural(sum(rest), 'access', 'accesses')} on {plural(len(rest), 'other line')}" if rest else ""
     if sum(rest) * 2 > total:  # the lines that are shown say little

@@ -55,6 +55,9 @@ _Module = _schema(
     Measurement,
     absolute_path=None,
     declared=None,
+    cell_source=None,
+    partly_run=None,
+    has_participants=None,
     tests=_list(_Test),
     declaration=dict[str, Any] | None,
     entrance=Entrance | None,  # set if the declaration is a call's budget
