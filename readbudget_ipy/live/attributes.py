@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from readbudget.reactive.ui.page import Node
+from readbudget.reactive.ui.page import PageNode
 
 _TAGS = re.compile(
     "a|abbr|article|aside|b|blockquote|br|button|caption|cite|code|dd|del|details|div|dl|dt|em|fieldset|figcaption"
@@ -28,11 +28,11 @@ _CHECKED_TEXT = {
 }
 
 
-def tag_of(node: Node) -> str:
+def tag_of(node: PageNode) -> str:
     return node.tag.lower() if _TAGS.fullmatch(node.tag.lower()) else "div"
 
 
-def attributes_of(node: Node) -> dict[str, str]:
+def attributes_of(node: PageNode) -> dict[str, str]:
     """`class_` becomes `class`, and `aria_label` `aria-label`. A switch that is off is left out."""
     attributes = {}
     for prop, value in node.props.items():

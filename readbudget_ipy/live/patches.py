@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from readbudget.reactive.ui.controls import kind_of
-from readbudget.reactive.ui.page import GROUP, TEXT, Node
+from readbudget.reactive.ui.page import GROUP, TEXT, PageNode
 from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
 
 
@@ -19,25 +19,25 @@ class Patches:
         patches, self._patches = self._patches, []
         return patches
 
-    def created(self, node: Node) -> None:
+    def created(self, node: PageNode) -> None:
         self._sent[node.id] = look = _look(node)
         self._patches.append(("create", node.id, node.tag if node.tag in (TEXT, GROUP) else tag_of(node), look))
 
-    def set(self, node: Node) -> None:
+    def set(self, node: PageNode) -> None:
         if (look := _look(node)) != self._sent[node.id]:
             self._sent[node.id] = look
             self._patches.append(("set", node.id, look))
 
-    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+    def spliced(self, parent: PageNode, after: PageNode | None, nodes: Sequence[PageNode]) -> None:
         self._patches.append(("place", parent.id, after and after.id, [node.id for node in nodes]))
 
-    def removed(self, node: Node) -> None:
+    def removed(self, node: PageNode) -> None:
         self._patches.append(("remove", node.id))
         for each in node.walk():
             del self._sent[each.id]
 
 
-def _look(node: Node) -> object:
+def _look(node: PageNode) -> object:
     if node.element is None:
         return encodable(node.text)
     attributes, kind = attributes_of(node), kind_of(node)

@@ -4,7 +4,7 @@ from markupsafe import Markup, escape
 
 from readbudget.reactive.ui.controls import FIELDS, kind_of, visible_text
 from readbudget.reactive.ui.gestures import option_value
-from readbudget.reactive.ui.page import GROUP, TEXT, Node
+from readbudget.reactive.ui.page import GROUP, TEXT, PageNode
 from readbudget.wording import plural
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -26,10 +26,10 @@ _STYLES |= dict.fromkeys(_HEADINGS, "margin:8px 0 4px;font-size:16px;font-weight
 _STAND_INS = {"label": "span", **dict.fromkeys(["form", "main", *_HEADINGS], "div")}
 
 
-def picture(root: Node) -> Markup:
+def picture(root: PageNode) -> Markup:
     drawn = 0
 
-    def inside(node: Node, depth: int) -> Markup:
+    def inside(node: PageNode, depth: int) -> Markup:
         nonlocal drawn
         parts = []
         for child in node.children[:_MOST_CHILDREN] if depth < _MOST_DEPTH else ():
@@ -39,7 +39,7 @@ def picture(root: Node) -> Markup:
         left_out = len(node.children) - len(parts)
         return e.join([*parts, e.muted(f" … and {plural(left_out, 'more item')}") if left_out else ""])
 
-    def draw(node: Node, depth: int) -> Markup:
+    def draw(node: PageNode, depth: int) -> Markup:
         if node.tag == TEXT:
             return escape(encodable(e.shorten(node.text, _MOST_CHARACTERS)))
         if node.tag == GROUP:
@@ -60,7 +60,7 @@ def picture(root: Node) -> Markup:
     return inside(root, 0)
 
 
-def _face(field: Node, attributes: dict[str, str]) -> tuple[str, str]:
+def _face(field: PageNode, attributes: dict[str, str]) -> tuple[str, str]:
     """What a field shows, and the style that it takes."""
     kind, value = kind_of(field), attributes.get("value", "")
     if kind in ("checkbox", "radio"):

@@ -17,7 +17,7 @@ from readbudget.errors import PatternError
 from readbudget.harness.live import LiveRun
 from readbudget.reactive.ui.controls import kind_of
 from readbudget.reactive.ui.gestures import number_in
-from readbudget.reactive.ui.page import Node
+from readbudget.reactive.ui.page import PageNode
 from readbudget.report.report import Report
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -156,7 +156,7 @@ def _shared_start(one: str, other: str) -> int:
     return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
 
 
-def _entered(control: Node, message: dict[str, Any]) -> object:
+def _entered(control: PageNode, message: dict[str, Any]) -> object:
     """The value that the user meant. The browser's text can be out of date, as when a handler has just cleared it."""
     value, before, now = message["value"], message["before"], attributes_of(control).get("value", "")
     if kind_of(control) == "number":

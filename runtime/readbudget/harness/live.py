@@ -16,7 +16,7 @@ from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
 from readbudget.reactive.ui.elements import as_ui
-from readbudget.reactive.ui.page import Node
+from readbudget.reactive.ui.page import PageNode
 from readbudget.reactive.ui.renders import mount
 from readbudget.reactive.ui.screen import screen_of
 from readbudget.report.report import Report
@@ -66,7 +66,7 @@ class LiveRun:
         self.poll()
         return call.error
 
-    def interact(self, control: Node, *values: object) -> None:
+    def interact(self, control: PageNode, *values: object) -> None:
         """Click `control`, or fill it in with a value. What a step could not do raises, and leaves no record."""
         if self.closed:
             raise PatternError("This page has stopped. Run its cell again.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.graph import Graph
-from readbudget.reactive.ui.page import TEXT, Node, Page
+from readbudget.reactive.ui.page import TEXT, Page, PageNode
 from readbudget.reactive.ui.screen import screen_of
 
 FIELDS = frozenset({"input", "select", "textarea"})
@@ -14,7 +14,7 @@ _LONGEST_NAME = 200
 _MOST_LISTED = 12
 
 
-def kind_of(node: Node) -> str:
+def kind_of(node: PageNode) -> str:
     """What a user can do with a node: it is a "button", "checkbox", "radio", "select", "number", "text" or "form"."""
     if node.tag == "input":
         kind = str(node.props.get("type", "text")).lower()
@@ -32,7 +32,7 @@ def words(text: object) -> str:
     return " ".join(str(text).split())[:_LONGEST_NAME]
 
 
-def visible_text(node: Node) -> str:
+def visible_text(node: PageNode) -> str:
     """The text inside `node`, apart from that of the fields in it."""
     text, pending = "", [iter(node.children)]
     while pending and len(text) < 2 * _LONGEST_NAME:
@@ -51,14 +51,14 @@ class Controls:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self._by_name: dict[str, dict[Node, None]] = {}
-        self._names: dict[Node, list[str]] = {}
+        self._by_name: dict[str, dict[PageNode, None]] = {}
+        self._names: dict[PageNode, list[str]] = {}
         # For each name that has been chosen from by `nth`: how many such controls each node is, or holds.
-        self._inside: dict[str, dict[Node, int]] = {}
-        self._changed: set[Node] = set()  # what may have changed a name: its own, or that of something around it
+        self._inside: dict[str, dict[PageNode, int]] = {}
+        self._changed: set[PageNode] = set()  # what may have changed a name: its own, or that of something around it
         # For `h("label", ..., for_="x")` and `h("input", id="x")`, which need not be near each other.
-        self._linked: dict[str, dict[Node, None]] = {}
-        self._links: dict[Node, str] = {}
+        self._linked: dict[str, dict[PageNode, None]] = {}
+        self._links: dict[PageNode, str] = {}
         page.hosts.append(self)
 
     @classmethod
@@ -68,15 +68,15 @@ class Controls:
         screen.controls = controls
         return controls
 
-    def created(self, node: Node) -> None:
+    def created(self, node: PageNode) -> None:
         self._changed.add(node)
 
     set = created
 
-    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+    def spliced(self, parent: PageNode, after: PageNode | None, nodes: Sequence[PageNode]) -> None:
         self._changed.add(parent)
 
-    def removed(self, node: Node) -> None:
+    def removed(self, node: PageNode) -> None:
         assert node.parent is not None
         self._changed.add(node.parent)
         for each in node.walk():
@@ -85,7 +85,7 @@ class Controls:
 
     def catch_up(self) -> None:
         self.page.catch_up()
-        affected: dict[Node, None] = {}
+        affected: dict[PageNode, None] = {}
         changed, self._changed = self._changed, {*()}
         for node in changed:
             if node.id in self.page.nodes:
@@ -102,7 +102,7 @@ class Controls:
                 self._name(node, self._names_of(node) if node.element and kind_of(node) else [])
         self._changed.clear()
 
-    def find(self, target: str, nth: int | None) -> Node:
+    def find(self, target: str, nth: int | None) -> PageNode:
         """The one control called `target`, or the `nth` of them."""
         self.catch_up()
         if not self.page.root.children:
@@ -120,7 +120,7 @@ class Controls:
             trouble = f"There is no {target!r} with nth={nth}. The last has nth={len(matches) - 1}."
         raise PatternError(f"{trouble} {self.summary()}")
 
-    def address(self, control: Node) -> tuple[str, int | None]:
+    def address(self, control: PageNode) -> tuple[str, int | None]:
         """The `target` and `nth` by which `find` gives this control."""
         name = min(self._names[control], key=lambda name: len(self._by_name[name]) > 1)
         matches = self._by_name[name]
@@ -133,7 +133,7 @@ class Controls:
             nth += (node in matches) + sum(map(inside.get, earlier, itertools.repeat(0)))
         return name, nth
 
-    def _nth(self, name: str, nth: int) -> Node:
+    def _nth(self, name: str, nth: int) -> PageNode:
         """It goes down from the root, and passes over each earlier branch whole."""
         matches, inside, node = self._by_name[name], self._matches_inside(name), self.page.root
         while nth or node not in matches:
@@ -143,14 +143,14 @@ class Controls:
             node, nth = node.children[len(passed)], nth - (passed[-1] if passed else 0)
         return node
 
-    def _matches_inside(self, name: str) -> dict[Node, int]:
+    def _matches_inside(self, name: str) -> dict[PageNode, int]:
         if name not in self._inside:
             self._inside[name] = {}
             for control in self._by_name[name]:
                 self._count(name, control, 1)
         return self._inside[name]
 
-    def _count(self, name: str, control: Node, change: int) -> None:
+    def _count(self, name: str, control: PageNode, change: int) -> None:
         inside = self._inside[name]
         for node in control.ancestors():
             inside[node] = inside.get(node, 0) + change
@@ -173,19 +173,19 @@ class Controls:
         more = f", and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
         return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
 
-    def _names_of(self, control: Node) -> list[str]:
+    def _names_of(self, control: PageNode) -> list[str]:
         props, kind = control.props, kind_of(control)
         names = [props.get("aria_label"), *map(visible_text, self._labels_of(control)), props.get("placeholder")]
         if kind == "button":
             names.append(props.get("value") if control.tag == "input" else visible_text(control))
         return list(dict.fromkeys(filter(None, (words(name or "") for name in names)))) or [control.tag]
 
-    def _labels_of(self, control: Node) -> Iterator[Node]:
+    def _labels_of(self, control: PageNode) -> Iterator[PageNode]:
         if control.tag in FIELDS:
             linked = self._linked.get(self._links.get(control, ""), ())
             yield from (node for node in (*control.ancestors(), *linked) if node.tag == "label")
 
-    def _link(self, node: Node, link: str) -> None:
+    def _link(self, node: PageNode, link: str) -> None:
         """Whatever shared the old link or shares the new one may have another name now."""
         for each in (self._links.get(node, ""), link):
             self._changed.update(self._linked.get(each, ()))
@@ -193,7 +193,7 @@ class Controls:
         if link:
             self._links[node] = link
 
-    def _name(self, node: Node, names: list[str]) -> None:
+    def _name(self, node: PageNode, names: list[str]) -> None:
         before = self._names.pop(node, [])
         _refile(self._by_name, node, before, names)
         for name in self._inside.keys() & set(before).symmetric_difference(names) if self._inside else ():
@@ -202,7 +202,7 @@ class Controls:
             self._names[node] = names
 
 
-def _refile(index: dict[str, dict[Node, None]], node: Node, old: Iterable[str], new: Iterable[str]) -> None:
+def _refile(index: dict[str, dict[PageNode, None]], node: PageNode, old: Iterable[str], new: Iterable[str]) -> None:
     for key in old:
         del index[key][node]
         if not index[key]:

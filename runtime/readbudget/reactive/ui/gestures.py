@@ -14,7 +14,7 @@ from readbudget.reactive.patterns.handlers import Handler, handler
 from readbudget.reactive.store import is_node, preview
 from readbudget.reactive.ui.controls import kind_of, visible_text, words
 from readbudget.reactive.ui.elements import Binding, Choice
-from readbudget.reactive.ui.page import Node, Page
+from readbudget.reactive.ui.page import Page, PageNode
 
 _EVENTS = ("on_click", "on_change", "on_submit")
 
@@ -25,7 +25,7 @@ class Gesture(NamedTuple):
     followers: Sequence["Gesture"] = ()  # sent once its commit is confirmed, so a write that is rejected tells no one
 
 
-def click(page: Page, control: Node, name: str) -> list[Gesture]:
+def click(page: Page, control: PageNode, name: str) -> list[Gesture]:
     """The events of a click, in order. `name` is what errors call the control."""
     _check_usable(control, name)
     kind = kind_of(control)
@@ -43,7 +43,7 @@ def click(page: Page, control: Node, name: str) -> list[Gesture]:
     return gestures
 
 
-def fill(page: Page, control: Node, name: str, value: object) -> list[Gesture]:
+def fill(page: Page, control: PageNode, name: str, value: object) -> list[Gesture]:
     """The events of typing or choosing `value`."""
     _check_usable(control, name)
     kind = kind_of(control)
@@ -82,11 +82,11 @@ def _followed_by(follow: Callable[[], None], body: Callable[[], object], engine:
     return both
 
 
-def option_value(option: Node) -> object:
+def option_value(option: PageNode) -> object:
     return option.props["value"] if "value" in option.props else visible_text(option)
 
 
-def _check_usable(control: Node, name: str) -> None:
+def _check_usable(control: PageNode, name: str) -> None:
     if state := _unusable(control):
         raise PatternError(f"{name!r} is {state}, so a user could not use it.")
     for prop, value in control.props.items():
@@ -94,7 +94,7 @@ def _check_usable(control: Node, name: str) -> None:
             raise PatternError(f"{name!r} has `{prop}=`, which would never run. The events are {', '.join(_EVENTS)}.")
 
 
-def _unusable(control: Node) -> str:
+def _unusable(control: PageNode) -> str:
     """It is "hidden" or "disabled", itself or through something around it, or else neither."""
     for node in control.ancestors():
         style = node.props.get("style", "")
@@ -106,18 +106,18 @@ def _unusable(control: Node) -> str:
     return ""
 
 
-def _submits(control: Node) -> bool:
+def _submits(control: PageNode) -> bool:
     return str(control.props.get("type", control.tag == "button" and "submit")).lower() == "submit"
 
 
-def _sending(node: Node, prop: str, *args: object) -> list[Gesture]:
+def _sending(node: PageNode, prop: str, *args: object) -> list[Gesture]:
     given = node.props.get(prop)
     if given is not None and not callable(given):
         raise PatternError(f"{prop} must be a handler or a function, not {preview(given)}. Pass it without calling it.")
     return [] if given is None else [Gesture(given if isinstance(given, Handler) else handler(given), args)]
 
 
-def _changing(page: Page, control: Node, prop: str, value: object) -> list[Gesture]:
+def _changing(page: Page, control: PageNode, prop: str, value: object) -> list[Gesture]:
     assert control.element is not None
     bound = control.element.props.get(prop)
     page.enter(control, prop, value)
@@ -134,7 +134,7 @@ def _changing(page: Page, control: Node, prop: str, value: object) -> list[Gestu
     return [Gesture(handler(write, name=f"set {target.name}"), (), told)]
 
 
-def _text(control: Node, name: str, value: object) -> str:
+def _text(control: PageNode, name: str, value: object) -> str:
     if not isinstance(value, str):
         raise PatternError(f'{name!r} takes text, not {value!r}. Pass a string, or give the input `type="number"`.')
     if (most := number_in(control.props.get("maxlength"))) is not None and 0 <= most < len(value):
@@ -142,19 +142,19 @@ def _text(control: Node, name: str, value: object) -> str:
     return value
 
 
-def _ticked(control: Node, name: str, value: object) -> bool:
+def _ticked(control: PageNode, name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise PatternError(f"{name!r} takes True or False, not {value!r}.")
     return value
 
 
-def _picked(control: Node, name: str, value: object) -> bool:
+def _picked(control: PageNode, name: str, value: object) -> bool:
     if value is not True:
         raise PatternError(f"{name!r} is a radio button, which a user can only choose. Use `step.click({name!r})`.")
     return True
 
 
-def _number(control: Node, name: str, value: object) -> float:
+def _number(control: PageNode, name: str, value: object) -> float:
     number = number_in(value)
     if number is None:
         raise PatternError(f"{name!r} takes a number, not {value!r}.")
@@ -176,7 +176,7 @@ def number_in(value: object) -> float | None:
     return None
 
 
-def _chosen(control: Node, name: str, value: object) -> object:
+def _chosen(control: PageNode, name: str, value: object) -> object:
     options = [node for node in control.walk() if node.tag == "option" and not _unusable(node)]
     by_value = (option for option in options if str(option_value(option)) == str(value))
     by_text = (option for option in options if visible_text(option) == words(value))
@@ -189,7 +189,7 @@ def _chosen(control: Node, name: str, value: object) -> object:
     return given if is_node(given) else option_value(option)  # a stored row is itself, and not the copy that is shown
 
 
-_READERS: dict[str, Callable[[Node, str, object], object]] = {
+_READERS: dict[str, Callable[[PageNode, str, object], object]] = {
     "text": _text,
     "number": _number,
     "select": _chosen,

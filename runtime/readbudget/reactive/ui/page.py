@@ -26,30 +26,30 @@ _Renders = dict[int, list[Render]]
 _Content = tuple[object, _Renders]
 
 
-class Node:
+class PageNode:
     __slots__ = ("children", "element", "entered", "id", "parent", "props", "render", "rows", "tag", "text", "watched")
 
-    def __init__(self, number: int, tag: str, parent: Node | None) -> None:
+    def __init__(self, number: int, tag: str, parent: PageNode | None) -> None:
         self.id = number
         self.tag = tag
         self.parent = parent
-        self.children: list[Node] = []
+        self.children: list[PageNode] = []
         self.text = ""
         self.props: dict[str, Any] = {}  # with the value of each live part in its place
         self.entered: dict[str, Any] = {}  # what a user put in a control whose value is not live
         self.element: Element | None = None
         self.watched: _Renders = {}  # an element's: the renders of its props
         self.render: Render | None = None  # a group's
-        self.rows: dict[Entry, Node] = {}  # a group's, while it shows a list
+        self.rows: dict[Entry, PageNode] = {}  # a group's, while it shows a list
 
-    def ancestors(self) -> Iterator[Node]:
+    def ancestors(self) -> Iterator[PageNode]:
         """The node itself, and then each that it is inside."""
-        node: Node | None = self
+        node: PageNode | None = self
         while node is not None:
             yield node
             node = node.parent
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[PageNode]:
         """The node and all that is inside it, in the order of the page."""
         pending = [iter([self])]
         while pending:
@@ -65,30 +65,30 @@ class Node:
 class Host(Protocol):
     """Something that follows the page: a browser, or the index in which a test step finds its control."""
 
-    def created(self, node: Node) -> None:
+    def created(self, node: PageNode) -> None:
         """`node` exists, with its text or props. Its children and its place come later."""
 
-    def set(self, node: Node) -> None:
+    def set(self, node: PageNode) -> None:
         """Its text or props have changed."""
 
-    def spliced(self, parent: Node, after: Node | None, nodes: Sequence[Node]) -> None:
+    def spliced(self, parent: PageNode, after: PageNode | None, nodes: Sequence[PageNode]) -> None:
         """`nodes`, which are new or have moved, now follow `after` in `parent`, or come first."""
 
-    def removed(self, node: Node) -> None:
+    def removed(self, node: PageNode) -> None:
         """It has gone, with all that is inside it."""
 
 
 class Page:
     def __init__(self, mounts: dict[Shown, None]) -> None:
-        self.root = Node(0, GROUP, None)
+        self.root = PageNode(0, GROUP, None)
         self.nodes = {0: self.root}
         self.hosts: list[Host] = []
         self._mounts = mounts
         self._mounted: list[Shown] = []
         self._numbers = itertools.count(1)
         # The nodes whose renders have run, each with the changes to its rows, or None if all of it must be redone.
-        self._stale: dict[Node, list[RowChange] | None] = {}
-        self._unfilled: list[tuple[Node, list[_Content]]] = []  # in place of recursion, so that depth has no limit
+        self._stale: dict[PageNode, list[RowChange] | None] = {}
+        self._unfilled: list[tuple[PageNode, list[_Content]]] = []  # in place of recursion, so that depth has no limit
 
     @fewer_collections()
     def describe_to(self, host: Host) -> None:
@@ -116,13 +116,13 @@ class Page:
             else:
                 self._splice_rows(node, changes)
 
-    def enter(self, node: Node, prop: str, value: object) -> None:
+    def enter(self, node: PageNode, prop: str, value: object) -> None:
         """Keep what a user typed or chose, where no live value decides what the control shows."""
         if node.element is not None and not is_live(node.element.props.get(prop)):
             node.entered[prop] = value
             self._stale[node] = None
 
-    def _note(self, node: Node, change: RowChange | None) -> None:
+    def _note(self, node: PageNode, change: RowChange | None) -> None:
         if node.id not in self.nodes:
             return
         changes = self._stale.get(node, [])
@@ -132,11 +132,11 @@ class Page:
             changes.append(change)
             self._stale[node] = changes
 
-    def _show_render(self, group: Node) -> None:
+    def _show_render(self, group: PageNode) -> None:
         assert group.render is not None
         self._unfilled.append((group, list(map(_content, group.render.contents()))))
 
-    def _fill(self, parent: Node, contents: list[_Content]) -> None:
+    def _fill(self, parent: PageNode, contents: list[_Content]) -> None:
         before = parent.children
         pairs = zip(itertools.chain(before, itertools.repeat(None)), contents, strict=False)
         nodes = parent.children = [self._node_for(content, old, parent) for old, content in pairs]
@@ -150,7 +150,7 @@ class Page:
             start += 1
         self._tell_spliced(parent, start, len(nodes))
 
-    def _splice_rows(self, group: Node, changes: list[RowChange]) -> None:
+    def _splice_rows(self, group: PageNode, changes: list[RowChange]) -> None:
         rows, children = group.rows, group.children
         for left, dropped, stretches in changes:
             leaving = [rows[entry] for entry in left]
@@ -178,12 +178,12 @@ class Page:
                 children[start:start] = nodes
                 self._tell_spliced(group, start, start + len(nodes))
 
-    def _node_for(self, content: _Content, old: Node | None, parent: Node) -> Node:
+    def _node_for(self, content: _Content, old: PageNode | None, parent: PageNode) -> PageNode:
         """The node that shows `content`: `old` brought up to date, if it can be."""
         part, renders = content
         tag = (part.tag or GROUP) if type(part) is Element else GROUP if is_live(part) else TEXT
         reused = old is not None and old.tag == tag
-        node = old if old is not None and reused else Node(next(self._numbers), tag, parent)
+        node = old if old is not None and reused else PageNode(next(self._numbers), tag, parent)
         self.nodes[node.id] = node
         self._stale.pop(node, None)
         if node.render is not None:
@@ -207,7 +207,7 @@ class Page:
             host.created(node)
         return node
 
-    def _set_props(self, node: Node, tell: bool = True) -> None:
+    def _set_props(self, node: PageNode, tell: bool = True) -> None:
         assert node.element is not None
         props = node.element.props
         if node.watched:
@@ -216,7 +216,7 @@ class Page:
         for host in self.hosts if tell else ():
             host.set(node)
 
-    def _resolved(self, value: Any, renders: _Renders, node: Node) -> Any:
+    def _resolved(self, value: Any, renders: _Renders, node: PageNode) -> Any:
         """A prop with the value of each live part in its place."""
         if type(value) is not Element and is_live(value):
             render = renders[id(value)][0]
@@ -229,14 +229,14 @@ class Page:
             return type(value)(self._resolved(each, renders, node) for each in value)
         return value
 
-    def _remove(self, node: Node) -> None:
+    def _remove(self, node: PageNode) -> None:
         for host in self.hosts:
             host.removed(node)
         for each in node.walk():
             del self.nodes[each.id]
             self._stale.pop(each, None)
 
-    def _tell_spliced(self, parent: Node, start: int, stop: int) -> None:
+    def _tell_spliced(self, parent: PageNode, start: int, stop: int) -> None:
         for host in self.hosts if start < stop else ():
             host.spliced(parent, parent.children[start - 1] if start else None, parent.children[start:stop])
 
@@ -248,7 +248,7 @@ def _content(shown: Shown) -> _Content:
     return shown.ui, renders
 
 
-def _take_out(children: list[Node], leaving: list[Node]) -> None:
+def _take_out(children: list[PageNode], leaving: list[PageNode]) -> None:
     if len(leaving) == 1:  # only for speed
         children.remove(leaving[0])
     elif leaving:
