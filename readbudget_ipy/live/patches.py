@@ -1,21 +1,23 @@
 """The page's changes as messages for page.js, which has a function for each kind."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from readbudget.reactive.ui.controls import kind_of
 from readbudget.reactive.ui.page import GROUP, TEXT, PageNode
 from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
+
+Patch = tuple[object, ...]
+"""The name of a function in page.js, and then its arguments."""
 
 
 class Patches:
     """A host of the page that notes what a browser must do to match it."""
 
     def __init__(self) -> None:
-        self._patches: list[tuple[Any, ...]] = []
+        self._patches: list[Patch] = []
         self._sent: dict[int, object] = {}  # what each node looks like in the browser
 
-    def take(self) -> list[tuple[Any, ...]]:
+    def take(self) -> list[Patch]:
         patches, self._patches = self._patches, []
         return patches
 

@@ -47,10 +47,10 @@ def picture(root: PageNode) -> Markup:
         name, attributes = tag_of(node), attributes_of(node)
         if "hidden" in attributes:
             return e.NOTHING
-        style = f"{attributes.get('style', '')};{'opacity:.5' * ('disabled' in attributes)}"
+        style = attributes.get("style", "") + (";opacity:.5" if "disabled" in attributes else "")
         if name in FIELDS or name == "button":
             face, look = (inside(node, depth), "") if name == "button" else _face(node, attributes)
-            filled = f";background-color:{WASH}" * (kind_of(node) == "button")
+            filled = f";background-color:{WASH}" if kind_of(node) == "button" else ""
             return tag("span", face, style=f"{_CONTROL}{filled};{look};{style}")
         kept = {key: attributes[key] for key in _KEPT if key in attributes}
         if name in ("br", "hr", "img"):
@@ -65,7 +65,7 @@ def _face(field: PageNode, attributes: dict[str, str]) -> tuple[str, str]:
     kind, value = kind_of(field), attributes.get("value", "")
     if kind in ("checkbox", "radio"):
         box = "width:13px;height:13px;padding:0;line-height:13px;font-size:11px;text-align:center;vertical-align:middle"
-        return "✓" * ("checked" in attributes), f"{box};border-color:{MUTED}"
+        return "✓" if "checked" in attributes else "", f"{box};border-color:{MUTED}"
     if kind == "select":
         options = [node for node in field.walk() if node.tag == "option"]
         chosen = [each for each in options if "value" not in attributes or str(option_value(each)) == value]
@@ -74,4 +74,4 @@ def _face(field: PageNode, attributes: dict[str, str]) -> tuple[str, str]:
         value = "•" * len(value)
     if not value:
         return attributes.get("placeholder") or "\N{NO-BREAK SPACE}", f"min-width:120px;color:{MUTED}"
-    return e.shorten(value, _MOST_CHARACTERS), "min-width:120px;white-space:pre-wrap" * (kind == "text")
+    return e.shorten(value, _MOST_CHARACTERS), "min-width:120px;white-space:pre-wrap" if kind == "text" else ""

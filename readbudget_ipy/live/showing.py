@@ -12,8 +12,8 @@ from readbudget.errors import UsageError
 from readbudget.harness.live import LiveRun
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
+from readbudget.interpreter.frames import without_our_frames
 from readbudget.measurement.sites import innermost
-from readbudget.measurement.tracebacks import without_our_frames
 from readbudget_ipy.live.source import call_source, cell_source
 from readbudget_ipy.live.widget import LivePage
 from readbudget_ipy.magics.showing import hide_echo
@@ -40,7 +40,7 @@ def open_page(
     if (error := run.start(pattern, args)) is not None:
         run.close()
         raise without_our_frames(error)
-    call, flags = call_source(caller, pattern, args), " --allow-network" * allow_network
+    call, flags = call_source(caller, pattern, args), " --allow-network" if allow_network else ""
     page = LivePage(run, functools.partial(cell_source, call=call, flags=flags, mocked=bool(mocks)))
     if (shell := get_ipython()) is not None:
         display(page)

@@ -50,10 +50,11 @@ def cell_source(run: LiveRun, call: str, flags: str, mocked: bool) -> str:
         "# Some interactions began while async work was still under way. A test waits for that work",
         "# after each step, so its counts may differ from the page's.",
     ]
-    lines = [f"%%patterntest{flags}", *warning * run.overlapped, "from readbudget import mount, patterntest, step", ""]
-    lines += [*["fetch_mocks = fetch_mocks"] * mocked, limits, "", "", "@patterntest", f"def {test.name}():"]
-    body = [call if run.mounts_itself else f"mount({call})", *_steps(run.interactions)]
-    return "\n".join([*lines, *(f"    {line}" for line in body + ["return []"] * (not run.interactions))]) + "\n"
+    lines = [f"%%patterntest{flags}", *(warning if run.overlapped else [])]
+    lines += ["from readbudget import mount, patterntest, step", ""]
+    lines += [*(["fetch_mocks = fetch_mocks"] if mocked else []), limits, "", "", "@patterntest", f"def {test.name}():"]
+    body = [call if run.mounts_itself else f"mount({call})", *(list(_steps(run.interactions)) or ["return []"])]
+    return "\n".join([*lines, *(f"    {line}" for line in body)]) + "\n"
 
 
 def _steps(interactions: Sequence[Interaction]) -> Iterator[str]:

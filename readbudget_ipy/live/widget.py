@@ -83,7 +83,7 @@ class LivePage(KeptWidget):
             self.send({"whole": True, "patches": [("reset",), *whole.take()], "costs": self._costs})
 
     def receive(self, message: dict[str, Any]) -> None:
-        answer: dict[str, Any] = {key: message[key] for key in ("view", "id") if key in message}
+        answer: dict[str, object] = {key: message[key] for key in ("view", "id") if key in message}
         with self._lock:
             if message["do"] == "source":
                 self.send(answer | {"source": self.source})
@@ -105,7 +105,7 @@ class LivePage(KeptWidget):
                 self._run.close()
         super().close()
 
-    def _publish(self, answer: dict[str, Any]) -> None:
+    def _publish(self, answer: dict[str, object]) -> None:
         self._keep_going()
         shown = self._costs
         self._judge_latest()

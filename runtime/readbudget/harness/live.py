@@ -8,7 +8,7 @@ from readbudget.budgets.declare import Declaration
 from readbudget.errors import PatternError
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.options import Options
-from readbudget.interpreter.process import fewer_collections
+from readbudget.interpreter.memory import fewer_collections
 from readbudget.measurement.model import Interval, IntervalKind, Measurement, TestRun
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import AttemptLog

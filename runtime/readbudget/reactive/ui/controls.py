@@ -64,9 +64,8 @@ class Controls:
     @classmethod
     def of(cls, engine: Graph) -> "Controls":
         screen = screen_of(engine)
-        controls: Controls = screen.controls or cls(Page(screen.mounts))
-        screen.controls = controls
-        return controls
+        screen.controls = screen.controls or cls(Page(screen.mounts))
+        return screen.controls
 
     def created(self, node: PageNode) -> None:
         self._changed.add(node)
@@ -169,7 +168,7 @@ class Controls:
             counts[described] = counts.get(described, 0) + 1
         if not counts:
             return f"The page has no controls, and reads {visible_text(self.page.root)!r}."
-        listed = [name + f" ({count:,} of them)" * (count > 1) for name, count in counts.items()]
+        listed = [f"{name} ({count:,} of them)" if count > 1 else name for name, count in counts.items()]
         more = f", and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
         return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
 

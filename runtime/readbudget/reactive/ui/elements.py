@@ -20,7 +20,9 @@ class Element(Handle):
 
     __slots__ = ("children", "live", "live_props", "props", "site", "tag")
 
-    def __init__(self, tag: str, children: tuple[object, ...], props: dict[str, Any], site: Site | None = None) -> None:
+    def __init__(
+        self, tag: str, children: tuple[object, ...], props: dict[str, object], site: Site | None = None
+    ) -> None:
         self.tag = tag
         self.children = children
         self.props = props
@@ -38,22 +40,22 @@ class Element(Handle):
         return self.tag, self.props, self.children
 
 
-class Binding(Readable[Any]):
+class Binding(Readable[object]):
     """One field of a stored row or record, which a control can show and change."""
 
     __slots__ = ("_by_name", "_key", "_row")
 
-    def __init__(self, row: Any, key: Any) -> None:
+    def __init__(self, row: Any, key: Hashable) -> None:
         self._row, self._key = row, key
         self._by_name = isinstance(key, str) and not isinstance(row, dict)
         self.name = place_of(row).child(key).label
 
-    def get(self) -> Any:
-        return getattr(self._row, self._key) if self._by_name else self._row[self._key]
+    def get(self) -> object:
+        return getattr(self._row, str(self._key)) if self._by_name else self._row[self._key]
 
     def set(self, value: object) -> None:
         if self._by_name:
-            setattr(self._row, self._key, value)
+            setattr(self._row, str(self._key), value)
         else:
             self._row[self._key] = value
 
@@ -63,7 +65,7 @@ class Choice(Readable[bool]):
 
     __slots__ = ("held", "option")
 
-    def __init__(self, held: Readable[Any], option: object) -> None:
+    def __init__(self, held: Readable[object], option: object) -> None:
         self.held, self.option, self.name = held, option, held.name
 
     def get(self) -> bool:
@@ -84,7 +86,7 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
         if type(part) not in SCALARS and not is_node(part):
             _check_child(part)
     if issubclass(type(props.get("checked")), Cell | Binding) and "value" in props and _is_radio(props.get("type")):
-        props["checked"] = Choice(cast(Readable[Any], props["checked"]), props["value"])
+        props["checked"] = Choice(cast(Readable[object], props["checked"]), props["value"])
     element = Element(tag, tuple(parts), props)
     if element.live and (engine := CURRENT.get()) is not None:
         screen_of(engine).built.setdefault(element.site, tag)
@@ -145,7 +147,7 @@ def _check_child(part: object) -> None:
 
 def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[object]:
     flat: list[object] = []
-    pending: list[Iterator[Any]] = [iter(parts)]
+    pending: list[Iterator[object]] = [iter(parts)]
     seen = 0
     while pending:
         for part in pending[-1]:
@@ -157,7 +159,7 @@ def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[obj
             if type(part) in SCALARS or type(part) is Element or is_node(part):
                 flat.append(part)
             elif isinstance(part, list | tuple | Iterator) or type(part).__name__ in ("dict_values", "dict_keys"):
-                pending.append(iter(part))
+                pending.append(iter(cast(Iterable[object], part)))
                 break
             elif into_dicts and isinstance(part, dict):
                 pending.append(iter(part.values()))

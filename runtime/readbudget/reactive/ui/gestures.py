@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.jobs import Expectation
@@ -21,7 +21,7 @@ _EVENTS = ("on_click", "on_change", "on_submit")
 
 class Gesture(NamedTuple):
     handler: Handler[...]
-    args: tuple[Any, ...] = ()
+    args: tuple[object, ...] = ()
     followers: Sequence["Gesture"] = ()  # sent once its commit is confirmed, so a write that is rejected tells no one
 
 
@@ -126,7 +126,7 @@ def _changing(page: Page, control: PageNode, prop: str, value: object) -> list[G
     told = _sending(control, "on_change", value)
     if not issubclass(type(bound), Cell | Binding):
         return told
-    target: Any = bound
+    target = cast("Cell[object] | Binding", bound)
 
     def write() -> None:
         target.set(value)
@@ -182,9 +182,8 @@ def _chosen(control: PageNode, name: str, value: object) -> object:
     by_text = (option for option in options if visible_text(option) == words(value))
     if (option := next(by_value, None) or next(by_text, None)) is None:
         listed = ", ".join(repr(visible_text(option)) for option in options[:12]) or "none"
-        raise PatternError(
-            f"{name!r} has no option {value!r}. Its options are: {listed}{', ...' * (len(options) > 12)}."
-        )
+        more = ", ..." if len(options) > 12 else ""
+        raise PatternError(f"{name!r} has no option {value!r}. Its options are: {listed}{more}.")
     given = option.element.props.get("value") if option.element else None
     return given if is_node(given) else option_value(option)  # a stored row is itself, and not the copy that is shown
 

@@ -10,9 +10,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
-from readbudget.interpreter.process import fewer_collections
+from readbudget.interpreter.memory import fewer_collections
 from readbudget.reactive.operators.following import Entry
 from readbudget.reactive.ui.elements import Element, is_live
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
@@ -35,8 +35,8 @@ class PageNode:
         self.parent = parent
         self.children: list[PageNode] = []
         self.text = ""
-        self.props: dict[str, Any] = {}  # with the value of each live part in its place
-        self.entered: dict[str, Any] = {}  # what a user put in a control whose value is not live
+        self.props: dict[str, object] = {}  # with the value of each live part in its place
+        self.entered: dict[str, object] = {}  # what a user put in a control whose value is not live
         self.element: Element | None = None
         self.watched: _Renders = {}  # an element's: the renders of its props
         self.render: Render | None = None  # a group's
@@ -216,7 +216,7 @@ class Page:
         for host in self.hosts if tell else ():
             host.set(node)
 
-    def _resolved(self, value: Any, renders: _Renders, node: PageNode) -> Any:
+    def _resolved(self, value: object, renders: _Renders, node: PageNode) -> object:
         """A prop with the value of each live part in its place."""
         if type(value) is not Element and is_live(value):
             render = renders[id(value)][0]
@@ -225,7 +225,7 @@ class Page:
             return values if render.shows_rows else values[0] if values else None
         if isinstance(value, dict):
             return {key: self._resolved(each, renders, node) for key, each in value.items()}
-        if type(value) in (list, tuple):
+        if type(value) is list or type(value) is tuple:
             return type(value)(self._resolved(each, renders, node) for each in value)
         return value
 

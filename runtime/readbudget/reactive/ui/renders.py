@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from readbudget.measurement.sites import Site, calling_site
 from readbudget.reactive.engine.graph import RENDERS, Graph, Reaction, adopt, end, watcher, when_ended
@@ -49,9 +49,9 @@ class Render:
         self.part = part
         self.node = watcher(engine, self._render, action, RENDERS)
         self.watcher: Callable[[RowChange | None], None] | None = None  # told of each run: None means all is new
-        self._read: Callable[[], Any] = part.get if readable else lambda: part
+        self._read: Callable[[], object] = part.get if readable else lambda: part
         self._site = site
-        self._value: Any = ABSENT  # before its first run, and after one that raised
+        self._value: object = ABSENT  # before its first run, and after one that raised
         self._inner: Sequence[Render] = ()
         self._follower: Follower | None = None
 
@@ -78,7 +78,7 @@ class Render:
         try:
             value = self._read()
             if issubclass(type(value), Indexed):
-                change, value = self._render_rows(value), _ROWS
+                change, value = self._render_rows(cast(Indexed, value)), _ROWS
             elif type(value) not in SCALARS or self._follower is not None:
                 end(self._drop_rows())
                 # A dict or record is shown whole, and may have live parts of its own.
@@ -116,7 +116,7 @@ class Render:
         return [render.node for entry in follower.entries for render in entry.work]
 
 
-def renders_for(engine: Graph, ui: Any, site: Site) -> list[Render]:
+def renders_for(engine: Graph, ui: object, site: Site) -> list[Render]:
     """Start a render for each live part of `ui`, in the order of the page."""
     renders: list[Render] = []
     pending = [(ui, site)] if is_live(ui) else []
