@@ -22,7 +22,7 @@ def quick_collections():
 @pytest.fixture
 def early_sweeps(monkeypatch):
     for module in (state, strays):
-        monkeypatch.setattr(module, "FIRST_SWEEP", 100)
+        monkeypatch.setattr(module, "FIRST_BATCH", 100)
     monkeypatch.setattr(strays, "_BLOCKS_PER_STRAY", 10**12)
 
 

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import re
 import sys
 
 USER, LIBRARY, STANDARD, OURS = range(4)
@@ -14,6 +15,7 @@ def _folders_of(package: str) -> list[str]:
     return [folder + os.sep for folder in (spec and spec.submodule_search_locations) or ()]
 
 
+_INSTALLED = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _DEMOS = _PACKAGE + "demos" + os.sep
 _OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
@@ -26,7 +28,7 @@ def author_of(filename: str) -> int:
         return USER
     if filename.startswith(_OURS):
         return OURS
-    if "site-packages" in filename or "dist-packages" in filename:
+    if _INSTALLED.search(filename):
         return LIBRARY
     # "<string>" is what dataclasses and named tuples generate; attrs names its own.
     generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])

@@ -3,6 +3,7 @@
 import dis
 import functools
 import inspect
+import itertools
 import operator
 from collections.abc import Callable
 from types import CodeType, FrameType
@@ -17,6 +18,12 @@ offset_of: Callable[[FrameType], int] = operator.attrgetter("f_lasti")
 
 def line_at(code: CodeType, offset: int) -> int:
     return next(line or 0 for start, end, line in code.co_lines() if start <= offset < end)
+
+
+def end_at(code: CodeType, offset: int) -> tuple[int | None, int | None]:
+    """The line and column at which the expression of an instruction ends."""
+    _, line, _, column = next(itertools.islice(code.co_positions(), offset // 2, None))
+    return line, column
 
 
 def result_is_dropped(frame: FrameType) -> bool:
@@ -56,3 +63,16 @@ def _end_of(code: CodeType, linetable: bytes) -> tuple[int, int]:
     """`linetable` is part of the cache's key, since code objects that are laid out differently can be equal."""
     ends = [(line, column or 0) for _, line, _, column in code.co_positions() if line]
     return max(ends, default=(code.co_firstlineno, 0))
+
+
+def is_ordinary(code: CodeType) -> bool:
+    """A `def` or `lambda`, and not what the compiler makes of a class, a comprehension, an annotation or an alias."""
+    name = code.co_name
+    special = name == "__annotate__" or (name.startswith("<") and name != "<lambda>") or ".format" in code.co_varnames
+    return bool(code.co_flags & inspect.CO_OPTIMIZED) and not special
+
+
+def has_loop(code: CodeType) -> bool:
+    """Whether the code has a loop or a comprehension of its own."""
+    inner = (each for each in code.co_consts if type(each) is CodeType and not is_ordinary(each))
+    return any("BACKWARD" in dis.opname[each] for each in code.co_code[::2]) or any(map(has_loop, inner))

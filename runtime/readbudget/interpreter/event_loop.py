@@ -1,4 +1,4 @@
-"""What async work needs of asyncio beyond the usual, and the only uses of its private names."""
+"""The private event loop on which a pattern's async work runs."""
 
 import asyncio
 import selectors
@@ -41,7 +41,7 @@ class WatchedLoop(asyncio.SelectorEventLoop):
             sys.set_coroutine_origin_tracking_depth(tracking)
 
     def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
-        # However a task was made, each of its steps comes through here, as a method of that task.
+        # However a task was made, each of its turns comes through here, as a method of that task.
         task = getattr(callback, "__self__", None)
         if isinstance(task, asyncio.Task) and not task.done():
             self._follow(task)

@@ -59,3 +59,10 @@ def codes_in_other_threads() -> Iterator[CodeType]:
     """The code of each call that another thread is in the middle of."""
     others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
     return (frame.f_code for top in others for frame, _ in traceback.walk_stack(top))
+
+
+def stack_depth() -> int:
+    frames, frame = 0, sys._getframe(1)
+    while frame.f_back is not None:
+        frames, frame = frames + 1, frame.f_back
+    return frames

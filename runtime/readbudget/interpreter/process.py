@@ -8,6 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, Literal
 
 from readbudget.interpreter.memory import fewer_collections as fewer_collections
@@ -15,23 +16,47 @@ from readbudget.interpreter.memory import fewer_collections as fewer_collections
 _INVALID = re.compile("invalid")  # how a warning of a bad escape begins, which was no SyntaxWarning in Python 3.11
 _THREAD_GRACE = 1.0  # seconds
 
-SETTINGS_LOCK = threading.Lock()
+_HIGHEST_LIMIT = 2**31 - 1
+_limit_lock = threading.RLock()
+
+
+class SpareFrames:
+    """One addition to Python's recursion limit. Several can be made and taken back in any order, by any thread."""
+
+    def __init__(self) -> None:
+        self.lent = 0
+
+    def lend(self, frames: int) -> None:
+        """Make the addition `frames`, which is 0 to take it back."""
+        with _limit_lock:
+            without = sys.getrecursionlimit() - self.lent
+            # With no call between these two lines, no interrupt can part them.
+            self.lent = min(frames, _HIGHEST_LIMIT - without)
+            sys.setrecursionlimit(without + self.lent)
 
 
 set_tracer = sys.settrace
 """For a debugger that the user has asked for."""
 
 
+def compiler_warnings(action: Literal["ignore", "error"]) -> contextlib.AbstractContextManager[None]:
+    """For parsing or compiling the user's text."""
+    return _filtering((action, None, SyntaxWarning, None, 0), (action, _INVALID, DeprecationWarning, None, 0))
+
+
+def no_deprecation_warnings() -> contextlib.AbstractContextManager[None]:
+    return _filtering(("ignore", None, DeprecationWarning, None, 0))
+
+
 @contextlib.contextmanager
-def compiler_warnings(action: Literal["ignore", "error"]) -> Iterator[None]:
-    """For parsing or compiling the user's text. `catch_warnings` would make their shown-once warnings repeat."""
-    ours = [(action, None, SyntaxWarning, None, 0), (action, _INVALID, DeprecationWarning, None, 0)]
+def _filtering(*ours: object) -> Iterator[None]:
+    """`catch_warnings` would make the user's shown-once warnings repeat."""
     filters: Any = warnings.filters
     try:
         filters[:0] = ours
         yield
     finally:
-        filters[:] = [each for each in filters if each is not ours[0] and each is not ours[1]]
+        filters[:] = [each for each in filters if id(each) not in map(id, ours)]
 
 
 class _InterruptAgain:
@@ -70,6 +95,10 @@ def wait_for_threads(known: list[threading.Thread]) -> list[threading.Thread]:
             while thread.is_alive() and time.monotonic() < deadline:
                 time.sleep(0.002)
                 frame = sys._current_frames().get(thread.ident or 0)
-                if frame is None or frame.f_code.co_name == "_worker":  # a pool's thread, which has no work left
+                if frame is None or _is_idle_in_a_pool(frame):
                     break
     return threads
+
+
+def _is_idle_in_a_pool(frame: FrameType) -> bool:
+    return (frame.f_globals.get("__name__"), frame.f_code.co_name) == ("concurrent.futures.thread", "_worker")

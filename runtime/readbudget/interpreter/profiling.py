@@ -1,15 +1,39 @@
 """Seeing, through the profiler, which `return` a call leaves by."""
 
-import inspect
 import sys
 import types
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import OURS, STANDARD, author_of
+from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.returns import returns_of
 from readbudget.interpreter.rewriting import arming
+from readbudget.interpreter.rewriting.twins import original_of
 
-_PLAIN_CALLS = "readbudget.reactive.store.plain_calls."
+_HOOKS = ("readbudget.plain.", "readbudget.interpreter.", "readbudget.reactive.store.plain_calls.")
+
+
+class Result(NamedTuple):
+    value: Any
+    silent: bool  # it fell off its end, used a bare `return`, or returned a call that did so
+    codes: list[types.CodeType]  # of the functions that it was seen to come through
+
+
+def result_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Result:
+    """Call `fn` once."""
+    if type(fn) is types.FunctionType:
+        silent, valued, handing_on = returns_of(original_of(fn.__code__))
+        if not (handing_on or (silent and valued)):  # its code alone tells
+            value = fn(*args, **kwargs)
+            return Result(value, value is None and bool(silent), [])
+    watch = _Watch(sys._getframe())
+    try:
+        sys.setprofile(watch.see)
+        value = fn(*args, **kwargs)
+    finally:
+        watch.stop()
+    return Result(value, value is None and watch.was_silent(), [frame.f_code for frame in watch.frames[1:]])
 
 
 class _Watch:
@@ -20,7 +44,7 @@ class _Watch:
         self.profiler: Any = sys.getprofile()
 
     def see(self, frame: types.FrameType, event: str, _: object) -> None:
-        if event != "call" or frame.f_code.co_flags & inspect.CO_GENERATOR or _is_plumbing(frame):
+        if event != "call" or is_generator(frame.f_code) or _is_plumbing(frame):
             return
         if arming.thread.busy:  # a function is being rewritten, on its first call
             return
@@ -49,6 +73,4 @@ class _Watch:
 
 def _is_plumbing(frame: types.FrameType) -> bool:
     """Whether it is one of the hooks that stand between a rewritten function and what it calls."""
-    return str(frame.f_globals.get("__name__")).startswith(
-        ("readbudget.plain.", "readbudget.interpreter.rewriting.", _PLAIN_CALLS)
-    )
+    return str(frame.f_globals.get("__name__")).startswith(_HOOKS)

@@ -3,20 +3,19 @@
 import ast
 import dis
 import functools
-import inspect
 import itertools
-import linecache
 import re
 from collections import Counter
 from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
+from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.rewriting.twins import original_of
+from readbudget.interpreter.source import line_of, per_file
 
 _NEVER_NONE = ("COMPARE_OP", "IS_OP", "CONTAINS_OP", "UNARY_NOT")
 _ENDS_A_RETURN = re.compile(rb"(\breturn( .*)?|^\s*else) None$")
-_NEVER_SILENT = ("all", "any", "bool", "isinstance", "len")
 
 
 class Returns(NamedTuple):
@@ -30,7 +29,7 @@ class Returns(NamedTuple):
 @functools.lru_cache(maxsize=1024)
 def returns_of(code: CodeType) -> Returns:
     silent, valued, handing_on = set[int](), set[int](), set[int]()
-    instructions = [] if code.co_flags & inspect.CO_GENERATOR else list(dis.get_instructions(code))
+    instructions = [] if is_generator(code) else list(dis.get_instructions(code))
     spelt_out = _after_return_none(code, instructions)
     for before, instruction in itertools.pairwise(instructions):
         if instruction.opname in ("RETURN_VALUE", "RETURN_CONST"):
@@ -48,7 +47,7 @@ def returns_of(code: CodeType) -> Returns:
         # Positions hold in a function that has been rewritten too. The stub that stands in for one has none.
         places = list(code.co_positions())
         is_stub = original_of(code) is not code and all(place[2] is None for place in places)
-        starts = _returned_calls("".join(linecache.getlines(code.co_filename)))
+        starts = _returned_calls(code.co_filename)
         for at, (line, last_line, column, last_column) in enumerate(places):
             start = starts.get((last_line, last_column))  # a `with` that ends in the call starts before it
             if is_stub or (start is not None and (line or 0, column or 0) >= start):
@@ -61,7 +60,7 @@ def _after_return_none(code: CodeType, instructions: list[dis.Instruction]) -> s
     offsets, following = set[int](), False
     for instruction in instructions:
         line, _, start, end = instruction.positions or (None,) * 4
-        text = linecache.getline(code.co_filename, line or 0).encode()
+        text = line_of(code.co_filename, line or 0).encode()
         spelt = text[start:end] in (b"None", b"return None") and _ENDS_A_RETURN.search(text[:end])
         if following := following or bool(spelt) or instruction.offset in offsets:
             offsets.add(instruction.offset)
@@ -71,13 +70,9 @@ def _after_return_none(code: CodeType, instructions: list[dis.Instruction]) -> s
     return offsets
 
 
-@functools.lru_cache(maxsize=32)
-def _returned_calls(source: str) -> dict[tuple[int | None, int | None], tuple[int, int]]:
+@per_file
+def _returned_calls(tree: ast.Module) -> dict[tuple[int | None, int | None], tuple[int, int]]:
     """The start, by the end, of each call that is returned, at once or through a variable that holds nothing else."""
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # a notebook cell with magics in it
-        return {}
     values: list[ast.expr | None] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Lambda):
@@ -92,7 +87,7 @@ def _returned_calls(source: str) -> dict[tuple[int | None, int | None], tuple[in
     return {
         (value.end_lineno, value.end_col_offset): (value.lineno, value.col_offset)
         for value in values
-        if isinstance(value, ast.Call) and getattr(value.func, "id", "") not in _NEVER_SILENT
+        if isinstance(value, ast.Call)
     }
 
 

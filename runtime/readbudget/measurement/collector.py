@@ -1,9 +1,9 @@
 """The collector: it cuts a run into intervals, and takes the records that the engine or counted plain code makes."""
 
-import linecache
 from collections.abc import Mapping
 from time import perf_counter
 
+from readbudget.interpreter.source import line_of
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.model import Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
 from readbudget.measurement.names import safe_name
@@ -54,7 +54,7 @@ class Collector:
         """With `plain_work`, they are what a pattern's code read of ordinary data, which no budget limits."""
         share, cell = self.interval.shares[participant], self.actions.cell
         (share.plain_work if plain_work else share.lines).extend(
-            LineCount(action, file_label(file, cell), line, linecache.getline(file, line).rstrip(), accesses, function)
+            LineCount(action, file_label(file, cell), line, line_of(file, line).rstrip(), accesses, function)
             for (action, file, line, function), accesses in tally.items()
         )
 

@@ -1,7 +1,6 @@
 """Where a piece of the user's code is, and what to call its file."""
 
 import functools
-import linecache
 import os
 import re
 import types
@@ -14,6 +13,7 @@ from readbudget.interpreter.authors import USER as USER
 from readbudget.interpreter.authors import author_of as author_of
 from readbudget.interpreter.bytecode import end_of
 from readbudget.interpreter.frames import calling_frame as calling_frame
+from readbudget.interpreter.source import lines_of
 from readbudget.measurement.names import safe_name
 
 _MOST_LINES = 80
@@ -29,7 +29,7 @@ class Site(NamedTuple):
 
     def text(self) -> str:
         last = min(self.last_line, self.line + _MOST_LINES - 1)
-        return "".join(linecache.getlines(self.filename)[self.line - 1 : last]).rstrip() if self.line else ""
+        return "".join(lines_of(self.filename)[self.line - 1 : last]).rstrip() if self.line else ""
 
 
 NOWHERE = Site("", 0, 0)
@@ -67,6 +67,6 @@ def file_label(filename: str, cell: str) -> str:
         return ""
     if is_cell(filename):
         # Cells have no lasting names or numbers, so one is known by the last thing that it defines.
-        defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(linecache.getlines(filename)), re.MULTILINE)
+        defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(lines_of(filename)), re.MULTILINE)
         return f"notebook[{defined[-1]}]" if defined else "notebook"
     return safe_name(os.path.basename(filename))

@@ -2,41 +2,15 @@
 
 import ast
 import functools
-import linecache
-import re
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
 from readbudget.interpreter.bytecode import result_is_dropped as result_is_dropped
-
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_QUESTIONS = re.compile(
-    r"isinstance|re\.(?:full)?match|re\.search"
-    r"|.*\.(?:(?:start|end)swith|is(?:alnum|alpha|digit|lower|upper|close|subset|superset|disjoint)|allclose|array_equal)"
-)
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-@functools.lru_cache(maxsize=8)
-def parsed(source: str | bytes) -> ast.Module:
-    """A test's file is searched for several things as it starts. They share this tree, so none may change it."""
-    return ast.parse(source)
-
-
-def definition_of(code: CodeType) -> Definition | None:
-    """The `def` that `code` was compiled from, if its source can be read."""
-    return _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_name, code.co_firstlineno))
-
-
-def own_statements(node: ast.AST) -> Iterator[ast.AST]:
-    """The statements inside `node` at any depth, with their clauses, but not the bodies of functions and classes."""
-    for field in ("body", "handlers", "orelse", "finalbody", "cases"):
-        for statement in getattr(node, field, ()):
-            yield statement
-            if not isinstance(statement, _SCOPES):
-                yield from own_statements(statement)
+from readbudget.interpreter.source import Definition
+from readbudget.interpreter.source import definition_of as definition_of
+from readbudget.interpreter.source import own_statements as own_statements
+from readbudget.interpreter.source import parsed as parsed
 
 
 def children(node: ast.AST) -> list[Any]:
@@ -101,8 +75,9 @@ def discarded_comparison(code: CodeType, filename: str) -> int | None:
     if definition is None:
         return None
     statements, read = list(own_statements(definition)), variables_read(definition) | {"_"}
-    # A comparison may be made only to see it raise.
-    excused = {inner for each in statements if _expects_an_error(each) for inner in own_statements(each)}
+    # In a `with` or a `try`, a comparison may be made only to see it raise.
+    blocks = (each for each in statements if isinstance(each, ast.With) or getattr(each, "handlers", None))
+    excused = {inner for each in blocks for inner in own_statements(each)}
     values = (value for each in statements if each not in excused for value in outcomes(dropped_value(each, read)))
     return next((value.lineno for value in values if _compares(value)), None)
 
@@ -127,24 +102,6 @@ def _compares(value: ast.expr) -> bool:
             return any(map(_compares, outcomes(item)))
         case ast.Call(func=ast.Attribute(attr="all" | "any", value=array)):
             return _compares(array)
-        case ast.Call(func=function):
-            return bool(_QUESTIONS.fullmatch(ast.unparse(function)))
+        case ast.Call(func=ast.Name(id="isinstance")):
+            return True
     return isinstance(value, ast.Compare) or isinstance(getattr(value, "op", None), ast.Not)
-
-
-def _expects_an_error(statement: ast.AST) -> bool:
-    if isinstance(statement, ast.With):
-        return any(re.search("raises|warns|suppress", ast.unparse(item), re.IGNORECASE) for item in statement.items)
-    return bool(getattr(statement, "handlers", None))
-
-
-@functools.lru_cache(maxsize=16)
-def _definitions(source: str) -> dict[tuple[str, int], Definition]:
-    try:
-        scopes: list[ast.AST] = [parsed(source)]
-    except (SyntaxError, ValueError):  # a notebook cell with magics in it
-        return {}
-    for scope in scopes:
-        scopes += [statement for statement in own_statements(scope) if isinstance(statement, _SCOPES)]
-    functions = [each for each in scopes if isinstance(each, Definition)]
-    return {(each.name, min(part.lineno for part in (each, *each.decorator_list))): each for each in functions}

@@ -1,13 +1,13 @@
 """An exception in the user's own lines: as a short message, or with our frames taken out of its traceback."""
 
 import itertools
-import linecache
 import re
 import traceback
 from collections.abc import Callable
 
 from readbudget.interpreter.frames import users_lines
 from readbudget.interpreter.frames import without_our_frames as without_our_frames
+from readbudget.interpreter.source import line_of
 from readbudget.measurement.model import source_label
 from readbudget.measurement.names import safe_text
 from readbudget.measurement.sites import file_label
@@ -59,7 +59,7 @@ def _frames(error: BaseException, cell: str) -> list[str]:
     places = ((frame.f_code, line) for frame, line in users_lines(traceback.walk_tb(error.__traceback__)))
     lines = [
         f"  {source_label(file_label(code.co_filename, cell), line)}, in {code.co_name}\n"
-        f"    {linecache.getline(code.co_filename, line).strip()}".rstrip()
+        f"    {line_of(code.co_filename, line).strip()}".rstrip()
         for (code, line), _ in itertools.groupby(places)  # a recursion is shown once
     ]
     if len(lines) > _MOST_FRAMES:

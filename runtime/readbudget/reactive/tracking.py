@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 from weakref import WeakValueDictionary
 
 from readbudget.errors import PatternError
@@ -74,13 +74,28 @@ class Change:
     node: Any  # the container, or the root of the cell, that was written
 
 
+class Reader(Protocol):
+    """What stored data knows of the code that is reading or writing it."""
+
+    number: int  # of its latest attempt
+
+    @property
+    def tracks(self) -> bool:
+        """Whether it needs each dependency, or only the documents that it read."""
+
+    @property
+    def may_write(self) -> bool: ...
+
+    def describe(self) -> str:
+        """How a sentence about it starts."""
+
+
 class _NoAttempt:
     """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
 
     __slots__ = ("number",)
 
-    tracks = False  # whether an attempt needs each dependency, or only the documents that it read
-    may_write = may_send = False
+    tracks = may_write = may_send = False
 
     def __init__(self) -> None:
         self.number = 0
@@ -127,7 +142,7 @@ class Meter:
         self.accesses = 0
         self.hops = 0
         self.counts_lines = False
-        self.attempt: Any = NO_ATTEMPT  # stored data uses its `tracks`, `may_write` and `describe`
+        self.attempt: Reader = NO_ATTEMPT
         self.stamp: object = NO_ATTEMPT
         self.reads: list[Source] = NO_ATTEMPT
         self.unpublished: list[Change] = []  # writes whose readers are not yet marked

@@ -13,6 +13,7 @@ from typing import Any
 
 from readbudget.interpreter.generators import PREFIXES as PREFIXES
 from readbudget.interpreter.generators import code_of as code_of
+from readbudget.interpreter.rewriting import explaining
 
 _KINDS = (FunctionType, *PREFIXES)
 
@@ -32,7 +33,9 @@ class Census:
         """Look for new functions and generators. Return the new functions, and perhaps some that were known."""
         # While the bookmark is among the garbage collector's young objects, so is everything made after it.
         bookmark = _new_bookmark()
-        found = _scan([0, 1])
+        found = _scan([0])
+        if self._bookmark not in found:
+            found = _scan([0, 1])
         if self._bookmark not in found:
             found = _scan_everything()
             for references in self._functions.values():
@@ -46,6 +49,8 @@ class Census:
                 # A function that is known gives the reference that it has: new ones would soon age the bookmark.
                 self._functions[filename][id(each)] = weakref.ref(each)
                 functions.append(each)
+            elif explaining.NAMES:
+                explaining.show_not_rewritten(each.__code__, "its file is not among those that are looked into")
         self._bookmark = bookmark
         return functions
 
@@ -79,7 +84,7 @@ def _living(references: dict[int, Any]) -> list[Any]:
 
 
 def _scan(generations: Iterable[int | None]) -> list[Any]:
-    # Three lazy steps in one C call, so that no user's code runs, and no other thread finds us holding a tuple that
+    # Three lazy passes in one C call, so that no user's code runs, and no other thread finds us holding a tuple that
     # it is still building.
     objects: list[Any] = []
     fill = map(objects.extend, map(gc.get_objects, generations))

@@ -82,7 +82,7 @@ def _leave(layer: Layer) -> None:
         _follow_layers()
 
 
-_unsettled: set[Layer] = set()  # the layers whose functions are being changed; an interrupt leaves them here
+_changing: set[Layer] = set()  # the layers whose functions are being changed; an interrupt leaves them here
 
 
 def _follow_layers() -> None:
@@ -90,21 +90,21 @@ def _follow_layers() -> None:
     global _plan
     by_stage = {layer.transform.stage: layer for layer in _entered}
     plan = _plan_of(tuple(by_stage[stage] for stage in sorted(by_stage)))
-    if plan is _plan and not _unsettled:
+    if plan is _plan and not _changing:
         return
-    _unsettled.update(_plan.layers, plan.layers)
+    _changing.update(_plan.layers, plan.layers)
     _plan.active, _plan = False, plan
     for patch in _EXEC, _IMPORT:
         patch.set(bool(plan.layers))
     _show_numba_the_originals()
-    for layer in _unsettled:
+    for layer in _changing:
         _find_new(layer)
-    for wanted in {layer.wanted for layer in _unsettled}:
+    for wanted in {layer.wanted for layer in _changing}:
         plan.arm(census_of(wanted).functions())
-    for layer in _unsettled:
+    for layer in _changing:
         layer.transform.rearmed()
     plan.active = True
-    _unsettled.clear()
+    _changing.clear()
 
 
 def _find_new(layer: Layer) -> list[FunctionType]:

@@ -12,6 +12,9 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
+from readbudget.interpreter.source import first_line
+from readbudget.interpreter.versions import KEEPS_TYPED_SOURCE
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
@@ -76,8 +79,8 @@ def readings(code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
 
 
 def _typed_lines(code: CodeType) -> list[str]:
-    """Since 3.13, Python keeps what was typed at its prompt or given with `-c`."""
-    lines: list[str] = getattr(linecache, "_getlines_from_code", lambda code: [])(code)
+    """What was typed at Python's prompt or given with `-c`."""
+    lines: list[str] = vars(linecache)["_getlines_from_code"](code) if KEEPS_TYPED_SOURCE else []
     return lines
 
 
@@ -157,10 +160,6 @@ def _as_autoreload_has_it(lines: list[str], code: CodeType) -> Iterator[Reading]
                 return tree
 
             yield Reading(on_its_own_lines, lambda text=text: ast.parse(text))  # type: ignore[misc]
-
-
-def first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
 
 
 def _imported_names(node: ast.AST) -> Iterator[str]:

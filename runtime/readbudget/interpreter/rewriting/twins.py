@@ -7,13 +7,12 @@ import contextlib
 import dis
 import inspect
 import linecache
-import re
-import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from readbudget.interpreter.process import SpareFrames, compiler_warnings
+from readbudget.interpreter.rewriting import explaining
 from readbudget.interpreter.rewriting.sources import FUNCTIONS, Reading, readings
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -21,7 +20,6 @@ _NOP = bytes([dis.opmap["NOP"], 0])
 _TOP = ast.parse("pass").body[0]
 _PLACEHOLDER = "\0readbudget "
 _SPARE_FRAMES = 5000  # a first call may come from the bottom of a recursion, and a long `elif` chain is a deep tree
-_QUIET = [("ignore", None, SyntaxWarning, None, 0), ("ignore", re.compile("invalid"), DeprecationWarning, None, 0)]
 
 
 class Unit:
@@ -158,6 +156,7 @@ def compile_twin(
         for transform in transforms:
             transform.rewrite_top_level(tree, unit)
             _locate(tree, _TOP)
+        explaining.show_rewritten(tree, filename, unit.constants)
         return _finished(original, compiled(), unit.constants, transforms)
 
 
@@ -191,6 +190,7 @@ def _compile_if_right(
         pairs = list(_all_pairs(original, compiled(tree)))
     except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
         raise NoTwin("it is nested too deeply to add hooks to") from error
+    explaining.show_rewritten(tree, unit.filename, unit.constants)
     known.update((code, (twin, unit.constants)) for code, twin in pairs[not whole :])
     return True
 
@@ -261,13 +261,11 @@ def _finished(
 
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Room to compile, and no warnings from it. `catch_warnings` would make the user's shown-once warnings repeat."""
-    filters: Any = warnings.filters
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(min(limit + _SPARE_FRAMES, 2**31 - 1))
-    filters[:0] = _QUIET
+    """Room to compile, and no warnings from it."""
+    spare = SpareFrames()
     try:
-        yield
+        spare.lend(_SPARE_FRAMES)
+        with compiler_warnings("ignore"):
+            yield
     finally:
-        filters[:] = [each for each in filters if each is not _QUIET[0] and each is not _QUIET[1]]
-        sys.setrecursionlimit(limit)
+        spare.lend(0)

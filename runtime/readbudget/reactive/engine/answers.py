@@ -4,16 +4,13 @@ Python gives None both for `return re.fullmatch(...)`, which means no, and for f
 nothing was raised. Only the return that the function left by tells them apart.
 """
 
-import sys
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from readbudget.errors import PatternError
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.profiling import _Watch
-from readbudget.interpreter.returns import returns_of
-from readbudget.interpreter.rewriting.twins import original_of
+from readbudget.interpreter.profiling import result_of
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.syntax import discarded_comparison
 
@@ -44,25 +41,11 @@ def is_boolean(value: object) -> bool:
 
 def answer_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Any:
     """Call `fn` once. NO_ANSWER if it fell off its end, used a bare `return`, or returned a call that did so."""
-    if type(fn) is types.FunctionType:
-        silent, valued, handing_on = returns_of(original_of(fn.__code__))
-        if not (handing_on or (silent and valued)):  # its code alone tells
-            answer = refuse_unrun(fn(*args, **kwargs))
-            _refuse_discarded_comparisons(user_code(fn))
-            return NO_ANSWER if answer is None and silent else answer
-    watch = _Watch(sys._getframe())
-    try:
-        sys.setprofile(watch.see)
-        answer = fn(*args, **kwargs)
-    finally:
-        watch.stop()
-    _refuse_discarded_comparisons(user_code(fn), *(frame.f_code for frame in watch.frames[1:]))
-    return NO_ANSWER if answer is None and watch.was_silent() else refuse_unrun(answer)
-
-
-def _refuse_discarded_comparisons(*codes: types.CodeType | None) -> None:
-    for code in filter(None, codes):
+    answer, silent, codes = result_of(fn, *args, **kwargs)
+    refuse_unrun(answer)
+    for code in filter(None, (user_code(fn), *codes)):
         if author_of(code.co_filename) == USER and (line := discarded_comparison(code, code.co_filename)):
             raise PatternError(
                 f"`{code.co_name}` discards a comparison on line {line}. Put `assert` or `return` before it."
             )
+    return NO_ANSWER if silent else answer

@@ -1,18 +1,44 @@
 """Attempts: how code gets the meter and gives it back, and where its record and its errors go."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.reactive.engine.caps import AttemptCap, Halt
 from readbudget.reactive.store import SCALARS, peek
-from readbudget.reactive.tracking import NO_ATTEMPT, Meter, Place, Source
+from readbudget.reactive.tracking import NO_ATTEMPT, Meter, Place, Reader, Source
 
-Suspended = tuple[Any, object, list[Source], Any, int, int]
-"""The meter as `suspend` found it: attempt, stamp, reads, outer, hops and accesses."""
+if TYPE_CHECKING:
+    from readbudget.reactive.engine.graph import Reaction
+
+
+class Body(Reader, Protocol):
+    """What has the meter during an attempt: a `Reaction` or a `Transaction`."""
+
+    action: int
+    owned: list[Reaction] | None  # what it has created
+    deferred: Deferred | None
+
+    @property
+    def may_send(self) -> bool: ...
+
+
+class Suspended:
+    """The meter as `suspend` found it. It has no `__init__`, since one is made for each computed that is demanded."""
+
+    __slots__ = ("accesses", "attempt", "hops", "outer", "reads", "stamp")
+
+    attempt: Body
+    stamp: object
+    reads: list[Source]
+    outer: Body
+    hops: int
+    accesses: int
 
 
 @dataclass(slots=True)
@@ -45,7 +71,7 @@ def call_each(callbacks: Iterable[Callable[[], None]]) -> None:
 class _NoReads:
     """The list of reads between attempts. It refuses each, and tells its meter."""
 
-    meter: "AttemptMeter"
+    meter: AttemptMeter
 
     def append(self, source: Source) -> None:
         try:
@@ -73,7 +99,7 @@ class AttemptMeter(Meter):
         "uncaught",
     )
 
-    attempt: Any  # a Reaction, a Transaction or NO_ATTEMPT
+    attempt: Body  # NO_ATTEMPT between attempts
 
     def __init__(self, actions: Actions, cap: AttemptCap) -> None:
         super().__init__()
@@ -85,21 +111,23 @@ class AttemptMeter(Meter):
         self.thread: int | None = None  # the one that is doing its work, while there is any
         self.threads_before = 0  # how many others there were when that work began
         self.barred: dict[object, str] = {}  # see `threads.py`
-        self.outer: Any = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
+        self.outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
         self.uncaught: dict[tuple[int, type], Uncaught] = {}
         self.before_commit: list[Callable[[], None]] = []  # called once, after the next body that may write
         self.refusal: PatternError | None = None  # see `refuse`
-        no_reads: Any = _NoReads(self)
-        self.idle: Suspended = NO_ATTEMPT, NO_ATTEMPT, no_reads, NO_ATTEMPT, 0, 0  # the meter between attempts
-        self.leave(self.idle)
+        self.reads = cast(list[Source], _NoReads(self))
+        self.idle = self.suspend()  # the meter between attempts
 
     def suspend(self) -> Suspended:
         """What `leave` needs to give the meter back, whatever has it in between."""
         if self.log is not None:
             self.clock = perf_counter()
-        return self.attempt, self.stamp, self.reads, self.outer, self.hops, self.accesses
+        saved = Suspended()
+        saved.attempt, saved.stamp, saved.reads = self.attempt, self.stamp, self.reads
+        saved.outer, saved.hops, saved.accesses = self.outer, self.hops, self.accesses
+        return saved
 
-    def begin(self, attempt: Any) -> None:
+    def begin(self, attempt: Body) -> None:
         """Give `attempt` its number, and the meter with nothing counted."""
         number = self.started + 1
         if number > self.cap.unwatched:
@@ -108,7 +136,7 @@ class AttemptMeter(Meter):
         self.attempt, self.reads = attempt, []
         self.accesses = self.hops = 0
 
-    def enter(self, attempt: Any) -> Suspended:
+    def enter(self, attempt: Body) -> Suspended:
         """For code that has no record of its own: it reads as `attempt`, into a new list, and the count goes on."""
         suspended = self.suspend()
         self.attempt, self.stamp, self.reads = attempt, object(), []
@@ -116,9 +144,10 @@ class AttemptMeter(Meter):
 
     def leave(self, suspended: Suspended, charge: bool = False) -> None:
         """Give the meter back. What was suspended pays for the reads made meanwhile only with `charge`."""
-        self.attempt, self.stamp, self.reads, self.outer, hops, accesses = suspended
+        self.attempt, self.stamp, self.reads = suspended.attempt, suspended.stamp, suspended.reads
+        self.outer = suspended.outer
         if not charge:
-            self.hops, self.accesses = hops, accesses
+            self.hops, self.accesses = suspended.hops, suspended.accesses
 
     def deferred(self) -> Deferred:
         """What the attempt in progress has put off."""

@@ -1,14 +1,14 @@
 """The two caps that stop runaway work: on the attempts in one interval, and on how deep computeds nest."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable
 
 from readbudget.errors import PatternError
-from readbudget.interpreter.process import SETTINGS_LOCK
+from readbudget.interpreter.frames import stack_depth
+from readbudget.interpreter.process import SpareFrames
 
 MOST_NESTED = 1000
-_NESTING_STEP = 25
+_LEVELS_BETWEEN_CHECKS = 25
 _LOOP_SAMPLE = 200  # how many of the last attempts are kept, to name the loop
 
 
@@ -65,7 +65,7 @@ class Nesting:
 
     def __init__(self) -> None:
         self.depth = self.allowed = 0
-        self._lent = 0  # frames added to Python's recursion limit
+        self._spare = SpareFrames()
 
     def deepen(self, name: str) -> None:
         if self.depth >= MOST_NESTED:
@@ -73,22 +73,12 @@ class Nesting:
                 f"Computeds are nested more than {MOST_NESTED:,} deep at `{name}`. "
                 "Shorten the chain, or read it from its start so that each link is cached before the next."
             )
-        self.allowed = min(self.depth + _NESTING_STEP, MOST_NESTED)
-        if self.depth:
-            # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
-            frames, frame = 0, sys._getframe()
-            while frame.f_back is not None:
-                frames, frame = frames + 1, frame.f_back
-            if frames > self._lent:
-                self._lend(frames)
+        self.allowed = min(self.depth + _LEVELS_BETWEEN_CHECKS, MOST_NESTED)
+        # Python's limit rises only by the frames that nesting has used, so it still stops runaway recursion.
+        if self.depth and (frames := stack_depth()) > self._spare.lent:
+            self._spare.lend(frames)
 
     def reset(self) -> None:
         self.allowed = 0
-        if self._lent:
-            self._lend(0)
-
-    def _lend(self, frames: int) -> None:
-        with SETTINGS_LOCK:
-            limit = sys.getrecursionlimit() + frames - self._lent
-            self._lent = frames  # with no call between these two lines, no interrupt can part them
-            sys.setrecursionlimit(limit)
+        if self._spare.lent:
+            self._spare.lend(0)

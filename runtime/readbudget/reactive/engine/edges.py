@@ -13,6 +13,7 @@ from readbudget.reactive.store import Root
 from readbudget.reactive.tracking import Source
 
 if TYPE_CHECKING:
+    from readbudget.reactive.engine.gates import Gate
     from readbudget.reactive.engine.graph import Reaction
 
 CLEAN = 0  # up to date
@@ -20,7 +21,7 @@ SUSPECT = 1  # something further upstream has changed, so what it read may have
 DIRTY = 2  # something that it read has changed
 ENDED = 3
 
-NO_GATES: frozenset[Any] = frozenset()
+NO_GATES: frozenset[Gate] = frozenset()
 
 
 def observers_of(source: Source) -> Collection[Reaction]:
@@ -141,7 +142,7 @@ def unlink(source: Source, node: Reaction) -> None:
         dropped.setdefault(source, []).append(node)
 
 
-def set_gates(node: Reaction, gates: frozenset[Any]) -> None:
+def set_gates(node: Reaction, gates: frozenset[Gate]) -> None:
     """Say which gates `node` is downstream of. What reads it is downstream of them too."""
     changing = [node] if _change_gates(node, gates) else []
     for source in changing:
@@ -151,7 +152,7 @@ def set_gates(node: Reaction, gates: frozenset[Any]) -> None:
                 changing.append(reader)
 
 
-def _change_gates(node: Reaction, gates: frozenset[Any]) -> bool:
+def _change_gates(node: Reaction, gates: frozenset[Gate]) -> bool:
     """Returns whether it has gained any."""
     before, node.gates = node.gates, gates
     if node.phase:

@@ -98,7 +98,7 @@ def stale_gate_above(node: Reaction) -> Gate | None:
         if source is None:
             paths.pop()
         elif source in stale and source.state != ENDED:
-            return source  # type: ignore[return-value]
+            return source
         elif source not in seen and not stale.isdisjoint(source.gates):
             seen.add(source)
             paths.append(iter(source.gated_sources()))

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import TracebackType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED, Record
 from readbudget.reactive.engine.answers import refuse_unrun
-from readbudget.reactive.engine.attempts import AttemptMeter, Deferred, call_each
+from readbudget.reactive.engine.attempts import AttemptMeter, Body, Deferred, call_each
 from readbudget.reactive.engine.caps import STOPS, AttemptCap, Nesting
 from readbudget.reactive.engine.edges import (
     CLEAN,
@@ -30,6 +30,9 @@ from readbudget.reactive.engine.edges import (
 )
 from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
 from readbudget.reactive.tracking import Change, Place, Source
+
+if TYPE_CHECKING:
+    from readbudget.reactive.engine.gates import Gate
 
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
 # A gate that is holding marks back has a phase of its own.
@@ -56,8 +59,8 @@ class Graph(AttemptMeter):
         self.validators: list[Reaction] = []
         self.phase = ON_DEMAND
         # The stale gates that have yet to be looked at for renders, and for effects.
-        self.render_gates: list[Any] = []
-        self.effect_gates: list[Any] = []
+        self.render_gates: list[Gate] = []
+        self.effect_gates: list[Gate] = []
         self.mounting_effects: set[int] = set()  # the actions of the effects that have owned a render
         self.strays: list[weakref.ref[Reaction]] = []  # see `strays.py`
         self.has_validators = self.validators_read_computeds = False  # only for speed
@@ -82,7 +85,7 @@ class Reaction(Source):
     action: int
     document: Place
     phase: int = ON_DEMAND
-    queue: list[Reaction] | None = None  # where it goes when it is marked
+    queue: list[Any] | None = None  # where it goes when it is marked
     state: int = DIRTY
     cause: str = FIRST_RUN
     serial: int = field(default_factory=itertools.count().__next__)  # rises in the order of creation
@@ -102,7 +105,7 @@ class Reaction(Source):
     reads: list[Source] | None = None  # as the last run noted them, which can repeat
     sources: Sequence[Source] = ()  # each once
     upstream: Sequence[Reaction] = ()  # the sources that can be stale
-    gates: frozenset[Any] = NO_GATES  # the holding gates that it may be downstream of
+    gates: frozenset[Gate] = NO_GATES  # the holding gates that it may be downstream of
     documents: int = 0
     dependencies: int = 0
     scan_after: int = 32  # the store's own: how many rows it reads before they count as a scan
@@ -267,7 +270,7 @@ class Reaction(Source):
         """For a reaction that does not list its sources: `source` is now downstream of a gate."""
 
     def loosen(self) -> list[Reaction]:
-        """For a sweep: leave nothing in stored data but its edges. Returns the reactions that only it has use for."""
+        """For `free_strays`: leave nothing in stored data but its edges. Returns the reactions that only it uses."""
         return [node for node in self.owned or () if node.phase == ON_DEMAND]
 
     def end(self) -> list[Reaction]:
@@ -291,7 +294,7 @@ def watcher(engine: Graph, fn: Callable[[], Any], action: int, phase: int) -> Re
     return node
 
 
-def adopt(attempt: Any, node: Reaction) -> None:
+def adopt(attempt: Body, node: Reaction) -> None:
     """Give `node` to the attempt that is creating it."""
     node.engine.created += 1
     if isinstance(attempt, Reaction):
@@ -320,10 +323,10 @@ class _Cleanup:
 def when_ended(engine: Graph, callback: Callable[[], object]) -> None:
     """Call `callback` when what the attempt in progress has created ends: as it reruns, ends, fails or is undone."""
     engine.attempt.owned = engine.attempt.owned or []
-    engine.attempt.owned.append(_Cleanup(callback))
+    engine.attempt.owned.append(cast(Reaction, _Cleanup(callback)))
 
 
-def end_owned(attempt: Any) -> None:
+def end_owned(attempt: Body) -> None:
     owned, attempt.owned = attempt.owned, None
     if owned:
         end(owned)

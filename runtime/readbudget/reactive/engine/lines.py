@@ -1,14 +1,13 @@
 """Line mode: an engine whose meter charges each access to the user's own line."""
 
 import os
-import sys
 from itertools import takewhile
 from operator import attrgetter
 from traceback import walk_stack
 from types import FrameType
 
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.frames import users_lines
+from readbudget.interpreter.frames import frame_at, users_lines
 from readbudget.measurement.collector import LineTally
 from readbudget.reactive.engine.attempts import Suspended
 from readbudget.reactive.engine.cluster import Cluster
@@ -30,7 +29,7 @@ class LineEngine(Engine):
         self._count = count
         if rise > 0 and self.log is not None:
             # The first frame up is always ours; the second is usually the reader.
-            frame = sys._getframe(2)
+            frame = frame_at(2)
             filename = frame.f_code.co_filename
             if filename in self._user_files:
                 key = self.attempt.action, filename, frame.f_lineno, frame.f_code.co_qualname
@@ -43,7 +42,7 @@ class LineEngine(Engine):
 
     def leave(self, suspended: Suspended, charge: bool = False) -> None:
         if not charge:
-            self._count = suspended[-1]  # going back to an earlier count is no rise
+            self._count = suspended.accesses  # going back to an earlier count is no rise
         super().leave(suspended, charge)
 
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int, str]:

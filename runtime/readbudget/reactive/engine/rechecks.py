@@ -19,17 +19,17 @@ def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
     def run_twice() -> Any:
         first = fn()
         engine = node.engine
-        twin = Reaction(engine, fn, node.action, node.document)  # it owns what the second run creates
-        twin.waiter = node
+        second = Reaction(engine, fn, node.action, node.document)  # it owns what the second run creates
+        second.waiter = node
         log, started = engine.log, engine.started
         engine.log, engine.started, engine.rechecks = None, next(_spare_numbers), False
-        suspended = engine.enter(twin)
+        suspended = engine.enter(second)
         try:
-            _compare(node, first, twin.fn)
+            _compare(node, first, second.fn)
         finally:
             engine.leave(suspended)
             engine.log, engine.started, engine.rechecks = log, started, True
-            end_owned(twin)
+            end_owned(second)
         return first
 
     return run_twice

@@ -10,7 +10,7 @@ from readbudget.errors import PatternError
 from readbudget.reactive.engine.caps import AttemptCap
 from readbudget.reactive.engine.graph import EFFECTS, RENDERS, Graph
 from readbudget.reactive.engine.refresh import flush, flush_gates
-from readbudget.reactive.engine.strays import FIRST_SWEEP, sweep
+from readbudget.reactive.engine.strays import FIRST_BATCH, free_strays
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.engine.validators import unmark_validators
 from readbudget.reactive.store import drop_unread_sources
@@ -29,7 +29,7 @@ class Engine(Graph):
         self.participant = participant  # its position in the cluster
         self.events: deque[Job] = deque()
         self.edits: deque[Job] = deque()  # of async work
-        self.most_strays = FIRST_SWEEP
+        self.most_strays = FIRST_BATCH
         self.retry: Job | None = None
         self.unconfirmed: tuple[Job, Transaction] | None = None  # the commit that waits for storage's verdict
 
@@ -58,7 +58,7 @@ class Engine(Graph):
             elif self.crowded:
                 drop_unread_sources(self)
             elif len(self.strays) > self.most_strays:
-                self.most_strays = sweep(self)
+                self.most_strays = free_strays(self)
             else:
                 return False
 

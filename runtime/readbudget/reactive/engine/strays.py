@@ -5,28 +5,27 @@ user may still hold it, and would pay to run it again. So from time to time the 
 Python collects those that nothing else holds, and the rest are put back as they were.
 """
 
-import gc
-import sys
 import weakref
 
+from readbudget.interpreter.memory import allocated_blocks, collect_garbage
 from readbudget.reactive.engine.edges import ENDED, link, observers_of, unlink
 from readbudget.reactive.engine.graph import Graph, Reaction
 
-FIRST_SWEEP = 500  # strays
+FIRST_BATCH = 500  # strays
 _BLOCKS_PER_STRAY = 500  # a collection visits all of the process's memory, so a larger process waits for more strays
 
 
-def sweep(engine: Graph) -> int:
-    """Between transactions. Returns how many strays there may be before the next sweep."""
-    if sum(node.observers is None and bool(node.sources) for node in _alive(engine.strays)) > FIRST_SWEEP // 10:
+def free_strays(engine: Graph) -> int:
+    """Between transactions. Returns how many strays there may be before this is done again."""
+    if sum(node.observers is None and bool(node.sources) for node in _alive(engine.strays)) > FIRST_BATCH // 10:
         loose, readers = _loosen(_alive(engine.strays))
-        gc.collect()
+        collect_garbage()
         for node in _alive(loose):
             for source in node.sources:
                 link(source, node)
         del readers
     engine.strays = list(map(weakref.ref, _alive(engine.strays)))
-    return 2 * len(engine.strays) + max(FIRST_SWEEP, sys.getallocatedblocks() // _BLOCKS_PER_STRAY)
+    return 2 * len(engine.strays) + max(FIRST_BATCH, allocated_blocks() // _BLOCKS_PER_STRAY)
 
 
 def _alive(references: list[weakref.ref[Reaction]]) -> list[Reaction]:

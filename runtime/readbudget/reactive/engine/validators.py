@@ -50,7 +50,7 @@ class Validator(Reaction):
     def run(self) -> None:
         engine = self.engine
         end_owned(self)
-        outer = engine.attempt
+        outer: Any = engine.attempt  # one that may write is a `Transaction`
         self.action, self.number = outer.action, outer.number
         suspended = engine.enter(self)
         reads = engine.reads

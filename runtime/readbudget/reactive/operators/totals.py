@@ -113,7 +113,7 @@ class Sum(Coordinator):
         return self.total.value(self.follower.entries)
 
 
-class Count(Sum):
+class RowCount(Sum):
     def ask(self, row: Any) -> bool:
         return bool(Coordinator.ask(self, row))
 

@@ -1,14 +1,12 @@
 """A name for a cell, computed or operator that was given none: the variable that it is being assigned to."""
 
 import ast
-import functools
-import itertools
-import linecache
 from types import CodeType, FrameType
 
+from readbudget.interpreter.bytecode import end_at, offset_of
 from readbudget.interpreter.frames import calling_frame
+from readbudget.interpreter.source import all_statements, per_file
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.syntax import parsed
 from readbudget.reactive.store import Handle
 
 _MOST_REMEMBERED = 4096
@@ -18,28 +16,20 @@ _known: dict[tuple[int, int], tuple[CodeType, str]] = {}  # holds each code obje
 def assigned_name(default: str, frame: FrameType | None = None) -> str:
     """`frame` is the caller's, where that is known."""
     frame = frame or calling_frame()
-    code, offset = frame.f_code, frame.f_lasti
+    code, offset = frame.f_code, offset_of(frame)
     known = _known.get((id(code), offset))
     if known is None:
         if len(_known) > _MOST_REMEMBERED:
             _known.clear()
-        _, end_line, _, end_column = next(itertools.islice(code.co_positions(), offset // 2, None))
-        names = _names_by_end("".join(linecache.getlines(code.co_filename)))
-        known = _known[id(code), offset] = code, names.get((end_line, end_column), "")
+        known = _known[id(code), offset] = code, _names_by_end(code.co_filename).get(end_at(code, offset), "")
     return known[1] or default
 
 
-@functools.lru_cache(maxsize=32)
-def _names_by_end(source: str) -> dict[tuple[int | None, int | None], str]:
+@per_file
+def _names_by_end(tree: ast.Module) -> dict[tuple[int | None, int | None], str]:
     """For each call that is assigned to a variable, where it ends and that variable."""
-    try:
-        statements: list[ast.AST] = list(parsed(source).body)
-    except SyntaxError:  # a notebook cell with magics in it
-        return {}
     names = {}
-    for statement in statements:
-        for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-            statements += getattr(statement, field, ())
+    for statement in all_statements(tree):
         if isinstance(statement, ast.Assign | ast.AnnAssign):
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
             pairs = zip(getattr(target, "elts", ()), getattr(statement.value, "elts", ()), strict=False)

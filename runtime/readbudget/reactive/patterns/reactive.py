@@ -2,11 +2,11 @@
 
 import contextlib
 import functools
-import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, TypeVar, overload
 
+from readbudget.interpreter.frames import frame_at
 from readbudget.reactive.engine.graph import EFFECTS, Reaction, adopt, watcher
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.state import running_engine
@@ -29,7 +29,7 @@ def computed(fn: Any = None, name: str | None = None) -> Any:
     engine = running_engine("`computed()`")
     check_function(fn, "`computed()`")
     if name is None and type(fn) is FunctionType and fn.__name__ == "<lambda>":
-        name = assigned_name("", sys._getframe(1)) or None
+        name = assigned_name("", frame_at(1)) or None
     action = engine.actions.of(fn, "computed", checked_name(name))
     node = Reaction(engine, fn, action, Place(engine.actions.names[action], writable=False))
     if engine.rechecks:

@@ -90,7 +90,7 @@ class Readable(Handle, Generic[T_co]):
     ) -> Computed[int]:
         """`sum(1 for r in rows if p(r))`, or the length."""
         if p is not None:
-            return Computed(self._operator(totals.Count, "count", p, name))
+            return Computed(self._operator(totals.RowCount, "count", p, name))
         name = self._operator_name("count", name)
         return builtin_computed(lambda: len(read_rows(list_in(self.get(), name))), name)
 

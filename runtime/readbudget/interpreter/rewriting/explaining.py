@@ -1,0 +1,35 @@
+"""The debugging switch. `READBUDGET_EXPLAIN=total,price` prints those functions as they are rewritten, or why not."""
+
+import ast
+import os
+import sys
+from collections.abc import Mapping
+from types import CodeType
+
+NAMES = frozenset(os.environ.get("READBUDGET_EXPLAIN", "").replace(",", " ").split())
+"""As tracebacks give them, so `<lambda>` is each lambda, and `<module>` the top level of a cell."""
+
+_said: set[str] = set()
+
+
+def show_rewritten(tree: ast.AST, filename: str, hooks: Mapping[str, object]) -> None:
+    """`hooks` has the object that each placeholder in the tree stands for. One is shown as `<its name>`."""
+    for node in ast.walk(tree) if NAMES else ():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.mod):
+            name = "<module>" if isinstance(node, ast.mod) else getattr(node, "name", "<lambda>")
+            if name in NAMES:
+                text = ast.unparse(node)
+                for placeholder, hook in hooks.items():
+                    text = text.replace(repr(placeholder), f"<{getattr(hook, '__name__', type(hook).__name__)}>")
+                _say(f"`{name}` at {filename}:{getattr(node, 'lineno', 1)} is rewritten as:\n{text}")
+
+
+def show_not_rewritten(code: CodeType, reason: str) -> None:
+    if code.co_name in NAMES:
+        _say(f"`{code.co_name}` at {code.co_filename}:{code.co_firstlineno} is not rewritten: {reason}.")
+
+
+def _say(text: str) -> None:
+    if text not in _said:
+        _said.add(text)
+        print(f"readbudget: {text}", file=sys.stderr)
