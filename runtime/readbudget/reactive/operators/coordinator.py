@@ -12,7 +12,7 @@ from readbudget.reactive.engine.gates import stale_gate_above
 from readbudget.reactive.engine.graph import Graph, Reaction, end
 from readbudget.reactive.engine.rechecks import rechecked
 from readbudget.reactive.engine.refresh import demand, pull, pull_gate, refresh
-from readbudget.reactive.operators.following import Delta, Entry, Follower
+from readbudget.reactive.operators.following import Delta, Follower, RowEntry
 from readbudget.reactive.store import ABSENT, DerivedList, as_argument, is_node, list_in, same_leaf
 from readbudget.reactive.tracking import Place
 
@@ -61,7 +61,7 @@ class Coordinator(Reaction):
         self.row_action = row_action
         self.follower = Follower()
         self.rows = RowSet(self)
-        self.failing: dict[Entry, None] = {}
+        self.failing: dict[RowEntry, None] = {}
         self.on_end = self._stop
         self.begin()
 
@@ -76,14 +76,14 @@ class Coordinator(Reaction):
         """The form in which `row` keeps an answer that is not a scalar: its last one, if they are the same."""
         return Reaction.keep(row, answer, self.document.child()) if self.stores_answers else answer
 
-    def attach(self, entries: list[Entry]) -> None:
+    def attach(self, entries: list[RowEntry]) -> None:
         raise NotImplementedError
 
-    def detach(self, entries: list[Entry]) -> None:
+    def detach(self, entries: list[RowEntry]) -> None:
         """The entries still have the ranks and results that they were attached with."""
         raise NotImplementedError
 
-    def revise(self, entries: list[Entry]) -> None:
+    def revise(self, entries: list[RowEntry]) -> None:
         """The entries are attached, and their rows have new answers."""
         self.detach(entries)
         for entry in entries:
@@ -94,7 +94,7 @@ class Coordinator(Reaction):
         """The result, in stored form."""
         raise NotImplementedError
 
-    def pay_for(self, entry: Entry) -> int:
+    def pay_for(self, entry: RowEntry) -> int:
         return 1
 
     def changed_in_place(self) -> None:
@@ -112,7 +112,7 @@ class Coordinator(Reaction):
         self.follower.stop()
         return self._release(self.follower.entries)
 
-    def _release(self, entries: list[Entry]) -> list[Reaction]:
+    def _release(self, entries: list[RowEntry]) -> list[Reaction]:
         """The rows of `entries`, cut off so that their end does not mark this operator."""
         rows = [entry.work for entry in entries if entry.work is not None]
         for row in rows:
@@ -188,7 +188,7 @@ class RowReaction(Reaction):
 
     __slots__ = ("coordinator", "entry", "seen_error")
 
-    def __init__(self, coordinator: Coordinator, entry: Entry) -> None:
+    def __init__(self, coordinator: Coordinator, entry: RowEntry) -> None:
         engine = coordinator.engine
         Reaction.__init__(self, engine, self._ask, coordinator.row_action, coordinator.document)
         if engine.rechecks:

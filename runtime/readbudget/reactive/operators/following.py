@@ -10,7 +10,7 @@ _GAP = 1 << 32  # between the ranks of appended rows
 _LEAST_GAP = 1 << 12  # after spreading out
 
 
-class Entry:
+class RowEntry:
     """One occurrence of a row in the list."""
 
     __slots__ = ("item", "outputs", "rank", "result", "work")
@@ -27,10 +27,10 @@ class Entry:
 class Delta:
     """An entry that moved is in both `left` and `arrived`, and in neither `dropped` nor `fresh`."""
 
-    left: list[Entry]
-    arrived: list[Entry]
-    dropped: list[Entry]
-    fresh: list[Entry]
+    left: list[RowEntry]
+    arrived: list[RowEntry]
+    dropped: list[RowEntry]
+    fresh: list[RowEntry]
     spans: list[tuple[int, int]]  # where `arrived` now stand
 
 
@@ -38,7 +38,7 @@ class Follower:
     """Matches rows by identity and leaves by value. Splices only say where to look, so a new list needs no more."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[RowEntry] = []
         self.node: Indexed | None = None
         self.feed = Feed()
 
@@ -69,7 +69,7 @@ class Follower:
             delta.left += entries[old_start:old_stop]
             replaced.append((start, stop, old_stop - old_start))
 
-        spare: dict[Hashable, list[Entry]] = {}
+        spare: dict[Hashable, list[RowEntry]] = {}
         for entry in reversed(delta.left):
             spare.setdefault(fingerprint(entry.item), []).append(entry)
         for start, stop, length_before in replaced:
@@ -78,7 +78,7 @@ class Follower:
                 if spare and (matches := spare.get(fingerprint(item))):
                     arrived.append(matches.pop())
                 else:
-                    arrived.append(entry := Entry(item))
+                    arrived.append(entry := RowEntry(item))
                     delta.fresh.append(entry)
             entries[start : start + length_before] = arrived
             delta.arrived += arrived
@@ -113,3 +113,6 @@ class Follower:
         for entry in entries[start:stop]:
             rank += gap
             entry.rank = rank
+
+
+Entry = RowEntry  # until `ui/` uses the new name

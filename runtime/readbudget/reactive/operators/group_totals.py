@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 from readbudget.reactive.operators.coordinator import by_rank
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.operators.indexes import Index
 from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.operators.rankings import Ranking, sort_key
@@ -27,11 +27,11 @@ class _Bucket(Ordered):
         super().__init__(by_rank, None)
         self.total = total
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[RowEntry]) -> None:
         super().add(entries)
         self.total.add(entries)
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[RowEntry]) -> None:
         super().remove(entries)
         self.total.remove(entries)
 

@@ -11,7 +11,7 @@ from readbudget.reactive.engine.gates import Gate
 from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.operators.coordinator import Coordinator, bring_up_to_date, by_rank, depend_on, derived_list
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
 
@@ -19,7 +19,7 @@ from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
 class Index(Coordinator):
     """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
 
-    key_of: Callable[[Entry], Hashable] = attrgetter("result")
+    key_of: Callable[[RowEntry], Hashable] = attrgetter("result")
     absent: Any = None  # what a lookup gives for a key that no row has
 
     def begin(self) -> None:
@@ -60,7 +60,7 @@ class Index(Coordinator):
         """Complete a bucket's changes. Returns its value, and whether that changed in place."""
         raise NotImplementedError
 
-    def attach(self, entries: list[Entry]) -> None:
+    def attach(self, entries: list[RowEntry]) -> None:
         for entry in entries:
             entry.outputs = (entry.item,)
         for key, members in self._by_key(entries).items():
@@ -69,12 +69,12 @@ class Index(Coordinator):
                 bucket = self.buckets[key] = self.new_bucket(key)
             bucket.add(members)
 
-    def detach(self, entries: list[Entry]) -> None:
+    def detach(self, entries: list[RowEntry]) -> None:
         for key, members in self._by_key(entries).items():
             self.buckets[key].remove(members)
 
-    def _by_key(self, entries: list[Entry]) -> dict[Hashable, list[Entry]]:
-        members: dict[Hashable, list[Entry]] = {}
+    def _by_key(self, entries: list[RowEntry]) -> dict[Hashable, list[RowEntry]]:
+        members: dict[Hashable, list[RowEntry]] = {}
         for entry in entries:
             key = self.key_of(entry)
             members.setdefault(key, []).append(entry)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.store import DerivedList
 
 _MOST_ONE_BY_ONE = 500
@@ -13,12 +13,12 @@ _MOST_ONE_BY_ONE = 500
 class Ordered:
     """`members` has each entry once for each of its outputs, so a member's index is its output's too."""
 
-    def __init__(self, key: Callable[[Entry], Any], output: DerivedList | None, *, mirrored: bool = False) -> None:
+    def __init__(self, key: Callable[[RowEntry], Any], output: DerivedList | None, *, mirrored: bool = False) -> None:
         self.key = key
         self.output = output
         self.view = output and output.view
         self.mirrored = mirrored  # the view runs from the last member to the first
-        self.members: list[Entry] = []
+        self.members: list[RowEntry] = []
         self.unsorted = False  # so much has changed that `finish` starts afresh
 
     def too_many(self, count: int) -> bool:
@@ -26,14 +26,14 @@ class Ordered:
             self.unsorted = True
         return self.unsorted
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[RowEntry]) -> None:
         if self.too_many(len(entries)):
             self.members += entries
         else:
             for entry in entries:
                 self.splice(entry, 0, entry.outputs)
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[RowEntry]) -> None:
         if self.too_many(len(entries)):
             gone = set(entries)
             self.members = [entry for entry in self.members if entry not in gone]
@@ -41,7 +41,7 @@ class Ordered:
             for entry in entries:
                 self.splice(entry, len(entry.outputs), ())
 
-    def splice(self, entry: Entry, length_before: int, outputs: Any) -> None:
+    def splice(self, entry: RowEntry, length_before: int, outputs: Any) -> None:
         if not length_before and not outputs:
             return
         members = self.members
@@ -52,7 +52,7 @@ class Ordered:
         if self.output:
             self.output.splice(start, start + length_before, list(outputs))
 
-    def show(self, entries: list[Entry]) -> None:
+    def show(self, entries: list[RowEntry]) -> None:
         """Make the view the outputs of `entries`, whatever it was."""
         if self.output:
             self.output.replace_all([output for entry in entries for output in entry.outputs])

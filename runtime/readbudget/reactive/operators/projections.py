@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator, by_rank, derived_list
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import peek_rows
 
@@ -15,18 +15,18 @@ class Projection(Coordinator):
     def begin(self) -> None:
         self.ordered = Ordered(by_rank, derived_list(self))
 
-    def outputs(self, entry: Entry) -> Any:
+    def outputs(self, entry: RowEntry) -> Any:
         raise NotImplementedError
 
-    def attach(self, entries: list[Entry]) -> None:
+    def attach(self, entries: list[RowEntry]) -> None:
         for entry in entries:
             entry.outputs = self.outputs(entry)
         self.ordered.add(entries)
 
-    def detach(self, entries: list[Entry]) -> None:
+    def detach(self, entries: list[RowEntry]) -> None:
         self.ordered.remove(entries)
 
-    def revise(self, entries: list[Entry]) -> None:
+    def revise(self, entries: list[RowEntry]) -> None:
         # Only for speed: a new answer leaves an entry where it is, so the rest of the list need not shift twice.
         if self.ordered.too_many(len(entries)):
             super().revise(entries)
@@ -46,7 +46,7 @@ class Projection(Coordinator):
 class Map(Projection):
     stores_answers = True
 
-    def outputs(self, entry: Entry) -> Any:
+    def outputs(self, entry: RowEntry) -> Any:
         return (entry.result,)
 
 
@@ -54,7 +54,7 @@ class Filter(Projection):
     def ask(self, row: Any) -> bool:
         return bool(super().ask(row))
 
-    def outputs(self, entry: Entry) -> Any:
+    def outputs(self, entry: RowEntry) -> Any:
         return (entry.item,) if entry.result else ()
 
 
@@ -70,8 +70,8 @@ class FlatMap(Projection):
             )
         return list(outputs)
 
-    def outputs(self, entry: Entry) -> Any:
+    def outputs(self, entry: RowEntry) -> Any:
         return peek_rows(entry.result)
 
-    def pay_for(self, entry: Entry) -> int:
+    def pay_for(self, entry: RowEntry) -> int:
         return 1 + len(peek_rows(entry.work.value))

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 from readbudget.reactive.operators.coordinator import Coordinator, derived_list
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import SCALARS, DerivedList, is_value, snapshot
 
@@ -41,17 +41,17 @@ class Ranking:
         # The descending order is read from the far end, where this has ties in source order.
         order: Callable[[Any], Any] = (lambda e: (key_of(e), -e.rank)) if descending else attrgetter(field, "rank")
         self.ordered = Ordered(order, output, mirrored=descending)
-        self.unplaced: set[Entry] = set()  # those whose keys have no fixed place
+        self.unplaced: set[RowEntry] = set()  # those whose keys have no fixed place
         self.in_order = True  # `ordered` has every entry
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[RowEntry]) -> None:
         for entry in entries:
             entry.outputs = (entry.item,)
             if not _has_fixed_place(self.key_of(entry)):
                 self.unplaced.add(entry)
         self._try(self.ordered.add, entries)
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[RowEntry]) -> None:
         self._try(self.ordered.remove, entries)
         self.unplaced.difference_update(entries)
 
@@ -64,13 +64,13 @@ class Ranking:
         self.in_order = False
         return None
 
-    def _put_in_order(self, entries: list[Entry]) -> bool:
+    def _put_in_order(self, entries: list[RowEntry]) -> bool:
         """Whether the view has changed. Afterwards, `in_order` says if `ordered` can be relied on."""
         if not self.in_order:
             self.ordered.members, self.ordered.unsorted, self.in_order = entries.copy(), True, True
         return bool(self._try(self.ordered.finish))
 
-    def finish(self, entries: list[Entry]) -> bool:
+    def finish(self, entries: list[RowEntry]) -> bool:
         """Bring the view up to date, and say whether it has changed. `entries` is all of them, in source order."""
         changed = self._put_in_order(entries)
         if self.in_order:
@@ -79,7 +79,7 @@ class Ranking:
         self.ordered.show(sorted(entries, key=self.key_of, reverse=self.descending))
         return self.ordered.finish()
 
-    def value(self, entries: list[Entry]) -> Any:
+    def value(self, entries: list[RowEntry]) -> Any:
         """The first row, or None."""
         self._put_in_order(entries)
         if not entries:
@@ -98,10 +98,10 @@ class Ranked(Coordinator):
     def ask(self, row: Any) -> Any:
         return sort_key(super().ask(row))
 
-    def attach(self, entries: list[Entry]) -> None:
+    def attach(self, entries: list[RowEntry]) -> None:
         self.ranking.add(entries)
 
-    def detach(self, entries: list[Entry]) -> None:
+    def detach(self, entries: list[RowEntry]) -> None:
         self.ranking.remove(entries)
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator
-from readbudget.reactive.operators.following import Entry
+from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.store import SCALARS, as_argument, store
 
 _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
@@ -35,11 +35,11 @@ class Total:
         self.large = 0  # how many ints would be rounded if a float were added to them
         self.others = 0  # how many terms are of any other kind
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[RowEntry]) -> None:
         for term in map(self.term_of, entries):
             self._add(term, 1)
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[RowEntry]) -> None:
         for term in map(self.term_of, entries):
             self._add(term, -1)
 
@@ -66,7 +66,7 @@ class Total:
         else:
             self.others += times
 
-    def value(self, entries: list[Entry]) -> Any:
+    def value(self, entries: list[RowEntry]) -> Any:
         """`entries` is all of them, in source order."""
         exponents = _present(self.exponents) if self.exponents else ()
         if not self.others:
@@ -103,10 +103,10 @@ class Sum(Coordinator):
     def ask(self, row: Any) -> Any:
         return term_of(self, super().ask(row))
 
-    def attach(self, entries: list[Entry]) -> None:
+    def attach(self, entries: list[RowEntry]) -> None:
         self.total.add(entries)
 
-    def detach(self, entries: list[Entry]) -> None:
+    def detach(self, entries: list[RowEntry]) -> None:
         self.total.remove(entries)
 
     def answer(self) -> Any:
