@@ -5,7 +5,6 @@ matplotlib and ipywidgets load only when a chart or a widget is asked for.
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
@@ -76,9 +75,10 @@ def show(
     allow_network: bool = False,
 ) -> LivePage:
     """Display `pattern(*args)` as a working page, with the cost of each interaction against `read_budget`."""
+    from readbudget.interpreter.frames import frame_at
     from readbudget_ipy.live.showing import open_page
 
-    return open_page(sys._getframe(1), pattern, args, read_budget, allow_network)
+    return open_page(frame_at(1), pattern, args, read_budget, allow_network)
 
 
 def demo() -> Dashboard:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import ast
-import inspect
 from types import CodeType
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from IPython.core.magic import cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
 from readbudget.errors import UsageError
+from readbudget.interpreter.bytecode import is_coroutine
 from readbudget.measurement.model import Limits
 from readbudget.measurement.sites import Site
 from readbudget.measurement.tracebacks import describe_error
@@ -72,7 +72,7 @@ class MeasureMagics(BaseMagics):
         with count:
             for code in codes:
                 value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
-                if code.co_flags & inspect.CO_COROUTINE:
+                if is_coroutine(code):
                     value = count.wait(value)
         limits = None if flags.total is None else Limits(total=flags.total)
         return report_of(count, "this cell", Site(filename, 0, 0), limits, value, cell=filename, entrance="cell")

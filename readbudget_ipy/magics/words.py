@@ -6,11 +6,11 @@ every value into text, and leave a misspelt `{name}` as it stands.
 
 import ast
 import re
-import warnings
 from typing import Any
 
 from readbudget.errors import UsageError
 from readbudget.harness.flags import literal
+from readbudget.interpreter.process import compiler_warnings
 
 _QUOTED = r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' """
 _PIECE = re.compile(rf"{_QUOTED} | \\[ ] | \s*,\s*(?=[^\s\#-]) | \s+ | .", re.VERBOSE)
@@ -47,7 +47,7 @@ def is_placeholder(text: str) -> bool:
 
 
 def _parse(text: str) -> ast.expr:
-    with warnings.catch_warnings(action="error"):  # an unknown escape, as in "C:\data", is then a SyntaxError
+    with compiler_warnings("error"):  # an unknown escape, as in "C:\data", is then a SyntaxError
         return ast.parse(text, mode="eval").body
 
 
