@@ -5,7 +5,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lab check docs bench notebooks check-install
+.PHONY: demo test test-quick test-seeds test-browsers lab check docs bench notebooks check-install
 
 # The three demo tests: one passes, one breaks per_run, one breaks total.
 demo: $(VENV)/has-core
@@ -13,6 +13,23 @@ demo: $(VENV)/has-core
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# The core, in under half a minute: no browser, kernel or other process, and no long property test.
+QUICK := budgets engine harness live patterns plain report rewriting
+
+test-quick: $(VENV)/has-dev
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(addprefix tests/,$(QUICK))
+
+# The whole suite, with new examples for the property tests. To repeat a run, give its seed: make test-seeds SEED=123
+SEED ?= $(shell date +%s)
+
+test-seeds:
+	READBUDGET_SEED=$(SEED) $(MAKE) test
+
+# `make test` drives JupyterLab in Chromium. This drives Notebook 7, and then Firefox.
+test-browsers: $(VENV)/has-dev
+	READBUDGET_FRONTEND=notebook $(BIN)/pytest tests/ipy -m jupyter
+	READBUDGET_BROWSER=firefox $(BIN)/pytest tests/ipy -m jupyter
 
 # The tour, in JupyterLab. Its root is the whole project, so that the tour's links to the manual open.
 lab: $(VENV)/has-lab $(VENV)/has-docs
