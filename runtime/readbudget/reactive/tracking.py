@@ -152,7 +152,7 @@ class Meter:
         self.has_boxes = False  # only for speed
         self.writer: object = None  # the stamp of the last attempt that wrote
         self.before_write: Callable[[], None] | None = None  # called before this transaction's first write
-        self.writes_left = 0  # what that attempt may still write, in tenths of a write
+        self.writes_left = 0  # how much more `writer` may write before the cap stops it, in tenths of a write
 
     def deferred(self) -> Any:
         """What the attempt in progress has put off until its end. Stored data adds to its `guards` and `scans`."""

@@ -103,7 +103,7 @@ class _Stub:
     def __init__(self, plan: Plan, original: CodeType, transforms: tuple[Transform, ...]) -> None:
         self.plan, self.original, self.transforms = plan, original, transforms
         self.reason = ""  # why there is no twin
-        self.audits = False  # it is an audit hook, or one always calls it
+        self.audits = False  # it is a hook of `sys.addaudithook`, or is called by one each time
         self.twin: CodeType | None = None
         self.code = marked(forwarding(original, self), Origin(original))
 

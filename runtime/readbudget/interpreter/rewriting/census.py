@@ -31,7 +31,8 @@ class Census:
 
     def update(self) -> list[FunctionType]:
         """Look for new functions and generators. Return the new functions, and perhaps some that were known."""
-        # While the bookmark is among the garbage collector's young objects, so is everything made after it.
+        # The bookmark is an object made at the last update. The garbage collector sorts objects by age, so the
+        # youngest generations that hold the bookmark also hold everything that was made after it.
         bookmark = _new_bookmark()
         found = _scan([0])
         if self._bookmark not in found:
@@ -46,7 +47,7 @@ class Census:
                 if wanted(code_of(each).co_filename):
                     self._generators[id(each)] = weakref.ref(each)
             elif wanted(filename := each.__code__.co_filename):
-                # A function that is known gives the reference that it has: new ones would soon age the bookmark.
+                # `weakref.ref` reuses a function's reference. Many new ones would set off a collection.
                 self._functions[filename][id(each)] = weakref.ref(each)
                 functions.append(each)
             elif explaining.NAMES:

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Mapping
 from types import CodeType
 
+from readbudget.interpreter.authors import OURS, author_of
+
 NAMES = frozenset(os.environ.get("READBUDGET_EXPLAIN", "").replace(",", " ").split())
 """As tracebacks give them, so `<lambda>` is each lambda, and `<module>` the top level of a cell."""
 
@@ -25,7 +27,7 @@ def show_rewritten(tree: ast.AST, filename: str, hooks: Mapping[str, object]) ->
 
 
 def show_not_rewritten(code: CodeType, reason: str) -> None:
-    if code.co_name in NAMES:
+    if code.co_name in NAMES and author_of(code.co_filename) != OURS:
         _say(f"`{code.co_name}` at {code.co_filename}:{code.co_firstlineno} is not rewritten: {reason}.")
 
 

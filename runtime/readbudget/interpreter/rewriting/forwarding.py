@@ -43,9 +43,10 @@ def function_of(code: CodeType, probe: FunctionType) -> FunctionType:
 
 @functools.cache
 def _template(positional: int, keywords: tuple[str, ...], starred: bool, keyworded: bool, free: int) -> CodeType:
-    leading = [f"a{index}" for index in range(positional)] + ["*rest"] * starred
-    trailing = ["**more"] * keyworded
-    parameters = [*leading, *["*"] * (bool(keywords) and not starred), *(f"k{i}" for i in range(len(keywords)))]
+    """Code with parameters of this shape. The two constants that start with a null are for `forwarding` to replace."""
+    leading = [f"a{index}" for index in range(positional)] + (["*rest"] if starred else [])
+    trailing = ["**more"] if keyworded else []
+    parameters = [*leading, *(["*"] if keywords and not starred else []), *(f"k{i}" for i in range(len(keywords)))]
     passed = [f"**{{{name!r}: k{index}}}" for index, name in enumerate(keywords)]
     cells = ", ".join(f"v{index:04}" for index in range(free))  # a closure is in the order of its names
     source = f"""

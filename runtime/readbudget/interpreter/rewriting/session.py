@@ -70,7 +70,7 @@ def leave_alone(function: FunctionType) -> None:
 
 
 def arm_new() -> None:
-    """Arm all such functions."""
+    """Arm every function that has been made since the block was entered."""
     with lock:
         for layer in _plan.layers:
             _plan.arm(_find_new(layer))

@@ -115,7 +115,8 @@ def original_of(code: CodeType) -> CodeType:
     return original
 
 
-# By transforms and file name, then by code, which compares by value: a closure finds the twin of its parent's part.
+# By transforms and file name, then by code. Code compares by value, so a nested function finds the twin that was
+# compiled along with the function around it.
 _compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, tuple[CodeType, dict[str, object]]]] = {}
 
 

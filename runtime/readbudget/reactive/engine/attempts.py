@@ -110,7 +110,7 @@ class AttemptMeter(Meter):
         self.started = 0  # attempts so far
         self.thread: int | None = None  # the one that is doing its work, while there is any
         self.threads_before = 0  # how many others there were when that work began
-        self.barred: dict[object, str] = {}  # see `threads.py`
+        self.barred: dict[object, str] = {}  # threads that may not read now, and the computed that bars each
         self.outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
         self.uncaught: dict[tuple[int, type], Uncaught] = {}
         self.before_commit: list[Callable[[], None]] = []  # called once, after the next body that may write

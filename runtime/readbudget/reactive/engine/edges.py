@@ -79,7 +79,8 @@ def mark(readers: Iterable[Reaction], cause: str) -> None:
 
 def rewire(node: Reaction, reads: list[Source]) -> None:
     """Make `node` an observer of exactly `reads`."""
-    # Stamping them finds repeats and leavers without a set. An outer run will at worst note a source twice.
+    # A fresh stamp on each source shows, without a set, which were read twice and which are no longer read. It wipes
+    # out the stamps of a run that this one is inside, which at worst then notes a source twice.
     stamp = object()
     upstream: list[Any] = []
     documents, document, gates = set(), None, NO_GATES

@@ -51,17 +51,17 @@ class Gate(Relay):
             if lookup.observers is None and lookup.waiter is None:
                 rewire(lookup, [])
                 lookup.state = DIRTY
-        if self.phase == HOLDING:  # it must not visit them all at each edit
+        if self.phase == HOLDING:  # do this again only when they have doubled, and not at each edit
             self._most_lookups = 2 * len(observers_of(self))
 
     def hold_if_busy(self) -> None:
-        """For a gate that is CLEAN."""
+        """Start to hold marks back, if there are many lookups. The gate must be CLEAN."""
         if self._may_hold and self.phase == ON_DEMAND and len(observers_of(self)) > self.FEW:
             self.phase, self.queue = HOLDING, self.engine.render_gates
             set_gates(self, self.gates | {self})
 
     def stop_holding(self) -> None:
-        """For good. Marks cannot wait in a cycle, above a validator, or above an effect that mounts UI."""
+        """It never holds again. Marks cannot wait in a cycle, above a validator, or above an effect that mounts UI."""
         if self.phase == HOLDING and self.state:
             self.release()
         self._may_hold, self.phase, self.queue = False, ON_DEMAND, None

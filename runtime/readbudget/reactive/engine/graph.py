@@ -108,7 +108,7 @@ class Reaction(Source):
     gates: frozenset[Gate] = NO_GATES  # the holding gates that it may be downstream of
     documents: int = 0
     dependencies: int = 0
-    scan_after: int = 32  # the store's own: how many rows it reads before they count as a scan
+    scan_after: int = 32  # how many rows it reads before the store treats them as a scan (`store/scans.py`)
 
     owner: Reaction | None = None
     owned: list[Reaction] | None = None
@@ -218,7 +218,7 @@ class Reaction(Source):
             try:
                 call_each(deferred.guards.values())
                 outcome = REJECTED
-                call_each(deferred.checks + deferred.sends)  # a reaction writes nothing, and so needs no verdict
+                call_each(deferred.checks + deferred.sends)  # it wrote nothing, so its events need not wait
                 outcome = COMMITTED
             except BaseException as error:
                 self.hold(error)
@@ -251,7 +251,7 @@ class Reaction(Source):
             promote(self)
         if isinstance(self.error, STOPS):
             raise self.error
-        if self.error is not None and self.phase != ON_DEMAND:  # no reader will ever see it
+        if self.error is not None and self.phase != ON_DEMAND:  # an effect or render has no reader to raise it to
             engine.fail(self.action, self.error)
             self.error = self.traceback = None
 

@@ -11,7 +11,7 @@ from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.graph import Reaction, end_owned
 from readbudget.reactive.store import Handle, Opaque, is_node, peek, place_of, preview, same_leaf, same_result, store
 
-# Attempt numbers double as stamps, so those of rechecks must be no other attempt's.
+# A source remembers the number of the attempt that last read it, so a recheck needs numbers that no attempt has.
 _spare_numbers = itertools.count(-(2**62), 2**24)
 
 

@@ -156,7 +156,7 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
                         node.state = DIRTY
                         break
                     source = upstream[0]
-                    # All but the last of these tests are only for speed.
+                    # `_next_to_check` alone would do. The tests before it spare that call in the usual cases.
                     if (source.state != SUSPECT and source.state != DIRTY) and (
                         (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None
                     ):

@@ -111,6 +111,6 @@ def restore(engine: Graph, validated: Iterable[Validator]) -> None:
 def unmark_validators(engine: Graph) -> None:
     """Clear the marks that an undo or a remote commit left on validators, so that no later commit pays for them."""
     for validator in engine.validators:
-        refresh(validator.upstream, engine)  # marks stop at a stale computed, so none may stay stale
+        refresh(validator.upstream, engine)  # a stale computed would not pass a later mark on to it
         validator.state = CLEAN
     engine.validators.clear()
