@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
@@ -122,8 +122,8 @@ def _distinct_names(actions: Iterable[Action]) -> dict[Action, str]:
         seen: Counter[tuple[str, str]] = Counter()
         for each in group:
             seen[alike := (each.source, each.kind)] += 1
-            parts = [each.source * (len(places) > 1), each.kind * (places[each.source] > kinds[alike])]
-            detail = ", ".join(filter(None, [*parts, f"#{seen[alike]}" * (kinds[alike] > 1)]))
+            tells_apart = len(places) > 1, places[each.source] > kinds[alike], kinds[alike] > 1
+            detail = ", ".join(filter(None, compress([each.source, each.kind, f"#{seen[alike]}"], tells_apart)))
             names[each] = one_line(f"{name} ({detail})" if detail else name)
     return names
 
@@ -171,7 +171,7 @@ def _rows(interval: IntervalVerdict) -> list[IntervalRow]:
     if rest := [row for row in interval_rows(interval) if row.participant not in shown]:
         worst = max(rest, key=lambda row: (row.status == "failed", row.total.measured))
         failed = sum(any(gauge and gauge.exceeded for gauge in (row.total, row.max_run, row.runs)) for row in rest)
-        others = f"worst of {len(rest):,} more" + f" ({failed:,} over a limit)" * bool(failed)
+        others = f"worst of {len(rest):,} more" + (f" ({failed:,} over a limit)" if failed else "")
         rows.append(worst._replace(participant=others) if len(rest) > 1 else worst)
     return rows
 
@@ -228,7 +228,7 @@ def frequency_bars(interval: IntervalVerdict, legend: Legend) -> list[Bar]:
         for definition, runs in share.costs.runs.items():
             each, gauge = costliest[definition], Gauge(runs, interval.limits.runs)
             name, segments = contributor_name(each, legend), [(legend.colour(each.action), runs)]
-            bars.append(Bar(0, name, gauge, segments, "exceeded" * gauge.exceeded, gauge.exceeded))
+            bars.append(Bar(0, name, gauge, segments, "exceeded" if gauge.exceeded else "", gauge.exceeded))
     return sorted(bars, key=lambda bar: -bar.gauge.measured)
 
 

@@ -1,7 +1,6 @@
 """A panel's controls, as HTML. panel.js sends the `name` and `value` of the one that is used."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from markupsafe import Markup
 
@@ -19,17 +18,17 @@ def box(name: str, *children: object) -> Markup:
     return tag("div", *children, class_=name)
 
 
-def button(name: str, text: str, value: object = "", **attributes: Any) -> Markup:
-    return tag("button", text, name_=name, value=value, **attributes)
+def button(name: str, text: str, value: object = "", **attributes: object) -> Markup:
+    return tag("button", text, name_=name, value=value, style="", **attributes)
 
 
-def field(kind: str, name: str, value: object = "", **attributes: Any) -> Markup:
+def field(kind: str, name: str, value: object = "", **attributes: object) -> Markup:
     """An `<input>`. An attribute that is False is left out."""
     given = {key: each for key, each in attributes.items() if each is not False}
-    return Markup(tag("input", type=kind, name_=name, value=value, **given).removesuffix("</input>"))
+    return Markup(tag("input", type=kind, name_=name, value=value, style="", **given).removesuffix("</input>"))
 
 
-def slider(name: str, value: int, **attributes: Any) -> Markup:
+def slider(name: str, value: int, **attributes: object) -> Markup:
     return field("range", name, value, **attributes, **_OWN_KEYS)
 
 
@@ -40,7 +39,7 @@ def labelled(text: str, control: Markup) -> Markup:
 def dropdown(name: str, text: str, names: Sequence[str], chosen: int) -> Markup:
     """Its values are positions, since names may repeat."""
     options = (
-        tag("option", shorten(one_line(each), 60), value=position, selected="selected" * (position == chosen))
+        tag("option", shorten(one_line(each), 60), value=position, selected="selected" if position == chosen else "")
         for position, each in enumerate(names)
     )
     return labelled(text, tag("select", *options, name_=name, aria_label=text, **_OWN_KEYS))

@@ -134,7 +134,9 @@ def _card(demo: Demo, step: IntervalVerdict, fixed: bool, page: Markup = e.NOTHI
     runs = [Gauge(body, step.limits.per_run) for body in step.shares[0].costs.bodies]
     return e.join(
         [
-            e.heading(verdict_word(not step.failures), not step.failures, demo.title + ", fixed" * fixed),
+            e.heading(
+                verdict_word(not step.failures), not step.failures, f"{demo.title}, fixed" if fixed else demo.title
+            ),
             tag("div", demo.fix if fixed else demo.summary, style="margin:6px 0;min-height:78px"),
             page,
             _gauge("total", row.total),
@@ -148,7 +150,7 @@ def _card(demo: Demo, step: IntervalVerdict, fixed: bool, page: Markup = e.NOTHI
 def _gauge(name: str, gauge: Gauge) -> Markup:
     numbers = tag(
         "span",
-        tag("span", "exceeded " * gauge.exceeded, style=f"color:{FAIL};font-size:11px;margin-right:4px"),
+        tag("span", "exceeded " if gauge.exceeded else "", style=f"color:{FAIL};font-size:11px;margin-right:4px"),
         gauge_html(gauge),
         style="float:right",
     )

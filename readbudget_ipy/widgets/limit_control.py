@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from readbudget.budgets.declare import MAX_LIMIT
 from readbudget.errors import UsageError
+from readbudget.measurement.model import LimitName
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import shorten, tag
 from readbudget_ipy.palette import FAIL, MUTED, PASS
@@ -40,8 +41,9 @@ def slider_stops(counts: Iterable[int], limit: int | None) -> list[int]:
 
 
 class LimitControl:
-    def __init__(self, tuning: Tuning, name: str) -> None:
-        self._tuning, self.name = tuning, name
+    def __init__(self, tuning: Tuning, name: LimitName) -> None:
+        self._tuning = tuning
+        self.name: LimitName = name
         self._stops: list[int] = []
         self._counts = (-1, -1)
         self._last_limit: int | None = None  # what unticking "no limit" brings back
@@ -82,7 +84,7 @@ class LimitControl:
         position = len(stops) - 1 if limit is None else bisect_left(stops, limit)
         spoken = {"aria_label": f"{name} slider", "aria_valuetext": "no limit" if limit is None else limit}
         return box(
-            f"rb-limit rb-{name}" + " rb-unset" * (limit is None),
+            f"rb-limit rb-{name}" + (" rb-unset" if limit is None else ""),
             box("rb-line", tag("label", tag("b", name, style=e.MONO), exact), tag("label", off, "no limit")),
             slider(f"{name} slider", position, max=len(stops) - 1, disabled=locked, **spoken),
             box("rb-measured", _scale_html(stops, self._counts[1])),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from readbudget.measurement.model import Limits
+from readbudget.measurement.model import LIMIT_NAMES
 from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
 from readbudget_ipy import bars
@@ -39,7 +39,7 @@ class Tuner(Panel):
     def __init__(self, report: Report) -> None:
         self._tuning = Tuning(report)
         super().__init__()
-        self.limits = {name: LimitControl(self._tuning, name) for name in Limits._fields}
+        self.limits = {name: LimitControl(self._tuning, name) for name in LIMIT_NAMES}
         self._headroom = Decimal(10)
         self.fit, self.reset = Button(lambda: self.act("fit")), Button(lambda: self.act("reset"))
 

@@ -49,7 +49,7 @@ def verdict(tuning: Tuning) -> Markup:
 
 def declarations(tuning: Tuning) -> list[Markup]:
     sources = tuning.sources
-    return [e.note(file_name(report)) * (len(sources) > 1) + e.preformatted(source) for report, source in sources]
+    return [e.join([e.note(file_name(each)) if sources[1:] else "", e.preformatted(text)]) for each, text in sources]
 
 
 def charts(tuning: Tuning, draw: Callable[[str, Sequence[Bar], int], Markup]) -> Markup:

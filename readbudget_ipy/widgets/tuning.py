@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from readbudget.budgets.declare import CallBudget, Declaration, Key, default_keys
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
-from readbudget.measurement.model import Limits
+from readbudget.measurement.model import LIMIT_NAMES, LimitName, Limits
 from readbudget.report.report import Report
 from readbudget.wording import one_line
 from readbudget_ipy.bars import Legend, measured_tests, most_telling, ranked_runs
 from readbudget_ipy.html.elements import shorten
 
 
-class Scope(NamedTuple):
+class Reach(NamedTuple):
     """A place in the declaration that can hold the chosen interval's limits."""
 
     name: str
@@ -78,10 +78,10 @@ class Tuning:
         return _declaration_of(self.report)
 
     @property
-    def limit_names(self) -> tuple[str, ...]:
+    def limit_names(self) -> tuple[LimitName, ...]:
         """The limits that can be written where this run declares them."""
         declaration = self.declaration
-        return ("total",) if isinstance(declaration, CallBudget) and declaration.entrance == "cell" else Limits._fields
+        return ("total",) if isinstance(declaration, CallBudget) and declaration.entrance == "cell" else LIMIT_NAMES
 
     @property
     def editable(self) -> bool:
@@ -93,16 +93,15 @@ class Tuning:
         interval = self.interval.interval
         return interval.override or self.declaration.limits_for(self.test.run.name, interval.kind, interval.label)[0]
 
-    def counts(self, name: str) -> tuple[int, int]:
+    def counts(self, name: LimitName) -> tuple[int, int]:
         """What the limit `name` is compared with: in the chosen interval, and at most in all that share its limits."""
         key = self.interval.key
         tests = self.report.verdict.tests if key else []
         alike = [each for test in tests for each in test.intervals if each.key == key and not each.interval.skipped]
-        index = Limits._fields.index(name)
-        return self.interval.counts[index], max(each.counts[index] for each in alike or [self.interval])
+        return self.interval.measured(name), max(each.measured(name) for each in alike or [self.interval])
 
     @property
-    def scopes(self) -> list[Scope]:
+    def scopes(self) -> list[Reach]:
         """From the most general to the most specific. There is none for a step with its own `read_budget=`."""
         interval, name = self.interval.interval, self.test.run.name
         if self.interval.key is None or self.test.is_call:
@@ -111,12 +110,12 @@ class Tuning:
         entry = self.declaration.tests.get(name)
         scopes = []
         for kind in reversed(default_keys(interval.kind)):
-            scopes.append(Scope(kind if kind == "initialization" else f"all {kind}", (kind,)))
+            scopes.append(Reach(kind if kind == "initialization" else f"all {kind}", (kind,)))
             if several or getattr(entry, kind, None) is not None:
-                scopes.append(Scope(f"this test's {kind}", ("tests", name, kind)))
+                scopes.append(Reach(f"this test's {kind}", ("tests", name, kind)))
         if interval.label:
             label = f"{shorten(one_line(interval.label), 24)} only"
-            scopes.append(Scope(label, ("tests", name, "labels", interval.label)))
+            scopes.append(Reach(label, ("tests", name, "labels", interval.label)))
         return scopes
 
     def set_limit(self, name: str, limit: int | None) -> None:

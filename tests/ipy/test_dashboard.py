@@ -35,7 +35,7 @@ def test_each_press_costs_what_the_test_does_and_changes_the_page(fixed):
         dashboard.act("press", index)
         assert not dashboard.message
         click, step = dashboard._pages[DEMOS[index]].last_click, dashboard.reports[index].verdict.tests[0].intervals[1]
-        assert (click.counts, click.status) == (step.counts, step.status)
+        assert (click.total, click.max_run, click.status) == (step.total, step.max_run, step.status)
     for shown in map(words, (dashboard.live_html(), dashboard.saved_html())):
         assert shown.count("Your click number 3 cost") == 3
         assert all(text in shown for text in ("499 left", f"Total: {2 * 500 + 2 * 3}", "Reading message 3"))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
@@ -71,7 +71,7 @@ class Costs:
     def contributors(self) -> tuple[Contributor, ...]:
         """Every action that ran, the most accesses first."""
         columns = map(self._log.column, ("accesses", "body_accesses", "cause", "changed", "retry"))
-        by_action: defaultdict[int, list[tuple[Any, ...]]] = defaultdict(list)
+        by_action: defaultdict[int, list[tuple[int, int, str, int, int]]] = defaultdict(list)
         for action, run in zip(self._log.column("action"), zip(*columns, strict=True), strict=True):
             by_action[action].append(run)
         found, began = [], _first_causes(self._log, self._table)

@@ -1,7 +1,6 @@
 """Read and check a `read_budgets` declaration. Whatever could leave a limit unenforced is an error."""
 
 import reprlib
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -9,7 +8,8 @@ from typing import Any, Literal, Self
 
 from readbudget.budgets.literals import literal_source
 from readbudget.errors import DeclarationError
-from readbudget.measurement.model import IntervalKind, Limits
+from readbudget.interpreter.annotations import module_annotations
+from readbudget.measurement.model import LIMIT_NAMES, IntervalKind, LimitName, Limits
 from readbudget.measurement.names import safe_name
 
 SPELLINGS = ("read_budgets", "readBudgets", "READ_BUDGETS")
@@ -120,8 +120,8 @@ def default_keys(kind: IntervalKind) -> tuple[str, ...]:
     return {"initialization": ("initialization",), "assertion": ("assertions", "steps")}.get(kind, ("steps",))
 
 
-def limits_dict(limits: Limits) -> dict[str, int]:
-    return {name: limit for name, limit in limits._asdict().items() if limit is not None}
+def limits_dict(limits: Limits) -> dict[LimitName, int]:
+    return {name: limit for name, limit in zip(LIMIT_NAMES, limits, strict=True) if limit is not None}
 
 
 def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
@@ -133,9 +133,9 @@ def find_declaration(namespace: Mapping[str, object]) -> Declaration | None:
     return parse_declaration(namespace[found[0]], found[0]) if found else None
 
 
-def _refuse_colon(namespace: Mapping[str, Any], assigned: bool) -> None:
+def _refuse_colon(namespace: Mapping[str, object], assigned: bool) -> None:
     """Python takes `read_budgets: {...}` for an annotation, and assigns nothing."""
-    annotations = _annotations(namespace)
+    annotations = module_annotations(namespace, SPELLINGS)
     for name in SPELLINGS:
         if name in annotations:
             hint = annotations[name]
@@ -146,16 +146,6 @@ def _refuse_colon(namespace: Mapping[str, Any], assigned: bool) -> None:
                 raise DeclarationError(
                     f"`{name}: ...` is an annotation, which sets no limits. Write = for the colon: {name} = {{...}}."
                 )
-
-
-def _annotations(namespace: Mapping[str, Any]) -> Mapping[str, object]:
-    if sys.version_info >= (3, 14):  # they are kept as a function, which is best not called without cause
-        annotate = namespace.get("__annotate__")
-        if annotate is not None and any(name in annotate.__code__.co_consts for name in SPELLINGS):
-            from annotationlib import Format, call_annotate_function
-
-            return call_annotate_function(annotate, Format.FORWARDREF)
-    return namespace.get("__annotations__") or {}
 
 
 def parse_declaration(value: object, path: str = "read_budgets") -> Declaration:
@@ -243,8 +233,8 @@ def _mapping(value: object, path: str, example: str) -> Mapping[str, object]:
     return value
 
 
-def _parse_limit(value: Any, path: str) -> int:
-    number: Any = value
+def _parse_limit(value: object, path: str) -> int:
+    number: Any = value  # the stubs of `Real` allow no comparison with an int
     if isinstance(value, Real) and not isinstance(value, bool) and 0 <= number <= MAX_LIMIT and number == int(number):
         return int(number)
     remedy = " For no limit, leave the key out." if value is None or isinstance(value, float) else ""

@@ -12,7 +12,7 @@ from readbudget.budgets.literals import literal_source
 _KEPT = object()
 
 
-def edited(text: str, present: Mapping[str, Any] | None, wanted: dict[str, Any], snake_case: bool) -> str:
+def edited(text: str, present: Mapping[str, object] | None, wanted: Mapping[str, object], snake_case: bool) -> str:
     """`text` works out to `present`, if that is known. With `snake_case`, no dict that it names has `perRun`."""
 
     def updated(old: cst.BaseExpression, present: Any, wanted: object, indent: str) -> cst.BaseExpression:
@@ -55,7 +55,7 @@ def _as_entries(old: cst.BaseExpression) -> cst.Dict:
     return cst.Dict([cst.StarredDictElement(old)])
 
 
-def _origin(old: cst.Dict, key: str, present: Mapping[str, Any]) -> tuple[cst.BaseExpression, Any]:
+def _origin(old: cst.Dict, key: str, present: Mapping[str, object]) -> tuple[cst.BaseExpression, object]:
     """An expression for a key with no entry, and its value: `BASE["steps"]`, if it can only have come from `**BASE`."""
     match [each for each in old.elements if not isinstance(each, cst.DictElement) or _literal(each.key) in (None, key)]:
         case [cst.StarredDictElement(value=cst.Name() | cst.Attribute() | cst.Subscript() as base)] if key in present:
@@ -63,7 +63,9 @@ def _origin(old: cst.Dict, key: str, present: Mapping[str, Any]) -> tuple[cst.Ba
     return cst.Name("None"), None
 
 
-def _fates(old: cst.Dict, present: Mapping[str, Any], wanted: dict[str, Any], snake_case: bool) -> list[object]:
+def _fates(
+    old: cst.Dict, present: Mapping[str, object], wanted: Mapping[str, object], snake_case: bool
+) -> list[object]:
     """For each entry: its key if it is to be updated, `_KEPT` if it stays as it is, or None if it goes.
 
     An entry such as `**BASE` cannot be read. It stays if it may hold an unchanged limit, and later entries can make
@@ -71,9 +73,8 @@ def _fates(old: cst.Dict, present: Mapping[str, Any], wanted: dict[str, Any], sn
     """
     keys = [_literal(each.key) if isinstance(each, cst.DictElement) else None for each in old.elements]
     keys = ["per_run" if key == "perRun" and "per_run" in wanted else key for key in keys]
-    sure = max(
-        (at + 1 for at, key in enumerate(keys) if key is None), default=0
-    )  # nothing overrides those from here on
+    # Nothing overrides the entries from here on.
+    sure = max((at + 1 for at, key in enumerate(keys) if key is None), default=0)
     changed = {key for key in present if present[key] != wanted.get(key)}
     may_clash = "per_run" in changed and "per_run" not in keys[sure:] and not snake_case
     keep = present.keys() <= wanted.keys() and present.keys() - changed - set(keys[sure:]) and not may_clash

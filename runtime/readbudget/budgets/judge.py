@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Costs, RunCosts
-from readbudget.budgets.declare import Declaration, Key, check_tests, name_hint
+from readbudget.budgets.declare import Declaration, Key, check_tests, limits_dict, name_hint
+from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.verdicts import (
     Failure,
     IntervalVerdict,
@@ -18,6 +19,7 @@ from readbudget.budgets.verdicts import (
 )
 from readbudget.errors import DeclarationError
 from readbudget.measurement.model import (
+    LIMIT_NAMES,
     Interval,
     IntervalKind,
     Limits,
@@ -134,24 +136,23 @@ def _judge_interval(
     if interval.skipped or interval.incomplete or misdeclared:
         limits = NO_LIMITS
 
-    failures = []
-    if summed and exceeds(total, limits.total):
-        failures.append(Failure(title, "", name, "total", limits.total, total))
+    failures, own = [], limits
+    for kind, limit in limits_dict(limits).items() if summed else ():
+        if LIMIT_KINDS[kind].adds_up:
+            own = own._replace(**{kind: None})
+            if exceeds(count := sum(map(LIMIT_KINDS[kind].count, costs)), limit):
+                failures.append(Failure(title, "", name, kind, limit, count))
     if interval.uncounted and limits != NO_LIMITS:
         problem = f"No limit can pass, because this code ran uncounted:\n{uncounted_lines(interval.uncounted)}"
         failures.append(Failure(title, "", name, "uncounted", problem=problem))
     failed_together = bool(failures)
-    shares, own = [], limits._replace(total=None) if summed else limits
+    shares = []
     for share, cost in zip(interval.shares, costs, strict=True):
         before, who = len(failures), share.participant
-        for kind, message in share.problems:
-            failures.append(Failure(title, who, name, kind, problem=message))
-        if exceeds(cost.total, own.total):
-            failures.append(Failure(title, who, name, "total", own.total, cost.total))
-        if exceeds(cost.max_run, own.per_run):
-            failures.append(Failure(title, who, name, "per_run", own.per_run, cost.max_run))
-        if own.runs is not None and exceeds(cost.most_runs, own.runs):  # runs are slow to count, and seldom limited
-            failures.append(Failure(title, who, name, "runs", own.runs, cost.most_runs))
+        failures += [Failure(title, who, name, each.kind, problem=each.message) for each in share.problems]
+        for kind, most in zip(LIMIT_NAMES, own, strict=True):
+            if most is not None and exceeds(count := LIMIT_KINDS[kind].count(cost), most):
+                failures.append(Failure(title, who, name, kind, most, count))
         shares.append(ShareVerdict(who, _status(interval, failed_together or len(failures) > before), cost, share, own))
     if interval.incomplete and not failures:
         failures.append(Failure(title, "", name, "incomplete", problem="Its work never settled."))
@@ -165,7 +166,8 @@ def uncounted_lines(functions: Iterable[Uncounted]) -> str:
         f"  {', '.join(filter(None, (one_line(name), one_line(source_label(file, line)))))}: {reason}"
         for name, file, line, reason in dict.fromkeys(functions)
     ]
-    lines[MAX_NAMES:] = [f"  and {len(lines) - MAX_NAMES:,} more"] * (len(lines) > MAX_NAMES)
+    if len(lines) > MAX_NAMES:
+        lines[MAX_NAMES:] = [f"  and {len(lines) - MAX_NAMES:,} more"]
     return "\n".join(
         [*lines, "Define such code in a file or a notebook cell, and import a file again after changing it."]
     )

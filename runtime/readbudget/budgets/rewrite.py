@@ -7,22 +7,21 @@ import itertools
 import os
 import re
 import tokenize
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.budgets.editing import edited
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.files import write_atomically
+from readbudget.interpreter.process import compiler_warnings
 from readbudget.measurement.model import Measurement
 
 _BY_HAND = "Copy the declaration in by hand."
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def write_declaration(measurement: Measurement, budgets: Mapping[str, Any] | Declaration) -> str:
+def write_declaration(measurement: Measurement, budgets: Mapping[str, object] | Declaration) -> str:
     """Rewrite the declaration in the file that `measurement` ran, and return the file's new digest.
 
     The file must be as it ran, or as the last call left it: `measurement.digest` moves on with each write.
@@ -50,7 +49,7 @@ def write_declaration(measurement: Measurement, budgets: Mapping[str, Any] | Dec
 
 
 def rewrite_source(
-    source: str, budgets: Mapping[str, Any] | Declaration, present: Mapping[str, Any] | None = None
+    source: str, budgets: Mapping[str, object] | Declaration, present: Mapping[str, object] | None = None
 ) -> str:
     """`source` with `budgets` as its declaration. If it has none, one goes in after the imports.
 
@@ -94,7 +93,7 @@ def _is_made_here(value: ast.expr, module: ast.Module) -> bool:
 
 
 def _parse(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):  # running the code has given them already
+    with compiler_warnings("ignore"):  # running the code has given them already
         return ast.parse(source)
 
 
@@ -176,7 +175,9 @@ def _end_of_preamble(module: ast.Module, lines: list[str]) -> int:
 
 def _insert(lines: list[str], position: int, text: str, newline: str) -> str:
     head, tail = "".join(lines[:position]), "".join(lines[position:])
-    if head.strip():
-        head += newline * (not head.endswith(("\n", "\r"))) + newline * bool(lines[position - 1].strip())
+    if head.strip() and not head.endswith(("\n", "\r")):
+        head += newline
+    if head and lines[position - 1].strip():
+        head += newline
     gap = newline if tail and lines[position].strip() else ""
     return head + text.replace("\n", newline) + newline + gap + tail

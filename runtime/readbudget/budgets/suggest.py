@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from numbers import Real
 from typing import Any
 
 from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, CallBudget, Declaration, default_keys, limits_dict
+from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.literals import literal_source
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
@@ -16,7 +18,7 @@ from readbudget.measurement.model import IntervalKind, Limits
 from readbudget.wording import Printable, one_line
 
 MAX_NOTES = 10
-_KINDS: dict[str, IntervalKind] = {"initialization": "initialization", "steps": "action", "assertions": "assertion"}
+_GOVERNED: dict[str, IntervalKind] = {"initialization": "initialization", "steps": "action", "assertions": "assertion"}
 """A kind of interval that each default key governs."""
 
 
@@ -39,60 +41,48 @@ class Suggestion(Printable, dict[str, Any]):
         return self._declaration.restated(self).source
 
     def text(self) -> str:
-        more = len(self.loose) - MAX_NOTES
-        remarks = self.notes + self.loose[:MAX_NOTES] + [f"Loose: {more:,} more limits."] * (more > 0)
+        remarks = self.notes + _first_few(self.loose, "Loose: {:,} more limits.")
         return "\n".join([self.source, *(f"# {' '.join(remark.splitlines())}" for remark in remarks)])
 
 
 def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     """Each limit is the largest count that it applies to, plus `headroom` of it."""
-    if isinstance(headroom, bool) or not isinstance(headroom, Real) or not 0 <= headroom < math.inf:
-        raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
+    factor = _factor(headroom)
     _refuse_unsound(verdict)
-    factor = 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
     if isinstance(old, CallBudget) and len(verdict.tests) == 1:
         need = _need(verdict.tests[0].intervals[-1], factor)
         return Suggestion(CallBudget.of(need, old.entrance), _loose_limits(verdict.tests))
-    defined = dict.fromkeys(name for module in verdict.modules for name in module.measurement.defined)
-    runs: dict[str, list[TestVerdict]] = {}
-    for test in verdict.tests:
-        runs.setdefault(test.run.name, []).append(test)
-    controls = [name for name, tests in runs.items() if any(test.run.expect_fail for test in tests)]
-    absent = [name for name in defined if name not in runs]
-    fitted = {name: tests for name, tests in runs.items() if name not in controls}
 
-    notes = [f"{name} has expect_fail, so its limits stay as they are." for name in controls]
-    if absent:
-        notes.append(f"These tests did not run, so their limits stay as they are: {', '.join(absent)}.")
-    aggregate = old.aggregate
-    if aggregate is None and any(test.run.participants for test in verdict.tests):
-        aggregate = "each"
+    left, notes = _left_alone(verdict)
+    if old.aggregate is None and any(test.run.participants for test in verdict.tests):
+        old = replace(old, aggregate="each")
         notes.append('"aggregate": "each" limits each participant; "sum" would limit their sum.')
-
-    entries = {name: _fit_test(tests, factor, old) for name, tests in fitted.items()}
-    # The module's own keys also govern the tests that are not being fitted, so then they must stay.
-    defaults = {
-        key: getattr(old, key)
-        if controls or absent
-        else _as_declared(
-            _widest(getattr(entry, key) for entry in entries.values()), old.limits_for("", _KINDS[key])[0]
-        )
-        for key in DEFAULT_KEYS
-    }
-    tests = {name: entry for name, entry in old.tests.items() if name in controls or name in absent}
-    for name, entry in entries.items():
-        own = {key: getattr(entry, key) for key in DEFAULT_KEYS if getattr(entry, key) != defaults[key]}
-        policy = old.tests[name].aggregate if name in old.tests else None
-        if (entry := Declaration(**own, aggregate=policy, labels=entry.labels)) != Declaration():
-            tests[name] = entry
-    measured = [test for group in fitted.values() for test in group]
-    new, kept = carry_over(old, Declaration(**defaults, aggregate=aggregate, tests=tests), fitted)
+    measured = [test for test in verdict.tests if test.run.name not in left]
+    runs: dict[str, list[TestVerdict]] = {}
+    for test in measured:
+        runs.setdefault(test.run.name, []).append(test)
+    entries = {name: _fit_test(tests, factor, old) for name, tests in runs.items()}
+    new, kept = carry_over(old, _fit_module(entries, old, left), runs)
     if kept:
-        names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + " and others" * (len(kept) > MAX_NOTES)
+        names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + (" and others" if kept[MAX_NOTES:] else "")
         notes.append(f"Skipped steps were not measured, so they keep their limits: {names}.")
-    loose = _loose_limits(measured, shared_too=not (controls or absent))
-    return Suggestion(new, loose, notes + _exceeded_overrides(measured, factor))
+    return Suggestion(new, _loose_limits(measured, shared_too=not left), notes + _exceeded_overrides(measured, factor))
+
+
+def _factor(headroom: float) -> Fraction:
+    if isinstance(headroom, bool) or not isinstance(headroom, Real) or not 0 <= headroom < math.inf:
+        raise UsageError(f"headroom must be a fraction from 0 up, such as 0.1 for 10%, not {headroom!r}.")
+    return 1 + Fraction(str(headroom))  # in floats, 100 * 1.1 rounds up to 111
+
+
+def _left_alone(verdict: Verdict) -> tuple[list[str], list[str]]:
+    """The names of the tests whose limits cannot be fitted, and notes that say why."""
+    controls = list(dict.fromkeys(test.run.name for test in verdict.tests if test.run.expect_fail))
+    notes = [f"{name} has expect_fail, so its limits stay as they are." for name in controls]
+    if absent := verdict.not_run:
+        notes.append(f"These tests did not run, so their limits stay as they are: {', '.join(absent)}.")
+    return controls + absent, notes
 
 
 def _refuse_unsound(verdict: Verdict) -> None:
@@ -118,6 +108,27 @@ def _refuse_unsound(verdict: Verdict) -> None:
         raise UsageError(f"No limits can be suggested, because {test.title} {reason}.")
 
 
+def _fit_module(entries: Mapping[str, Declaration], old: Declaration, left: Collection[str]) -> Declaration:
+    """The widest of the tests' `entries` become the module's own keys, and each test keeps what differs from those."""
+    shared = old  # those keys also govern the tests that are `left` alone, so then they must stay
+    if not left:
+        shared = _fit_defaults({key: [getattr(each, key) for each in entries.values()] for key in DEFAULT_KEYS}, old)
+    tests = {name: entry for name, entry in old.tests.items() if name in left}
+    for name, entry in entries.items():
+        differing = {key: getattr(entry, key) for key in DEFAULT_KEYS if getattr(entry, key) != getattr(shared, key)}
+        aggregate = old.tests.get(name, Declaration()).aggregate
+        if (own := Declaration(**differing, aggregate=aggregate, labels=entry.labels)) != Declaration():
+            tests[name] = own
+    return replace(shared, aggregate=old.aggregate, tests=tests)
+
+
+def _fit_defaults(needs: Mapping[str, Iterable[Limits | None]], old: Declaration, test: str = "") -> Declaration:
+    """The widest need under each default key, for one `test` or for the module."""
+    return Declaration().with_each(
+        {(key,): _as_declared(_widest(needs[key]), old.limits_for(test, kind)[0]) for key, kind in _GOVERNED.items()}
+    )
+
+
 def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -> Declaration:
     """Limits for the runs of one test function: each key's widest need, and a label wherever that is too wide."""
     name = runs[0].run.name
@@ -128,32 +139,35 @@ def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -
             key = default_keys(each.interval.kind)[0]
             by_key[key].append(need := _need(each, factor))
             by_label.setdefault(each.interval.label, []).append((key, need))
-    defaults: dict[str, Any] = {
-        key: _as_declared(_widest(needs), old.limits_for(name, _KINDS[key])[0]) for key, needs in by_key.items()
-    }
+    defaults = _fit_defaults(by_key, old, name)
     # A label that one variant of a test lacks would fail that variant.
     runs_with = Counter(label for test in runs for label in {each.interval.label for each in test.intervals})
     labels = {}
     for label, steps in by_label.items():
         keys, needs = zip(*steps, strict=True)
         limits = _widest(needs)
-        if label and limits and runs_with[label] == len(runs) and any(defaults[key] != limits for key in keys):
+        if label and limits and runs_with[label] == len(runs) and any(getattr(defaults, key) != limits for key in keys):
             labels[label] = limits
-    return Declaration(**defaults, labels=labels)
+    return replace(defaults, labels=labels)
 
 
 def _need(interval: IntervalVerdict, factor: Fraction) -> Limits:
-    """Accesses are rounded up. Runs, where limited, are rounded down, or what runs once could always run twice."""
     above, below = factor.as_integer_ratio()
-    total, per_run = (min(-(-count * above // below), MAX_LIMIT) for count in (interval.total, interval.max_run))
-    runs = None if interval.limits.runs is None else min(interval.most_runs * above // below, MAX_LIMIT)
-    return Limits(total, per_run, runs)
+    need = {
+        name: min((interval.measured(name) * above + (below - 1 if kind.rounds_up else 0)) // below, MAX_LIMIT)
+        for name, kind in LIMIT_KINDS.items()
+        if kind.always_suggested or getattr(interval.limits, name) is not None
+    }
+    return Limits(**need)
 
 
-def _as_declared(need: Limits | None, declared: Limits | None) -> Limits | None:
-    """`need`, with a `runs` limit only if `declared` has one."""
-    runs = declared.runs if declared else None
-    return need and need._replace(runs=runs if runs is None or need.runs is None else need.runs)
+def _as_declared(need: Limits | None, declared: Limits) -> Limits | None:
+    """`need`, with the optional limits that are `declared` and no others. One that no step needs stays as it is."""
+    if need is None:
+        return None
+    present = limits_dict(declared)
+    limits = present | limits_dict(need)
+    return Limits(**{name: limits[name] for name in limits if name in present or LIMIT_KINDS[name].always_suggested})
 
 
 def _widest(needs: Iterable[Limits | None]) -> Limits | None:
@@ -169,11 +183,9 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
             if each.key and len(each.key) == 1 and not shared_too:
                 continue
             where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
-            counts = each.total, each.max_run, 0 if each.limits.runs is None else each.most_runs
-            for name, limit, count in zip(Limits._fields, each.limits, counts, strict=True):
-                if limit is not None:
-                    named = (f"{where}.{name}", limit)
-                    largest[named] = max(count, largest.get(named, 0))
+            for name, limit in limits_dict(each.limits).items():
+                named = (f"{where}.{name}", limit)
+                largest[named] = max(each.measured(name), largest.get(named, 0))
     return [
         f"Loose: {where} is {limit:,}, more than twice the {count:,} measured."
         for (where, limit), count in largest.items()
@@ -189,5 +201,8 @@ def _exceeded_overrides(tests: Sequence[TestVerdict], factor: Fraction) -> list[
         for each in test.intervals
         if each.key is None and each.failures
     ]
-    more = len(notes) - MAX_NOTES
-    return notes[:MAX_NOTES] + [f"{more:,} more steps exceed their own read_budget=."] * (more > 0)
+    return _first_few(notes, "{:,} more steps exceed their own read_budget=.")
+
+
+def _first_few(notes: list[str], rest: str) -> list[str]:
+    return [*notes[:MAX_NOTES], rest.format(len(notes) - MAX_NOTES)] if notes[MAX_NOTES:] else notes

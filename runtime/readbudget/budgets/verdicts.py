@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
-from readbudget.budgets.declare import CallBudget, Declaration, Key, name_hint
+from readbudget.budgets.declare import CallBudget, Declaration, Key, limits_dict, name_hint
+from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.measurement.model import (
     Interval,
     LimitName,
@@ -112,19 +113,13 @@ class IntervalVerdict(NamedTuple):
     @property
     def enforced(self) -> int:
         """How many comparisons with a limit were made."""
-        total, per_run, runs = self.limits
         each = len(self.shares)
-        return (total is not None) * (1 if self.summed else each) + ((per_run is not None) + (runs is not None)) * each
+        return sum(1 if self.summed and LIMIT_KINDS[name].adds_up else each for name in limits_dict(self.limits))
 
-    @property
-    def most_runs(self) -> int:
-        """What `limits.runs` is compared with."""
-        return max(share.costs.most_runs for share in self.shares)
-
-    @property
-    def counts(self) -> tuple[int, int, int]:
-        """What each of `limits` is compared with."""
-        return self.total, self.max_run, self.most_runs
+    def measured(self, name: LimitName) -> int:
+        """What the limit `name` is compared with."""
+        counts = [LIMIT_KINDS[name].count(share.costs) for share in self.shares]
+        return sum(counts) if self.summed and LIMIT_KINDS[name].adds_up else max(counts, default=0)
 
     @property
     def contributors(self) -> list[Contributor]:
@@ -191,6 +186,12 @@ class Verdict(NamedTuple):
     @property
     def tests(self) -> list[TestVerdict]:
         return [test for module in self.modules for test in module.tests]
+
+    @property
+    def not_run(self) -> list[str]:
+        """The names of the tests that its modules define, and that it has no run of."""
+        ran = {test.run.name for test in self.tests}
+        return [*{name: None for module in self.modules for name in module.measurement.defined if name not in ran}]
 
     @property
     def problems(self) -> list[Failure]:
