@@ -8,6 +8,8 @@ import ipywidgets
 import pandas as pd
 import pytest
 import werkzeug.exceptions
+import werkzeug.local
+import werkzeug.utils
 
 from readbudget.measurement.sites import NOWHERE
 from readbudget.plain.counting import Count
@@ -76,6 +78,22 @@ def test_calls_from_the_user_the_standard_library_and_pandas_are_not_callbacks()
         return flask.json.dumps([Shown()], default=lambda each: each.size), ipywidgets.Label(f"{Shown()}")
 
     assert attempts(counted(main)) == []
+
+
+def test_a_property_is_no_callback_however_it_was_made():
+    computed = property
+
+    class Shown:
+        @computed
+        def size(self):
+            return 1
+
+        @werkzeug.utils.cached_property
+        def weight(self):
+            return 2
+
+    proxy = werkzeug.local.LocalProxy(Shown, "size")
+    assert attempts(counted(lambda: (proxy + 1, Shown().weight))) == []
 
 
 def test_a_coroutine_is_one_attempt_however_it_interleaves():

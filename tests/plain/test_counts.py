@@ -49,6 +49,10 @@ def updates(record, table):
     record.n, table["k"] = 0, 0
 
 
+def extends(record, dir):
+    record.items += dir
+
+
 def fetches_methods(items):
     add = items.append
     return sorted([], key=items.index), add
@@ -78,6 +82,7 @@ def asserts(table):
         (updates, [SimpleNamespace(n=0), {"k": 0}], 2),
         (updates, [SimpleNamespace(n=0), collections.Counter()], 2),
         (lambda k, v: (v[k], k in v), [(1, 2), collections.defaultdict(int)], 2),
+        (extends, [SimpleNamespace(items=[]), [1, 2, 3]], 1 + 3),
         (fetches_methods, [[1]], 0),
         (delegates, [[1, 2, 3]], 3 + 3),
         (splits, [[1, 2, 3]], 2),

@@ -267,6 +267,7 @@ def test_a_function_without_source_is_named_and_fails_a_budget(call):
         ("def scan(v): return sorted(v)", []),
         ("def scan(v): return sorted(v)\nscan([1])", ["scan"]),
         ("x = [i for i in range(9)]", ["<module>"]),
+        ("def anything(*args, **kwargs): return [each for each in args]\nanything(1)", ["anything"]),
         ("@functools.wraps(scan)\ndef wrapper(v): return inner(v)\nwrapper([1])", []),
     ],
 )

@@ -1,16 +1,13 @@
 """The counters that hooks add to. They belong to lines of code, so memory does not grow with the count."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress, repeat
 from operator import attrgetter, length_hint, ne
 from sys import maxsize
-from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.twins import origin_of
-from readbudget.plain.functions import functions_behind
 
 Item = TypeVar("Item")
 
@@ -32,7 +29,7 @@ class Ticker(repeat):  # type: ignore[type-arg]
         ticker.costs = costs
         return ticker
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Ticker, ({},)  # cloudpickle sends a function's constants with it
 
 
@@ -59,7 +56,7 @@ class Bill:
         """What a bill that was made by itself has been charged."""
         return self.n + (0 if self._ticker is None else maxsize - length_hint(self._ticker))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Bill, ()
 
 
@@ -77,57 +74,21 @@ class FileBills:
         self._tickers.append(ticker)
         return ticker
 
-    def take(self, tally: dict[SourceLine, int]) -> None:
-        """Add to `tally` what has been charged since the last time. Other threads may be charging meanwhile."""
+    def take(self, into: dict[SourceLine, int]) -> None:
+        """Add to `into` what has been charged since the last time. Other threads may be charging meanwhile."""
         for bill in filter(_CHARGED, self.bills):
             accesses = bill.n
             bill.n -= accesses
-            tally[bill.place] = tally.get(bill.place, 0) + accesses
+            into[bill.place] = into.get(bill.place, 0) + accesses
         before, now = self._left, list(map(repeat.__length_hint__, self._tickers))
         if now != before:
             for index in compress(range(len(now)), map(ne, now, before)):
                 ticks, before[index] = before[index] - now[index], now[index]
                 for place, cost in self._tickers[index].costs.items():
-                    tally[place] = tally.get(place, 0) + ticks * cost
+                    into[place] = into.get(place, 0) + ticks * cost
 
 
 _CHARGED = attrgetter("n")
 
 bills_by_file: defaultdict[str, FileBills] = defaultdict(FileBills)
 """By file name."""
-
-
-class Now:
-    """What the prices need to know of the count in progress. `Count` keeps it up to date."""
-
-    looks_into: Callable[[FunctionType], bool] = staticmethod(lambda function: False)
-    is_free: Callable[[CodeType], bool] = staticmethod(lambda code: False)
-    priced: ClassVar[set[str]] = set()  # libraries, since the counters were last read
-    called: ClassVar[set[tuple[str, int]]] = set()  # the file and line of functions that are looked into, likewise
-
-
-def is_counted(value: Any) -> bool:
-    """Whether it is a generator whose own code pays for its items."""
-    kind = type(value)
-    if kind is not GeneratorType and kind is not AsyncGeneratorType:
-        return False
-    code = value.gi_code if kind is GeneratorType else value.ag_code
-    return has_counters(code) and not Now.is_free(code)
-
-
-def has_counters(code: CodeType) -> bool:
-    origin = origin_of(code)
-    return origin is not None and COUNTING_STAGE in origin.stages
-
-
-def is_looked_into(callee: object) -> bool:
-    return any(map(Now.looks_into, functions_behind(callee)))
-
-
-def note_priced(library: str) -> None:
-    """Say in the report that a library was priced without being looked into."""
-    Now.priced.add(library)
-
-
-COUNTING_STAGE = 1
-"""Counting hooks go in after those of any other transform."""

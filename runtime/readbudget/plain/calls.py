@@ -5,28 +5,38 @@ import functools
 import sys
 from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
-from typing import Any
+from typing import Any, NamedTuple
 
+from readbudget.interpreter.authors import LIBRARY, OURS, author_of
+from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import arm, leave_alone
-from readbudget.measurement.sites import LIBRARY, OURS, author_of
-from readbudget.plain.bills import Bill, Now, has_counters, is_looked_into, note_priced
+from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind
+from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_called, note_priced
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
-_FREE_IN_PLACE = (super, locals, globals, vars, type, sys._getframe)
+_FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
 _ONE_IN_PLACE = (dir, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _NOTHING: Any = object()
 _remembering: list["CallSite"] = []
-# What callees have in common (a code, an object's class, or just itself), their price if the list has none, and whether
-# they are simply free. The key is the id of the first, negated for the objects of a class.
-_otherwise: dict[int, tuple[object, Price, bool]] = {}
+
+
+class _Unlisted(NamedTuple):
+    """What is known of all the callees that have something in common."""
+
+    shared: object  # their code, their class, or the callee itself
+    price: Price  # if the list has none
+    is_free: bool
+
+
+_otherwise: dict[int, _Unlisted] = {}  # by the id of what they share, negated for the objects of a class
 
 
 class CallSite:
@@ -90,7 +100,7 @@ class CallSite:
         if price == 0 and kind is FunctionType:
             self.code = callee.__code__
         elif kind is MethodType and type(function := callee.__func__) is FunctionType:
-            if price == 0 and _lasts(function) and Now.looks_into(function):
+            if price == 0 and _lasts(function) and looks_into(function):
                 self.function = function
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
@@ -103,7 +113,7 @@ class CallSite:
             self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
         return price
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return CallSite, (self.bill,)
 
 
@@ -122,7 +132,7 @@ def forget_callees() -> None:
 
 
 def _lasts(callee: Any) -> bool:
-    """Whether it will in all likelihood live as long as its module."""
+    """Whether it belongs to a module, so that remembering it keeps nothing alive. This is only for speed."""
     kind = type(callee)
     if issubclass(kind, BuiltinFunctionType):
         owner = callee.__self__
@@ -144,12 +154,11 @@ def _price(callee: Any) -> Price:
         if (special := _special_price(callee)) is not None:
             return special
         otherwise = _price_if_unlisted(callee)
-        known = shared, otherwise, otherwise == 0 and price_of(callee) is None
+        known = _Unlisted(shared, otherwise, otherwise == 0 and price_of(callee) is None)
         # If a function had to be armed, so may the next one with that code.
         if function.__code__ is shared if kind is FunctionType else _lasts(shared):
             _otherwise[key] = known
-    _, otherwise, is_free = known
-    return otherwise if is_free or (listed := price_of(callee)) is None else listed
+    return known.price if known.is_free or (listed := price_of(callee)) is None else listed
 
 
 def _special_price(callee: Any) -> Price | None:
@@ -170,12 +179,12 @@ def _adding_audit_hook(bill: Bill, add: Any, /, *args: Any, **kwargs: Any) -> An
     return add(*args, **kwargs)
 
 
-def _price_if_unlisted(callee: Any) -> Price:
+def _price_if_unlisted(callee: object) -> Price:
     functions = functions_behind(callee)
-    looked_into = list(filter(Now.looks_into, functions))
+    looked_into = list(filter(looks_into, functions))
     for function in looked_into:
-        Now.called.add((function.__code__.co_filename, function.__code__.co_firstlineno))
-        if not has_counters(function.__code__) and not Now.is_free(function.__code__):
+        note_called(function.__code__)
+        if not has_counters(function.__code__) and not is_free(function.__code__):
             arm(function)
     if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
         return 0

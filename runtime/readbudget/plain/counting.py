@@ -2,29 +2,30 @@
 
 import ast
 import contextlib
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any, Self
 
 from readbudget.interpreter.awaiting import wait
+from readbudget.interpreter.frames import calling_frame
+from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.rewriting.arming import lock
 from readbudget.interpreter.rewriting.census import census_of
-from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, rewriting
+from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
 from readbudget.interpreter.rewriting.twins import compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
-from readbudget.measurement.sites import Site, calling_frame, file_label, innermost, site_of
+from readbudget.measurement.sites import Site, file_label, innermost, site_of
 from readbudget.plain import earlier
-from readbudget.plain.bills import Bill, Now, SourceLine
+from readbudget.plain.bills import Bill, SourceLine
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
-from readbudget.plain.tallies import Missed, Tally, discard, give_work_to, open_tallies, running
+from readbudget.plain.tallies import Missed, Tally, Wanted, discard, give_work_to, name_of, open_tallies, running
 from readbudget.plain.transform import LISTENING, PLAIN
 
 
@@ -51,9 +52,10 @@ class Count:
         free_as_is: bool = False,
     ) -> None:
         # When the garbage collector calls its watchers depends on all that ran before.
-        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *gc.callbacks)))
+        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *collection_callbacks)))
         functions = [each for each in found if type(each) is FunctionType]
-        self._tally = Tally(scope_of(libraries), callbacks, (original_of(each.__code__) for each in functions))
+        self._scope = scope_of(libraries)
+        self._tally = Tally(self._scope.wanted, callbacks, (original_of(each.__code__) for each in functions))
         self._as_is = functions if free_as_is else []
         self._raises = raises
         self._site = site
@@ -63,20 +65,20 @@ class Count:
         tally = self._tally
         with contextlib.ExitStack() as exits:
             give_work_to(running.get())
-            exits.callback(_follow, tally.scope)
-            exits.enter_context(_hooks(tally.scope, tally.listens))
+            exits.callback(_follow, tally.wanted)
+            exits.enter_context(_hooks(self._scope, tally.listens))
             if open_tallies:
                 arm_new()  # what a function that runs as it is has made
             for function in self._as_is:
                 exits.callback(arm, function)
-                function.__code__ = original_of(function.__code__)
-            self._earlier = earlier.Earlier(census_of(tally.scope.wanted).generators())
+                disarm(function)
+            self._earlier = earlier.Earlier(census_of(tally.wanted).generators())
             exits.callback(self._close)
-            outer = open_tallies[-1].scope if open_tallies else None
+            outer = open_tallies[-1].wanted if open_tallies else None
             open_tallies.append(tally)
             _follow(outer)
             listen(tally, tally.listens)
-            tally.attempts[0].began = perf_counter()
+            tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
         return self
 
@@ -86,7 +88,7 @@ class Count:
     def _close(self) -> None:
         tally = self._tally
         try:
-            tally.attempts[0].ended = perf_counter()
+            tally.subtotals[0].ended = perf_counter()
             give_work_to(running.get())
             for code in self._earlier.that_ran():
                 tally.miss(code, earlier.REASON)
@@ -98,12 +100,12 @@ class Count:
 
     # Inside the block
 
-    def call(self, fn: Any, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
+    def call(self, fn: object, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
         """`fn(*args, **kwargs)`. If it is built in, or a library's, it pays its price."""
         __tracebackhide__ = True
         return CallSite(self._bill()).resolve(fn)(*args, **kwargs or {})
 
-    def drain(self, result: Any) -> Any:
+    def drain(self, result: object) -> object:
         """`result`, or the list of its items if it is lazy."""
         __tracebackhide__ = True
         bill = self._bill()
@@ -150,7 +152,7 @@ class Count:
 
     @property
     def seconds(self) -> float:
-        outer = self._tally.attempts[0]
+        outer = self._tally.subtotals[0]
         return max(0.0, outer.ended - outer.began)
 
     @property
@@ -161,7 +163,7 @@ class Count:
     @property
     def priced(self) -> list[str]:
         """The libraries that were called and not looked into, though they could be."""
-        named = self._tally.scope.libraries  # a named one still has parts in C, which are priced
+        named = self._scope.libraries  # a named one still has parts in C, which are priced
         return sorted(self._up_to_date().priced.difference(PRICED_PACKAGES, () if isinstance(named, bool) else named))
 
     @property
@@ -172,7 +174,7 @@ class Count:
     @property
     def errors(self) -> list[tuple[str, BaseException]]:
         """Each error that escaped an outermost callback and was not expected or handled, with the callback's name."""
-        return [(_name(code), error) for code, error in self._tally.errors if not isinstance(error, self._raises)]
+        return [(name_of(code), error) for code, error in self._tally.errors if not isinstance(error, self._raises)]
 
     @property
     def raised(self) -> set[type[BaseException]]:
@@ -193,14 +195,14 @@ class Count:
     ) -> int:
         """Write the finished count into the open interval, as a run of `action`. Return the number of attempts."""
         tally = self._tally
-        outer = tally.attempts[0]
+        outer = tally.subtotals[0]
         outer.failed = failed
         actions: dict[CodeType | None, int] = {None: action}
-        numbers = {attempt: number for number, attempt in enumerate(tally.attempts, first_attempt)}
-        for attempt in tally.attempts:
+        numbers = {attempt: number for number, attempt in enumerate(tally.subtotals, first_attempt)}
+        for attempt in tally.subtotals:
             if attempt.code is not None and attempt.code not in actions:
-                actions[attempt.code] = collector.actions.at(_name(attempt.code), "callback", site_of(attempt.code))
-        for attempt in sorted(tally.attempts, key=lambda each: (each is outer, each.ended or outer.ended)):
+                actions[attempt.code] = collector.actions.at(name_of(attempt.code), "callback", site_of(attempt.code))
+        for attempt in sorted(tally.subtotals, key=lambda each: (each is outer, each.ended or outer.ended)):
             record = Record(
                 attempt=numbers[attempt],
                 parent=numbers[attempt.parent] if attempt.parent else 0,
@@ -238,27 +240,8 @@ def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
         yield
 
 
-def _follow(previous: Scope | None) -> None:
+def _follow(previous: Wanted | None) -> None:
     """The innermost count has changed. Counters that the previous one did not read hold nobody's work."""
     if open_tallies:
-        discard(open_tallies[-1].scope, unless_in=previous)
+        discard(open_tallies[-1].wanted, unless_in=previous)
     forget_callees()
-
-
-def _looks_into(function: FunctionType) -> bool:
-    filename = function.__code__.co_filename
-    layers = (layer for layer in current_plan().layers if layer.transform in (PLAIN, LISTENING))
-    return any(layer.wanted(filename) and layer.transform.accepts(function) for layer in layers)
-
-
-def _name(code: CodeType) -> str:
-    return code.co_qualname.replace(".<locals>", "")
-
-
-def _is_free(code: CodeType) -> bool:
-    for tally in open_tallies[-1:]:
-        return bool(tally.free) and tally.is_free(code.co_filename, code.co_firstlineno)
-    return False
-
-
-Now.looks_into, Now.is_free = _looks_into, _is_free

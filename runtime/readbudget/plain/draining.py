@@ -7,7 +7,7 @@ from typing import Any
 
 from readbudget.errors import UsageError
 from readbudget.interpreter.awaiting import wait
-from readbudget.plain.bills import is_counted
+from readbudget.plain.looking import is_counted
 
 MOST_ITEMS = 5_000_000
 

@@ -7,7 +7,7 @@ from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
 from readbudget.plain.guards import Check, checks_for, is_short_text, selects_rows
-from readbudget.plain.writer import Writer, at, joined, load
+from readbudget.plain.writer import Node, Writer, at, joined, load
 
 # fmt: off
 OPERATOR_NAMES: dict[type, str] = {
@@ -29,9 +29,7 @@ class Expressions(Writer):
 
     _behind_guard = False
 
-    def expression(self, node: Any) -> Any:
-        if node is None:
-            return None
+    def expression(self, node: ast.expr) -> ast.expr:
         if type(node) in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript):
             checks = checks_for(node) if type(getattr(node, "ctx", ast.Load())) is ast.Load else None
             if checks is not None and not (checks and self._behind_guard):
@@ -39,23 +37,24 @@ class Expressions(Writer):
                 return at(ast.IfExp(self.guard(checks), node, hooked), node) if checks else node
         return self._hooked(node)
 
-    def _hooked(self, node: ast.expr) -> Any:
-        return getattr(self, f"_{type(node).__name__}", self._parts)(node)
+    def _hooked(self, node: ast.expr) -> ast.expr:
+        hooked: ast.expr = getattr(self, f"_{type(node).__name__}", self._parts)(node)
+        return hooked
 
     def unguarded(self, node: ast.expr) -> ast.expr:
         outer, self._behind_guard = self._behind_guard, True
-        hooked: ast.expr = self._hooked(node)
+        hooked = self._hooked(node)
         self._behind_guard = outer
         return hooked
 
-    def stretch(self, node: Any) -> Any:
+    def stretch(self, node: ast.expr) -> ast.expr:
         """An expression that may not run, or may run many times, and so pays for itself."""
         outer, self.due = self.due, {}
         node = self.expression(node)
         tick, self.due = self.tick(node), outer
         return joined(ast.And(), [*tick, node])
 
-    def kept(self, node: Any) -> Any:
+    def kept(self, node: ast.expr) -> ast.expr:
         """An expression whose value is stored or passed on, and so may be a method."""
         hooked = self.expression(node)
         return self.hook(operators.unless_method, node, hooked) if self.is_field(node) else hooked
@@ -63,7 +62,7 @@ class Expressions(Writer):
     def is_field(self, node: ast.AST) -> bool:
         return isinstance(node, ast.Attribute) and not self.is_module(node.value)
 
-    def _parts(self, node: ast.AST) -> ast.AST:
+    def _parts(self, node: Node) -> Node:
         for name, value in ast.iter_fields(node):
             if isinstance(value, ast.expr):
                 setattr(node, name, self.expression(value))
@@ -109,7 +108,7 @@ class Expressions(Writer):
         return at(ast.Subscript(container, self.expression(key), node.ctx), node)
 
     def _Slice(self, node: ast.Slice) -> ast.expr:
-        parts = [self.expression(part) or ast.Constant(None) for part in (node.lower, node.upper, node.step)]
+        parts = [self.expression(part or ast.Constant(None)) for part in (node.lower, node.upper, node.step)]
         return self.call(slice, node, *parts)
 
     def _BinOp(self, node: ast.BinOp) -> ast.expr:
@@ -191,7 +190,7 @@ class Expressions(Writer):
         return node
 
     def _is_cheap(self, method: ast.Attribute) -> ast.expr | None:
-        """A guard that pays for a call such as `seen.add(x)`, if the receiver is what the method's name suggests."""
+        """A guard that pays for a call such as `seen.add(x)`, if `seen` turns out to be a set. It is only for speed."""
         owner, cheap = method.value, cheap_method(method.attr)
         if cheap is None or not isinstance(owner, ast.Name):
             return None
@@ -218,7 +217,7 @@ class Expressions(Writer):
 
     def _Dict(self, node: ast.Dict) -> ast.expr:
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
-            node.keys[index] = self.expression(key)
+            node.keys[index] = key and self.expression(key)
             node.values[index] = self.expression(value) if key else self._spread_mapping(value)
         return node
 
@@ -260,9 +259,9 @@ class Expressions(Writer):
 
     def defaults(self, arguments: ast.arguments) -> None:
         arguments.defaults = list(map(self.expression, arguments.defaults))
-        arguments.kw_defaults = list(map(self.expression, arguments.kw_defaults))
+        arguments.kw_defaults = [each and self.expression(each) for each in arguments.kw_defaults]
 
-    def _comprehension(self, node: Any) -> Any:
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> ast.expr:
         """Each tick is one more `if`, which pays for the turn, or for what stands between it and the next `if`."""
         node.generators[0].iter = self.expression(node.generators[0].iter)
         outer, self.due = self.due, {}

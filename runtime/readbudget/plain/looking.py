@@ -1,5 +1,49 @@
-"""What the prices need to know of the count in progress."""
+"""What is looked into at this moment, and telling the open counts what was called."""
 
-from readbudget.plain.bills import is_counted, is_looked_into, note_priced
+from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType
 
-__all__ = ["is_counted", "is_looked_into", "note_priced"]
+from readbudget.interpreter.generators import code_of
+from readbudget.interpreter.rewriting.session import current_plan
+from readbudget.interpreter.rewriting.twins import origin_of
+from readbudget.plain.functions import functions_behind
+from readbudget.plain.tallies import active_tallies, open_tallies
+
+COUNTING_STAGE = 1
+"""Counting hooks go in after those of any other transform."""
+
+
+def has_counters(code: CodeType) -> bool:
+    origin = origin_of(code)
+    return origin is not None and COUNTING_STAGE in origin.stages
+
+
+def is_free(code: CodeType) -> bool:
+    """Whether the innermost count charges nothing for its lines."""
+    filename = code.co_filename
+    return any(not each.wanted(filename) or each.is_free(filename, code.co_firstlineno) for each in open_tallies[-1:])
+
+
+def is_counted(value: object) -> bool:
+    """Whether it is a generator whose own code pays for its items."""
+    is_generator = type(value) is GeneratorType or type(value) is AsyncGeneratorType
+    return is_generator and has_counters(code := code_of(value)) and not is_free(code)
+
+
+def looks_into(function: FunctionType) -> bool:
+    layers = (layer for layer in current_plan().layers if layer.transform.stage == COUNTING_STAGE)
+    return any(layer.wanted(function.__code__.co_filename) and layer.transform.accepts(function) for layer in layers)
+
+
+def is_looked_into(callee: object) -> bool:
+    return any(map(looks_into, functions_behind(callee)))
+
+
+def note_called(code: CodeType) -> None:
+    for tally in active_tallies():
+        tally.reached |= not tally.is_free(code.co_filename, code.co_firstlineno)
+
+
+def note_priced(library: str) -> None:
+    """Say in the report that a library was priced without being looked into."""
+    for tally in active_tallies():
+        tally.priced.add(library)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from types import CoroutineType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from readbudget.budgets.declare import CallBudget, Entrance, parse_limits
 from readbudget.errors import DeclarationError, UsageError
+from readbudget.interpreter.frames import without_our_frames
 from readbudget.measurement.actions import function_name, user_code
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
 from readbudget.measurement.progress import shown_progress
 from readbudget.measurement.sites import Site, calling_site, innermost, site_of
-from readbudget.measurement.tracebacks import describe_error, without_our_frames
+from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.scope import Libraries, scope_of
-from readbudget.report.observing import announce
+from readbudget.report.observing import announce, observing
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def measure(
     passes. A coroutine is awaited, and a generator is run to its end and gives a list.
     """
     __tracebackhide__ = True
-    if type(fn).__name__ == "PatternTest":
+    if type(fn).__name__ == "PatternTest" and type(fn).__module__.startswith("readbudget."):
         raise UsageError(f"`{fn.name}` is a pattern test. Use `run({fn.name})`.")  # type: ignore[attr-defined]
     if not callable(fn):
         raise TypeError(
@@ -67,7 +68,7 @@ def measure(
             Measurement(defined=(name,), problems=[Problem("declaration", str(refusal))]), CallBudget.of(None)
         )
 
-    with shown_progress() as display:
+    with shown_progress() as display, observing():
         if display is not None:
             display.watch(lambda: (name, "", 0))
         error = _call(Count(libraries), fn, args, kwargs)[1] if warmup else None
@@ -88,7 +89,7 @@ def measure(
 
 def _call(
     count: Count, fn: Callable[..., object], args: tuple[object, ...], kwargs: Mapping[str, object] | None
-) -> tuple[Any, Exception | None]:
+) -> tuple[object, Exception | None]:
     __tracebackhide__ = True
     with count:
         try:

@@ -1,13 +1,12 @@
 """The hooks that stand in for operators, when the text alone does not say what one costs.
 
-Each settles the commonest operands itself, and leaves the rest to the price list. A subscript and an `in` have already
+Each prices the commonest operands itself, and leaves the rest to the price list. A subscript and an `in` have already
 paid 1 with their statement, so that is handed back before the list is asked.
 """
 
 import operator
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterator
-from sys import getrefcount
 from types import (
     BuiltinFunctionType,
     CoroutineType,
@@ -19,10 +18,12 @@ from types import (
 )
 from typing import Any
 
+from readbudget.interpreter.memory import reference_count
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain import prices
-from readbudget.plain.bills import Bill, is_counted
+from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
+from readbudget.plain.looking import is_counted
 from readbudget.plain.prices.kinds import BLOCK
 
 Hook = Callable[..., Any]
@@ -50,7 +51,7 @@ def _binary(op: Hook, on_text: bool = False) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
-    def hook(bill: Bill, left: Any, right: Any) -> Any:
+    def hook(bill: Bill, left: object, right: object) -> object:
         if type(left) is int or type(left) is float:
             if type(right) is int or type(right) is float or type(right) is bool:
                 return op(left, right)
@@ -65,7 +66,7 @@ def _unary(op: Hook) -> Hook:
     price = prices.operator_price(op)
 
     @hidden
-    def hook(bill: Bill, operand: Any) -> Any:
+    def hook(bill: Bill, operand: object) -> object:
         if type(operand) is int or type(operand) is float:
             return op(operand)
         return price(bill, op, operand)
@@ -77,7 +78,7 @@ def _in_place(op: Hook, local: bool) -> Hook:
     """The hook only looks, and gives back the operand, so that `text += more` still happens in place."""
 
     @hidden
-    def hook(bill: Bill, target: Any, value: Any) -> Any:
+    def hook(bill: Bill, target: object, value: object) -> object:
         if type(target) is int or type(target) is float:  # noqa: SIM102
             if type(value) is int or type(value) is float or type(value) is bool:
                 return value
@@ -94,21 +95,7 @@ def _published(prefix: str, hooks: dict[str, Hook]) -> dict[str, Hook]:
     return hooks
 
 
-_ARITHMETIC = (
-    "add",
-    "sub",
-    "mul",
-    "matmul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-)
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()  # noqa: SIM905
 OPERATORS = _published(
     "hook",
     {name: _binary(getattr(operator, f"__{name}__"), on_text=name == "add") for name in _ARITHMETIC}
@@ -120,7 +107,7 @@ LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}
 
 
 @hidden
-def subscript(bill: Bill, container: Any, key: Any) -> Any:
+def subscript(bill: Bill, container: Any, key: object) -> object:
     if type(container) is dict or type(key) is int or type(key) is str or id(type(container)) in _DICTS:
         return container[key]
     bill.n -= 1
@@ -128,14 +115,14 @@ def subscript(bill: Bill, container: Any, key: Any) -> Any:
 
 
 @hidden
-def selection(bill: Bill, container: Any, key: Any) -> Any:
+def selection(bill: Bill, container: object, key: object) -> object:
     """A slice, or a subscript that may take many rows whatever its key is."""
     bill.n -= 1
     return _get(bill, operator.getitem, container, key)
 
 
 @hidden
-def is_in(bill: Bill, item: Any, container: Any) -> Any:
+def is_in(bill: Bill, item: object, container: Any) -> Any:
     if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item in container
     bill.n -= 1
@@ -143,27 +130,27 @@ def is_in(bill: Bill, item: Any, container: Any) -> Any:
 
 
 @hidden
-def is_not_in(bill: Bill, item: Any, container: Any) -> bool:
+def is_not_in(bill: Bill, item: object, container: Any) -> bool:
     if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
         return item not in container
     bill.n -= 1
     return not _contains(bill, operator.contains, container, item)
 
 
-def is_same(bill: Bill, left: Any, right: Any) -> bool:
+def is_same(bill: Bill, left: object, right: object) -> bool:
     return left is right
 
 
-def is_not_same(bill: Bill, left: Any, right: Any) -> bool:
+def is_not_same(bill: Bill, left: object, right: object) -> bool:
     return left is not right
 
 
 @hidden
-def attribute(bill: Bill, owner: Any, name: str) -> Any:
+def attribute(bill: Bill, owner: object, name: str) -> object:
     return _attribute(bill, getattr, owner, name)
 
 
-def unless_method(bill: Bill, value: Any) -> Any:
+def unless_method(bill: Bill, value: object) -> object:
     """Fetching a method is free, but it has been paid for as a field."""
     if callable(value) and issubclass(type(value), _METHODS):
         bill.n -= 1
@@ -171,25 +158,25 @@ def unless_method(bill: Bill, value: Any) -> Any:
 
 
 @hidden
-def spread_last(bill: Bill, value: Any) -> Any:
+def spread_last(bill: Bill, value: object) -> object:
     """In `f(*value, **options)`, Python iterates after it has the options, so the user's `__iter__` must wait."""
     if type(value) is not tuple and type(member(type(value), "__iter__")) is FunctionType:
         return value
     return prices.spread(bill, value)
 
 
-def copied(bill: Bill, rest: Any) -> None:
+def copied(bill: Bill, rest: object) -> None:
     """The `*rest` of an assignment or a pattern."""
     accesses = len(rest) if type(rest) is list or type(rest) is dict else 0
     bill.n += accesses
 
 
-def assigned(bill: Bill, container: Any, one_place: bool) -> Any:
+def assigned(bill: Bill, container: object, one_place: bool) -> object:
     """What to assign an item of. `one_place` says that the key is not a slice."""
     if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
         return container
     temporary = object()
-    if getrefcount(container) == getrefcount(temporary) and prices.assigns_directly(bill, container):
+    if reference_count(container) == reference_count(temporary) and prices.assigns_directly(bill, container):
         return container
     return Target(bill, container)
 
@@ -199,15 +186,15 @@ class Target:
 
     __slots__ = ("bill", "container")
 
-    def __init__(self, bill: Bill, container: Any) -> None:
+    def __init__(self, bill: Bill, container: object) -> None:
         self.bill, self.container = bill, container
 
     @hidden
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
         _set(self.bill, operator.setitem, self.container, key, value)
 
     @hidden
-    def __delitem__(self, key: Any) -> None:
+    def __delitem__(self, key: object) -> None:
         _delete(self.bill, operator.delitem, self.container, key)
 
 
@@ -216,11 +203,11 @@ class Link:
 
     __slots__ = ("bill", "hook", "value")
 
-    def __init__(self, bill: Bill, hook: Hook, value: Any) -> None:
+    def __init__(self, bill: Bill, hook: Hook, value: object) -> None:
         self.bill, self.hook, self.value = bill, hook, value
 
     @hidden
-    def __lt__(self, right: "Link") -> Any:
+    def __lt__(self, right: "Link") -> object:
         return right.hook(right.bill, self.value, right.value)
 
 
@@ -239,18 +226,18 @@ def delegated(bill: Bill, source: Any) -> Any:
 class _Delegate:
     __slots__ = ("_bill", "_iterator")
 
-    def __init__(self, bill: Bill, iterator: Iterator[Any]) -> None:
+    def __init__(self, bill: Bill, iterator: Iterator[object]) -> None:
         self._bill, self._iterator = bill, iterator
 
     def __iter__(self) -> "_Delegate":
         return self
 
     @hidden
-    def __next__(self) -> Any:
+    def __next__(self) -> object:
         item = next(self._iterator)
         self._bill.n += 1
         return item
 
     @hidden
-    def __getattr__(self, name: str) -> Any:  # `send`, `throw` and `close`
+    def __getattr__(self, name: str) -> object:  # `send`, `throw` and `close`
         return getattr(self._iterator, name)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 
 from readbudget.errors import UsageError
-from readbudget.measurement.sites import LIBRARY, STANDARD, USER, author_of
+from readbudget.interpreter.authors import LIBRARY, STANDARD, USER, author_of
 
 Libraries = bool | Iterable[str]
 

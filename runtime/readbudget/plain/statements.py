@@ -1,7 +1,6 @@
 """Putting counting hooks into statements."""
 
 import ast
-from typing import Any
 
 from readbudget.plain import operators
 from readbudget.plain.expressions import OPERATOR_NAMES, Expressions
@@ -23,14 +22,15 @@ class Statements(Expressions):
             with self.inside(node.name, "function"):
                 node.body = self.block(node.body)
 
-    def block(self, body: list[ast.stmt], turn_of: Any = None) -> list[ast.stmt]:
+    def block(self, body: list[ast.stmt], turn_of: ast.For | ast.AsyncFor | ast.While | None = None) -> list[ast.stmt]:
         """`turn_of` is the loop whose body this is. Its turn is paid for with the first statement."""
         outer, self.due = self.due, {}
+        done = []
         if turn_of:
             self.charge(turn_of)
             if not isinstance(turn_of, ast.While):
                 turn_of.target = self.expression(turn_of.target)
-        done = self._copies(turn_of.target) if hasattr(turn_of, "target") else []
+                done = self._copies(turn_of.target)
         for statement in body:
             instead = None
             if not self._is_pytests_own(statement):
@@ -77,7 +77,7 @@ class Statements(Expressions):
         return [at(self.expression(each), each) for each in decorators]  # the first gives a function its first line
 
     def _Return(self, node: ast.Return) -> None:
-        node.value = self.kept(node.value)
+        node.value = node.value and self.kept(node.value)
 
     def _Assert(self, node: ast.Assert) -> None:
         node.test = self.stretch(node.test)
@@ -121,7 +121,8 @@ class Statements(Expressions):
 
     def _AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value is not None:
-            node.value, node.target = self.kept(node.value), self.expression(node.target)
+            node.value = self.kept(node.value)
+            node.target = self.expression(node.target)  # type: ignore[assignment]
 
     def _Assign(self, node: ast.Assign) -> list[ast.stmt] | None:
         value, first = node.value, node.targets[0]
@@ -152,9 +153,7 @@ class Statements(Expressions):
         if isinstance(target, ast.Name):
             self._update(node, target, local=self.scope == "function" and target.id not in self.shared_names)
             return None
-        if self.scope == "class" or any(
-            getattr(each, "id", "") in ("locals", "vars", "dir") for each in ast.walk(node)
-        ):
+        if self.scope == "class" or any(map(_lists_variables, ast.walk(node))):
             # A temporary would show, so only the read is paid for.
             self.charge(node)
             target.value, node.value = self.expression(target.value), self.expression(node.value)
@@ -193,3 +192,10 @@ class Statements(Expressions):
         node.value = self.hook(hooks[OPERATOR_NAMES[type(node.op)]], node, load(target), hooked)
         if checks:
             node.value = at(ast.IfExp(self.guard(checks), value, node.value), value)
+
+
+def _lists_variables(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name("locals" | "vars" | "dir"), [], []):
+            return True
+    return False

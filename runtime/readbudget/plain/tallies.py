@@ -4,22 +4,24 @@ Counters are shared by every thread and count. They are read whenever the owner 
 callback begins or ends. What they hold is then the work of whoever owned it until now.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import CodeType
 from typing import NamedTuple
 
-from readbudget.interpreter.rewriting.arming import lock
+from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.measurement.sites import site_of
-from readbudget.plain.bills import FileBills, Now, SourceLine, bills_by_file
-from readbudget.plain.scope import Scope
+from readbudget.plain.bills import FileBills, SourceLine, bills_by_file
+
+Wanted = Callable[[str], bool]
+"""Whether a file is looked into."""
 
 
 @dataclass(eq=False, slots=True)
 class Subtotal:
-    """One run of a callback. With no code, it is the outer attempt, which has all the rest."""
+    """The work of one run of a callback, which becomes an subtotal. The one with no code has all the rest."""
 
     code: CodeType | None = None
     parent: "Subtotal | None" = None
@@ -38,13 +40,20 @@ class Missed(NamedTuple):
     reason: str
 
 
+class Escaped(NamedTuple):
+    """An error that left an outermost callback."""
+
+    code: CodeType
+    error: BaseException
+
+
 @dataclass(eq=False, slots=True)
 class Callback:
-    """A call that a library made into the user's code. Each count that listens has an attempt for it."""
+    """A call that a library made into the user's code. Each count that listens has a subtotal for it."""
 
     outer: "Callback | None"
     frame: object  # None once it has ended
-    attempts: "dict[Tally, Subtotal]"
+    subtotals: "dict[Tally, Subtotal]"
 
 
 running: ContextVar[Callback | None] = ContextVar("running callback", default=None)
@@ -54,76 +63,79 @@ running: ContextVar[Callback | None] = ContextVar("running callback", default=No
 class Tally:
     """What one count has seen so far."""
 
-    def __init__(self, scope: Scope, listens: bool, free: Iterable[CodeType]) -> None:
-        self.scope = scope
+    def __init__(self, wanted: Wanted, listens: bool, free: Iterable[CodeType]) -> None:
+        self.wanted = wanted
         self.listens = listens  # for callbacks
         self.free = list(free)
         self.file_bills = FileBills()  # for what is called with no line of the user's to charge
         self.paused = 0
         self.reached = False
         self.total = 0
-        self.attempts = [Subtotal()]  # in the order of starting
-        self.lines: dict[tuple[CodeType | None, SourceLine], int] = {}  # by the code of the attempt
+        self.subtotals = [Subtotal()]  # in the order of starting
+        self.lines: dict[tuple[CodeType | None, SourceLine], int] = {}  # by the code of the subtotal
         self.priced: set[str] = set()
         self.missed: dict[Missed, None] = {}
-        self.errors: list[tuple[CodeType, BaseException]] = []
+        self.errors: list[Escaped] = []
         self.raised: set[type[BaseException]] = set()
         self._free_sites = list(map(site_of, self.free))
 
     def is_free(self, filename: str, line: int) -> bool:
         return any(site.filename == filename and site.line <= line <= site.last_line for site in self._free_sites)
 
-    def attempt_of(self, callback: Callback | None) -> Subtotal:
-        while callback is not None and (callback.frame is None or self not in callback.attempts):
+    def subtotal_of(self, callback: Callback | None) -> Subtotal:
+        while callback is not None and (callback.frame is None or self not in callback.subtotals):
             callback = callback.outer
-        return self.attempts[0] if callback is None else callback.attempts[self]
+        return self.subtotals[0] if callback is None else callback.subtotals[self]
 
     def miss(self, code: CodeType, reason: str) -> None:
         if not self.paused and not self.is_free(code.co_filename, code.co_firstlineno):
-            name = code.co_qualname.replace(".<locals>", "")
-            self.missed[Missed(name, code.co_filename, code.co_firstlineno, reason)] = None
+            self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
             self.reached = True
 
     def _add(self, counted: dict[SourceLine, int], callback: Callback | None) -> None:
-        attempt = self.attempt_of(callback)
+        subtotal = self.subtotal_of(callback)
         for place, accesses in counted.items():
             if accesses and not (self.free and self.is_free(place.filename, place.line)):
-                self.lines[attempt.code, place] = self.lines.get((attempt.code, place), 0) + accesses
-                attempt.accesses += accesses
+                self.lines[subtotal.code, place] = self.lines.get((subtotal.code, place), 0) + accesses
+                subtotal.accesses += accesses
                 self.total += accesses
-        self.priced |= Now.priced
-        self.reached = self.reached or self.total > 0 or not all(self.is_free(*each) for each in list(Now.called))
+        self.reached |= self.total > 0
 
 
 open_tallies: list[Tally] = []
+
+
+def active_tallies() -> list[Tally]:
+    """Those that are charged for what this thread does now. None is for an import."""
+    return [] if thread.busy else [tally for tally in open_tallies if not tally.paused]
+
+
+def name_of(code: CodeType) -> str:
+    return code.co_qualname.replace(".<locals>", "")
 
 
 def give_work_to(callback: Callback | None) -> None:
     """Give the work since the last reading to `callback`, in every open count."""
     with lock:
         if open_tallies:
-            counted = _read(open_tallies[-1].scope)
+            counted = _read(open_tallies[-1].wanted)
             for tally in open_tallies:
                 if not tally.paused:
                     tally._add(counted, callback)
-            Now.priced.clear()
-            Now.called.clear()
 
 
-def discard(scope: Scope, unless_in: Scope | None = None) -> None:
-    """Forget the work since the last reading in the files of `scope`, since it was no count's."""
+def discard(wanted: Wanted, unless_in: Wanted | None = None) -> None:
+    """Forget the work since the last reading in the wanted files, since it was no count's."""
     with lock:
         for filename, file_bills in bills_by_file.copy().items():
-            if scope[filename] and (unless_in is None or not unless_in[filename]):
+            if wanted(filename) and (unless_in is None or not unless_in(filename)):
                 file_bills.take({})
-        Now.priced.clear()
-        Now.called.clear()
 
 
-def _read(scope: Scope) -> dict[SourceLine, int]:
+def _read(wanted: Wanted) -> dict[SourceLine, int]:
     counted: dict[SourceLine, int] = {}
     for filename, file_bills in bills_by_file.copy().items():
-        if scope[filename]:
+        if wanted(filename):
             file_bills.take(counted)
     for tally in open_tallies:
         tally.file_bills.take(counted)

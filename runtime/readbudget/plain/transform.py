@@ -3,19 +3,17 @@
 import ast
 import contextlib
 import sys
-import threading
-import traceback
 from collections.abc import Iterator
-from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FrameType, FunctionType
-from typing import Any
 
-from readbudget.interpreter.rewriting.twins import Transform, Unit
-from readbudget.measurement.sites import LIBRARY, OURS, USER, author_of
+from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
+from readbudget.interpreter.bytecode import has_loop, takes_anything
+from readbudget.interpreter.frames import codes_in_other_threads
+from readbudget.interpreter.rewriting.twins import Transform, Unit, original_of
 from readbudget.plain import callbacks
-from readbudget.plain.bills import COUNTING_STAGE, has_counters, note_priced
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special
+from readbudget.plain.looking import COUNTING_STAGE, has_counters, note_priced
 from readbudget.plain.prices import price_of
 from readbudget.plain.scope import package_of
 from readbudget.plain.statements import Statements
@@ -30,7 +28,7 @@ class Counting(Transform):
     def __init__(self, listens: bool) -> None:
         self.listens = listens  # the user's functions notice when a library calls them, which slows each call
 
-    def rewrite(self, node: Any, unit: Unit) -> None:
+    def rewrite(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, unit: Unit) -> None:
         Statements(node, unit).function_body(node)
         self._add_listeners(node, unit)
 
@@ -55,11 +53,7 @@ class Counting(Transform):
         code = function.__code__
         if package_of(code.co_filename):
             return price_of(function) is None  # a listed price wins over looking inside
-        # Of the code that is made from strings, special methods and wrappers are what libraries generate.
-        takes_anything = not code.co_argcount and code.co_flags & CO_VARARGS and code.co_flags & CO_VARKEYWORDS
-        is_wrapper = takes_anything or "__wrapped__" in function.__dict__
-        is_string = code.co_filename.startswith("<") and not is_written_by_hand(code)
-        return not (is_string and (is_wrapper or is_special(function.__name__)))
+        return is_written_by_hand(code) or not _is_glue(function)
 
     def missed(self, function: FunctionType, reason: str, caller: FrameType | None) -> bool:
         code = function.__code__
@@ -83,7 +77,7 @@ class Counting(Transform):
             yield
         finally:
             if open_tallies and alone and not _others_are_counting():
-                discard(open_tallies[-1].scope)
+                discard(open_tallies[-1].wanted)
                 forget_callees()
             callbacks.watch_tasks()
 
@@ -91,6 +85,13 @@ class Counting(Transform):
 def is_written_by_hand(code: CodeType) -> bool:
     """Whether it comes from a Python file, a notebook cell or a prompt, and not from a string or a template."""
     return code.co_filename.endswith(".py") or code.co_filename.startswith(_TYPED)
+
+
+def _is_glue(function: FunctionType) -> bool:
+    """A special method or a wrapper that was made from a string, and has no loop. It is priced as any other call."""
+    code = function.__code__
+    passes_on = is_special(function.__name__) or takes_anything(code) or "__wrapped__" in function.__dict__
+    return code.co_filename.startswith("<") and passes_on and not has_loop(original_of(code))
 
 
 def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
@@ -108,8 +109,7 @@ def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
 
 
 def _others_are_counting() -> bool:
-    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
-    return any(has_counters(frame.f_code) for top in others for frame, _ in traceback.walk_stack(top))
+    return any(map(has_counters, codes_in_other_threads()))
 
 
 PLAIN, LISTENING = Counting(listens=False), Counting(listens=True)
