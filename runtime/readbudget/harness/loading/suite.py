@@ -18,11 +18,11 @@ from readbudget.budgets.declare import SPELLINGS, Declaration
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.loading.cases import MISPLACED_MARKER, Case, asks_for_limits, axes_of, marks_of
 from readbudget.harness.loading.declared import cells_own_variables, declared_by
-from readbudget.harness.loading.importing import Surroundings
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.conftests import conftests_with_budgets
 from readbudget.harness.slips.unread import unread_budgets, unread_in, unrun_steps
 from readbudget.harness.tracebacks import describe
+from readbudget.interpreter.importing import Surroundings
 from readbudget.measurement.model import Measurement, Problem, ProblemKind
 from readbudget.measurement.sites import innermost
 

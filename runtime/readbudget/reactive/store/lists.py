@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, Self, SupportsIndex
 
+from readbudget.interpreter.operands import called_in_place
 from readbudget.reactive.store.changes import Splice
-from readbudget.reactive.store.foreign import called_in_place, refuse_as_index
+from readbudget.reactive.store.foreign import refuse_as_index
 from readbudget.reactive.store.intake import store_written
 from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import SCALARS

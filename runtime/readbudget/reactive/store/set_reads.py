@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
-from readbudget.reactive.store.foreign import called_in_place
+from readbudget.interpreter.operands import called_in_place
 from readbudget.reactive.store.keyed import KeyedView
 from readbudget.reactive.store.nodes import KEYS
 from readbudget.reactive.store.views import define

@@ -9,7 +9,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from itertools import filterfalse
 from types import ModuleType
 
-from readbudget.measurement.sites import USER, author_of
+from readbudget.interpreter.authors import USER, author_of
 
 
 class Surroundings:
