@@ -9,7 +9,6 @@ import json
 import pickle
 import pprint
 import re
-import subprocess
 import sys
 from collections import OrderedDict, namedtuple
 from json import dumps as to_text
@@ -70,6 +69,12 @@ def by_local_import(v):
     return dumps(v)
 
 
+def by_a_module_imported_locally(v):
+    from store import test_plain_calls as models
+
+    return models.Row(**v)
+
+
 def by_match(v):
     match np.array(v).dtype.type:
         case np.int64 if type(v) is list:
@@ -84,6 +89,7 @@ def with_annotations(v):
 
 
 EXPORTERS = {"yaml": yaml.dump, "text": pprint.pformat}
+LONG_TABLE = [None] * 1000 + [yaml.dump]
 narrow = functools.partial(pprint.pformat, width=20)
 
 
@@ -108,6 +114,8 @@ def column_of_views(v):
         (lambda v: (builtins.type(v), [kind for kind, _ in itertools.groupby(v, type)]), ROWS),
         (lambda v: EXPORTERS["yaml"](v), ROWS),
         (by_variable, ROWS),
+        (lambda v: LONG_TABLE[-1](v), ROWS),
+        (by_a_module_imported_locally, ROWS[1]),
         (lambda v: narrow(v), ROWS),
         (lambda v, export=yaml.dump: export(v), ROWS),
         (into_a_file, ROWS),
@@ -157,6 +165,7 @@ class Helper:
 
 TABLE, HELPER, CACHED = {"kind": [kind_of]}, Helper(), functools.cache(lambda: kind_of)
 MANY = dict.fromkeys(range(1000), kind_of)
+RULES = [(n, len if n < 500 else lambda v: type(v)) for n in range(1000)]
 MANY_ROWS = [{"helper": Helper()} for _ in range(1000)]
 
 
@@ -171,6 +180,7 @@ MANY_ROWS = [{"helper": Helper()} for _ in range(1000)]
         lambda v: Helper.static(v),
         lambda v: TABLE["kind"][0](v),
         lambda v: MANY[999](v),
+        lambda v: RULES[600][1](v),
         lambda v: MANY_ROWS[999]["helper"].method(v),
         lambda v: globals()["kind" + "_of"](v),
         lambda v: CACHED()(v),
@@ -234,16 +244,19 @@ def test_a_helper_that_is_imported_late_gets_plain_answers(tmp_path, monkeypatch
         sys.modules.pop("late_helper", None)
 
 
-NO_SUCH_CALL = """
-import sys
-from readbudget import Runtime, cell
-Runtime().transact(lambda: sum(cell([1]).get()))
-assert "readbudget.reactive.store.plain_calls.hooks" not in sys.modules
-"""
+def test_a_function_that_names_no_such_call_is_not_rewritten():
+    def innocent(v):
+        return innocent.__code__
+
+    assert result(innocent, []) is innocent.__code__
 
 
-def test_a_pattern_that_makes_no_such_call_is_not_rewritten():
-    subprocess.run([sys.executable, "-c", NO_SUCH_CALL], check=True)
+def test_a_notebook_may_define_a_model_after_the_function_that_makes_it(tmp_path):
+    (path := tmp_path / "cell.py").write_text("def parse(v):\n    return Later(**v)\n")
+    exec(compile(path.read_text(), str(path), "exec"), notebook := {"__name__": "__main__"})
+    result(len, [])
+    notebook["Later"] = Row
+    assert result(notebook["parse"], ROWS[1]) == Row(**ROWS[1])
 
 
 def test_the_manual_lists_each_call():

@@ -59,7 +59,6 @@ class LiveRun:
             if not self.mounts_itself:
                 mount(as_ui(ui, "`show()` needs a pattern that returns its page. It"))
 
-        self._recorder.cluster.plain_calls.expect(pattern, *args)
         call = Call(self._engine.actions.of(pattern, "instantiate"), build)
         self._recorder.begin("initialization", "initialization")
         self._engine.events.append(call)

@@ -88,7 +88,6 @@ def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options) -> 
         lines_asked=options.lines,
     )
     recorder = Recorder(test_run, options, suite.filename if suite.is_cell else "", suite.fetch_mocks)
-    recorder.cluster.plain_calls.expect(test.function, *params.values())
     drive(test, params, recorder, opted_in=budgeted)
     return test_run
 

@@ -18,7 +18,7 @@ from readbudget.measurement.records import ERROR
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
-from readbudget.reactive.store import PlainCalls
+from readbudget.reactive.store import Chooser, plain_calls
 from readbudget_options import Settings
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Cluster:
         self.size = size
         self.engines = [kind(self, participant) for participant in range(size)]
         self.replicas = Replicas(self.engines)
-        self.plain_calls = PlainCalls()
+        self._chooser = Chooser()
         self.closed = False
         self._background: Background | None = None
 
@@ -60,7 +60,7 @@ class Cluster:
     def active(self) -> Iterator[None]:
         """All work happens inside this. An interrupt, or work without end, closes the runtimes."""
         outer = CURRENT.get()
-        with keeping_interrupts(), parked(), fewer_collections(), self.plain_calls.in_force(self.engines):
+        with keeping_interrupts(), parked(), fewer_collections(), plain_calls(self._chooser, self.engines):
             try:
                 CURRENT.set(self.engines[0])
                 for engine in self.engines:

@@ -84,7 +84,6 @@ class Runtime:
         """
         check_function(fn, "`transact()`")
         self._check_usable()
-        self._cluster.plain_calls.expect(fn)
         call = Call(self._engine.actions.of(fn, "edit"), fn)
         self._engine.events.append(call)
         self.settled()
@@ -96,7 +95,6 @@ class Runtime:
         if not isinstance(handler, Handler):
             raise TypeError(f"`send()` takes a handler, not {type(handler).__name__}. Wrap it in `handler(fn)`.")
         self._check_usable()
-        self._cluster.plain_calls.expect(*args, *kwargs.values())
         self._engine.events.append(handler.event(self._engine, args, kwargs, "sent from outside"))
 
     def settled(self, max_rounds: float = math.inf) -> None:

@@ -23,7 +23,8 @@ from readbudget.reactive.store.leaves import (
 )
 from readbudget.reactive.store.nodes import Indexed, Root, as_argument, hand, is_indirect, is_node, place_of
 from readbudget.reactive.store.originals import check_no_lost_writes
-from readbudget.reactive.store.plain_calls import PlainCalls
+from readbudget.reactive.store.plain_calls.choosing import Chooser
+from readbudget.reactive.store.plain_calls.hooks import plain_calls
 from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result

@@ -6,52 +6,50 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, GeneratorType, MethodType, ModuleType
-from typing import Any
-from weakref import WeakSet
+from typing import Any, NamedTuple
 
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.session import arm, rewriting
+from readbudget.interpreter.rewriting.session import arm_new, rewriting
 from readbudget.interpreter.rewriting.twins import Transform, Unit
-from readbudget.measurement.sites import USER, author_of
 from readbudget.reactive.store.copying import without_views
 from readbudget.reactive.store.dict_parts import DictPart
 from readbudget.reactive.store.nodes import Node
-from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
-from readbudget.reactive.store.plain_calls.search import Search, reach_of
+from readbudget.reactive.store.plain_calls.choosing import Chooser, is_users_file
+from readbudget.reactive.store.plain_calls.listed import FUNCTION_NAMES, NAMES, reads_whole
 from readbudget.reactive.tracking import NO_ATTEMPT, Meter
 
-_working: list[Sequence[Meter]] = []  # each runtime's participants
+
+class _Working(NamedTuple):
+    chooser: Chooser
+    meters: Sequence[Meter]  # one for each participant
+
+
+_working: list[_Working] = []
 _LAZY = (GeneratorType, map, filter, zip, enumerate, reversed)
 _APPLIERS = {"map": 0, "group_by": 0, "key_by": 0, "groupby": 1}  # with the position of the function that each calls
 
 
 @contextlib.contextmanager
-def hooked(search: Search, meters: Sequence[Meter]) -> Iterator[None]:
-    _working.append(meters)
-    _PLAIN_CALLS.found.update(search.found)
-    _PLAIN_CALLS.has_gaps |= search.has_gaps
+def plain_calls(chooser: Chooser, meters: Sequence[Meter]) -> Iterator[None]:
+    """The block in which a runtime works, and the functions that need hooks have them."""
+    runtime = _Working(chooser, meters)
     try:
-        with rewriting(_PLAIN_CALLS, _is_users_file):
-            for function in search.found if len(_working) > 1 else ():
-                arm(function)
+        _working.append(runtime)
+        with rewriting(_PLAIN_CALLS, is_users_file):
+            if len(_working) > 1:  # the hooks were in force already, so no new function has been looked for
+                arm_new()
             yield
+            _working.remove(runtime)  # only for speed: as the hooks come out, no new function is looked for
     finally:
-        _working.remove(meters)
-        if not _working:
-            _PLAIN_CALLS.found.clear()
-            _PLAIN_CALLS.has_gaps = False
+        _working[:] = [each for each in _working if each is not runtime]
 
 
-def _is_users_file(filename: str) -> bool:
-    return author_of(filename) == USER
-
-
-def _original_type(value: Any) -> type:
+def _original_type(value: object) -> type:
     kind = type(value)
     return value.__class__ if issubclass(kind, (Node, DictPart)) else kind
 
 
-def plain_type(callee: Any) -> Any:
+def plain_type(callee: object) -> object:
     """For what is spelt `type`, where it will be given one argument."""
     return _original_type if callee is type else callee
 
@@ -59,7 +57,7 @@ def plain_type(callee: Any) -> Any:
 def plainly(callee: Any) -> Any:
     """`callee`, or if it needs plain data, a function that gives it that."""
     # Between attempts no view can be read, and plain code that is being counted must be seen to make its own calls.
-    if not reads_whole(callee) or all(meter.attempt is NO_ATTEMPT for meters in _working for meter in meters):
+    if not reads_whole(callee) or all(meter.attempt is NO_ATTEMPT for each in _working for meter in each.meters):
         return callee
     return _wrapper(callee) if isinstance(callee, type | MethodType | functools.partial) else _lasting_wrapper(callee)
 
@@ -90,17 +88,11 @@ def _plain(value: Any) -> Any:
 
 
 class _PlainCalls(Transform):
-    def __init__(self) -> None:
-        # What the searches have found, of all the runtimes that have been at work since none was.
-        self.found: WeakSet[FunctionType] = WeakSet()
-        self.has_gaps = False
-
-    def functions(self) -> list[FunctionType] | None:
-        return None if self.has_gaps else list(self.found)
+    def functions(self) -> list[FunctionType]:
+        return _working[-1].chooser.newly_chosen() if _working else []
 
     def accepts(self, function: FunctionType) -> bool:
-        module = function.__globals__.get("__name__")
-        return is_users(function.__code__.co_filename, module) and reach_of(function).needs_hooks
+        return Chooser().needs_hooks(function)
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         visit: Callable[[Any], Any] = _Wrapper(unit).visit
@@ -115,6 +107,11 @@ class _Wrapper(ast.NodeTransformer):
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
+        self.imported: set[str] = set()  # by the function itself, so what these names mean is not known yet
+
+    def visit_alias(self, node: ast.alias) -> ast.AST:
+        self.imported.add(node.asname or node.name.partition(".")[0])
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
@@ -142,7 +139,7 @@ class _Wrapper(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
-        listed = node.attr in NAMES and node.attr.islower() and isinstance(node.ctx, ast.Load)
+        listed = node.attr in FUNCTION_NAMES and isinstance(node.ctx, ast.Load)
         return self._wrapped(node) if listed else node
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
@@ -161,7 +158,8 @@ class _Wrapper(ast.NodeTransformer):
         name, known = _last_name(node), self._global(node)
         if known is None:
             is_variable = isinstance(node, ast.Name) and name not in vars(builtins)
-            return is_variable or isinstance(node, ast.Subscript) or name in NAMES or name[:1].isupper()
+            is_imported = ast.unparse(node).partition(".")[0] in self.imported
+            return is_variable or is_imported or isinstance(node, ast.Subscript) or name in NAMES
         return reads_whole(known)
 
     def _global(self, node: ast.expr) -> Any:
@@ -176,8 +174,6 @@ class _Wrapper(ast.NodeTransformer):
 
 
 def _last_name(node: ast.expr) -> str:
-    if isinstance(node, ast.Subscript):  # a generic class
-        return name if (name := _last_name(node.value))[:1].isupper() else ""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
-from readbudget.measurement.sites import OURS, USER, author_of
+from readbudget.interpreter.authors import OURS, USER, author_of
 from readbudget.reactive.store.shapes import is_model
 
 _BY_PACKAGE = {
@@ -19,6 +19,7 @@ _BY_PACKAGE = {
 _IN_ANY_PACKAGE = {"dump", "dumps"}  # json, yaml, pickle and their kin
 
 NAMES = frozenset(" ".join(_BY_PACKAGE.values()).split()) | _IN_ANY_PACKAGE
+FUNCTION_NAMES = NAMES - {"DataFrame", "Series", "Index", "Categorical"}
 
 
 def is_users(filename: str, module: object) -> bool:

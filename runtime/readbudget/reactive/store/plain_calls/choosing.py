@@ -1,0 +1,70 @@
+"""Which of the user's functions to rewrite: those that name `type` or a listed call, or a variable that holds one."""
+
+from collections.abc import Iterable
+from types import CodeType, FunctionType, ModuleType
+from weakref import WeakSet
+
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.contents import enclosed_by, has_import, names_in
+from readbudget.interpreter.rewriting.census import Census
+from readbudget.interpreter.rewriting.twins import original_of
+from readbudget.reactive.store.plain_calls.listed import NAMES, is_users, reads_whole
+
+
+def is_users_file(filename: str) -> bool:
+    return author_of(filename) == USER
+
+
+_census = Census(is_users_file)
+_seen: WeakSet[FunctionType] = WeakSet()
+_undecided: WeakSet[FunctionType] = WeakSet()  # those of a notebook or script, which may yet set the names they use
+
+
+class Chooser:
+    """Each runtime has one. It looks once at each piece of code and each table, however many functions share it."""
+
+    def __init__(self) -> None:
+        self._by_code: dict[tuple[CodeType, int], bool] = {}  # with the id of its globals
+        self._by_table: dict[int, bool] = {}
+        self._has_asked = False
+
+    def newly_chosen(self) -> list[FunctionType]:
+        """Those that need hooks, among the functions that have been made since any runtime last asked."""
+        new = [function for function in _census.update() if function not in _seen]
+        chosen = list(filter(self.needs_hooks, new if self._has_asked else [*new, *_undecided]))
+        self._has_asked = True
+        self._by_table.clear()  # an id may be used again
+        _undecided.update(function for function in new if function.__globals__.get("__name__") == "__main__")
+        _seen.update(new)
+        return chosen
+
+    def needs_hooks(self, function: FunctionType) -> bool:
+        code, namespace = original_of(function.__code__), function.__globals__
+        if not is_users(code.co_filename, namespace.get("__name__")):
+            return False
+        if (key := (code, id(namespace))) not in self._by_code:
+            self._by_code[key] = self._names_a_call(code, namespace)
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        return self._by_code[key] or _any_listed([*defaults, *enclosed_by(function).values()])
+
+    def _names_a_call(self, code: CodeType, namespace: dict[str, object]) -> bool:
+        names = names_in(code)
+        if "type" in names or not NAMES.isdisjoint(names) or has_import(code):  # an import may bring any call
+            return True
+        values, modules = [namespace[name] for name in names if name in namespace], set()
+        for value in values:
+            if type(value) is ModuleType and value not in modules:
+                modules.add(value)
+                values += map(vars(value).get, vars(value).keys() & names)
+        return _any_listed(values) or any(map(self._is_table_of_calls, values))
+
+    def _is_table_of_calls(self, value: object) -> bool:
+        if not (type(value) is dict or type(value) is list or type(value) is tuple):
+            return False
+        if id(value) not in self._by_table:
+            self._by_table[id(value)] = _any_listed(value.values() if type(value) is dict else value)
+        return self._by_table[id(value)]
+
+
+def _any_listed(values: Iterable[object]) -> bool:
+    return any(map(reads_whole, list(filter(callable, values))))  # a list, since another thread may change the table
