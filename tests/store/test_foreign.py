@@ -49,6 +49,10 @@ def accumulate(rows):
     return found
 
 
+def iterencode(row):
+    return sorted(row), repr(row)
+
+
 def wrapped_in_a_variable(pair):
     arguments = (pair,)
     return ONE % arguments
@@ -66,6 +70,7 @@ def wrapped_in_a_variable(pair):
         (lambda v: (ChainMap({}, v)["id"], OrderedDict(v), Counter(v)), {"id": 1}),
         (lambda v: (bisect.insort(v, 2), random.Random(0).shuffle(v), heapq.nlargest(2, v), v), [1, 3, 5]),
         (as_csv, ROWS),
+        (iterencode, ROWS[0]),
         (accumulate, [{"list": [1], "set": {1}, "deque": deque([1]), "counter": Counter("a")}] * 2),
         (
             lambda v: [isinstance(x, kind) for x in v for kind in (Mapping, MutableSequence, MutableSet, Hashable)],

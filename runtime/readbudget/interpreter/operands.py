@@ -1,17 +1,20 @@
-"""What the frame that is calling a method wants of its object."""
+"""What a frame is doing with an object whose method it has just called.
 
-import re
+C code calls the same methods for different ends: `__radd__` serves both `a + b` and `a += b`. Only the instruction at
+which the calling frame stands tells them apart.
+"""
+
+import dis
 import sys
-from opcode import opmap
 from types import FrameType
-from typing import Any
 
 # Arguments of BINARY_OP, which have not changed since Python 3.11. Subscripts joined them in 3.14.
-_BINARY_OP = opmap["BINARY_OP"]
+_BINARY_OP = dis.opmap["BINARY_OP"]
 _REMAINDERS = ((_BINARY_OP, 6), (_BINARY_OP, 19))
 _IN_PLACE = range(13, 26)
 _SUBSCRIPT = (_BINARY_OP, 26)
-_SUBSCRIPTS = (opmap.get("BINARY_SUBSCR"), opmap["STORE_SUBSCR"])
+_SUBSCRIPTS = (dis.opmap.get("BINARY_SUBSCR"), dis.opmap["STORE_SUBSCR"])
+_LOADS_OF_A_VARIABLE = ("LOAD_FAST", "LOAD_NAME", "LOAD_GLOBAL", "LOAD_DEREF")
 
 
 def _instruction(frame: FrameType) -> tuple[int, int]:
@@ -20,19 +23,22 @@ def _instruction(frame: FrameType) -> tuple[int, int]:
 
 
 def called_in_place() -> bool:
-    """Whether the reflected operator that asks is serving `plain += view`, which must change `plain` itself."""
+    """Whether the reflected operator that asks is serving `a += b`, which must change `a` itself."""
     operation, argument = _instruction(sys._getframe(2))
     return operation == _BINARY_OP and argument in _IN_PLACE
 
 
-def _may_be_operand(view: Any, frame: FrameType) -> bool:
-    """Whether the right side of the frame's `%` could be `view` itself, and not something that holds it."""
-    import dis
+def is_subscripting(frame: FrameType) -> bool:
+    instruction = _instruction(frame)
+    return instruction[0] in _SUBSCRIPTS or instruction == _SUBSCRIPT
 
-    if frame.f_globals.get("__name__") == "logging":
+
+def may_be_right_of_percent(value: object, frame: FrameType) -> bool:
+    """Whether the frame is at a `%`, unless its right side is a literal or a variable that holds something else."""
+    if _instruction(frame) not in _REMAINDERS:
         return False
-    *_, before = (step for step in dis.get_instructions(frame.f_code) if step.offset < frame.f_lasti)
-    if re.search("LOAD_(FAST|NAME|GLOBAL|DEREF)", before.opname):
+    *_, before = (each for each in dis.get_instructions(frame.f_code) if each.offset < frame.f_lasti)
+    if any(load in before.opname for load in _LOADS_OF_A_VARIABLE):
         name = before.argval[-1] if isinstance(before.argval, tuple) else before.argval
-        return {**frame.f_globals, **frame.f_locals}.get(name, view) is view
+        return {**frame.f_globals, **frame.f_locals}.get(name, value) is value
     return not before.opname.startswith("BUILD_")

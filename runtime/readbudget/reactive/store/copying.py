@@ -1,13 +1,13 @@
 """Copying stored data out."""
 
-import gc
 from collections.abc import Iterable, MappingView
 from typing import Any, TypeVar, cast
 
+from readbudget.interpreter.memory import referents
 from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import SCALARS, Box, Opaque
-from readbudget.reactive.store.nodes import Node, is_node
+from readbudget.reactive.store.nodes import Node, Part, is_node
 from readbudget.reactive.store.tables import copy_table, is_table, nested
 from readbudget.reactive.store.views import View
 
@@ -32,13 +32,13 @@ def without_views(value: Any) -> Any:
     seen: set[int] = set()
     while level:
         kinds = set(map(type, level)) - SCALARS
-        if any(issubclass(kind, Node) or hasattr(kind, "_dict_") for kind in kinds):
+        if any(issubclass(kind, Node | Part) for kind in kinds):
             return snapshot(value)
         tables, containers = set(filter(is_table, kinds)), set(filter(view_class, kinds))
         fresh = {id(item): item for item in level if type(item) in containers and id(item) not in seen}
         seen.update(fresh)
         arrays = [array for item in level if type(item) in tables for array in nested(item)] if tables else []
-        level = [*gc.get_referents(*fresh.values()), *(element for array in arrays for element in array.flat)]
+        level = [*referents(*fresh.values()), *(element for array in arrays for element in array.flat)]
     return value
 
 
@@ -88,7 +88,7 @@ class _Copier:
         inner: list[Any] = []
         source = item
         if kind not in _PLAIN and not is_node(item) and issubclass(kind, MappingView):  # `v.values()` becomes a list
-            free = not self.counted and hasattr(item, "_dict_")
+            free = not self.counted and issubclass(kind, Part)
             kind, source = list, list(getattr(item._dict_._data_, item._name_)() if free else item)
         if is_node(item):
             view = item

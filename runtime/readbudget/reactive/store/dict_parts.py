@@ -6,17 +6,16 @@ from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, S
 from typing import Any
 
 from readbudget.reactive.store.leaves import ABSENT
+from readbudget.reactive.store.nodes import Part
 from readbudget.reactive.store.set_reads import SetReads
 from readbudget.reactive.store.views import define
 
 
-class DictPart:
-    __slots__ = ("_dict_",)
-
-    _name_: str
+class DictPart(Part):
+    __slots__ = ()
 
     def __init__(self, view: Any) -> None:
-        self._dict_ = view  # a DictView
+        self._dict_ = view
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:

@@ -5,14 +5,15 @@ the same methods as innocent code does, so the only way to tell is to look at th
 """
 
 import re
-import sys
 from traceback import walk_tb
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from readbudget.interpreter.operands import _REMAINDERS, _SUBSCRIPT, _SUBSCRIPTS, _instruction, _may_be_operand
-from readbudget.reactive.store.nodes import Indexed, is_node
+from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.operands import is_subscripting, may_be_right_of_percent
+from readbudget.reactive.store.nodes import Indexed, Node, is_node
 
 _OPERATORS = ("map", "filter", "flat_map", "sort_by", "group_by", "key_by", "sum", "min", "max")
+_JSON_ENCODERS = ("json.encoder", "simplejson.encoder")
 _REMEDY = "Stored data is a view, not a real dict, list, set or tuple. Pass `snapshot(v)`, a plain deep copy."
 _NAMES_A_VIEW = r"(?:List|Tuple|Dict|Counter|Set|Deque|Attributes)View\b|\bStored(?:Keys|Values|Items)\b"
 _FAILS_ON_PLAIN_DATA_TOO = (
@@ -24,30 +25,30 @@ _WANTS_THE_REAL_THING = (
 )
 
 
-def check_not_for_json(view: Any) -> None:
+def check_not_for_json(view: Node) -> None:
     """`json.dumps(v, default=str)` would quietly give a view's text, and `default=list` a dict's keys."""
-    caller = sys._getframe(1).f_back
-    outer = caller and caller.f_back  # `default` may be a function that calls `str`
-    if (caller and caller.f_code.co_name == "iterencode") or (outer and outer.f_code.co_name == "iterencode"):
-        raise TypeError(f"json cannot encode a stored {type(view).__name__}. {_REMEDY}")
+    caller = frame_at(1).f_back
+    for frame in caller, caller and caller.f_back:  # `default` may be a function that calls `str`
+        if frame and frame.f_code.co_name == "iterencode" and frame.f_globals.get("__name__") in _JSON_ENCODERS:
+            raise TypeError(f"json cannot encode a stored {type(view).__name__}. {_REMEDY}")
 
 
-def check_not_for_percent(view: Any) -> None:
+def check_not_for_percent(view: Node) -> None:
     """`"%s" % v` would quietly show a stored tuple, and not what it holds."""
-    caller = sys._getframe(1).f_back
-    if caller and _instruction(caller) in _REMAINDERS and _may_be_operand(view, caller):
+    caller = frame_at(1).f_back
+    # logging has a real tuple of the call's arguments on the right of its `%`.
+    if caller and may_be_right_of_percent(view, caller) and caller.f_globals.get("__name__") != "logging":
         raise TypeError(f"`%` cannot take its arguments from a stored tuple: write `text % tuple(v)`. {_REMEDY}")
 
 
-def refuse_as_index(view: Any) -> NoReturn:
+def refuse_as_index(view: Node) -> NoReturn:
     """`__array_struct__` of a tuple. NumPy asks for it before it takes `grid[v]` for a list of rows to pick."""
-    instruction = _instruction(sys._getframe(1))
-    if instruction[0] in _SUBSCRIPTS or instruction == _SUBSCRIPT:
+    if is_subscripting(frame_at(1)):
         raise TypeError(f"NumPy cannot take a stored tuple as an index: write `array[tuple(v)]`. {_REMEDY}")
     raise AttributeError("__array_struct__")
 
 
-def as_array_element(view: Any) -> Any:
+def as_array_element(view: Node) -> object:
     """`__array_struct__` of a dict, which NumPy would otherwise take for a sequence of its keys."""
     import numpy
 

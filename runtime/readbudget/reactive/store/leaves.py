@@ -87,7 +87,7 @@ _VALUES_BY_MODULE = {
 
 def is_code(kind: type) -> bool:
     """Functions and the runtime's handles: leaves, but not data."""
-    return issubclass(kind, _CODE) or (kind.__module__.startswith("numpy") and "__call__" in vars(kind))
+    return issubclass(kind, _CODE) or (kind.__module__.partition(".")[0] == "numpy" and "__call__" in vars(kind))
 
 
 _verdicts: WeakKeyDictionary[type, bool] = WeakKeyDictionary()  # weak, since a class keeps its module's data alive

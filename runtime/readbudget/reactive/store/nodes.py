@@ -81,6 +81,15 @@ class Node:
         return hand(self._meter_, self._place_, value)
 
 
+class Part:
+    """The keys, values or items of a stored dict."""
+
+    __slots__ = ("_dict_",)
+
+    _dict_: Any  # a DictView
+    _name_: str
+
+
 def is_node(value: object) -> bool:
     # `isinstance` would also ask for `__class__`, which is slow and which views answer as the original would.
     return issubclass(type(value), Node)

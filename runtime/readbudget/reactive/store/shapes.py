@@ -3,12 +3,7 @@
 import types
 from typing import Any
 
-_HEAP_TYPE = 1 << 9
-_IMMUTABLE_TYPE = 1 << 8
-
-
-def written_in_python(kind: type) -> bool:
-    return kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
+from readbudget.interpreter.classes import fields_of, slots_of, written_in_python
 
 
 def _stands_on(kind: type, *roots: type) -> bool:
@@ -39,29 +34,6 @@ def is_frozen(kind: Any) -> bool:
     """Whether a struct's class refuses assignment."""
     options = getattr(kind, "__dataclass_params__", None)
     return bool(options.frozen if options else kind.__setattr__.__name__ == "_frozen_setattrs")
-
-
-def slots_of(kind: type) -> dict[str, Any]:
-    return {
-        name: member
-        for base in reversed(kind.__mro__)
-        if written_in_python(base)
-        for name, member in vars(base).items()
-        if type(member) is types.MemberDescriptorType
-    }
-
-
-def fields_of(struct: Any, slots: dict[str, Any]) -> dict[str, Any]:
-    """What the instance itself holds, whether or not its class declares it."""
-    fields = {}
-    for name, slot in slots.items():
-        try:
-            fields[name] = slot.__get__(struct)
-        except AttributeError:
-            continue
-    if type(struct).__dictoffset__:
-        fields.update(vars(struct))
-    return fields
 
 
 def key_parts(key: Any) -> list[Any] | None:

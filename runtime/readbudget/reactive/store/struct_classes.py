@@ -13,10 +13,12 @@ from abc import ABCMeta
 from collections.abc import Callable
 from typing import Any
 
+from readbudget.interpreter.classes import slots_of, written_in_python
+from readbudget.interpreter.generated import generated_by
 from readbudget.reactive.store.kinds import view_makers
 from readbudget.reactive.store.lists import SequenceView
 from readbudget.reactive.store.models import ModelView, adapted
-from readbudget.reactive.store.shapes import is_model, is_named_tuple, is_struct, slots_of, written_in_python
+from readbudget.reactive.store.shapes import is_model, is_named_tuple, is_struct
 from readbudget.reactive.store.structs import IdentityView, NamedTupleView, StructView, is_dunder
 from readbudget.reactive.store.views import View, ViewType
 
@@ -146,13 +148,12 @@ def _descriptor(kind: Any, member: Any) -> property:
 
 
 def _method(base: Any, name: str, function: types.FunctionType) -> Any:
-    code = function.__code__
-    if name == "__repr__" and code.co_qualname.startswith("namedtuple."):  # it formats with `%`
+    writer = generated_by(function)
+    if name == "__repr__" and writer == "namedtuple":  # it formats with `%`
         return View.__repr__
-    from_dataclass = code.co_qualname.startswith("__create_fn__.")
-    if name not in _COMPARISONS or not (from_dataclass or code.co_filename.startswith("<attrs generated")):
+    if name not in _COMPARISONS or writer is None:
         return function
-    compare = _equal_dataclasses(base) if from_dataclass and name == "__eq__" else function
+    compare = _equal_dataclasses(base) if writer == "dataclasses" and name == "__eq__" else function
     return lambda view, other: getattr(operator, name)(0, 0) if view is other else compare(view, other)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, ClassVar, Self
 
 from readbudget.errors import UnstorableError
+from readbudget.interpreter.classes import fields_of
 from readbudget.reactive.store.dicts import DictView
 from readbudget.reactive.store.keyed import KeyedView
 from readbudget.reactive.store.keyed_nodes import Keyed
@@ -14,7 +15,7 @@ from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.lists import TupleView
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.scans import UNKNOWN
-from readbudget.reactive.store.shapes import fields_of, is_frozen
+from readbudget.reactive.store.shapes import is_frozen
 from readbudget.reactive.tracking import Meter, Place
 
 _OWN_STATE = frozenset({*Node.__slots__, *Keyed.__slots__, "_failure_", "_original_"})

@@ -7,6 +7,8 @@ from typing import Any
 from readbudget.reactive.store.kinds import is_loaded_subclass, view_class
 from readbudget.reactive.store.leaves import is_value, same_leaf
 
+_PANDAS_DTYPES = "pandas.core.dtypes.dtypes"
+
 
 def is_table(kind: type) -> bool:
     return (
@@ -48,7 +50,8 @@ def _columns(table: Any) -> list[Any]:
         )
     if is_loaded_subclass(kind, "pandas", "MultiIndex"):
         return [array for level in range(table.nlevels) for array in _columns(table.get_level_values(level))]
-    if is_loaded_subclass(type(table.dtype), "numpy", "dtype") or type(table.dtype).__name__ == "NumpyEADtype":
+    dtype = type(table.dtype)
+    if is_loaded_subclass(dtype, "numpy", "dtype") or is_loaded_subclass(dtype, _PANDAS_DTYPES, "NumpyEADtype"):
         return [table.to_numpy()]
     return [getattr(table, "array", table)]
 
