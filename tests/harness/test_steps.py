@@ -95,10 +95,6 @@ def forgot_assert_before_all(counts=(1,)):
     all(count == 2 for count in counts)
 
 
-def forgot_assert_before_a_question(text="2 left"):
-    text.endswith("0 left")
-
-
 def forgot_to_return_it(count=1):
     ok = count == 2  # noqa: F841
 
@@ -147,7 +143,6 @@ def compares_only_to_decide(counts=(1,)):
         (forgot_assert, ["error"]),
         (forgot_assert_in_a_loop, ["error"]),
         (functools.partial(forgot_assert_before_all), ["error"]),
-        (forgot_assert_before_a_question, ["error"]),
         (forgot_to_return_it, ["error"]),
         (hands_on_to_one_that_forgot, ["error"]),
         (finds_nothing, ["assertion"]),

@@ -52,28 +52,13 @@ class Page:
         yield step.settle()
 
     def visit(self):
-        self.log_in()
-        yield step.settle()
-
-
-class AdminPage(Page):
-    def log_in(self):
-        super().log_in()
+        checks()
         yield step.settle()
 
 
 class GuestPage(Page):
     def log_in(self):
         yield from super().log_in()
-
-
-def a_method_of_a_new_object():
-    Page().log_in()
-    yield step.settle()
-
-
-def a_method_of_a_base_class():
-    yield from AdminPage().log_in()
 
 
 def into_an_annotated_variable():
@@ -103,12 +88,6 @@ def a_helper_in_a_test_with_no_steps():
     return []
 
 
-def a_method():
-    page = Page()
-    page.log_in()
-    yield step.settle()
-
-
 def inside_a_method():
     yield from Page().visit()
 
@@ -124,18 +103,6 @@ def through_a_plain_function():
 
 def through_a_decorator():
     decorated()
-    yield step.settle()
-
-
-def through_a_partial():
-    helper = functools.partial(checks)
-    helper()
-    yield step.settle()
-
-
-def in_a_loop():
-    for helper in (checks, checks):
-        helper()
     yield step.settle()
 
 
@@ -165,16 +132,11 @@ def returned_in_a_variable():
         a_global_helper,
         a_nested_helper_after_the_last_step,
         a_helper_in_a_test_with_no_steps,
-        a_method,
-        a_method_of_a_new_object,
-        a_method_of_a_base_class,
         into_an_annotated_variable,
         inside_a_method,
         inside_a_helper,
         through_a_plain_function,
         through_a_decorator,
-        through_a_partial,
-        in_a_loop,
         in_a_comprehension,
         into_an_unused_variable,
         returning,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, overload
 
 from readbudget.errors import UsageError
 from readbudget.harness.options import expected_limits
 from readbudget.harness.steps import Step
+from readbudget.interpreter.frames import running_module
 from readbudget.reactive.patterns.naming import check_function
 
 TestFunction = Callable[..., Iterable[Step]]
@@ -72,7 +72,7 @@ def patterntest(fn: Any = None, /, *, expect_fail: str | None = None, participan
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise UsageError("A pattern test cannot be `async def`. Put async work in an `async def` handler.")
         test = PatternTest(function, expected, names)
-        module = _running_module()
+        module = running_module()
         # Only an import counts. `__main__` may be a notebook or pytest itself, which would keep every test for ever.
         if module.get("__name__") != "__main__":
             module.setdefault(_DEFINED, []).append(test)
@@ -86,7 +86,7 @@ def tests_defined_by(namespace: Mapping[str, Any]) -> list[PatternTest]:
     return list(namespace.get(_DEFINED, ()))
 
 
-def _checked_participants(participants: Any) -> tuple[str, ...]:
+def _checked_participants(participants: object) -> tuple[str, ...]:
     names = (
         tuple(participants) if isinstance(participants, Iterable) and not isinstance(participants, str | set) else ()
     )
@@ -95,10 +95,3 @@ def _checked_participants(participants: Any) -> tuple[str, ...]:
     if len(names) > MOST_PARTICIPANTS:
         raise UsageError(f"A test can have at most {MOST_PARTICIPANTS:,} participants, not {len(names):,}.")
     return names
-
-
-def _running_module() -> dict[str, Any]:
-    frame = sys._getframe()
-    while frame.f_code.co_name != "<module>" and frame.f_back is not None:
-        frame = frame.f_back
-    return frame.f_globals

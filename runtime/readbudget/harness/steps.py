@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import PatternError
-from readbudget.harness.slips.unrun import LEDGER
+from readbudget.harness.slips.made_steps import MADE_STEPS
+from readbudget.interpreter.bytecode import result_is_dropped
+from readbudget.interpreter.frames import frame_at
 from readbudget.measurement.model import IntervalKind, Problem
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, calling_site, innermost
-from readbudget.measurement.syntax import result_is_dropped
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
@@ -40,8 +40,8 @@ class Step:
     skip: bool = False
     by: object = None
     budgets: dict[str, object] | None = None  # by spelling, and validated only when the step is reached
-    args: tuple[Any, ...] = ()
-    kwargs: dict[str, Any] | None = None
+    args: tuple[object, ...] = ()
+    kwargs: dict[str, object] | None = None
     raises: tuple[type[BaseException], ...] = ()
     conflicts: int = 0
     libraries: Libraries = False
@@ -155,9 +155,9 @@ def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, 
     made = Step(kind, kind if name in ("", "<lambda>") else safe_name(name), subject)
     if options:
         _apply(options, made)
-    if (ledger := LEDGER.get()) is not None:
-        ledger.made(made, sys._getframe(2))
-    elif result_is_dropped(sys._getframe(2)):  # no test is running that could miss it
+    if (made_steps := MADE_STEPS.get()) is not None:
+        made_steps.add(made, frame_at(2))
+    elif result_is_dropped(frame_at(2)):  # no test is running that could miss it
         raise PatternError(f"This `step.{kind}()` would never run. Yield it from a `@patterntest` function.")
     return made
 
@@ -182,7 +182,7 @@ def _exception_classes(raises: _Raises) -> tuple[type[BaseException], ...]:
 def _apply(options: Mapping[str, Any], made: Step) -> None:
     if unknown := options.keys() - StepOptions.__annotations__.keys():
         hint = name_hint(min(unknown), ("skip", "read_budget", "label", "by"), "options")
-        arguments = " Its function's keyword arguments go in `kwargs={...}`." * (made.kind in ("action", "call"))
+        arguments = " Its function's keyword arguments go in `kwargs={...}`." if made.kind in ("action", "call") else ""
         raise TypeError(f"`step.{made.kind}()` has no option {min(unknown)!r}. {hint}{arguments}")
     label, skip = options.get("label"), options.get("skip", False)
     if label is not None and (not isinstance(label, str) or not label):

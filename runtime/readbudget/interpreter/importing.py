@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import linecache
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,30 @@ from itertools import filterfalse
 from types import ModuleType
 
 from readbudget.interpreter.authors import USER, author_of
+
+_OUR_MODULES = ("readbudget", "readbudget_ipy", "readbudget_options", "pytest_readbudget")
+
+
+@contextlib.contextmanager
+def importable(module: ModuleType) -> Iterator[None]:
+    name = module.__name__
+    try:
+        sys.modules[name] = module
+        yield
+    finally:
+        sys.modules.pop(name, None)
+
+
+@contextlib.contextmanager
+def source_pinned(filename: str, source: str, *, for_good: bool) -> Iterator[None]:
+    """Whatever reads the file's lines gets `source`, even if the file has changed or there is none."""
+    lines = [line + "\n" for line in source.removesuffix("\n").split("\n")]
+    try:
+        linecache.cache[filename] = len(source), None, lines, filename
+        yield
+    finally:
+        if not for_good:
+            linecache.cache.pop(filename, None)
 
 
 class Surroundings:
@@ -49,9 +74,12 @@ class Surroundings:
                 with contextlib.suppress(ValueError):
                     sys.path.remove(folder)
 
+    def has_loaded(self, path: str) -> bool:
+        return any(vars(module).get("__file__") == path for module in self.modules.values())
+
     def _is_neighbour(self, name: str) -> bool:
         where = [_file_of(name), *getattr(sys.modules[name], "__dict__", {}).get("__path__", ())]
-        return not name.startswith("readbudget") and any(
+        return name not in _OUR_MODULES and any(
             os.path.dirname(path) in self.folders and author_of(path) == USER for path in where
         )
 

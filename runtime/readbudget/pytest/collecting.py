@@ -12,7 +12,8 @@ import pytest
 from readbudget.budgets.declare import SPELLINGS
 from readbudget.harness.loading.cases import argument_names, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
-from readbudget.harness.slips.unread import unread_budgets, unread_in, unrun_steps
+from readbudget.harness.slips.unread import unread_budgets, unread_in
+from readbudget.harness.slips.unrun import unmarked_tests
 from readbudget.measurement.syntax import all_nodes, parsed
 
 _MOST_WRAPPERS = 20
@@ -98,7 +99,7 @@ def _idle_declarations(namespace: dict[str, Any], path: Path) -> Iterator[tuple[
     if not declared and not _imports_us(source):
         return
     unread = unread_in(source)
-    reasons = [*unrun_steps(unread, namespace), *unread_budgets(unread, namespace, ())]
+    reasons = [*unmarked_tests(unread, namespace), *unread_budgets(unread, namespace, ())]
     # The module may still make a pattern test inside an ordinary one, or import one.
     if "patterntest" not in unread.mentions and not any(type(value) is PatternTest for value in namespace.values()):
         reasons += [

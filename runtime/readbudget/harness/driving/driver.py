@@ -14,7 +14,8 @@ from readbudget.harness.driving.script import Script
 from readbudget.harness.driving.turn import Turn
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
-from readbudget.harness.slips.unrun import LEDGER, Ledger, too_many_steps
+from readbudget.harness.slips.made_steps import MADE_STEPS, MadeSteps, too_many_steps
+from readbudget.harness.slips.unrun import dropped_generators
 from readbudget.harness.steps import Step
 from readbudget.measurement.model import Interval, Problem
 from readbudget.reactive.engine.state import CURRENT
@@ -48,7 +49,7 @@ def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *
             leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
         driver = _Driver(test, recorder, opted_in, plain_work)
         leaving.enter_context(driver.leaving)
-        leaving.callback(LEDGER.reset, LEDGER.set(driver.ledger))
+        leaving.callback(MADE_STEPS.reset, MADE_STEPS.set(driver.made))
         for script in driver.scripts:
             leaving.callback(script.close)
         try:
@@ -70,8 +71,8 @@ class _Driver:
         self._plain_work = plain_work
         self._most_attempts = max(recorder.cluster.settings.max_attempts, _LEAST_ATTEMPTS)
         self._accesses = 0  # of the later steps
-        self.ledger = Ledger(most_steps=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
-        self.scripts = [Script(engine, test, self.ledger, plain_work) for engine in recorder.engines]
+        self.made = MadeSteps(most=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
+        self.scripts = [Script(engine, test, self.made, plain_work) for engine in recorder.engines]
         # Only for speed, each participant has one turn, which is given each step as it comes.
         self._turns = [
             Turn(_NO_STEP, engine, [], script, recorder, self.leaving)
@@ -108,7 +109,8 @@ class _Driver:
 
     def _tear_down(self, interval: Interval, failed: bool) -> None:
         interval.name, interval.kind = "teardown", "teardown"
-        lost = [] if failed else self.ledger.never_run(self._test.function, self._recorder.collector.actions.cell)
+        made, cell = self.made, self._recorder.collector.actions.cell
+        lost = [] if failed else [*made.never_given(cell), *dropped_generators(self._test.function, made, cell)]
         interval.shares[0].problems += [Problem("error", message) for message in lost]
         self._complete([])
         if not (failed or lost or any(script.worked for script in self.scripts)):
@@ -122,7 +124,7 @@ class _Driver:
             latest = self._recorder.test.intervals[-_STEPS_BETWEEN_CHECKS - 1 : -1]
             self._accesses += sum(sum(share.attempts.column("accesses")) for each in latest for share in each.shares)
         if (
-            taken * len(engines) >= self.ledger.most_steps
+            taken * len(engines) >= self.made.most
             or attempts > self._most_attempts * _INTERVALS_WORTH
             or self._accesses > self._most_attempts * _ACCESSES_FOR_AN_ATTEMPT
         ):

@@ -1,14 +1,16 @@
 """Saying where a run was when it was interrupted: the test, the step, and the user's line."""
 
-import linecache
 import os
 import traceback
 from collections.abc import Callable, Iterable
 from types import CodeType
 
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.generators import paused_frame
 from readbudget.interpreter.process import keeping_interrupts
+from readbudget.interpreter.source import line_of
 from readbudget.measurement.model import TestRun
-from readbudget.measurement.sites import USER, author_of, innermost
+from readbudget.measurement.sites import innermost
 from readbudget.wording import one_line
 
 __all__ = ["keeping_interrupts", "note_place", "where_stopped"]
@@ -34,9 +36,9 @@ def where_stopped(interrupt: KeyboardInterrupt, name_file: Callable[[str], str] 
     if line is None:
         return one_line(f"stopped{step}") if step else "stopped while none of your code was running"
     code, number = line
-    text = linecache.getline(code.co_filename, number).strip()
+    text = line_of(code.co_filename, number).strip()
     place = ", ".join(filter(None, (name_file(code.co_filename), f"line {number}", f"in {code.co_name}")))
-    return f"stopped{one_line(step)}{',' * bool(step)} at {place}: {one_line(text)}".removesuffix(": ")
+    return f"stopped{one_line(step)}{',' if step else ''} at {place}: {one_line(text)}".removesuffix(": ")
 
 
 def _last_line(interrupt: KeyboardInterrupt) -> tuple[CodeType, int] | None:
@@ -48,6 +50,5 @@ def _last_line(interrupt: KeyboardInterrupt) -> tuple[CodeType, int] | None:
 
 
 def _paused_line(steps: object) -> tuple[CodeType, int] | None:
-    if (frame := getattr(steps, "gi_frame", None)) is None:
-        return None
-    return _paused_line(getattr(steps, "gi_yieldfrom", None)) or (frame.f_code, frame.f_lineno)
+    frame = paused_frame(steps)
+    return (frame.f_code, frame.f_lineno) if frame else None

@@ -10,9 +10,10 @@ from typing import Any
 from readbudget.errors import PatternError
 from readbudget.harness.driving.plain_work import PlainWork
 from readbudget.harness.marking import PatternTest
-from readbudget.harness.slips.unrun import Ledger
+from readbudget.harness.slips.made_steps import MadeSteps
 from readbudget.harness.steps import Step
-from readbudget.measurement.syntax import result_is_dropped
+from readbudget.interpreter.bytecode import result_is_dropped
+from readbudget.interpreter.generators import paused_frame
 from readbudget.reactive.engine.jobs import Call
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.engine.transactions import Transaction
@@ -22,7 +23,7 @@ from readbudget.reactive.store import ABSENT, preview
 class Script:
     """One participant's run of the test function."""
 
-    def __init__(self, engine: Engine, test: PatternTest, ledger: Ledger, plain_work: PlainWork | None) -> None:
+    def __init__(self, engine: Engine, test: PatternTest, made: MadeSteps, plain_work: PlainWork | None) -> None:
         self.steps: Iterator[object] = iter(())
         self.result: object = None  # of the last step, which its `yield` gives
         self.ready: list[object] = []  # each `libraries=` that its calls have used
@@ -30,10 +31,10 @@ class Script:
         self.worked = False  # producing the last step read or created something
         self._engine = engine
         self._test = test
-        self._ledger = ledger
+        self._made = made
         # This calls the function that it is given, which runs the test's own code.
-        self.for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
-        self._produce_for_free = partial(self.for_free, self._produce) if plain_work else self._produce
+        self._for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
+        self._produce_for_free = partial(self._for_free, self._produce) if plain_work else self._produce
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self._idle: Transaction | None = None  # only for speed: one that did nothing but give a step is run again
@@ -50,7 +51,7 @@ class Script:
             if isinstance(steps, Generator):
                 self._ahead.append(self._produce())
 
-        call = Call(self._engine.actions.of(self._test.function, "instantiate"), lambda: self.for_free(body))
+        call = Call(self._engine.actions.of(self._test.function, "instantiate"), lambda: self._for_free(body))
         CURRENT.set(self._engine)
         call.start(self._engine)
         # Confirmed before the next participant begins: a test function cannot be retried after a conflict.
@@ -88,15 +89,12 @@ class Script:
                     f"It returned the generator `{name}`, whose steps would never run. Write `yield from {name}(...)`."
                 ) from None
             return ABSENT
-        self._ledger.waiting.pop(id(step), None)
+        self._made.waiting.pop(id(step), None)
         return step
 
     def needs_result(self) -> bool:
         """Whether the test uses what its `yield` gives."""
-        steps: Any = self.steps
-        while type(getattr(steps, "gi_yieldfrom", None)) is GeneratorType:
-            steps = steps.gi_yieldfrom
-        frame = getattr(steps, "gi_frame", None)
+        frame = paused_frame(self.steps)
         return frame is not None and not result_is_dropped(frame)
 
     def close(self) -> None:

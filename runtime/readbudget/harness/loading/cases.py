@@ -1,11 +1,15 @@
 """pytest's marks, above all `parametrize`, for the runners that are not pytest. They are read as plain data."""
 
 import itertools
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from readbudget.errors import UsageError
 from readbudget.harness.marking import PatternTest
+
+if TYPE_CHECKING:
+    from pytest import Mark
 
 MISPLACED_MARKER = (
     "@pytest.mark.read_budget does not limit a pattern test\nDeclare its limits in the module's read_budgets."
@@ -18,23 +22,23 @@ class Case(NamedTuple):
     params: dict[str, object]
 
 
-def marks_of(*holders: Mapping[str, Any]) -> list[Any]:
+def marks_of(*holders: Mapping[str, Any]) -> list["Mark"]:
     """The marks among the variables of a function or a module."""
     found = (holder.get("pytestmark", []) for holder in holders)
     return [mark for marks in found for mark in (marks if isinstance(marks, list | tuple) else [marks])]
 
 
-def asks_for_limits(marks: Sequence[Any]) -> bool:
+def asks_for_limits(marks: Sequence["Mark"]) -> bool:
     budgets = [mark.kwargs.keys() for mark in marks if mark.name == "read_budget"]
     return any(not keywords or keywords - {"baseline", "libraries"} for keywords in budgets)
 
 
-def argument_names(mark: Any) -> list[str]:
+def argument_names(mark: "Mark") -> list[str]:
     names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
     return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else list(names)
 
 
-def axes_of(marks: Sequence[Any], test: PatternTest) -> list[list[Case]]:
+def axes_of(marks: Sequence["Mark"], test: PatternTest) -> list[list[Case]]:
     """The cases of each `parametrize` among the test's marks."""
     axes = []
     for mark in marks:
@@ -60,12 +64,19 @@ def combined(axes: Sequence[Sequence[Case]], given: Mapping[str, object]) -> Ite
 
 
 def _cases(
-    names: list[str], /, argnames: Any, argvalues: Any, indirect: Any = False, ids: Any = None, scope: Any = None
+    names: list[str],
+    /,
+    argnames: object,
+    argvalues: Any,
+    indirect: object = False,
+    ids: Any = None,
+    scope: object = None,
 ) -> Iterator[Case]:
+    from_param = type(sys.modules["pytest"].param())  # it is loaded, since it made the mark
     listed = iter(() if ids is None or callable(ids) else ids)
     for index, values in enumerate(argvalues):
         variant = next(listed, None)
-        if type(values).__name__ == "ParameterSet":  # from `pytest.param`
+        if type(values) is from_param:
             values, variant = values.values, values.id if isinstance(values.id, str) else variant
         elif isinstance(argnames, str) and "," not in argnames:
             values = [values]
@@ -75,7 +86,7 @@ def _cases(
         yield Case(str(variant), params)
 
 
-def _shown(value: object, ids: Any, otherwise: str) -> str:
+def _shown(value: object, ids: object, otherwise: str) -> str:
     if callable(ids) and (chosen := ids(value)) is not None:
         value = chosen
     return str(value) if isinstance(value, _SHOWN_AS_THEY_ARE) else getattr(value, "__name__", otherwise)

@@ -1,6 +1,5 @@
 """What a module declares for its tests: budgets, and mocks for `fetch`."""
 
-import dis
 from collections.abc import Mapping, Sequence
 from types import CodeType
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
 from readbudget.errors import DeclarationError
 from readbudget.harness.marking import PatternTest
+from readbudget.interpreter.bytecode import assigns
 
 
 def declared_by(
@@ -31,14 +31,10 @@ def cells_own_variables(
     notes = []
     for name in (*SPELLINGS, "fetch_mocks"):
         if name in notebook:
-            if name in namespace and _assigns(code, name):
+            if name in namespace and assigns(code, name):
                 own[name] = namespace[name]
             if name not in own:
                 notes.append(f"The notebook's {name} was not used. To apply it, put `{name} = {name}` in the cell.")
             elif own[name] is not notebook[name]:
                 notes.append(f"The notebook's {name} was not used: the cell has its own.")
     return own, notes
-
-
-def _assigns(code: CodeType, name: str) -> bool:
-    return any(op.opname == "STORE_NAME" and op.argval == name for op in dis.get_instructions(code))

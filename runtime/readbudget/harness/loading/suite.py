@@ -5,9 +5,7 @@ import dataclasses
 import hashlib
 import importlib.util
 import itertools
-import linecache
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,9 +18,11 @@ from readbudget.harness.loading.cases import MISPLACED_MARKER, Case, asks_for_li
 from readbudget.harness.loading.declared import cells_own_variables, declared_by
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.conftests import conftests_with_budgets
-from readbudget.harness.slips.unread import unread_budgets, unread_in, unrun_steps
+from readbudget.harness.slips.unread import unread_budgets, unread_in
+from readbudget.harness.slips.unrun import unmarked_tests
 from readbudget.harness.tracebacks import describe
-from readbudget.interpreter.importing import Surroundings
+from readbudget.interpreter.importing import Surroundings, importable, source_pinned
+from readbudget.interpreter.source import lines_of
 from readbudget.measurement.model import Measurement, Problem, ProblemKind
 from readbudget.measurement.sites import innermost
 
@@ -50,19 +50,14 @@ class Suite:
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         """The module is importable, and its source is the text that was compiled, only while its code runs."""
-        if self.source:
-            lines = [line + "\n" for line in self.source.removesuffix("\n").split("\n")]
-            linecache.cache[self.filename] = len(self.source), None, lines, self.filename
-        with self.surroundings.entered() if self.surroundings else contextlib.nullcontext():
-            name = self.module.__name__ if self.module else ""
+        with contextlib.ExitStack() as leaving:
+            if self.source:
+                leaving.enter_context(source_pinned(self.filename, self.source, for_good=self.is_cell))
+            if self.surroundings:
+                leaving.enter_context(self.surroundings.entered())
             if self.module:
-                sys.modules[name] = self.module
-            try:
-                yield
-            finally:
-                sys.modules.pop(name, None)
-                if not self.is_cell:
-                    linecache.cache.pop(self.filename, None)
+                leaving.enter_context(importable(self.module))
+            yield
 
     def refuse(self, message: str, kind: ProblemKind = "error") -> "Suite":
         self.blank.problems.append(Problem(kind, message))
@@ -115,9 +110,8 @@ def load_path(path: str | os.PathLike[str]) -> Suite:
     suite.surroundings = Surroundings(absolute, map(os.path.dirname, conftests))
     _load(suite, {"__package__": suite.surroundings.package})
     for conftest in conftests:
-        suite.heed_budgets_in(
-            os.path.relpath(conftest, os.path.dirname(absolute)), are_its_own="conftest" in suite.source
-        )
+        where = os.path.relpath(conftest, os.path.dirname(absolute))
+        suite.heed_budgets_in(where, are_its_own=suite.surroundings.has_loaded(conftest))
     for home in {home["__name__"]: home for home in map(home_of, suite.tests) if "__name__" in home}.values():
         if suite.declaration is None and any(name in home for name in SPELLINGS):  # a factory's module
             suite.heed_budgets_in(home["__name__"], are_its_own=False)
@@ -155,7 +149,7 @@ def suite_of(test: PatternTest, *, expand: bool = True) -> Suite:
     if content is not None:
         _refuse_the_unused(suite, content, namespace, namespace)
     elif code := getattr(innermost(test.function), "__code__", None):  # only this cell of a notebook can be seen
-        cell = unread_in("".join(linecache.getlines(code.co_filename)))
+        cell = unread_in("".join(lines_of(code.co_filename)))
         for reason in itertools.islice(unread_budgets(cell, namespace, [code.co_firstlineno], whole=False), 1):
             suite.refuse(reason, "declaration")
     return _expand(suite, namespace) if expand else suite
@@ -220,7 +214,7 @@ def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
 def _refuse_the_unused(suite: Suite, source: str | bytes, own: Mapping[str, Any], visible: Mapping[str, Any]) -> None:
     unread = unread_in(source)
     lines = {innermost(test.function).__code__.co_firstlineno for test in suite.tests if home_of(test)}
-    reason = next(itertools.chain(unread_budgets(unread, own, lines), unrun_steps(unread, visible)), None)
+    reason = next(itertools.chain(unread_budgets(unread, own, lines), unmarked_tests(unread, visible)), None)
     if reason and not suite.blank.problems:
         suite.refuse(reason, "declaration")
 

@@ -1,41 +1,35 @@
-"""Finding what a module's source sets up and never uses: a budget that nothing reads, or steps that nothing runs.
-
-In a module that looks names up by reflection, a name counts as read even as an attribute or in quotes.
-"""
+"""Budgets that would be ignored: one under the wrong name, in the wrong place, or replaced by another."""
 
 import ast
 import functools
-import re
 import symtable
 from collections.abc import Container, Iterator, Mapping
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
-from readbudget.budgets.declare import DEFAULT_KEYS, SPELLINGS
-from readbudget.harness.steps import step
-from readbudget.measurement.model import Limits
-from readbudget.measurement.syntax import all_nodes, children, own_statements, parsed
+from readbudget.budgets.declare import SPELLINGS
+from readbudget.interpreter.source import Definition, own_statements, parsed
+from readbudget.measurement.syntax import all_nodes, children
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_SCOPE_KEYS = {*DEFAULT_KEYS, "aggregate", "tests"}
-_LIMIT_KEYS = {*Limits._fields, "perRun"}
-_REFLECTION = {"globals", "locals", "vars", "eval", "exec", "modules", "import_module", "__dict__"}
-_DEEPEST_LIMIT = 5  # tests, a test, labels, a label, the limit
 _NOT_ENFORCED = (
     "where it is not enforced. Set read_budgets at the module's top level, or pass read_budget= to a step or to "
-    "`measure`."
+    "`measure`. If it is something else, give it another name."
 )
 
 
-class Unread(NamedTuple):
-    """What can be told from the source alone."""
+class _Mistake(NamedTuple):
+    message: str
+    around: tuple[int, ...] = ()  # the first lines of functions. If there are any, it matters only when one is run
 
-    variables: dict[str, int]  # the top-level variables that nothing reads, with their lines
-    functions: dict[str, _Function]  # all top-level functions
+
+class Unread(NamedTuple):
+    """What can be told from a module's source alone."""
+
+    variables: set[str]  # the top-level variables that nothing reads
+    functions: list[Definition]  # the functions and methods that nothing refers to
     reads: set[str]  # the global names that are read
-    uncalled: list[_Function]  # the functions and methods that nothing refers to, and that could be tests
     mentions: set[str]  # the names that are read, with every attribute and every text
-    mistakes: list[tuple[tuple[int, ...], str]]  # each with the first lines of the functions that it is inside
+    mistakes: list[_Mistake]
 
 
 @functools.lru_cache(maxsize=8)  # pytest asks again for each test
@@ -44,20 +38,21 @@ def unread_in(source: str | bytes) -> Unread:
         tree = parsed(source)
         hidden = _never_global(symtable.symtable(source, "", "exec"))  # type: ignore[arg-type]
     except (SyntaxError, ValueError):  # the file has changed since it was imported
-        return Unread({}, {}, set(), [], set(), [])
-    top, nodes = list(_own_nodes(tree)), all_nodes(tree)
+        return Unread(set(), [], set(), set(), [])
+    top, nodes = list(own_nodes(tree)), all_nodes(tree)
     names = _reads(nodes)
     mentions = names | _texts_and_attributes(nodes)
-    reads = (names - hidden) | _exported(top) if mentions.isdisjoint(_REFLECTION) else mentions
-    variables = {name: node.lineno for node in top if (name := _bound(node)) and name not in reads}
-    outside = [*_overwritten(top), *_budgets_of_classes(top, mentions)]
-    mistakes = [*(((), mistake) for mistake in outside), *_mistakes_in_functions(tree, ())]
-    functions = {node.name: node for node in top if isinstance(node, _Function)}
-    methods = [each for node in top if isinstance(node, ast.ClassDef) for each in node.body]
-    unused = [function for name, function in functions.items() if name not in reads]
-    unused += [each for each in methods if isinstance(each, _Function) and each.name not in mentions]
-    uncalled = list(filter(_could_be_a_test, unused))
-    return Unread(variables, functions, reads, uncalled, mentions, mistakes)
+    reads = (names - hidden) | _exported(top)
+    members = [(group, each) for group in top if isinstance(group, ast.ClassDef) for each in group.body]
+    functions = [each for each in top if isinstance(each, Definition) and each.name not in reads]
+    functions += [each for _, each in members if isinstance(each, Definition) and each.name not in mentions]
+    mistakes = [*map(_Mistake, _overwritten(top)), *_mistakes_in_functions(tree, ())]
+    mistakes += [
+        _Mistake(f"`{group.name}` sets read_budgets (line {each.lineno}), {_NOT_ENFORCED}")
+        for group, each in members
+        if any(_bound(target) in SPELLINGS for target in _targets(each)) and mentions.isdisjoint(SPELLINGS)
+    ]
+    return Unread(set(map(_bound, top)) - reads, functions, reads, mentions, mistakes)
 
 
 def unread_budgets(
@@ -67,122 +62,70 @@ def unread_budgets(
 
     `whole` says that the source is all of the module, and not just one cell of a notebook.
     """
-    # A function inside another may be a test that is run separately, so it matters only to the tests that it is in.
-    yield from (mistake for lines, mistake in unread.mistakes if len(lines) < 2 or any(line in tests for line in lines))
+    yield from (message for message, around in unread.mistakes if not around or any(line in tests for line in around))
     declared = any(name in namespace for name in SPELLINGS)
     for name, value in namespace.items():
-        if name in SPELLINGS:
-            continue
         if whole and name in unread.variables:
-            lost = _is_budget(name, value) or (not declared and _is_declaration(value))
+            lost = _is_a_budgets_name(name) and not callable(value) and type(value) is not ModuleType
         else:  # it came from another cell or from `import *`, and may be read there
-            lost = not declared and issubclass(type(value), dict) and name not in unread.reads and _is_near_name(name)
-        if lost:
+            lost = not declared and issubclass(type(value), dict) and name not in unread.reads and _is_near(name)
+        if lost and name not in SPELLINGS:
             yield (
                 f"{name} looks like a budget, but nothing reads it, and only the name read_budgets is enforced. Write "
-                f'read_budgets = {{"steps": {{"total": 100}}}}, or list "{name}" in __all__ if other modules use it.'
-            )
-
-
-def unrun_steps(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str]:
-    """Each function that would be a test if it had the decorator, and that nothing refers to."""
-
-    def uses_step(tree: ast.AST, seen: set[str]) -> bool:
-        for node in ast.walk(tree):
-            value = _value_of(node, namespace)
-            if value is step or (
-                type(value) is FunctionType
-                and "step" in value.__code__.co_names
-                and value.__globals__.get("step") is step
-            ):
-                return True
-            if isinstance(node, ast.Name) and node.id in unread.functions and node.id not in seen:
-                seen.add(node.id)
-                if uses_step(unread.functions[node.id], seen):
-                    return True
-        return False
-
-    for function in unread.uncalled:
-        if uses_step(function, {name := function.name}):
-            yield (
-                f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
-                f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
+                f'read_budgets = {{"steps": {{"total": 100}}}}, or list "{name}" in __all__ if it is used elsewhere.'
             )
 
 
 def binds_budgets(tree: ast.AST) -> bool:
     """Whether a module's top level assigns or imports a spelling of `read_budgets`."""
-    return any(_bound(node) in SPELLINGS for node in _own_nodes(tree))
+    return any(_bound(node) in SPELLINGS for node in own_nodes(tree))
 
 
-def _value_of(node: ast.AST, namespace: Mapping[str, object]) -> object:
-    """What a global name stands for, or a name in a module."""
-    if isinstance(node, ast.Attribute):
-        module = _value_of(node.value, namespace)
-        return vars(module).get(node.attr) if type(module) is ModuleType else None
-    return namespace.get(node.id) if isinstance(node, ast.Name) else None
+def _is_a_budgets_name(name: str) -> bool:
+    return name.lower() in ("budget", "budgets") or _is_near(name)
 
 
-def _could_be_a_test(function: _Function) -> bool:
-    arguments = function.args
-    required = (
-        len(arguments.posonlyargs) + len(arguments.args) > len(arguments.defaults) or None in arguments.kw_defaults
-    )
-    # Any other decorator may make a test or a fixture of it.
-    decorated = not all(re.search(r"\bmark\.|\bpatch\b", ast.unparse(each)) for each in function.decorator_list)
-    if decorated or (required and not function.name.startswith("test_")):
-        return False
-    nodes = list(_own_nodes(function))
-    results = [node.value for node in nodes if isinstance(node, ast.Return)]
-    names = {result.id for result in results if isinstance(result, ast.Name)}
-    results += [node.value for node in nodes if isinstance(node, ast.Assign) and _bound(node.targets[0]) in names]
-    results += [side for result in results if isinstance(result, ast.BinOp) for side in (result.left, result.right)]
-    gives_a_list = any(isinstance(result, ast.List | ast.ListComp) for result in results)
-    return gives_a_list or any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+def _is_near(name: str) -> bool:
+    """Whether it is `read_budget` or `read_budgets`, apart from case, underscores and one letter."""
+    return not _less_a_letter(name.lower().replace("_", "")).isdisjoint(_NEAR)
 
 
-def _budgets_of_classes(top: list[ast.AST], mentions: set[str]) -> Iterator[str]:
-    for group in (node for node in top if isinstance(node, ast.ClassDef)):
-        for node in (node for node in group.body if isinstance(node, ast.Assign | ast.AnnAssign) and node.value):
-            if binds_budgets(node) and mentions.isdisjoint(SPELLINGS):
-                yield f"`{group.name}` sets read_budgets (line {node.lineno}), {_NOT_ENFORCED}"
+def _less_a_letter(word: str) -> set[str]:
+    """The word itself, and the word without each of its letters."""
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
-def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], str]]:
+_NEAR = _less_a_letter("readbudget") | _less_a_letter("readbudgets")
+
+
+def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[_Mistake]:
     for node in own_statements(scope):
-        if isinstance(node, _Function):
+        if isinstance(node, Definition):
             lines = (*around, node.decorator_list[0].lineno if node.decorator_list else node.lineno)
-            yield from ((lines, mistake) for mistake in _unread_locals(node, is_nested=bool(around)))
+            yield from _mistakes_in(node, lines)
             yield from _mistakes_in_functions(node, lines)
         elif isinstance(node, ast.ClassDef):
             yield from _mistakes_in_functions(node, around)
 
 
-def _unread_locals(function: _Function, *, is_nested: bool) -> Iterator[str]:
-    nodes = list(own_statements(function))
-    outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
-    for node in nodes:
-        if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
-            continue
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            name = _root(target)
-            if name in outer or not isinstance(target, ast.Name):
-                # The module's budgets were read before the test began.
-                lost = (
-                    name in SPELLINGS
-                    and (is_nested or any("patterntest" in ast.unparse(each) for each in function.decorator_list))
-                    and (name in outer or name not in map(_bound, _own_nodes(function)))
-                )
-            else:
-                value = _outline(node.value)
-                lost = (_is_budget(name, value) or _is_declaration(value)) and not _is_read_in(function, name)
-            if lost:
-                yield f"`{function.name}` sets {name} inside itself (line {node.lineno}), {_NOT_ENFORCED}"
+def _mistakes_in(function: Definition, around: tuple[int, ...]) -> Iterator[_Mistake]:
+    statements = list(own_statements(function))
+    outer = {name for node in statements if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+    for target in (target for node in statements for target in _targets(node)):
+        name = _root(target)
+        message = f"`{function.name}` sets {name} inside itself (line {target.lineno}), {_NOT_ENFORCED}"
+        if isinstance(target, ast.Name) and name not in outer:
+            if _is_a_budgets_name(name) and name not in _reads(all_nodes(function)):
+                # A function inside another may be a test that is run separately.
+                yield _Mistake(message, around if len(around) > 1 else ())
+        elif name in SPELLINGS and (name in outer or name not in map(_bound, own_nodes(function))):
+            yield _Mistake(message, around)  # the module's budgets are read before a test begins
 
 
-def _is_read_in(function: _Function, name: str) -> bool:
-    reads = _reads(all_nodes(function))
-    return name in reads or not reads.isdisjoint(_REFLECTION)
+def _targets(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.AnnAssign) and node.value:
+        return [node.target]
+    return node.targets if isinstance(node, ast.Assign) else []
 
 
 def _overwritten(top: list[ast.AST]) -> Iterator[str]:
@@ -208,12 +151,12 @@ def _overwritten(top: list[ast.AST]) -> Iterator[str]:
             )
 
 
-def _own_nodes(scope: ast.AST) -> Iterator[Any]:
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """The nodes inside `scope`, in the order of the source, without looking into its functions and classes."""
     waiting = children(scope)[::-1]
     while waiting:
         yield (node := waiting.pop())
-        if not isinstance(node, _Function | ast.ClassDef | ast.Lambda):
+        if not isinstance(node, Definition | ast.ClassDef | ast.Lambda):
             waiting += reversed(children(node))
 
 
@@ -261,40 +204,3 @@ def _root(target: ast.AST) -> str:
     while isinstance(target, ast.Subscript):
         target = target.value
     return target.id if isinstance(target, ast.Name) else ""
-
-
-def _outline(node: ast.expr) -> object:
-    """A stand-in for the value of `node`: a dict with the same keys, or else None."""
-    if isinstance(node, ast.Dict):
-        items = zip(node.keys, node.values, strict=True)
-        return {key.value: _outline(value) for key, value in items if isinstance(key, ast.Constant)}
-    if isinstance(node, ast.Call) and _root(node.func) == "dict":
-        return {each.arg: _outline(each.value) for each in node.keywords}
-    return None
-
-
-def _keys(value: Any, depth: int = _DEEPEST_LIMIT) -> set[object] | None:
-    """The keys of a dict, at every depth. `isinstance` is avoided, since `value` may be a proxy or a mock."""
-    if not depth or not issubclass(type(value), dict):
-        return None
-    return {key for name, item in dict.items(value) for key in (name, *(_keys(item, depth - 1) or ()))}
-
-
-def _is_budget(name: str, value: object) -> bool:
-    if callable(value) or type(value) is ModuleType:
-        return False
-    named = "budget" in name.lower() or "limit" in name.lower()
-    return _is_near_name(name) or (named and bool((_keys(value) or set()) & {*_LIMIT_KEYS, *DEFAULT_KEYS}))
-
-
-def _is_declaration(value: Any) -> bool:
-    return type(value) is dict and value.keys() <= _SCOPE_KEYS and bool((_keys(value) or set()) & _LIMIT_KEYS)
-
-
-def _is_near_name(name: str) -> bool:
-    letters = name.lower().replace("_", "")
-    if not 8 <= len(letters) <= 13 or "u" not in letters or sum(map("readbudgets".__contains__, letters)) < 8:
-        return False
-    from difflib import SequenceMatcher
-
-    return SequenceMatcher(None, letters, "readbudgets").ratio() >= 0.85

@@ -1,159 +1,124 @@
-"""Steps that would never run. The rule is that every step, and every generator of steps, must reach the harness.
+"""Helpers whose steps would never run: a test calls one without `yield from`, or a function lacks `@patterntest`.
 
-A step is tracked from when it is made. A generator that is dropped leaves no trace, because none of its code runs, so
-the source of the test and its helpers is searched for calls of generator functions whose result goes nowhere.
+Neither leaves a trace, since none of the helper's code runs. So the source is read, following only calls by name.
 """
 
-from __future__ import annotations
-
 import ast
-import contextlib
 import functools
-import inspect
 from collections.abc import Iterator, Mapping
-from contextvars import ContextVar
-from types import CodeType, FrameType, FunctionType, MethodType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType, ModuleType
+from typing import NamedTuple
 
-from readbudget.errors import PatternError
+from readbudget.harness.slips.made_steps import MadeSteps
+from readbudget.harness.slips.unread import Unread, own_nodes
+from readbudget.harness.steps import step
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.bytecode import is_generator
+from readbudget.interpreter.contents import enclosed_by, is_local, nested_in
+from readbudget.interpreter.source import Definition, definition_of, own_statements
 from readbudget.measurement.model import source_label
-from readbudget.measurement.sites import OURS, USER, author_of, file_label
-from readbudget.measurement.syntax import definition_of, dropped_value, outcomes, own_statements, variables_read
-
-_MOST_NAMED = 3
-_CALL = "()"  # in a path
+from readbudget.measurement.sites import file_label, innermost
+from readbudget.measurement.syntax import dropped_value, outcomes, variables_read
 
 
 class _Function(NamedTuple):
     code: CodeType
-    variables: Mapping[str, Any]  # those of its own, and of enclosing functions, whose values are known
-    globals: Mapping[str, Any]
+    globals: Mapping[str, object]
+    enclosed: Mapping[str, object] = {}  # the variables that it takes from the functions around it
 
 
 class _DroppedCall(NamedTuple):
-    path: tuple[str, ...]  # of the callee: `("page", "log_in")`
-    line: int
+    callee: ast.expr
     iterated: bool  # by `yield from`, so that only what the generator returns is dropped
     returned: bool  # so it is dropped only if the caller drops it
 
 
-class Ledger:
-    """What one test has made, and has not yet given to the harness."""
-
-    def __init__(self, most_steps: int) -> None:
-        self.most_steps = most_steps
-        # The steps by id, each with the code that made it and the offset in that. A script takes out those it is given.
-        self.waiting: dict[int, tuple[object, CodeType, int]] = {}
-        # The last frame of each function that made a step, for its variables. Code is slow to hash, so by its id.
-        self._frames: dict[int, FrameType] = {}
-
-    def made(self, step: object, frame: FrameType) -> None:
-        code = frame.f_code
-        self.waiting[id(step)] = step, code, frame.f_lasti  # to ask for the line would search the whole function
-        if len(self.waiting) > self.most_steps:
-            raise PatternError(too_many_steps(self.most_steps))
-        while self._frames.get(id(code)) is not frame and author_of(code.co_filename) != OURS:
-            self._frames[id(code)] = frame
-            if (caller := frame.f_back) is None:
-                break
-            frame, code = caller, caller.f_code
-
-    def never_run(self, test: Any, cell: str) -> list[str]:
-        """For a test that has ended, a message for each way in which it lost steps."""
-
-        def place(code: CodeType, line: int) -> str:
-            return source_label(file_label(code.co_filename, cell), line)
-
-        messages = []
-        if lost := list(self.waiting.values()):
-            named = [f"{step!r} at {place(code, _line_at(code, offset))}" for step, code, offset in lost[:_MOST_NAMED]]
-            more = f" and {len(lost) - len(named):,} more" * (len(lost) > len(named))
-            messages.append(
-                f"The test made steps that it never yielded or returned: {', '.join(named)}{more}. "
-                "They would never run. Put `yield` before each, with `skip=True` if need be."
-            )
-        searched: set[tuple[CodeType, bool]] = set()
-        starts = [(self._function(test), inspect.isgeneratorfunction(test))]
-        starts += [(_Function(each.f_code, each.f_locals, each.f_globals), False) for each in self._frames.values()]
-        for function, result_dropped in starts:
-            for code, call in self._dropped_generators(function, result_dropped, searched):
-                name = ".".join(call.path).replace(f".{_CALL}", _CALL)
-                messages.append(
-                    f"The steps of `{name}` at {place(code, call.line)} never ran, because calling a generator "
-                    f"function runs none of its code. Write `yield from {name}(...)`."
-                )
-        return list(dict.fromkeys(messages))
-
-    def _dropped_generators(
-        self, function: _Function | None, result_dropped: bool, searched: set[tuple[CodeType, bool]]
-    ) -> Iterator[tuple[CodeType, _DroppedCall]]:
-        if function is None or (function.code, result_dropped) in searched:
-            return
-        searched.add((function.code, result_dropped))
-        for call in _dropped_calls(function.code, function.code.co_filename):
-            callee = self._callee(function, call.path) if result_dropped or not call.returned else None
-            if callee is None:
+def dropped_generators(test: object, made: MadeSteps, cell: str) -> list[str]:
+    """A message for each such call in the test, the functions that made its steps, and the helpers that they call."""
+    waiting = [(_Function(*maker), False) for maker in made.makers.values()]
+    if function := _function(innermost(test)):
+        waiting.append((function, is_generator(function.code)))
+    searched: set[tuple[CodeType, bool]] = set()
+    messages = []
+    while waiting:
+        caller, result_dropped = waiting.pop()
+        if (caller.code, result_dropped) in searched:
+            continue
+        searched.add((caller.code, result_dropped))
+        for call in _dropped_calls(caller.code, caller.code.co_filename):
+            if (call.returned and not result_dropped) or not (callee := _callee(caller, call.callee)):
                 continue
-            is_generator = bool(callee.code.co_flags & inspect.CO_GENERATOR)
-            if is_generator and not call.iterated:
-                yield function.code, call
-            elif call.iterated or callee.globals is function.globals or self._deals_in_steps(callee):
+            if is_generator(callee.code) and not call.iterated:
+                name, file = ast.unparse(call.callee), file_label(caller.code.co_filename, cell)
+                messages.append(
+                    f"The steps of `{name}` at {source_label(file, call.callee.lineno)} never ran, because calling a "
+                    f"generator function runs none of its code. Write `yield from {name}(...)`."
+                )
+            elif call.iterated or callee.enclosed or callee.globals is caller.globals or _has_step(callee.globals):
                 # `yield from` runs what a plain function returns, but drops what a generator returns.
-                yield from self._dropped_generators(callee, is_generator or not call.iterated, searched)
+                waiting.append((callee, is_generator(callee.code) or not call.iterated))
+    return list(dict.fromkeys(messages))
 
-    def _deals_in_steps(self, function: _Function) -> bool:
-        return id(function.code) in self._frames or "step" in function.globals
 
-    def _callee(self, caller: _Function, path: tuple[str, ...]) -> _Function | None:
-        """Found without running any of the user's code."""
-        code, (name, *attributes) = caller.code, path
-        if name == "super":
-            heirs = getattr(caller.variables.get("__class__"), "__mro__", ())[1:] if attributes[:1] == [_CALL] else ()
-            value = next((base for base in heirs if attributes[-1] in vars(base)), None)
-        elif name in caller.variables:
-            value = caller.variables[name]
-        elif name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
-            nested = [each for each in code.co_consts if isinstance(each, CodeType) and each.co_name == name]
-            definition = definition_of(nested[0]) if len(nested) == 1 and not attributes else None
-            return caller._replace(code=nested[0]) if definition and not definition.decorator_list else None
+def unmarked_tests(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str]:
+    """A message for each function that nothing refers to, and that would be a test if it had the decorator."""
+    for function in unread.functions:
+        name, arguments = function.name, function.args
+        positional = len(arguments.posonlyargs) + len(arguments.args)
+        needs_arguments = positional > len(arguments.defaults) or None in arguments.kw_defaults
+        if name.startswith("test_"):  # a decorator may have made a pattern test or a fixture of it
+            could_be_a_test = not function.decorator_list or type(namespace.get(name)) is FunctionType
         else:
-            value = caller.globals.get(name)
-        for attribute in attributes:
-            if attribute != _CALL:
-                value = inspect.getattr_static(value, attribute, None)
-            elif not issubclass(type(value), type):  # a class has the methods of the object that it makes
-                return None
-        return self._function(value)
-
-    def _function(self, value: Any) -> _Function | None:
-        while type(value) in (functools.partial, MethodType, staticmethod, classmethod):
-            value = value.func if type(value) is functools.partial else value.__func__
-        if type(value) is not FunctionType:
-            return None
-        # A decorator may run the generator that it wraps, but it cannot run steps.
-        if "__wrapped__" in vars(value) and (inner := self._function(vars(value)["__wrapped__"])):
-            return inner if "step" in (*inner.code.co_names, *inner.code.co_freevars) else None
-        code = value.__code__
-        if author_of(code.co_filename) != USER and "step" not in code.co_names:
-            return None
-        variables = {}
-        for name, variable in zip(code.co_freevars, value.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # it has no value yet
-                variables[name] = variable.cell_contents
-        frame = self._frames.get(id(code))
-        return _Function(code, frame.f_locals if frame else variables, value.__globals__)
+            could_be_a_test = not (needs_arguments or function.decorator_list)
+        if could_be_a_test and _gives_steps(function, namespace, set()):
+            yield (
+                f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
+                f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
+            )
 
 
-LEDGER: ContextVar[Ledger | None] = ContextVar("readbudget_ledger", default=None)
-"""That of the running test."""
+def _gives_steps(definition: Definition, namespace: Mapping[str, object], seen: set[CodeType]) -> bool:
+    """Whether it yields or returns something, and names `step` or a helper that gives steps."""
+    nodes = list(own_nodes(definition))
+    if not any(isinstance(node, ast.Yield | ast.YieldFrom | ast.Return) and node.value for node in nodes):
+        return False
+    for value in (_value_of(node, namespace) for node in nodes):
+        if value is step:
+            return True
+        if (helper := _function(value)) and helper.code not in seen:
+            seen.add(helper.code)
+            if (inner := definition_of(helper.code)) and _gives_steps(inner, helper.globals, seen):
+                return True
+    return False
 
 
-def too_many_steps(most: int) -> str:
-    return f"The test was still making steps after {most:,}. End that loop, or raise max_attempts if it is finite."
+def _has_step(namespace: Mapping[str, object]) -> bool:
+    return namespace.get("step") is step
 
 
-def _line_at(code: CodeType, offset: int) -> int:
-    return next(line or 0 for start, end, line in code.co_lines() if start <= offset < end)
+def _function(value: object) -> _Function | None:
+    """None unless it is a function of the user's, or of a package that imports `step`."""
+    if type(value) is FunctionType and (author_of(value.__code__.co_filename) == USER or _has_step(value.__globals__)):
+        return _Function(value.__code__, value.__globals__, enclosed_by(value))
+    return None
+
+
+def _value_of(node: ast.AST, namespace: Mapping[str, object]) -> object:
+    """What `name` or `module.name` stands for."""
+    if isinstance(node, ast.Attribute):
+        module = _value_of(node.value, namespace)
+        return vars(module).get(node.attr) if type(module) is ModuleType else None
+    return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def _callee(caller: _Function, node: ast.expr) -> _Function | None:
+    name = ast.unparse(node)
+    if not is_local(caller.code, name.partition(".")[0]):
+        return _function(_value_of(node, caller.globals))
+    nested = [code for code in nested_in(caller.code) if code.co_name == name]
+    if len(nested) == 1 and (definition := definition_of(nested[0])) and not definition.decorator_list:
+        return caller._replace(code=nested[0])
+    return _function(_value_of(node, caller.enclosed))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -162,25 +127,15 @@ def _dropped_calls(code: CodeType, filename: str) -> list[_DroppedCall]:
     definition = definition_of(code)
     if definition is None:
         return []
-    statements = list(own_statements(definition))
-    read = variables_read(definition)
-    # In `if is_generator(f): yield from f()` and `else: f()`, the second call may never be of a generator function.
-    tested = {_path(node) for each in statements if isinstance(each, ast.If) for node in ast.walk(each.test)}
+    statements, read = list(own_statements(definition)), variables_read(definition)
+    # In `if is_generator(f): yield from f()` and `else: f()`, the second call is never of a generator function.
+    tests = [each.test for each in statements if isinstance(each, ast.If)]
+    tested = {node.id for test in tests for node in ast.walk(test) if isinstance(node, ast.Name)}
     calls = []
     for statement in statements:
         value = statement.value if isinstance(statement, ast.Return) else dropped_value(statement, read)
         for outcome in outcomes(value):
             call = outcome.value if isinstance(outcome, ast.YieldFrom) else outcome
-            path = _path(call.func) if isinstance(call, ast.Call) else ()
-            if path and path[-1] != _CALL and path not in tested:
-                calls.append(_DroppedCall(path, call.lineno, call is not outcome, type(statement) is ast.Return))
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") not in tested:
+                calls.append(_DroppedCall(call.func, call is not outcome, type(statement) is ast.Return))
     return calls
-
-
-def _path(node: ast.AST) -> tuple[str, ...]:
-    """The parts of a dotted name, which may have calls in it, or none for any other expression."""
-    if isinstance(node, ast.Attribute) and (start := _path(node.value)):
-        return *start, node.attr
-    if isinstance(node, ast.Call) and (start := _path(node.func)):
-        return *start, _CALL
-    return (node.id,) if isinstance(node, ast.Name) else ()
