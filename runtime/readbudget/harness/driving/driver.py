@@ -4,11 +4,10 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from readbudget.harness.driving.calling import makes_calls
 from readbudget.harness.driving.interrupts import note_place
 from readbudget.harness.driving.lockstep import adopt_step
 from readbudget.harness.driving.performing import PERFORMERS
-from readbudget.harness.driving.plain_work import SWEPT, PlainWork
+from readbudget.harness.driving.plain_work import PlainWork, plain_work_of
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.driving.script import Script
 from readbudget.harness.driving.turn import Turn
@@ -36,17 +35,7 @@ _NO_STEP = Step("settle", "", None)
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
     with contextlib.ExitStack() as leaving:
-        plain_work = None
-        if makes_calls(test.function):
-            from readbudget.plain.counting import kept_ready  # slow to import, and most runs count no plain code
-
-            # So that a `step.call` can count the generators and coroutines that the test has started before it.
-            leaving.enter_context(kept_ready(callbacks=True))
-        if (libraries := SWEPT.get()) is not None:
-            from readbudget.plain.counting import Count
-
-            plain_work = PlainWork(leaving.enter_context(Count(libraries)), recorder.collector)
-            leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
+        plain_work = leaving.enter_context(plain_work_of(test.function, recorder.collector))
         driver = _Driver(test, recorder, opted_in, plain_work)
         leaving.enter_context(driver.leaving)
         leaving.callback(MADE_STEPS.reset, MADE_STEPS.set(driver.made))
