@@ -97,9 +97,9 @@ def history(readers, edits, scanning):
             raise Abort
 
     with pytest.MonkeyPatch.context() as patch, recording() as (runtime, records):
-        patch.setattr(scans, "_READS_PER_STEP", 0)  # so that reruns scan too
+        patch.setattr(scans, "_READS_PER_MOVE", 0)  # so that reruns scan too
         patch.setattr(structs.StructView, "_scan_delay_", 0)
-        patch.setattr(scans, "_MOST_STEPS", 1024 if scanning else 0)
+        patch.setattr(scans, "_MOST_MOVES", 1024 if scanning else 0)
         rows = runtime.transact(build)
         for each in edits:
             runtime.transact(lambda each=each: edit(*each))

@@ -155,7 +155,7 @@ class Meter:
         self.writes_left = 0  # how much more `writer` may write before the cap stops it, in tenths of a write
 
     def deferred(self) -> Any:
-        """What the attempt in progress has put off until its end. Stored data adds to its `guards` and `scans`."""
+        """What the attempt in progress has put off until its end. Stored data adds to its `inspections` and `scans`."""
         raise NotImplementedError
 
     def refuse(self, error: PatternError) -> NoReturn:

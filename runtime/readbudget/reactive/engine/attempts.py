@@ -55,7 +55,7 @@ class Uncaught:
 class Deferred:
     """What a body has put off until the end of its attempt. Most attempts have none."""
 
-    guards: dict[Hashable, Callable[[], None]] = field(default_factory=dict)  # called as the last part of the body
+    inspections: dict[Hashable, Callable[[], None]] = field(default_factory=dict)  # called as the body ends
     checks: list[Callable[[], None]] = field(default_factory=list)  # called before the commit, which they may reject
     sends: list[Callable[[], None]] = field(default_factory=list)  # called once it is confirmed
     untracked: set[Place] = field(default_factory=set)  # documents that it read without depending on them

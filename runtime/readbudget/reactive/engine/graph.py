@@ -216,7 +216,7 @@ class Reaction(Source):
         outcome, body_accesses = ERROR, engine.accesses
         if self.error is None:
             try:
-                call_each(deferred.guards.values())
+                call_each(deferred.inspections.values())
                 outcome = REJECTED
                 call_each(deferred.checks + deferred.sends)  # it wrote nothing, so its events need not wait
                 outcome = COMMITTED

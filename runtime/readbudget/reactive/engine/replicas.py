@@ -11,7 +11,7 @@ from readbudget.reactive.engine.edges import downstream
 from readbudget.reactive.engine.graph import Graph
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store import Root, Twins, same_result, store
+from readbudget.reactive.store import Counterparts, Root, same_result, store
 from readbudget.reactive.tracking import Change, Place, Source
 
 
@@ -19,20 +19,20 @@ class Replicas:
     def __init__(self, engines: Sequence[Graph]) -> None:
         self.engines = engines
         self._cells: dict[str, tuple[list[Root], Place, Any]] = {}  # with the initial value, in a place of its own
-        self._twins = Twins(engines)
+        self._counterparts = Counterparts(engines)
         self._round: list[tuple[int, list[Change]]] = []  # the accepted commits: whose, and what it changed
 
     def root(self, engine: Graph, name: str, initial: Any) -> Root:
         """This runtime's replica of the cell `name`. The first to ask creates it for all."""
         me = self.engines.index(engine)
         if name not in self._cells:
-            documents = self._twins.documents(name)
-            roots = self._twins.roots(documents, store(engine, documents[me], initial), me)
+            documents = self._counterparts.documents(name)
+            roots = self._counterparts.roots(documents, store(engine, documents[me], initial), me)
             reference = Place(name, writable=False, shared=True)
             self._cells[name] = roots, reference, store(engine, reference, initial)
             return roots[me]
         roots, reference, first = self._cells[name]
-        if not same_result(first, store(engine, reference, initial), reference, self._twins.same):
+        if not same_result(first, store(engine, reference, initial), reference, self._counterparts.same):
             raise PatternError(
                 f"shared({name!r}, ...) was given different initial values. Every participant must give the same one: "
                 "write what differs from a handler."
@@ -41,19 +41,19 @@ class Replicas:
 
     def accept(self, commit: Transaction) -> bool:
         """Take `commit` into this round, unless it read or wrote something that one ahead of it changed."""
-        me, twins = self.engines.index(commit.engine), self._twins
+        me, counterparts = self.engines.index(commit.engine), self._counterparts
         ahead = [change for _, changes in self._round for change in changes]
-        if twins.by_target(ahead).keys() & twins.by_target(commit.changes):
+        if counterparts.by_target(ahead).keys() & counterparts.by_target(commit.changes):
             return False
-        changed = twins.sources_written(ahead, me)
+        changed = counterparts.sources_written(ahead, me)
         if changed and _reaches(changed, commit):
             return False
-        self._round.append((me, twins.effective(commit.changes)))
+        self._round.append((me, counterparts.effective(commit.changes)))
         return True
 
     def spread(self) -> None:
         """Apply the round's commits to every other replica, in storage's order."""
-        self._twins.spread(self._round)
+        self._counterparts.spread(self._round)
         self._round.clear()
         for engine in self.engines:
             if engine.unpublished:

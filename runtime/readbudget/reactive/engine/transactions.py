@@ -68,7 +68,7 @@ class Transaction:
                 calls, engine.before_commit = engine.before_commit, []
                 call_each(calls)
             if self.deferred is not None:
-                call_each(self.deferred.guards.values())
+                call_each(self.deferred.inspections.values())
             if engine.copies:
                 check_no_lost_writes(engine)
             failure = REJECTED

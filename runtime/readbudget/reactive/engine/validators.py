@@ -58,7 +58,7 @@ class Validator(Reaction):
         try:
             self.fn()
             if self.deferred is not None:
-                call_each(self.deferred.guards.values())
+                call_each(self.deferred.inspections.values())
         finally:
             self.deferred = None
             engine.leave(suspended, charge=True)

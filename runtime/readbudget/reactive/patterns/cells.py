@@ -13,12 +13,12 @@ from readbudget.reactive.store import (
     SCALARS,
     Root,
     check_writable,
-    guard_initial,
     hand,
     list_in,
     new_root,
     remove_row,
     store_written,
+    watch_initial,
 )
 from readbudget.reactive.tracking import Place
 
@@ -84,5 +84,5 @@ def shared(name: str, initial: T) -> Cell[T]:
         raise TypeError('`shared()` takes a name first, as in `shared("votes", [])`.')
     engine.created += 1
     root = engine.cluster.replicas.root(engine, name, initial)
-    guard_initial(root, initial)
+    watch_initial(root, initial)
     return Cell(root)

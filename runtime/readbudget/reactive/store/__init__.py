@@ -6,10 +6,11 @@ Code outside this package uses only the names below.
 # Imported for their effect: each enters its views in `kinds`.
 from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes
 from readbudget.reactive.store.copying import peek, snapshot
+from readbudget.reactive.store.counterparts import Counterparts
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
-from readbudget.reactive.store.intake import guard_initial, new_root, store, store_key, store_written
+from readbudget.reactive.store.intake import new_root, store, store_key, store_written, watch_initial
 from readbudget.reactive.store.journal import net_changes, revert, written_sources
 from readbudget.reactive.store.leaves import (
     ABSENT,
@@ -29,5 +30,4 @@ from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result
 from readbudget.reactive.store.scans import drop_unread_sources
-from readbudget.reactive.store.twins import Twins
 from readbudget.reactive.store.writing import check_writable

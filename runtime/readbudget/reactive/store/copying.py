@@ -63,7 +63,7 @@ class _Copier:
         self.leaves = set(SCALARS)
         self.made: dict[int, Any] = {}
         self.unfilled: dict[int, tuple[View, Any]] = {}
-        self.seen: dict[int, Any] = {}  # also keeps each id from being used again
+        self.seen: dict[int, object] = {}  # also keeps each id from being used again
 
     def copy(self, value: Any) -> Any:
         pending = [value]

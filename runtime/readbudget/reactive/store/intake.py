@@ -11,7 +11,7 @@ from readbudget.reactive.store.kinds import builtin_views, is_loaded_subclass, v
 from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value
 from readbudget.reactive.store.loans import Loan, Table
 from readbudget.reactive.store.nodes import Node, Root, is_indirect
-from readbudget.reactive.store.originals import guard_unchanged
+from readbudget.reactive.store.originals import watch_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.store.tables import is_numpy_scalar, is_table, nested, python_scalar
@@ -36,24 +36,24 @@ _CHANGED_AFTER_CELL = (
 
 
 def new_root(meter: Meter, document: Place, value: Any) -> Root:
-    """The root of a new local cell, guarded as by `guard_initial`."""
+    """The root of a new local cell, watched as by `watch_initial`."""
     if type(value) in SCALARS:
         return Root(meter, document, value)
     if (node := _flat_node(meter, document, value)) is None:
         root = Root(meter, document, _Intake(meter, document, False).run(value))
-        guard_initial(root, value)
+        watch_initial(root, value)
         return root
     if type(value) is not tuple:
-        guard_unchanged(meter, value, _CHANGED_AFTER_CELL, document, node._data_)
+        watch_unchanged(meter, value, _CHANGED_AFTER_CELL, document, node._data_)
     return Root(meter, document, node)
 
 
-def guard_initial(root: Root, value: Any) -> None:
+def watch_initial(root: Root, value: Any) -> None:
     """The attempt that has made a cell from `value` must leave that, though not what it holds, as it is."""
     stored, place = root.value, root.document
     if issubclass(type(stored), Node):
         if not issubclass(type(value), Node):
-            guard_unchanged(root.meter, value, _CHANGED_AFTER_CELL, place)
+            watch_unchanged(root.meter, value, _CHANGED_AFTER_CELL, place)
     elif type(stored) is Table and is_table(type(value)):
         # A shared cell may have been set since another participant made it.
         Loan(Table(value) if place.shared else stored, value, root.meter, place, lent=False)
@@ -101,7 +101,7 @@ class _Intake:
         self.size = 0  # of a write, towards the cap
         self.leaves = SCALARS  # grows by each class that turns out to need no work
         self.nodes: dict[int, View] = {}
-        self.originals: list[Any] = []  # keeps the ids in `nodes` from being used again
+        self.originals: list[object] = []  # keeps the ids in `nodes` from being used again
         self.copies: dict[int, Any] = {}  # for `meter.copies`, if all goes well
         self.pending: list[tuple[View, Trail]] = []
 

@@ -1,7 +1,7 @@
 """A stored table, and the copies of it that running code borrows.
 
-pandas and NumPy cannot be made to report their reads or writes. So a read costs every row and lends a copy, and a
-guard sees to it that the copy comes back unchanged.
+pandas and NumPy cannot be made to report their reads or writes. So a read costs every row and lends a copy, and an
+inspection sees to it that the copy comes back unchanged.
 """
 
 from collections.abc import Callable
@@ -21,15 +21,15 @@ class Table(Box):
 
     __slots__ = ("kept", "loan")
 
-    def __init__(self, original: Any) -> None:
+    def __init__(self, original: object) -> None:
         self.content = copy_table(original, snapshot)
         self.loan: Callable[[], Loan | None] = _nothing  # the latest, which serves every read of one attempt
-        self.kept: Callable[[], Any] = _nothing  # a copy that has outlived the attempt that borrowed it
+        self.kept: Callable[[], object] = _nothing  # a copy that has outlived the attempt that borrowed it
 
     def open(self, meter: Meter, place: Place) -> Any:
         meter.accesses += len(self.content)
         loan = self.loan()
-        if loan is None or meter.deferred().guards.get(loan.key) is not loan:
+        if loan is None or meter.deferred().inspections.get(loan.key) is not loan:
             loan = Loan(self, self.copy(), meter, place)
             self.loan = ref(loan)
         return loan.copy
@@ -46,15 +46,15 @@ def _nothing() -> None:
 
 
 class Loan:
-    """The guard of a copy that was handed out, or of an original that was stored.
+    """The inspection of a copy that was handed out, or of an original that was stored.
 
     Writing a copy back to its own cell makes a new loan with the same key, so that `df[...] = x; cell.set(df)` passes.
     """
 
-    def __init__(self, table: Table, copy: Any, meter: Meter, place: Place, *, lent: bool = True) -> None:
+    def __init__(self, table: Table, copy: object, meter: Meter, place: Place, *, lent: bool = True) -> None:
         self.table, self.copy, self.meter, self.place, self.lent = table, copy, meter, place, lent
         self.key = id(copy), place.document
-        meter.deferred().guards[self.key] = self
+        meter.deferred().inspections[self.key] = self
 
     def __call__(self) -> None:
         if not same_table(self.copy, self.table.content) and not (self.lent and self._was_replaced()):
@@ -69,13 +69,13 @@ class Loan:
         return any(type(change) is Assignment and change.old is self.table for change in changes)
 
     @staticmethod
-    def _keep_watch(table: Callable[[], Any], copy: Callable[[], Any], meter: Meter, place: Place) -> None:
+    def _keep_watch(table: Callable[[], Table | None], copy: Callable[[], object], meter: Meter, place: Place) -> None:
         """A handler could still change a copy that the code has kept."""
 
         def check_again() -> None:
             if (stored := table()) is not None and (kept := copy()) is not None:
                 stored.kept = _nothing
-                if (id(kept), place.document) not in meter.deferred().guards:
+                if (id(kept), place.document) not in meter.deferred().inspections:
                     Loan(stored, kept, meter, place)
 
         meter.before_commit.append(check_again)

@@ -13,7 +13,7 @@ from typing import Any
 from readbudget.reactive.store.copying import snapshot, without_views
 from readbudget.reactive.store.leaves import ABSENT, same_leaf
 from readbudget.reactive.store.nodes import KEYS
-from readbudget.reactive.store.originals import guard_unchanged
+from readbudget.reactive.store.originals import watch_unchanged
 from readbudget.reactive.store.structs import StructView
 
 _GIVEN = "__pydantic_fields_set__"  # the fields that were given and not defaulted; stored as one text, and free to read
@@ -93,7 +93,7 @@ def _state(view: ModelView, name: str) -> Any:
     """A copy of one of the containers in which pydantic keeps a model's state."""
     state = getattr(view._shallow_(), name)
     complaint = "This {kind} is a copy of the state of the model at `{label}`, so a change to it would be lost. "
-    guard_unchanged(view._meter_, state, complaint + "Assign to the model's attribute instead.", view._place_)
+    watch_unchanged(view._meter_, state, complaint + "Assign to the model's attribute instead.", view._place_)
     return state
 
 

@@ -1,4 +1,4 @@
-"""Storing makes a copy, so a later change to the original would be lost. These guards make that an error."""
+"""Storing makes a copy, so a later change to the original would be lost. These inspections make that an error."""
 
 from operator import is_
 from typing import Any
@@ -23,8 +23,11 @@ def check_no_lost_writes(meter: Meter) -> None:
             )
 
 
-class _Unchanged(list[tuple[Any, Any, str, Place]]):
-    """The guard of an attempt's plain containers. It has each with what it held, and what to say if that changes."""
+_Contents = list[Any] | dict[Any, Any] | set[Any]
+
+
+class _Unchanged(list[tuple[object, _Contents, str, Place]]):
+    """An attempt's plain containers, each with what it held, what to say if that changes, and where it was stored."""
 
     def __call__(self) -> None:
         for plain, before, complaint, place in self:
@@ -39,18 +42,18 @@ class _Unchanged(list[tuple[Any, Any, str, Place]]):
         self[:] = [(plain, before.copy(), complaint, place) for plain, before, complaint, place in self]
 
 
-def guard_unchanged(meter: Meter, plain: Any, complaint: str, place: Place, stored: Any = None) -> None:
+def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, stored: Any = None) -> None:
     """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end.
 
     `stored` is a new node's data, if that is an exact copy. It spares a second copy, unless the attempt writes.
     """
-    guards = meter.deferred().guards
-    guard = guards.get(_Unchanged) or guards.setdefault(_Unchanged, _Unchanged())
+    inspections = meter.deferred().inspections
+    inspection = inspections.get(_Unchanged) or inspections.setdefault(_Unchanged, _Unchanged())
     if stored is None or meter.writer is meter.stamp or not meter.attempt.may_write:
         stored = _contents(plain).copy()
     else:
-        meter.before_write = guard.take_own_copies
-    guard.append((plain, stored, complaint, place))
+        meter.before_write = inspection.take_own_copies
+    inspection.append((plain, stored, complaint, place))
 
 
 def _equal(now: Any, before: Any) -> bool:

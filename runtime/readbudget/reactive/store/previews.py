@@ -14,7 +14,7 @@ _MOST_ITEMS = 6
 _MOST_CHARACTERS = 160
 
 
-def preview(value: Any) -> str:
+def preview(value: object) -> str:
     """A short repr: quick at any size, and without addresses."""
     text = _preview(value, 3)
     return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 3] + "..."
@@ -28,7 +28,7 @@ def preview_part(source: Source) -> str:
         if key is not KEYS and type(key) is not tuple:
             value = node._data_.get(key, ABSENT)
             state = "is absent" if value is ABSENT else f"= {preview(value)}"
-            return f"{node._place_.label}{node._step_(key, preview(key))} {state}"
+            return f"{node._place_.label}{node._path_to_(key, preview(key))} {state}"
     return f"{node._place_.label} = {preview(node)}"
 
 

@@ -1,40 +1,41 @@
 """What cannot be stored, and what to tell whoever tried."""
 
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
-from typing import Any
+from typing import TypeAlias
 
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.leaves import Opaque
 from readbudget.reactive.store.previews import preview
+from readbudget.reactive.store.views import View
 from readbudget.reactive.tracking import Place
 
-Trail = tuple[Any, Any, Any] | None
+Trail: TypeAlias = "tuple[Trail, View, object] | None"
 """How a value was reached: the trail of its container, that container's node, and its key there."""
 
-_MOST_STEPS = 16
+_MOST_PARTS = 16
 _OPAQUE = "wrap it in `opaque(obj)` to store it as one value whose insides are not counted"
 
 
 def path(place: Place, trail: Trail) -> str:
     """`jobs[0]['buffer']`, from the place where the whole value is going."""
-    steps = []
+    parts = []
     while trail is not None:
         trail, node, key = trail
-        steps.append(node._step_(key, preview(key)))
-    steps.reverse()
-    if len(steps) > _MOST_STEPS:
-        steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = ["..."]
-    return place.label + "".join(steps)
+        parts.append(node._path_to_(key, preview(key)))
+    parts.reverse()
+    if len(parts) > _MOST_PARTS:
+        parts[_MOST_PARTS // 2 : -_MOST_PARTS // 2] = ["..."]
+    return place.label + "".join(parts)
 
 
-def unstorable(value: Any, where: str) -> UnstorableError:
+def unstorable(value: object, where: str) -> UnstorableError:
     return UnstorableError(
         f"`{where}` is of type {type(value).__name__}, which cannot be stored: reads of it could not be counted. "
         f"{_conversion(value)}, or {_OPAQUE}."
     )
 
 
-def _conversion(value: Any) -> str:
+def _conversion(value: object) -> str:
     kind = type(value)
     if issubclass(kind, bytearray | memoryview):
         return "Store `bytes(obj)`"
@@ -47,7 +48,7 @@ def _conversion(value: Any) -> str:
     return "Make it a dict or a dataclass"
 
 
-def unstorable_key(key: Any, where: str) -> UnstorableError:
+def unstorable_key(key: object, where: str) -> UnstorableError:
     name = "opaque object" if type(key) is Opaque else type(key).__name__
     return UnstorableError(
         f"`{where}` has a key or member of type {name}, which cannot be stored. Use immutable values, or tuples, "

@@ -44,7 +44,7 @@ class StructView(_Unfinished):
     _slots_: ClassVar[dict[str, Any]]
     _declared_: ClassVar[frozenset[str]]
     _known_: ClassVar[set[str]]
-    _scan_delay_ = 50_000  # `__setattr__` makes a step slower than a source, so it pays only where memory counts
+    _scan_delay_ = 50_000  # `__setattr__` makes a scan's move slower than a source, so only long runs gain
 
     @classmethod
     def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
@@ -75,7 +75,7 @@ class StructView(_Unfinished):
     def _inherited_(cls, name: str) -> Any:
         return next((vars(base)[name] for base in cls._plain_.__mro__ if name in vars(base)), ABSENT)
 
-    def _step_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: Any, shown: str) -> str:
         return f".{key}"
 
     def _blank_(self) -> Any:
@@ -244,5 +244,5 @@ class NamedTupleView(TupleView):
             )
         return list(tuple.__iter__(plain))
 
-    def _step_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: Any, shown: str) -> str:
         return f".{self._plain_._fields[key]}"

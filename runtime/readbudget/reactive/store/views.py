@@ -59,7 +59,7 @@ class View(Node, metaclass=ViewType):
         parts = cls._parts_(plain)
         return parts if isinstance(parts, list) else [*parts, *parts.values()]
 
-    def _step_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: Any, shown: str) -> str:
         """How a path goes from this container to one of its parts."""
         return f"[{shown}]"
 

@@ -1,4 +1,4 @@
-"""Keeping replicas of shared data equal. A container's twins are its counterparts in each participant's runtime."""
+"""Keeping replicas of shared data equal. A container's counterparts are its copies in each participant's runtime."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -8,35 +8,38 @@ from readbudget.reactive.store.leaves import ABSENT, same_leaf
 from readbudget.reactive.store.nodes import Root, is_indirect, is_node
 from readbudget.reactive.tracking import SHARED, Change, Meter, Place, Source
 
-_TWINS = object()  # a container keeps its twins in its table of sources, so that they are freed together
+_COUNTERPARTS = object()  # a container keeps its counterparts in its table of sources, so that they are freed together
 
 
-class Twins:
-    """Participants are known by their index in `meters`. The author of a value or change is the one who made it."""
+class Counterparts:
+    """A group is a shared container, root or place with its counterparts, in the order of the participants.
+
+    Participants are known by their index in `meters`. The author of a value or change is the one who made it.
+    """
 
     def __init__(self, meters: Sequence[Meter]) -> None:
         self._meters = meters
-        self._twins: dict[int, list[Any]] = {}  # by the id of each shared root and place
+        self._groups: dict[int, list[Any]] = {}  # by the id of each shared root and place
 
     def documents(self, name: str) -> list[Place]:
         return self._join([Place(name, writable=True, shared=True) for _ in self._meters])
 
-    def roots(self, documents: list[Place], value: Any, author: int) -> list[Root]:
+    def roots(self, documents: list[Place], value: object, author: int) -> list[Root]:
         """A new shared cell, whose `value` the author has stored in its own document."""
-        return self._join(list(map(Root, self._meters, documents, self._counterparts(value, author))))
+        return self._join(list(map(Root, self._meters, documents, self._for_each(value, author))))
 
-    def same(self, a: Any, b: Any) -> bool:
-        """As `same_leaf`, but a container is also the same as its twins."""
+    def same(self, a: object, b: object) -> bool:
+        """As `same_leaf`, but a container is also the same as its counterparts."""
         return same_leaf(a, b) or (bool(self._of(a)) and self._of(a) is self._of(b))
 
     def by_target(self, changes: list[Change]) -> dict[Hashable, list[Change]]:
-        """The changes to shared data, by the cell, key or list that they wrote. Twins are the same target."""
-        groups: dict[Hashable, list[Change]] = {}
+        """The changes to shared data, by the cell, key or list that they wrote. Counterparts are the same target."""
+        targets: dict[Hashable, list[Change]] = {}
         for change in changes:
-            if twins := self._of(change.node):
-                target = id(twins), change.key if isinstance(change, Assignment) else None
-                groups.setdefault(target, []).append(change)
-        return groups
+            if group := self._of(change.node):
+                target = id(group), change.key if isinstance(change, Assignment) else None
+                targets.setdefault(target, []).append(change)
+        return targets
 
     def effective(self, changes: list[Change]) -> list[Change]:
         """The changes to shared data, less those whose target has ended up as it was."""
@@ -58,55 +61,55 @@ class Twins:
 
     def _replay(self, change: Change, author: int, *, again: bool) -> None:
         # The author's new keys went in before those of the commits ahead of it, so it sets them `again`.
-        twins = [(index, twin) for index, twin in enumerate(self._of(change.node)) if index != author or again]
+        group = [(index, member) for index, member in enumerate(self._of(change.node)) if index != author or again]
         if isinstance(change, Splice):
-            inserted = [self._counterparts(value, author) for value in change.inserted]
-            for index, twin in twins:
-                twin._splice_(change.start, change.start + len(change.removed), [each[index] for each in inserted])
+            inserted = [self._for_each(value, author) for value in change.inserted]
+            for index, member in group:
+                member._splice_(change.start, change.start + len(change.removed), [each[index] for each in inserted])
         elif isinstance(change, Assignment):
-            new = self._counterparts(change.new, author)
+            new = self._for_each(change.new, author)
             front = bool(change.position and change.position[0] < 0 and change.new is not ABSENT)
-            for index, twin in twins:
-                if type(twin) is Root:
-                    twin.put(new[index])
+            for index, member in group:
+                if type(member) is Root:
+                    member.put(new[index])
                     continue
                 if index == author and change.old is ABSENT:
-                    twin._put_(change.key, ABSENT)
-                twin._put_(change.key, new[index], front=front)
+                    member._put_(change.key, ABSENT)
+                member._put_(change.key, new[index], front=front)
 
     def _of(self, value: Any) -> list[Any]:
-        """`value` and its twins, in the order of the participants. Empty if it has none."""
-        return (value._sources_.get(_TWINS) if is_node(value) else self._twins.get(id(value))) or []
+        """`value` and its counterparts, in the order of the participants. Empty if it has none."""
+        return (value._sources_.get(_COUNTERPARTS) if is_node(value) else self._groups.get(id(value))) or []
 
-    def _join(self, twins: list[Any]) -> list[Any]:
-        for twin in twins:
-            if not is_node(twin):
-                self._twins[id(twin)] = twins
-            elif SHARED in twin._sources_:  # shared data is never scanned, so that table is empty
-                twin._sources_ = {_TWINS: twins}
+    def _join(self, group: list[Any]) -> list[Any]:
+        for member in group:
+            if not is_node(member):
+                self._groups[id(member)] = group
+            elif SHARED in member._sources_:  # shared data is never scanned, so that table is empty
+                member._sources_ = {_COUNTERPARTS: group}
             else:
-                twin._sources_[_TWINS] = twins
-        return twins
+                member._sources_[_COUNTERPARTS] = group
+        return group
 
-    def _counterparts(self, value: Any, author: int) -> list[Any]:
+    def _for_each(self, value: Any, author: int) -> list[Any]:
         """`value` as each participant stores it. Containers that only the author has yet are copied to the others."""
         if not is_node(value):
             return [value] * len(self._meters)
-        new = [] if self._of(value) else [self._add_empty_twins(value, author)]
-        for twins in new:
-            data = twins[author]._data_
+        new = [] if self._of(value) else [self._add_empty_group(value, author)]
+        for group in new:
+            data = group[author]._data_
             items = list(data.values() if isinstance(data, dict) else data)
             nested = [(at, item) for at, item in enumerate(items) if is_node(item)]
-            new += (self._add_empty_twins(item, author) for _, item in nested if not self._of(item))
-            for index, twin in enumerate(twins):
+            new += (self._add_empty_group(item, author) for _, item in nested if not self._of(item))
+            for index, member in enumerate(group):
                 if index != author:
                     for at, item in nested:
                         items[at] = self._of(item)[index]
-                        twin._indirect_ = twin._indirect_ or is_indirect(twin._place_, items[at])
-                    twin._data_ = type(data)(zip(data, items, strict=True) if isinstance(data, dict) else items)
+                        member._indirect_ = member._indirect_ or is_indirect(member._place_, items[at])
+                    member._data_ = type(data)(zip(data, items, strict=True) if isinstance(data, dict) else items)
         return self._of(value)
 
-    def _add_empty_twins(self, node: Any, author: int) -> list[Any]:
+    def _add_empty_group(self, node: Any, author: int) -> list[Any]:
         place = node._place_
         if not self._of(place):
             documents = self._of(place.document)
