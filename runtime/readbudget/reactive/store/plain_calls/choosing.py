@@ -1,5 +1,6 @@
 """Which of the user's functions to rewrite: those that name `type` or a listed call, or a variable that holds one."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType
 from weakref import WeakSet
@@ -17,7 +18,8 @@ def is_users_file(filename: str) -> bool:
 
 _census = Census(is_users_file)
 _seen: WeakSet[FunctionType] = WeakSet()
-_undecided: WeakSet[FunctionType] = WeakSet()  # those of a notebook or script, which may yet set the names they use
+# A notebook or script may set a name after it has defined a function that uses it. So each runtime asks again.
+_in_main: defaultdict[CodeType, WeakSet[FunctionType]] = defaultdict(WeakSet)
 
 
 class Chooser:
@@ -31,10 +33,18 @@ class Chooser:
     def newly_chosen(self) -> list[FunctionType]:
         """Those that need hooks, among the functions that have been made since any runtime last asked."""
         new = [function for function in _census.update() if function not in _seen]
-        chosen = list(filter(self.needs_hooks, new if self._has_asked else [*new, *_undecided]))
-        self._has_asked = True
+        chosen = list(filter(self.needs_hooks, new))
+        if not self._has_asked:
+            self._has_asked = True
+            for code, functions in list(_in_main.items()):
+                if (one := next(iter(functions), None)) is None:
+                    del _in_main[code]
+                elif self._names_a_call(code, one.__globals__):
+                    chosen += functions
+        for function in set(new).difference(chosen):
+            if function.__globals__.get("__name__") == "__main__":
+                _in_main[original_of(function.__code__)].add(function)
         self._by_table.clear()  # an id may be used again
-        _undecided.update(function for function in new if function.__globals__.get("__name__") == "__main__")
         _seen.update(new)
         return chosen
 
