@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.tracebacks import describe
 from readbudget.interpreter.process import other_threads, wait_for_threads
+from readbudget.measurement.actions import Actions
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun, source_label
 from readbudget.measurement.sites import file_label
+from readbudget.reactive.engine.attempts import Uncaught
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.lines import LineEngine
@@ -98,16 +100,17 @@ class Recorder:
 
 def _problems(engine: Engine) -> list[Problem]:
     errors = engine.take_uncaught()
-    actions = engine.actions
-    problems = []
-    for uncaught in errors[:_MOST_PROBLEMS]:
-        kind = actions.kinds[uncaught.action]
-        name = f"`{actions.names[uncaught.action]}`"
-        subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.subject(uncaught.action)
-        times = f" ({uncaught.times:,} times)" if uncaught.times > 1 else ""
-        asserted = kind in ("instantiate", "descriptor") and isinstance(uncaught.error, AssertionError)
-        message = f"{subject}{times} {uncaught.verb} {describe(uncaught.error, actions.cell)}"
-        problems.append(Problem("assertion" if asserted else "error", message))
+    problems = [problem_of(engine.actions, uncaught) for uncaught in errors[:_MOST_PROBLEMS]]
     if len(errors) > _MOST_PROBLEMS:
         problems.append(Problem("error", f"{len(errors) - _MOST_PROBLEMS:,} more actions raised errors."))
     return problems
+
+
+def problem_of(actions: Actions, uncaught: Uncaught) -> Problem:
+    kind = actions.kinds[uncaught.action]
+    name = f"`{actions.names[uncaught.action]}`"
+    subject = f"The test {name}" if kind in ("instantiate", "descriptor") else actions.subject(uncaught.action)
+    times = f" ({uncaught.times:,} times)" if uncaught.times > 1 else ""
+    asserted = kind in ("instantiate", "descriptor") and isinstance(uncaught.error, AssertionError)
+    message = f"{subject}{times} {uncaught.verb} {describe(uncaught.error, actions.cell)}"
+    return Problem("assertion" if asserted else "error", message)
