@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextvars import Context
 from typing import Any, TypeVar
 
+from readbudget.interpreter.patches import Patch
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.patches import Patch
 
 T = TypeVar("T")
 

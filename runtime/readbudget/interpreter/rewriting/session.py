@@ -11,10 +11,10 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.patches import Patch
 from readbudget.interpreter.rewriting.arming import Layer, Plan, lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.patches import Patch
 from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, original_of
 
 _plan_of = functools.cache(Plan)
