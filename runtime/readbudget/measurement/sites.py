@@ -6,13 +6,10 @@ import re
 import types
 from typing import Any, NamedTuple
 
-from readbudget.interpreter.authors import LIBRARY as LIBRARY
-from readbudget.interpreter.authors import OURS as OURS
-from readbudget.interpreter.authors import STANDARD as STANDARD
 from readbudget.interpreter.authors import USER as USER
 from readbudget.interpreter.authors import author_of as author_of
 from readbudget.interpreter.bytecode import end_of
-from readbudget.interpreter.frames import calling_frame as calling_frame
+from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.source import lines_of
 from readbudget.measurement.names import safe_name
 

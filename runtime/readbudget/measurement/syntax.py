@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
-from readbudget.interpreter.bytecode import result_is_dropped as result_is_dropped
-from readbudget.interpreter.source import Definition
-from readbudget.interpreter.source import definition_of as definition_of
-from readbudget.interpreter.source import own_statements as own_statements
+from readbudget.interpreter.source import Definition, definition_of, own_statements
 from readbudget.interpreter.source import parsed as parsed
 
 

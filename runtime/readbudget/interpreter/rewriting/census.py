@@ -11,8 +11,7 @@ from itertools import chain, compress, repeat
 from types import CodeType, FunctionType
 from typing import Any
 
-from readbudget.interpreter.generators import PREFIXES as PREFIXES
-from readbudget.interpreter.generators import code_of as code_of
+from readbudget.interpreter.generators import PREFIXES, code_of
 from readbudget.interpreter.rewriting import explaining
 
 _KINDS = (FunctionType, *PREFIXES)
