@@ -5,31 +5,46 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict
+from readbudget.harness.live_errors import StandingError
 from readbudget.report.contributors import list_contributors
 from readbudget.report.why import MAX_CONTRIBUTORS, Paragraph
-from readbudget.wording import one_line
+from readbudget.wording import one_line, plural
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import gauge_bar, gauge_html
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import paragraph_html
 from readbudget_ipy.palette import FAIL, RULE, WARN
 
+_MOST_ERRORS = 5
 
-def costs_html(intervals: Sequence[IntervalVerdict], busy: bool, notice: str) -> Markup:
+
+def costs_html(
+    intervals: Sequence[IntervalVerdict], busy: bool, notice: str, errors: Sequence[StandingError], printed: str
+) -> Markup:
     """`intervals` are the latest last. `notice` says why the last thing that the user did had no effect."""
     *earlier, latest = intervals
     scale = max(each.total for each in intervals)
-    problems = [e.preformatted(each.message) for each in latest.failures if not each.over_budget]
+    stops = [each.message for each in latest.failures if each.kind == "incomplete"]
     ran = [each for each in latest.contributors if each.accesses] or latest.contributors
     items = list_contributors(ran[:MAX_CONTRIBUTORS], latest.contributors, named=False)
     share = latest.shares[0]
     gauges = {"total": share.total, "largest run": share.max_run, "most runs": share.runs}
-    history = [_line(_title(each), each.shares[0].total, scale, _mishap(each)) for each in reversed(earlier)]
+    history = [
+        _line(_title(each.interval.label), each.shares[0].total, scale, _mishap(each)) for each in reversed(earlier)
+    ]
     return e.page(
         tag("div", e.coloured(notice, WARN), style="margin-bottom:8px") if notice else "",
-        tag("div", _verdict(latest, busy), tag("b", _title(latest)), style=f"{e.ONE_LINE}font-size:14px"),
+        *map(_error, errors[:_MOST_ERRORS]),
+        e.note(f"… and {plural(len(errors) - _MOST_ERRORS, 'more error')}") if len(errors) > _MOST_ERRORS else "",
+        tag(
+            "div",
+            _verdict(latest, busy, bool(errors)),
+            tag("b", _title(latest.interval.label)),
+            style=f"{e.ONE_LINE}font-size:14px",
+        ),
         *(_line(e.muted(name), gauge, scale) for name, gauge in gauges.items() if gauge),
-        *problems,
+        *(e.preformatted(f"{message}\nRun the cell again to use the page.") for message in stops),
+        tag("div", e.muted("Printed"), e.preformatted(printed), style="margin-top:8px") if printed else "",
         paragraph_html(Paragraph("What ran", items)) if items else "",
         tag("div", e.muted("Earlier"), *history, style=f"margin-top:10px;padding-top:6px;border-top:1px solid {RULE}")
         if history
@@ -37,8 +52,13 @@ def costs_html(intervals: Sequence[IntervalVerdict], busy: bool, notice: str) ->
     )
 
 
-def _title(interval: IntervalVerdict) -> str:
-    return one_line(interval.interval.label) or "loading the page"
+def _error(error: StandingError) -> Markup:
+    heading = tag("div", e.badge("ERROR", False), tag("b", _title(error.label)), style=f"{e.ONE_LINE}font-size:14px")
+    return tag("div", heading, e.preformatted(error.message), style="margin-bottom:10px")
+
+
+def _title(label: str) -> str:
+    return one_line(label) or "loading the page"
 
 
 def _mishap(interval: IntervalVerdict) -> str:
@@ -46,13 +66,16 @@ def _mishap(interval: IntervalVerdict) -> str:
     return next((each.kind for each in interval.failures if each.kind != "total"), "")
 
 
-def _verdict(interval: IntervalVerdict, busy: bool) -> Markup:
-    if interval.failures:
-        word = "OVER BUDGET" if all(each.over_budget for each in interval.failures) else "ERROR"
-        return e.badge(word, False)
+def _verdict(interval: IntervalVerdict, busy: bool, errors_stand: bool) -> Markup:
+    """An error has its own heading, and nothing is green while one stands."""
+    if interval.interval.incomplete:
+        return e.badge("STOPPED", False)
+    if any(each.over_budget for each in interval.failures):
+        return e.badge("OVER BUDGET", False)
     if busy:
         return tag("span", e.muted("still working: "))
-    return e.badge("WITHIN BUDGET", True) if interval.enforced else e.NOTHING
+    sound = interval.enforced and not (interval.failures or errors_stand)
+    return e.badge("WITHIN BUDGET", True) if sound else e.NOTHING
 
 
 def _line(name: object, gauge: Gauge, scale: int, mishap: str = "") -> Markup:

@@ -1,172 +1,113 @@
-// The browser's half of widget.py. It applies the kernel's patches, and sends back clicks and typing.
+// The browser's half of widget.py. It sends clicks and typing to events.py, and gives what comes back to mirror.js.
 
-const FOCUSABLE = ":is(a[href], button, input, select, textarea, [tabindex]):not(:disabled)";
-
-// The pattern's own elements, inside `root`. A group of nodes has no element, so two comments mark its ends.
-function mirror(root, scope) {
-  const nodes = new Map();
-  const ids = new WeakMap();
-  let focusIndex = -1;
-
-  function members({ first, last }) {
-    const found = [first];
-    while (found.at(-1) !== last) found.push(found.at(-1).nextSibling);
-    return found;
-  }
-
-  function forget(dom) {
-    nodes.delete(ids.get(dom));
-    dom.childNodes.forEach(forget);
-  }
-
-  // Show the kernel's value, unless the kernel has yet to hear of what the user did to this control.
-  function settle(node) {
-    const { first: field, attributes } = node;
-    if (node.unanswered || !field.matches?.("input, select, textarea")) return;
-    const { value = "" } = attributes;
-    field.checked = "checked" in attributes;
-    const sameNumber = field.type === "number" && field.value !== "" && value !== "" && +field.value === +value;
-    if (field.value !== value && !sameNumber && ("value" in attributes || field.dataset.kind === "text")) {
-      const fromEnd = field.value.length - field.selectionEnd;
-      field.value = value;
-      const caret = Math.max(0, field.value.length - fromEnd);
-      if (field.selectionEnd !== null && field === document.activeElement) field.setSelectionRange?.(caret, caret);
-    }
-    node.typed = field.value;
-  }
-
-  const patches = {
-    reset() {
-      nodes.clear();
-      root.replaceChildren();
-      nodes.set(0, { first: root, last: root });
-    },
-
-    create(id, tag, look) {
-      let first, last;
-      if (tag === "#group") {
-        [first, last] = [document.createComment(""), document.createComment("")];
-        document.createDocumentFragment().append(first, last);
-      } else {
-        first = last = tag === "#text" ? document.createTextNode("") : document.createElement(tag);
-      }
-      if (tag === "a") Object.assign(first, { target: "_blank", rel: "noopener" });
-      ids.set(first, id);
-      nodes.set(id, { id, first, last, attributes: {}, unanswered: 0 });
-      patches.set(id, look);
-    },
-
-    set(id, look) {
-      const node = nodes.get(id);
-      const dom = node.first;
-      if (typeof look === "string") return void (dom.data = look);
-      for (const name in node.attributes) if (!(name in look)) dom.removeAttribute(name);
-      for (const [name, text] of Object.entries(look)) {
-        // Several pages, and JupyterLab itself, share one set of ids.
-        if (text !== node.attributes[name]) dom.setAttribute(name, ["id", "for"].includes(name) ? scope + text : text);
-      }
-      node.attributes = look;
-      settle(node);
-    },
-
-    place(parentId, afterId, placed) {
-      const parent = nodes.get(parentId);
-      let previous = afterId !== null ? nodes.get(afterId).last : parent.first !== parent.last ? parent.first : null;
-      for (const node of placed.map((id) => nodes.get(id))) {
-        const occupant = previous ? previous.nextSibling : parent.first.firstChild;
-        if (occupant !== node.first) previous ? previous.after(...members(node)) : parent.first.prepend(...members(node));
-        previous = node.last;
-      }
-    },
-
-    remove(id) {
-      for (const dom of members(nodes.get(id))) {
-        if (dom.contains(document.activeElement)) {
-          focusIndex = [...root.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
-        }
-        forget(dom);
-        dom.remove();
-      }
-    },
-  };
-
-  function apply(list) {
-    if (!nodes.size && list[0]?.[0] !== "reset") return; // meant for a view that opened earlier
-    const focused = root.contains(document.activeElement) ? document.activeElement : null;
-    focusIndex = -1;
-    for (const [name, ...details] of list) patches[name](...details);
-    root.querySelectorAll("select").forEach((select) => settle(nodeOf(select))); // its options may have come later
-    if (focused && focused !== document.activeElement) {
-      // Moving an element drops its focus. If it has gone, whatever took its place gets the focus.
-      const others = focused.isConnected ? [] : root.querySelectorAll(FOCUSABLE);
-      (focused.isConnected ? focused : others[Math.min(focusIndex, others.length - 1)])?.focus({ preventScroll: true });
-    }
-  }
-
-  const nodeOf = (dom) => nodes.get(ids.get(dom));
-  return { apply, settle, nodeOf, nodes };
-}
+const MILLISECONDS_BEFORE_WAITING_SHOWS = 400;
 
 export default kept((page, send) => {
   const view = `rb${Math.random().toString(36).slice(2)}-`;
   page.classList.add("rb-show", "tex2jax_ignore", "mathjax_ignore");
   // Or JupyterLab would take the keys that are meant for a control. It asks the very element that has the focus.
-  page.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
-  // JupyterLab cancels a line break anywhere in a cell, and with it the Enter that submits a form.
+  const keepKeys = ({ target, key, ctrlKey, metaKey }) =>
+    target.toggleAttribute("data-lm-suppress-shortcuts", !((ctrlKey || metaKey) && key.toLowerCase() === "s"));
+  page.addEventListener("keydown", keepKeys, true);
+  // JupyterLab cancels a line break anywhere in a cell.
   page.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   page.innerHTML = `
     <div class="rb-columns">
-      <div class="rb-page" role="group" aria-label="The pattern's page"></div>
-      <div class="rb-costs" role="status" aria-label="The cost of each interaction"></div>
+      <div class="rb-page" role="group" aria-label="The pattern's page" tabindex="-1"></div>
+      <div class="rb-costs" role="status" aria-label="The cost of each interaction">
+        <button type="button" class="rb-dismiss" hidden>Dismiss</button><div></div>
+      </div>
     </div>
     <div class="rb-keep">
+      <div class="rb-waiting" role="status"></div>
       <button type="button">Copy</button>
       <details><summary>These interactions as a test</summary><pre tabindex="0"></pre></details>
     </div>`;
-  const [root, costs, copy, details, source] = [".rb-page", ".rb-costs", ".rb-keep button", "details", "pre"].map(
-    (selector) => page.querySelector(selector),
-  );
-  const { apply, settle, nodeOf, nodes } = mirror(root, view);
+  const parts = ".rb-page, .rb-dismiss, .rb-costs > div, .rb-waiting, .rb-keep button, details, pre";
+  const [root, dismiss, costs, waiting, copy, details, source] = page.querySelectorAll(parts);
+  let lost; // the control that had the focus when it went
+  const { apply, settle, controlOf, controls, nodes } = mirror(root, view, (control) => (lost = control));
 
-  function tell(node, message) {
-    node.unanswered++;
-    copy.textContent = "Copy";
-    send({ ...message, id: node.id, view });
+  let unanswered = 0;
+  let waitingTimer;
+  function countUnanswered(change) {
+    unanswered += change;
+    const show = () => (waiting.textContent = unanswered ? `Waiting for the kernel: ${unanswered} to do` : "");
+    if (!unanswered) clearTimeout(waitingTimer);
+    if (!unanswered || waiting.textContent) show();
+    else if (unanswered === 1 && change === 1) waitingTimer = setTimeout(show, MILLISECONDS_BEFORE_WAITING_SHOWS);
   }
 
+  const edited = new Set(); // the controls that may show something which the kernel has not taken
+  function tell(control, message) {
+    control.unanswered++;
+    edited.add(control);
+    countUnanswered(1);
+    copy.textContent = "Copy";
+    send({ ...message, id: +control.id, view });
+  }
+
+  function editing() {
+    for (const control of edited) if (!control.unanswered && !control.rejected) edited.delete(control);
+    return [...edited].map((control) => +control.id);
+  }
+
+  // Pressing a button takes the focus from a box, which then shows the stored value before the click has happened.
+  let editingAtPress = [];
+  root.addEventListener("pointerdown", () => (editingAtPress = editing()));
+  const click = (control, more = []) =>
+    tell(control, { do: "click", checked: control.element.checked, editing: [...editing(), ...more] });
+
   root.addEventListener("click", (event) => {
-    const control = event.target.closest("[data-kind], label");
-    if (!root.contains(control) || !control.matches("[data-clicks]")) return;
-    if (control.dataset.kind === "button") event.preventDefault(); // the kernel submits its form
-    tell(nodeOf(control), { do: "click" });
+    const element = event.target.closest("[data-kind], label");
+    if (!root.contains(element) || !element.matches("[data-clicks]")) return;
+    if (element.dataset.kind === "button") event.preventDefault(); // the kernel submits its form
+    click(controlOf(element), event.detail ? editingAtPress : []);
   });
-  root.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (event.target.dataset.kind) tell(nodeOf(event.target), { do: "click" });
-  });
+  root.addEventListener("submit", (event) => event.preventDefault());
   root.addEventListener("keydown", (event) => {
-    if (!event.target.matches("[role=button]") || !["Enter", " "].includes(event.key)) return;
+    const { target, key } = event;
+    if (target === root) {
+      if (!lost || event.ctrlKey || event.metaKey || !(key.length === 1 || ["Enter", "Backspace"].includes(key))) return;
+      tell(lost, { do: "click" }); // the kernel says why it is dropped
+    } else if (key === "Enter" && !event.isComposing && target.form && target.matches("input:not([data-kind=button])")) {
+      // The button may be disabled only until the kernel hears of the last key, so it is for the kernel to say.
+      const submitter = controlOf([...target.form.elements].find((each) => each.type === "submit") ?? target.form);
+      if (submitter) click(submitter);
+    } else if (target.matches("[role=button]") && ["Enter", " "].includes(key)) {
+      target.click();
+    } else {
+      return;
+    }
     event.preventDefault();
-    event.target.click();
   });
-  root.addEventListener("input", ({ target: field }) => {
-    const { kind } = field.dataset;
-    if (!["text", "number", "select"].includes(kind) || (kind === "number" && field.value === "")) return;
-    const node = nodeOf(field);
-    tell(node, { do: "fill", value: field.value, before: node.typed });
-    node.typed = field.value;
+  root.addEventListener("pointerdown", () => (lost = undefined));
+  root.addEventListener("input", ({ target: field, inputType }) => {
+    if (!["text", "number", "select"].includes(field.dataset.kind)) return;
+    const control = controlOf(field);
+    const value = field.type === "number" && field.validity.badInput ? null : field.value;
+    const isEdit = inputType && inputType !== "insertReplacementText"; // and not a drag, a picker or an arrow
+    tell(control, { do: "fill", value, before: isEdit ? control.typed : undefined });
+    control.typed = field.value;
   });
-  root.addEventListener("focusout", ({ target }) => target.type === "number" && nodeOf(target) && settle(nodeOf(target)));
+  root.addEventListener("focusout", ({ target }) => settle(controlOf(target)));
 
   let refresh;
   const askForSource = () => details.open && send({ do: "source" });
   details.addEventListener("toggle", askForSource);
   copy.addEventListener("click", () => send({ do: "source", view }));
+  let panel = {};
+  dismiss.addEventListener("click", () => {
+    send({ do: "dismiss", up_to: panel.dismiss });
+    root.focus({ preventScroll: true }); // the button is about to go
+  });
 
   return (message) => {
     if (message.patches && (!message.whole || !nodes.size)) apply(message.patches);
     if (message.costs) {
-      costs.innerHTML = message.costs;
+      if (message.costs !== panel.costs) costs.innerHTML = message.costs;
+      dismiss.hidden = !message.dismiss;
+      panel = { costs: message.costs, dismiss: message.dismiss };
       clearTimeout(refresh);
       refresh = setTimeout(askForSource, 300);
     }
@@ -174,10 +115,13 @@ export default kept((page, send) => {
     if (message.view !== view) return;
     if (message.source) {
       details.open = true;
-      copyText(source, copy);
-    } else if (nodes.has(message.id)) {
-      nodes.get(message.id).unanswered--;
-      settle(nodes.get(message.id));
+      return copyText(source, copy);
     }
+    countUnanswered(-1);
+    const control = controls.get(String(message.id));
+    if (!control) return;
+    control.unanswered--;
+    control.rejected = message.rejected;
+    settle(control);
   };
 });

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from readbudget.reactive.ui.controls import kind_of
-from readbudget.reactive.ui.page import GROUP, TEXT, PageNode
+from readbudget.reactive.ui.tree import PageNode
 from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
 
 Patch = tuple[object, ...]
@@ -15,20 +14,23 @@ class Patches:
 
     def __init__(self) -> None:
         self._patches: list[Patch] = []
-        self._sent: dict[int, object] = {}  # what each node looks like in the browser
+        self._sent: dict[PageNode, object] = {}  # what each node looks like in the browser
+        self._changed: dict[PageNode, None] = {}
 
     def take(self) -> list[Patch]:
-        patches, self._patches = self._patches, []
+        for node in self._changed:
+            if (look := _look(node)) != self._sent[node]:
+                self._sent[node] = look
+                self._patches.append(("set", node.id, look))
+        patches, self._patches, self._changed = self._patches, [], {}
         return patches
 
     def created(self, node: PageNode) -> None:
-        self._sent[node.id] = look = _look(node)
-        self._patches.append(("create", node.id, node.tag if node.tag in (TEXT, GROUP) else tag_of(node), look))
+        self._sent[node] = look = _look(node)
+        self._patches.append(("create", node.id, node.tag if node.element is None else tag_of(node), look))
 
     def set(self, node: PageNode) -> None:
-        if (look := _look(node)) != self._sent[node.id]:
-            self._sent[node.id] = look
-            self._patches.append(("set", node.id, look))
+        self._changed[node] = None
 
     def spliced(self, parent: PageNode, after: PageNode | None, nodes: Sequence[PageNode]) -> None:
         self._patches.append(("place", parent.id, after and after.id, [node.id for node in nodes]))
@@ -36,15 +38,16 @@ class Patches:
     def removed(self, node: PageNode) -> None:
         self._patches.append(("remove", node.id))
         for each in node.walk():
-            del self._sent[each.id]
+            del self._sent[each]
+            self._changed.pop(each, None)
 
 
 def _look(node: PageNode) -> object:
     if node.element is None:
         return encodable(node.text)
-    attributes, kind = attributes_of(node), kind_of(node)
-    if kind:
-        attributes["data-kind"] = kind
+    attributes, kind = attributes_of(node), node.kind
+    if node.identity:
+        attributes["data-kind"], attributes["data-control"] = kind, str(node.identity.number)
     if kind in ("button", "checkbox", "radio") or node.props.get("on_click") is not None:
         attributes["data-clicks"] = ""
     if kind == "button" and node.tag not in ("button", "input"):  # so that the keyboard reaches it

@@ -1,6 +1,5 @@
 """Starting a pattern for `show`."""
 
-import functools
 from collections.abc import Callable, Mapping
 from types import FrameType
 
@@ -13,8 +12,9 @@ from readbudget.harness.live import LiveRun
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
 from readbudget.interpreter.frames import without_our_frames
+from readbudget.interpreter.memory import fewer_collections
 from readbudget.measurement.sites import innermost
-from readbudget_ipy.live.source import call_source, cell_source
+from readbudget_ipy.live.source import CellSource
 from readbudget_ipy.live.widget import LivePage
 from readbudget_ipy.magics.showing import hide_echo
 
@@ -37,12 +37,14 @@ def open_page(
     run = LiveRun(
         f"using_{name if name.isidentifier() else 'page'}", declaration, Options(allow_network=allow_network), mocks
     )
-    if (error := run.start(pattern, args)) is not None:
-        run.close()
-        raise without_our_frames(error)
-    call, flags = call_source(caller, pattern, args), " --allow-network" if allow_network else ""
-    page = LivePage(run, functools.partial(cell_source, call=call, flags=flags, mocked=bool(mocks)))
+    source = CellSource(caller, pattern, args, allow_network)
+    with fewer_collections():
+        if (error := run.start(pattern, args)) is not None:
+            run.close()
+            raise without_our_frames(error)
+        page = LivePage(run, source.write)
     if (shell := get_ipython()) is not None:
+        shell.extension_manager.load_extension("readbudget_ipy")  # the copied test starts with its magic
         display(page)
         hide_echo(shell, page)
     return page

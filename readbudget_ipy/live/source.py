@@ -1,67 +1,68 @@
 """A page's interactions as a `%%patterntest` cell."""
 
-import ast
-import builtins
 import itertools
-import symtable
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from types import FrameType
 
-import executing
-
 from readbudget.budgets.literals import literal_source
 from readbudget.harness.live import Interaction, LiveRun
 from readbudget.report.report import Report
+from readbudget_ipy.live.call import Given, PatternCall
 
 _WIDTH = 100
 
 
-def call_source(caller: FrameType, pattern: Callable[..., object], args: Sequence[object]) -> str:
-    """`pattern(*args)` as another cell can say it: in the words given to `show`, unless they need local variables."""
-    node = executing.Source.executing(caller).node
-    if isinstance(node, ast.Call) and node.args and not isinstance(node.args[0], ast.Starred):
-        text = ast.unparse(ast.Call(node.args[0], node.args[1:], []))
-        local = caller.f_locals.keys() if caller.f_locals is not caller.f_globals else ()
-        used = set(_free_names(symtable.symtable(text, "<call>", "eval")))
-        if used.isdisjoint(local) and used <= caller.f_globals.keys() | vars(builtins).keys():
-            return text
-    names = {id(value): name for name, value in caller.f_globals.items() if not name.startswith("_")}
-    words = [names.get(id(value)) or getattr(value, "__name__", None) or repr(value) for value in (pattern, *args)]
-    return f"{words[0]}({', '.join(words[1:])})"
+class CellSource:
+    """It is made as the page is shown, and notes what `show` was given."""
+
+    def __init__(
+        self, caller: FrameType, pattern: Callable[..., object], args: Sequence[object], allow_network: bool
+    ) -> None:
+        self._call = PatternCall(caller, [pattern, *args])
+        self._mocks = Given.of(caller.f_globals.get("fetch_mocks"))
+        self._magic = "%%patterntest --allow-network" if allow_network else "%%patterntest"
+
+    def write(self, run: LiveRun) -> str:
+        report, call = run.report(), self._call.source()
+        mocks = [f"fetch_mocks = {self._call.name_for(self._mocks, 'fetch_mocks')}"] if self._mocks.value else []
+        lines = [self._magic, *self._comments(run), "from readbudget import mount, patterntest, step", "", *mocks]
+        lines += [_limits(report), "", "", "@patterntest", f"def {report.measurement.tests[0].name}():"]
+        body = [call if run.mounts_itself else f"mount({call})", *(list(_steps(run.interactions)) or ["return []"])]
+        return "\n".join([*lines, *(f"    {line}" for line in body)]) + "\n"
+
+    def _comments(self, run: LiveRun) -> Iterator[str]:
+        yield "# In a notebook that does not call show(), first run: %load_ext readbudget_ipy"
+        for name in self._call.made_up:
+            yield f"# `{name}` had no name in the notebook, and lasts only as long as this kernel. Define it yourself."
+        for name in self._call.reassigned():
+            yield f"# The pattern reads `{name}`, which has changed since the page was shown. Pass it as an argument."
+        if run.overlapped:
+            yield "# Some interactions began while async work was still under way. A test waits for that work"
+            yield "# after each step, so its counts may differ from the page's."
 
 
-def _free_names(table: symtable.SymbolTable) -> Iterator[str]:
-    yield from (symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
-    for child in table.get_children():
-        yield from _free_names(child)
-
-
-def cell_source(run: LiveRun, call: str, flags: str, mocked: bool) -> str:
-    report = run.report()
+def _limits(report: Report) -> str:
+    """An error should not cost the user the limits. The cell will fail on that error, as it should."""
     [test] = report.measurement.tests
-    # An error should not cost the user the limits. The cell will fail on that error, as it should.
     sound = [
         replace(each, incomplete=False, shares=[replace(share, problems=[]) for share in each.shares])
         for each in test.intervals
     ]
-    limits = Report(replace(report.measurement, tests=[replace(test, intervals=sound)]), None).suggest().source
-    warning = [
-        "# Some interactions began while async work was still under way. A test waits for that work",
-        "# after each step, so its counts may differ from the page's.",
-    ]
-    lines = [f"%%patterntest{flags}", *(warning if run.overlapped else [])]
-    lines += ["from readbudget import mount, patterntest, step", ""]
-    lines += [*(["fetch_mocks = fetch_mocks"] if mocked else []), limits, "", "", "@patterntest", f"def {test.name}():"]
-    body = [call if run.mounts_itself else f"mount({call})", *(list(_steps(run.interactions)) or ["return []"])]
-    return "\n".join([*lines, *(f"    {line}" for line in body)]) + "\n"
+    return Report(replace(report.measurement, tests=[replace(test, intervals=sound)]), None).suggest().source
 
 
 def _steps(interactions: Sequence[Interaction]) -> Iterator[str]:
-    for (kind, target, nth), group in itertools.groupby(interactions, lambda each: each[:3]):
+    for (kind, target, nth, _, rejection), group in itertools.groupby(
+        interactions, lambda each: each._replace(values=())
+    ):
         values = [literal_source(each.values[0]) if each.values else "" for each in group]
         start = f"yield step.{kind}({literal_source(target)}"
-        end = ")" if nth is None else f", nth={nth})"
+        options = [] if nth is None else [f", nth={nth}"]
+        if rejection:  # by a name that the cell need not import
+            built_in = next(each for each in rejection.__mro__ if each.__module__ == "builtins")
+            options.append(f", raises={built_in.__name__}")
+        end = "".join(options) + ")"
         if len(values) == 1:
             yield f"{start}, {values[0]}{end}" if kind == "fill" else start + end
         elif kind == "click":

@@ -1,30 +1,25 @@
 """The kernel's half of a live page. page.js is the browser's."""
 
 import asyncio
-import itertools
-import operator
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from importlib.resources import files
-from typing import Any
+from typing import Any, cast
 
 from markupsafe import Markup
 
 from readbudget.budgets.verdicts import IntervalVerdict
-from readbudget.errors import PatternError
 from readbudget.harness.live import LiveRun
-from readbudget.reactive.ui.controls import kind_of
-from readbudget.reactive.ui.gestures import number_in
-from readbudget.reactive.ui.page import PageNode
+from readbudget.interpreter.memory import fewer_collections
 from readbudget.report.report import Report
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
-from readbudget_ipy.live.attributes import attributes_of
 from readbudget_ipy.live.costs import costs_html
+from readbudget_ipy.live.events import Event, Events
 from readbudget_ipy.live.patches import Patches
 from readbudget_ipy.live.picture import picture
+from readbudget_ipy.live.printing import Printed
 from readbudget_ipy.palette import RULE
 from readbudget_ipy.widgets.kept import KeptWidget, script
 
@@ -37,7 +32,7 @@ class LivePage(KeptWidget):
 
     purpose = "use the page"
 
-    _esm = script(__package__, "page.js")
+    _esm = files(__package__).joinpath("mirror.js").read_text("utf-8") + script(__package__, "page.js")
     _css = files(__package__).joinpath("page.css").read_text("utf-8")
 
     def __init__(self, run: LiveRun, write_source: Callable[[LiveRun], str]) -> None:
@@ -45,7 +40,9 @@ class LivePage(KeptWidget):
         self._run, self._write_source = run, write_source
         self._page = run.controls.page
         self._patches: Patches | None = None  # until a browser asks for the page
-        self._listed: deque[IntervalVerdict] = deque(maxlen=_MOST_LISTED)
+        self._listed: dict[int, IntervalVerdict] = {}  # the latest few intervals, by their numbers
+        self._events = Events(run)
+        self._printed = Printed()
         self._notice = ""
         self._lock = threading.RLock()  # a kernel may deliver clicks on another thread than it runs cells on
         self._polling = False
@@ -65,7 +62,7 @@ class LivePage(KeptWidget):
             return self._write_source(self._run)
 
     def __str__(self) -> str:
-        lines = (f"{each.title}: {each.shares[0].total.text}, {each.status}" for each in self._listed)
+        lines = (f"{each.title}: {each.shares[0].total.text}, {each.status}" for each in self._listed.values())
         return "\n".join(["A live page. Its latest totals:", *lines])
 
     def saved_html(self) -> Markup:
@@ -74,13 +71,14 @@ class LivePage(KeptWidget):
         frame = f"display:flex;flex-wrap:wrap;border:1px solid {RULE};border-radius:8px"
         return e.page(tag("div", page, tag("div", self._costs, style=column), style=frame))
 
+    @fewer_collections()
     def redraw(self) -> None:
         with self._lock:
             whole = Patches()
             self._page.describe_to(whole)
             self._page.hosts[1:] = [whole]
             self._patches = whole
-            self.send({"whole": True, "patches": [("reset",), *whole.take()], "costs": self._costs})
+            self.send({"whole": True, "patches": [("reset",), *whole.take()], **self._panel()})
 
     def receive(self, message: dict[str, Any]) -> None:
         answer: dict[str, object] = {key: message[key] for key in ("view", "id") if key in message}
@@ -88,14 +86,12 @@ class LivePage(KeptWidget):
             if message["do"] == "source":
                 self.send(answer | {"source": self.source})
                 return
-            self._notice = ""
             try:
-                # A control can go while a click on it is on its way.
-                if (control := self._page.nodes.get(message["id"])) is not None and kind_of(control):
-                    self._run.interact(control, *([_entered(control, message)] if message["do"] == "fill" else []))
-            except PatternError as refusal:
-                self._notice = str(refusal)
-                self._run.controls.catch_up()
+                if message["do"] == "dismiss":
+                    self._run.errors.dismiss(message["up_to"])
+                    return
+                with self._printed.catching():
+                    self._notice, answer["rejected"] = self._events.deliver(cast(Event, message))
             finally:
                 self._publish(answer)
 
@@ -112,16 +108,23 @@ class LivePage(KeptWidget):
         patches = self._patches.take() if self._patches else []
         if answer or patches or self._costs != shown:
             self.save()
-            self.send(answer | {"patches": patches, "costs": self._costs})
+            self.send(answer | {"patches": patches, **self._panel()})
+
+    def _panel(self) -> dict[str, object]:
+        return {"costs": self._costs, "dismiss": self._run.errors.dismissible}
 
     def _judge_latest(self) -> None:
-        [latest], listed = self._run.report(latest=True).verdict.tests[0].intervals, self._listed
-        if listed and listed[-1].interval.name == latest.interval.name:
-            listed.pop()
-        elif len(listed) > 1 and _same_field(listed[-2], listed[-1]):
-            del listed[-1 if _worst(listed[-1]) < _worst(listed[-2]) else -2]  # typing takes one line: its worst key's
-        listed.append(latest)
-        self._costs = costs_html(listed, self._run.busy, self._notice)
+        listed, latest = self._listed, len(self._run.interactions)
+        if latest not in listed and len(listed) > 1:
+            *_, one, other = listed
+            if _same_field(listed[one], listed[other]):  # typing takes one line: its worst key's
+                del listed[other if _worst(listed[other]) < _worst(listed[one]) else one]
+        for number in [*self._run.errors.take_unread() & listed.keys() - {latest}, latest]:
+            listed[number] = self._run.verdict_on(number)
+        if len(listed) > _MOST_LISTED:
+            del listed[min(listed)]
+        errors, printed = self._run.errors.standing, self._printed.take()
+        self._costs = costs_html(list(listed.values()), self._run.busy, self._notice, errors, printed)
 
     def _keep_going(self) -> None:
         """Async work goes on between the kernel's own jobs. With no kernel there are none, so it is waited for."""
@@ -130,7 +133,7 @@ class LivePage(KeptWidget):
         except RuntimeError:
             while self._run.busy:
                 time.sleep(_SECONDS_BETWEEN_POLLS)
-                self._run.poll()
+                self._carry_on()
             return
         if self._run.busy and not self._polling:
             self._polling = True
@@ -139,9 +142,14 @@ class LivePage(KeptWidget):
     def _poll(self) -> None:
         with self._lock:
             self._polling = False
-            if self._run.busy and self._run.poll():
+            if self._run.busy and self._carry_on():
                 self._publish({})
             self._keep_going()
+
+    def _carry_on(self) -> bool:
+        with self._printed.catching():
+            changed = self._run.poll()
+        return changed or self._printed.is_new
 
 
 def _same_field(one: IntervalVerdict, other: IntervalVerdict) -> bool:
@@ -150,22 +158,3 @@ def _same_field(one: IntervalVerdict, other: IntervalVerdict) -> bool:
 
 def _worst(interval: IntervalVerdict) -> tuple[bool, int]:
     return bool(interval.failures), interval.total
-
-
-def _shared_start(one: str, other: str) -> int:
-    return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
-
-
-def _entered(control: PageNode, message: dict[str, Any]) -> object:
-    """The value that the user meant. The browser's text can be out of date, as when a handler has just cleared it."""
-    value, before, now = message["value"], message["before"], attributes_of(control).get("value", "")
-    if kind_of(control) == "number":
-        return number_in(value)
-    if kind_of(control) != "text" or before == now:
-        return value
-    # Make the same edit to the kernel's text, at the same distance from its end.
-    head = _shared_start(before, value)
-    tail = _shared_start(before[head:][::-1], value[head:][::-1])
-    stop = max(0, len(now) - tail)
-    start = max(0, stop - (len(before) - head - tail))
-    return now[:start] + value[head : len(value) - tail] + now[stop:]

@@ -8,7 +8,7 @@ from readbudget.harness.live import LiveRun
 from readbudget.harness.options import Options
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.elements import Element
-from readbudget.reactive.ui.page import GROUP, TEXT
+from readbudget.reactive.ui.tree import GROUP, TEXT
 
 
 class Follower:

@@ -1,46 +1,17 @@
-"""`show` without a browser: the messages that one would send are given to the widget directly."""
-
 import asyncio
 import gc
 import json
 import re
 import weakref
 
+import pandas
 import pytest
 
+from live.browser import Browser, replayed
 from live.pages import todo
-from readbudget import UsageError, cell, computed, edit_with_retry, h, handler, mount, run
+from readbudget import UsageError, cell, computed, edit_with_retry, h, handler, mount
 from readbudget_ipy import show, tune
 from support import totals
-
-
-@pytest.fixture(autouse=True)
-def no_shell(monkeypatch):
-    """Another test's library may have left one behind, which would hold each page until its cell was over."""
-    monkeypatch.setattr("readbudget_ipy.live.showing.get_ipython", lambda: None)
-
-
-class Browser:
-    def __init__(self, page):
-        self.page, self.messages = page, []
-        page.send = self.messages.append
-        page.redraw()
-
-    def act(self, do, target, nth=None, **details):
-        self.page.receive({"do": do, "id": self.page._run.controls.find(target, nth).id, "view": "v", **details})
-        return self.messages[-1]
-
-    def click(self, target, nth=None):
-        return self.act("click", target, nth)
-
-    def type(self, target, before, value):
-        return self.act("fill", target, before=before, value=value)
-
-
-def replayed(page, tmp_path, imports):
-    path = tmp_path / "replay.py"
-    path.write_text(imports + "\n" + page.source.partition("\n")[2], encoding="utf-8")
-    return run(path)
 
 
 def test_the_source_replays_with_the_same_counts(tmp_path):
@@ -122,7 +93,7 @@ def test_after_an_error_nothing_stale_shows_and_the_page_goes_on():
 
 def test_a_click_on_a_control_that_has_gone_does_nothing():
     page = show(todo, 1)
-    message = {"do": "click", "id": page._run.controls.find("Remove", None).id}
+    message = {"do": "click", "id": Browser(page).number("Remove")}
     page.receive(message)
     page.receive(message)
     assert len(page.report.intervals) == 2 and page.report.passed
@@ -177,6 +148,9 @@ def test_a_pattern_may_mount_its_own_page():
         h("iframe", srcdoc="<script>alert(1)</script>"),
         h("form", h("button", formaction="javascript:alert(1)"), action="javascript:alert(1)"),
         h("p", style={"background": "url(javascript:alert(1))"}),
+        h("p", style='color: red; background: image-set("https://example.invalid/alert" 1x)'),
+        h("p", style=r"background: u\72l(alert)"),
+        h("p", style="--a: 1; cursor: -WebKit-Image-Set('alert' 1x), auto"),
         h("button", data_commandlinker_command="alert(1)"),
     ],
 )
@@ -187,6 +161,48 @@ def test_data_stays_text(ui):
         assert tag == "#text" or all("alert" not in text for name, text in look.items() if name != "title")
     assert "<script" not in page.saved_html()
     assert not re.search(r"(?i)\s(on\w+|href|srcdoc|action)=|javascript", page.saved_html())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("href", "/search?t=12:30"),
+        ("href", "#a:b"),
+        ("href", "mailto:a@example.invalid"),
+        ("src", "data:image/png;base64,AAAA"),
+        ("style", "background: linear-gradient(rgb(0 0 0), red); width: calc((1px + 2px) * 2)"),
+    ],
+)
+def test_what_is_harmless_gets_through(name, text):
+    patches = Browser(show(lambda: h("a", **{name: text}))).messages[0]["patches"]
+    assert patches[1][3] == {name: text}
+
+
+def saved_rows(ui):
+    html = show(lambda: ui).saved_html()
+    assert "more item" not in html
+    return [re.findall(r">([^<>]+)<", row) for row in re.findall(r"<tr.*?</tr>", html)]
+
+
+@pytest.mark.parametrize(("height", "width"), [(25, 8), (3, 40), (100, 8)])
+def test_the_saved_copy_cuts_a_table_only_after_30_whole_rows(height, width):
+    cells = [[f"{row}.{column}" for column in range(width)] for row in range(height)]
+    rows = saved_rows(h("table", [h("tr", [h("td", each) for each in row]) for row in cells]))
+    assert rows == cells[:30] + ([["… and 70 more rows"]] if height > 30 else [])
+
+
+def test_a_frame_is_a_table_that_follows_its_data():
+    frame = pandas.DataFrame({"name": ["<b>", "b"], "price": [0.1 + 0.2, 1234567.25]}).set_index("name")
+    assert saved_rows(h("div", frame)) == [["name", "price"], ["&lt;b&gt;", "0.3"], ["b", "1234567.25"]]
+
+    def prices():
+        stored = cell(frame)
+        return h("div", stored, h("button", "Cut", on_click=lambda: stored.set(stored.get().head(1))))
+
+    page = show(prices)
+    Browser(page).click("Cut")
+    assert page.saved_html().count("<tr") == 2
+    assert "of 1,000 and 1" in show(lambda: h("p", pandas.Series(range(1000)))).saved_html()
 
 
 def test_a_closed_page_is_freed():

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from live.pages import todo
-from readbudget import bind, cell, computed, effect, h, handler, mount, step, text
+from readbudget import Abort, bind, cell, computed, effect, h, handler, mount, step, text
 from support import failures, passing, report_of, totals
 
 
@@ -86,6 +86,40 @@ def test_a_checkbox_with_no_binding_remembers_its_state():
 
     passing(test)
     assert seen == [True, False, True]
+
+
+@pytest.mark.parametrize("kind", ["plain", "async", "preflight"])
+def test_a_checkbox_does_not_remember_a_click_that_its_handler_refused(kind):
+    seen = []
+
+    def refuse(value):
+        seen.append(value)
+        if kind != "preflight":
+            raise Abort
+        return False
+
+    async def refuse_later(value):
+        refuse(value)
+
+    def test():
+        change = {"plain": refuse, "async": refuse_later, "preflight": handler(print, preflight=refuse)}[kind]
+        mount(h("input", type="checkbox", on_change=change))
+        return [step.click("input"), step.click("input")]
+
+    passing(test)
+    assert seen == [True, True]
+
+
+def test_what_was_entered_in_a_row_does_not_pass_to_the_row_that_takes_its_place():
+    seen = []
+
+    def test():
+        rows = cell(["a"])
+        mount(rows.map(lambda row: h("input", type="checkbox", on_change=lambda value: seen.append((row, value)))))
+        return [step.click("input"), step.action(handler(rows.set), ["b"]), step.click("input")]
+
+    passing(test)
+    assert seen == [("a", True), ("b", True)]
 
 
 def test_a_records_field_can_be_bound():
@@ -198,7 +232,11 @@ GO = {"on_click": lambda: None}
         (h("input", placeholder="A", on_change=print), lambda: step.click("A"), "step.fill"),
         (h("input", placeholder="A", on_change=print), lambda: step.fill("A", 3), "takes text"),
         (h("input", type="number", on_change=print), lambda: step.fill("input", "nan"), "takes a number"),
-        (h("input", type="range", on_change=print), lambda: step.fill("input", 101), "goes from 0 to 100"),
+        (h("input", type="range", on_change=print), lambda: step.fill("input", 101), "goes from 0 up to 100"),
+        (h("input", type="number", min=18, on_change=print), lambda: step.fill("input", 17), "goes from 18, so"),
+        (h("input", type="number", max=0, on_change=print), lambda: step.fill("input", 0.5), "goes up to 0, so"),
+        (h("input", type="date", min="2020-02-01", on_change=print), lambda: step.fill("input", "2020-01-31"), "from"),
+        (h("input", type="number", value=1, on_change=print), lambda: step.fill("input", ""), "cannot be empty"),
         (h("select", h("option", "S"), on_change=print), lambda: step.fill("select", "M"), "Its options are: 'S'"),
     ],
 )

@@ -5,20 +5,25 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from readbudget.budgets.declare import Declaration
-from readbudget.errors import PatternError
-from readbudget.harness.driving.recording import Recorder
+from readbudget.budgets.verdicts import IntervalVerdict
+from readbudget.errors import Abort, PatternError
+from readbudget.harness.driving.interrupts import where_stopped
+from readbudget.harness.driving.recording import Recorder, problem_of
+from readbudget.harness.live_errors import Errors
 from readbudget.harness.options import Options
 from readbudget.interpreter.memory import fewer_collections
-from readbudget.measurement.model import Interval, IntervalKind, Measurement, TestRun
+from readbudget.measurement.model import Interval, IntervalKind, Measurement, Problem, TestRun
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.records import AttemptLog
-from readbudget.reactive.engine.jobs import Call
+from readbudget.measurement.records import REJECTED, AttemptLog
+from readbudget.reactive.engine.attempts import Uncaught
+from readbudget.reactive.engine.edges import ENDED
+from readbudget.reactive.engine.jobs import Call, Job
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
 from readbudget.reactive.ui.elements import as_ui
-from readbudget.reactive.ui.page import PageNode
 from readbudget.reactive.ui.renders import mount
 from readbudget.reactive.ui.screen import screen_of
+from readbudget.reactive.ui.tree import PageNode
 from readbudget.report.report import Report
 
 
@@ -29,6 +34,7 @@ class Interaction(NamedTuple):
     target: str
     nth: int | None
     values: tuple[object, ...]  # one for a fill, and none for a click
+    rejection: type[BaseException] | None = None  # what a validator refused the typed value with
 
 
 class LiveRun:
@@ -42,6 +48,9 @@ class LiveRun:
         self._declaration = declaration
         self.controls = Controls.of(self._engine)
         self.interactions: list[Interaction] = []
+        self.errors = Errors()
+        self._origins: dict[Job, int] = {}  # the interval that started each piece of async work
+        self._waiting: set[Job] = set()  # those that were unfinished at the last poll
         self.busy = False
         self.overlapped = False  # an interaction began while async work was under way
         self.mounts_itself = False
@@ -62,11 +71,14 @@ class LiveRun:
         call = Call(self._engine.actions.of(pattern, "instantiate"), build)
         self._recorder.begin("initialization", "initialization")
         self._engine.events.append(call)
-        self.poll()
+        self._work(0)
         return call.error
 
-    def interact(self, control: PageNode, *values: object) -> None:
-        """Click `control`, or fill it in with a value. What a step could not do raises, and leaves no record."""
+    def interact(self, control: PageNode, *values: object) -> BaseException | None:
+        """Click `control`, or fill it in with a value. Returns the error that kept a value out, if one did.
+
+        What a step could not do raises, and leaves no record.
+        """
         if self.closed:
             raise PatternError("This page has stopped. Run its cell again.")
         done = Interaction("fill" if values else "click", *self.controls.address(control), values)
@@ -74,26 +86,77 @@ class LiveRun:
         self.interactions.append(done)
         self.overlapped |= self.busy
         self._recorder.begin(f"step {len(self.interactions)}", done.kind, safe_name(f"{done.kind} {done.target}"))
-        gestures.send(self._engine, sent)
-        self.poll()
+        event, *_ = gestures.send(self._engine, sent)
+        self.errors.begin(len(self.interactions), control, event)
+        self._carry_on(len(self.interactions), event if control.kind in ("text", "number") and values else None)
+        return None if isinstance(event.error, Abort) else event.error
+
+    def poll(self) -> bool:
+        """Do the work that is ready, which is counted under the latest interaction. False if there was none."""
+        started = self._engine.started
+        self._carry_on(max(map(self._origins.__getitem__, self._waiting), default=len(self.interactions)))
+        return self._engine.started > started or not self.busy or bool(self.errors.unread)
+
+    def _carry_on(self, cause: int, typing: Job | None = None) -> None:
+        try:
+            self._work(cause, typing)
+        except KeyboardInterrupt as interrupt:
+            self.close()  # a write may have been cut in two
+            self._recorder.collector.interval.incomplete = True
+            message = f"The page was interrupted, and {where_stopped(interrupt)}"
+            self._recorder.collector.add_problem(Problem("incomplete", message))
 
     @fewer_collections()
-    def poll(self) -> bool:
-        """Do the work that is ready, which belongs to the latest interaction. False if there was none."""
-        started, self.busy = self._engine.started, False
+    def _work(self, cause: int, typing: Job | None = None) -> None:
+        """`cause` is the interval that gets the errors which no async job owns up to."""
+        cluster, self.busy = self._recorder.cluster, False
         with self._recorder.working():
-            self.busy = self._recorder.cluster.poll()
+            self.busy = cluster.poll()
+            for uncaught in self._engine.take_uncaught():
+                if typing and uncaught.error is typing.error and REJECTED in self._outcomes():
+                    # No fault of the pattern's: 45 is typed by way of 4.
+                    self.interactions[-1] = self.interactions[-1]._replace(rejection=type(uncaught.error))
+                else:
+                    self._file(uncaught, self._origin_of(uncaught, cause))
             self._recorder.write_down()
+        self._waiting = {job for _, job in cluster.background().tasks.values()} if self.busy else set()
+        self._origins = dict.fromkeys(self._waiting, cause) | self._origins if self.busy else {}
+        screen = screen_of(self._engine)
+        screen.failing = {render for render in screen.failing if render.state != ENDED}
+        self.errors.drop_mended({render.action for render in screen.failing}, self.busy)
         self.controls.catch_up()
-        return self._engine.started > started or not self.busy
+
+    def _outcomes(self) -> list[int]:
+        return self._recorder.collector.log().column("outcome")
+
+    def _origin_of(self, uncaught: Uncaught, otherwise: int) -> int:
+        for job, interval in reversed(self._origins.items()):
+            # A job does not keep the error of a task or callback that it started.
+            if job.error is uncaught.error or (job.action == uncaught.action and uncaught.verb != "raised"):
+                return interval
+        return otherwise
+
+    def _file(self, uncaught: Uncaught, number: int) -> None:
+        intervals, actions = self._recorder.test.intervals, self._engine.actions
+        if number < len(intervals) - 1:
+            intervals[number] = _copy(intervals[number])  # an earlier report holds it
+        problem = problem_of(actions, uncaught)
+        intervals[number].shares[0].problems.append(problem)
+        self.errors.add(number, intervals[number].label, problem.message, uncaught, actions.kinds[uncaught.action])
 
     def report(self, latest: bool = False) -> Report:
         """The interactions so far, or the `latest` alone. Later work does not change it."""
+        *earlier, last = self._recorder.test.intervals[-1 if latest else 0 :]
+        return self._report_of([*earlier, _copy(last)])
+
+    def verdict_on(self, number: int) -> IntervalVerdict:
+        """That of one interval. Loading the page is number 0."""
+        return self._report_of([_copy(self._recorder.test.intervals[number])]).verdict.tests[0].intervals[0]
+
+    def _report_of(self, intervals: list[Interval]) -> Report:
         self._recorder.finish()
-        test = self._recorder.test
-        earlier = [] if latest else test.intervals[:-1]
-        run = replace(test, intervals=[*earlier, _copy(test.intervals[-1])])
-        return Report(Measurement(defined=(test.name,), tests=[run]), self._declaration)
+        test = replace(self._recorder.test, intervals=intervals)
+        return Report(Measurement(defined=(test.name,), tests=[test]), self._declaration)
 
     def close(self) -> None:
         self.busy = False

@@ -5,26 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.graph import Graph
-from readbudget.reactive.ui.page import TEXT, Page, PageNode
+from readbudget.reactive.ui.page import Page
 from readbudget.reactive.ui.screen import screen_of
+from readbudget.reactive.ui.tree import FIELDS, TEXT, PageNode
 
-FIELDS = frozenset({"input", "select", "textarea"})
-_BUTTON_TYPES = ("button", "submit")
 _LONGEST_NAME = 200
 _MOST_LISTED = 12
-
-
-def kind_of(node: PageNode) -> str:
-    """What a user can do with a node: it is a "button", "checkbox", "radio", "select", "number", "text" or "form"."""
-    if node.tag == "input":
-        kind = str(node.props.get("type", "text")).lower()
-        kinds = {"checkbox": "checkbox", "radio": "radio", "number": "number", "range": "number"}
-        return "button" if kind in _BUTTON_TYPES else kinds.get(kind, "text")
-    if node.tag in FIELDS:
-        return "select" if node.tag == "select" else "text"
-    if node.tag == "button" or node.props.get("on_click") is not None:
-        return "button"
-    return "form" if node.props.get("on_submit") is not None else ""
 
 
 def words(text: object) -> str:
@@ -98,7 +84,7 @@ class Controls:
                 affected |= dict.fromkeys(each for each in node.walk() if each.tag in FIELDS)
         for node in [*affected, *self._changed]:
             if node.id in self.page.nodes:
-                self._name(node, self._names_of(node) if node.element and kind_of(node) else [])
+                self._name(node, self._names_of(node) if node.kind else [])
         self._changed.clear()
 
     def find(self, target: str, nth: int | None) -> PageNode:
@@ -163,7 +149,7 @@ class Controls:
         controls = filter(self._names.__contains__, self.page.root.walk())
         counts: dict[str, int] = {}
         for control in controls:
-            kind = kind_of(control)
+            kind = control.kind
             described = f"{f'{kind} box' if kind in ('text', 'number') else kind} {self._names[control][0]!r}"
             counts[described] = counts.get(described, 0) + 1
         if not counts:
@@ -173,7 +159,7 @@ class Controls:
         return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
 
     def _names_of(self, control: PageNode) -> list[str]:
-        props, kind = control.props, kind_of(control)
+        props, kind = control.props, control.kind
         names = [props.get("aria_label"), *map(visible_text, self._labels_of(control)), props.get("placeholder")]
         if kind == "button":
             names.append(props.get("value") if control.tag == "input" else visible_text(control))

@@ -5,11 +5,14 @@ from typing import Any, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.sites import NOWHERE, Site, calling_site
+from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.engine.state import CURRENT
+from readbudget.reactive.operators.coordinator import RowReaction
 from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.readable import Readable
-from readbudget.reactive.store import SCALARS, Handle, Indexed, is_node, place_of, preview
+from readbudget.reactive.store import SCALARS, Handle, Indexed, fingerprint, is_node, place_of, preview
 from readbudget.reactive.ui.screen import screen_of
+from readbudget.reactive.ui.tree import FIELDS
 
 MOST_PARTS = 2_000_000
 """Of one element, and of one call of `text`, in depth."""
@@ -18,7 +21,7 @@ MOST_PARTS = 2_000_000
 class Element(Handle):
     """A UI node. It never changes, and is stored as a leaf."""
 
-    __slots__ = ("children", "live", "live_props", "props", "site", "tag")
+    __slots__ = ("children", "live", "live_props", "props", "records", "site", "tag")
 
     def __init__(
         self, tag: str, children: tuple[object, ...], props: dict[str, object], site: Site | None = None
@@ -26,6 +29,7 @@ class Element(Handle):
         self.tag = tag
         self.children = children
         self.props = props
+        self.records: tuple[object, ...] = ()  # the rows that it was built for, innermost first, if it is a control
         self.live_props = tuple(filter(is_live, _flattened(props.values(), into_dicts=True))) if props else ()
         self.live = (*filter(is_live, children), *self.live_props)  # with the elements that hold any
         self.site = (site or calling_site()) if self.live else NOWHERE
@@ -49,6 +53,11 @@ class Binding(Readable[object]):
         self._row, self._key = row, key
         self._by_name = isinstance(key, str) and not isinstance(row, dict)
         self.name = place_of(row).child(key).label
+
+    @property
+    def field(self) -> Hashable:
+        """Equal for bindings of one field."""
+        return id(self._row), fingerprint(self._key)
 
     def get(self) -> object:
         return getattr(self._row, str(self._key)) if self._by_name else self._row[self._key]
@@ -88,9 +97,22 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
     if issubclass(type(props.get("checked")), Cell | Binding) and "value" in props and _is_radio(props.get("type")):
         props["checked"] = Choice(cast(Readable[object], props["checked"]), props["value"])
     element = Element(tag, tuple(parts), props)
-    if element.live and (engine := CURRENT.get()) is not None:
-        screen_of(engine).built.setdefault(element.site, tag)
+    if (engine := CURRENT.get()) is not None:
+        if element.live:
+            screen_of(engine).built.setdefault(element.site, tag)
+        if tag in FIELDS or tag == "button" or "on_click" in props or "on_submit" in props:
+            element.records = _records_of(engine.attempt)
     return element
+
+
+def _records_of(attempt: object) -> tuple[object, ...]:
+    """The row that an operator is running `attempt` for, and those of the runs that own it."""
+    records = []
+    while isinstance(attempt, Reaction):
+        if type(attempt) is RowReaction:
+            records.append(attempt.entry.item)
+        attempt = attempt.owner
+    return tuple(records)
 
 
 def bind(row: object, key: Hashable) -> Binding:

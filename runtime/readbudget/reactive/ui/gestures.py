@@ -2,39 +2,48 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from readbudget.errors import PatternError
-from readbudget.reactive.engine.jobs import Expectation
+from readbudget.reactive.engine.attempts import call_each
+from readbudget.reactive.engine.jobs import Event, Expectation
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler, handler
-from readbudget.reactive.store import is_node, preview
-from readbudget.reactive.ui.controls import kind_of, visible_text, words
+from readbudget.reactive.store import is_node, peek, preview
+from readbudget.reactive.ui.controls import visible_text, words
 from readbudget.reactive.ui.elements import Binding, Choice
-from readbudget.reactive.ui.page import Page, PageNode
+from readbudget.reactive.ui.page import Page
+from readbudget.reactive.ui.tree import PageNode, submitted_by, type_of
+
+Bound = TypeVar("Bound", float, str)
 
 _EVENTS = ("on_click", "on_change", "on_submit")
+_TIMES = ("date", "datetime-local", "month", "time", "week")  # their values are text, which sorts as they do
+
+_Enter = Callable[[], Callable[[], None]]
+"""Makes a control show what the user put in it, and returns the undoing of that."""
 
 
 class Gesture(NamedTuple):
     handler: Handler[...]
     args: tuple[object, ...] = ()
     followers: Sequence["Gesture"] = ()  # sent once its commit is confirmed, so a write that is rejected tells no one
+    enter: _Enter | None = None  # it holds only if the handler goes through
 
 
 def click(page: Page, control: PageNode, name: str) -> list[Gesture]:
     """The events of a click, in order. `name` is what errors call the control."""
     _check_usable(control, name)
-    kind = kind_of(control)
+    kind = control.kind
     gestures = _sending(control, "on_click")
     if kind in ("checkbox", "radio"):
-        gestures += _changing(page, control, "checked", kind == "radio" or not control.props.get("checked"))
-    elif kind == "form" or (control.tag in ("button", "input") and _submits(control)):
-        form = next((node for node in control.ancestors() if node.tag == "form" or kind == "form"), None)
-        gestures += _sending(form, "on_submit") if form else []
+        checked = kind == "radio" or not control.props.get("checked")
+        gestures = _entering(page, control, "checked", checked, gestures + _changing(control, "checked", checked))
+    elif form := submitted_by(control):
+        gestures += _sending(form, "on_submit")
     if not gestures and kind in ("text", "number", "select"):
         raise PatternError(f"{name!r} takes a value, and a click does nothing to it. Use `step.fill({name!r}, value)`.")
     if not gestures:
@@ -46,13 +55,14 @@ def click(page: Page, control: PageNode, name: str) -> list[Gesture]:
 def fill(page: Page, control: PageNode, name: str, value: object) -> list[Gesture]:
     """The events of typing or choosing `value`."""
     _check_usable(control, name)
-    kind = kind_of(control)
+    kind = control.kind
     if kind in ("button", "form"):
         raise PatternError(f"{name!r} is a {kind}, which takes no value. Use `step.click({name!r})`.")
     if control.props.get("readonly"):
         raise PatternError(f"{name!r} is read-only, so a user could not change it.")
     prop = "checked" if kind in ("checkbox", "radio") else "value"
-    gestures = _changing(page, control, prop, _READERS[kind](control, name, value))
+    value = _READERS[kind](control, name, value)
+    gestures = _entering(page, control, prop, peek(value), _changing(control, prop, value))
     if not gestures:
         raise PatternError(
             f"Filling in {name!r} would do nothing. Give it `{prop}=` a cell or `bind(row, key)`, or `on_change=`."
@@ -65,25 +75,50 @@ USES: dict[str, Callable[..., list[Gesture]]] = {"click": click, "fill": fill}
 
 def send(
     engine: Engine, gestures: Sequence[Gesture], expectation: Expectation | None = None, cause: str = "the step"
-) -> None:
-    for each, args, followers in gestures:
+) -> list[Event]:
+    events = []
+    for each, args, followers, enter in gestures:
         event = each.event(engine, args, {}, cause, expectation)
         if followers:
             follow = partial(send, engine, followers, expectation, f"sent by {each.name}")
             event.fn = _followed_by(follow, event.fn, engine)
-        engine.events.append(event)
+        if enter:
+            event.fn = _preceded_by(enter, event.fn) if event.background else _followed_by(enter, event.fn, engine)
+        events.append(event)
+    engine.events += events
+    return events
 
 
-def _followed_by(follow: Callable[[], None], body: Callable[[], object], engine: Engine) -> Callable[[], None]:
-    def both() -> None:
-        body()
-        engine.deferred().sends.append(follow)
+def _followed_by(follow: Callable[[], object], body: Callable[[], object], engine: Engine) -> Callable[[], object]:
+    def both() -> object:
+        result = body()
+        engine.deferred().sends.append(cast(Callable[[], None], follow))
+        return result
+
+    return both
+
+
+def _preceded_by(enter: _Enter, body: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:
+    """An async handler has no one commit to wait for, and the user goes on typing while it runs."""
+
+    async def both() -> None:
+        undo = enter()
+        try:
+            await body()
+        except BaseException:
+            undo()
+            raise
 
     return both
 
 
 def option_value(option: PageNode) -> object:
     return option.props["value"] if "value" in option.props else visible_text(option)
+
+
+def value_text(value: object) -> str:
+    """A control's value as a browser has it."""
+    return "" if value is None else str(value)
 
 
 def _check_usable(control: PageNode, name: str) -> None:
@@ -99,15 +134,11 @@ def _unusable(control: PageNode) -> str:
     for node in control.ancestors():
         style = node.props.get("style", "")
         style = f"display:{style.get('display')}" if isinstance(style, dict) else str(style)
-        if node.props.get("hidden") or node.props.get("type") == "hidden" or re.search(r"display\s*:\s*none", style):
+        if node.props.get("hidden") or type_of(node.props) == "hidden" or re.search(r"display\s*:\s*none", style):
             return "hidden"
         if node.props.get("disabled") and (node is control or node.tag in ("fieldset", "optgroup")):
             return "disabled"
     return ""
-
-
-def _submits(control: PageNode) -> bool:
-    return str(control.props.get("type", control.tag == "button" and "submit")).lower() == "submit"
 
 
 def _sending(node: PageNode, prop: str, *args: object) -> list[Gesture]:
@@ -117,10 +148,9 @@ def _sending(node: PageNode, prop: str, *args: object) -> list[Gesture]:
     return [] if given is None else [Gesture(given if isinstance(given, Handler) else handler(given), args)]
 
 
-def _changing(page: Page, control: PageNode, prop: str, value: object) -> list[Gesture]:
+def _changing(control: PageNode, prop: str, value: object) -> list[Gesture]:
     assert control.element is not None
     bound = control.element.props.get(prop)
-    page.enter(control, prop, value)
     if type(bound) is Choice:
         value, bound = bound.option, bound.held
     told = _sending(control, "on_change", value)
@@ -134,11 +164,30 @@ def _changing(page: Page, control: PageNode, prop: str, value: object) -> list[G
     return [Gesture(handler(write, name=f"set {target.name}"), (), told)]
 
 
+def _entering(page: Page, control: PageNode, prop: str, value: object, gestures: list[Gesture]) -> list[Gesture]:
+    """`gestures`, the last of which also makes the control show `value`."""
+    assert control.identity is not None
+    entries = [(control.identity, value)]
+    if control.kind == "radio" and (group := control.props.get("name")):
+        radios = (node for node in (control.around("form") or page.root).walk() if node.kind == "radio")
+        entries = [
+            (node.identity, node is control) for node in radios if node.identity and node.props.get("name") == group
+        ]
+
+    def enter() -> Callable[[], None]:
+        return partial(call_each, [page.enter(identity, prop, each) for identity, each in entries])
+
+    return [*gestures[:-1], gestures[-1]._replace(enter=enter)] if gestures else []
+
+
 def _text(control: PageNode, name: str, value: object) -> str:
     if not isinstance(value, str):
         raise PatternError(f'{name!r} takes text, not {value!r}. Pass a string, or give the input `type="number"`.')
     if (most := number_in(control.props.get("maxlength"))) is not None and 0 <= most < len(value):
         raise PatternError(f"{name!r} takes at most {most} characters, so a user could not type {len(value)}.")
+    if value and type_of(control.props) in _TIMES:
+        least, most_late = (str(control.props.get(end) or "") or None for end in ("min", "max"))
+        _check_range(name, value, least, most_late)
     return value
 
 
@@ -154,15 +203,23 @@ def _picked(control: PageNode, name: str, value: object) -> bool:
     return True
 
 
-def _number(control: PageNode, name: str, value: object) -> float:
-    number = number_in(value)
-    if number is None:
-        raise PatternError(f"{name!r} takes a number, not {value!r}.")
-    if str(control.props.get("type")).lower() == "range":
-        least, most = (number_in(control.props.get(end, usual)) for end, usual in (("min", 0), ("max", 100)))
-        if least is not None and most is not None and not least <= number <= most:
-            raise PatternError(f"The slider {name!r} goes from {least} to {most}, so it cannot be set to {number}.")
+def _number(control: PageNode, name: str, value: object) -> float | None:
+    slider = type_of(control.props) == "range"
+    if value_text(value) == "" and not slider and control.identity and control.identity.may_be_empty:
+        return None
+    if (number := number_in(value)) is None:
+        raise PatternError(
+            f"{name!r} takes a number, " + ("and cannot be empty." if value == "" else f"not {value!r}.")
+        )
+    limits = ({"min": 0, "max": 100} if slider else {}) | control.props
+    _check_range(name, number, number_in(limits.get("min")), number_in(limits.get("max")))
     return number
+
+
+def _check_range(name: str, value: Bound, least: Bound | None, most: Bound | None) -> None:
+    if (least is not None and value < least) or (most is not None and value > most):
+        ends = [f"{word} {end}" for word, end in (("from", least), ("up to", most)) if end is not None]
+        raise PatternError(f"{name!r} goes {' '.join(ends)}, so it cannot be set to {value}.")
 
 
 def number_in(value: object) -> float | None:
@@ -178,7 +235,7 @@ def number_in(value: object) -> float | None:
 
 def _chosen(control: PageNode, name: str, value: object) -> object:
     options = [node for node in control.walk() if node.tag == "option" and not _unusable(node)]
-    by_value = (option for option in options if str(option_value(option)) == str(value))
+    by_value = (option for option in options if value_text(option_value(option)) == value_text(value))
     by_text = (option for option in options if visible_text(option) == words(value))
     if (option := next(by_value, None) or next(by_text, None)) is None:
         listed = ", ".join(repr(visible_text(option)) for option in options[:12]) or "none"

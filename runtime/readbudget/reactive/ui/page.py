@@ -1,65 +1,26 @@
 """The page: a tree of what mounted UI now shows, which tells its hosts of each change to it.
 
 Renders only note that they have run. The page catches up between transactions, from what they kept, so it reads no
-stored data and adds to no count. It reuses a node wherever the same tag is in the same place, which is what lets a text
-box keep its caret while the code around it reruns.
+stored data and adds to no count. It reuses a node wherever the same tag is in the same place, so that few changes
+are told. Which control a node then shows is a matter for `identities.py`.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
 from readbudget.interpreter.memory import fewer_collections
-from readbudget.reactive.operators.following import Entry
-from readbudget.reactive.ui.elements import Element, is_live
+from readbudget.reactive.store import ABSENT, SCALARS
+from readbudget.reactive.ui.elements import Element, h, is_live
+from readbudget.reactive.ui.frames import is_frame, table_of
+from readbudget.reactive.ui.identities import Identities, Identity
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
+from readbudget.reactive.ui.tree import GROUP, TEXT, PageNode, Renders, kind_of
 
-TEXT, GROUP = "#text", "#group"
-"""The tags of the nodes that are not elements. A group holds what one live part shows, and has no look of its own."""
-
-_Renders = dict[int, list[Render]]
-"""The renders that were started for one piece of UI, by the id of the live part that each reads."""
-
-_Content = tuple[object, _Renders]
-
-
-class PageNode:
-    __slots__ = ("children", "element", "entered", "id", "parent", "props", "render", "rows", "tag", "text", "watched")
-
-    def __init__(self, number: int, tag: str, parent: PageNode | None) -> None:
-        self.id = number
-        self.tag = tag
-        self.parent = parent
-        self.children: list[PageNode] = []
-        self.text = ""
-        self.props: dict[str, object] = {}  # with the value of each live part in its place
-        self.entered: dict[str, object] = {}  # what a user put in a control whose value is not live
-        self.element: Element | None = None
-        self.watched: _Renders = {}  # an element's: the renders of its props
-        self.render: Render | None = None  # a group's
-        self.rows: dict[Entry, PageNode] = {}  # a group's, while it shows a list
-
-    def ancestors(self) -> Iterator[PageNode]:
-        """The node itself, and then each that it is inside."""
-        node: PageNode | None = self
-        while node is not None:
-            yield node
-            node = node.parent
-
-    def walk(self) -> Iterator[PageNode]:
-        """The node and all that is inside it, in the order of the page."""
-        pending = [iter([self])]
-        while pending:
-            node = next(pending[-1], None)
-            if node is None:
-                pending.pop()
-                continue
-            yield node
-            if node.children:
-                pending.append(iter(node.children))
+_Content = tuple[object, Renders]
 
 
 class Host(Protocol):
@@ -83,11 +44,13 @@ class Page:
         self.root = PageNode(0, GROUP, None)
         self.nodes = {0: self.root}
         self.hosts: list[Host] = []
+        self.identities = Identities()
         self._mounts = mounts
         self._mounted: list[Shown] = []
         self._numbers = itertools.count(1)
         # The nodes whose renders have run, each with the changes to its rows, or None if all of it must be redone.
         self._stale: dict[PageNode, list[RowChange] | None] = {}
+        self._chosen_anew: dict[PageNode, None] = {}  # the selects whose options have been given `selected=` again
         self._unfilled: list[tuple[PageNode, list[_Content]]] = []  # in place of recursion, so that depth has no limit
 
     @fewer_collections()
@@ -115,12 +78,27 @@ class Page:
                 self._show_render(node)
             else:
                 self._splice_rows(node, changes)
+        for node in self.identities.match():
+            self._set_props(node)
+        while self._chosen_anew:
+            select, _ = self._chosen_anew.popitem()
+            if select.identity and select.identity.entered:
+                select.identity.entered.clear()
+                self._set_props(select)
 
-    def enter(self, node: PageNode, prop: str, value: object) -> None:
-        """Keep what a user typed or chose, where no live value decides what the control shows."""
-        if node.element is not None and not is_live(node.element.props.get(prop)):
-            node.entered[prop] = value
-            self._stale[node] = None
+    def enter(self, control: Identity, prop: str, value: object) -> Callable[[], None]:
+        """Keep what a user typed or chose, where no live value decides what the control shows. Returns the undoing."""
+        before, after = control.entered, control.entered | {prop: value}
+        if not is_live(control.element.props.get(prop)):
+            control.entered = after
+            self._note(control.node, None)
+
+        def undo() -> None:
+            after.clear()  # in place, since a later entry may go back to it
+            after.update(before)
+            self._note(control.node, None)
+
+        return undo
 
     def _note(self, node: PageNode, change: RowChange | None) -> None:
         if node.id not in self.nodes:
@@ -134,7 +112,10 @@ class Page:
 
     def _show_render(self, group: PageNode) -> None:
         assert group.render is not None
-        self._unfilled.append((group, list(map(_content, group.render.contents()))))
+        contents = list(map(_content, group.render.contents()))
+        if raised := group.render.raised:
+            contents = [(h("mark", f"⚠ {raised.__name__}", role="alert"), {})]
+        self._unfilled.append((group, contents))
 
     def _fill(self, parent: PageNode, contents: list[_Content]) -> None:
         before = parent.children
@@ -181,6 +162,8 @@ class Page:
     def _node_for(self, content: _Content, old: PageNode | None, parent: PageNode) -> PageNode:
         """The node that shows `content`: `old` brought up to date, if it can be."""
         part, renders = content
+        if type(part) is not Element and type(part) not in SCALARS and is_frame(part):
+            part = table_of(part)
         tag = (part.tag or GROUP) if type(part) is Element else GROUP if is_live(part) else TEXT
         reused = old is not None and old.tag == tag
         node = old if old is not None and reused else PageNode(next(self._numbers), tag, parent)
@@ -192,7 +175,6 @@ class Page:
             if part.tag:
                 node.element = part
                 node.watched = {id(each): [renders[id(each)].pop()] for each in part.live_props if id(each) in renders}
-                node.entered = {prop: value for prop, value in node.entered.items() if prop not in part.props}
                 self._set_props(node, tell=reused)
             self._unfilled.append((node, [(child, renders) for child in part.children]))
         elif tag == GROUP:
@@ -212,11 +194,19 @@ class Page:
         props = node.element.props
         if node.watched:
             props = {name: self._resolved(value, node.watched, node) for name, value in props.items()}
-        node.props = props | node.entered if node.entered else props
+        node.props, node.kind = props, kind_of(node.tag, props)
+        if node.kind or node.identity:
+            self.identities.renew(node)
+        if identity := node.identity:
+            identity.may_be_empty |= props.get("value", ABSENT) is None
+            if identity.entered:
+                node.props = props | identity.entered
+        elif "selected" in props and (select := node.around("select")):
+            self._chosen_anew[select] = None
         for host in self.hosts if tell else ():
             host.set(node)
 
-    def _resolved(self, value: object, renders: _Renders, node: PageNode) -> object:
+    def _resolved(self, value: object, renders: Renders, node: PageNode) -> object:
         """A prop with the value of each live part in its place."""
         if type(value) is not Element and is_live(value):
             render = renders[id(value)][0]
@@ -235,6 +225,7 @@ class Page:
         for each in node.walk():
             del self.nodes[each.id]
             self._stale.pop(each, None)
+            self.identities.release(each)
 
     def _tell_spliced(self, parent: PageNode, start: int, stop: int) -> None:
         for host in self.hosts if start < stop else ():
@@ -242,7 +233,7 @@ class Page:
 
 
 def _content(shown: Shown) -> _Content:
-    renders: _Renders = {}
+    renders: Renders = {}
     for render in shown.renders:
         renders.setdefault(id(render.part), []).append(render)
     return shown.ui, renders

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from readbudget.measurement.sites import Site, calling_site
 from readbudget.reactive.engine.graph import RENDERS, Graph, Reaction, adopt, end, watcher, when_ended
 from readbudget.reactive.engine.state import running_engine
-from readbudget.reactive.operators.following import Entry, Follower
+from readbudget.reactive.operators.following import Follower, RowEntry
 from readbudget.reactive.patterns.readable import Computed, Readable
 from readbudget.reactive.store import ABSENT, SCALARS, Indexed, is_node, peek, place_of, snapshot
 from readbudget.reactive.ui.elements import Element, as_ui, is_live
@@ -31,15 +31,15 @@ class Shown:
 class RowChange(NamedTuple):
     """How the rows of a rendered list changed in one run."""
 
-    left: list[Entry]  # they were dropped, or moved
-    dropped: set[Entry]
-    stretches: list[tuple[int, list[Entry]]]  # where the rows that are new or moved now stand, in ascending order
+    left: list[RowEntry]  # they were dropped, or moved
+    dropped: set[RowEntry]
+    stretches: list[tuple[int, list[RowEntry]]]  # where the rows that are new or moved now stand, in ascending order
 
 
 class Render:
     """Shows one live part. It pays for reading it, and for a list, 1 for each row that is new."""
 
-    __slots__ = ("_follower", "_inner", "_read", "_site", "_value", "node", "part", "watcher")
+    __slots__ = ("_follower", "_inner", "_read", "_site", "_value", "node", "part", "raised", "watcher")
 
     def __init__(self, engine: Graph, part: Any, site: Site) -> None:
         readable = issubclass(type(part), Readable)
@@ -49,6 +49,7 @@ class Render:
         self.part = part
         self.node = watcher(engine, self._render, action, RENDERS)
         self.watcher: Callable[[RowChange | None], None] | None = None  # told of each run: None means all is new
+        self.raised: type[BaseException] | None = None  # in its last run
         self._read: Callable[[], object] = part.get if readable else lambda: part
         self._site = site
         self._value: object = ABSENT  # before its first run, and after one that raised
@@ -60,7 +61,7 @@ class Render:
         return self._value is _ROWS
 
     @property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[RowEntry]:
         return self._follower.entries if self._follower and self.shows_rows else ()
 
     def contents(self) -> list[Shown]:
@@ -69,12 +70,15 @@ class Render:
         return [] if self._value is ABSENT else [Shown(self._value, self._inner)]
 
     @staticmethod
-    def row(entry: Entry) -> Shown:
+    def row(entry: RowEntry) -> Shown:
         item = entry.item
         return Shown(item if type(item) is Element or is_node(item) else peek(item), entry.work)
 
     def _render(self) -> None:
         before, self._value, self._inner, change = self._value, ABSENT, (), None
+        if self.raised:
+            self.raised = None
+            screen_of(self.node.engine).failing.discard(self.node)
         try:
             value = self._read()
             if issubclass(type(value), Indexed):
@@ -86,6 +90,10 @@ class Render:
                 self._inner = self._mount(ui)
                 self.node.owned = [render.node for render in self._inner]
             self._value = value
+        except BaseException as error:
+            self.raised = type(error)
+            screen_of(self.node.engine).failing.add(self.node)
+            raise
         finally:
             if self.watcher is not None:
                 self.watcher(change if before is _ROWS else None)

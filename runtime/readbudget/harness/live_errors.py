@@ -1,0 +1,72 @@
+"""The errors of a live page that have not been dealt with."""
+
+import itertools
+from collections.abc import Container
+from typing import NamedTuple
+
+from readbudget.measurement.model import Kind
+from readbudget.reactive.engine.attempts import Uncaught
+from readbudget.reactive.engine.jobs import Job
+from readbudget.reactive.ui.identities import Identity
+from readbudget.reactive.ui.tree import PageNode
+
+
+class StandingError(NamedTuple):
+    serial: int
+    label: str  # of the interaction that caused it
+    message: str
+    action: int
+    blanks: bool  # it is a render's, so a part of the page is missing
+    control: Identity | None  # the one whose next use is another try
+
+
+class Errors:
+    """An error stands until it is dismissed, or tried again with success. A render's stands while the render fails."""
+
+    def __init__(self) -> None:
+        self.standing: list[StandingError] = []
+        self.unread: set[int] = set()  # the intervals that have had errors since `take_unread`
+        self._serials = itertools.count(1)
+        self._clicked: dict[int, Identity | None] = {}  # by interval, while its work may be under way
+        self._typing: tuple[Identity | None, Job] | None = None
+        self._tried_again: set[int] = set()
+
+    @property
+    def dismissible(self) -> int:
+        """The serial of the latest error that can be dismissed, or 0."""
+        return max((each.serial for each in self.standing if not each.blanks), default=0)
+
+    def begin(self, interval: int, control: PageNode, event: Job) -> None:
+        """`control` is being used. The next key in a box is another try only at getting its text accepted."""
+        self._tried_again |= {each.serial for each in self.standing if each.control is control.identity}
+        if control.kind in ("text", "number"):
+            self._typing = control.identity, event
+        else:
+            self._clicked[interval] = control.identity
+
+    def add(self, interval: int, label: str, message: str, uncaught: Uncaught, kind: Kind) -> None:
+        self.unread.add(interval)
+        blanks, control = kind == "render", self._clicked.get(interval)
+        if self._typing and self._typing[1].error is uncaught.error:
+            control = self._typing[0]
+        for old in self.standing:
+            if old.action == uncaught.action and (blanks or old.label == label):
+                label = old.label if old.message == message else label  # a rerun did not cause what was there already
+                self.standing.remove(old)
+                break
+        new = StandingError(next(self._serials), label, message, uncaught.action, blanks, None if blanks else control)
+        self.standing.insert(0, new)
+
+    def drop_mended(self, failing_renders: Container[int], busy: bool) -> None:
+        self._typing = None
+        self.standing = [each for each in self.standing if not each.blanks or each.action in failing_renders]
+        if not busy:
+            self.standing = [each for each in self.standing if each.serial not in self._tried_again]
+            self._clicked, self._tried_again = {}, set()
+
+    def dismiss(self, up_to: int) -> None:
+        self.standing = [each for each in self.standing if each.blanks or each.serial > up_to]
+
+    def take_unread(self) -> set[int]:
+        unread, self.unread = self.unread, set()
+        return unread

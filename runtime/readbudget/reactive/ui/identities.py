@@ -1,0 +1,164 @@
+"""Which control on the page is the same as one that was there before some UI was built again.
+
+A node stands for a place, and may show one record now and another later. So an event is addressed to an identity,
+which goes with what the control acts on. Where that is in doubt, the control is a new one.
+"""
+
+import contextlib
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import NamedTuple
+
+from readbudget.measurement.sites import innermost
+from readbudget.reactive.patterns.cells import Cell
+from readbudget.reactive.patterns.handlers import Handler
+from readbudget.reactive.store import fingerprint
+from readbudget.reactive.ui.elements import Binding, Choice, Element
+from readbudget.reactive.ui.tree import PageNode, submitted_by
+
+
+@dataclass(slots=True, eq=False)
+class Identity:
+    number: int
+    node: PageNode
+    kind: str
+    element: Element
+    handlers: tuple[object, ...]  # for a click, a change and a submission
+    entered: dict[str, object] = field(default_factory=dict)  # what a user put in it, where its value is not live
+    may_be_empty: bool = False  # the pattern has given it the value None, and so can be given that back
+
+
+class Identities:
+    def __init__(self) -> None:
+        self.by_number: dict[int, Identity] = {}
+        self._numbers = itertools.count(1)
+        # Since the last `match`:
+        self._released: dict[int, Identity] = {}
+        self._new: dict[int, Identity] = {}
+
+    def renew(self, node: PageNode) -> None:
+        """`node` has new props. Unless it is just the control that it was, it gets a new identity until `match`."""
+        assert node.element is not None
+        old, props = node.identity, node.props
+        form = submitted_by(node) if node.kind in ("button", "form") else None
+        handlers = props.get("on_click"), props.get("on_change"), form and form.props.get("on_submit")
+        if old and (old.element, old.kind) == (node.element, node.kind) and _prints(old.handlers) == _prints(handlers):
+            return
+        self.release(node)
+        if node.kind:
+            new = node.identity = Identity(next(self._numbers), node, node.kind, node.element, handlers)
+            self.by_number[new.number] = self._new[new.number] = new
+
+    def release(self, node: PageNode) -> None:
+        if (old := node.identity) is not None:
+            node.identity = None
+            del self.by_number[old.number]
+            if self._new.pop(old.number, None) is None:
+                self._released[old.number] = old
+
+    def match(self) -> list[PageNode]:
+        """Give each released identity to the new control that is the same one. Returns the nodes of those."""
+        pairs = []
+        for olds, news in _alike(self._released.values(), self._new.values(), _what_it_does):
+            pairs += _paired(olds, news)
+        for old, new in pairs:
+            del self._released[old.number], self._new[new.number]
+        for olds, news in _alike(self._released.values(), self._new.values(), _what_it_is_for):
+            if len(olds) == len(news) == 1:
+                pairs.append((olds[0], news[0]))
+            elif len(olds) == len(news):  # a loop made them. Had it made more or fewer, an index might have moved on
+                pairs += [pair for same in _alike(olds, news, _what_it_holds) for pair in _paired(*same)]
+        self._released, self._new = {}, {}
+        for old, new in pairs:
+            del self.by_number[new.number]
+            if new.element is not old.element and old.entered.keys() & new.element.props.keys():
+                old.entered = {}  # the pattern has given the value anew
+            old.node, old.element, old.handlers = new.node, new.element, new.handlers
+            self.by_number[old.number] = old.node.identity = old
+        return [old.node for old, _ in pairs]
+
+
+def _alike(
+    olds: Collection[Identity], news: Collection[Identity], key: Callable[[Identity], Hashable]
+) -> list[tuple[list[Identity], list[Identity]]]:
+    """The old and the new controls of each key but None."""
+    groups: dict[Hashable, tuple[list[Identity], list[Identity]]] = defaultdict(lambda: ([], []))
+    for side, controls in enumerate((olds, news) if olds and news else ()):
+        for each in controls:
+            groups[key(each)][side].append(each)
+    return [group for shared, group in groups.items() if shared is not None and all(group)]
+
+
+def _paired(olds: list[Identity], news: list[Identity]) -> list[tuple[Identity, Identity]]:
+    """Those that share a node go together, and the rest in order."""
+    at = {new.node: new for new in news}
+    staying = {old: at.pop(old.node) for old in olds if old.node in at}
+    return [*staying.items(), *zip((old for old in olds if old not in staying), at.values(), strict=False)]
+
+
+def _what_it_does(control: Identity) -> Hashable:
+    """Equal for controls that have the same records, bound value and handlers."""
+    acts = _bound(control) or any(each is not None for each in control.handlers)
+    return _subject(control), _prints(control.handlers) if acts else control.element
+
+
+def _what_it_is_for(control: Identity) -> Hashable:
+    """As `_what_it_does`, but a handler may have been made anew. None if nothing else says what the control acts on."""
+    if _bound(control):
+        return _subject(control)
+    return (_subject(control), tuple(map(_code, control.handlers))) if control.element.records else None
+
+
+def _what_it_holds(control: Identity) -> Hashable:
+    """The values that its handlers were made with."""
+    held: list[object] = []
+    for function in map(_function, control.handlers):
+        if isinstance(function, functools.partial):
+            held += [*function.args, *function.keywords.values()]
+            function = function.func
+        if isinstance(function, FunctionType):
+            held += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+            for variable in function.__closure__ or ():
+                with contextlib.suppress(ValueError):  # it has no value yet
+                    held.append(variable.cell_contents)
+        else:
+            held.append(function)
+    return tuple(_code(each) if isinstance(each, FunctionType | Handler) else fingerprint(each) for each in held)
+
+
+def _subject(control: Identity) -> Hashable:
+    bound = _bound(control)
+    records = () if bound and bound.is_field else _prints(control.element.records)  # a field says whose it is
+    return control.element.tag, control.kind, records, bound
+
+
+class _Bound(NamedTuple):
+    target: Hashable
+    is_field: bool
+    option: Hashable  # a radio button's
+
+
+def _bound(control: Identity) -> _Bound | None:
+    """The cell or field that the control writes to, if any."""
+    bound = control.element.props.get("checked" if control.kind in ("checkbox", "radio") else "value")
+    bound, option = (bound.held, fingerprint(bound.option)) if type(bound) is Choice else (bound, None)
+    if type(bound) is Binding:
+        return _Bound(bound.field, True, option)
+    return _Bound(id(bound), False, option) if type(bound) is Cell else None
+
+
+def _code(given: object) -> Hashable:
+    function = innermost(_function(given))
+    return id(getattr(function, "__code__", type(function)))
+
+
+def _function(given: object) -> object:
+    return given.function if type(given) is Handler else given
+
+
+def _prints(values: Iterable[object]) -> tuple[Hashable, ...]:
+    return tuple(fingerprint(_function(each)) for each in values)

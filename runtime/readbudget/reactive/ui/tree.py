@@ -1,0 +1,88 @@
+"""The nodes of a page, and what a user can do with each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from readbudget.reactive.operators.following import RowEntry
+    from readbudget.reactive.ui.elements import Element
+    from readbudget.reactive.ui.identities import Identity
+    from readbudget.reactive.ui.renders import Render
+
+TEXT, GROUP = "#text", "#group"
+"""The tags of the nodes that are not elements. A group holds what one live part shows, and has no look of its own."""
+
+FIELDS = frozenset({"input", "select", "textarea"})
+
+Renders = dict[int, list["Render"]]
+"""The renders that were started for one piece of UI, by the id of the live part that each reads."""
+
+_KINDS_OF_INPUT = {"checkbox": "checkbox", "radio": "radio", "number": "number", "range": "number"}
+_KINDS_OF_INPUT |= {"button": "button", "submit": "button"}
+
+
+class PageNode:
+    __slots__ = (
+        *("children", "id", "parent", "tag", "text"),
+        *("element", "identity", "kind", "props", "render", "rows", "watched"),
+    )
+
+    def __init__(self, number: int, tag: str, parent: PageNode | None) -> None:
+        self.id = number
+        self.tag = tag
+        self.parent = parent
+        self.children: list[PageNode] = []
+        self.text = ""
+        self.props: dict[str, object] = {}  # with the value of each live part in its place
+        self.kind = ""  # a control's: see `kind_of`
+        self.identity: Identity | None = None  # a control's
+        self.element: Element | None = None
+        self.watched: Renders = {}  # an element's: the renders of its props
+        self.render: Render | None = None  # a group's
+        self.rows: dict[RowEntry, PageNode] = {}  # a group's, while it shows a list
+
+    def ancestors(self) -> Iterator[PageNode]:
+        """The node itself, and then each that it is inside."""
+        node: PageNode | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def around(self, tag: str) -> PageNode | None:
+        """The nearest of `ancestors` that has this tag."""
+        for node in self.ancestors():
+            if node.tag == tag:
+                return node
+        return None
+
+    def walk(self) -> Iterator[PageNode]:
+        """The node and all that is inside it, in the order of the page."""
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.children)
+
+
+def kind_of(tag: str, props: Mapping[str, object]) -> str:
+    """What a user can do with a node: it is a "button", "checkbox", "radio", "select", "number", "text" or "form"."""
+    if tag == "input":
+        return _KINDS_OF_INPUT.get(type_of(props), "text")
+    if tag in FIELDS:
+        return "select" if tag == "select" else "text"
+    if tag == "button" or props.get("on_click") is not None:
+        return "button"
+    return "form" if props.get("on_submit") is not None else ""
+
+
+def type_of(props: Mapping[str, object]) -> str:
+    return str(props.get("type") or "").lower()
+
+
+def submitted_by(control: PageNode) -> PageNode | None:
+    """The form that a click on `control` submits."""
+    if control.kind == "form":
+        return control
+    submits = (control.tag, type_of(control.props)) in (("button", ""), ("button", "submit"), ("input", "submit"))
+    return control.around("form") if submits else None

@@ -1,0 +1,242 @@
+"""A live page's controls under real keys and clicks, with a kernel that is quick and one that lags behind."""
+
+import json
+import random
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+APP = """
+import json, os, pathlib, time
+from readbudget import *
+from readbudget_ipy import show
+
+def library(lag):
+    books = cell([{"id": letter, "title": "-", "done": False} for letter in "abcdefghijklmnopqrstuvwxyz"])
+    age = cell(30, name="age", validate=lambda value: 18 <= value <= 120)
+    copies, size, note, log, syncs = cell(None), cell(None), cell(""), cell([]), cell(0)
+
+    def delete(book):
+        books.remove(book)
+        log.get().append(book["id"])
+
+    def controls(book, **title):
+        return h(
+            "li",
+            h("input", title=book["id"], size=4, **title),
+            h("input", type="checkbox", title=book["id"], checked=bind(book, "done")),
+            h("button", "Delete", title=book["id"], on_click=lambda: delete(book)),
+        )
+
+    def unbound(book):
+        return controls(book, value=book["title"], on_change=lambda text: book.update(title=text))
+
+    def bound(book):
+        return controls(book, value=bind(book, "title"))
+
+    @handler
+    def save():
+        print("saved", age.get(), copies.get(), size.get(), note.get())
+        copies.set(None), size.set(None), note.set("")
+
+    @effect
+    def write_down():
+        state = dict(books=books, age=age, copies=copies, size=size, note=note, log=log, syncs=syncs)
+        pathlib.Path("state.json").write_text(json.dumps({name: snapshot(each.get()) for name, each in state.items()}))
+        time.sleep(lag)
+
+    short = books.filter(lambda book: len(book["title"]) < 4 and not book["done"])
+    return h(
+        "div",
+        h("button", "Sync ", syncs, on_click=lambda: syncs.set(syncs.get() + 1)),
+        h(
+            "form",
+            h("input", type="number", value=age, aria_label="Age"),
+            h("input", type="number", value=copies, aria_label="Copies", max=200),
+            h("select", h("option", "S"), h("option", "L"), value=size, aria_label="Size"),
+            h("input", value=note, aria_label="Note"),
+            h("button", "Save", disabled=computed(lambda: not note.get())),
+            on_submit=save,
+        ),
+        h("ul", computed(lambda: short.get()[:2]).map(unbound), class_="mapped"),
+        h("ul", computed(lambda: [bound(book) for book in books.get()[:3]]), class_="bound"),
+        h("ul", computed(lambda: [unbound(book) for book in books.get()[:2]]), class_="rebuilt"),
+    )
+
+def hold():
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    os.remove("go")
+
+def oddments():
+    return h(
+        "div",
+        h("input", type="checkbox", on_change=lambda value: 1 / 0),
+        h("input", type="hidden", value="secret"),
+        h("select", h("option", "one"), h("option", "two", selected=True), on_change=print),
+        h("textarea", "text", on_change=print),
+        h("button", "Hold", on_click=hold),
+    )
+"""
+
+
+@pytest.fixture(scope="module")
+def notebook(lab):
+    lab.open("controls.ipynb", [APP, "pass", "pass"])
+    lab.run(0)
+    return lab
+
+
+class Shown:
+    def __init__(self, lab, call):
+        self.lab, self.keys, self._syncs = lab, lab.page.keyboard, 0
+        lab.run(1, call)
+        self.page, self.costs = (lab.output(1).locator(part) for part in (".rb-page", ".rb-costs"))
+        expect(self.costs).to_contain_text("loading the page")
+
+    def state(self):
+        """The kernel's, once it has caught up."""
+        self._syncs += 1
+        self.page.get_by_text("Sync").click()
+        expect(self.page).to_contain_text(f"Sync {self._syncs}")
+        return json.loads((self.lab.folder / "state.json").read_text())
+
+    def retype(self, box, text):
+        box.click()
+        self.keys.press("Control+a")
+        self.keys.type(text)
+
+
+each_lag = pytest.mark.parametrize("lag", [0, 0.06])
+
+
+@each_lag
+def test_keys_and_clicks_never_reach_another_record(notebook, lag):
+    shown = Shown(notebook, f"show(library, {lag})")
+    shown.page.locator(".mapped input").first.click()
+    shown.keys.type("Arrakis dd ", delay=15)  # its third key takes the book out of this list
+    expect(shown.costs).to_contain_text(".map(row)")
+    assert [book["title"] for book in shown.state()["books"][:3]] == ["-Arr", "-", "-"]
+    expect(notebook.page.locator(".jp-Notebook:visible .jp-Cell")).to_have_count(3)
+
+    shown.page.locator(".rebuilt button").first.evaluate("button => { button.click(); button.click() }")
+    assert shown.state()["log"] == ["a"]
+
+    # The focus goes with the record when the rows above it go.
+    box = shown.page.locator(".bound input[title=c]").first
+    box.click()
+    shown.page.locator(".bound button").first.evaluate("button => button.click()")
+    shown.keys.type("xy")
+    expect(shown.page.locator(".bound input").first).to_be_focused()
+    shown.keys.type("z")
+    assert [book["title"] for book in shown.state()["books"][:2]] == ["-xyz", "-"]
+
+
+@each_lag
+def test_a_form_submits_what_its_boxes_show(notebook, lag):
+    shown = Shown(notebook, f"show(library, {lag})")
+    age, copies, size, note = map(shown.page.get_by_label, ["Age", "Copies", "Size", "Note"])
+    shown.retype(age, "45")
+    shown.retype(copies, "125")
+    for _ in range(3):
+        shown.keys.press("Backspace")
+    size.select_option("L")
+    shown.retype(note, "a\n")  # before the button has been enabled
+    expect(shown.costs).to_contain_text("saved 45 None L a")
+    expect(size).to_have_value("")
+
+    shown.retype(note, "b")
+    shown.retype(copies, "7")
+    for submit in (lambda: shown.keys.press("Enter"), shown.page.get_by_text("Save").click):
+        shown.retype(age, "4")
+        expect(age).to_have_attribute("aria-invalid", "true")
+        expect(age).to_have_value("4")
+        submit()
+        expect(shown.costs).to_contain_text("Nothing was submitted")
+        assert shown.state()["note"] == "b"
+        expect(age).to_have_value("45")
+        expect(age).not_to_have_attribute("aria-invalid", "true")
+    shown.page.get_by_text("Save").click()
+    expect(shown.costs).to_contain_text("saved 45 7 None b")
+    expect(copies).to_have_value("")
+
+    notebook.output(1).get_by_role("button", name="Copy").click()
+    expect(notebook.output(1).get_by_role("button", name="Copied")).to_be_visible()
+    notebook.run(2, notebook.clipboard())  # this notebook has no %load_ext
+    expect(notebook.output(2)).to_contain_text("PASSED")
+
+
+def test_the_page_lives_in_a_notebook(notebook):
+    shown = Shown(notebook, "show(oddments)")
+    expect(shown.page.locator("input:visible")).to_have_count(1)
+    expect(shown.page.locator("select")).to_have_value("two")
+    expect(shown.page.locator("textarea")).to_have_value("text")
+
+    shown.page.get_by_text("Hold").click()
+    shown.page.get_by_role("checkbox").click()
+    expect(notebook.output(1)).to_contain_text("Waiting for the kernel: 2")
+    (notebook.folder / "go").touch()
+    expect(shown.costs).to_contain_text("ZeroDivisionError")
+    expect(shown.page.get_by_role("checkbox")).not_to_be_checked()
+    expect(notebook.output(1).locator(".rb-waiting")).to_be_hidden()
+
+    shown.retype(shown.page.locator("textarea"), "to\nkeep")
+    expect(shown.costs).to_contain_text("keep")
+    shown.costs.get_by_text("Dismiss").click()
+    expect(shown.costs).not_to_contain_text("ZeroDivisionError")
+    shown.page.locator("textarea").press("Control+s")
+    notebook.page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
+    saved = nbformat.read(notebook.folder / notebook.name, as_version=4)
+    assert "to\nkeep" in saved.cells[1].outputs[-1].data["text/html"]
+
+
+# What a person sees under their finger, noted before the page hears of it.
+WATCH = """page => {
+    window.deletes = [];
+    page.addEventListener("click", ({ target }) => target.textContent === "Delete" && deletes.push(target.title), true);
+}"""
+ROWS = """rows => rows.map(
+    ({ children: [title, done] }) => ({ id: title.title, title: title.value, done: done.checked })
+)"""
+
+
+@pytest.mark.parametrize(("seed", "lag"), [(1, 0), (2, 0.04)])
+def test_a_random_walk_leaves_the_screen_as_the_kernel_has_it(notebook, seed, lag):
+    shown, chance = Shown(notebook, f"show(library, {lag})"), random.Random(seed)
+    page, keys, choose = shown.page, shown.keys, chance.choice
+    page.evaluate(WATCH)
+
+    def press(selector, times=1):
+        """With the mouse, at where the control is now, whatever is there by the time that it lands."""
+        selector = f"{choose(['.mapped', '.bound', '.rebuilt'])} li:nth-child({choose([1, 2])}) {selector}"
+        place = page.evaluate("(page, each) => page.querySelector(each).getBoundingClientRect().toJSON()", selector)
+        notebook.page.mouse.click(place["x"] + 6, place["y"] + 6, click_count=times)
+
+    def type_in_a_title():
+        press("input:first-child")
+        letter = page.evaluate("() => document.activeElement.title")
+        keys.type(letter * choose([1, 2, 4]), delay=choose([0, 20]))
+
+    def type_in_the_form():
+        shown.retype(page.get_by_label(choose(["Age", "Copies", "Note"])), choose(["4", "45", "999", "20\n"]))
+        keys.press(choose(["Backspace", "Enter", "End"]))
+
+    moves = [type_in_a_title, type_in_a_title, type_in_the_form, lambda: press("button", choose([1, 2]))]
+    moves += [lambda: press("[type=checkbox]"), lambda: page.get_by_label("Size").select_option(choose("SL"))]
+    edited = False
+    for _ in range(6):
+        for move in chance.sample(moves, len(moves)):
+            move()
+        state = shown.state()
+        books = state["books"]
+        short = [book for book in books if len(book["title"]) < 4 and not book["done"]]
+        assert page.locator("li").evaluate_all(ROWS) == short[:2] + books[:3] + books[:2]
+        for name in ("age", "copies", "size", "note"):
+            assert page.get_by_label(name).input_value() == ("" if state[name] is None else str(state[name]))
+        assert all(set(book["title"]) <= {"-", book["id"]} for book in books)
+        clicked = iter(page.evaluate("() => deletes"))
+        assert all(each in clicked for each in state["log"])
+        edited |= any(book["title"] != "-" for book in books)
+    assert state["log"] and edited
+    expect(shown.costs).not_to_contain_text("ERROR")
