@@ -13,7 +13,7 @@ from IPython.core.magic import Magics
 
 from readbudget.errors import UsageError
 from readbudget.harness.driving.interrupts import keeping_interrupts, where_stopped
-from readbudget.measurement.sites import USER, author_of
+from readbudget.interpreter.authors import USER, author_of
 from readbudget_ipy.magics.cells import RunningCell
 
 _OUTPUT_NAME = re.compile(r"""(?:^|\s)-o[\s="']*(\w+)""")

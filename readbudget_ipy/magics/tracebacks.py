@@ -3,8 +3,8 @@
 from typing import Any
 
 from readbudget.errors import DeclarationError, UsageError
-from readbudget.measurement.sites import USER
-from readbudget.measurement.tracebacks import without_our_frames
+from readbudget.interpreter.authors import USER
+from readbudget.interpreter.frames import without_our_frames
 
 
 def shorten_tracebacks(shell: Any) -> None:

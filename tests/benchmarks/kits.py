@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 import readbudget
-from readbudget.interpreter.process import fewer_collections
+from readbudget.interpreter.memory import fewer_collections
 
 
 class Timing(NamedTuple):

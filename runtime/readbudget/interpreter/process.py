@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, Literal
 
-from readbudget.interpreter.memory import fewer_collections as fewer_collections
-
 _INVALID = re.compile("invalid")  # how a warning of a bad escape begins, which was no SyntaxWarning in Python 3.11
 _THREAD_GRACE = 1.0  # seconds
 

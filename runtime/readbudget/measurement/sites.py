@@ -6,8 +6,6 @@ import re
 import types
 from typing import Any, NamedTuple
 
-from readbudget.interpreter.authors import USER as USER
-from readbudget.interpreter.authors import author_of as author_of
 from readbudget.interpreter.bytecode import end_of
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.source import lines_of

@@ -7,7 +7,6 @@ from types import CodeType
 from typing import Any
 
 from readbudget.interpreter.source import Definition, definition_of, own_statements
-from readbudget.interpreter.source import parsed as parsed
 
 
 def children(node: ast.AST) -> list[Any]:

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable
 
 from readbudget.interpreter.frames import users_lines
-from readbudget.interpreter.frames import without_our_frames as without_our_frames
 from readbudget.interpreter.source import line_of
 from readbudget.measurement.model import source_label
 from readbudget.measurement.names import safe_text

@@ -113,6 +113,3 @@ class Follower:
         for entry in entries[start:stop]:
             rank += gap
             entry.rank = rank
-
-
-Entry = RowEntry  # until `ui/` uses the new name
