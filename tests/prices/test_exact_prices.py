@@ -214,6 +214,7 @@ FRAME_PRICES = {
     "pd.concat([df, df]), df.merge(df, on='id')": 2 * 200,
     "np.zeros(100), np.array(v), pd.DataFrame({'id': v}), pd.Series(v), pl.Series(v)": 5 * 100,
     "np.append(a, 1)": 101,
+    "def size(x): return x\nnp.vectorize(size)(a)": 1 + 100,  # not as `np.size`
     "least = 5; df.query('id > @least'); list(df.itertuples())": 100 + 2 * 100,
     "wide.sum()": 100 * 640 // 64,
     "np.asarray(a), a.reshape(10, 10), column.to_numpy(), np.sqrt(2.0)": 4,

@@ -156,7 +156,9 @@ def _in_package(package: str, name: str) -> Rule | None:
 
 
 def _name(callee: object) -> str:
-    """A callee's name, where it is simply stored."""
+    """A function's name. An object goes by its class, since `np.vectorize(size)` takes the name that it is given."""
+    if type(member(type(callee), "__call__")) is FunctionType:
+        return f"{name_of(type(callee))}.__call__"
     reader = member(type(callee), "__name__")
     is_stored = type(reader) is GetSetDescriptorType or type(reader) is MemberDescriptorType
     name = reader.__get__(callee) if is_stored else fields(callee).get("__name__")
