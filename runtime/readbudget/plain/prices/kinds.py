@@ -13,8 +13,9 @@ from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from readbudget.interpreter.classes import bases_of, namespace_of
 from readbudget.interpreter.memory import referents
-from readbudget.plain.functions import bases_of, member, namespace_of
+from readbudget.plain.functions import member
 
 if TYPE_CHECKING:
     from readbudget.plain.prices.rules import Pricer, Rule

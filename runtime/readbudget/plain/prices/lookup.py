@@ -13,9 +13,10 @@ from types import (
 )
 from typing import Any, cast
 
+from readbudget.interpreter.classes import bases_of, namespace_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
-from readbudget.plain.functions import bases_of, member, namespace_of
+from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import (
     FRAME,
     KINDS,

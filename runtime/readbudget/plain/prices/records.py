@@ -1,9 +1,10 @@
 """The fields of objects, read without running any of the user's code."""
 
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, NoneType
 
+from readbudget.interpreter.classes import fields_of, slots_of
 from readbudget.interpreter.generated import generated_by
-from readbudget.plain.functions import bases_of, member, namespace_of
+from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import per_class
 
 _GENERATED_METHODS = frozenset(
@@ -16,26 +17,14 @@ def is_generated(function: object) -> bool:
 
 
 def fields(value: object) -> dict[str, object]:
-    """What an object keeps in its slots and its `__dict__`. The caller must not change it."""
-    has_dict, slots = _layout(value)
-    found: dict[str, object] = object.__getattribute__(value, "__dict__") if has_dict else {}
-    if slots or type(found) is not dict:
-        found = dict(dict.items(found))
-        for name in slots:
-            try:
-                found[name] = object.__getattribute__(value, name)
-            except AttributeError:  # not set
-                continue
-    return found
+    """The slots are found anew each time, since keeping them would keep their class alive."""
+    return {} if _hides_dict(value) else fields_of(value, slots_of(type(value)) if _has_slots(value) else {})
 
 
-@per_class
-def _layout(cls: type) -> tuple[bool, list[str]]:
-    """Whether instances have a `__dict__`, and their slots, leaving out whatever a property stands in front of."""
-    names = {name for each in map(namespace_of, bases_of(cls)) if "__slots__" in each for name in each}
-    reader = type(member(cls, "__dict__"))
-    slots = sorted(name for name in names if type(member(cls, name)) is MemberDescriptorType)
-    return reader is GetSetDescriptorType or reader is MemberDescriptorType, slots
+_has_slots = per_class(lambda cls: bool(slots_of(cls)))
+_hides_dict = per_class(
+    lambda cls: type(member(cls, "__dict__")) not in (NoneType, GetSetDescriptorType, MemberDescriptorType)
+)
 
 
 def declared_fields(value: object, method: str) -> list[object] | None:
