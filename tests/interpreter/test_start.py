@@ -31,14 +31,14 @@ def test_an_unknown_interpreter_is_refused(change, refusal):
 
 def test_the_switch_shows_a_function_as_it_was_rewritten_or_why_it_was_not(tmp_path):
     (script := tmp_path / "shop.py").write_text(
-        "import readbudget, shlex\n"
+        "import readbudget, runpy\n"
         "exec('def made(): pass')\n"
         "def unasked(): pass\n"
         "def total(rows):\n"
-        "    return unasked(), made(), shlex.quote('a'), rows[0]\n"
+        "    return unasked(), made(), rows[0]\n"
         "readbudget.measure(total, [1], check=False)\n"
     )
-    said = python(str(script), READBUDGET_EXPLAIN="total,made,quote")
+    said = python(str(script), READBUDGET_EXPLAIN="total,made,run_path")
     assert f"`total` at {script}:4 is rewritten as:\ndef total(rows):" in said and "<Ticker>" in said
     assert "`made` at <string>:1 is not rewritten: it has no source." in said
     assert "is not rewritten: its file is not among those that are looked into." in said
