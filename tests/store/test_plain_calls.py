@@ -138,6 +138,11 @@ def test_the_plain_answer(fn, data):
     same_answer(fn, data)
 
 
+def test_a_model_may_be_an_attribute_of_any_object():
+    holder = Box(Row)
+    same_answer(lambda v: (type(v), holder.inside(**v)), ROWS[1])
+
+
 def test_the_price_is_a_snapshot_of_the_views_alone():
     whole = 3 + 3 * 2 + (0 + 1 + 2)  # the rows, their fields, and the tags
     assert cost(lambda v: pd.DataFrame(v), ROWS) == cost(lambda v: json.dumps(v), ROWS) == cost(snapshot, ROWS) == whole
@@ -206,7 +211,12 @@ def test_it_works_in_a_test_and_its_operators_and_stays_reactive():
 
 def test_plain_code_that_a_test_calls_is_counted_as_it_would_be_alone():
     def encode(values):
-        return json.dumps(values), np.array(values), type(values)
+        values.copy().sort(key=abs)
+        values.copy().sort(reverse=True)
+        named = dict(a=values)  # noqa: C408
+        named.update(**{str(n): n for n in values})
+        frame = pd.DataFrame({"a": values}).sort_values(by="a")
+        return json.dumps(values), np.array(values), type(values), "{a}".format(**named), frame
 
     def test():
         yield step.call(encode, list(range(100)))

@@ -116,7 +116,9 @@ class _Wrapper(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = _last_name(node.func)
-        if name != "type" or _has_one_argument(node):
+        if isinstance(node.func, ast.Attribute) and node.keywords and not node.args:
+            node.func = self._wrapped(node.func)  # it may be a pydantic model, since those take only keywords
+        elif name != "type" or _has_one_argument(node):
             node.func = self._callee(node.func)
         if len(node.args) > (at := _APPLIERS.get(name, len(node.args))):
             node.args[at] = self._callee(node.args[at])
