@@ -91,21 +91,10 @@ class Reader(Protocol):
 
 
 class _NoAttempt:
-    """Stands in for the attempt, and for its reads, between transactions. No read then needs a check of its own."""
+    """Stands in for the attempt between transactions."""
 
-    __slots__ = ("number",)
-
+    number = 0
     tracks = may_write = may_send = False
-
-    def __init__(self) -> None:
-        self.number = 0
-
-    def append(self, source: Source) -> NoReturn:
-        label = source.document.label
-        raise PatternError(
-            f"{f'`{label}`' if label else 'Stored data'} was read outside a transaction, where the read cannot be "
-            f"counted. {OUTSIDE_REMEDY}"
-        )
 
 
 NO_ATTEMPT: Any = _NoAttempt()
@@ -135,6 +124,7 @@ class Meter:
         "writes_left",
     )
 
+    reads: list[Source]  # between attempts, an object that refuses each. No read then needs a check of its own
     published: list[Change]  # the attempt's writes whose readers have been marked
     before_commit: list[Callable[[], None]]  # called once, after the next body that may write
 
@@ -144,7 +134,6 @@ class Meter:
         self.counts_lines = False
         self.attempt: Reader = NO_ATTEMPT
         self.stamp: object = NO_ATTEMPT
-        self.reads: list[Source] = NO_ATTEMPT
         self.unpublished: list[Change] = []  # writes whose readers are not yet marked
         self.copies: dict[int, Any] = {}  # the plain containers that this attempt wrote, by id
         self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # of opaque objects, by the object's id

@@ -11,7 +11,7 @@ from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.reactive.engine.caps import AttemptCap, Halt
 from readbudget.reactive.store import SCALARS, peek
-from readbudget.reactive.tracking import NO_ATTEMPT, Meter, Place, Reader, Source
+from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Place, Reader, Source
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.graph import Reaction
@@ -74,10 +74,9 @@ class _NoReads:
     meter: AttemptMeter
 
     def append(self, source: Source) -> None:
-        try:
-            NO_ATTEMPT.append(source)
-        except PatternError as error:
-            self.meter.refuse(error)
+        what = f"`{source.document.label}`" if source.document.label else "Stored data"
+        message = f"{what} was read outside a transaction, where the read cannot be counted. {OUTSIDE_REMEDY}"
+        self.meter.refuse(PatternError(message))
 
 
 class AttemptMeter(Meter):

@@ -31,14 +31,12 @@ class AttemptCap:
         self._most = most
         self.participant = participant
         self._sampled = min(most, _LOOP_SAMPLE)
-        self._last: list[str] = []
         self.restart(0)
 
     def restart(self, started: int) -> None:
         """Allow the full number again, after the `started` attempts so far."""
         self.unwatched = started + self._most - self._sampled
-        if self._last:
-            self._last = []
+        self._last: list[str] = []
 
     def admit(self, name: str) -> None:
         if len(self._last) >= self._sampled:

@@ -12,6 +12,7 @@ from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
 from readbudget.reactive.store.intake import new_root, store, store_key, store_written, watch_initial
 from readbudget.reactive.store.journal import net_changes, revert, written_sources
+from readbudget.reactive.store.kinds import is_loaded_subclass
 from readbudget.reactive.store.leaves import (
     ABSENT,
     SCALARS,

@@ -7,7 +7,7 @@ from readbudget.interpreter.memory import referents
 from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import view_class
 from readbudget.reactive.store.leaves import SCALARS, Box, Opaque
-from readbudget.reactive.store.nodes import Node, Part, is_node
+from readbudget.reactive.store.nodes import Node, PartOfDict, is_node
 from readbudget.reactive.store.tables import copy_table, is_table, nested
 from readbudget.reactive.store.views import View
 
@@ -32,7 +32,7 @@ def without_views(value: Any) -> Any:
     seen: set[int] = set()
     while level:
         kinds = set(map(type, level)) - SCALARS
-        if any(issubclass(kind, Node | Part) for kind in kinds):
+        if any(issubclass(kind, Node | PartOfDict) for kind in kinds):
             return snapshot(value)
         tables, containers = set(filter(is_table, kinds)), set(filter(view_class, kinds))
         fresh = {id(item): item for item in level if type(item) in containers and id(item) not in seen}
@@ -88,7 +88,7 @@ class _Copier:
         inner: list[Any] = []
         source = item
         if kind not in _PLAIN and not is_node(item) and issubclass(kind, MappingView):  # `v.values()` becomes a list
-            free = not self.counted and issubclass(kind, Part)
+            free = not self.counted and issubclass(kind, PartOfDict)
             kind, source = list, list(getattr(item._dict_._data_, item._name_)() if free else item)
         if is_node(item):
             view = item

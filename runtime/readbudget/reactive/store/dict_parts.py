@@ -6,12 +6,12 @@ from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, S
 from typing import Any
 
 from readbudget.reactive.store.leaves import ABSENT
-from readbudget.reactive.store.nodes import Part
+from readbudget.reactive.store.nodes import PartOfDict
 from readbudget.reactive.store.set_reads import SetReads
 from readbudget.reactive.store.views import define
 
 
-class DictPart(Part):
+class DictPart(PartOfDict):
     __slots__ = ()
 
     def __init__(self, view: Any) -> None:

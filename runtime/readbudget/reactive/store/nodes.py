@@ -81,7 +81,7 @@ class Node:
         return hand(self._meter_, self._place_, value)
 
 
-class Part:
+class PartOfDict:
     """The keys, values or items of a stored dict."""
 
     __slots__ = ("_dict_",)
