@@ -68,6 +68,11 @@ def test_a_control_still_fails_and_a_test_that_did_not_run_keeps_its_limits():
     assert (suggestion["steps"], suggestion["tests"]["absent"]) == (budgets["steps"], budgets["tests"]["absent"])
 
 
+def test_a_test_that_ran_in_only_some_variants_keeps_its_limits():
+    suggestion = report(cart(variant="few"), budgets={"steps": {"total": 5000}}, partly_run=("cart",)).suggest()
+    assert suggestion == {"steps": {"total": 5000}} and "did not run in every variant" in suggestion.notes[0]
+
+
 def test_a_limit_that_also_governs_a_test_that_did_not_run_is_not_called_loose():
     budgets = {"steps": {"total": 500}}
     assert report(trial(costing(5)), budgets=budgets).suggest().loose

@@ -53,6 +53,11 @@ class Declaration:
         """The limits as code, ready to paste."""
         return f"read_budgets = {literal_source(self.as_dict())}"
 
+    @property
+    def limit_names(self) -> tuple[LimitName, ...]:
+        """The kinds of limit that can be written where it is."""
+        return LIMIT_NAMES
+
     def restated(self, budgets: object) -> Self:
         """The same kind of declaration, with `budgets` for all of its content."""
         return replace(self, **vars(parse_declaration(budgets)))
@@ -106,12 +111,16 @@ class CallBudget(Declaration):
         return cls(steps=limits, entrance=entrance)
 
     @property
+    def limit_names(self) -> tuple[LimitName, ...]:
+        return ("total",) if self.entrance == "cell" else LIMIT_NAMES
+
+    @property
     def source(self) -> str:
         limits = limits_dict(self.steps or Limits())
         if self.entrance == "marker":
             return f"@pytest.mark.read_budget({', '.join(f'{name}={limit}' for name, limit in limits.items())})"
         if self.entrance == "cell":  # the option alone, since a whole line would drop the cell's --libraries
-            return f"--total {limits['total']}" if "total" in limits else "# no --total"
+            return " ".join(f"--{name} {limits[name]}" for name in self.limit_names if name in limits) or "# no --total"
         return f"read_budget={literal_source(limits)}"
 
 

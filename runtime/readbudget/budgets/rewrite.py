@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 import tokenize
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
@@ -26,26 +26,53 @@ def write_declaration(measurement: Measurement, budgets: Mapping[str, object] | 
 
     The file must be as it ran, or as the last call left it: `measurement.digest` moves on with each write.
     """
+    write_declarations([(measurement, parse_declaration(budgets))])
+    return measurement.digest
+
+
+def write_declarations(changes: Sequence[tuple[Measurement, Declaration]]) -> None:
+    """Every file's new content is worked out and checked before the first is written."""
+    contents = [_new_content(*change) for change in changes]
+    for (measurement, declaration), content in zip(changes, contents, strict=True):
+        if (digest := hashlib.sha256(content).hexdigest()) != measurement.digest:
+            try:
+                write_atomically(Path(measurement.absolute_path), content)
+            except OSError as error:
+                raise UsageError(f"Cannot write {measurement.path}: {error.strerror}.") from None
+        measurement.digest, measurement.declared = digest, declaration.as_dict()
+
+
+def _new_content(measurement: Measurement, declaration: Declaration) -> bytes:
+    text, encoding = read_as_run(measurement)
+    if not os.access(measurement.absolute_path, os.W_OK):
+        raise UsageError(f"{measurement.path} is read-only. {_BY_HAND}")
+    # What the file's encoding lacks can only be in a new string literal, where an escape means the same.
+    return rewrite_source(text, declaration, measurement.declared).encode(encoding, "backslashreplace")
+
+
+def read_as_run(measurement: Measurement) -> tuple[str, str]:
+    """The text and the encoding of the file that `measurement` ran. It is an error if the file has changed."""
     if not measurement.absolute_path:
         raise UsageError(f"This report does not come straight from a file. {_BY_HAND}")
-    path, name = Path(measurement.absolute_path), measurement.path
+    name = measurement.path
     try:
-        before = path.read_bytes()
-        if hashlib.sha256(before).hexdigest() != measurement.digest:
-            raise UsageError(f"{name} has changed since this run, so it was not written. Run the test again first.")
-        if not os.access(path, os.W_OK):
-            raise UsageError(f"{name} is read-only. {_BY_HAND}")
-        encoding, _ = tokenize.detect_encoding(iter(before.splitlines(keepends=True)).__next__)
-        # What the file's encoding lacks can only be in a new string literal, where an escape means the same.
-        text = rewrite_source(before.decode(encoding), budgets, measurement.declared)
-        after = text.encode(encoding, "backslashreplace")
-        if after != before:
-            write_atomically(path, after)
+        content = Path(measurement.absolute_path).read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot write {name}: {error.strerror}.") from None
-    measurement.digest = hashlib.sha256(after).hexdigest()
-    measurement.declared = parse_declaration(budgets).as_dict()
-    return measurement.digest
+    if hashlib.sha256(content).hexdigest() != measurement.digest:
+        raise UsageError(f"{name} has changed since this run, so it was not written. Run the test again first.")
+    encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)
+    return content.decode(encoding), encoding
+
+
+def rewritten_assignment(source: str, budgets: Declaration, present: Mapping[str, object] | None) -> str:
+    """Only the declaration out of `rewrite_source`, with any comment that ends its last line."""
+    result = rewrite_source(re.sub(r"\r\n?", "\n", source), budgets, present)
+    statement, lines = next(filter(_value_assigned, _parse(result).body)), _LINE.findall(result)
+    start = _offset(lines, statement.lineno, statement.col_offset)
+    end = _offset(lines, statement.end_lineno, statement.end_col_offset)
+    comment = re.match(r"[ \t]*#.*", result[end:])
+    return result[start:end] + (comment[0] if comment else "")
 
 
 def rewrite_source(

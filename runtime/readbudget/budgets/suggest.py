@@ -51,11 +51,12 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     _refuse_unsound(verdict)
     old = next((module.declaration for module in verdict.modules if module.declaration), Declaration())
     if isinstance(old, CallBudget) and len(verdict.tests) == 1:
-        need = _need(verdict.tests[0].intervals[-1], factor)
-        return Suggestion(CallBudget.of(need, old.entrance), _loose_limits(verdict.tests))
+        need = limits_dict(_need(verdict.tests[0].intervals[-1], factor))
+        limits = Limits(**{name: need.get(name) for name in old.limit_names})
+        return Suggestion(CallBudget.of(limits, old.entrance), _loose_limits(verdict.tests))
 
     left, notes = _left_alone(verdict)
-    if old.aggregate is None and any(test.run.participants for test in verdict.tests):
+    if old.aggregate is None and verdict.has_participants:
         old = replace(old, aggregate="each")
         notes.append('"aggregate": "each" limits each participant; "sum" would limit their sum.')
     measured = [test for test in verdict.tests if test.run.name not in left]
@@ -81,7 +82,8 @@ def _left_alone(verdict: Verdict) -> tuple[list[str], list[str]]:
     controls = list(dict.fromkeys(test.run.name for test in verdict.tests if test.run.expect_fail))
     notes = [f"{name} has expect_fail, so its limits stay as they are." for name in controls]
     if absent := verdict.not_run:
-        notes.append(f"These tests did not run, so their limits stay as they are: {', '.join(absent)}.")
+        how = " in every variant" if any(test.run.name in absent for test in verdict.tests) else ""
+        notes.append(f"These tests did not run{how}, so their limits stay as they are: {', '.join(absent)}.")
     return controls + absent, notes
 
 

@@ -189,9 +189,16 @@ class Verdict(NamedTuple):
 
     @property
     def not_run(self) -> list[str]:
-        """The names of the tests that its modules define, and that it has no run of."""
-        ran = {test.run.name for test in self.tests}
+        """The names of the tests that its modules define, and that did not run, or not in every variant."""
+        partly = {name for module in self.modules for name in module.measurement.partly_run}
+        ran = {test.run.name for test in self.tests} - partly
         return [*{name: None for module in self.modules for name in module.measurement.defined if name not in ran}]
+
+    @property
+    def has_participants(self) -> bool:
+        """Some test of its modules has, whether it ran or not, and so their declaration needs an `aggregate`."""
+        in_any_module = any(module.measurement.has_participants for module in self.modules)
+        return in_any_module or any(test.run.participants for test in self.tests)
 
     @property
     def problems(self) -> list[Failure]:
