@@ -1,60 +1,107 @@
 """The counters that hooks add to. They belong to lines of code, so memory does not grow with the count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import compress, repeat
-from operator import attrgetter, length_hint, ne
+from operator import attrgetter, ne
 from sys import maxsize
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.measurement.counters import CounterName, SourceLine
+from readbudget.plain.sampling import PRICED, STARTS, TICKS, Charge, Costs, TickSampler
 
 Item = TypeVar("Item")
+_NO_LINE = SourceLine("", 0, "")
 
 
-class SourceLine(NamedTuple):
-    filename: str
-    line: int
-    function: str
+class Ticker(compress):  # type: ignore[type-arg]
+    """Pays for what is known from the text. A *tick* is `next(ticker) or end_batch(ticker)`, which is always true.
 
+    That is the quickest count there is: it takes one item from `unused`, and one from the stream of a sampler.
+    """
 
-class Ticker(repeat):  # type: ignore[type-arg]
-    """Pays for reads that are known from the text. `next(ticker)` is true, and is the quickest count there is."""
+    __slots__ = ("costs", "sampler", "unused")
+    costs: Costs  # of one tick
+    sampler: TickSampler
+    unused: "repeat[bool]"
 
-    __slots__ = ("costs",)
-    costs: Mapping[SourceLine, int]  # of one tick
-
-    def __new__(cls, costs: Mapping[SourceLine, int]) -> Self:
-        ticker = super().__new__(cls, True, maxsize)
-        ticker.costs = costs
+    def __new__(cls, costs: Costs) -> Self:
+        sampler = STARTS if any(each.counter == "calls" for each in costs) else TICKS
+        unused = repeat(True, maxsize)
+        ticker = super().__new__(cls, sampler.stream, unused)
+        ticker.costs, ticker.sampler, ticker.unused = costs, sampler, unused
         return ticker
 
     def __reduce__(self) -> tuple[object, ...]:
         return Ticker, ({},)  # cloudpickle sends a function's constants with it
 
 
+def end_batch(ticker: Ticker) -> bool:
+    ticker.sampler.end_batch(ticker.costs)
+    return True
+
+
+class _OrEndBatch(dict[bool, bool]):
+    """The second half of a tick, for C code to make: looking up True is quick, and False is missing."""
+
+    def __init__(self, ticker: Ticker) -> None:
+        self[True], self._ticker = True, ticker
+
+    def __missing__(self, key: bool) -> bool:
+        return end_batch(self._ticker)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _OrEndBatch, (self._ticker,)
+
+
 class Bill:
-    """Pays for the reads of one line that depend on its operands: `bill.n += accesses`."""
+    """Pays for the work of one line that depends on its operands. A refund is taken straight from `n`."""
 
-    __slots__ = ("_file_bills", "_ticker", "n", "place")
+    __slots__ = ("_calls", "_costs", "_file_bills", "_sampler", "_ticks", "charge", "n")
 
-    def __init__(self, place: SourceLine | None = None, file_bills: "FileBills | None" = None) -> None:
+    def __init__(
+        self, line: SourceLine = _NO_LINE, file_bills: "FileBills | None" = None, counter: CounterName = "accesses"
+    ) -> None:
         self.n = 0
-        self.place = place or SourceLine("", 0, "")
+        self.charge = Charge(counter, line)
+        self._costs, self._sampler = {self.charge: 1}, PRICED[counter]
         self._file_bills = file_bills or FileBills()
         self._file_bills.bills.append(self)
-        self._ticker: Ticker | None = None
+        self._ticks: Iterator[bool] | None = None
+        self._calls: Bill | None = None
+
+    def add(self, amount: int) -> None:
+        self.n += amount
+        sampler = self._sampler
+        sampler.left = left = sampler.left - amount
+        if left <= 0:
+            sampler.sample(self._costs)
 
     @hidden
     def each(self, iterable: Iterable[Item]) -> Iterator[Item]:
         """An iterator that charges 1 for each item as it is taken."""
-        if self._ticker is None:
-            self._ticker = self._file_bills.ticker({self.place: 1})
-        return compress(iterable, self._ticker)
+        if self._ticks is None:
+            ticker = self._file_bills.ticker(self._costs)
+            self._ticks = map(_OrEndBatch(ticker).__getitem__, ticker)
+        return compress(iterable, self._ticks)
+
+    def add_calls(self, calls: int) -> None:
+        (self._calls or self._open_calls()).add(calls)
+
+    @hidden
+    def each_call(self, iterable: Iterable[Item]) -> Iterator[Item]:
+        return (self._calls or self._open_calls()).each(iterable)
+
+    def _open_calls(self) -> "Bill":
+        self._calls = Bill(self.charge.line, self._file_bills, "calls")
+        return self._calls
 
     def total(self) -> int:
-        """What a bill that was made by itself has been charged."""
-        return self.n + (0 if self._ticker is None else maxsize - length_hint(self._ticker))
+        """The accesses that a bill made by itself has been charged since this was last asked."""
+        charged: dict[Charge, int] = {}
+        self._file_bills.take(charged)
+        return charged.get(self.charge, 0)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Bill, ()
@@ -65,30 +112,31 @@ class FileBills:
 
     def __init__(self) -> None:
         self.bills: list[Bill] = []
-        self._tickers: list[Ticker] = []
-        self._left: list[int] = []  # the ticks that each ticker had left when it was last read
+        self._costs: list[Costs] = []  # of each ticker
+        self._unused: list[repeat[bool]] = []
+        self._left: list[int] = []  # the ticks that each had left when it was last read
 
-    def ticker(self, costs: Mapping[SourceLine, int]) -> Ticker:
+    def ticker(self, costs: Costs) -> Ticker:
         ticker = Ticker(costs)
         self._left.append(maxsize)
-        self._tickers.append(ticker)
+        self._costs.append(costs)
+        self._unused.append(ticker.unused)
         return ticker
 
-    def take(self, into: dict[SourceLine, int]) -> None:
+    def take(self, into: dict[Charge, int]) -> None:
         """Add to `into` what has been charged since the last time. Other threads may be charging meanwhile."""
         for bill in filter(_CHARGED, self.bills):
-            accesses = bill.n
-            bill.n -= accesses
-            into[bill.place] = into.get(bill.place, 0) + accesses
-        before, now = self._left, list(map(repeat.__length_hint__, self._tickers))
+            amount = bill.n
+            bill.n -= amount
+            into[bill.charge] = into.get(bill.charge, 0) + amount
+        before, now = self._left, list(map(repeat.__length_hint__, self._unused))
         if now != before:
             for index in compress(range(len(now)), map(ne, now, before)):
                 ticks, before[index] = before[index] - now[index], now[index]
-                for place, cost in self._tickers[index].costs.items():
-                    into[place] = into.get(place, 0) + ticks * cost
+                for charge, cost in self._costs[index].items():
+                    into[charge] = into.get(charge, 0) + ticks * cost
 
 
 _CHARGED = attrgetter("n")
 
 bills_by_file: defaultdict[str, FileBills] = defaultdict(FileBills)
-"""By file name."""

@@ -4,7 +4,15 @@ import builtins
 import functools
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
@@ -12,20 +20,26 @@ from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import arm, leave_alone
 from readbudget.plain.bills import Bill
-from readbudget.plain.functions import functions_behind
-from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_called, note_priced
+from readbudget.plain.functions import functions_behind, member
+from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
-from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
+from readbudget.plain.prices import CHEAP_METHODS, PRICED_PACKAGES, Price, kinds, lasting_price_of, price_of, unlisted
 from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
-_ONE_IN_PLACE = (dir, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
+_ONE_IN_PLACE = (dir, breakpoint, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _NOTHING: Any = object()
 _remembering: list["CallSite"] = []
+
+
+class _AndCall(NamedTuple):
+    """The price of a callee that costs a call too. One that is looked into pays for its own start."""
+
+    price: Price
 
 
 class _Unlisted(NamedTuple):
@@ -34,6 +48,7 @@ class _Unlisted(NamedTuple):
     shared: object  # their code, their class, or the callee itself
     price: Price  # if the list has none
     is_free: bool
+    is_installed: bool  # it runs an installed package's Python code, which is not looked into
 
 
 _otherwise: dict[int, _Unlisted] = {}  # by the id of what they share, negated for the objects of a class
@@ -43,7 +58,7 @@ class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
     __slots__ = (
-        *("builtin", "callee", "code", "flat", "free", "function"),
+        *("builtin", "callee", "code", "flat", "free", "function", "is_operation"),
         *("lasting", "bill", "method", "name", "operands", "price", "receiver"),
     )
 
@@ -57,8 +72,9 @@ class CallSite:
         self.function = _NOTHING  # the function of a method that is looked into
         self.code = _NOTHING  # the code of a closure that is looked into
         self.callee = _NOTHING  # a callee whose price is `price`
-        self.price: Price = _NOTHING
+        self.price: Price | _AndCall = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
+        self.is_operation = False  # that class is one of pandas, NumPy or Polars
         self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the bill
         self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
 
@@ -72,8 +88,11 @@ class CallSite:
             price = self.price
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
             if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
-                self.bill.n += self.flat
+                if self.flat:
+                    self.bill.add(self.flat)
                 return callee
+            if self.is_operation:
+                self.bill.add_calls(1)
             if callee.__name__ != self.method:
                 price = lasting_price_of(callee)
             elif type(price := self.lasting) is not int:
@@ -84,15 +103,22 @@ class CallSite:
             price = self.price  # a class method, which is bound anew each time
         else:
             price = self._learn(callee)
+        if type(price) is _AndCall:
+            self.bill.add_calls(1)
+            price = price.price
         if type(price) is int:
-            self.bill.n += price
+            if price:
+                self.bill.add(price)
             return callee
         return MethodType(MethodType(price, self.bill), callee)
 
-    def _learn(self, callee: Any) -> Price:
+    def _learn(self, callee: Any) -> Price | _AndCall:
         if self.price is _NOTHING:
             _remembering.append(self)
         price = 0 if (callee is min or callee is max) and (self.operands or 0) > 1 else _price(callee)
+        if self.operands == 0 and price in (unlisted, _AndCall(unlisted)):
+            # With no price function in between, `pdb.set_trace()` stops in the frame that called it.
+            price = 1 if price is unlisted else _AndCall(1)
         kind, lasts = type(callee), _lasts(callee)
         self.callee, self.price = callee if lasts else _NOTHING, price
         if price == 0 and lasts:
@@ -105,7 +131,7 @@ class CallSite:
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
-            lasting = lasting_price_of(callee)
+            lasting, self.is_operation = lasting_price_of(callee), type(price) is _AndCall
             if self.operands == 0 and callee.__name__ == "pop" and issubclass(receiver, list):
                 price = lasting = 1  # it shifts nothing
             self.method = callee.__name__
@@ -144,7 +170,7 @@ def _lasts(callee: Any) -> bool:
     return issubclass(kind, type) and "<" not in type.__dict__["__qualname__"].__get__(callee)
 
 
-def _price(callee: Any) -> Price:
+def _price(callee: Any) -> Price | _AndCall:
     function = callee.__func__ if type(callee) is MethodType else callee
     kind = type(function)
     is_object = not issubclass(kind, _NOT_JUST_OBJECTS)
@@ -153,20 +179,41 @@ def _price(callee: Any) -> Price:
     if (known := _otherwise.get(key)) is None:
         if (special := _special_price(callee)) is not None:
             return special
-        otherwise = _price_if_unlisted(callee)
-        known = _Unlisted(shared, otherwise, otherwise == 0 and price_of(callee) is None)
+        functions = functions_behind(callee)
+        otherwise = _price_if_unlisted(callee, functions)
+        is_installed = any(
+            author_of(each.__code__.co_filename) == LIBRARY and not looks_into(each) for each in functions
+        )
+        known = _Unlisted(shared, otherwise, otherwise == 0 and price_of(callee) is None, is_installed)
         # If a function had to be armed, so may the next one with that code.
         if function.__code__ is shared if kind is FunctionType else _lasts(shared):
             _otherwise[key] = known
-    return known.price if known.is_free or (listed := price_of(callee)) is None else listed
+    listed = None if known.is_free else price_of(callee)
+    price = known.price if listed is None else listed
+    return _AndCall(price) if known.is_installed or (not known.is_free and _is_operation(callee)) else price
 
 
-def _special_price(callee: Any) -> Price | None:
+def _is_operation(callee: Any) -> bool:
+    """Whether it belongs to pandas, NumPy or Polars."""
+    if type(callee) is MethodType and type(callee.__func__) is FunctionType:
+        callee = callee.__func__
+    elif issubclass(type(callee), (MethodType, BuiltinFunctionType, MethodWrapperType)):
+        callee = callee.__self__
+    if type(member(type(callee), "__globals__")) is GetSetDescriptorType:  # a function that Cython compiled
+        return kinds.top_level(callee.__globals__.get("__name__")) in PRICED_PACKAGES
+    if type(callee) is ModuleType:
+        return kinds.top_level(vars(callee).get("__name__")) in PRICED_PACKAGES
+    return (kinds.package_of_class if issubclass(type(callee), type) else kinds.package_of)(callee) in PRICED_PACKAGES
+
+
+def _special_price(callee: Any) -> Price | _AndCall | None:
     if not callable(callee):
         return 0  # the error is Python's to raise
     if type(callee) is functools.partial and not _has_placeholder(callee):
         inner = _price(callee.func)
-        return inner if isinstance(inner, int) else functools.partial(_through_partial, inner)
+        price = inner.price if isinstance(inner, _AndCall) else inner
+        price = price if isinstance(price, int) else functools.partial(_through_partial, price)
+        return _AndCall(price) if isinstance(inner, _AndCall) else price
     return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
 
 
@@ -179,16 +226,16 @@ def _adding_audit_hook(bill: Bill, add: Any, /, *args: Any, **kwargs: Any) -> An
     return add(*args, **kwargs)
 
 
-def _price_if_unlisted(callee: object) -> Price:
-    functions = functions_behind(callee)
+def _price_if_unlisted(callee: object, functions: list[FunctionType]) -> Price:
     looked_into = list(filter(looks_into, functions))
     for function in looked_into:
-        note_called(function.__code__)
         if not has_counters(function.__code__) and not is_free(function.__code__):
             arm(function)
     if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
         return 0
-    _note_library(callee, functions)
+    for filename in (each.__code__.co_filename for each in functions):
+        if author_of(filename) == LIBRARY and (package := package_of(filename)) not in TOOLS:
+            note_priced(package)
     return 1 if _only_passes_on(callee, functions) else unlisted
 
 
@@ -197,20 +244,6 @@ def _only_passes_on(callee: Any, functions: list[FunctionType]) -> bool:
     if issubclass(type(callee), type):
         return issubclass(callee, type)
     return any(is_looked_into(each.__dict__.get("__wrapped__")) for each in functions)
-
-
-def _note_library(callee: Any, functions: list[FunctionType]) -> None:
-    filenames = [each.__code__.co_filename for each in functions]
-    if not functions:
-        owner = callee.__self__ if issubclass(type(callee), BuiltinFunctionType) else callee
-        if type(owner) is not ModuleType:
-            name = type.__dict__["__module__"].__get__(owner if issubclass(type(owner), type) else type(owner))
-            owner = sys.modules.get(name) if type(name) is str else None
-        if type(owner) is ModuleType:
-            filenames = [str(vars(owner).get("__file__"))]
-    for filename in filenames:
-        if author_of(filename) == LIBRARY and (package := package_of(filename)) not in TOOLS:
-            note_priced(package)
 
 
 def _has_placeholder(partial: functools.partial[Any]) -> bool:

@@ -2,7 +2,8 @@
 
 import ast
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any, Self
@@ -15,18 +16,31 @@ from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
 from readbudget.interpreter.rewriting.twins import compile_twin, original_of
 from readbudget.measurement.collector import Collector
-from readbudget.measurement.model import Uncounted
-from readbudget.measurement.records import COMMITTED, ERROR, Record
-from readbudget.measurement.sites import Site, file_label, innermost, site_of
-from readbudget.plain import earlier
-from readbudget.plain.bills import Bill, SourceLine
+from readbudget.measurement.counters import Counts, SourceLine
+from readbudget.measurement.sites import Site, innermost
+from readbudget.plain import earlier, recording, sampling
+from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
+from readbudget.plain.looking import has_counters
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
-from readbudget.plain.tallies import Missed, Tally, Wanted, discard, give_work_to, name_of, open_tallies, running
-from readbudget.plain.transform import LISTENING, PLAIN
+from readbudget.plain.stacks import Stacks
+from readbudget.plain.tallies import (
+    Missed,
+    Subtotal,
+    Tally,
+    Wanted,
+    active_tallies,
+    discard,
+    give_work_to,
+    name_of,
+    open_tallies,
+    running,
+)
+from readbudget.plain.transform import LISTENING, PLAIN, is_written_by_hand
+from readbudget.plain.work import Work
 
 
 class Count:
@@ -36,8 +50,10 @@ class Count:
     cost nothing. `raises` are the classes of error that a callback may raise. `site` is the line that pays for `call`
     and `drain`, if that is not the line that called into this package.
 
-    `free_as_is` saves rewriting the free functions. The count is the same, but `reached` may then miss a call that they
-    make, if it costs nothing, and the lambdas in them are not seen as callbacks.
+    `free_as_is` saves rewriting the free functions. The count is the same, but their lambdas are not seen as callbacks.
+
+    `watch` is called from inside the running code, each time that the work has grown by a few percent. It may raise,
+    to stop a run at a count. `paths=False` saves looking at the stack, if the call tree is not wanted.
     """
 
     wait = staticmethod(wait)
@@ -50,6 +66,8 @@ class Count:
         raises: type[BaseException] | tuple[type[BaseException], ...] = (),
         site: Site | None = None,
         free_as_is: bool = False,
+        watch: Callable[[], None] | None = None,
+        paths: bool = True,
     ) -> None:
         # When the garbage collector calls its watchers depends on all that ran before.
         found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *collection_callbacks)))
@@ -59,6 +77,8 @@ class Count:
         self._as_is = functions if free_as_is else []
         self._raises = raises
         self._site = site
+        self._watch = watch
+        self._has_paths = paths
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -73,11 +93,13 @@ class Count:
                 exits.callback(arm, function)
                 disarm(function)
             self._earlier = earlier.Earlier(census_of(tally.wanted).generators())
+            tally.stacks, tally.opener = Stacks(functools.partial(_is_in_paths, tally.wanted)), self._line()
             exits.callback(self._close)
             outer = open_tallies[-1].wanted if open_tallies else None
             open_tallies.append(tally)
             _follow(outer)
             listen(tally, tally.listens)
+            exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
         return self
@@ -96,7 +118,15 @@ class Count:
             with lock:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
             listen(tally, False)
+            tally.stacks.close()
             del self._earlier
+
+    def _sample(self, costs: sampling.Costs, weight: int) -> None:
+        if self._tally in active_tallies():
+            if self._has_paths:
+                self._tally.sample(costs, weight)
+            if self._watch is not None:
+                self._watch()
 
     # Inside the block
 
@@ -108,16 +138,16 @@ class Count:
     def drain(self, result: object) -> object:
         """`result`, or the list of its items if it is lazy."""
         __tracebackhide__ = True
-        bill = self._bill()
-        return drained(result, lambda accesses: setattr(bill, "n", accesses))
+        return drained(result, self._bill().add)
 
     def _bill(self) -> Bill:
+        return Bill(self._line(), self._tally.file_bills)
+
+    def _line(self) -> SourceLine:
         if self._site is not None:
-            return Bill(SourceLine(self._site.filename, self._site.line, ""), self._tally.file_bills)
+            return SourceLine(self._site.filename, self._site.line, "")
         frame = calling_frame()
-        return Bill(
-            SourceLine(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname), self._tally.file_bills
-        )
+        return SourceLine(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_qualname)
 
     def compile(
         self, tree: ast.mod, filename: str, mode: str = "exec", flags: int = 0, namespace: dict[str, Any] | None = None
@@ -133,7 +163,8 @@ class Count:
         give_work_to(running.get())
         self._tally.paused += 1
         try:
-            yield
+            with sampling.apart():
+                yield
         finally:
             give_work_to(running.get())
             self._tally.paused -= 1
@@ -147,8 +178,17 @@ class Count:
         return self._tally
 
     @property
+    def counts(self) -> Counts:
+        return self._up_to_date().counts
+
+    @property
     def total(self) -> int:
-        return self._up_to_date().total
+        return self.counts.accesses
+
+    @property
+    def subtotals(self) -> list[Subtotal]:
+        """That of the outer attempt, and then those of the callbacks, in the order of starting."""
+        return self._up_to_date().subtotals
 
     @property
     def seconds(self) -> float:
@@ -157,14 +197,14 @@ class Count:
 
     @property
     def reached(self) -> bool:
-        """Whether any code ran that is looked into and not free, even at no cost."""
-        return self._up_to_date().reached
+        """Whether any code ran that is looked into and not free."""
+        return any(self.counts) or bool(self._tally.missed)
 
     @property
     def priced(self) -> list[str]:
-        """The libraries that were called and not looked into, though they could be."""
-        named = self._scope.libraries  # a named one still has parts in C, which are priced
-        return sorted(self._up_to_date().priced.difference(PRICED_PACKAGES, () if isinstance(named, bool) else named))
+        """The libraries that were called and not looked into, though a wider `libraries` would."""
+        named = self._scope.libraries
+        return [] if named is True else sorted(self._tally.priced.difference(PRICED_PACKAGES, named or ()))
 
     @property
     def uncounted(self) -> list[Missed]:
@@ -181,51 +221,33 @@ class Count:
         """The class of each error that escaped a callback, even if it was expected or handled."""
         return self._tally.raised
 
-    def take_lines(self) -> dict[SourceLine, int]:
-        """The accesses of each line since this was last called."""
-        taken: dict[SourceLine, int] = {}
+    def work(self) -> Work:
+        """All that was seen since the count was opened, or since `take`."""
+        return self._up_to_date().work
+
+    def take(self) -> Work:
+        """The work so far. What follows is kept, and sampled, as if it were a count of its own."""
         with lock:
-            lines, self._tally.lines = self._up_to_date().lines, {}
-        for (_, place), accesses in lines.items():
-            taken[place] = taken.get(place, 0) + accesses
+            taken, self._tally.work = self.work(), Work()
+            if self._tally in open_tallies:
+                sampling.start_afresh()
         return taken
+
+    def take_lines(self) -> dict[SourceLine, int]:
+        return self.take().lines["accesses"]
 
     def write(
         self, collector: Collector, action: int, participant: int = 0, first_attempt: int = 1, failed: bool = False
     ) -> int:
         """Write the finished count into the open interval, as a run of `action`. Return the number of attempts."""
-        tally = self._tally
-        outer = tally.subtotals[0]
-        outer.failed = failed
-        actions: dict[CodeType | None, int] = {None: action}
-        numbers = {attempt: number for number, attempt in enumerate(tally.subtotals, first_attempt)}
-        for attempt in tally.subtotals:
-            if attempt.code is not None and attempt.code not in actions:
-                actions[attempt.code] = collector.actions.at(name_of(attempt.code), "callback", site_of(attempt.code))
-        for attempt in sorted(tally.subtotals, key=lambda each: (each is outer, each.ended or outer.ended)):
-            record = Record(
-                attempt=numbers[attempt],
-                parent=numbers[attempt.parent] if attempt.parent else 0,
-                action=actions[attempt.code],
-                outcome=ERROR if attempt.failed else COMMITTED,
-                accesses=attempt.accesses,
-                body_accesses=attempt.accesses,
-                seconds=(attempt.ended or outer.ended) - attempt.began,
-            )
-            collector.log(participant).add(record)
-        lines = {(actions[code], *place): accesses for (code, place), accesses in tally.lines.items() if accesses}
-        collector.add_lines(lines, participant)
+        self.subtotals[0].failed = failed
+        recording.write_attempts(self.subtotals, self.work(), collector, action, participant, first_attempt)
         self.write_gaps(collector)
-        return len(numbers)
+        return len(self.subtotals)
 
     def write_gaps(self, collector: Collector) -> None:
         """Tell the open interval what has not been looked into so far."""
-        interval, cell = collector.interval, collector.actions.cell
-        missed = [
-            Uncounted(name, file_label(filename, cell), line, why) for name, filename, line, why in self.uncounted
-        ]
-        interval.uncounted += [each for each in missed if each not in interval.uncounted]
-        interval.priced_libraries = sorted({*interval.priced_libraries, *self.priced})
+        recording.write_gaps(collector, self.uncounted, self.priced)
 
 
 def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> contextlib.AbstractContextManager[None]:
@@ -238,6 +260,10 @@ def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
     listens = callbacks or any(layer.transform is LISTENING for layer in current_plan().layers)
     with rewriting(LISTENING if listens else PLAIN, scope.wanted):
         yield
+
+
+def _is_in_paths(wanted: Wanted, code: CodeType) -> bool:
+    return wanted(code.co_filename) and (has_counters(code) or is_written_by_hand(code))
 
 
 def _follow(previous: Wanted | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
-from readbudget.plain.guards import Check, checks_for, is_short_text, selects_rows
+from readbudget.plain.guards import Check, checks_for, is_short_text
 from readbudget.plain.writer import Node, Writer, at, joined, load
 
 # fmt: off
@@ -83,11 +83,8 @@ class Expressions(Writer):
         if not isinstance(node.ctx, ast.Load):
             return self._target(node)
         self.charge(node)
-        many = selects_rows(node.value)
         container = self.expression(node.value)
-        if isinstance(node.slice, ast.Constant) and node.slice.value is not ... and not many:
-            return at(ast.Subscript(container, node.slice, node.ctx), node)
-        hook = operators.selection if many or isinstance(node.slice, ast.Slice) else operators.subscript
+        hook = operators.sliced if isinstance(node.slice, ast.Slice) else operators.subscript
         return self.hook(hook, node, container, self.expression(node.slice))
 
     def _target(self, node: ast.Subscript) -> ast.expr:
@@ -198,7 +195,9 @@ class Expressions(Writer):
         tests = [self.has_type(owner, kind)]
         if kind is str:
             tests.append(ast.Compare(self.call(len, owner, owner), [ast.Lt()], [ast.Constant(operators.SHORT_TEXT)]))
-        outer, self.due = self.due, {self.place(method): cost} if cost else {}
+        outer, self.due = self.due, {}
+        if cost:
+            self.charge(method, cost)
         tests += self.tick(method)
         self.due = outer
         return at(joined(ast.And(), tests), method)
@@ -254,6 +253,7 @@ class Expressions(Writer):
     def lambda_body(self, node: ast.Lambda) -> None:
         with self.inside("<lambda>", "function"):
             outer, self.due = self.due, {}
+            self.charge(node, counter="calls")
             body = self.kept(node.body)
             node.body, self.due = joined(ast.And(), [*self.tick(body), body]), outer
 

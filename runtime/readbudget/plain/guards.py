@@ -29,8 +29,10 @@ def checks_for(node: ast.expr) -> Checks:
             return []
         case ast.Attribute(value, attr):
             return None if attr in PRICED_ATTRIBUTES else checks_for(value)
-        case ast.Subscript(value, key):
-            return None if selects_rows(value) else _all(checks_for(value), _key(key))
+        case ast.Subscript(ast.Name() as container, ast.Constant(str())):
+            return [Check(container, (dict,))]
+        case ast.Subscript(ast.Name() as container, key):
+            return _all([Check(container, (list, dict, tuple, str))], _key(key))
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Name() as container]):
             return _all(checks_for(left), [Check(container, (set, dict))])
         case ast.UnaryOp(ast.Not()):
@@ -58,10 +60,6 @@ def as_number(node: ast.expr) -> Checks:
 
 def is_short_text(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is str and len(node.value) < SHORT_TEXT
-
-
-def selects_rows(container: ast.expr) -> bool:
-    return isinstance(container, ast.Attribute) and container.attr in ("loc", "iloc")
 
 
 def _key(node: ast.expr) -> Checks:

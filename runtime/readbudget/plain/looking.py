@@ -38,11 +38,6 @@ def is_looked_into(callee: object) -> bool:
     return any(map(looks_into, functions_behind(callee)))
 
 
-def note_called(code: CodeType) -> None:
-    for tally in active_tallies():
-        tally.reached |= not tally.is_free(code.co_filename, code.co_firstlineno)
-
-
 def note_priced(library: str) -> None:
     """Say in the report that a library was priced without being looked into."""
     for tally in active_tallies():

@@ -24,7 +24,7 @@ from readbudget.plain import prices
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
 from readbudget.plain.looking import is_counted
-from readbudget.plain.prices.kinds import BLOCK
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, kind_of
 
 Hook = Callable[..., Any]
 
@@ -108,15 +108,17 @@ LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}
 
 @hidden
 def subscript(bill: Bill, container: Any, key: object) -> object:
-    if type(container) is dict or type(key) is int or type(key) is str or id(type(container)) in _DICTS:
+    kind = type(container)
+    if kind is dict or ((kind is list or kind is tuple or kind is str) and type(key) is int) or id(kind) in _DICTS:
+        return container[key]
+    if (type(key) is int or type(key) is str) and (KINDS.get(id(kind)) or kind_of(container)).family != FRAME:
         return container[key]
     bill.n -= 1
     return _get(bill, operator.getitem, container, key)
 
 
 @hidden
-def selection(bill: Bill, container: object, key: object) -> object:
-    """A slice, or a subscript that may take many rows whatever its key is."""
+def sliced(bill: Bill, container: object, key: object) -> object:
     bill.n -= 1
     return _get(bill, operator.getitem, container, key)
 
@@ -167,8 +169,7 @@ def spread_last(bill: Bill, value: object) -> object:
 
 def copied(bill: Bill, rest: object) -> None:
     """The `*rest` of an assignment or a pattern."""
-    accesses = len(rest) if type(rest) is list or type(rest) is dict else 0
-    bill.n += accesses
+    bill.add(len(rest) if type(rest) is list or type(rest) is dict else 0)
 
 
 def assigned(bill: Bill, container: object, one_place: bool) -> object:
@@ -235,7 +236,7 @@ class _Delegate:
     @hidden
     def __next__(self) -> object:
         item = next(self._iterator)
-        self._bill.n += 1
+        self._bill.add(1)
         return item
 
     @hidden

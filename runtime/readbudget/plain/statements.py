@@ -1,12 +1,14 @@
 """Putting counting hooks into statements."""
 
 import ast
+from itertools import takewhile
 
 from readbudget.plain import operators
 from readbudget.plain.expressions import OPERATOR_NAMES, Expressions
 from readbudget.plain.guards import as_number
 from readbudget.plain.writer import at, load
 
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _PYTESTS_OWN = ("@pytest_ar", "@py_format", "@py_builtins")  # the names with which it words a failed assertion
 
 
@@ -20,17 +22,20 @@ class Statements(Expressions):
             self.lambda_body(node)
         else:
             with self.inside(node.name, "function"):
-                node.body = self.block(node.body)
+                # The start is paid for with the first statement that does anything.
+                idle = int(ast.get_docstring(node, clean=False) is not None)
+                idle += len(list(takewhile(lambda each: isinstance(each, ast.Global | ast.Nonlocal), node.body[idle:])))
+                node.body[idle:] = self.block(node.body[idle:] or [at(ast.Pass(), node.body[-1])], part_of=node)
 
-    def block(self, body: list[ast.stmt], turn_of: ast.For | ast.AsyncFor | ast.While | None = None) -> list[ast.stmt]:
-        """`turn_of` is the loop whose body this is. Its turn is paid for with the first statement."""
+    def block(self, body: list[ast.stmt], part_of: ast.stmt | None = None) -> list[ast.stmt]:
+        """`part_of` is the loop or function whose body this is. Its turn or start is paid with the first statement."""
         outer, self.due = self.due, {}
         done = []
-        if turn_of:
-            self.charge(turn_of)
-            if not isinstance(turn_of, ast.While):
-                turn_of.target = self.expression(turn_of.target)
-                done = self._copies(turn_of.target)
+        if part_of:
+            self.charge(part_of, counter="accesses" if isinstance(part_of, _LOOPS) else "calls")
+        if isinstance(part_of, ast.For | ast.AsyncFor):
+            part_of.target = self.expression(part_of.target)
+            done = self._copies(part_of.target)
         for statement in body:
             instead = None
             if not self._is_pytests_own(statement):
@@ -89,11 +94,11 @@ class Statements(Expressions):
 
     def _While(self, node: ast.While) -> None:
         node.test = self.stretch(node.test)
-        node.body, node.orelse = self.block(node.body, turn_of=node), self.block(node.orelse)
+        node.body, node.orelse = self.block(node.body, part_of=node), self.block(node.orelse)
 
     def _For(self, node: ast.For | ast.AsyncFor) -> None:
         node.iter = self.expression(node.iter)
-        node.body, node.orelse = self.block(node.body, turn_of=node), self.block(node.orelse)
+        node.body, node.orelse = self.block(node.body, part_of=node), self.block(node.orelse)
 
     _AsyncFor = _For
 

@@ -7,13 +7,21 @@ callback begins or ends. What they hold is then the work of whoever owned it unt
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from operator import add
 from time import perf_counter
 from types import CodeType
 from typing import NamedTuple
 
+from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.rewriting.arming import lock, thread
+from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
 from readbudget.measurement.sites import site_of
-from readbudget.plain.bills import FileBills, SourceLine, bills_by_file
+from readbudget.plain.bills import FileBills, bills_by_file
+from readbudget.plain.sampling import Charge, Costs
+from readbudget.plain.stacks import Stacks, path_of
+from readbudget.plain.work import Sample, Work
+
+_NONE = Counts()
 
 Wanted = Callable[[str], bool]
 """Whether a file is looked into."""
@@ -21,11 +29,11 @@ Wanted = Callable[[str], bool]
 
 @dataclass(eq=False, slots=True)
 class Subtotal:
-    """The work of one run of a callback, which becomes an subtotal. The one with no code has all the rest."""
+    """The work of one run of a callback, which becomes an attempt. The one with no code has all the rest."""
 
     code: CodeType | None = None
     parent: "Subtotal | None" = None
-    accesses: int = 0
+    counts: Counts = _NONE
     failed: bool = False
     began: float = field(default_factory=perf_counter)
     ended: float = 0.0
@@ -63,16 +71,18 @@ running: ContextVar[Callback | None] = ContextVar("running callback", default=No
 class Tally:
     """What one count has seen so far."""
 
+    stacks: Stacks  # from when it is opened
+    opener: SourceLine  # likewise
+
     def __init__(self, wanted: Wanted, listens: bool, free: Iterable[CodeType]) -> None:
         self.wanted = wanted
         self.listens = listens  # for callbacks
         self.free = list(free)
         self.file_bills = FileBills()  # for what is called with no line of the user's to charge
         self.paused = 0
-        self.reached = False
-        self.total = 0
+        self.counts = _NONE
         self.subtotals = [Subtotal()]  # in the order of starting
-        self.lines: dict[tuple[CodeType | None, SourceLine], int] = {}  # by the code of the subtotal
+        self.work = Work()
         self.priced: set[str] = set()
         self.missed: dict[Missed, None] = {}
         self.errors: list[Escaped] = []
@@ -90,16 +100,27 @@ class Tally:
     def miss(self, code: CodeType, reason: str) -> None:
         if not self.paused and not self.is_free(code.co_filename, code.co_firstlineno):
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
-            self.reached = True
 
-    def _add(self, counted: dict[SourceLine, int], callback: Callback | None) -> None:
+    def sample(self, costs: Costs, weight: int) -> None:
+        self.work.samples.append(Sample(self.stacks.read(), costs, weight))
+
+    def _add_query(self, text: str) -> None:
+        stack = self.stacks.read()
+        own = next((depth for depth, line in enumerate(stack) if author_of(line.filename) == USER), 0)
+        query = Query(text, path_of(stack[own:] or [self.opener]))
+        self.work.queries[query] = self.work.queries.get(query, 0) + 1
+        self._add({Charge("queries", query.path[-1]): 1}, running.get())
+
+    def _add(self, counted: dict[Charge, int], callback: Callback | None) -> None:
         subtotal = self.subtotal_of(callback)
-        for place, accesses in counted.items():
-            if accesses and not (self.free and self.is_free(place.filename, place.line)):
-                self.lines[subtotal.code, place] = self.lines.get((subtotal.code, place), 0) + accesses
-                subtotal.accesses += accesses
-                self.total += accesses
-        self.reached |= self.total > 0
+        charged, added = self.work.charged[subtotal.code], dict.fromkeys(COUNTERS, 0)
+        for charge, amount in counted.items():
+            counter, line = charge
+            if counter == "queries" or not (self.free and self.is_free(line.filename, line.line)):
+                charged[charge] = charged.get(charge, 0) + amount
+                added[counter] += amount
+        self.counts = Counts(*map(add, self.counts, added.values()))
+        subtotal.counts = Counts(*map(add, subtotal.counts, added.values()))
 
 
 open_tallies: list[Tally] = []
@@ -120,8 +141,15 @@ def give_work_to(callback: Callback | None) -> None:
         if open_tallies:
             counted = _read(open_tallies[-1].wanted)
             for tally in open_tallies:
-                if not tally.paused:
+                if counted and not tally.paused:
                     tally._add(counted, callback)
+
+
+def charge_query(text: str) -> None:
+    """Charge a query to the innermost line of the user's, even a free one. `text` must have no values in it."""
+    with lock:
+        for tally in active_tallies():
+            tally._add_query(text)
 
 
 def discard(wanted: Wanted, unless_in: Wanted | None = None) -> None:
@@ -132,8 +160,8 @@ def discard(wanted: Wanted, unless_in: Wanted | None = None) -> None:
                 file_bills.take({})
 
 
-def _read(wanted: Wanted) -> dict[SourceLine, int]:
-    counted: dict[SourceLine, int] = {}
+def _read(wanted: Wanted) -> dict[Charge, int]:
+    counted: dict[Charge, int] = {}
     for filename, file_bills in bills_by_file.copy().items():
         if wanted(filename):
             file_bills.take(counted)

@@ -10,7 +10,7 @@ from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, takes_anything
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.rewriting.twins import Transform, Unit, original_of
-from readbudget.plain import callbacks
+from readbudget.plain import callbacks, sampling
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special
 from readbudget.plain.looking import COUNTING_STAGE, has_counters, note_priced
@@ -74,7 +74,8 @@ class Counting(Transform):
         give_work_to(running.get())
         alone = not _others_are_counting()
         try:
-            yield
+            with sampling.apart():
+                yield
         finally:
             if open_tallies and alone and not _others_are_counting():
                 discard(open_tallies[-1].wanted)

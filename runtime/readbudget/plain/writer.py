@@ -4,14 +4,16 @@ import ast
 import contextlib
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from readbudget.interpreter.rewriting.twins import Unit
-from readbudget.plain.bills import Bill, SourceLine, bills_by_file
+from readbudget.measurement.counters import CounterName, SourceLine
+from readbudget.plain.bills import Bill, bills_by_file, end_batch
 from readbudget.plain.guards import Check
+from readbudget.plain.sampling import Charge
 
 Node = TypeVar("Node", bound=ast.AST)
-Due = dict[SourceLine, int]
+Due = dict[Charge, int]
 
 
 def at(node: Node, original: ast.AST) -> Node:
@@ -26,7 +28,7 @@ class Writer:
     """The state of a rewrite.
 
     A *stretch* is code that runs whole or not at all, errors aside: a statement, a branch of `a if b else c`, or what
-    follows an `and`. The reads that its text shows are added up in `due`, and one tick before it pays for them all.
+    follows an `and`. The work that its text shows is added up in `due`, and one tick before it pays for it all.
     """
 
     def __init__(self, root: ast.AST, unit: Unit) -> None:
@@ -57,23 +59,32 @@ class Writer:
         yield
         self.function, self.scope = outer
 
-    def place(self, node: Any) -> SourceLine:
-        return SourceLine(self.unit.filename, node.lineno, self.function)
+    def line_of(self, node: ast.AST) -> SourceLine:
+        """Each link of a chain, such as `.merge(other)` or `[0]`, is on the line where it joins on."""
+        match node:
+            case ast.Call(func=before) | ast.Subscript(value=before) | (ast.Attribute() as before) if before.end_lineno:
+                line = before.end_lineno
+            case _:
+                line = node.lineno  # type: ignore[attr-defined]
+        return SourceLine(self.unit.filename, line, self.function)
 
-    def charge(self, node: ast.AST, accesses: int = 1) -> None:
-        place = self.place(node)
-        self.due[place] = self.due.get(place, 0) + accesses
+    def charge(self, node: ast.AST, amount: int = 1, counter: CounterName = "accesses") -> None:
+        charge = Charge(counter, self.line_of(node))
+        self.due[charge] = self.due.get(charge, 0) + amount
 
     def tick(self, node: ast.AST) -> list[ast.expr]:
         """An expression that pays what is due, and is true. The list is empty if nothing is due."""
         due, self.due = self.due, {}
-        return [self.call(next, node, self.constant(self._file_bills.ticker(due)))] if due else []
+        if not due:
+            return []
+        ticker = self._file_bills.ticker(due)
+        return [joined(ast.Or(), [self.call(each, node, self.constant(ticker)) for each in (next, end_batch)])]
 
     def bill(self, node: ast.AST) -> Bill:
-        place = self.place(node)
-        if place not in self._bills:
-            self._bills[place] = Bill(place, self._file_bills)
-        return self._bills[place]
+        line = self.line_of(node)
+        if line not in self._bills:
+            self._bills[line] = Bill(line, self._file_bills)
+        return self._bills[line]
 
     def call(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
         return at(ast.Call(self.constant(function), list(args), []), node)

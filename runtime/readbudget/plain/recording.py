@@ -1,0 +1,42 @@
+"""Writing a count into a collector's open interval."""
+
+from types import CodeType
+
+from readbudget.measurement.collector import Collector
+from readbudget.measurement.model import Uncounted
+from readbudget.measurement.records import COMMITTED, ERROR, Record
+from readbudget.measurement.sites import file_label, site_of
+from readbudget.plain.tallies import Missed, Subtotal, name_of
+from readbudget.plain.work import Work
+
+
+def write_attempts(
+    subtotals: list[Subtotal], work: Work, collector: Collector, action: int, participant: int, first_attempt: int
+) -> None:
+    """The first subtotal is a run of `action`, and the others are its callbacks."""
+    outer = subtotals[0]
+    actions: dict[CodeType | None, int] = {None: action}
+    numbers = {subtotal: number for number, subtotal in enumerate(subtotals, first_attempt)}
+    for subtotal in subtotals:
+        if subtotal.code is not None and subtotal.code not in actions:
+            actions[subtotal.code] = collector.actions.at(name_of(subtotal.code), "callback", site_of(subtotal.code))
+    for subtotal in sorted(subtotals, key=lambda each: (each is outer, each.ended or outer.ended)):
+        record = Record(
+            attempt=numbers[subtotal],
+            parent=numbers[subtotal.parent] if subtotal.parent else 0,
+            action=actions[subtotal.code],
+            outcome=ERROR if subtotal.failed else COMMITTED,
+            accesses=subtotal.counts.accesses,
+            body_accesses=subtotal.counts.accesses,
+            seconds=(subtotal.ended or outer.ended) - subtotal.began,
+        )
+        collector.log(participant).add(record)
+    for code, lines in work.lines_by_callback.items():
+        collector.add_lines({(actions[code], *line): n for line, n in lines["accesses"].items()}, participant)
+
+
+def write_gaps(collector: Collector, uncounted: list[Missed], priced: list[str]) -> None:
+    interval, cell = collector.interval, collector.actions.cell
+    missed = [Uncounted(name, file_label(filename, cell), line, why) for name, filename, line, why in uncounted]
+    interval.uncounted += [each for each in missed if each not in interval.uncounted]
+    interval.priced_libraries = sorted({*interval.priced_libraries, *priced})

@@ -1,0 +1,66 @@
+"""Reading the stack as a call path."""
+
+from collections.abc import Callable
+from types import CodeType, FrameType
+
+from readbudget.interpreter.bytecode import offset_of
+from readbudget.interpreter.frames import frame_at
+from readbudget.measurement.counters import CallPath, SourceLine
+
+_DEEPEST = 2000  # frames; the outer end of a deeper stack is left off
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+
+
+class Stacks:
+    """Reads the part of the stack that is new since this was made. `shows` says which code belongs in a path."""
+
+    def __init__(self, shows: Callable[[CodeType], bool]) -> None:
+        self._shows = shows
+        self._lines: dict[tuple[int, int], SourceLine | None] = {}  # by the id of a code, and an offset in it
+        self._codes: list[CodeType] = []  # so that their ids stay their own
+        self._outside: set[FrameType | None] = {None}
+        frame: FrameType | None = frame_at(1)
+        while frame is not None:
+            self._outside.add(frame)
+            frame = frame.f_back
+
+    def close(self) -> None:
+        """Let go of the frames, and so of their variables."""
+        self._outside = {None}
+
+    def read(self) -> list[SourceLine]:
+        """The lines that are running, innermost first."""
+        lines, known, outside = [], self._lines, self._outside
+        frame: FrameType | None = frame_at(1)
+        for _ in range(_DEEPEST):
+            if frame is None or frame in outside:
+                break
+            key = id(frame.f_code), offset_of(frame)
+            if line := known[key] if key in known else known.setdefault(key, self._line_of(frame)):
+                lines.append(line)
+            frame = frame.f_back
+        return lines
+
+    def _line_of(self, frame: FrameType) -> SourceLine | None:
+        code = frame.f_code
+        self._codes.append(code)
+        if not self._shows(code):
+            return None
+        return SourceLine(code.co_filename, frame.f_lineno or code.co_firstlineno, _function_of(code))
+
+
+def _function_of(code: CodeType) -> str:
+    """A comprehension is a part of the function that holds it, though in some versions of Python it has a frame."""
+    parts = (each for each in code.co_qualname.split(".") if each not in _COMPREHENSIONS)
+    return ".".join(parts).removesuffix(".<locals>") or "<module>"
+
+
+def path_of(lines: list[SourceLine]) -> CallPath:
+    """The path of a stack, given innermost first. Recursion is folded, so that no line comes twice."""
+    kept = lines[:1]
+    for line in lines[1:]:
+        if line.function != kept[-1].function or line.filename != kept[-1].filename:
+            kept.append(line)
+    callers = dict.fromkeys(reversed(kept))
+    del callers[lines[0]]
+    return (*callers, lines[0])
