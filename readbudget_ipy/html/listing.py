@@ -5,6 +5,7 @@ from markupsafe import Markup
 from readbudget.report.listing import Line, SourceListing
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
+from readbudget_ipy.html.tree import tree_html
 from readbudget_ipy.palette import MUTED, WASH
 
 _HEAT = "rgba(235,140,40,{:.2f})"  # translucent, so that the page's own text colour reads on it in any theme
@@ -24,10 +25,21 @@ def listing_html(listing: SourceListing | None) -> Markup:
     return tag(
         "div",
         tag("b", listing.heading),
+        e.preformatted("\n".join(listing.statements)) if listing.statements else "",
         tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
         e.note(listing.footnote) if listing.footnote else "",
+        _tree(listing),
         style="margin-top:10px",
     )
+
+
+def _tree(listing: SourceListing) -> Markup:
+    """It starts open where the text would show the way to the cost."""
+    if not any(root.children for root in listing.tree):
+        return e.NOTHING
+    summary = tag("summary", tag("b", listing.way_heading), style="cursor:pointer")
+    tree = tree_html(listing.tree, listing.total)
+    return tag("details", summary, tree, style="margin-top:8px", open="open" if listing.way else "", class_="rb-tree")
 
 
 def _line(line: Line) -> Markup:

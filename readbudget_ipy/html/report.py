@@ -46,7 +46,7 @@ def _test_html(test: TestDiagnostic, unfolded: bool, verbose: bool) -> Markup:
     for position, paragraph in enumerate(test.paragraphs):
         lines += 2 + len(paragraph.items) + paragraph.detail.count("\n")
         body.append(paragraph_html(paragraph, folded=position > 0 and lines > SCREEN_LINES and not verbose))
-    body += [listing_html(test.listing), *map(e.note, test.notes)]
+    body += [*map(listing_html, test.listings), *map(e.note, test.notes)]
     colour = WARN if test.test.failed_as_expected else PASS if passed else FAIL
     if unfolded:
         return e.card(title, *body, colour=colour)
@@ -68,6 +68,8 @@ def _table(rows: Sequence[IntervalRow]) -> Markup:
         "total / limit": [row.total for row in rows],
         "largest run / limit": [row.max_run for row in rows],
         "most runs / limit": [row.runs for row in rows],
+        "calls / limit": [row.calls for row in rows],
+        "queries / limit": [row.queries for row in rows],
     }
     widths = {heading: _limit_width(filter(None, gauges)) for heading, gauges in columns.items() if any(gauges)}
     lines = []

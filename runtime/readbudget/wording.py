@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 MAX_NAMES = 5
+MAX_SOURCE = 100  # characters of a source line that is quoted
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
@@ -13,6 +14,25 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
 def one_line(name: str) -> str:
     """A user's name or label, with its line breaks and terminal escapes spelled out."""
     return name if name.isprintable() else repr(name)[1:-1]
+
+
+def counted(count: int, counter: str) -> str:
+    """`1 access`, or `50 queries`."""
+    return plural(count, {"accesses": "access", "calls": "call", "queries": "query"}[counter], counter)
+
+
+def percentage(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if part * 100 >= whole else "<1%"
+
+
+def function_name(qualified: str) -> str:
+    """A lambda or a comprehension goes by the function that it is in, and top-level code by no name."""
+    return ".".join(part for part in qualified.split(".") if not part.startswith("<"))
+
+
+def source_text(line: str, most: int = MAX_SOURCE) -> str:
+    text = one_line(line.strip())
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def some_of(names: Sequence[str], verbose: bool = False) -> str:

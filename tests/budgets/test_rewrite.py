@@ -200,7 +200,7 @@ WHOLE = st.sampled_from(
     ['{{"steps": {}}}', '{{**BASE, "steps": {}}}', '{{"steps": {}, **BASE}}', "dict(BASE, steps={})"]
 )
 ANY_LIMITS = st.builds(
-    Limits, st.sampled_from([None, 10, 400]), st.sampled_from([None, 1, 350]), st.sampled_from([None, 1])
+    Limits, st.sampled_from([None, 10, 400]), st.sampled_from([None, 1, 350]), *[st.sampled_from([None, 1])] * 3
 )
 
 

@@ -135,7 +135,7 @@ def test_each_line_has_its_own_count():
         )
 
     lines = measure(spread_out, {"a": [1, 2, 3]}).lines
-    found = sorted((text.strip(), count) for text, count in rows(lines, "text", "accesses"))
+    found = sorted((text.strip(), count) for text, count in rows(lines, "text", "accesses") if count)
     assert found == [('first = table["a"]', 1), ("first[0],", 1), ("sum(first),", 3)]
 
 

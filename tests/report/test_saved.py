@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,9 @@ def test_reports_that_the_first_release_saved_open_whole():
     """It saved these frames too. They cover participants, retries, skips, errors, lines and calls."""
     loaded = Report.load(VERSION_1.with_name("version_1_mixed.json"))
     for name, frame in json.loads(VERSION_1.with_name("version_1_mixed_frames.json").read_bytes()).items():
-        assert json.loads(getattr(loaded, name)[frame["columns"]].to_json(orient="split", index=False)) == frame
+        now = json.loads(getattr(loaded, name)[frame["columns"]].to_json(orient="split", index=False))
+        # A call's failure is no longer worded as a step's.
+        assert json.dumps(now) == re.sub(r'"(revenue|sum), step 1: (?=total)', r'"\1: ', json.dumps(frame))
     calls = [(part.declaration.source, Report(*part).passed) for part in loaded.parts[2:]]
     assert calls == [
         ('read_budget={"total": 29}', False),
@@ -92,7 +95,7 @@ def test_other_files_are_refused(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":3', "Upgrade"),
+        ('"version":1', '"version":99', "Upgrade"),
         ('"tests":[]}]}', "", "cut short"),
         ('"shares":', '"Shares":', "lacks a part of version 1"),
         ('"accesses":[301,1]', '"accesses":[301]', "differ in length"),
@@ -139,6 +142,7 @@ def test_the_keys_of_the_format_do_not_change_by_accident(tmp_path):
 
     varied().save(tmp_path / "r.json")
     added = {"entrance", "unmounted", "lines_asked", "cpu_seconds", "uncounted", "priced_libraries", "plain_work"}
+    added |= {"plain_attempts", "tree", "statements"}
     assert keys(json.loads((tmp_path / "r.json").read_bytes())) == keys(json.loads(VERSION_1.read_bytes())) | added
 
 

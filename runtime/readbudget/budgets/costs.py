@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, TestRun
+from readbudget.measurement.counters import CounterName, Counts
+from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, Share, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
 
 _DERIVING_KINDS = ("computed", "coordinator", "row")
@@ -25,6 +26,12 @@ class Contributor(NamedTuple):
     unchanged: int  # reruns that gave the same result as before
     retries: int
     first_causes: tuple[str, ...] = ()  # where a cause is a computed, the cells whose change began it, commonest first
+    calls: int = 0
+    queries: int = 0
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.accesses, self.calls, self.queries)
 
     @property
     def reactive(self) -> bool:
@@ -42,11 +49,19 @@ class _ActionTable(NamedTuple):
 class Costs:
     """The costs of one participant's interval."""
 
-    def __init__(self, log: AttemptLog, participant: str, table: _ActionTable) -> None:
-        self._log, self._participant, self._table = log, participant, table
+    def __init__(self, share: Share, table: _ActionTable) -> None:
+        log = share.attempts
+        self._log, self._share, self._table = log, share, table
         self.attempts = len(log)
         self.total: int = sum(log.column("accesses"))
         self.max_run = max(self.bodies, default=0)
+        self.is_plain = bool(share.plain_attempts)  # otherwise its calls and queries were not counted
+        self.calls = sum(each.calls for each in share.plain_attempts) if self.is_plain else 0
+        self.queries = sum(each.queries for each in share.plain_attempts) if self.is_plain else 0
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.total, self.calls, self.queries)
 
     @property
     def bodies(self) -> Iterator[int]:
@@ -75,14 +90,22 @@ class Costs:
         for action, run in zip(self._log.column("action"), zip(*columns, strict=True), strict=True):
             by_action[action].append(run)
         found, began = [], _first_causes(self._log, self._table)
+        calls, queries = self._by_action("calls"), self._by_action("queries")
         for action, runs in by_action.items():
             accesses, bodies, cause, changed, retry = zip(*runs, strict=True)
             tally = Counter(cause).most_common() if len(runs) > 1 else [(cause[0], 1)]
             causes = tuple([pair for pair in tally if pair[0] and pair[0] != FIRST_RUN])
             first_builds, unchanged, retries = cause.count(FIRST_RUN), changed.count(0), len(runs) - retry.count(0)
             counts = len(runs), sum(accesses), max(bodies), causes, first_builds, unchanged, retries
-            found.append(Contributor(self._table.actions[action], self._participant, *counts, began.get(action, ())))
+            rest = began.get(action, ()), calls[action], queries[action]
+            found.append(Contributor(self._table.actions[action], self._share.participant, *counts, *rest))
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
+
+    def _by_action(self, counter: CounterName) -> Counter[int]:
+        sums: Counter[int] = Counter()
+        for line in self._share.lines if self.is_plain else ():
+            sums[line.action] += line.of(counter)
+        return sums
 
 
 def _first_causes(log: AttemptLog, table: _ActionTable) -> dict[int, tuple[str, ...]]:
@@ -120,4 +143,4 @@ def _costs_of_run(run: TestRun) -> RunCosts:
     table = _ActionTable(
         run.actions, reactive, {action.name for action in run.actions if action.kind in _DERIVING_KINDS}
     )
-    return [[Costs(share.attempts, share.participant, table) for share in each.shares] for each in run.intervals]
+    return [[Costs(share, table) for share in each.shares] for each in run.intervals]

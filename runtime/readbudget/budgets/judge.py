@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from readbudget.budgets.costs import Costs, RunCosts
 from readbudget.budgets.declare import Declaration, Key, check_tests, limits_dict, name_hint
-from readbudget.budgets.kinds import LIMIT_KINDS
+from readbudget.budgets.kinds import LIMIT_KINDS, PLAIN_ONLY
 from readbudget.budgets.verdicts import (
     Failure,
     IntervalVerdict,
@@ -80,10 +80,15 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
     known: dict[tuple[IntervalKind, str], tuple[Limits, Key | None]] = {}  # only for speed
     failures: list[Failure] = []
     intervals, any_limit = [], False
+    for_plain_code: list[tuple[Interval, Limits, Key | None]] = []  # where calls or queries are limited
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
         if (step := (interval.kind, interval.label)) not in known:
             known[step] = rules.limits_for(run.name, *step)
         limits, key = known[step] if interval.override is None else (interval.override, None)
+        if limits.calls is not None or limits.queries is not None:
+            for_plain_code.append((interval, limits, key))
+            if interval.kind != "call" or _lacks_plain_counts(interval):
+                limits = limits._replace(**dict.fromkeys(PLAIN_ONLY))
         if not run.accounting:
             any_limit = any_limit or limits != NO_LIMITS
             limits = NO_LIMITS
@@ -94,6 +99,7 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
     if any_limit:
         problem = "It ran with accounting off, so its limits cannot be judged. Run it again with accounting on."
         failures.append(Failure(title, "", "", "declaration", problem=problem))
+    failures += (Failure(title, "", "", "declaration", problem=each) for each in _idle_limits(run, for_plain_code))
     if run.finished:
         failures += _unmatched_labels(title, run, rules)
     elif all(failure.over_budget for failure in failures):
@@ -105,6 +111,32 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
         problem = f"expect_fail names {' and '.join(missing)}, but no such limit was exceeded."
         failures.append(Failure(title, "", "", "assertion", problem=problem))
     return TestVerdict(title, run, passed, declaration, tuple(intervals), tuple(failures))
+
+
+def _lacks_plain_counts(interval: Interval) -> bool:
+    return any(share.attempts for share in interval.shares) and not any(s.plain_attempts for s in interval.shares)
+
+
+def _idle_limits(run: TestRun, limited: Sequence[tuple[Interval, Limits, Key | None]]) -> list[str]:
+    """A message for each limit on calls or queries that has no plain code to apply to."""
+    if not limited:
+        return []
+    of_calls = {key for interval, _, key in limited if interval.kind == "call"}
+    # The default for steps may be there for calls that have limits of their own, or that were not reached.
+    has_calls = not run.finished or any(interval.kind == "call" for interval in run.intervals)
+    messages = {}
+    for interval, limits, key in limited:
+        names = " and ".join(name for name in PLAIN_ONLY if name in limits_dict(limits))
+        where = ".".join(("read_budgets", *key)) if key else f"The read_budget= of {interval.name}"
+        if interval.kind == "call":
+            if _lacks_plain_counts(interval):
+                messages[where] = f"This report was saved without a count of {names}. Run it again to limit them."
+        elif not key or not (key in of_calls or (has_calls and "labels" not in key[2:3] and key[-1] == "steps")):
+            messages[where] = (
+                f"{where} limits {names}, which are counted only in plain code, and it covers no step.call of "
+                f"{run.name}. Move that limit to the test or the label that has the call, or delete it."
+            )
+    return list(messages.values())
 
 
 def _unmatched_labels(title: str, run: TestRun, declaration: Declaration) -> Iterator[Failure]:

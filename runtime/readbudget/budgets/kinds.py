@@ -12,6 +12,7 @@ class LimitKind(NamedTuple):
     adds_up: bool = False  # under "aggregate": "sum", it limits the sum of the participants' counts
     always_suggested: bool = True  # or else only where it is declared already
     rounds_up: bool = True  # its headroom
+    plain_only: bool = False  # a pattern's own steps have no such count
 
 
 LIMIT_KINDS: dict[LimitName, LimitKind] = {
@@ -19,4 +20,11 @@ LIMIT_KINDS: dict[LimitName, LimitKind] = {
     "per_run": LimitKind(lambda costs: costs.max_run),
     # Rounded up, what runs once could always run twice.
     "runs": LimitKind(lambda costs: costs.most_runs, always_suggested=False, rounds_up=False),
+    "calls": LimitKind(lambda costs: costs.calls, adds_up=True, always_suggested=False, plain_only=True),
+    # One query more is the start of one for each row.
+    "queries": LimitKind(
+        lambda costs: costs.queries, adds_up=True, always_suggested=False, rounds_up=False, plain_only=True
+    ),
 }
+
+PLAIN_ONLY = tuple(name for name, kind in LIMIT_KINDS.items() if kind.plain_only)

@@ -8,6 +8,7 @@ from typing import Self
 
 from readbudget.budgets.declare import MAX_LIMIT
 from readbudget.errors import UsageError
+from readbudget.measurement.counters import COUNTERS, CounterName, Counts
 
 _TEXT = re.compile(r"(?:(?P<percent>\d{1,9}(?:\.\d{1,9})?) ?%)? ?,? ?(?P<accesses>\d{1,15})?")
 
@@ -41,6 +42,18 @@ class Tolerance:
 
     def fell(self, before: int, after: int) -> bool:
         return before - after > self.ceiling(before) - before
+
+    def allowed(self, before: Counts) -> Counts:
+        """The highest counts that are no rise. Calls move in proportion to all the work, and queries not at all."""
+        work = before.accesses + before.calls
+        return Counts(self.ceiling(before.accesses), before.calls + self.ceiling(work) - work, before.queries)
+
+    def risen(self, before: Counts, after: Counts) -> list[CounterName]:
+        return [name for name, now, most in zip(COUNTERS, after, self.allowed(before), strict=True) if now > most]
+
+    def fallen(self, before: Counts, after: Counts) -> list[CounterName]:
+        moves = zip(COUNTERS, before, after, self.allowed(before), strict=True)
+        return [name for name, was, now, most in moves if was - now > most - was]
 
     def __str__(self) -> str:
         """As `parse` reads it."""

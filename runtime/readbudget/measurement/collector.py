@@ -5,13 +5,14 @@ from time import perf_counter
 
 from readbudget.interpreter.source import line_of
 from readbudget.measurement.actions import Actions
+from readbudget.measurement.counters import Counts
 from readbudget.measurement.model import Interval, IntervalKind, LineCount, Measurement, Problem, Share, TestRun
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import AttemptLog
 from readbudget.measurement.sites import file_label
 
-LineTally = Mapping[tuple[int, str, int, str], int]
-"""Accesses by action, file name as compiled, line number, and the qualified name of the line's function."""
+LineTally = Mapping[tuple[int, str, int, str], int | Counts]
+"""Accesses, or all three counts, by action, file name as compiled, line number and qualified function name."""
 
 
 class Collector:
@@ -53,10 +54,11 @@ class Collector:
     def add_lines(self, tally: LineTally, participant: int = 0, plain_work: bool = False) -> None:
         """With `plain_work`, they are what a pattern's code read of ordinary data, which no budget limits."""
         share, cell = self.interval.shares[participant], self.actions.cell
-        (share.plain_work if plain_work else share.lines).extend(
-            LineCount(action, file_label(file, cell), line, line_of(file, line).rstrip(), accesses, function)
-            for (action, file, line, function), accesses in tally.items()
-        )
+        lines = share.plain_work if plain_work else share.lines
+        for (action, file, line, function), counts in tally.items():
+            accesses, calls, queries = Counts(counts) if isinstance(counts, int) else counts
+            text = line_of(file, line).rstrip()
+            lines.append(LineCount(action, file_label(file, cell), line, text, accesses, function, calls, queries))
 
     def finish(self) -> TestRun:
         """Write down the actions, while their source can still be read."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
+from readbudget.measurement.counters import CounterName, Counts
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import OUTCOMES, AttemptLog, Record
 
@@ -26,7 +27,7 @@ PER_RUN_KINDS: frozenset[Kind] = frozenset(
 )
 
 IntervalKind = Literal["initialization", "action", "assertion", "render", "settle", "call", "click", "fill", "teardown"]
-LimitName = Literal["total", "per_run", "runs"]
+LimitName = Literal["total", "per_run", "runs", "calls", "queries"]
 LIMIT_NAMES: tuple[LimitName, ...] = get_args(LimitName)
 ProblemKind = Literal["assertion", "error", "declaration", "incomplete"]
 
@@ -86,7 +87,7 @@ class Attempt(NamedTuple):
 
 
 class LineCount(NamedTuple):
-    """The accesses that one action made from one source line."""
+    """What one action did on one source line."""
 
     action: int
     file: str
@@ -94,6 +95,44 @@ class LineCount(NamedTuple):
     text: str
     accesses: int
     function: str = ""  # the qualified name of the function that holds the line
+    calls: int = 0
+    queries: int = 0
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.accesses, self.calls, self.queries)
+
+    def of(self, counter: CounterName) -> int:
+        return self.counts.of(counter)
+
+
+class PlainAttempt(NamedTuple):
+    """The counts that an attempt of plain code has besides those in its record."""
+
+    attempt: int
+    calls: int
+    queries: int
+
+
+class Branch(NamedTuple):
+    """A line in a call tree. A tree is a list of these, in which each is followed by those that it called."""
+
+    depth: int
+    file: str
+    line: int
+    text: str
+    function: str
+    library: str  # the package that holds it; empty for a line of the user's
+    counts: Counts  # its own and those of all that it called. Accesses and calls are estimates
+
+
+class Statement(NamedTuple):
+    """The queries with one text that one line set off."""
+
+    text: str  # with no values in it
+    queries: int
+    file: str
+    line: int
 
 
 class Uncounted(NamedTuple):
@@ -111,6 +150,8 @@ class Limits(NamedTuple):
     total: int | None = None
     per_run: int | None = None
     runs: int | None = None
+    calls: int | None = None
+    queries: int | None = None
 
 
 class Problem(NamedTuple):
@@ -129,6 +170,10 @@ class Share:
     lines: list[LineCount] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     plain_work: list[LineCount] = field(default_factory=list)  # of a pattern under a sweep; no budget limits it
+    # These are empty unless plain code was counted.
+    plain_attempts: tuple[PlainAttempt, ...] = ()
+    tree: tuple[Branch, ...] = ()
+    statements: tuple[Statement, ...] = ()
 
 
 @dataclass(slots=True)

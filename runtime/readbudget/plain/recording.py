@@ -3,9 +3,11 @@
 from types import CodeType
 
 from readbudget.measurement.collector import Collector
-from readbudget.measurement.model import Uncounted
+from readbudget.measurement.counters import COUNTERS, Counts
+from readbudget.measurement.model import PlainAttempt, Uncounted
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import file_label, site_of
+from readbudget.plain.branches import branches_of, statements_of
 from readbudget.plain.tallies import Missed, Subtotal, name_of
 from readbudget.plain.work import Work
 
@@ -32,7 +34,15 @@ def write_attempts(
         )
         collector.log(participant).add(record)
     for code, lines in work.lines_by_callback.items():
-        collector.add_lines({(actions[code], *line): n for line, n in lines["accesses"].items()}, participant)
+        charged = dict.fromkeys(line for counter in COUNTERS for line in lines[counter])
+        counts = {(actions[code], *line): Counts(*(lines[each].get(line, 0) for each in COUNTERS)) for line in charged}
+        collector.add_lines(counts, participant)
+    share, cell = collector.interval.shares[participant], collector.actions.cell
+    share.plain_attempts += tuple(
+        PlainAttempt(numbers[each], each.counts.calls, each.counts.queries) for each in subtotals
+    )
+    share.tree += tuple(branches_of(work, cell))
+    share.statements += tuple(statements_of(work, cell))
 
 
 def write_gaps(collector: Collector, uncounted: list[Missed], priced: list[str]) -> None:

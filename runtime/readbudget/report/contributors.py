@@ -16,21 +16,26 @@ class Item(NamedTuple):
     after: str
 
 
-def list_contributors(shown: Sequence[Contributor], every: Sequence[Contributor], named: bool) -> tuple[Item, ...]:
-    """`shown` as items, and one more for the rest of `every`. With `named`, each starts with its participant."""
-    items = [describe(each, named) for each in shown]
+def list_contributors(
+    shown: Sequence[Contributor], every: Sequence[Contributor], named: bool, sized: bool = True
+) -> tuple[Item, ...]:
+    """`shown` as items, and one more for the rest of `every`.
+
+    With `named`, each starts with its participant. With `sized`, each gives the accesses of its largest run.
+    """
+    items = [describe(each, named, sized) for each in shown]
     if left_out := sum(each.accesses for each in every) - sum(each.accesses for each in shown):
         others = sum(each.accesses > 0 for each in every) - sum(each.accesses > 0 for each in shown)
         items.append(Item(left_out, "", "", f"in {plural(others, 'other action')}"))
     return tuple(items)
 
 
-def describe(contributor: Contributor, named: bool) -> Item:
+def describe(contributor: Contributor, named: bool, sized: bool = True) -> Item:
     """`cart.total, line 13, 1 run, because lines[*].qty changed`"""
     # An operator's rows can have its name and its line.
     action = contributor.action
     runs = plural(contributor.runs, "row run" if action.kind == "row" else "run")
-    if contributor.runs > 1:
+    if contributor.runs > 1 and sized:
         runs += f" of {'' if contributor.accesses == contributor.runs * contributor.max_run else 'up to '}"
         runs += f"{contributor.max_run:,}"
     after = "".join(f", {clause}" for clause in (action.source, runs, why_it_ran(contributor)) if clause)

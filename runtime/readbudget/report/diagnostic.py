@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from readbudget.budgets.declare import CallBudget
+from readbudget.budgets.declare import CallBudget, limits_dict
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.literals import literal_source
 from readbudget.budgets.verdicts import Failure, TestVerdict, Verdict
-from readbudget.report.listing import SourceListing, listing_of
+from readbudget.measurement.counters import COUNTERS, Counts
+from readbudget.report.listing import SourceListing, listings_of, telling_counters
 from readbudget.report.paragraphs import PROBLEM_NAMES, paragraphs_of
 from readbudget.report.rows import IntervalRow, table_of
 from readbudget.report.why import Paragraph
-from readbudget.wording import one_line, plural, some_of
+from readbudget.wording import counted, one_line, plural, some_of
 
 
 class TestDiagnostic(NamedTuple):
@@ -22,7 +23,7 @@ class TestDiagnostic(NamedTuple):
     rows: list[IntervalRow]  # none if the test was not measured
     footnotes: list[str]  # what the table left out
     paragraphs: list[Paragraph]
-    listing: SourceListing | None
+    listings: list[SourceListing]
     notes: list[str]
 
 
@@ -63,8 +64,8 @@ def diagnose_test(test: TestVerdict, verbose: bool = False) -> TestDiagnostic:
     paragraphs, unexplained = paragraphs_of(test, verbose)
     notes = [f"{plural(unexplained, 'more failure')} not shown: see report.failures, or use -v."] if unexplained else []
     notes += _blind_spots(test, verbose)
-    listing = listing_of(test, verbose)
-    return TestDiagnostic(test, word_of(test), headline(test), rows, footnotes, paragraphs, listing, notes)
+    listings = listings_of(test, verbose)
+    return TestDiagnostic(test, word_of(test), headline(test), rows, footnotes, paragraphs, listings, notes)
 
 
 def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
@@ -135,11 +136,20 @@ def headline(test: TestVerdict) -> str:
     else:
         limits = "0 limits enforced" if test.declared else "no budgets declared"
         limits += ": measured only" if test.run.accounting else ": not measured"
-    if test.is_call and test.run.accounting and not any(failure.kind == "total" for failure in test.failures):
-        limits = f"{plural(sum(each.total for each in test.intervals), 'access', 'accesses')}, {limits}"
+    if test.is_call and test.run.accounting:
+        limits = ", ".join([*_counts_of_call(test), limits])
     if expected:
         limits += f", as expected ({expected})" if test.passed else f", but exactly {expected} was expected to fail"
     return f"{one_line(test.title)}: {', '.join([*_count_problems(test.malfunctions), limits])}"
+
+
+def _counts_of_call(test: TestVerdict) -> list[str]:
+    """Those that say something, and that no failure has stated."""
+    shares = [share for each in test.intervals for share in each.shares]
+    counts = Counts(*map(sum, zip(*(share.costs.counts for share in shares), strict=True)))
+    worth = {*telling_counters(counts), *(name for share in shares for name in limits_dict(share.limits))}
+    worth -= {"accesses" if failure.kind == "total" else failure.kind for failure in test.failures}
+    return [counted(counts.of(counter), counter) for counter in COUNTERS if counter in worth]
 
 
 def _count_problems(problems: Sequence[Failure]) -> list[str]:

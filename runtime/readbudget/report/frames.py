@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.measurement.model import source_label
+from readbudget.measurement.model import Share, source_label
 from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
 from readbudget.report.text import paragraph_text
 from readbudget.report.why import explain_excess
@@ -17,6 +17,7 @@ from readbudget.report.why import explain_excess
 _BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache
 _PLACE = {"test": str, "participant": str, "interval": str}
 _COUNTERS = ("retry", "accesses", "body_accesses", "link_hops", "documents", "dependencies")
+_PLAIN = ("calls", "queries")
 
 
 def attempts(verdict: Verdict) -> pd.DataFrame:
@@ -29,7 +30,8 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
 
     # Attempt numbers repeat between runtimes, so each share gets a range of its own.
     numbers, parents = column("attempt"), column("parent")
-    base = owner * (max(numbers.max(initial=0), parents.max(initial=0)) + 1)
+    span = max(numbers.max(initial=0), parents.max(initial=0)) + 1
+    base = owner * span
     order = np.argsort(base + numbers, kind="stable")
     numbers, parents = numbers[order], parents[order]
 
@@ -51,8 +53,22 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
         "cause": _texts(causes, column("cause")[order]),
         "changed": column("changed").astype(bool)[order],
         "seconds": _own_seconds(column("seconds")[order], base + numbers, base + parents),
+        **_plain_columns([share.share for _, _, share in shares], base + numbers, span),
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _plain_columns(shares: Sequence[Share], keys: NDArray[Any], span: int) -> dict[str, Any]:
+    """Calls and queries, which are missing for an attempt that is not plain code. `keys` is sorted."""
+    found = [
+        (at * span + number, *counts) for at, share in enumerate(shares) for number, *counts in share.plain_attempts
+    ]
+    wanted, *values = np.array(found, np.int64).reshape(-1, 1 + len(_PLAIN)).T
+    columns = {}
+    for name, counts in zip(_PLAIN, values, strict=True):
+        columns[name] = pd.arrays.IntegerArray(np.zeros(len(keys), np.int64), np.ones(len(keys), bool))
+        columns[name][np.searchsorted(keys, wanted)] = counts
+    return columns
 
 
 def attempts_by_interval(verdict: Verdict, frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -72,13 +88,17 @@ def intervals(verdict: Verdict) -> pd.DataFrame:
     count = "int64" if all(test.run.accounting for test in verdict.tests) else "Int64"
     types = {"label": str, "status": str, "total": count, "total_limit": "Int64"}
     types |= {"max_run": count, "per_run_limit": "Int64", "attempts": count, "most_runs": count, "runs_limit": "Int64"}
+    types |= dict.fromkeys(("calls", "calls_limit", "queries", "queries_limit"), "Int64")
     rows = []
     for test, each, share in _shares(verdict):
         costs = share.costs
+        calls, queries = (costs.calls, costs.queries) if costs.is_plain else (None, None)
         measured = (costs.total, costs.max_run, costs.attempts, costs.most_runs)
         total, max_run, number, most_runs = measured if test.run.accounting else [None] * 4
         counts = (total, each.limits.total, max_run, each.limits.per_run, number, most_runs, each.limits.runs)
-        rows.append((test.title, share.participant, each.interval.name, each.interval.label, share.status, *counts))
+        plain = (calls, each.limits.calls, queries, each.limits.queries)
+        place = (test.title, share.participant, each.interval.name)
+        rows.append((*place, each.interval.label, share.status, *counts, *plain))
     return typed_frame(rows, types)
 
 
@@ -91,14 +111,13 @@ def actions(verdict: Verdict) -> pd.DataFrame:
             *(part.runs, part.accesses, part.max_run, part.first_builds, part.unchanged),
             part.causes[0][0] if part.causes else "",
             next(iter(part.first_causes), part.causes[0][0] if part.causes else ""),
+            *((part.calls, part.queries) if share.costs.is_plain else (None, None)),
         )
         for test, each, share in _shares(verdict)
         for part in share.costs.contributors
     ]
-    return typed_frame(
-        rows,
-        {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64"), "cause": str, "first_cause": str},
-    )
+    types = {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64")}
+    return typed_frame(rows, types | {"cause": str, "first_cause": str} | dict.fromkeys(_PLAIN, "Int64"))
 
 
 def failures(verdict: Verdict) -> pd.DataFrame:
@@ -108,7 +127,8 @@ def failures(verdict: Verdict) -> pd.DataFrame:
         for failure in test.failures:
             message = failure.problem
             if failure.over_budget:
-                message = f"{failure.test}, {paragraph_text(explain_excess(by_name[failure.interval], [failure]))}"
+                why = paragraph_text(explain_excess(by_name[failure.interval], [failure], stated=not test.is_call))
+                message = f"{failure.test}: {failure.message}. {why}" if test.is_call else f"{failure.test}, {why}"
             rows.append((*failure[:6], message, failure.kind in test.run.expect_fail))
     return typed_frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
 
@@ -119,11 +139,13 @@ def lines(verdict: Verdict) -> pd.DataFrame:
             *(test.title, share.participant, each.interval.name),
             *(test.run.actions[line.action].name, source_label(line.file, line.line), line.text, line.accesses),
             line.function.replace(".<locals>", ""),
+            *((line.calls, line.queries) if share.costs.is_plain else (None, None)),
         )
         for test, each, share in _shares(verdict)
         for line in share.share.lines
     ]
-    return typed_frame(rows, {"action": str, "source": str, "text": str, "accesses": "int64", "function": str})
+    types = {"action": str, "source": str, "text": str, "accesses": "int64", "function": str}
+    return typed_frame(rows, types | dict.fromkeys(_PLAIN, "Int64"))
 
 
 def _shares(verdict: Verdict) -> Iterator[tuple[TestVerdict, IntervalVerdict, ShareVerdict]]:

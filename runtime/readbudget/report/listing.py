@@ -1,17 +1,24 @@
-"""The source lines that made a test's accesses, shaded by their share."""
+"""The source lines that one counter was charged to, shaded by their share, and the way that led there."""
 
+import re
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from readbudget.budgets.verdicts import TestVerdict
-from readbudget.measurement.model import Action
-from readbudget.wording import one_line, plural
+from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
+from readbudget.measurement.counters import COUNTERS, CounterName, Counts
+from readbudget.measurement.model import Action, Share, source_label
+from readbudget.report.ways import Node, Stop, tree_of, way_of
+from readbudget.wording import MAX_SOURCE, counted, function_name, one_line, percentage, plural, some_of, source_text
 
 MAX_HOT_LINES = 8
 MAX_FUNCTIONS = 5
 LINES_ABOVE = 2
+MAX_STATEMENTS = 5
 MAX_WIDTH = 160
+
+_COLUMNS = re.compile(r"^(SELECT)\b.*? (FROM)\b", re.IGNORECASE)
 
 _Place = tuple[str, int, str]  # with the text, since two files can have one bare name
 
@@ -19,9 +26,9 @@ _Place = tuple[str, int, str]  # with the text, since two files can have one bar
 class Line(NamedTuple):
     number: int
     text: str
-    accesses: int  # 0 for a line that is only context
-    heat: float  # its accesses over those of the hottest line
-    share: str  # of all the listed intervals' accesses, as `97%`
+    accesses: int  # or the listing's other counter; 0 for a line that is only context
+    heat: float  # its count over that of the hottest line
+    share: str  # of all the listed intervals' count, as `97%`
     after_gap: bool  # lines were left out above it
 
 
@@ -34,22 +41,63 @@ class SourceListing(NamedTuple):
     heading: str
     excerpts: list[Excerpt]
     footnote: str
+    counter: CounterName
+    total: int
+    statements: list[str]  # of queries, as in `50 × SELECT ...`
+    tree: list[Node]
+    way: list[Stop]  # empty unless the test failed, or its lines were asked for
+
+    @property
+    def way_heading(self) -> str:
+        return f"The way to the {self.counter}" + ("" if self.counter == "queries" else " (shares are estimates)")
 
 
-def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None:
-    """The hottest lines of the intervals that are over budget, or else of the whole test. None without line counts."""
+def telling_counters(counts: Counts) -> list[CounterName]:
+    """The counters that are worth a mention without a limit: any queries, and calls if they outnumber accesses."""
+    tells = {"accesses": True, "calls": counts.calls > max(counts.accesses, 1), "queries": counts.queries > 0}
+    return [counter for counter in COUNTERS if tells[counter]]
+
+
+def listings_of(test: TestVerdict, verbose: bool = False) -> list[SourceListing]:
+    """One for each counter that is over a limit. With none, one for each that is worth a mention."""
+    counters = [each for each in COUNTERS if _over(test, each)]
+    if verbose or not counters:
+        telling = {
+            name for each in test.intervals for share in each.shares for name in telling_counters(share.costs.counts)
+        }
+        counters = [each for each in COUNTERS if each in telling or each in counters]
+    return list(filter(None, (listing_of(test, verbose, counter) for counter in counters)))
+
+
+def counter_of(failure: Failure) -> CounterName | None:
+    """Where to look for the cause of an exceeded limit."""
+    return next((each for each in COUNTERS if each == failure.kind), "accesses") if failure.over_budget else None
+
+
+def _over(test: TestVerdict, counter: CounterName) -> list[IntervalVerdict]:
+    return [each for each in test.intervals if each.failures and counter in map(counter_of, each.failures)]
+
+
+def listing_of(
+    test: TestVerdict, verbose: bool = False, counter: CounterName = "accesses", *, traced: bool = False
+) -> SourceListing | None:
+    """The hottest lines of the intervals that are over budget, or else of the whole test. None without line counts.
+
+    `traced` asks for the way to the cost even if no limit is exceeded.
+    """
     if not any(share.lines for each in test.run.intervals for share in each.shares):
         return None
-    over = [each for each in test.intervals if any(failure.over_budget for failure in each.failures)]
+    over = _over(test, counter)
+    traced = bool(traced or over or verbose or test.run.lines_asked)
     # Plain code always has line counts, which would crowd the report of every passing step.
-    wanted = over or verbose or test.is_call or test.run.lines_asked
-    intervals = [each for each in over or test.intervals if wanted or each.interval.kind != "call"]
+    intervals = [each for each in over or test.intervals if traced or test.is_call or each.interval.kind != "call"]
+    shares = [share.share for interval in intervals for share in interval.shares]
     counts: Counter[_Place] = Counter()
     readers: dict[_Place, Action] = {}
     functions: dict[_Place, str] = {}
-    for each in (line for interval in intervals for share in interval.shares for line in share.share.lines):
-        if each.accesses:
-            counts[place := (each.file, each.line, each.text)] += each.accesses
+    for each in (line for share in shares for line in share.lines):
+        if count := each.of(counter):
+            counts[place := (each.file, each.line, each.text)] += count
             readers[place], functions[place] = test.run.actions[each.action], function_name(each.function)
     total = counts.total()
     if not total:
@@ -77,10 +125,37 @@ def listing_of(test: TestVerdict, verbose: bool = False) -> SourceListing | None
     elif over:
         scope = f" in the {len(over):,} intervals over budget"
     rest = [accesses for place, accesses in counts.items() if place not in shown]
-    footnote = f"{plural(sum(rest), 'access', 'accesses')} on {plural(len(rest), 'other line')}" if rest else ""
+    footnote = f"{counted(sum(rest), counter)} on {plural(len(rest), 'other line')}" if rest else ""
     if sum(rest) * 2 > total:  # the lines that are shown say little
         footnote += _by_function(counts, functions)
-    return SourceListing(f"Accesses by line{'' if test.is_call else scope}, {total:,} in all", excerpts, footnote)
+    heading = f"{counter.title()} by line{'' if test.is_call else scope}, {total:,} in all"
+    statements = _statements(shares, verbose) if counter == "queries" else []
+    tree = tree_of((share.tree for share in shares), counter)
+    way = way_of(tree, total, verbose) if traced else []
+    return SourceListing(heading, excerpts, footnote, counter, total, statements, tree, way)
+
+
+def _statements(shares: Sequence[Share], verbose: bool) -> list[str]:
+    counts: Counter[str] = Counter()
+    sources: dict[str, dict[str, None]] = {}
+    for each in (each for share in shares for each in share.statements):
+        counts[each.text] += each.queries
+        sources.setdefault(each.text, {})[one_line(source_label(each.file, each.line))] = None
+    shown = counts.most_common(None if verbose else MAX_STATEMENTS)
+    lines = [
+        f"{count:,} × {one_line(text) if verbose else short_statement(text)}  ({some_of(list(sources[text]))})"
+        for text, count in shown
+    ]
+    if others := len(counts) - len(shown):
+        lines.append(f"and {plural(others, 'other statement')}")
+    return lines
+
+
+def short_statement(text: str) -> str:
+    """A long list of columns gives way, since the table and the condition say more."""
+    if len(text) > MAX_SOURCE:
+        text = _COLUMNS.sub(r"\1 … \2", text, count=1)
+    return source_text(text, MAX_WIDTH)
 
 
 def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
@@ -93,11 +168,6 @@ def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
         if where[1]
     ]
     return ". The costliest functions:" + "".join(top) if len(sums) > 1 and top else ""
-
-
-def function_name(qualified: str) -> str:
-    """A lambda or a comprehension goes by the function that it is in, and top-level code by no name."""
-    return ".".join(part for part in qualified.split(".") if not part.startswith("<"))
 
 
 def _heading(file: str, function: str) -> str:
@@ -123,7 +193,7 @@ def _lines(places: list[_Place], counts: Counter[_Place], most: int, total: int)
         number, accesses = place[1], counts[place]
         text = one_line(text) if text or not accesses else "(no source)"
         text = text if len(text) <= MAX_WIDTH else text[: MAX_WIDTH - 3] + "..."
-        share = "" if not accesses else f"{accesses / total:.0%}" if accesses * 100 >= total else "<1%"
+        share = "" if not accesses else percentage(accesses, total)
         gap = bool(lines) and number != lines[-1].number + 1
         lines.append(Line(number, text, accesses, accesses / most, share, gap))
     return lines

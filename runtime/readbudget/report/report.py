@@ -174,7 +174,7 @@ class Report(Printable):
 
     @cached_property
     def lines(self) -> DataFrame:
-        """A pandas frame with a row for each source line that made accesses. A pattern test needs `lines=True`."""
+        """A pandas frame with a row for each source line that was charged. A pattern test needs `lines=True`."""
         return self._frame("lines")
 
     @cached_property

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, Status, TestVerdict
+from readbudget.measurement.counters import Counts
+from readbudget.measurement.model import Limits
+from readbudget.report.listing import telling_counters
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 12
@@ -21,6 +24,8 @@ class IntervalRow(NamedTuple):
     max_run: Gauge
     shares: Sequence[ShareVerdict]  # those that it covers
     runs: Gauge | None = None  # only where `runs` is limited
+    calls: Gauge | None = None  # these two only where they are limited, or say something
+    queries: Gauge | None = None
 
 
 def table_of(test: TestVerdict, verbose: bool) -> tuple[list[IntervalRow], list[str]]:
@@ -87,9 +92,24 @@ def interval_rows(interval: IntervalVerdict, most: int | None = None) -> list[In
             each.max_run,
             [each],
             each.runs,
+            *_plain_gauges(each.costs.counts, each.limits),
         )
         for each in shares
         if each.participant in shown
     ]
+    if not interval.summed:
+        return rows
     gauges = Gauge(interval.total, interval.limits.total), Gauge(interval.max_run, None)
-    return [IntervalRow(title, "(sum)", interval.status, *gauges, shares), *rows] if interval.summed else rows
+    sums = Counts(interval.total, interval.measured("calls"), interval.measured("queries"))
+    return [
+        IntervalRow(title, "(sum)", interval.status, *gauges, shares, None, *_plain_gauges(sums, interval.limits)),
+        *rows,
+    ]
+
+
+def _plain_gauges(counts: Counts, limits: Limits) -> tuple[Gauge | None, Gauge | None]:
+    telling = telling_counters(counts)
+    return (
+        Gauge(counts.calls, limits.calls) if limits.calls is not None or "calls" in telling else None,
+        Gauge(counts.queries, limits.queries) if limits.queries is not None or "queries" in telling else None,
+    )

@@ -21,7 +21,7 @@ from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog, Record
 from readbudget.report.upgrade import upgraded
 
 FORMAT = "readbudget-report"
-VERSION = 2
+VERSION = 3
 
 _START = 200  # bytes, which hold the name of the format
 _OURS = re.compile(r'\s*{\s*"format"\s*:\s*"readbudget-')
@@ -115,7 +115,7 @@ def decode(data: bytes, path: str | PathLike[str]) -> list[Part]:
         text = data.decode(json.detect_encoding(data))
         header = msgspec.json.decode(text, type=_Header)
         if header.format == FORMAT and 1 <= header.version <= VERSION:
-            current = text if header.version == VERSION else upgraded(text)
+            current = text if header.version == VERSION else upgraded(text, header.version)
             return [_load_module(module) for module in msgspec.json.decode(current, type=_File).modules]
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         if FORMAT.encode() in data[:_START]:
@@ -208,6 +208,8 @@ def _load_share(share: Any, actions: list[Action]) -> Share:
     _check_indexes(columns["action"], actions, "an attempt's action")
     _check_indexes(columns["cause"], share.causes, "an attempt's cause")
     _check_indexes([line.action for line in share.lines + share.plain_work], actions, "a line's action")
+    if not {each.attempt for each in share.plain_attempts} <= set(columns["attempt"] if share.plain_attempts else ()):
+        raise ValueError("an attempt with calls and queries is not listed")
     columns["cause"] = list(map(share.causes.__getitem__, columns["cause"]))
     return _load(Share, share, attempts=AttemptLog.from_columns(columns))
 

@@ -7,6 +7,7 @@ from readbudget.budgets.verdicts import Gauge
 from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
 from readbudget.report.listing import SourceListing
 from readbudget.report.rows import IntervalRow
+from readbudget.report.ways import Stop
 from readbudget.report.why import Paragraph
 from readbudget.wording import aligned
 
@@ -15,7 +16,7 @@ BAR_WIDTH = 9
 MAX_TITLE = 40
 _COLOUR_CODES = {"PASSED": 32, "FAILED": 31, "EXPECTED FAILURE": 33}
 _BAR_CHARACTERS = "█░│"
-_ASCII_BARS = str.maketrans(_BAR_CHARACTERS, "#.|")
+_ASCII_BARS = str.maketrans(_BAR_CHARACTERS + "×…", "#.|x~")
 
 
 def diagnostic_text(diagnostic: Diagnostic, colour: bool = False) -> str:
@@ -54,7 +55,23 @@ def listing_text(listing: SourceListing | None) -> str:
                 rows.append(("", "", "", "", "│ ..."))
             rows.append((count, line.share.rjust(4), heat, str(line.number or ""), f"│ {line.text}"))
     body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
-    return _under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))
+    blocks = [_under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))]
+    if listing.statements:
+        blocks.insert(0, _under("Queries by statement:", listing.statements))
+    if listing.way:
+        blocks.append(_under(f"{listing.way_heading}:", way_lines(listing.way)))
+    return "\n\n".join(blocks)
+
+
+def way_lines(way: Sequence[Stop]) -> list[str]:
+    """Where it also goes through libraries, an arrow marks each line of the user's."""
+    mixed = len({stop.yours for stop in way if stop.text}) > 1
+    marks = ["-> " if stop.yours else "   " for stop in way] if mixed else [""] * len(way)
+    rows = [
+        (stop.share, mark + "  " * stop.indent + stop.place, f"│ {stop.text}")
+        for stop, mark in zip(way, marks, strict=True)
+    ]
+    return aligned(rows, [0], " ")
 
 
 def _under(heading: str, lines: Sequence[str]) -> str:
@@ -72,7 +89,8 @@ def _banner_text(banner: Banner, colour: bool) -> str:
 
 def _test_text(test: TestDiagnostic, colour: bool) -> str:
     top = [f"{_word(test.word, colour)} {test.headline}", *_table(test.rows), *test.footnotes]
-    blocks = ["\n".join(top), *map(paragraph_text, test.paragraphs), listing_text(test.listing), "\n".join(test.notes)]
+    blocks = ["\n".join(top), *map(paragraph_text, test.paragraphs), *map(listing_text, test.listings)]
+    blocks.append("\n".join(test.notes))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -88,6 +106,8 @@ def _table(rows: Sequence[IntervalRow]) -> list[str]:
         "total / limit": [f"{_bar(row.total, scale)}   {total}" for row, total in zip(rows, totals, strict=True)],
         "largest run / limit": _column([row.max_run for row in rows]),
         "most runs / limit": _column([row.runs for row in rows]),
+        "calls / limit": _column([row.calls for row in rows]),
+        "queries / limit": _column([row.queries for row in rows]),
         "": ["" if row.status == "passed" else row.status for row in rows],
     }
     return aligned(list(zip(*([heading, *cells] for heading, cells in columns.items() if any(cells)), strict=True)))

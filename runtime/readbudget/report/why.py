@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from readbudget.budgets.costs import Contributor
+from readbudget.budgets.kinds import PLAIN_ONLY
 from readbudget.budgets.verdicts import Failure, IntervalVerdict
+from readbudget.measurement.counters import CounterName
 from readbudget.measurement.model import Action
 from readbudget.report.contributors import Item, list_contributors
 from readbudget.wording import plural
 
 MAX_CONTRIBUTORS = 5
 _MANY_RUNS = 5
-_ADDED_UP = ("runs", "accesses", "first_builds", "unchanged", "retries")
+_ADDED_UP = ("runs", "accesses", "first_builds", "unchanged", "retries", "calls", "queries")
 
 
 class Paragraph(NamedTuple):
@@ -39,6 +41,16 @@ def explain_excess(
         contributors = _merged(contributors, lambda action: action)
     exceeded = {failure.kind: failure.limit or 0 for failure in failures}
 
+    place = f"{interval.interval.name}, all participants" if together else failures[0].place
+    heading = f"{place}: {', '.join(failure.message for failure in failures)}. " if stated else ""
+    if exceeded.keys() <= set(PLAIN_ONLY):
+        counter: CounterName = "queries" if "queries" in exceeded else "calls"
+        # In this list, each action's number is its count of that kind.
+        ranked = [each._replace(accesses=count) for each in contributors if (count := each.counts.of(counter))]
+        ranked.sort(key=lambda each: -each.accesses)
+        items = list_contributors(ranked[:most], ranked, together, sized=False)
+        return Paragraph(f"{heading}{counter.title()} by action:", items)
+
     leading, shapes = [], []
     if "runs" in exceeded:
         contributors = _merged(contributors, lambda action: action.definition)
@@ -57,8 +69,6 @@ def explain_excess(
         leading = list(dict.fromkeys(leading[:1] + frequent[:2] + leading[1:] + frequent[2:]))
         shapes.append(f"{plural(len(frequent), 'action')} ran too often")
 
-    place = f"{interval.interval.name}, all participants" if together else failures[0].place
-    heading = f"{place}: {', '.join(failure.message for failure in failures)}. " if stated else ""
     return Paragraph(heading + f"{', and '.join(shapes)}:", list_contributors(leading[:most], contributors, together))
 
 

@@ -88,12 +88,13 @@ class Comparison(Printable):
                 *(costs.most_runs if costs else None for costs in each.costs),
                 *(side.interval.limits.runs if side else None for side in (each.before, each.after)),
                 each.change == "increased" and not each.rose(self.tolerance),
+                *(costs.calls if costs and costs.is_plain else None for costs in each.costs),
+                *(costs.queries if costs and costs.is_plain else None for costs in each.costs),
             )
             for each in self.changes
         ]
-        counts = _paired("total", "max_run", "total_limit", "per_run_limit", "most_runs", "runs_limit") | {
-            "tolerated": bool
-        }
+        counts = _paired("total", "max_run", "total_limit", "per_run_limit", "most_runs", "runs_limit")
+        counts |= {"tolerated": bool} | _paired("calls", "queries")
         return typed_frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
 
     @cached_property

@@ -1,17 +1,19 @@
 """Match the tests, steps and actions of two runs, and say how each one's cost and limits changed."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from operator import gt
+from typing import Literal, NamedTuple
 
+from readbudget.analysis.compare.lines import LineChange, line_changes
+from readbudget.analysis.compare.pairing import paired
 from readbudget.budgets.costs import Contributor, Costs
+from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.measurement.model import Action, Limits, LineCount
+from readbudget.measurement.counters import Counts
+from readbudget.measurement.model import LIMIT_NAMES, Action, Limits, LineCount
 
 Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
-_T = TypeVar("_T")
-_Pair = tuple[_T | None, _T | None, _T]  # before, after, and the later of those that there are
 
 
 class ActionChange(NamedTuple):
@@ -58,26 +60,23 @@ class IntervalChange(NamedTuple):
         if self.change != "increased" or not (old and new):
             return False
         before, after = self.limited_runs
-        return tolerance.rose(old.total, new.total) or tolerance.rose(old.max_run, new.max_run) or after > before
+        return bool(tolerance.risen(*self.counts)) or tolerance.rose(old.max_run, new.max_run) or after > before
+
+    @property
+    def counts(self) -> tuple[Counts, Counts]:
+        return _comparable_counts(*self.costs)
 
     @property
     def limited_runs(self) -> tuple[int, int]:
         return _limited_runs(self.before, self.after) if self.before and self.after else (0, 0)
 
-    def lines(self) -> list[tuple[int, LineCount]]:
-        """The lines whose counts moved, each after its rise, the largest change first. A line is known by its text."""
-        rises: Counter[tuple[str, str]] = Counter()
-        latest = {}
-        for sign, side in ((-1, self.before), (1, self.after)):
-            for line in side.lines if side else ():
-                rises[key := (line.file, line.text.strip())] += sign * line.accesses
-                latest[key] = line
-        return sorted(((rise, latest[key]) for key, rise in rises.items() if rise), key=lambda each: -abs(each[0]))
+    def lines(self) -> list[LineChange]:
+        return line_changes(*(side.lines if side else () for side in (self.before, self.after)))
 
     def actions(self) -> list[ActionChange]:
         """Every action of either run, the largest change first."""
         old, new = (sorted(c.contributors if c else (), key=lambda each: each.action.line) for c in self.costs)
-        pairs = _pair(old, new, lambda c: (c.action[:2], c.action.code.strip()), lambda c: c.action[:2])
+        pairs = paired(old, new, lambda c: (c.action[:2], c.action.code.strip()), lambda c: c.action[:2])
         changes = [ActionChange(latest.action, a, b) for a, b, latest in pairs]
         return sorted(changes, key=lambda each: -abs(each.difference))
 
@@ -106,30 +105,11 @@ def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
         [(module.measurement.path, test) for module in verdict.modules for test in module.tests]
         for verdict in (before, after)
     )
-    pairs = _pair(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
+    pairs = paired(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
     if len(old) == len(new) == 1:  # a function beside its fix, say, which has another name
         pairs = [(old[0], new[0], new[0])]
     doubts = ("it did not run before" if before.problems else "", "it did not run" if after.problems else "")
     return [_test_change(latest[1].title, a and a[1], b and b[1], doubts) for a, b, latest in pairs]
-
-
-def _pair(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]) -> list[_Pair[_T]]:
-    """Pair items by the first key and their occurrence, then what is left by the next key. The order is `after`'s."""
-    if len(before) == len(after) and list(map(keys[0], before)) == list(map(keys[0], after)):  # only for speed
-        return list(zip(before, after, after, strict=True))
-    partner: dict[int, int] = {}
-    for key in keys:
-        taken = set(partner.values())
-        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        for position, item in enumerate(before):
-            if position not in taken:
-                waiting[key(item)].append(position)
-        for position, item in enumerate(after):
-            if position not in partner and (queue := waiting.get(key(item))):
-                partner[position] = queue.popleft()
-    taken = set(partner.values())
-    present = ((before[partner[at]] if at in partner else None, item, item) for at, item in enumerate(after))
-    return [*present, *((item, None, item) for at, item in enumerate(before) if at not in taken)]
 
 
 def _renamed(old: str, new: str) -> str:
@@ -153,7 +133,7 @@ def _test_change(
         if after
         else absent[1],
     )
-    steps = _pair(
+    steps = paired(
         before.intervals if before else (),
         after.intervals if after else (),
         lambda each: (each.interval.kind, each.interval.label, _asserted(each)),
@@ -165,7 +145,9 @@ def _test_change(
     for old, new, latest in steps:
         name = latest.interval.name
         label = _renamed(old.interval.label if old else "", new.interval.label if new else "")
-        for was, now, (who, *_) in _pair(old.shares if old else (), new.shares if new else (), lambda s: s.participant):
+        for was, now, (who, *_) in paired(
+            old.shares if old else (), new.shares if new else (), lambda s: s.participant
+        ):
             sides = _side(before, old, was), _side(after, new, now)
             change, reason = _classify(*sides, *doubts)
             intervals.append(IntervalChange(title, who, name, label, change, reason, *sides))
@@ -195,6 +177,13 @@ def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: Sha
     )
 
 
+def _comparable_counts(old: Costs | None, new: Costs | None) -> tuple[Counts, Counts]:
+    """Calls and queries are left at 0 unless both runs counted them."""
+    if old and new and old.is_plain and new.is_plain:
+        return old.counts, new.counts
+    return Counts(old.total if old else 0), Counts(new.total if new else 0)
+
+
 def _limited_runs(before: Side, after: Side) -> tuple[int, int]:
     """The most runs before and after, if either run limits them. Elsewhere, more runs are often the fix."""
     unlimited = before.interval.limits.runs is None and after.interval.limits.runs is None
@@ -215,17 +204,19 @@ def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt
         return "unknown", new_doubt or ("it is now skipped" if after.interval.interval.skipped else "it was skipped")
     # A run that failed may have done less than its job, so only a rise can be believed.
     old_runs, new_runs = _limited_runs(before, after)
-    if new.total > old.total or new.max_run > old.max_run or new_runs > old_runs:
+    old_counts, new_counts = _comparable_counts(old, new)
+    was, now = (*old_counts, old.max_run, old_runs), (*new_counts, new.max_run, new_runs)
+    if any(map(gt, now, was)):
         return "increased", ""
     if new_doubt:
         return "unknown", new_doubt
-    return "same" if (new.total, new.max_run, new_runs) == (old.total, old.max_run, old_runs) else "decreased", ""
+    return "same" if now == was else "decreased", ""
 
 
 def _loosened(
     before: IntervalVerdict, after: IntervalVerdict | None, expected: set[str]
 ) -> Iterator[tuple[str, int, int | None, str]]:
-    for name, old, new in zip(Limits._fields, before.limits, after.limits if after else Limits(), strict=True):
+    for name, old, new in zip(LIMIT_NAMES, before.limits, after.limits if after else Limits(), strict=True):
         if old is None:
             continue
         if after is None:
@@ -236,5 +227,5 @@ def _loosened(
             yield name, old, new, f"raised to {new:,}"
         elif name in expected:
             yield name, old, new, "now expected to fail"
-        elif name == "total" and before.summed and not after.summed and new * len(after.shares) > old:
+        elif LIMIT_KINDS[name].adds_up and before.summed and not after.summed and new * len(after.shares) > old:
             yield name, old, new, f"for the sum is now {new:,} for each participant"

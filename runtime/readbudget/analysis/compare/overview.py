@@ -1,6 +1,5 @@
 """What a comparison says, as data."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,10 +7,10 @@ from typing import NamedTuple
 from readbudget.analysis.compare.matching import ActionChange, Direction, IntervalChange, TestChange
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import Verdict
-from readbudget.measurement.model import LineCount, source_label
+from readbudget.measurement.counters import COUNTERS, CounterName
 from readbudget.report.contributors import why_it_ran
-from readbudget.report.listing import function_name
-from readbudget.wording import one_line, plural
+from readbudget.report.ways import place_of
+from readbudget.wording import one_line, plural, source_text
 
 MAX_ROWS = 20
 MAX_ACTIONS = 3
@@ -42,7 +41,7 @@ class Overview(NamedTuple):
     rows: list[ChangeRow]
     footnote: str
     flags: list[Flag]
-    headings: tuple[str, ...] = ("interval", "before", "after", "change", "largest run")
+    headings: tuple[str, ...]
 
     @property
     def headline(self) -> str:
@@ -85,7 +84,10 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
         "DECREASED": counts["decreased"] and not counts["unknown"] and not counts["removed"],
     }
     word = next((word for word, applies in words.items() if applies), "NO INCREASE")
-    summary = f"of {plural(len(changes), 'interval')}, {_tally(counts) or 'none compared'}"
+    of_calls = bool(tests) and all(map(_is_call, tests))
+    summary = (
+        f"of {plural(len(changes), 'measured call' if of_calls else 'interval')}, {_tally(counts) or 'none compared'}"
+    )
     if tolerated := counts["increased"] - risen:
         summary += f"; {plural(tolerated, 'increase')} within the tolerance of {tolerance}"
     if loosened:
@@ -95,14 +97,20 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
     changed.sort(key=lambda at: (_URGENCY.index(changes[at].change), -abs(changes[at].difference or 0)))
     most = len(changed) if verbose else MAX_ROWS
     hidden = Counter(changes[at].change for at in changed[most:])
-    rows = [_row(changes[at], len(tests) > 1) for at in sorted(changed[:most])]
+    calls = {test.title for test in tests if _is_call(test)}
+    rows = [_row(changes[at], len(tests) > 1, changes[at].test in calls) for at in sorted(changed[:most])]
     flags = []
     for group in (blocked, loosened, list(_remarks(tests))):
         shown = group if verbose else group[:MAX_FLAGS]
         flags += [Flag(one_line(subject), text) for subject, text in shown]
         if len(shown) < len(group):
             flags.append(Flag("", f"and {len(group) - len(shown):,} more like these"))
-    return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags)
+    headings = ("call" if of_calls else "interval", "before", "after", "change", "largest run")
+    return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags, headings)
+
+
+def _is_call(test: TestChange) -> bool:
+    return all(each.is_call for each in (test.before, test.after) if each)
 
 
 def _tally(counts: Counter[Direction]) -> str:
@@ -119,7 +127,7 @@ def _loosened(tests: Sequence[TestChange]) -> Iterator[Flag]:
             alike.setdefault(f"{each.limit} limit {each.before:,} {how}", []).append(each.interval)
         for text, (first, *others) in alike.items():
             more = f" and {plural(len(others), 'other interval')}" if others else ""
-            yield Flag(test.title, f"is looser: {text} ({first}{more})")
+            yield Flag(test.title, f"is looser: {text}" + ("" if _is_call(test) else f" ({first}{more})"))
 
 
 def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
@@ -136,9 +144,11 @@ def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
                 yield Flag(title, text)
 
 
-def _row(change: IntervalChange, named: bool) -> ChangeRow:
+def _row(change: IntervalChange, named: bool, is_call: bool) -> ChangeRow:
     label = "" if named and change.label == change.test else change.label
     title = (f"{change.test}: " if named else "") + f"{change.interval} {label}".rstrip()
+    if is_call:
+        title = change.test
     title += f" ({change.participant})" if change.participant else ""
     old, new = change.costs
     what = f"not comparable: {change.reason}" if change.reason else change.change
@@ -147,18 +157,24 @@ def _row(change: IntervalChange, named: bool) -> ChangeRow:
         what = _difference(old.total, new.total)
         if runs_moved := len(set(change.limited_runs)) > 1:
             what += f", most runs {_from_to(*change.limited_runs)}"
+        was, now = change.counts
+        moved_counters = [each for each in COUNTERS if was.of(each) != now.of(each)]
+        what += "".join(
+            f", {each} {_from_to(was.of(each), now.of(each))}" for each in moved_counters if each != "accesses"
+        )
         largest = _from_to(old.max_run, new.max_run)
         if all(
             side and side.lines and len(costs.contributors) == 1
             for side, costs in ((change.before, old), (change.after, new))
         ):
             # One call of plain code is one action, so only its lines can say what changed.
-            actions = _largest([(rise, _describe_line(line)) for rise, line in change.lines()], "on", "other line")
+            actions = [item for counter in moved_counters or COUNTERS[:1] for item in _moved_lines(change, counter)]
         else:
             moved = [
                 each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))
             ]
             actions = _largest([(each.difference, _describe(each)) for each in moved], "in", "other action")
+            actions += [item for each in moved_counters if each != "accesses" for item in _moved_lines(change, each)]
     before, after = (f"{costs.total:,}" if costs else "-" for costs in (old, new))
     return ChangeRow(change, one_line(title), (before, after, what, largest), actions)
 
@@ -170,9 +186,14 @@ def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) 
     return [(f"{rise:+,}", text) for rise, text in shown]
 
 
-def _describe_line(line: LineCount) -> str:
-    place = ", ".join(filter(None, (function_name(line.function), source_label(line.file, line.line))))
-    return one_line(f"{place}: {textwrap.shorten(line.text, MAX_TEXT, placeholder=' ...')}")
+def _moved_lines(change: IntervalChange, counter: CounterName) -> list[tuple[str, str]]:
+    moved = sorted((each for each in change.lines() if each.rise(counter)), key=lambda each: -abs(each.rise(counter)))
+    unit = "" if counter == "accesses" else f"{counter} "
+    lead = unit and f"{unit}in "
+    described = [
+        (each.rise(counter), f"{lead}{place_of(each.line)}: {source_text(each.line.text, MAX_TEXT)}") for each in moved
+    ]
+    return _largest(described, f"{unit}on", "other line")
 
 
 def _grew(change: ActionChange) -> bool:

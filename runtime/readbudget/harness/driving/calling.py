@@ -40,6 +40,7 @@ def perform_call(turn: Turn) -> None:
         share = collector.interval.shares[engine.participant]
         share.attempts.clear()
         share.lines.clear()
+        share.plain_attempts = share.tree = share.statements = ()
 
     actions = collector.actions
     callbacks = {name: at for at, name in enumerate(actions.names) if actions.kinds[at] == "callback"}

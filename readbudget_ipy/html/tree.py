@@ -1,0 +1,58 @@
+"""A call tree as nested bars that open and close. It needs no script, so a saved notebook keeps it."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from readbudget.report.ways import SHOWN_SHARE, Node, place_of
+from readbudget.wording import percentage, source_text
+from readbudget_ipy.html import elements as e
+from readbudget_ipy.html.elements import tag
+from readbudget_ipy.palette import ACCENT, MUTED, RULE
+
+_LEAST_SHARE = 0.02
+_DEEPEST = 100  # a browser nests only so far
+
+
+def tree_html(roots: Sequence[Node], total: int) -> Markup:
+    """The user's own lines are bold. The costly branches are open as far as the last line of theirs."""
+    return tag("div", _level(roots, total, 0, 0), style="margin-top:4px")
+
+
+def _level(siblings: Sequence[Node], total: int, depth: int, indent: int) -> Markup:
+    shown = [node for node in siblings if node.count >= total * _LEAST_SHARE] if depth < _DEEPEST else []
+    return e.join(_branch(node, total, depth, indent, forks=len(shown) > 1) for node in shown)
+
+
+def _branch(node: Node, total: int, depth: int, indent: int, forks: bool) -> Markup:
+    # Only a fork indents, or a long chain of calls would run off the page.
+    children = _level(node.children, total, depth + 1, indent + (forks or not depth))
+    row = _row(node, total, indent)
+    if not children:
+        return tag("div", row, style="padding-left:16px")
+    is_open = node.count >= total * SHOWN_SHARE and (not depth or _leads_to_yours(node, total))
+    summary = tag("summary", row, style="cursor:pointer;margin-left:16px;list-style-position:outside")
+    return tag("details", summary, children, open="open" if is_open else "")
+
+
+def _leads_to_yours(node: Node, total: int) -> bool:
+    costly = (child for child in node.children if child.count >= total * SHOWN_SHARE)
+    return not node.branch.library or any(_leads_to_yours(child, total) for child in costly)
+
+
+def _row(node: Node, total: int, indent: int) -> Markup:
+    branch, place = node.branch, place_of(node.branch)
+    bar = e.track([e.block(0, node.count / total, MUTED if branch.library else ACCENT)])
+    name = e.muted(f"{place} ({branch.library})") if branch.library else tag("b", place)
+    edge = f"border-left:1px solid {RULE};padding-left:6px;" if indent else ""
+    return tag(
+        "div",
+        tag("div", bar, style="float:left;width:14%;padding-top:5px"),
+        tag("div", percentage(node.count, total), style="float:left;width:40px;margin-right:8px;text-align:right"),
+        tag(
+            "div",
+            tag("div", name, " ", e.code(source_text(branch.text)), style=f"{e.ONE_LINE}{edge}"),
+            style=f"overflow:hidden;padding-left:{10 * min(indent, 12)}px",
+            title=f"{place}: {source_text(branch.text)}",
+        ),
+    )

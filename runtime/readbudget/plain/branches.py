@@ -1,0 +1,46 @@
+"""The paths that a count has seen, as the call tree that a report keeps."""
+
+from collections import Counter, defaultdict
+
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.source import line_of
+from readbudget.measurement.counters import COUNTERS, CounterName, Counts, SourceLine
+from readbudget.measurement.model import Branch, Statement
+from readbudget.measurement.sites import file_label
+from readbudget.plain.scope import package_of
+from readbudget.plain.work import Work
+
+_LEAST_SHARE = 0.005  # a smaller branch is a sample or two, and stays part of its caller
+
+
+class _Fork:
+    def __init__(self) -> None:
+        self.counts: Counter[CounterName] = Counter()
+        self.onward: defaultdict[SourceLine, _Fork] = defaultdict(_Fork)
+
+
+def branches_of(work: Work, cell: str) -> list[Branch]:
+    """`cell` is the file name of the notebook cell under test."""
+    root = _Fork()
+    for counter in COUNTERS:
+        for path, count in work.paths(counter).items():
+            (fork := root).counts[counter] += count
+            for line in path:
+                (fork := fork.onward[line]).counts[counter] += count
+    least = {counter: count * _LEAST_SHARE for counter, count in root.counts.items()}
+    branches, waiting = [], [(0, *each) for each in reversed(root.onward.items())]
+    while waiting:
+        depth, (filename, number, function), fork = waiting.pop()
+        if counts := {counter: count for counter, count in fork.counts.items() if count >= least[counter]}:
+            library = "" if author_of(filename) == USER else package_of(filename) or "python"
+            where = file_label(filename, cell), number, line_of(filename, number).rstrip(), function
+            branches.append(Branch(depth, *where, library, Counts(**counts)))
+            waiting += [(depth + 1, *each) for each in reversed(fork.onward.items())]
+    return branches
+
+
+def statements_of(work: Work, cell: str) -> list[Statement]:
+    counts: Counter[tuple[str, SourceLine]] = Counter()
+    for query, count in work.queries.items():
+        counts[query.text, query.path[-1]] += count
+    return [Statement(text, count, file_label(at.filename, cell), at.line) for (text, at), count in counts.items()]
