@@ -5,6 +5,8 @@ import importlib.util
 import os
 import re
 import sys
+from collections.abc import Iterable
+from os.path import normpath
 
 USER, LIBRARY, STANDARD, OURS = range(4)
 """Who wrote a file: the user, an installed package, Python itself, or this project."""
@@ -22,12 +24,23 @@ _OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 
 
+_users_files: set[str] = set()
+
+
+def add_users_files(filenames: Iterable[str]) -> None:
+    """Take these installed files for the user's own."""
+    _users_files.update(map(normpath, filenames))
+    author_of.cache_clear()
+
+
 @functools.lru_cache(maxsize=4096)
 def author_of(filename: str) -> int:
     if filename.startswith(_DEMOS):
         return USER
     if filename.startswith(_OURS):
         return OURS
+    if _users_files and normpath(filename) in _users_files:
+        return USER
     if _INSTALLED.search(filename):
         return LIBRARY
     # "<string>" is what dataclasses and named tuples generate; attrs names its own.
