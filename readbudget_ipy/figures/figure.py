@@ -20,7 +20,7 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from readbudget_ipy.html.elements import shorten
-from readbudget_ipy.palette import INK
+from readbudget_ipy.palette import INK, PAPER
 
 WIDTH = 5.5  # inches, like every length here
 MARGIN = 0.1
@@ -39,7 +39,7 @@ _STYLE: dict[Any, Any] = {
     "savefig.bbox": None,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
-    "figure.facecolor": "none",
+    "figure.facecolor": PAPER,
     "axes.facecolor": "none",
     "axes.edgecolor": GRID,
     "grid.color": GRID,
