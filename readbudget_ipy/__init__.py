@@ -58,13 +58,16 @@ def plot(result: Report | Sweep | Comparison, *, test: str | None = None, interv
     return sweep_figure(result) if isinstance(result, Sweep) else comparison_figure(result)
 
 
-def tune(report: Report) -> Tuner:
-    """The budget tuner: move limits, and see the recorded run judged again."""
+def tune(report: Report, *, expect_any: bool = False) -> Tuner:
+    """The budget tuner: move limits, and see the recorded run judged again.
+
+    With `expect_any`, the verdict is that of a bare `--expect-fail`: some limit has to be exceeded.
+    """
     from readbudget_ipy.widgets.tuner import Tuner
 
     if not isinstance(report, Report):
         raise UsageError(f"tune() takes a report, not a {type(report).__name__}. Get one with %%patterntest -o NAME.")
-    return Tuner(report)
+    return Tuner(report, expect_any)
 
 
 def show(

@@ -146,10 +146,14 @@ def most_telling(test: TestVerdict) -> int:
 
 
 def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> list[Bar]:
-    """At most `most` bars, for the interval at `chosen` and the most telling others, in the order of the test."""
-    each_takes = len(_rows(test.intervals[chosen]))
-    names = dict.fromkeys(each.interval.name for each in [test.intervals[chosen], *most_telling_first(test.intervals)])
-    wanted = set(list(names)[: max(1, most // each_takes)])
+    """About `most` bars, in the order of the test: the interval at `chosen`, then failures, then the most telling."""
+    first = test.intervals[chosen]
+    others = sorted(
+        (each for each in most_telling_first(test.intervals) if each is not first), key=lambda each: not each.failures
+    )
+    hides_failure = not first.failures and any(each.failures for each in others)
+    room = max(most // len(_rows(first)) - 1, 1 if hides_failure else 0)
+    wanted = {each.interval.name for each in [first, *others[:room]]}
     shown = {position: each for position, each in enumerate(test.intervals) if each.interval.name in wanted}
 
     # Intervals under one limit are magnified together, so that they stay comparable.
@@ -158,22 +162,25 @@ def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> lis
     for position, each in shown.items():
         peaks[each.key or position] = max(peaks[each.key or position], each.total)
     return [
-        _total_bar(position, row, legend)._replace(zoom=_zoom(peaks[each.key or position], largest))
+        _total_bar(position, row, each, legend)._replace(zoom=_zoom(peaks[each.key or position], largest))
         for position, each in shown.items()
         for row in _rows(each)
     ]
 
 
 def _rows(interval: IntervalVerdict) -> list[IntervalRow]:
-    """The table's rows, and one more that stands for any participants that it leaves out, by the worst of them."""
-    rows = interval_rows(interval, MAX_PARTICIPANTS)
-    shown = {row.participant for row in rows}
-    if rest := [row for row in interval_rows(interval) if row.participant not in shown]:
-        worst = max(rest, key=lambda row: (row.status == "failed", row.total.measured))
-        failed = sum(any(gauge and gauge.exceeded for gauge in (row.total, row.max_run, row.runs)) for row in rest)
-        others = f"worst of {len(rest):,} more" + (f" ({failed:,} over a limit)" if failed else "")
-        rows.append(worst._replace(participant=others) if len(rest) > 1 else worst)
-    return rows
+    """A row for each participant. In a crowd, the worst of those that are left out stands for them all."""
+    rows = interval_rows(interval)
+    named = {one_line(failure.participant) for failure in interval.failures}
+    people = sorted(
+        rows[1:] if interval.summed else rows, key=lambda row: (row.participant not in named, -row.total.measured)
+    )
+    if len(rest := people[MAX_PARTICIPANTS:]) < 2:
+        return rows
+    failed = sum(row.participant in named for row in rest)
+    others = f"worst of {len(rest):,} more" + (f" ({failed:,} failed)" if failed else "")
+    hidden = {row.participant for row in rest}
+    return [*(row for row in rows if row.participant not in hidden), rest[0]._replace(participant=others)]
 
 
 def _zoom(peak: int, largest_step: int) -> float:
@@ -188,14 +195,21 @@ def _round_down(number: int) -> int:
     return max(digit * power for digit in (1, 2, 5) if digit * power <= number)
 
 
-def _total_bar(position: int, row: IntervalRow, legend: Legend) -> Bar:
+def _total_bar(position: int, row: IntervalRow, interval: IntervalVerdict, legend: Legend) -> Bar:
+    # A failure of no one participant goes on the row of their sum, or else on every row.
+    who = {""} if row.shares is interval.shares else {row.shares[0].participant}
+    failures = [
+        each for each in interval.failures if each.participant in who or not (each.participant or interval.summed)
+    ]
     # The bar is the total, so any other limit that broke has to bring its own numbers.
-    others = {"per_run": row.max_run, "runs": row.runs}
-    broken = [f"{name} {gauge.text}" for name, gauge in others.items() if gauge and gauge.exceeded]
-    if row.total.exceeded or broken:
-        remark = "exceeded" if row.total.exceeded else f"{broken[0]} exceeded"
-    elif row.status == "failed":  # perhaps only because the participants' sum did
-        remark = "failed" if any(share.share.problems for share in row.shares) else ""
+    excesses = [each for each in failures if each.over_budget and each.kind != "total"]
+    broken = [f"{each.kind} {each.measured:,} / {each.limit:,}" for each in excesses]
+    if row.total.exceeded:
+        remark = ", ".join(["exceeded", *broken])
+    elif broken:
+        remark = f"{' and '.join(broken)} exceeded"
+    elif row.status == "failed":  # perhaps only because another participant did, or their sum
+        remark = "failed" if failures else ""
     else:
         remark = "" if row.status == "passed" else row.status
     name = ", ".join(filter(None, (row.title, row.participant)))
@@ -222,13 +236,16 @@ def run_bar(position: int, contributor: Contributor, limit: int | None, legend: 
 
 def frequency_bars(interval: IntervalVerdict, legend: Legend) -> list[Bar]:
     """How often each definition ran, against `runs`, the most often first."""
+    groups: dict[tuple[str, Action], list[tuple[int, Contributor]]] = {}
+    for position, each in enumerate(ranked_runs(interval)):
+        groups.setdefault((each.participant, each.action.definition), []).append((position, each))
     bars = []
-    for share in interval.shares:
-        costliest = {each.action.definition: each for each in reversed(share.costs.contributors)}
-        for definition, runs in share.costs.runs.items():
-            each, gauge = costliest[definition], Gauge(runs, interval.limits.runs)
-            name, segments = contributor_name(each, legend), [(legend.colour(each.action), runs)]
-            bars.append(Bar(0, name, gauge, segments, "exceeded" if gauge.exceeded else "", gauge.exceeded))
+    for group in groups.values():
+        position, each = max(group, key=lambda pair: pair[1].runs)
+        gauge = Gauge(sum(other.runs for _, other in group), interval.limits.runs)
+        name = contributor_name(each, legend) + (f" and {len(group) - 1:,} like it" if group[1:] else "")
+        segments = [(legend.colour(each.action), gauge.measured)]
+        bars.append(Bar(position, name, gauge, segments, "exceeded" if gauge.exceeded else "", gauge.exceeded))
     return sorted(bars, key=lambda bar: -bar.gauge.measured)
 
 

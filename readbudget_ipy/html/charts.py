@@ -10,15 +10,18 @@ from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import ACCENT, FAIL, MUTED, OTHER, RULE
 
-ROW_HEIGHT = 38
 _CHOSEN = "rgba(74,143,220,0.14)"
 _MOST_COLUMNS = 125
 
 
 def bars_html(bars: Sequence[Bar], chosen: int | None = None) -> Markup:
-    """Rows of ROW_HEIGHT pixels, on one scale. Those at the position `chosen` are highlighted."""
+    return e.join(bar_rows(bars, chosen))
+
+
+def bar_rows(bars: Sequence[Bar], chosen: int | None) -> list[Markup]:
+    """A row for each bar, on one scale. Those at the position `chosen` are highlighted."""
     scale = scale_of([bar.drawn for bar in bars])
-    return e.join(_row(bar, scale, bar.position == chosen) for bar in bars)
+    return [_row(bar, scale, bar.position == chosen) for bar in bars]
 
 
 def gauge_html(gauge: Gauge, limit_width: int = 0, alarm: str = FAIL) -> Markup:
@@ -49,13 +52,14 @@ def _track(shape: Shape, excess_style: str = "") -> Markup:
 
 def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
     remark = tag("span", bar.remark, style=f"color:{FAIL if bar.failing else MUTED};font-size:11px")
-    # Only the name gives way in a narrow row.
     zoom = tag("span", bar.zoom_text, style=f"color:{MUTED};font-size:11px;margin-right:6px")
-    numbers = tag("span", zoom, " ", gauge_html(bar.gauge), " ", remark, style="float:right;margin-left:8px")
-    name = tag("div", e.shorten(bar.name, 48), style=e.ONE_LINE, title=bar.name)
-    style = f"height:{ROW_HEIGHT}px;box-sizing:border-box;padding:1px 8px;border-radius:4px;line-height:19px"
-    track = _track(bar.shape(scale), "top:12px;bottom:-5px")
-    return tag("div", numbers, name, track, style=style + f";background-color:{_CHOSEN}" * chosen)
+    gauge = tag("span", gauge_html(bar.gauge), style="white-space:nowrap")
+    # Where the numbers do not fit beside the name, they drop below it.
+    numbers = tag("span", zoom, " ", gauge, " ", remark, style="float:right;margin-left:8px;text-align:right")
+    name = tag("span", e.shorten(bar.name, 64), title=bar.name)
+    track = tag("div", _track(bar.shape(scale), "top:12px;bottom:-5px"), style="clear:both")
+    style = "padding:1px 8px 8px;border-radius:4px;line-height:19px;word-wrap:break-word"
+    return tag("div", name, " ", numbers, track, style=f"{style};background-color:{_CHOSEN}" if chosen else style)
 
 
 _OFF_THE_SCALE = (

@@ -1,16 +1,14 @@
 """A panel's controls, as HTML. panel.js sends the `name` and `value` of the one that is used."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
 from readbudget.wording import one_line
 from readbudget_ipy.bars import Bar
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.html.charts import ROW_HEIGHT, bars_html
+from readbudget_ipy.html.charts import bar_rows
 from readbudget_ipy.html.elements import shorten, tag
-
-_OWN_KEYS = {"data_lm_suppress_shortcuts": "true"}  # or JupyterLab would take the arrow keys
 
 
 def box(name: str, *children: object) -> Markup:
@@ -28,40 +26,40 @@ def field(kind: str, name: str, value: object = "", **attributes: object) -> Mar
     return Markup(tag("input", type=kind, name_=name, value=value, style="", **given).removesuffix("</input>"))
 
 
-def slider(name: str, value: int, **attributes: object) -> Markup:
-    return field("range", name, value, **attributes, **_OWN_KEYS)
+def slider(name: str, position: int, stops: Sequence[int], **attributes: object) -> Markup:
+    """It sends the stop that it is at, since a position may mean another stop by the time the kernel gets it."""
+    return field("range", name, position, max=len(stops) - 1, data_stops=" ".join(map(str, stops)), **attributes)
 
 
 def labelled(text: str, control: Markup) -> Markup:
     return tag("label", e.muted(text), control)
 
 
-def dropdown(name: str, text: str, names: Sequence[str], chosen: int) -> Markup:
-    """Its values are positions, since names may repeat."""
-    options = (
-        tag("option", shorten(one_line(each), 60), value=position, selected="selected" if position == chosen else "")
-        for position, each in enumerate(names)
+def dropdown(name: str, text: str, options: Mapping[str, str], chosen: str) -> Markup:
+    """`options` has the text of each value."""
+    tags = (
+        tag("option", shorten(one_line(each), 60), value=value, selected="selected" if value == chosen else "")
+        for value, each in options.items()
     )
-    return labelled(text, tag("select", *options, name_=name, aria_label=text, **_OWN_KEYS))
+    return labelled(text, tag("select", *tags, name_=name, aria_label=text))
 
 
-def toggles(name: str, text: str, names: Sequence[str], chosen: int) -> Markup:
-    buttons = (
-        button(name, each, position, aria_pressed=str(position == chosen).lower())
-        for position, each in enumerate(names)
-    )
+def toggles(name: str, text: str, options: Mapping[str, str], chosen: str) -> Markup:
+    """`options` has the text of each value."""
+    buttons = (button(name, each, value, aria_pressed=str(value == chosen).lower()) for value, each in options.items())
     return tag("div", e.muted(text), *buttons, class_="rb-line", role="group", aria_label=text)
 
 
-def clickable_bars(name: str, bars: Sequence[Bar], chosen: int) -> Markup:
-    """A chart, with a clear button over each bar."""
-    buttons = (
-        tag("button", style=f"height:{ROW_HEIGHT}px", name_=name, value=bar.position, title=bar.name) for bar in bars
+def clickable_bars(name: str, within: str, bars: Sequence[Bar], chosen: int) -> Markup:
+    """A chart, with a clear button over each bar. Its value is `within`, and then the bar's position."""
+    rows = (
+        box("rb-bar", row, button(name, "", f"{within} {bar.position}", title=bar.name))
+        for bar, row in zip(bars, bar_rows(bars, chosen), strict=True)
     )
-    return box("rb-bars", box("", bars_html(bars, chosen) or e.note("Nothing ran.")), box("rb-hits", *buttons))
+    return box("rb-bars", e.join(rows) or e.note("Nothing ran."))
 
 
-def copyable(title: object, text: str) -> Markup:
-    """Text under a title, with a button that copies it."""
-    copy = tag("button", "Copy", class_="rb-copy")
-    return tag("div", copy, title, e.preformatted(text, style="user-select:all;clear:both"))
+def copyable(title: object, text: str, identity: int) -> Markup:
+    """Text under a title, with a button that copies it. `identity` tells it from others, wherever it moves to."""
+    copy = tag("button", "Copy", class_="rb-copy", value=identity)
+    return box("rb-copyable", copy, title, e.preformatted(text, style="user-select:all;clear:both"))

@@ -24,6 +24,7 @@ from readbudget_ipy.widgets.panel import Actions, Panel
 
 _TITLE = "One edit, three costs"
 _SUBTITLE = "per_run catches one expensive run, and total catches many cheap ones."
+_SIZES = range(MIN_SIZE, MAX_SIZE + 1, 100)
 _DIFF_COLOURS = {"+": "rgba(47,158,99,0.2)", "-": "rgba(229,72,77,0.18)"}
 
 
@@ -48,7 +49,7 @@ class Dashboard(Panel):
     def actions(self) -> Actions:
         return {
             "size": self._resize,
-            "fix": lambda index: self._toggle_fix(DEMOS[int(index)]),
+            "fix": lambda choice: self._show(*map(int, choice.split())),
             "press": lambda index: self._pages[DEMOS[int(index)]].click(DEMOS[int(index)].button),
         }
 
@@ -63,8 +64,10 @@ class Dashboard(Panel):
         for demo in DEMOS:
             self._restart(demo)
 
-    def _toggle_fix(self, demo: Demo) -> None:
-        self._paths[demo] = (self._paths[demo] == demo.path and demo.fixed_path) or demo.path
+    def _show(self, index: int, fixed: int) -> None:
+        """A button says which it wants, so that a second press on "Show the fix" does not undo the first."""
+        demo = DEMOS[index]
+        self._paths[demo] = (demo.fixed_path if fixed else None) or demo.path
         self._restart(demo)
 
     def _restart(self, demo: Demo) -> None:
@@ -87,14 +90,16 @@ class Dashboard(Panel):
 
     def live_html(self) -> Markup:
         # Each size starts a process, so it is sent only when the slider is let go.
-        size = slider("size", self._size, min=MIN_SIZE, max=MAX_SIZE, step=100, data_slow="true")
+        size = slider("size", _SIZES.index(self._size), _SIZES, data_slow="true", aria_valuetext=self._size)
         cards, details = [], []
         for index, (demo, report) in enumerate(zip(DEMOS, self.reports, strict=True)):
             fixed = self._paths[demo] != demo.path
             press = button("press", demo.button, index, class_="rb-primary")
-            toggle = button("fix", "Undo the fix" if fixed else "Show the fix", index) if demo.fix else ""
+            toggle = (
+                button("fix", "Undo the fix" if fixed else "Show the fix", f"{index} {not fixed:d}") if demo.fix else ""
+            )
             cards.append(box("rb-card", box("", self._card(demo, report, press)), toggle))
-            reproduce = copyable(e.muted("To reproduce"), failure_command(report.verdict))
+            reproduce = copyable(e.muted("To reproduce"), failure_command(report.verdict), index)
             details.append(box("rb-detail", _detail(demo, report, fixed, reproduce)))
         top = box("rb-line", box("rb-verdict", _heading()), labelled(f"{self._size:,} rows of data", size))
         return e.join([top, box("rb-message", self.message), box("rb-side-by-side rb-cards", *cards), *details])

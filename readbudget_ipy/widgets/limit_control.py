@@ -8,13 +8,14 @@ from decimal import Decimal, InvalidOperation
 
 from markupsafe import Markup
 
-from readbudget.budgets.declare import MAX_LIMIT
+from readbudget.budgets.declare import MAX_LIMIT, Key
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import shorten, tag
 from readbudget_ipy.palette import FAIL, MUTED, PASS
 from readbudget_ipy.widgets.controls import box, field, slider
+from readbudget_ipy.widgets.draft import Draft
 from readbudget_ipy.widgets.panel import Actions
 from readbudget_ipy.widgets.tuning import Tuning
 
@@ -46,7 +47,7 @@ class LimitControl:
         self.name: LimitName = name
         self._stops: list[int] = []
         self._counts = (-1, -1)
-        self._last_limit: int | None = None  # what unticking "no limit" brings back
+        self._ticked: dict[tuple[Draft, Key], int] = {}  # what unticking "no limit" brings back
 
     @property
     def limit(self) -> int | None:
@@ -58,27 +59,26 @@ class LimitControl:
         """The limit at each position of the slider. They hold still during a drag, in which every limit is one."""
         counts, limit = self._tuning.counts(self.name), self.limit
         if counts != self._counts or (limit is not None and limit not in self._stops):
-            self._counts, self._stops, self._last_limit = counts, slider_stops(counts, limit), None
+            self._counts, self._stops = counts, slider_stops(counts, limit)
         return self._stops
 
     def actions(self) -> Actions:
-        return {
-            self.name: self._type,
-            f"{self.name} slider": lambda position: self._tuning.set_limit(self.name, self.stops[int(position)]),
-            f"{self.name} off": self._switch,
-        }
+        return {self.name: self._type, f"{self.name} slider": self._type, f"{self.name} off": self._switch}
 
     def _type(self, text: str) -> None:
         limit = int(typed_number(text, self.name, MAX_LIMIT, whole=True)) if text.strip() else None
         self._tuning.set_limit(self.name, limit)
 
     def _switch(self, off: str) -> None:
-        limit = self._tuning.counts(self.name)[1] if self._last_limit is None else self._last_limit
-        self._last_limit = self.limit
-        self._tuning.set_limit(self.name, None if off else limit)
+        tuning, limit = self._tuning, self.limit
+        if off and limit is not None:
+            self._ticked[tuning.draft, tuning.key] = limit
+            tuning.set_limit(self.name, None)
+        elif not off and limit is None:
+            tuning.set_limit(self.name, self._ticked.pop((tuning.draft, tuning.key), tuning.counts(self.name)[1]))
 
     def html(self) -> Markup:
-        name, limit, stops, locked = self.name, self.limit, self.stops, not self._tuning.editable
+        name, limit, stops, locked = self.name, self.limit, self.stops, bool(self._tuning.why_locked)
         exact = field("text", name, "" if limit is None else limit, inputmode="numeric", disabled=locked)
         off = field("checkbox", f"{name} off", checked=limit is None, disabled=locked)
         position = len(stops) - 1 if limit is None else bisect_left(stops, limit)
@@ -86,7 +86,7 @@ class LimitControl:
         return box(
             f"rb-limit rb-{name}" + (" rb-unset" if limit is None else ""),
             box("rb-line", tag("label", tag("b", name, style=e.MONO), exact), tag("label", off, "no limit")),
-            slider(f"{name} slider", position, max=len(stops) - 1, disabled=locked, **spoken),
+            slider(f"{name} slider", position, stops, data_box=name, disabled=locked, **spoken),
             box("rb-measured", _scale_html(stops, self._counts[1])),
         )
 

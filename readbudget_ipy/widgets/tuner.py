@@ -1,6 +1,6 @@
 """The budget tuner. It judges a recorded run again as limits move, and never reruns it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -14,14 +14,16 @@ from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import bars_html
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import intervals_html
-from readbudget_ipy.palette import PASS
+from readbudget_ipy.palette import PASS, WARN
 from readbudget_ipy.widgets import tuner_html
 from readbudget_ipy.widgets.controls import box, button, clickable_bars, copyable, dropdown, field, labelled, toggles
+from readbudget_ipy.widgets.draft import Draft
 from readbudget_ipy.widgets.limit_control import LimitControl, typed_number
 from readbudget_ipy.widgets.panel import Actions, Panel
 from readbudget_ipy.widgets.tuning import Tuning
 
-_POLICIES = ("each", "sum")
+_POLICIES = {"each": "limit each", "sum": "limit their sum"}
+_ONLY_TRIED = "These limits were only tried here, and are not those in the code."
 _MOST_HEADROOM = 10_000  # percent
 
 
@@ -36,8 +38,9 @@ class Tuner(Panel):
 
     purpose = "move the limits"
 
-    def __init__(self, report: Report) -> None:
-        self._tuning = Tuning(report)
+    def __init__(self, report: Report, expect_any: bool = False) -> None:
+        """With `expect_any`, the report is judged as under a bare `--expect-fail`."""
+        self._tuning = Tuning(report, expect_any)
         super().__init__()
         self.limits = {name: LimitControl(self._tuning, name) for name in LIMIT_NAMES}
         self._headroom = Decimal(10)
@@ -45,27 +48,29 @@ class Tuner(Panel):
 
     @property
     def report(self) -> Report:
-        return self._tuning.report
+        return self._tuning.draft.report
 
     @property
     def budgets(self) -> dict[str, Any]:
-        return self._tuning.declaration.as_dict()
+        return self._tuning.draft.declaration.as_dict()
 
     @property
     def source(self) -> str:
-        return self._tuning.declaration.source
+        return self._tuning.draft.source
 
     def __str__(self) -> str:
-        return "\n\n".join(f"{report}\n\n{source}" for report, source in self._tuning.sources)
+        return "\n\n".join(
+            f"{draft.report}\n\n{draft.source}" + (f"\n# {_ONLY_TRIED}" if draft.is_tried else "")
+            for draft in self._tuning.drafts
+        )
 
     def actions(self) -> Actions:
         tuning = self._tuning
         return {
-            "test": lambda index: tuning.choose_test(list(tuning.places)[int(index)]),
-            "interval": lambda index: tuning.choose_interval(int(index)),
-            "action": lambda index: tuning.choose_action(int(index)),
-            "scope": lambda index: tuning.set_scope(tuning.scopes[int(index)].key),
-            "aggregate": lambda index: tuning.set_aggregate(_POLICIES[int(index)]),
+            # The value is the whole way to what was picked, since the kernel may have moved on from what was on screen.
+            **dict.fromkeys(["test", "interval", "action"], lambda way: tuning.choose(*map(int, way.split()))),
+            "reach": tuning.set_reach,
+            "aggregate": tuning.set_aggregate,
             "headroom": self._set_headroom,
             "fit": self._fit,
             "reset": lambda _: tuning.reset(),
@@ -80,62 +85,85 @@ class Tuner(Panel):
         self.message = e.join(map(e.note, self._tuning.fit(float(self._headroom / 100))))
 
     def _write(self, _: str) -> None:
-        from readbudget.budgets.rewrite import write_declaration
+        names = [draft.name for draft in self._tuning.write()]
+        self.message = e.coloured(f"Wrote {', '.join(names)}.", PASS) if names else e.muted("No file needed a change.")
+        if any(draft.is_tried for draft in self._tuning.drafts):
+            self.message += e.coloured(" Some limits come from no file. Copy those in by hand.", WARN)
 
-        write_declaration(self.report.measurement, self.budgets)
-        self.message = e.coloured(f"Wrote {tuner_html.file_name(self.report)}.", PASS)
+    @property
+    def _drafts_shown(self) -> list[Draft]:
+        return [draft for draft in self._tuning.drafts if draft is self._tuning.draft or draft.is_tried]
 
     def saved_html(self) -> Markup:
         tuning = self._tuning
-        charts = tuner_html.charts(tuning, lambda name, drawn, chosen: bars_html(drawn, chosen))
+        charts = tuner_html.charts(tuning, lambda _, drawn, chosen: bars_html(drawn, chosen))
         table = tuner_html.detail(tuning) if tuning.test.is_call else intervals_html(diagnose_test(tuning.test))
-        return e.page(e.card(tuner_html.verdict(tuning), charts, table, *tuner_html.declarations(tuning)))
+        warning = e.note(e.coloured(_ONLY_TRIED, WARN)) if any(draft.is_tried for draft in tuning.drafts) else ""
+        declarations = (
+            tag("div", tuner_html.declaration_title(each, tuning), e.preformatted(each.source), style="margin-top:8px")
+            for each in self._drafts_shown
+        )
+        return e.page(e.card(tuner_html.verdict(tuning), warning, charts, table, *declarations))
 
     def live_html(self) -> Markup:
         tuning, written = self._tuning, self.last_control == "write"
-        file = tuner_html.file_name(self.report) if self.report.measurement.absolute_path else ""
-        write = button("write", "Write to file", title=f"Replace read_budgets in {file}")
+        write = button("write", "Write to file", title="Replace read_budgets in each file whose limits have changed")
+        can_write = any(draft.has_file for draft in tuning.drafts)
+        declarations = (
+            copyable(tuner_html.declaration_title(draft, tuning), draft.source, tuning.drafts.index(draft))
+            for draft in self._drafts_shown
+        )
         return e.join(
             [
                 box("rb-line", box("rb-verdict", tuner_html.verdict(tuning)), self._toolbar()),
                 tag("div", "" if written else self.message, class_="rb-message", role="status"),
                 box("rb-line rb-ruled", *self._choices()),
-                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.limit_names)),
-                tuner_html.charts(tuning, clickable_bars),
+                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.draft.declaration.limit_names)),
+                tuner_html.charts(tuning, self._clickable),
                 box("rb-line", self._all_actions()),
                 box("rb-ruled rb-detail", tuner_html.detail(tuning)),
-                box("rb-ruled rb-declaration", copyable(tag("b", "Declaration"), self.source)),
-                box("rb-line", write if file and not tuning.test.is_call else "", self.message if written else ""),
+                box("rb-ruled rb-declaration", *declarations),
+                box("rb-line rb-write", write if can_write else "", self.message if written else ""),
             ]
         )
 
+    def _way_to(self, name: str) -> str:
+        """What the value of a "test", an "interval" or an "action" starts with."""
+        test = self._tuning.test_index
+        return {"test": "", "interval": f"{test}", "action": f"{test} {self._tuning.chosen}"}[name]
+
+    def _clickable(self, name: str, drawn: Sequence[bars.Bar], chosen: int) -> Markup:
+        return clickable_bars(name, self._way_to(name), drawn, chosen)
+
+    def _list(self, name: str, text: str, names: Sequence[str], chosen: int) -> Markup:
+        values = [f"{self._way_to(name)} {position}".lstrip() for position in range(len(names))]
+        return dropdown(name, text, dict(zip(values, names, strict=True)), values[chosen])
+
     def _toolbar(self) -> Markup:
-        titles = list(self._tuning.places)
+        titles = [tuner_html.marked(test.title, not test.verdict.passed) for test in self._tuning.tests]
         return box(
             "rb-line",
-            dropdown("test", "test", titles, titles.index(self._tuning.title)) if len(titles) > 1 else "",
-            labelled("headroom %", field("text", "headroom", f"{float(self._headroom):g}", inputmode="decimal")),
+            self._list("test", "test", titles, self._tuning.test_index) if len(titles) > 1 else "",
+            labelled("headroom %", field("text", "headroom", f"{float(self._headroom):.15g}", inputmode="decimal")),
             button("fit", "Fit", class_="rb-primary", title="Set every limit to its count plus headroom"),
             button("reset", "Reset", title="Go back to the limits that the test ran with"),
         )
 
     def _choices(self) -> list[Markup]:
         """Which interval is shown, and where its limits are declared. A choice of one is not offered."""
-        tuning, interval = self._tuning, self._tuning.interval
-        scopes, offered = tuning.scopes, []
+        tuning, offered = self._tuning, []
         if not tuning.test.is_call:
-            titles = [each.title for each in tuning.test.intervals]
-            offered.append(dropdown("interval", "interval", titles, tuning.chosen))
-        if len(scopes) > 1:
-            chosen = [scope.key for scope in scopes].index(interval.key or ())
-            offered.append(toggles("scope", "limits for", [scope.name for scope in scopes], chosen))
+            titles = [tuner_html.marked(each.title, bool(each.failures)) for each in tuning.test.intervals]
+            offered.append(self._list("interval", "interval", titles, tuning.chosen))
+        if len(names := {reach.key: reach.name for reach in tuning.reaches}) > 1:
+            offered.append(toggles("reach", "limits for", {name: name for name in names.values()}, names[tuning.key]))
         if tuning.test.run.participants:
-            offered.append(toggles("aggregate", "participants", ["limit each", "limit their sum"], interval.summed))
-        return [*offered, tuner_html.remark(interval)]
+            offered.append(toggles("aggregate", "participants", _POLICIES, "sum" if tuning.interval.summed else "each"))
+        return [*offered, e.muted(tuning.remark) if tuning.remark else e.NOTHING]
 
     def _all_actions(self) -> Markup:
         tuning = self._tuning
         if len(tuning.ranked) <= tuner_html.MOST_BARS:
             return e.NOTHING
         names = [bars.contributor_name(each, tuning.legend) for each in tuning.ranked]
-        return dropdown("action", f"all {len(names):,} actions", names, tuning.action)
+        return self._list("action", f"all {len(names):,} actions", names, tuning.action)

@@ -1,154 +1,213 @@
-"""The state behind the tuner: a recorded run, a declaration being edited, and what is chosen."""
+"""The state behind the tuner: a recorded run, its declarations as they are being edited, and what is chosen."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import CallBudget, Declaration, Key, default_keys
-from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
+from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Key
+from readbudget.budgets.rewrite import read_as_run, write_declarations
+from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
+from readbudget.errors import UsageError
 from readbudget.measurement.model import LIMIT_NAMES, LimitName, Limits
+from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
-from readbudget.wording import one_line
-from readbudget_ipy.bars import Legend, measured_tests, most_telling, ranked_runs
-from readbudget_ipy.html.elements import shorten
+from readbudget.wording import one_line, some_of
+from readbudget_ipy.bars import Legend, frequency_bars, measured_tests, most_telling, ranked_runs
+from readbudget_ipy.widgets.draft import Draft, drafts_of
+from readbudget_ipy.widgets.reaches import Ceiling, Reach, entries_under, reaches_of
 
 
-class Reach(NamedTuple):
-    """A place in the declaration that can hold the chosen interval's limits."""
+class ListedTest(NamedTuple):
+    title: str  # unique in the whole report
+    draft: Draft
+    position: int  # among the draft's tests
 
-    name: str
-    key: Key
-
-
-def _declaration_of(report: Report) -> Declaration:
-    with_participants = any(run.participants for run in report.measurement.tests)
-    return report.declaration or Declaration(aggregate="each" if with_participants else None)
+    @property
+    def verdict(self) -> TestVerdict:
+        return self.draft.report.verdict.tests[self.position]._replace(title=self.title)
 
 
 class Tuning:
-    def __init__(self, report: Report) -> None:
-        titles = {id(test.run): test.title for test in measured_tests(report)}
-        # Each file has a declaration of its own, so each is judged by itself.
-        self._recorded = [report] if len(report.parts) == 1 else [Report(*part) for part in report.parts]
-        self._judged = list(self._recorded)
-        self.places = {
-            titles[id(run)]: (module, position)
-            for module, part in enumerate(report.parts)
-            for position, run in enumerate(part.measurement.tests)
-            if id(run) in titles
+    def __init__(self, report: Report, expect_any: bool = False) -> None:
+        self.drafts, self._expect_any = drafts_of(report, expect_any), expect_any
+        places = {
+            id(test.run): (draft, position)
+            for draft in self.drafts
+            for position, test in enumerate(draft.judged.verdict.tests)
         }
-        self._legends: dict[str, Legend] = {}
-        self.choose_test(min(measured_tests(report), key=lambda test: test.passed).title)
+        self.tests = [ListedTest(test.title, *places[id(test.run)]) for test in measured_tests(report)]
+        self._legends: dict[int, Legend] = {}
+        self.choose(next((index for index, test in enumerate(self.tests) if not test.verdict.passed), 0))
 
-    def choose_test(self, title: str) -> None:
-        self.title = title
-        self._module, self._position = self.places[title]
-        if title not in self._legends:
-            self._legends[title] = Legend(self.test)
-        self.legend = self._legends[title]
-        self.choose_interval(most_telling(self.test))
-
-    def choose_interval(self, position: int) -> None:
-        self.ranked = ranked_runs(self.test.intervals[position])
-        self.chosen, self.action = position, 0
-
-    def choose_action(self, position: int) -> None:
-        """`position` is in `ranked`."""
-        self.action = position
-
-    @property
-    def report(self) -> Report:
-        """The chosen test's file, judged by the limits as they now stand."""
-        return self._judged[self._module]
-
-    @property
-    def sources(self) -> list[tuple[Report, str]]:
-        """Each file's report, with its limits as they go back into code."""
-        return [(report, _declaration_of(report).source) for report in self._judged]
+    def choose(self, test: int, interval: int | None = None, action: int | None = None) -> None:
+        """Each is a position: in `tests`, in the test, and in `ranked`. What is left out is the most telling."""
+        self.test_index, self.draft, self._action = test, self.tests[test].draft, action
+        if test not in self._legends:
+            self._legends[test] = Legend(self.test)
+        self.legend = self._legends[test]
+        self.chosen = most_telling(self.test) if interval is None else interval
+        self.ranked = ranked_runs(self.interval)
 
     @property
     def test(self) -> TestVerdict:
-        return self.report.verdict.modules[0].tests[self._position]
+        return self.tests[self.test_index].verdict
 
     @property
     def interval(self) -> IntervalVerdict:
         return self.test.intervals[self.chosen]
 
     @property
-    def declaration(self) -> Declaration:
-        return _declaration_of(self.report)
+    def action(self) -> int:
+        """The one that was chosen, or else one that ran too often, or else the one with the largest run."""
+        if self._action is not None:
+            return self._action
+        too_often = any(failure.kind == "runs" for failure in self.interval.failures)
+        return frequency_bars(self.interval, self.legend)[0].position if too_often else 0
 
     @property
-    def limit_names(self) -> tuple[LimitName, ...]:
-        """The limits that can be written where this run declares them."""
-        declaration = self.declaration
-        return ("total",) if isinstance(declaration, CallBudget) and declaration.entrance == "cell" else LIMIT_NAMES
+    def verdict(self) -> Verdict:
+        """That of every test."""
+        return Verdict(tuple(module for draft in self.drafts for module in draft.report.verdict.modules))
 
     @property
-    def editable(self) -> bool:
-        return self.interval.interval.kind == "call" if self.test.is_call else self.interval.key is not None
+    def would_pass(self) -> bool:
+        """Whether a rerun would, with these limits in the code."""
+        judged = Verdict(tuple(module for draft in self.drafts for module in draft.judged.verdict.modules))
+        return not why_failed(judged, self._expect_any)
+
+    @property
+    def why_locked(self) -> str:
+        """Why the chosen interval's limits cannot be changed here, if they cannot."""
+        if self.test.run.name in self.draft.not_run:
+            return "Other variants of this test share its limits, and did not run. Run them all to change the limits."
+        if self.interval.key is None:
+            return "This step has its own read_budget=, which only its code can change."
+        return "Only the call itself has limits." if self.test.is_call and self.interval.interval.kind != "call" else ""
+
+    @property
+    def remark(self) -> str:
+        """What a person should know before moving the chosen interval's limits."""
+        if self.why_locked:
+            return self.why_locked
+        if self.interval.interval.skipped or self.interval.interval.incomplete:
+            return f"No limit is enforced on an interval that is {self.interval.status}."
+        if names := list(map(one_line, self.draft.not_run)):
+            return f"A change is for this test alone, since these did not run: {some_of(names)}."
+        return ""
+
+    @property
+    def key(self) -> Key:
+        """Where a change to the chosen interval's limits goes."""
+        return self._unshared(self._limits_in(self.draft.declaration)[1])
+
+    def _unshared(self, key: Key) -> Key:
+        """The module's own keys also govern the tests that did not run, so then a test gets a key of its own."""
+        return ("tests", self.test.run.name, *key) if len(key) == 1 and self.draft.not_run else key
+
+    def _limits_in(self, declaration: Declaration) -> tuple[Limits, Key]:
+        interval = self.interval.interval
+        return declaration.limits_for(self.test.run.name, interval.kind, interval.label)
 
     @property
     def limits(self) -> Limits:
         """Those declared for the chosen interval, even if it was skipped and so none was enforced."""
-        interval = self.interval.interval
-        return interval.override or self.declaration.limits_for(self.test.run.name, interval.kind, interval.label)[0]
+        return self.interval.interval.override or self._limits_in(self.draft.declaration)[0]
 
     def counts(self, name: LimitName) -> tuple[int, int]:
-        """What the limit `name` is compared with: in the chosen interval, and at most in all that share its limits."""
-        key = self.interval.key
-        tests = self.report.verdict.tests if key else []
-        alike = [each for test in tests for each in test.intervals if each.key == key and not each.interval.skipped]
+        """What the limit `name` is compared with: in the chosen interval, and at most in all that it is moved for."""
+        keys = set() if self.why_locked else {self.key, *self._ceiling(name).held}
+        alike = [
+            each
+            for test in self.draft.report.verdict.tests
+            if len(self.key) == 1 or test.run.name == self.test.run.name
+            for each in test.intervals
+            if each.key and self._unshared(each.key) in keys and not each.interval.skipped
+        ]
         return self.interval.measured(name), max(each.measured(name) for each in alike or [self.interval])
 
     @property
-    def scopes(self) -> list[Reach]:
-        """From the most general to the most specific. There is none for a step with its own `read_budget=`."""
-        interval, name = self.interval.interval, self.test.run.name
-        if self.interval.key is None or self.test.is_call:
+    def reaches(self) -> list[Reach]:
+        """Those on offer for the chosen interval, from the widest to the narrowest."""
+        if self.why_locked or self.test.is_call:
             return []
-        several = len({*self.report.measurement.defined, name}) > 1
-        entry = self.declaration.tests.get(name)
-        scopes = []
-        for kind in reversed(default_keys(interval.kind)):
-            scopes.append(Reach(kind if kind == "initialization" else f"all {kind}", (kind,)))
-            if several or getattr(entry, kind, None) is not None:
-                scopes.append(Reach(f"this test's {kind}", ("tests", name, kind)))
-        if interval.label:
-            label = f"{shorten(one_line(interval.label), 24)} only"
-            scopes.append(Reach(label, ("tests", name, "labels", interval.label)))
-        return scopes
+        name, declaration = self.test.run.name, self.draft.declaration
+        reaches = reaches_of(name, self.interval.interval)
+        if self.draft.not_run:
+            offered: list[Reach] = []
+            for reach in reaches:
+                if len(reach.key) > 1:
+                    offered.append(reach)
+                elif getattr(declaration, reach.key[0]) is not None:  # it has to stay, and hides the wider ones
+                    offered.clear()
+            return offered
+        several = any(test.run.name != name for test in self.draft.report.verdict.tests)
+        own = declaration.tests.get(name, Declaration()).as_dict()
+        needless = [] if several else [("tests", name, key) for key in DEFAULT_KEYS if key not in own]
+        return [reach for reach in reaches if reach.key not in needless]
 
-    def set_limit(self, name: str, limit: int | None) -> None:
-        if (key := self.interval.key) is not None:
-            self._declare(self.declaration.with_limits(key, self.limits._replace(**{name: limit})))
+    @property
+    def _narrower(self) -> dict[Key, Limits]:
+        entries = entries_under(self.key, self.draft.report.verdict, self.draft.declaration)
+        return {self._unshared(key): limits for key, limits in entries}
 
-    def set_scope(self, key: Key) -> None:
-        """Make `key` govern the chosen interval. If it is new, it starts with the limits that apply now."""
-        limits, declaration = self.limits, self.declaration
-        keys = [scope.key for scope in self.scopes]
-        for narrower in keys[keys.index(key) + 1 :]:
-            declaration = declaration.with_limits(narrower, None)
-        interval = self.interval.interval
-        if declaration.limits_for(self.test.run.name, interval.kind, interval.label)[1] != key:
-            declaration = declaration.with_limits(key, limits)
-        self._declare(declaration)
+    def _ceiling(self, name: LimitName) -> Ceiling:
+        return self.draft.ceilings.get((self.key, name)) or Ceiling(name, self.limits, self._narrower)
+
+    def set_limit(self, name: LimitName, limit: int | None) -> None:
+        if self.why_locked:
+            raise UsageError(self.why_locked)
+        ceiling = self.draft.ceilings[self.key, name] = self._ceiling(name)
+        self.draft.release(self.key, [name])
+        changes = {self.key: self.limits._replace(**{name: limit}), **ceiling.lowered(limit, self._narrower)}
+        self.draft.declare(self.draft.declaration.with_each(changes))
+
+    def set_reach(self, name: str) -> None:
+        """Make the reach `name` govern the chosen interval. If it is new, it starts with the limits that apply now."""
+        keys = {reach.name: reach.key for reach in self.reaches}
+        if name not in keys:
+            raise UsageError(f"{name!r} is not a choice for {one_line(self.interval.title)}, so nothing was changed.")
+        narrower = list(keys.values())[list(keys).index(name) + 1 :]
+        for key in narrower:
+            self.draft.release(key, LIMIT_NAMES)
+        declaration = self.draft.declaration.with_each(dict.fromkeys(narrower))
+        if self._unshared(self._limits_in(declaration)[1]) != keys[name]:
+            declaration = declaration.with_limits(keys[name], self.limits)
+        self.draft.declare(declaration)
 
     def set_aggregate(self, policy: str) -> None:
-        declaration, name = self.declaration, self.test.run.name
-        entry = declaration.tests.get(name)
-        if entry is not None and entry.aggregate:
-            self._declare(replace(declaration, tests={**declaration.tests, name: replace(entry, aggregate=policy)}))
+        declaration, name = self.draft.declaration, self.test.run.name
+        if name in self.draft.not_run:
+            raise UsageError(self.why_locked)
+        entry = declaration.tests.get(name, Declaration())
+        if entry.aggregate or self.draft.not_run:
+            self.draft.declare(
+                replace(declaration, tests={**declaration.tests, name: replace(entry, aggregate=policy)})
+            )
         else:
-            self._declare(replace(declaration, aggregate=policy))
+            self.draft.declare(replace(declaration, aggregate=policy))
 
     def fit(self, headroom: float) -> list[str]:
-        """Take the suggested limits, and return the notes on them."""
-        suggestion = self.report.suggest(headroom)
-        self._judged[self._module] = self.report.judge(suggestion)
-        return suggestion.notes
+        """Take the suggested limits for every declaration that has some, and return the notes on them."""
+        notes, refusals = [], []
+        for draft in dict.fromkeys(test.draft for test in self.tests):
+            try:
+                notes += draft.fit(headroom)
+            except UsageError as error:
+                refusals.append(str(error))
+        if refusals:
+            raise UsageError(" ".join(refusals))
+        return notes
 
     def reset(self) -> None:
-        self._judged = list(self._recorded)
+        for draft in self.drafts:
+            draft.reset()
 
-    def _declare(self, declaration: Declaration) -> None:
-        self._judged[self._module] = self.report.judge(declaration)
+    def write(self) -> list[Draft]:
+        """Put every changed declaration in its file, and return those. If one is refused, none is written."""
+        from_files = [draft for draft in self.drafts if draft.has_file]
+        changed = [draft for draft in from_files if draft.is_tried]
+        for draft in changed or from_files:  # even "nothing to write" is untrue of a file that has been edited since
+            read_as_run(draft.measurement)
+        write_declarations([(draft.measurement, draft.declaration) for draft in changed])
+        for draft in changed:
+            draft.read_file()
+        return changed

@@ -19,8 +19,9 @@ def test_each_demo_breaks_only_its_own_limit_and_the_fix_mends_it():
     assert failed_limits(dashboard) == [[], ["per_run"], ["total"]]
     dashboard.act("size", 1000)
     assert "3,001 / 100" in words(dashboard.live_html()) and "n=1000" in words(dashboard.live_html())
-    dashboard.act("fix", 1)
-    dashboard.act("fix", 2)
+    dashboard.act("fix", "1 1")
+    dashboard.act("fix", "2 1")
+    dashboard.act("fix", "2 1")  # a double click
     assert failed_limits(dashboard) == [[], [], []]
     for shown in map(words, (dashboard.live_html(), dashboard.saved_html())):
         assert "FAILED" not in shown and "+ total = lines.sum(" in shown and "1,000 rows" in shown
@@ -30,7 +31,7 @@ def test_each_demo_breaks_only_its_own_limit_and_the_fix_mends_it():
 def test_each_press_costs_what_the_test_does_and_changes_the_page(fixed):
     dashboard = demo()
     for index in (1, 2) * fixed:
-        dashboard.act("fix", index)
+        dashboard.act("fix", f"{index} 1")
     for index in (0, 1, 2) * 3:
         dashboard.act("press", index)
         assert not dashboard.message

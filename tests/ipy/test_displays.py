@@ -126,7 +126,7 @@ def crowd(size):
 
 def test_no_participant_is_dropped_without_a_word():
     assert all(f"step 1 edit, p{k}" in texts(plot(crowd(6))) for k in range(6))
-    assert "step 1 edit, worst of 4 more (4 over a limit)" in texts(plot(crowd(5 + 4)))
+    assert "step 1 edit, worst of 4 more (4 failed)" in texts(plot(crowd(5 + 4)))
 
 
 def test_steps_that_fail_per_run_alone_are_marked_with_its_numbers():
@@ -186,7 +186,7 @@ def test_text_is_whole_apart_and_readable_when_narrow_whatever_the_settings(make
         figure = plot(make())
         figure.savefig(io.BytesIO(), bbox_inches="tight")  # as pyplot's inline backend does
         image = Image.open(io.BytesIO(figure.png()))
-    assert image.getpixel((0, 0))[3] == 0  # clear, so that a dark theme shows through
+    assert image.getpixel((0, 0)) == (255, 255, 255, 255)  # so that its text can be read in any theme
     ticks = [label for axes in figure.axes if axes.axison for label in axes.get_xticklabels() + axes.get_yticklabels()]
     shown = [*figure.texts, *(text for axes in figure.axes for text in axes.texts), *ticks]
     figure.draw_without_rendering()

@@ -1,16 +1,14 @@
-"""The tuner, worked through the controls that its HTML offers. test_browser.py works the real ones."""
+"""The tuner, worked through the controls that its HTML offers. test_tuner_browser.py works the real ones."""
 
-import ast
+from random import Random
 
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from ipywidgets import IntSlider
 from ipywidgets.widgets.widget import _instances as open_widgets
 
-from ipy.notebook_samples import BUDGETS, crowded, words
-from measurements import attempt, cart, costing, duet, interval, quick, report, share, trial
+from ipy.notebook_samples import BUDGETS, crowded, execute, words
+from measurements import RENDER, TOTAL, attempt, cart, costing, duet, failures, interval, report, share, trial
 from readbudget import Report, UsageError, measure, patterntest, run, step
 from readbudget.measurement.model import Limits
 from readbudget_ipy import tune
@@ -39,22 +37,23 @@ def typed(tuner, name):
 
 
 def slide(tuner, name, limit):
-    tuner.act(f"{name} slider", tuner.limits[name].stops.index(limit))
+    assert limit in tuner.limits[name].stops
+    tuner.act(f"{name} slider", limit)
 
 
 def pick(tuner, name, label):
     choices = find(tuner, f"button[name={name}], [name={name}] option")
-    tuner.act(name, next(each["value"] for each in choices if label in (each.text, each.get("title"))))
+    tuner.act(name, next(each["value"] for each in choices if label in (each.text.lstrip("✗ "), each.get("title"))))
 
 
 def test_the_verdict_flips_at_exactly_the_count():
     tuner = tune(report(cart(), budgets=TIGHT))
-    assert text(tuner, "[selected]") == "step 1 set_qty"
+    assert text(tuner, "[selected]") == "✗ step 1 set_qty"
     slide(tuner, "total", 303)
     assert verdict(tuner).startswith("FAILED") and typed(tuner, "total") == "303"
-    tuner.act("total slider", int(typed(tuner, "'total slider'")) + 1)
+    slide(tuner, "total", tuner.limits["total"].stops[int(typed(tuner, "'total slider'")) + 1])
     assert verdict(tuner).startswith("PASSED") and tuner.budgets == {"steps": {"total": 304}}
-    assert "304 / 304 step 1 set_qty" in text(tuner, ".rb-bars")
+    assert "step 1 set_qty 304 / 304" in text(tuner, ".rb-bars")
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 304, 5_000_000, 2**53 - 1])
@@ -98,11 +97,11 @@ def test_no_limit_fit_and_reset():
 
 def test_a_label_gets_limits_of_its_own_and_gives_them_back():
     tuner = tune(report(cart(), budgets=TIGHT))
-    pick(tuner, "scope", "set_qty only")
+    pick(tuner, "reach", "set_qty only")
     tuner.act("total", 304)
     assert tuner.budgets == TIGHT | {"tests": {"cart": {"labels": {"set_qty": {"total": 304}}}}}
     assert verdict(tuner).startswith("PASSED")
-    pick(tuner, "scope", "all steps")
+    pick(tuner, "reach", "all steps")
     assert tuner.budgets == TIGHT and verdict(tuner).startswith("FAILED")
 
 
@@ -226,8 +225,8 @@ def test_a_crowded_report_is_escaped_and_leaves_no_widget():
     before = set(open_widgets)
     tuner = tune(crowded({"steps": {"total": 0}}))
     slide(tuner, "total", 700)
-    tuner.act("interval", 17)
-    tuner.act("action", 199)
+    tuner.act("interval", "0 17")
+    tuner.act("action", "0 17 199")
     assert verdict(tuner).startswith("PASSED") and "long 199" in text(tuner, ".rb-detail")
     assert "step 17" in text(tuner, ".rb-bars")
     assert "<img" not in tuner.live_html() + tuner.saved_html()
@@ -242,29 +241,180 @@ def test_the_saved_copy_has_the_verdict_counts_and_declaration():
         assert "FAILED cart" in shown and "304 / 60" in shown and '"steps": {"total": 60}' in shown
 
 
-@settings(quick, max_examples=12)
-@given(st.data())
-def test_whatever_is_done_the_verdict_is_that_of_the_declaration_shown(data):
-    odd = trial(costing(5, skipped=True), costing(9, override=Limits(9)), costing(0, label="idle"), name="odd")
-    recorded = report(cart(), duet(), odd, budgets={"aggregate": "each", "tests": {"room": {"aggregate": "sum"}}})
-    tuner = tune(recorded)
-    page = BeautifulSoup(tuner.live_html(), "html.parser")
-    for _ in range(25):
-        control = data.draw(st.sampled_from(page.select("[name]:not([disabled])")))
-        if control.name == "input" and control["type"] != "checkbox":
-            value = data.draw(st.integers(0, int(control.get("max", 400))))
-        elif control.name == "input":
-            value = "" if control.has_attr("checked") else "on"
-        else:
-            value = data.draw(st.sampled_from(control.select("option") or [control])).get("value", "")
-        tuner.act(control["name"], value)
-        assert "did not work" not in tuner.message
+def test_the_saved_copy_says_when_its_limits_are_not_in_the_code(tmp_path):
+    (path := tmp_path / "cart.py").write_text("from readbudget import *\n" + BUDGETS + CART)
+    tuner = tune(run(path))
+    for name, value, tried in [
+        ("total", 60, True),
+        ("total", 50, False),
+        ("fit", "", True),
+        ("write", "", False),
+        ("reset", "", True),
+    ]:
+        tuner.act(name, value)
+        assert ("only tried" in tuner.saved_html()) == ("only tried" in str(tuner)) == tried
 
-        page = BeautifulSoup(tuner.live_html(), "html.parser")
-        shown = ast.literal_eval(page.select_one(".rb-declaration pre").text.partition(" = ")[2])
-        title, position = (page.select_one(f"[name={name}] [selected]") for name in ("test", "interval"))
-        [test] = [each for each in recorded.judge(shown).verdict.tests if each.title == title.text]
-        assert page.select_one(".rb-verdict").text.startswith("PASSED") == test.passed
-        if not (chosen := test.intervals[int(position["value"])]).interval.skipped:
-            held = [each.get("value") for each in page.select(".rb-limit [type=text]")]
-            assert Limits(*(each and int(each) for each in held)) == chosen.limits
+
+COMMENTED = """read_budgets = {
+    # agreed with the shop
+    "initialization": {"total": 4 * N},
+    "steps": {"total": 50},  # one edit
+}  # keep in step with the docs"""
+
+
+def test_copy_keeps_comments_and_expressions_of_a_file_and_of_a_cell(tmp_path, shell):
+    code = f"N = 100\n{COMMENTED}\n{CART}"
+    (path := tmp_path / "cart.py").write_text("from readbudget import *\n" + code, "utf-8-sig", newline="\r\n")
+    execute(shell, "%%patterntest --no-raise -o in_cell\n" + code)
+    for tuner in (tune(shell.user_ns["in_cell"]), tune(run(path))):
+        tuner.act("total", 304)
+        assert find(tuner, ".rb-declaration pre")[0].text == tuner.source == COMMENTED.replace("50", "304")
+    tuner.act("write")
+    assert tuner.source in path.read_text()
+    tuner.reset.click()
+    assert tuner.source == COMMENTED
+
+
+def test_under_a_bare_expect_fail_the_verdict_is_the_cells(shell):
+    for limit, word in ((303, "EXPECTED FAILURE"), (304, "FAILED --expect-fail")):
+        cell = "%%patterntest --expect-fail --tune\n" + BUDGETS.replace(": 50", f": {limit}") + CART
+        result, shown = execute(shell, cell)
+        assert result.success == (limit == 303) and words(shown[-1]["text/html"]).startswith(word)
+    tuner = tune(report(cart(), budgets=TIGHT), expect_any=True)
+    tuner.fit.click()
+    assert tuner.budgets == TIGHT and "its limits stay" in tuner.message
+    tuner.act("total", 304)
+    assert verdict(tuner).startswith("FAILED --expect-fail")
+
+
+def test_write_covers_every_file_of_a_merged_report_or_none(tmp_path):
+    paths = [tmp_path / "a.py", tmp_path / "b.py"]
+    for path in paths:
+        path.write_text(source := "from readbudget import *\n" + BUDGETS + CART)
+    tuner = tune(Report.merge([*map(run, paths), run(paths[0], params={"n": 110})]))
+    tuner.fit.click()
+    assert verdict(tuner).startswith("PASSED 3 of 3")
+    paths[1].write_text(source + "# edited")
+    tuner.act("write")
+    assert "b.py has changed" in tuner.message and paths[0].read_text() == source
+    paths[1].write_text(source)
+    tuner.act("write")
+    assert "Wrote a.py, b.py." in tuner.message and all(map(run, paths)) and run(paths[0], params={"n": 110})
+
+
+def test_a_limit_for_all_steps_reaches_those_that_fit_gave_labels():
+    twice = interval(share(attempt(0, 1), attempt(0, 1)), label="cheap")
+    tuner = tune(report(trial(costing(100, label="dear"), twice), budgets={}))
+    tuner.fit.click()
+    fitted = tuner.budgets
+    assert text(tuner, "[aria-pressed=true]") == "all steps" and "measured 2" in text(tuner, ".rb-runs")
+    for limit, broken in ((1, [("step 2", "runs")]), (0, [("step 1", "runs"), ("step 2", "runs")]), (2, []), ("", [])):
+        tuner.act("runs", limit)
+        assert failures(tuner.report) == broken
+    slide(tuner, "total", 1)
+    assert failures(tuner.report) == [("step 1", "total"), ("step 2", "total")]
+    tuner.act("total", 110)
+    assert tuner.budgets == fitted
+
+
+def test_a_looser_label_is_an_exception_that_a_slider_does_not_pick_up():
+    budgets = {"steps": {"total": 5}, "tests": {"cart": {"labels": {"dear": {"total": 40}}}}}
+    tuner = tune(report(trial(costing(9), costing(30, label="dear")), budgets=budgets))
+    for limit in (100, 9):
+        slide(tuner, "total", limit)
+    assert tuner.budgets == budgets | {"steps": {"total": 9}}
+
+
+@pytest.mark.parametrize("people", [5, 9])
+@pytest.mark.parametrize("policy", ["each", "sum"])
+def test_in_a_crowd_a_failure_has_a_bar_and_is_marked_in_the_lists(people, policy):
+    names = [f"user{number}" for number in range(people)]
+    calm = [share(attempt(TOTAL, 50), who=who) for who in names]
+    busy = share(attempt(TOTAL, 9), *[attempt(RENDER, 1)] * 3, who=names[-1])
+    room = trial(interval(*calm), interval(*calm[:-1], busy, label="vote"), name="room", participants=tuple(names))
+    tuner = tune(report(trial(costing(1), name="other"), room, budgets={"aggregate": policy, "steps": {"runs": 2}}))
+    assert [each.text for each in find(tuner, "option") if "✗" in each.text] == ["✗ room", "✗ step 2 vote"]
+    assert f"{names[-1]}: render, line 20, 3 runs of 1 It ran 3 times, and the limit on runs is 2." in text(
+        tuner, ".rb-detail"
+    )
+    for title in ("initialization", "step 1 edit"):
+        pick(tuner, "interval", title)
+        assert f"step 2 vote, {names[-1]} 12 runs 3 / 2 exceeded" in text(tuner, ".rb-bars")
+    pick(tuner, "test", "other")
+    assert verdict(tuner).startswith("FAILED 1 of 2 tests pass. Failing: room PASSED other")
+
+
+def test_one_steps_lines_are_headed_by_that_step(tmp_path):
+    (path := tmp_path / "cart.py").write_text("from readbudget import *\n" + CART)
+    assert "Accesses by line in step 1 set_qty" in text(tune(run(path, lines=True)), ".rb-detail")
+
+
+SUITE = """import pytest
+from readbudget import *
+{}
+
+def steps(n):
+    items = cell([1] * n)
+    total = computed(lambda: sum(items.get()))
+    mount(h("p", total, total))
+    yield step.action(handler(lambda: items.get().append(1)), label="add")
+    yield step.action(handler(lambda: None), label="idle")
+    yield step.assertion(lambda: total.get() == n + 1)
+    yield step.assertion(lambda: len(items.get()) > 0, skip=True)
+
+@patterntest
+def small():
+    yield from steps(3)
+
+@patterntest
+@pytest.mark.parametrize("n", [5, 50], ids=["few", "many"])
+def sized(n):
+    yield from steps(n)
+
+@patterntest(participants=["ann", "bob"])
+def room(me):
+    yield from steps(8)
+"""
+DECLARED = """read_budgets = {
+    "aggregate": "each",
+    "steps": {"total": 6 * 10},  # shared
+    "assertions": {"runs": 1},
+    "tests": {"room": {"aggregate": "sum", "labels": {"idle": {"total": 0}}}},
+}"""
+
+
+def limits_by_test(rerun):
+    return {test.title: [(each.limits, each.summed) for each in test.intervals] for test in rerun.verdict.tests}
+
+
+@pytest.mark.parametrize("declared", ["", DECLARED], ids=["undeclared", "declared"])
+@pytest.mark.parametrize("select", ["", "small", "s", "room", "few"])
+def test_whatever_is_done_a_rerun_gives_the_verdict_shown_and_other_tests_keep_their_limits(select, declared, tmp_path):
+    (path := tmp_path / "suite.py").write_text(SUITE.format(declared))
+    before, random = limits_by_test(run(path)), Random(select + declared)
+    tuner = tune(recorded := run(path, select=select))
+    for turn in range(1, 31):
+        controls = find(tuner, "[name]:not([disabled])")
+        kind = random.choice(sorted({each["name"] for each in controls}))
+        control = random.choice([each for each in controls if each["name"] == kind])
+        if control.get("type") == "checkbox":
+            value = "" if control.has_attr("checked") else "on"
+        elif control.name == "input":
+            value = random.choice(control.get("data-stops", "0 1 2 7 60").split())
+        else:
+            value = random.choice(control.select("option") or [control]).get("value", "")
+        tuner.act(kind, value)
+        assert "did not work" not in tuner.message
+        if control.get("type") in ("text", "range"):
+            assert typed(tuner, kind.split()[0]) == value
+        if turn % 10:
+            continue
+        tuner.act("write")
+        rerun = run(path)
+        assert not rerun.verdict.problems and (tuner.source in path.read_text() or rerun.declaration is None)
+        shown = [each.text for each in find(tuner, "[name=test] option")] or [text(tuner, ".rb-verdict")]
+        ran = [test for test in rerun.verdict.tests if test.title in limits_by_test(recorded)]
+        assert [not each.startswith(("✗", "FAILED")) for each in shown] == [test.passed for test in ran]
+        assert text(tuner, ".rb-verdict").startswith("PASSED") == all(test.passed for test in ran)
+        after = limits_by_test(rerun)
+        assert all(after[title] == before[title] for title in before.keys() - limits_by_test(recorded).keys())

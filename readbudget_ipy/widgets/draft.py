@@ -1,0 +1,95 @@
+"""One declaration as the tuner edits it, and the way back into the code that it came from."""
+
+import contextlib
+import os
+from collections.abc import Container
+
+from readbudget.budgets.declare import CallBudget, Declaration, Key
+from readbudget.budgets.judge import Part
+from readbudget.budgets.rewrite import read_as_run, rewritten_assignment
+from readbudget.errors import UsageError
+from readbudget.measurement.model import LimitName
+from readbudget.report.report import Report
+from readbudget_ipy.widgets.reaches import Ceiling
+
+
+class Draft:
+    def __init__(self, recorded: Report, expect_any: bool) -> None:
+        """All the parts of `recorded` have the same declaration."""
+        self._recorded, self._expect_any = recorded, expect_any
+        self.measurement = recorded.parts[0].measurement
+        self.name = os.path.basename(self.measurement.path)
+        self.not_run = recorded.verdict.not_run
+        self._code, self._code_limits = self.measurement.cell_source, self.measurement.declared
+        self.read_file()
+        self.reset()
+
+    def read_file(self) -> None:
+        with contextlib.suppress(UsageError):  # there is none, or it has changed
+            self._code, self._code_limits = read_as_run(self.measurement)[0], self.measurement.declared
+
+    def reset(self) -> None:
+        self._take(self._recorded)
+        self.ceilings: dict[tuple[Key, LimitName], Ceiling] = {}
+
+    def fit(self, headroom: float) -> list[str]:
+        suggestion = self.report.suggest(headroom)
+        self.declare(self.declaration.restated(suggestion))
+        self.ceilings.clear()
+        return suggestion.notes
+
+    def release(self, key: Key, names: Container[LimitName]) -> None:
+        """These limits at `key` have been changed by hand, so no wider limit may put back their earlier values."""
+        for (_, name), ceiling in self.ceilings.items():
+            if name in names:
+                ceiling.held.pop(key, None)
+
+    def declare(self, declaration: Declaration) -> None:
+        self._take(self._recorded.judge(declaration))
+
+    def _take(self, judged: Report) -> None:
+        self.judged = judged
+        self.report = judged.expecting_excess() if self._expect_any else judged
+        """As a rerun would show it."""
+        self._source = ""
+
+    @property
+    def declaration(self) -> Declaration:
+        aggregate = "each" if self.judged.verdict.has_participants else None
+        return self.judged.parts[0].declaration or Declaration(aggregate=aggregate)
+
+    @property
+    def source(self) -> str:
+        """The declaration as "Write to file" would put it, where its text is known and can be edited."""
+        if not self._source:
+            self._source = self.declaration.source
+            if not isinstance(self.declaration, CallBudget):
+                with contextlib.suppress(UsageError):
+                    self._source = rewritten_assignment(self._code, self.declaration, self._code_limits)
+        return self._source
+
+    @property
+    def is_tried(self) -> bool:
+        """Its limits are not those in the code."""
+        now, recorded = (report.parts[0].declaration or Declaration() for report in (self.judged, self._recorded))
+        in_code = self.measurement.declared
+        if in_code is None:
+            in_code = {} if self._code and not isinstance(now, CallBudget) else recorded.as_dict()
+        return now.as_dict() != in_code
+
+    @property
+    def has_file(self) -> bool:
+        return bool(self.measurement.absolute_path) and not isinstance(self.declaration, CallBudget)
+
+
+def drafts_of(report: Report, expect_any: bool) -> list[Draft]:
+    """A draft for each declaration. A merged report may have several parts from one file or cell, which share one."""
+    groups: dict[object, list[Part]] = {}
+    for position, part in enumerate(report.parts):
+        measurement, declaration = part
+        module = measurement.absolute_path or measurement.path, measurement.digest, measurement.cell_source
+        origin = module, measurement.defined, repr(declaration)
+        groups.setdefault(position if isinstance(declaration, CallBudget) else origin, []).append(part)
+    if len(groups) == 1:  # only for speed: it has worked out its costs already
+        return [Draft(report, expect_any)]
+    return [Draft(Report.merge(Report(*part) for part in parts), expect_any) for parts in groups.values()]
