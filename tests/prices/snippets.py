@@ -5,6 +5,7 @@ import linecache
 import textwrap
 
 from readbudget import measure
+from readbudget.plain.counting import Count
 
 IMPORTS = """
 import array, bisect, collections, copy, dataclasses, functools, heapq, io, itertools, json, logging, math, operator
@@ -28,6 +29,12 @@ def function_of(code, setup="", parameters=""):
     module = {"__name__": __name__}
     exec(compile(source, filename, "exec"), module)
     return module["snippet"]
+
+
+def calls_of(fn):
+    with Count() as count:
+        fn()
+    return count.counts.calls - 1  # its own start
 
 
 def accesses_of(fn, *args, **options):

@@ -1,8 +1,10 @@
 """What each kind of operation costs. The same figures must hold on every version of Python and pandas."""
 
+import builtins
+
 import pytest
 
-from prices.snippets import accesses_of, function_of
+from prices.snippets import accesses_of, calls_of, function_of
 from readbudget import measure
 
 DATA = """
@@ -195,6 +197,8 @@ column, mask, groups, by_group = df["id"], df["id"] < 5, df.groupby("group"), df
 a, grid, wide = np.arange(100), np.zeros((100, 3)), np.zeros((100, 640))
 table = pl.DataFrame({"id": range(100)})
 series, index, v = table["id"], df.index, list(range(100))
+names, texts, levels = df["name"], pl.Series(["x"] * 100), df.set_index(["group", "id"])["name"]
+nested_columns = pd.concat({"a": df}, axis=1)
 """
 
 FRAME_PRICES = {
@@ -202,7 +206,15 @@ FRAME_PRICES = {
     "df['id'], df.head(), df.get('id'), column.searchsorted(5), 5 in index, 5 in column, table['id']": 7,
     "df.iloc[3], df.loc[3], df.loc[3, 'id'], df.at[3, 'id'], df.iat[3, 0], column[3], a[3], grid[3, 1]": 8,
     "df.loc[:, 'id'], grid[:, 1], column.values, groups['id']": 4,
-    "df.iloc[10:30], df[10:30], df.loc[10:29], a[10:30], table[10:30]": 5 * 20,
+    "df.iloc[10:30], df[10:30], df.loc[10:29], a[10:30], table[10:30], df.iloc[10:30, 0], a[::2]": 7,
+    "df.iloc[::2], series[::2]": 2 * 50,
+    "a[None], a[..., 1:], a[np.int64(1)], np.flip(a), grid.diagonal(), np.broadcast_to(a, (5, 100))": 7,
+    "column.to_numpy(copy=True), column.to_numpy(float), grid.T.ravel()": 2 * 100 + 1 + 3 * 100,
+    "series.len(), series.null_count(), series.to_frame(), table.slice(5), table.is_empty()": 5,
+    "names.str[0], names.str.get(0), names.str.slice(1), texts.str.head(1), texts.str.join()": 5 * (1 + 100),
+    "groups.head(1), groups.size(), groups.nth[0], table.group_by('id').head(1)": 3 * 100 + 1 + 2 * 100,
+    "column.is_unique, column.hasnans, column.first_valid_index(), index.is_unique": 3 * 100 + 1,
+    "levels.loc[:, 5], nested_columns['a']": 100 + 1,
     "df.iloc[[1, 2]], a[[1, 2]], a.take([1, 2])": 3 * 2,
     "by_group.loc[3], groups.get_group(3)": 2 * 10,
     "df[mask], df.loc[mask, 'id']": 2 * 100,
@@ -231,6 +243,49 @@ FRAME_PRICES = {
 @pytest.mark.parametrize(("code", "accesses"), FRAME_PRICES.items())
 def test_the_price_of_frames_and_arrays(code, accesses):
     assert accesses_of(function_of(code, FRAMES)) == accesses
+
+
+CALLS = {
+    "column + 1, 2 * a, -series, 5 in a, a[0], a[1:], df['id'], df.loc[3], column.values": 9,
+    "x = a; x += 1; a[0] = 1; df['new'] = 1; del df['new']": 4,
+    "df.shape, df.loc, a.size, v[0], v + v, sorted(v)": 0,
+    "column.sum(), np.sqrt(a), series.sum(), groups.sum()": 4,
+    "df.iterrows(), df.itertuples(), table.iter_rows()": 3 * (1 + 100),
+    "column.apply(str), column.map(abs), index.map(str), series.map_elements(operator.neg)": 4 * (1 + 100),
+    "column.apply(lambda x: x), column.map(lambda x: x), df.apply(lambda row: 1, axis=1)": 3 * (1 + 100),
+    "df.apply(len, axis=1), df.apply(len, axis='columns'), df.agg(len, 1)": 3 * (1 + 100),
+    "df.apply(len)": 1 + 3,
+    "df.map(str)": 1 + 3 * 100,
+    "column.apply(np.sqrt), column.map({1: 2}), column.agg(np.size), groups.agg('count'), df.transform('cumsum')": 5,
+    "groups['id'].apply(len), groups['id'].transform(len), groups['id'].filter(np.any)": 3 * (2 + 10),
+    "groups.agg({'id': [len, np.ptp]})": 1 + 2 * 10,
+    "column.rolling(2).apply(len)": 2 + 100,
+    "np.vectorize(abs)(grid), np.vectorize(max)([[1], [2]], v)": (2 + 300) + (2 + 200),
+    "np.apply_along_axis(len, 1, grid)": 1 + 100,
+    "copy.deepcopy([v, [df]])": 1 + 2 + 100 + 1,
+}
+
+
+@pytest.mark.parametrize(("code", "calls"), CALLS.items())
+def test_the_calls_of_priced_operations(code, calls):
+    assert calls_of(function_of(code, FRAMES)) == calls
+
+
+FROZEN_PRICES = {
+    "f[1], f.get(1), 1 in f, len(f), f.items()": 3,
+    "frozendict(d), frozendict.fromkeys(v), dict(f), {**f}, list(f)": 5 * 100,
+    "frozendict(f), f.copy()": 0,
+    "f | d, d | f": 2 * 200,
+    "x = f; x |= {0: 1}": 101,
+    "f == d, d == f, f == g, [f] != [g]": 4 * 100 + 1,
+    "repr([f]), copy.deepcopy([f])": 2 * 101,
+}
+
+
+@pytest.mark.skipif(not hasattr(builtins, "frozendict"), reason="new in Python 3.15")
+@pytest.mark.parametrize(("code", "accesses"), FROZEN_PRICES.items())
+def test_a_frozendict_is_priced_as_a_dict(code, accesses):
+    assert accesses_of(function_of(code, DATA + "f, g = frozendict(d), frozendict(d)")) == accesses
 
 
 @pytest.mark.parametrize(

@@ -167,6 +167,7 @@ LINEAR = [
     loop("grid[i, 0] = grid[i].sum(); grid[i] = 1; grid[i, :] = 2; grid.T[0, i]", "grid = np.zeros((n, 3))"),
     loop("rng.choice(a); np.add.at(a, i, 1); a.reshape(-1, 1)[i]; np.take(a, [i])", "rng = np.random.default_rng(0)"),
     loop("table.row(i); table['id'][i]; table[i, 'id']; table.slice(i, 1); table.height"),
+    loop("a = a[1:]; a[:3].sum(); df = df.iloc[1:]; table = table[1:]; table['id'].len()"),
 ]
 
 QUADRATIC = [
@@ -272,6 +273,10 @@ QUADRATIC = [
     loop("i in df['id'].values"),
     loop("df['id'].isin([i])"),
     loop("df['name'].str.upper()"),
+    loop("df['name'].str[0].iloc[i]"),
+    loop("letters[0]", "letters = df['name'].str"),
+    loop("df['id'].is_unique"),
+    loop("groups.head(1)", "groups = df.groupby('name')"),
     loop("df['id'].iloc[:i].sum()"),
     loop("df['id'].tolist()[i]"),
     loop("groups['id'].sum()", "groups = df.groupby('group')"),

@@ -8,15 +8,18 @@ from types import ModuleType
 
 import pytest
 
-from prices.snippets import accesses_of, function_of
+from prices.snippets import accesses_of, calls_of, function_of
 from readbudget.plain.prices import PRICED_ATTRIBUTES, STANDARD_DATA_MODULES
-from readbudget.plain.prices.lookup import GENERATED
+from readbudget.plain.prices.kinds import FROZEN_DICTS
+from readbudget.plain.prices.lookup import GENERATED, WRAPPERS
 from readbudget.plain.prices.table import PRICE_LIST, Listing, covered
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "prices.md").read_text(encoding="utf-8")
 SETUP = PAGE.split("```python\n")[1].partition("```")[0]
-EXAMPLES = re.findall(r"^\| `([^`]+)` \| ([\d,]+) \| .* \|$", PAGE, re.MULTILINE)
+ROW = re.compile(r"^\| `([^`]+)` \| ([\d,]+) \| .* \|$", re.MULTILINE)
+CALLS = ROW.findall(PAGE.partition("### Calls\n")[2].partition("###")[0])
+EXAMPLES = [row for row in ROW.findall(PAGE) if row not in CALLS]
 
 
 @pytest.mark.parametrize(("code", "accesses"), EXAMPLES)
@@ -24,20 +27,25 @@ def test_an_example_costs_what_the_page_says(code, accesses):
     assert accesses_of(function_of(code.replace("\\|", "|"), SETUP)) == int(accesses.replace(",", ""))
 
 
+@pytest.mark.parametrize(("code", "calls"), CALLS)
+def test_an_example_makes_the_calls_that_the_page_says(code, calls):
+    assert calls_of(function_of(code, SETUP)) == int(calls)
+
+
 def test_no_example_is_passed_over():
     examples = PAGE.partition("## The whole price list")[0]
-    assert len(EXAMPLES) == len(re.findall(r"^\| `", examples, re.MULTILINE)) > 50
+    assert len(EXAMPLES + CALLS) == len(re.findall(r"^\| `", examples, re.MULTILINE)) > 50
 
 
 def label(owner):
     if isinstance(owner, str):
-        return "generated classes" if owner == GENERATED else owner
+        return {GENERATED: "generated classes", WRAPPERS: "groupbys, windows and accessors"}.get(owner, owner)
     return owner.__name__.lstrip("_") if isinstance(owner, ModuleType) else owner.__name__
 
 
 def group(owners, names):
     pairs = covered(Listing("", 0, {owners: names}))
-    labels = ", ".join(dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs))
+    labels = ", ".join(dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs if owner not in FROZEN_DICTS))
     if names in ("", "*"):
         return f"anything else in {labels}" if names else ", ".join(f"`{each}()`" for each in labels.split(", "))
     listed = ", ".join(f"`{name}`" for name in names.split())

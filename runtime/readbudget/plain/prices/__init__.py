@@ -13,6 +13,7 @@ from readbudget.plain.prices.operators import (
     spread_mapping,
 )
 from readbudget.plain.prices.rules import Price
+from readbudget.plain.prices.shortcuts import quickened
 from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
 
 PRICED_ATTRIBUTES = frozenset(FRAME_ATTRIBUTES)
@@ -30,6 +31,7 @@ __all__ = [
     "lasting_price_of",
     "operator_price",
     "price_of",
+    "quickened",
     "spread",
     "spread_mapping",
     "unlisted",

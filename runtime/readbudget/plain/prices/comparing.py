@@ -1,13 +1,16 @@
 """The cost of comparing containers: the pairs of elements that Python gets through before it knows the answer."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import ItemsView, Iterator, Sequence
 from typing import Any
 
 from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import (
     BLOCK,
     CONTAINERS,
+    DICT_BASES,
+    KINDS,
+    OTHER,
     SCALAR,
     SEQUENCE,
     SET,
@@ -18,11 +21,12 @@ from readbudget.plain.prices.kinds import (
     length,
     per_class,
 )
-from readbudget.plain.prices.records import declared_fields
+from readbudget.plain.prices.records import declared_fields, field_reader
 from readbudget.plain.prices.rules import Cost
 
 SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
 _DEEPEST = 100_000  # only containers that hold themselves go deeper, and Python gives up on those
+_DEEPEST_CALL = 8  # deeper pairs are compared without recursion
 Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 """The pairs inside two containers, how many there are, and whether the containers are equally long."""
 
@@ -30,29 +34,82 @@ Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 def comparison(if_equal: bool | None) -> Cost:
     """The cost of `==` (which gives `if_equal` for equal operands), of `!=`, or with None of `<` and its kin."""
 
-    def cost(result: object, left: Any, right: Any) -> int:
-        if type(left) is tuple and type(right) is tuple and (pairs := _flat_pairs(left, right)) is not None:
-            return pairs
-        return _compare(left, right, result is if_equal, if_equal is None)[0]
+    def cost(result: object, left: object, right: object) -> int:
+        are_equal, is_ordering = result is if_equal, if_equal is None
+        accesses = plain_ordering(left, right) if is_ordering else plain_equality(left, right, are_equal)
+        return _compare(left, right, are_equal, is_ordering)[0] if accesses is None else accesses
 
     return cost
 
 
-def _flat_pairs(left: tuple[Any, ...], right: tuple[Any, ...]) -> int | None:
-    """A quick answer for tuples of numbers and short texts, such as points and keys."""
-    pairs, most = 0, len(right)
+def plain_equality(left: Any, right: Any, are_equal: bool = False) -> int | None:
+    """What `_compare` gives for `==` of two lists, tuples or dicts, found several times as fast. Or else None."""
+    cls = type(left)
+    if cls is not type(right) or not (cls is list or cls is tuple or cls is dict):
+        return None
+    if cls is not tuple and len(left) != len(right):
+        return 0
+    accesses = _plain_values(left, right, are_equal, 0) if cls is dict else _plain_pairs(left, right, are_equal, 0)
+    return accesses if accesses is None or accesses >= 0 else ~accesses
+
+
+def plain_ordering(left: Any, right: Any) -> int | None:
+    """Likewise for `<` and its kin."""
+    if type(left) is not type(right) or not (type(left) is list or type(left) is tuple):
+        return None
+    accesses = _plain_pairs(left, right, False, 0)
+    return accesses if accesses is None or accesses >= 0 else ~accesses
+
+
+def _plain_pairs(left: Sequence[Any], right: Sequence[Any], are_equal: bool, depth: int) -> int | None:
+    """The accesses if they are equal, `~accesses` if they are not, and None if that cannot be told from here."""
+    pairs = inner = 0
     for mine in left:
-        if pairs == most:
-            break
-        theirs = right[pairs]
+        try:
+            theirs = right[pairs]
+        except IndexError:
+            return ~(pairs + inner)
         pairs += 1
-        if mine is not theirs:
-            cls = type(mine)
-            if cls is not type(theirs) or not (cls is int or cls is float or (cls is str and len(mine) < BLOCK)):
-                return None
-            if mine != theirs:
-                break
-    return pairs
+        if mine is theirs:
+            continue
+        cls = type(mine)
+        if cls is type(theirs) and (cls is int or cls is float or (cls is str and len(mine) < BLOCK)):
+            if mine == theirs:
+                continue
+            return ~(pairs + inner)
+        if (accesses := _plain_pair(mine, theirs, are_equal, depth + 1)) is None:
+            return None
+        if accesses < 0:
+            return accesses - pairs - inner
+        inner += accesses
+    return pairs + inner if pairs == len(right) else ~(pairs + inner)
+
+
+def _plain_pair(left: Any, right: Any, are_equal: bool, depth: int) -> int | None:
+    cls = type(left)
+    if cls is type(right) and depth < _DEEPEST_CALL:
+        if cls is tuple:
+            return _plain_pairs(left, right, are_equal, depth)
+        if cls is list:
+            return _plain_pairs(left, right, are_equal, depth) if len(left) == len(right) else ~0
+        if cls is dict:
+            return _plain_values(left, right, are_equal, depth) if len(left) == len(right) else ~0
+        if (KINDS.get(id(cls)) or kind_of(left)).family is OTHER:
+            if (read := field_reader(left, "__eq__")) is None:
+                return 0 if are_equal else None
+            return _plain_pairs(read(left), read(right), are_equal, depth)
+    accesses, answer = _compare(left, right, are_equal, False)
+    return accesses if answer == SAME or are_equal else ~accesses if answer == DIFFERENT else None
+
+
+def _plain_values(left: dict[Any, Any], right: dict[Any, Any], are_equal: bool, depth: int) -> int | None:
+    """Copying large dicts could take far longer than a comparison that stopped early."""
+    if not are_equal and len(left) > BLOCK:
+        return None
+    in_step = _plain_pairs([*left], [*right], False, depth)
+    if in_step is not None and in_step >= 0:
+        return _plain_pairs([*left.values()], [*right.values()], are_equal, depth)
+    return _compare(left, right, True, False)[0] if are_equal else None
 
 
 def surely_equal(left: object, right: object) -> bool:
@@ -105,7 +162,8 @@ def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
         return 0, (zip(mine, declared_fields(right, "__eq__") or (), strict=False), len(mine), True)
     if kind.family == other.family == SCALAR:
         return 0, SAME if left == right else DIFFERENT
-    if kind.family != other.family or (kind.base is not other.base and kind.family != SET):
+    are_dicts = kind.base in DICT_BASES and other.base in DICT_BASES
+    if kind.family != other.family or (kind.base is not other.base and kind.family != SET and not are_dicts):
         return 0, DIFFERENT
     shorter, is_level = min(kind.length(left), other.length(right)), kind.length(left) == other.length(right)
     if not (is_level or is_ordering or kind.base is tuple):  # only a tuple does not check the lengths first
@@ -114,8 +172,8 @@ def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
         return _compare_text(kind.base, left, right)
     if kind.family == SEQUENCE and kind.base in (list, tuple, deque):
         return 0, (zip(kind.base.__iter__(left), kind.base.__iter__(right), strict=False), shorter, is_level)
-    if kind.base is dict:
-        return 0, (_entries(left, right), shorter, is_level)
+    if are_dicts:
+        return 0, (_entries(kind.base.items(left), other.base.items(right)), shorter, is_level)
     return 0 if kind.base is range else shorter, UNKNOWN
 
 
@@ -128,10 +186,10 @@ def _compares_plainly(value: object, kind: Kind) -> bool:
     return type(value) is kind.base is not object or (kind.family in CONTAINERS and _has_builtin_eq(value))
 
 
-def _entries(left: dict[Any, Any], right: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
+def _entries(left: ItemsView[object, object], right: ItemsView[object, object]) -> Iterator[tuple[Any, Any]]:
     """The values side by side. Looking a key up might run the user's code, so keys out of step give an unknown pair."""
-    for (key, value), (other_key, other) in zip(dict.items(left), dict.items(right), strict=False):
-        yield (value, other) if surely_equal(key, other_key) else (object(), object())
+    for (key, value), (other_key, other) in zip(left, right, strict=False):
+        yield (value, other) if key is other_key or surely_equal(key, other_key) else (object(), object())
 
 
 def _compare_text(base: Any, left: Any, right: Any) -> tuple[int, str]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
-from readbudget.plain.prices.comparing import surely_equal
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
 from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always, before, charge, resizing
@@ -111,10 +110,27 @@ def rotated(ring: object, steps: object = 1) -> int:
     return _shifted(ring, number(steps, total // 2) % total, total) if total else 0
 
 
-def removed_from_deque(ring: deque[object], item: object) -> int:
-    """Where only the user's `__eq__` could tell, the search is taken to go on."""
-    found = (position for position, each in enumerate(deque.__iter__(ring), 1) if surely_equal(each, item))
-    return next(found, length(ring))
+def _removing(is_bound: bool) -> Pricer:
+    """Only the search knows how far it went, so the two halves of a deque's `remove` are done in turn."""
+
+    @hidden
+    def remove(bill: Bill, fn: Callee, /, *args: Any, **kwargs: object) -> object:
+        operands: tuple[Any, ...] = (fn.__self__, *args) if is_bound else args
+        if kwargs or len(operands) != 2 or not issubclass(type(operands[0]), deque):
+            return fn(*args, **kwargs)
+        ring, item = operands
+        rest: Any = deque.__iter__(ring)
+        had = rest.__length_hint__()
+        try:
+            is_found = item in rest
+        finally:
+            examined = had - rest.__length_hint__()
+            bill.add(examined)
+        if not is_found:
+            deque().remove(item)  # for Python's own error
+        return deque.__delitem__(ring, examined - 1)
+
+    return remove
 
 
 def _is_hashed(value: object) -> bool:
@@ -196,6 +212,7 @@ def _insort(find: Callable[..., int]) -> Rule:
 
 _INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
 INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_right)
+REMOVES_FROM_DEQUE = Rule(_removing(False), _removing(True))
 WHOLE_RECEIVER = replace(before(receiver_size), of_receiver=size)
 REPEATS = replace(after(copied), in_place=before(repeated).in_place)
 TAKES_OTHERS = taking(None, rest=all_of)

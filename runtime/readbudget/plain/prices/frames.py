@@ -6,6 +6,7 @@ from typing import Any
 
 from readbudget.plain.prices.kinds import (
     FRAME,
+    KINDS,
     SEQUENCE,
     kind_of,
     length,
@@ -22,12 +23,11 @@ def operated(result: object, /, *operands: object, **keywords: object) -> int:
     return max(given(*operands, **keywords), made, 1)
 
 
-def viewed(result: object, /, *operands: object, **keywords: object) -> int:
+def viewed(result: object, source: object = None, /, *operands: object, **keywords: object) -> int:
     """For what copies only if it must, such as `asarray` or `reshape`."""
-    source = operands[0] if operands else None
-    if _is_a(result, "ndarray") and _is_a(source, "ndarray") and _memory_of(result) is _memory_of(source):
+    if result is source or ((memory := _memory_of(source)) is not None and memory is _memory_of(result)):
         return 1
-    return 1 if _is_plain_column(source) else operated(result, *operands, **keywords)
+    return operated(result, source, *operands, **keywords)
 
 
 def looked_up(result: object, /, *operands: object, **keywords: object) -> int:
@@ -36,13 +36,22 @@ def looked_up(result: object, /, *operands: object, **keywords: object) -> int:
     return operated(result, *(each for each in operands if each is not first), **keywords)
 
 
-def is_one_place(array: object, key: object) -> bool:
-    """Whether it is an array and `key` is one of its values or rows, which is too common to price the long way."""
-    is_pair = type(key) is tuple and len(key) == 2 and type(key[0]) is int and type(key[1]) is int
-    return (is_pair or type(key) is int) and "ndarray" in kind_of(array).roles
+def is_one_place(key: object) -> bool:
+    """Whether it picks one value or row of an array, which is too common to price the long way."""
+    return type(key) is int or (type(key) is tuple and len(key) == 2 and type(key[0]) is int and type(key[1]) is int)
+
+
+def is_view(key: object) -> bool:
+    """Whether NumPy answers it without a copy."""
+    for part in key if type(key) is tuple else (key,):
+        is_plain = type(part) is slice or type(part) is int or type(part) is str or part is None or part is ...
+        if not (is_plain or is_a(part, "integer")):
+            return False
+    return True
 
 
 def indexed(result: object, frame: object, key: object) -> int:
+    """An array's views are settled before this is asked."""
     parts = _parts(key)
     if type(parts[0]) is FunctionType:  # it makes a mask
         return size(frame)
@@ -50,16 +59,24 @@ def indexed(result: object, frame: object, key: object) -> int:
     if chosen := _chosen(parts):
         return max(chosen, returned)
     if type(parts[0]) is slice:
-        is_column = len(parts) == 2 and type(parts[1]) is not slice and _is_everything(parts[0])
-        return 1 if is_column else max(returned, 1)
+        if len(parts) > len(shape_of(frame)):  # it goes through a level of a MultiIndex
+            return size(frame)
+        return 1 if parts[0].step is None or is_a(frame, "ndarray") else max(returned, 1)
+    if is_a(frame, "NDFrame") and len(shape_of(frame)) == 2:  # the name of a column, or of several
+        return 1
     # One label gives one row or one column, unless the index has that label more than once.
-    is_several = len(shape_of(result)) == len(shape_of(frame)) or (len(parts) > 1 and not _is_a(frame, "ndarray"))
-    return max(returned, 1) if is_several and not _is_a(result, "BaseGroupBy") else 1
+    is_several = len(shape_of(result)) == len(shape_of(frame)) or (len(parts) > 1 and not is_a(frame, "ndarray"))
+    return max(returned, 1) if is_several else 1
+
+
+def selected(result: object, wrapper: object, key: object) -> int:
+    """`groups["price"]` only names a column, and gives another wrapper. `names.str[0]` does the work."""
+    return 1 if kind_of(result).is_wrapper else operated(result, wrapper)
 
 
 def assigned(had: int, frame: object, key: object, value: object) -> int:
     parts = _parts(key)
-    is_column = _is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
+    is_column = is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
     if length(frame) != had or type(parts[0]) is FunctionType or (is_column and kind_of(frame).package != "polars"):
         return size(frame)
     sliced = _sliced(had, parts[0]) if type(parts[0]) is slice else 0
@@ -68,30 +85,38 @@ def assigned(had: int, frame: object, key: object, value: object) -> int:
 
 def contained(frame: object, item: object) -> int:
     """`in` looks at the labels of a pandas object or a Polars DataFrame, and at every value of anything else."""
-    by_label = _is_a(frame, "NDFrame") or _is_a(frame, "Index") or _is_a(frame, "DataFrame")
+    by_label = is_a(frame, "NDFrame") or is_a(frame, "Index") or is_a(frame, "DataFrame")
     return 1 if by_label else max(size(frame), 1)
 
 
 def all_values(frame: object) -> int:
     """`.values` and `.T` must copy a pandas DataFrame whose columns are of several types."""
-    is_table = _is_a(frame, "NDFrame") and len(shape_of(frame)) == 2
-    dtypes = _inherited(frame, "NDFrame", "dtypes") if is_table else ()
+    is_table = is_a(frame, "NDFrame") and len(shape_of(frame)) == 2
+    dtypes = inherited(frame, "NDFrame", "dtypes") if is_table else ()
     return max(size(frame), 1) if len({each.name for each in dtypes}) > 1 else 1
 
 
-def _is_plain_column(value: object) -> bool:
-    """A Series of numbers hands over its array as it is."""
-    is_column = _is_a(value, "NDFrame") and len(shape_of(value)) == 1
-    return is_column and _is_numpy_number(_inherited(value, "Series", "dtype"))
+def scanned(frame: object) -> int:
+    """For an attribute such as `is_unique`, which only an index remembers."""
+    return 1 if is_a(frame, "Index") else max(size(frame), 1)
 
 
-def _is_numpy_number(dtype: Any) -> bool:
-    return kind_of(dtype).package == "numpy" and dtype.kind != "O"
+def dated(frame: object) -> int:
+    """pandas works out `.dt.year` when it is fetched, which is not seen, so `.dt` pays. Polars has only methods."""
+    return 1 if kind_of(frame).package == "polars" else size(frame)
 
 
-def _memory_of(array: object) -> object:
-    base = _inherited(array, "ndarray", "base")
-    return array if base is None else base
+def _memory_of(value: object) -> object:
+    """What owns the numbers of an array, a Series or an index. Other columns differ between versions of pandas."""
+    for role in ("Series", "Index"):
+        if is_a(value, role) and kind_of(value).package != "polars":
+            dtype = inherited(value, role, "dtype")
+            if kind_of(dtype).package == "numpy" and dtype.kind != "O":
+                value = inherited(value, role, "values")
+    if not is_a(value, "ndarray"):
+        return None
+    base = inherited(value, "ndarray", "base")
+    return value if base is None else base
 
 
 def _parts(key: object) -> tuple[object, ...]:
@@ -103,21 +128,17 @@ def _chosen(parts: tuple[object, ...]) -> int:
     return max(size(part) if kind_of(part).family in (FRAME, SEQUENCE) else 0 for part in parts)
 
 
-def _is_everything(key: slice) -> bool:
-    return key.start is None and key.stop is None and key.step is None
-
-
 def _sliced(rows: int, key: slice) -> int:
     return len(span(rows, key.start, key.stop, key.step))
 
 
-def _is_a(value: object, role: str) -> bool:
-    return role in kind_of(value).roles
+def is_a(value: object, role: str) -> bool:
+    return role in (KINDS.get(id(type(value))) or kind_of(value)).roles
 
 
-def _inherited(value: object, base: str, attribute: str) -> Any:
+def inherited(value: object, base: str, attribute: str) -> Any:
     """An attribute as the library defines it, whatever a subclass has put in its place."""
-    return vars(kind_of(value).roles[base])[attribute].__get__(value)
+    return vars(kind_of(value).roles[base])[attribute].__get__(value, type(value))
 
 
 OPERATES = replace(after(operated), in_place=before(given).in_place)

@@ -14,6 +14,7 @@ from readbudget.plain.functions import member
 from readbudget.plain.looking import is_counted, is_looked_into
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
+    FROZEN_DICTS,
     ITERATOR,
     KINDS,
     OTHER,
@@ -54,7 +55,7 @@ def all_of(bill: Bill, iterable: Any) -> Any:
         accesses = kind.length(iterable)
     else:
         return one_by_one(bill, iterable)
-    bill.n += accesses
+    bill.add(accesses)
     return iterable
 
 
@@ -66,7 +67,7 @@ def offered(bill: Bill, value: Any) -> object:
         return value if is_counted(value) else bill.each(value)
     else:
         accesses = kind.length(value)
-    bill.n += accesses
+    bill.add(accesses)
     return value
 
 
@@ -128,13 +129,17 @@ def updating(position: int) -> Rule:
     def price(count: int) -> Pricer:
         @hidden
         def update(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            if args and len(args) == count:
+            if args and len(args) == count and (kwargs or not _is_its_own_copy(fn, args[-1])):
                 args = (*args[:-1], offered(bill, args[-1]))
             return fn(*args, **kwargs)
 
         return update
 
     return Rule(price(position + 1), price(position), in_place=_offered_in_place)
+
+
+def _is_its_own_copy(cls: object, value: object) -> bool:
+    return type(value) is cls and any(cls is each for each in FROZEN_DICTS)
 
 
 def _offered_in_place(bill: Bill, target: object, value: object) -> object:
@@ -154,8 +159,7 @@ def _collect(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> obje
     """`list`, `tuple` and `sorted` ask their operand for its length, so it is left as it is and the result is paid."""
     result = fn(*args, **(_with_keywords(bill, kwargs) if kwargs else kwargs))
     if args and result is not args[0] and not pays_for_itself(args[0]):
-        accesses = len(result) if type(result) is list or type(result) is tuple else length(result)
-        bill.n += accesses
+        bill.add(len(result) if type(result) is list or type(result) is tuple else length(result))
     return result
 
 

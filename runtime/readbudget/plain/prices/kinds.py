@@ -4,6 +4,7 @@
 `type(value)`, a class by its `id`, and a size comes from the built-in base class.
 """
 
+import builtins
 import math
 import weakref
 from array import array
@@ -36,6 +37,8 @@ CONTAINERS = frozenset({TEXT, SEQUENCE, SET, DICT})
 
 _EMPTY: dict[object, object] = {}
 KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
+FROZEN_DICTS: tuple[type, ...] = (vars(builtins)["frozendict"],) if "frozendict" in vars(builtins) else ()
+DICT_BASES = (dict, *FROZEN_DICTS)
 _FAMILIES = {
     id(cls): family
     for family, classes in {
@@ -43,19 +46,20 @@ _FAMILIES = {
         TEXT: (str, bytes, bytearray, memoryview),
         SEQUENCE: (list, tuple, deque, array, range, VALUES),
         SET: (set, frozenset, KEYS, ITEMS),
-        DICT: (dict, MappingProxyType),
+        DICT: (dict, MappingProxyType, *FROZEN_DICTS),
     }.items()
     for cls in classes
 }
 _ITERATOR_PACKAGES = frozenset({"builtins", "itertools", "collections", "_collections"})
-# What stands for a frame, and the attribute in which it keeps that frame.
-_STAND_INS = {
-    "NDFrameIndexerBase": "obj",
-    "BaseGroupBy": "obj",
-    "BaseWindow": "obj",
+# A *wrapper* is a groupby, window or accessor. These are their classes, and the attribute that holds their rows.
+_WRAPPERS = {
+    **dict.fromkeys(("BaseGroupBy", "BaseWindow"), "obj"),
+    "GroupByNthSelector": "groupby_object",
     "StringMethods": "_orig",
-    "GroupBy": "df",
+    **dict.fromkeys(("GroupBy", "RollingGroupBy", "DynamicGroupBy"), "df"),
+    **{f"{each}NameSpace": "_s" for each in ("Array", "Binary", "Cat", "DateTime", "List", "Map", "String", "Struct")},
 }
+_STAND_INS = _WRAPPERS | {"NDFrameIndexerBase": "obj"}
 
 name_of: Callable[[type], str] = type.__dict__["__name__"].__get__
 _module_of = type.__dict__["__module__"].__get__
@@ -73,6 +77,7 @@ class Kind:
         bases = bases_of(cls)
         theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
         self.roles = {name_of(each): each for each in theirs}  # its bases in pandas, NumPy or Polars
+        self.is_wrapper = not _WRAPPERS.keys().isdisjoint(self.roles)
         # Filled in by name, as they are met:
         self.specials: dict[str, Rule | None] = {}  # the rules of its special methods
         self.operators: dict[str, Pricer | None] = {}  # the prices of those that are not flat
@@ -195,7 +200,9 @@ def _shape_reader(theirs: list[type]) -> Callable[[object], tuple[int, ...]] | N
     if not theirs:
         return None
     for each in reversed(theirs):
-        if attribute := _STAND_INS.get(name_of(each)):
+        if (attribute := _STAND_INS.get(name_of(each))) == "_s":  # the inside of a Polars Series
+            return lambda value: (object.__getattribute__(value, "_s").len(),)
+        if attribute:
             return lambda value: shape_of(object.__getattribute__(value, attribute))
     shape = member(theirs[0], "shape")
     return getattr(shape, "__get__", None) if member(theirs[0], "__len__") else None

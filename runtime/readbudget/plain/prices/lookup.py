@@ -35,6 +35,7 @@ from readbudget.plain.prices.rules import Callee, Price, Rule, flat, given
 
 ANY_NAME = "*"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
+WRAPPERS = "<wrappers>"  # likewise: the methods of groupbys, windows and accessors
 CACHED = type(lru_cache(len))
 _BUILTIN_METHOD = type(re.compile("").sub)
 
@@ -53,7 +54,9 @@ def price_of(callee: Any) -> Price | None:
         rule = _rule_of_builtin(callee)
     elif cls is MethodType:
         rule = _rule_of(callee.__func__)
-        if rule is None and type(callee.__func__) is not FunctionType:  # compiled by Cython
+        if kind_of(callee.__self__).is_wrapper and package_of(callee.__func__) in PRICED_PACKAGES:
+            rule = _in_package(WRAPPERS, _name(callee.__func__))
+        elif rule is None and type(callee.__func__) is not FunctionType:  # compiled by Cython
             rule = _in_package(kind_of(callee.__self__).package, _name(callee.__func__))
     else:
         rule = _rule_of_class(callee) if issubclass(cls, type) else _rule_of(callee)
@@ -82,7 +85,7 @@ def unlisted(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> obje
     accesses = 1 + given(*args, **kwargs)
     if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
         accesses -= size(args[0])
-    bill.n += accesses
+    bill.add(accesses)
     return fn(*args, **kwargs)
 
 
@@ -94,7 +97,7 @@ def special(value: object, name: str) -> Rule | None:
         if method is None:
             specials[name] = None
         elif kind_of(value).family == FRAME and package_of(method) in PRICED_PACKAGES:
-            specials[name] = _in_package(package_of(method), name)
+            specials[name] = _in_package(WRAPPERS if kind_of(value).is_wrapper else package_of(method), name)
         elif is_generated(method):
             specials[name] = _in_package(GENERATED, name) or UNLISTED
         else:

@@ -7,9 +7,9 @@ from typing import Any
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.looking import note_priced
-from readbudget.plain.prices import frames, whole
+from readbudget.plain.prices import frames, shortcuts, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, size
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
 from readbudget.plain.prices.lookup import UNLISTED, special
 from readbudget.plain.prices.rules import Callee, Pricer
 
@@ -34,48 +34,63 @@ def operator_price(op: Pricer) -> Pricer:
 
 
 def _binary(name: str, reflected: str) -> Pricer:
+    by_class = shortcuts.of_operator(name)
+
     @hidden
     def price(bill: Bill, op: Pricer, left: object, right: object, /) -> object:
+        if (shortcut := by_class.get(id(type(left)))) and (accesses := shortcut(left, right)) is not None:
+            bill.add(accesses)
+            return op(left, right)
+        listed = listed_for(bill, left, right)
+        return op(left, right) if listed is None else listed(bill, op, left, right)
+
+    def listed_for(bill: Bill, left: object, right: object) -> Pricer | None:
         kind = KINDS.get(id(type(right))) or kind_of(right)
         if kind.family == FRAME or type(left) is int:  # as in `3 * items`
-            listed = _listed(right, reflected)
-        else:
-            own = kind if type(left) is type(right) else KINDS.get(id(type(left))) or kind_of(left)
-            if own.family != FRAME and name in own.operators and own.specials[name]:  # only for speed
-                listed = own.operators[name]
-            else:
-                listed = _listed(left, name) if special(left, name) else _listed(right, reflected)
-        return op(left, right) if listed is None else listed(bill, op, left, right)
+            return _listed(bill, right, reflected)
+        own = kind if type(left) is type(right) else KINDS.get(id(type(left))) or kind_of(left)
+        if own.family != FRAME and name in own.operators and own.specials[name]:  # only for speed
+            return own.operators[name]
+        return _listed(bill, left, name) if special(left, name) else _listed(bill, right, reflected)
 
     return price
 
 
-def _listed(operand: object, name: str) -> Pricer | None:
-    """The price of an operand's special method, if it has one that is not flat."""
+def _listed(bill: Bill, operand: object, name: str) -> Pricer | None:
+    """The price of an operand's special method, if it has one that is not flat. A frame's also costs a call."""
     kind = KINDS.get(id(type(operand))) or kind_of(operand)
     if name not in kind.operators:
         rule = special(operand, name)
         kind.operators[name] = None if rule is None or rule.accesses is not None else rule.direct
     if kind.family == FRAME:
-        note_priced(kind.package)
+        _hand_over(bill, kind)
     return kind.operators[name]
 
 
+def _hand_over(bill: Bill, frame: Kind) -> None:
+    note_priced(frame.package)
+    bill.add_calls(1)
+
+
 def _on_receiver(name: str) -> Pricer:
-    """For an assignment, a deletion or a sign, which are free on ordinary objects."""
+    """For a deletion or a sign, which are free on ordinary objects."""
+    by_class = shortcuts.of_operator(name)
 
     @hidden
-    def price(bill: Bill, op: Pricer, receiver: object, /, *others: object) -> object:
-        listed = _listed(receiver, name)
-        return op(receiver, *others) if listed is None else listed(bill, op, receiver, *others)
+    def price(bill: Bill, op: Pricer, /, *operands: object) -> object:
+        if (shortcut := by_class.get(id(type(operands[0])))) and (accesses := shortcut(*operands)) is not None:
+            bill.add(accesses)
+            return op(*operands)
+        listed = _listed(bill, operands[0], name)
+        return op(*operands) if listed is None else listed(bill, op, *operands)
 
     return price
 
 
 @hidden
 def _setitem(bill: Bill, op: Pricer, container: Any, key: object, value: object, /) -> None:
-    listed = _listed(container, "__setitem__")
-    if listed is None or (frames.is_one_place(container, key) and kind_of(value).family != FRAME):
+    listed = _listed(bill, container, "__setitem__")
+    if listed is None or (frames.is_one_place(key) and frames.is_a(container, "ndarray") and not shape_of(value)):
         container[key] = value
     else:
         listed(bill, op, container, key, value)
@@ -83,14 +98,14 @@ def _setitem(bill: Bill, op: Pricer, container: Any, key: object, value: object,
 
 @hidden
 def _getitem(bill: Bill, op: Pricer, container: Any, key: object, /) -> object:
-    if type(key) is slice and (type(container) is str or type(container) is list):
+    if type(key) is slice and (type(container) is str or type(container) is list or type(container) is tuple):
         result = container[key]
-        accesses = len(result) if type(container) is list else 0 if result is container else len(result) // BLOCK
-        bill.n += accesses
+        bill.add(0 if result is container else len(result) // BLOCK if type(container) is str else len(result))
         return result
-    if (listed := _listed(container, "__getitem__")) and not frames.is_one_place(container, key):
+    listed = _listed(bill, container, "__getitem__")
+    if listed and not (frames.is_a(container, "ndarray") and frames.is_view(key)):
         return listed(bill, op, container, key)
-    bill.n += 1
+    bill.add(1)
     return container[key]
 
 
@@ -101,22 +116,25 @@ def _contains(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
         try:
             return item in rest
         finally:
-            accesses = len(container) - rest.__length_hint__()
-            bill.n += accesses
+            bill.add(len(container) - rest.__length_hint__())
     if type(container) is str and len(container) < BLOCK:
         return item in container
-    if listed := _listed(container, "__contains__"):
+    if listed := _listed(bill, container, "__contains__"):
         return listed(bill, op, container, item)
     if special(container, "__contains__") is None:
         return item in one_by_one(bill, container)
-    bill.n += 1
+    bill.add(1)
     return item in container
 
 
 @hidden
 def _getattr(bill: Bill, op: Pricer, owner: object, name: str, /) -> object:
-    accesses = FRAME_ATTRIBUTES[name](owner) if (KINDS.get(id(type(owner))) or kind_of(owner)).family == FRAME else 1
-    bill.n += accesses
+    kind = KINDS.get(id(type(owner))) or kind_of(owner)
+    if kind.family != FRAME:
+        bill.add(1)
+    elif accesses := FRAME_ATTRIBUTES[name](owner):
+        bill.add(accesses)
+        _hand_over(bill, kind)
     return op(owner, name)
 
 
@@ -132,23 +150,28 @@ def assigns_directly(bill: Bill, temporary: object) -> bool:
     """
     roles = kind_of(temporary).roles
     if "NDFrame" in roles and "DataFrame" in roles:
-        accesses = size(temporary)
-        bill.n += accesses
+        bill.add(size(temporary))
+    if "NDFrame" in roles:
+        _hand_over(bill, kind_of(temporary))
     return "NDFrame" in roles
 
 
 def in_place(bill: Bill, op: Pricer, target: object, value: object, local: bool) -> object:
     """Charge ahead of `target += value` or its kin, and give back the value to use."""
     if local and type(target) is str and type(value) is str:  # Python extends the text where it lies
-        accesses = len(value) // BLOCK
-        bill.n += accesses
+        bill.add(len(value) // BLOCK)
         return value
     if type(target) is list and (type(value) is list or type(value) is tuple) and op is operator.iadd:
         return offered(bill, value)
+    if type(target) is set and type(value) is set and op is operator.ior:
+        bill.add(len(value))
+        return value
     own, plain = _IN_PLACE.get(op) or _IN_PLACE[operator.iadd]
     rule = special(target, own) or special(target, plain)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
         rule = frames.OPERATES
+    if rule is frames.OPERATES:
+        _hand_over(bill, kind_of(target if kind_of(target).family == FRAME else value))
     return value if rule is None or rule.in_place is None else rule.in_place(bill, target, value)
 
 
@@ -165,24 +188,21 @@ def spread(bill: Bill, value: Any) -> Any:
 
 def spread_mapping(bill: Bill, value: object) -> object:
     """`**value`."""
-    accesses = length(value)
-    bill.n += accesses
+    bill.add(length(value))
     return value
 
 
 def formatted(bill: Bill, value: object) -> object:
     """A value in an f-string."""
     if type(value) is not str and type(value) is not int and type(value) is not float:
-        accesses = whole.displayed(value)
-        bill.n += accesses
+        bill.add(whole.displayed(value))
     return value
 
 
 def built_text(bill: Bill, text: str) -> str:
     """A finished f-string."""
     if len(text) >= BLOCK:
-        accesses = size(text)
-        bill.n += accesses
+        bill.add(size(text))
     return text
 
 
@@ -193,6 +213,10 @@ def as_function(op: Pricer) -> Pricer:
 
     @hidden
     def call(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        return fn(*args, **kwargs) if kwargs or len(args) != operands else price(bill, fn, *args)
+        if kwargs or len(args) != operands:
+            return fn(*args, **kwargs)
+        if (type(args[0]) is int or type(args[0]) is float) and type(args[-1]) is type(args[0]):  # only for speed
+            return fn(*args)
+        return price(bill, fn, *args)
 
     return call

@@ -1,6 +1,9 @@
 """The fields of objects, read without running any of the user's code."""
 
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, NoneType
+from typing import cast
 
 from readbudget.interpreter.classes import fields_of, slots_of
 from readbudget.interpreter.generated import generated_by
@@ -27,18 +30,41 @@ _hides_dict = per_class(
 )
 
 
-def declared_fields(value: object, method: str) -> list[object] | None:
+def declared_fields(value: object, method: str) -> Sequence[object] | None:
     """The values that `__repr__` or `__eq__` goes through, if dataclasses or attrs wrote that method."""
-    names = _declared_names(value, method)
-    return None if names is None else [*map(fields(value).get, names)]
+    read = field_reader(value, method)
+    return None if read is None else read(value)
 
 
 @per_class
-def _declared_names(cls: type, method: str) -> list[str] | None:
+def field_reader(cls: type, method: str) -> Callable[[object], Sequence[object]] | None:
+    """Gives the `declared_fields` of any object of the class."""
     if not is_generated(member(cls, method)):
         return None
     if (declared := member(cls, "__dataclass_fields__")) is not None:
         flag = "repr" if method == "__repr__" else "compare"
-        return [each.name for each in declared.values() if each._field_type.name == "_FIELD" and getattr(each, flag)]
-    flag = "repr" if method == "__repr__" else "eq"
-    return [each.name for each in member(cls, "__attrs_attrs__") or () if getattr(each, flag)]
+        names = [each.name for each in declared.values() if each._field_type.name == "_FIELD" and getattr(each, flag)]
+    else:
+        flag = "repr" if method == "__repr__" else "eq"
+        names = [each.name for each in member(cls, "__attrs_attrs__") or () if getattr(each, flag)]
+    fetch = attrgetter(*names) if len(names) > 1 and _fetches_plainly(cls, names) else None
+
+    def read(value: object) -> Sequence[object]:
+        if fetch:
+            try:
+                return cast("Sequence[object]", fetch(value))
+            except AttributeError:  # one is not set
+                pass
+        return [*map(fields(value).get, names)]
+
+    return read
+
+
+def _fetches_plainly(cls: type, names: list[str]) -> bool:
+    """Whether fetching these attributes runs none of the class's code."""
+    defined = [type(member(cls, name)) for name in names]
+    return (
+        member(cls, "__getattribute__") is object.__getattribute__
+        and member(cls, "__getattr__") is None
+        and all(each is MemberDescriptorType or member(each, "__get__") is None for each in defined)
+    )

@@ -5,7 +5,6 @@ A *pricer* is a function `pricer(bill, fn, *args, **kwargs)` that makes a call a
 rewritten code gets: a flat number, or a pricer. A *rule* holds the pricers of one listing.
 
 If the arguments do not fit a cost, the operands are paid for whole: it is for the call itself to say what is wrong.
-A cost is always worked out before `bill.n` is read, since another thread may charge the same bill meanwhile.
 """
 
 from collections.abc import Callable, Mapping
@@ -47,7 +46,7 @@ def always(pricer: Pricer) -> Rule:
 def flat(accesses: int) -> Rule:
     @hidden
     def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        bill.n += accesses
+        bill.add(accesses)
         return fn(*args, **kwargs)
 
     return Rule(price, price, accesses=accesses)
@@ -85,7 +84,7 @@ def after(cost: Cost) -> Rule:
                 accesses = cost(result, *operands, **kwargs) if kwargs else cost(result, *operands)
             except _MISFITS:
                 accesses = given(*operands, **kwargs)
-            bill.n += accesses
+            bill.add(accesses)
             return result
 
         return price
@@ -99,12 +98,12 @@ def searching(cost: Cost) -> Rule:
     def pricer(is_bound: bool) -> Pricer:
         @hidden
         def search(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            operands = (fn.__self__, *args) if is_bound else args
-            paid = charge(bill, cost, (-1, *operands), kwargs)
-            result = fn(*args, **kwargs)
-            charge(bill, cost, (result, *operands), kwargs)
-            bill.n -= paid
-            return result
+            found = -1
+            try:
+                found = fn(*args, **kwargs)
+                return found
+            finally:
+                charge(bill, cost, (found, fn.__self__, *args) if is_bound else (found, *args), kwargs)
 
         return search
 
@@ -128,13 +127,32 @@ def resizing(cost: Cost) -> Rule:
     return Rule(pricer(False), pricer(True))
 
 
-def charge(bill: Bill, cost: Cost, operands: tuple[object, ...], keywords: Mapping[str, object]) -> int:
+def with_calls(rule: Rule, count: Cost, ahead: bool = False) -> Rule:
+    """As `rule`, for what runs Python code `count(*operands)` times. That is asked afterwards, unless `ahead`."""
+
+    def pricer(is_bound: bool, inner: Pricer) -> Pricer:
+        @hidden
+        def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+            operands = (fn.__self__, *args) if is_bound else args
+            calls = _worked_out(count, operands, kwargs) if ahead else 0
+            result = inner(bill, fn, *args, **kwargs)
+            bill.add_calls(calls if ahead else _worked_out(count, operands, kwargs))
+            return result
+
+        return price
+
+    return Rule(pricer(False, rule.direct), pricer(True, rule.bound))
+
+
+def charge(bill: Bill, cost: Cost, operands: tuple[object, ...], keywords: Mapping[str, object]) -> None:
+    bill.add(_worked_out(cost, operands, keywords))
+
+
+def _worked_out(cost: Cost, operands: tuple[object, ...], keywords: Mapping[str, object]) -> int:
     try:
-        accesses = cost(*operands, **keywords)
+        return cost(*operands, **keywords) if keywords else cost(*operands)
     except _MISFITS:
-        accesses = given(*operands, **keywords)
-    bill.n += accesses
-    return accesses
+        return given(*operands, **keywords)
 
 
 def given(*operands: object, **keywords: object) -> int:

@@ -27,14 +27,14 @@ from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
 from types import GeneratorType, MappingProxyType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from readbudget.plain.prices import containers, frames, iterables, text, whole
+from readbudget.plain.prices import containers, frames, iterables, python_per_row, text, whole
 from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
 from readbudget.plain.prices.iterables import all_of, called_back, offered, one_by_one, source, taking, updating
-from readbudget.plain.prices.kinds import ITEMS, KEYS, PRICED_PACKAGES, VALUES, size
-from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED
+from readbudget.plain.prices.kinds import FROZEN_DICTS, ITEMS, KEYS, PRICED_PACKAGES, VALUES
+from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
-from readbudget.plain.prices.rules import Rule, after, always, before, flat, resizing, searching
+from readbudget.plain.prices.rules import Rule, after, always, before, flat, resizing, searching, with_calls
 from readbudget.plain.prices.text import free_if_short
 
 
@@ -48,9 +48,9 @@ TEXTS = (str, bytes, bytearray)
 SEQUENCES = (list, tuple, deque, array)
 SETS = (set, frozenset)
 SET_VIEWS = (KEYS, ITEMS)
-DICTS = (dict, OrderedDict, defaultdict, MappingProxyType)
+DICTS = (dict, OrderedDict, defaultdict, MappingProxyType, *FROZEN_DICTS)
 EVERY_CONTAINER = (*TEXTS, *SEQUENCES, *SETS, *SET_VIEWS, *DICTS, VALUES, range, memoryview)
-COMPARED = (*TEXTS, *SEQUENCES, *SETS, *SET_VIEWS, dict, OrderedDict, GENERATED)
+COMPARED = (*TEXTS, *SEQUENCES, *SETS, *SET_VIEWS, dict, OrderedDict, *FROZEN_DICTS, GENERATED)
 FRAMES = tuple(sorted(PRICED_PACKAGES))
 MACHINERY = (
     *("abc", "asyncio", "concurrent", "contextlib", "contextvars", "enum", "functools", "inspect", "logging"),
@@ -64,6 +64,7 @@ EXAMINED = "1 for each element examined"
 SHIFTED = "1 for each element shifted"
 PAIRS = "1 for each pair of elements compared"
 EVERY_TIME = "1 for each element or field, each time that it appears"
+EACH_PART = "1 for each row; a call for each row, column or group that a function is given"
 SPAN = "the span examined"
 
 # fmt: off
@@ -82,6 +83,7 @@ FREE = [
         DICTS: "__delitem__ __setitem__ items keys move_to_end values",
         str: "isascii",
         FRAMES: "__iter__ __len__ items keys ndim shape size",
+        WRAPPERS: "__iter__ __len__",
     }),
 ]
 
@@ -117,13 +119,13 @@ TAKING = [
     Listing(TAKEN, iterables.COLLECTS, {builtins: "list sorted tuple"}),
     Listing(TAKEN, iterables.EXTREME, {builtins: "max min"}),
     Listing(TAKEN, iterables.GATHERS, {builtins: "frozenset set", math: "fsum prod"}),
-    Listing(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict): "fromkeys"}),
+    Listing(TAKEN, taking(all_of), {deque: "", (dict, OrderedDict, *FROZEN_DICTS): "fromkeys"}),
     Listing(TAKEN, taking(None, all_of), {(list, set, deque): "__init__", deque: "extend extendleft"}),
     Listing(TAKEN, taking(None, offered), {heapq: "nlargest nsmallest"}),
     Listing(TAKEN, containers.EXTENDS, {
         (list, array, bytearray): "__iadd__ extend", deque: "__iadd__",
     }),
-    Listing(TAKEN, updating(0), {(dict, OrderedDict, Counter): ""}),
+    Listing(TAKEN, updating(0), {(dict, OrderedDict, Counter, *FROZEN_DICTS): ""}),
     Listing(TAKEN, updating(1), {
         defaultdict: "", (dict, OrderedDict): "__init__ __ior__ update", Counter: "__init__ subtract update",
     }),
@@ -159,7 +161,7 @@ SEQUENCE_PRICES = [
     }),
     Listing(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
     Listing(EXAMINED, searching(containers.examined), {SEQUENCES: "index"}),
-    Listing(EXAMINED, before(containers.removed_from_deque), {deque: "remove"}),
+    Listing(EXAMINED, containers.REMOVES_FROM_DEQUE, {deque: "remove"}),
     Listing("1 for each element", WHOLE_RECEIVER, {
         SEQUENCES: "count reverse", (list, array, bytearray): "remove", bytearray: "reverse",
         (array, memoryview): "tobytes tolist", Counter: "__neg__ __pos__ elements most_common total",
@@ -222,9 +224,12 @@ READING_WHOLE = [
     Listing("1 for each element or field shown", before(whole.printed), {builtins: "print"}),
     Listing(EVERY_TIME, after(whole.encoded), {json: "dump dumps"}),
     Listing(EVERY_TIME, after(whole.encoded_by), {json.JSONEncoder: "encode"}),
-    Listing(EVERY_TIME, after(whole.converted), {(dataclasses, "attr"): "asdict astuple"}),
+    Listing(f"{EVERY_TIME}; a call for each object", with_calls(after(whole.converted), whole.objects_copied), {
+        (dataclasses, "attr"): "asdict astuple",
+    }),
     Listing("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
-    Listing("1 for each element or field, once", before(whole.deep_copied), {copy: "deepcopy"}),
+    Listing("1 for each element or field, once; a call for each object",
+            with_calls(before(whole.deep_copied), whole.objects_copied, ahead=True), {copy: "deepcopy"}),
     Listing("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
 ]
 
@@ -261,13 +266,21 @@ TEXT_PRICES = [
 ]
 
 FRAME_PRICES = [
-    Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {FRAMES: "*"}),
+    Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {
+        (*FRAMES, WRAPPERS): "*",
+    }),
     Listing("1 for each row of the frame that it is called on", frames.MAY_WARN, {
         "pandas": "bfill clip ffill fillna interpolate mask replace update where",
     }),
     Listing("1", 1, {
-        FRAMES: "first_valid_index get get_column get_loc head isscalar item pipe row tail",
-        "pandas": "is_any_real_numeric_dtype is_array_like is_bool_dtype is_complex_dtype is_datetime64_any_dtype"
+        FRAMES: "get get_column get_loc head isscalar item pipe row tail",
+        WRAPPERS: "pipe",
+        "numpy": "setflags",
+        "polars": "chunk_lengths clear clone collect_schema count estimated_size first get_chunks get_columns has_nulls"
+                  " is_empty iter_columns last len limit lower_bound n_chunks null_count set_sorted slice to_frame"
+                  " to_series to_struct upper_bound",
+        "pandas": "expanding rolling"
+                  " is_any_real_numeric_dtype is_array_like is_bool_dtype is_complex_dtype is_datetime64_any_dtype"
                   " is_datetime64_dtype is_datetime64_ns_dtype is_dict_like is_extension_array_dtype is_file_like"
                   " is_float_dtype is_hashable is_integer_dtype is_named_tuple is_number is_numeric_dtype"
                   " is_object_dtype is_signed_integer_dtype is_string_dtype is_timedelta64_dtype"
@@ -275,20 +288,40 @@ FRAME_PRICES = [
                   " is_dtype_equal is_int64_dtype is_interval_dtype is_period_dtype is_re is_re_compilable is_sparse",
     }),
     Listing("1 for each row returned or looked for", after(frames.looked_up), {
-        FRAMES: "at choice gather get_group get_indexer put search_sorted searchsorted slice take xs",
+        FRAMES: "at choice gather get_indexer put search_sorted searchsorted take xs", WRAPPERS: "get_group",
     }),
     Listing("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
         FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape squeeze swapaxes to_numpy"
                 " transpose view",
+        "numpy": "as_strided atleast_3d broadcast_to diagonal expand_dims flip fliplr flipud moveaxis"
+                 " rot90 sliding_window_view",
     }),
-    Listing("1 for a column, 1 for each row of a mask, and otherwise 1 for each row returned", after(frames.indexed), {
-        FRAMES: "__getitem__",
-    }),
+    Listing("1 for a column or a slice, 1 for each row of a mask, and otherwise 1 for each row returned",
+            after(frames.indexed), {FRAMES: "__getitem__"}),
     Listing("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value",
             resizing(frames.assigned), {
         FRAMES: "__setitem__",
     }),
     Listing("1 among labels, and 1 for each row among values", before(frames.contained), {FRAMES: "__contains__"}),
+    Listing("1 to name a column, and otherwise 1 for each row", after(frames.selected), {WRAPPERS: "__getitem__"}),
+]
+
+BY_ROW = [
+    Listing("1 for each row; a call for each row", with_calls(frames.OPERATES, python_per_row.rows), {
+        "pandas": "iterrows itertuples", "polars": "iter_rows to_dicts",
+    }),
+    Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.mapped), {
+        "pandas": "applymap map",
+    }),
+    Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.vectorized), {
+        "numpy": "vectorize.__call__",
+    }),
+    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.applied), {
+        "pandas": "apply transform", "polars": "map_elements map_rows",
+        WRAPPERS: "agg aggregate apply filter map_groups transform",
+    }),
+    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.aggregated), {"pandas": "agg aggregate"}),
+    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.along_axis), {"numpy": "apply_along_axis"}),
 ]
 
 OPERATOR_FUNCTIONS = [
@@ -308,12 +341,15 @@ PRICE_LIST = {
     "Whole values": READING_WHOLE,
     "Text": TEXT_PRICES,
     "Frames and arrays": FRAME_PRICES,
+    "Python for each row": BY_ROW,
     "Operators called by name": OPERATOR_FUNCTIONS,
 }
 
 _FREE_ATTRIBUTES = ("at", "dtype", "dtypes", "empty", "iat", "iloc", "loc", "ndim", "shape", "size")
 FRAME_ATTRIBUTES |= dict.fromkeys(_FREE_ATTRIBUTES, lambda frame: 0)
-FRAME_ATTRIBUTES |= {"dt": size, "T": frames.all_values, "values": frames.all_values}
+FRAME_ATTRIBUTES |= {"dt": frames.dated, "T": frames.all_values, "values": frames.all_values}
+_SCANNING_ATTRIBUTES = ("hasnans", "is_monotonic_decreasing", "is_monotonic_increasing", "is_unique")
+FRAME_ATTRIBUTES |= dict.fromkeys(_SCANNING_ATTRIBUTES, frames.scanned)
 
 STANDARD_DATA_MODULES = frozenset({
     "base64", "calendar", "collections", "colorsys", "configparser", "csv", "difflib", "email", "fractions", "graphlib",

@@ -71,8 +71,7 @@ def _joining(count: int) -> Pricer:
         if len(args) == count:
             args = (*args[:-1], all_of(bill, args[-1]))
         result = fn(*args, **kwargs)
-        accesses = size(result)
-        bill.n += accesses
+        bill.add(size(result))
         return result
 
     return join
@@ -94,8 +93,7 @@ def _match(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object
     """A match that fails is taken to have failed at once. Most of a lexer's do."""
     match = fn(*args, **kwargs) if kwargs else fn(*args)
     if match is not None:
-        accesses = matched(match)
-        bill.n += accesses
+        bill.add(matched(match))
     return match
 
 
@@ -149,7 +147,7 @@ def _charging(bill: Bill, matches: Any, blocks: int) -> Iterator[object]:
         nonlocal paid
         match = next(matches, None)
         reached = blocks if match is None else matched(match)
-        bill.n += reached - paid
+        bill.add(reached - paid)
         paid = reached
         return match
 

@@ -11,6 +11,7 @@ from readbudget.plain.looking import is_looked_into
 from readbudget.plain.prices.kinds import (
     BLOCK,
     CONTAINERS,
+    DICT_BASES,
     FRAME,
     OTHER,
     TEXT,
@@ -64,6 +65,11 @@ def converted(result: object, /, obj: object, **_: object) -> int:
     return _walk(obj, _copied_state)
 
 
+def objects_copied(x: object = None, memo: object = None, *, obj: object = None, **_: object) -> int:
+    """`deepcopy` and `asdict` call themselves for each object. A frame or an array is one object."""
+    return 1 + _walk(x if obj is None else obj, _objects, done=memo if type(memo) is dict else ())
+
+
 def hashed(*values: object, **keywords: object) -> int:
     """Text and frozensets remember their hashes. Tuples are gone through each time."""
     return 1 + sum(_walk(each, _tuple_parts) for each in (*values, *keywords.values()) if issubclass(type(each), tuple))
@@ -75,7 +81,7 @@ def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -
     entered: set[int] = set()
     pending: list[Any] = []  # values still to be read, and the ids of objects whose parts end there
     parts: Sequence[object] | int = (value,)
-    counts_text = parts_of is not _copied_state and parts_of is not _tuple_parts
+    counts_text = parts_of not in (_copied_state, _objects, _tuple_parts)
     while True:
         if isinstance(parts, int):
             accesses += parts
@@ -102,8 +108,8 @@ def _elements(value: Any) -> Sequence[object] | int:
     if type(value) is list or type(value) is tuple:
         return value
     base = kind_of(value).base
-    if base is dict:
-        return [*dict.values(value)]
+    if base in DICT_BASES:
+        return [*base.values(value)]
     if base in (list, tuple, set, frozenset, deque, VALUES):
         return [*base.__iter__(value)]
     return 0 if base is range else size(value)
@@ -143,6 +149,11 @@ def _state(value: object) -> Sequence[object] | int:
 def _copied_state(value: object) -> Sequence[object] | int:
     """A copy shares its original's text."""
     return 0 if kind_of(value).base in (str, bytes) else _state(value)
+
+
+def _objects(value: object) -> Sequence[object] | int:
+    parts = _copied_state(value)
+    return 0 if isinstance(parts, int) else parts
 
 
 @per_class

@@ -1,0 +1,201 @@
+"""Quick ways to the listed price, for the plainest operands. They are there for speed alone, and tests compare them.
+
+The price list allows for subclasses, keywords and mistakes, which takes far longer than `items.pop(0)` itself does.
+A *shortcut* is a cost for one built-in class and one number of operands. It is asked before the operation, and gives
+None for whatever it leaves to the list.
+"""
+
+import functools
+import heapq
+from collections import deque
+from collections.abc import Callable
+from types import BuiltinFunctionType, ModuleType
+from typing import Any
+
+from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.plain.bills import Bill
+from readbudget.plain.prices.comparing import plain_equality, plain_ordering
+from readbudget.plain.prices.kinds import BLOCK
+from readbudget.plain.prices.rules import Callee, Price, Pricer
+
+Shortcut = Callable[..., int | None]
+
+
+def _other(receiver: object, other: object) -> int | None:
+    return len(other) if type(other) is list or type(other) is set or type(other) is tuple else None
+
+
+def _both(left: Any, right: Any) -> int | None:
+    return len(left) + len(right) if type(right) is type(left) else None
+
+
+def _smaller(left: Any, right: object) -> int | None:
+    if type(right) is set or type(right) is frozenset:
+        return len(left) if len(left) < len(right) else len(right)
+    return None
+
+
+def _first(left: Any, right: object) -> int | None:
+    return len(left) if type(right) is set or type(right) is frozenset else None
+
+
+def _whole(receiver: Any, item: object = None) -> int:
+    return len(receiver)
+
+
+def _repeated(sequence: Any, times: object) -> int | None:
+    return len(sequence) * times if type(times) is int and times > 1 else None
+
+
+def _from(items: list[object], index: object, item: object = None) -> int | None:
+    return len(items) - index if type(index) is int and 0 <= index < len(items) else None
+
+
+def _after(items: list[object], key: object) -> int | None:
+    if type(key) is slice and key.start is None and key.step is None and type(key.stop) is int:
+        return len(items) - key.stop if 0 < key.stop <= len(items) else None
+    return len(items) - key - 1 if type(key) is int and 0 <= key < len(items) else None
+
+
+def _rotated(ring: deque[object], steps: object = 1) -> int | None:
+    steps = abs(steps) if type(steps) is int else None
+    return steps if steps is not None and 2 * steps <= len(ring) else None
+
+
+def _unstripped(text: str) -> int | None:
+    return 0 if text and not text[0].isspace() and not text[-1].isspace() else None
+
+
+def _short_affix(text: str, affix: object) -> int | None:
+    for each in affix if type(affix) is tuple else (affix,):
+        if type(each) is not str or len(each) >= BLOCK:
+            return None
+    return 0
+
+
+def _hashed(value: object) -> int | None:
+    if type(value) is not tuple:
+        return 1 if type(value) is int or type(value) is str else None
+    for each in value:
+        if type(each) is not int and type(each) is not str:
+            return None
+    return 1 + len(value)
+
+
+def _sifted(heap: object, item: object = None) -> int | None:
+    return len(heap).bit_length() or 1 if type(heap) is list else None
+
+
+def _equal_sets(left: Any, right: object) -> int | None:
+    return (len(left) if len(left) == len(right) else 0) if type(right) is set or type(right) is frozenset else None
+
+
+def _equal_texts(left: str, right: object) -> int | None:
+    if type(right) is not str:
+        return None
+    return 0 if left is right or len(left) != len(right) else len(left) // BLOCK if left == right else None
+
+
+_ORDERINGS = "__ge__ __gt__ __le__ __lt__"
+_METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
+    # classes, names, operands besides the receiver, shortcut
+    ((list, dict, set, deque), "copy", 0, len),
+    ((list,), "reverse sort", 0, len),
+    ((list,), "pop", 0, lambda items: 1),
+    ((list,), "pop", 1, _from),
+    ((list,), "insert", 2, _from),
+    ((list,), "__delitem__", 1, _after),
+    ((list,), "remove", 1, _whole),
+    ((list, tuple, deque), "count", 1, _whole),
+    ((list, deque), "extend", 1, _other),
+    ((list, tuple), "__add__", 1, _both),
+    ((list, tuple), "__mul__", 1, _repeated),
+    ((list, tuple, dict), "__eq__ __ne__", 1, plain_equality),
+    ((list, tuple), _ORDERINGS, 1, plain_ordering),
+    ((deque,), "rotate", 0, _rotated),
+    ((deque,), "rotate", 1, _rotated),
+    ((set,), "update", 1, _other),
+    ((set, frozenset), f"__and__ intersection isdisjoint issubset issuperset {_ORDERINGS}", 1, _smaller),
+    ((set, frozenset), "__or__ __xor__ symmetric_difference union", 1, _both),
+    ((set, frozenset), "__sub__ difference", 1, _first),
+    ((set, frozenset), "__eq__ __ne__", 1, _equal_sets),
+    ((dict,), "__or__", 1, _both),
+    ((str,), "__add__", 1, lambda left, right: (len(left) + len(right)) // BLOCK if type(right) is str else None),
+    (
+        (str,),
+        "__mul__",
+        1,
+        lambda text, times: (accesses := _repeated(text, times)) and accesses // BLOCK,
+    ),
+    ((str,), "__eq__ __ne__", 1, _equal_texts),
+    ((str,), "lstrip rstrip strip", 0, _unstripped),
+    ((str,), "endswith startswith", 1, _short_affix),
+]
+
+OF_METHODS = {
+    (id(cls), name, operands): shortcut
+    for classes, names, operands, shortcut in _METHODS
+    for cls in classes
+    for name in names.split()
+}
+OF_FUNCTIONS: dict[tuple[object, int | None], Shortcut] = {
+    (hash, 1): _hashed,
+    (heapq.heappop, 1): _sifted,
+    (heapq.heappush, 2): _sifted,
+}
+
+
+def of_operator(name: str) -> dict[int, Shortcut]:
+    """By the id of the class of the left operand."""
+    return {cls: shortcut for (cls, each, _), shortcut in OF_METHODS.items() if each == name}
+
+
+def quickened(price: Price, callee: object, operands: int | None) -> Price:
+    """The same price, for a call that has that many operands, all positional, and a receiver of just this class."""
+    if isinstance(price, int) or type(callee) is not BuiltinFunctionType or operands is None:
+        return price
+    if shortcut := OF_METHODS.get((id(type(callee.__self__)), callee.__name__, operands)):
+        return _method_pricers(shortcut, price)[operands]
+    if type(callee.__self__) is ModuleType and (shortcut := OF_FUNCTIONS.get((callee, operands))):
+        return _function_pricer(shortcut, price)
+    return price
+
+
+@functools.cache
+def _function_pricer(shortcut: Shortcut, otherwise: Pricer) -> Pricer:
+    @hidden
+    def price(bill: Bill, fn: Callee, /, *args: object) -> object:
+        if (accesses := shortcut(*args)) is None:
+            return otherwise(bill, fn, *args)
+        bill.add(accesses)
+        return fn(*args)
+
+    return price
+
+
+@functools.cache
+def _method_pricers(shortcut: Shortcut, otherwise: Pricer) -> tuple[Pricer, ...]:
+    """One for each number of operands, since passing on `*args` would take a third of the time."""
+
+    @hidden
+    def none(bill: Bill, fn: Callee) -> object:
+        if (accesses := shortcut(fn.__self__)) is None:
+            return otherwise(bill, fn)
+        bill.add(accesses)
+        return fn()
+
+    @hidden
+    def one(bill: Bill, fn: Callee, first: object) -> object:
+        if (accesses := shortcut(fn.__self__, first)) is None:
+            return otherwise(bill, fn, first)
+        bill.add(accesses)
+        return fn(first)
+
+    @hidden
+    def two(bill: Bill, fn: Callee, first: object, second: object) -> object:
+        if (accesses := shortcut(fn.__self__, first, second)) is None:
+            return otherwise(bill, fn, first, second)
+        bill.add(accesses)
+        return fn(first, second)
+
+    return none, one, two
