@@ -6,8 +6,10 @@ import sys
 from collections.abc import Callable
 from types import (
     BuiltinFunctionType,
+    CodeType,
     FunctionType,
     GetSetDescriptorType,
+    MethodDescriptorType,
     MethodType,
     MethodWrapperType,
     ModuleType,
@@ -42,13 +44,16 @@ class _AndCall(NamedTuple):
     price: Price
 
 
+_UNLISTED_CALL = _AndCall(unlisted)
+
+
 class _Unlisted(NamedTuple):
     """What is known of all the callees that have something in common."""
 
     shared: object  # their code, their class, or the callee itself
     price: Price  # if the list has none
     is_free: bool
-    is_installed: bool  # it runs an installed package's Python code, which is not looked into
+    costs_call: bool | None  # None if that differs from one of them to the next
 
 
 _otherwise: dict[int, _Unlisted] = {}  # by the id of what they share, negated for the objects of a class
@@ -58,7 +63,7 @@ class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
     __slots__ = (
-        *("builtin", "callee", "code", "flat", "free", "function", "is_operation"),
+        *("builtin", "callee", "codes", "flat", "free", "function", "is_operation"),
         *("lasting", "bill", "method", "name", "operands", "price", "receiver"),
     )
 
@@ -70,7 +75,7 @@ class CallSite:
     def _forget(self) -> None:
         self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
         self.function = _NOTHING  # the function of a method that is looked into
-        self.code = _NOTHING  # the code of a closure that is looked into
+        self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price | _AndCall = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
@@ -83,7 +88,9 @@ class CallSite:
         if type(callee) is MethodType:
             if callee.__func__ is self.function:
                 return callee
-            price = self._learn(callee) if self.function is _NOTHING else _price(callee)
+            if type(function := callee.__func__) is FunctionType and id(function.__code__) in self.codes:
+                return callee
+            price = self._learn(callee)
         elif callee is self.callee:
             price = self.price
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
@@ -97,7 +104,7 @@ class CallSite:
                 price = lasting_price_of(callee)
             elif type(price := self.lasting) is not int:
                 return MethodType(price, callee)
-        elif type(callee) is FunctionType and callee.__code__ is self.code:
+        elif type(callee) is FunctionType and id(callee.__code__) in self.codes:
             return callee
         elif type(callee) is BuiltinFunctionType is type(self.callee) and callee == self.callee:
             price = self.price  # a class method, which is bound anew each time
@@ -116,7 +123,7 @@ class CallSite:
         if self.price is _NOTHING:
             _remembering.append(self)
         price = 0 if (callee is min or callee is max) and (self.operands or 0) > 1 else _price(callee)
-        if self.operands == 0 and price in (unlisted, _AndCall(unlisted)):
+        if self.operands == 0 and (price is unlisted or price == _UNLISTED_CALL):
             # With no price function in between, `pdb.set_trace()` stops in the frame that called it.
             price = 1 if price is unlisted else _AndCall(1)
         kind, lasts = type(callee), _lasts(callee)
@@ -124,10 +131,11 @@ class CallSite:
         if price == 0 and lasts:
             self.free = callee
         if price == 0 and kind is FunctionType:
-            self.code = callee.__code__
+            self.codes[id(callee.__code__)] = callee.__code__
         elif kind is MethodType and type(function := callee.__func__) is FunctionType:
-            if price == 0 and _lasts(function) and looks_into(function):
-                self.function = function
+            if price == 0 and looks_into(function):
+                self.codes[id(function.__code__)] = function.__code__
+                self.function = function if _lasts(function) else self.function
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
@@ -181,16 +189,29 @@ def _price(callee: Any) -> Price | _AndCall:
             return special
         functions = functions_behind(callee)
         otherwise = _price_if_unlisted(callee, functions)
-        is_installed = any(
-            author_of(each.__code__.co_filename) == LIBRARY and not looks_into(each) for each in functions
-        )
-        known = _Unlisted(shared, otherwise, otherwise == 0 and price_of(callee) is None, is_installed)
+        is_free = otherwise == 0 and price_of(callee) is None
+        # The C methods and compiled functions of every package share a few classes.
+        varies = kind is MethodDescriptorType or kind is MethodWrapperType or _is_compiled(function)
+        known = _Unlisted(shared, otherwise, is_free, None if varies else _costs_call(callee, functions))
         # If a function had to be armed, so may the next one with that code.
         if function.__code__ is shared if kind is FunctionType else _lasts(shared):
             _otherwise[key] = known
     listed = None if known.is_free else price_of(callee)
     price = known.price if listed is None else listed
-    return _AndCall(price) if known.is_installed or (not known.is_free and _is_operation(callee)) else price
+    costs_call = _is_operation(callee) if known.costs_call is None else known.costs_call
+    return _AndCall(price) if costs_call else price
+
+
+def _costs_call(callee: object, functions: list[FunctionType]) -> bool:
+    unseen = [each for each in functions if not looks_into(each)]
+    if functions and not unseen:
+        return False
+    return any(author_of(each.__code__.co_filename) == LIBRARY for each in unseen) or _is_operation(callee)
+
+
+def _is_compiled(function: object) -> bool:
+    """Whether it is a function that Cython made."""
+    return type(member(type(function), "__globals__")) is GetSetDescriptorType
 
 
 def _is_operation(callee: Any) -> bool:
@@ -199,7 +220,7 @@ def _is_operation(callee: Any) -> bool:
         callee = callee.__func__
     elif issubclass(type(callee), (MethodType, BuiltinFunctionType, MethodWrapperType)):
         callee = callee.__self__
-    if type(member(type(callee), "__globals__")) is GetSetDescriptorType:  # a function that Cython compiled
+    if _is_compiled(callee):
         return kinds.top_level(callee.__globals__.get("__name__")) in PRICED_PACKAGES
     if type(callee) is ModuleType:
         return kinds.top_level(vars(callee).get("__name__")) in PRICED_PACKAGES

@@ -19,8 +19,10 @@ def has_counters(code: CodeType) -> bool:
 
 def is_free(code: CodeType) -> bool:
     """Whether the innermost count charges nothing for its lines."""
-    filename = code.co_filename
-    return any(not each.wanted(filename) or each.is_free(filename, code.co_firstlineno) for each in open_tallies[-1:])
+    if not open_tallies:
+        return False
+    tally = open_tallies[-1]
+    return not tally.wanted(code.co_filename) or tally.is_free(code.co_filename, code.co_firstlineno)
 
 
 def is_counted(value: object) -> bool:

@@ -90,7 +90,8 @@ class Tally:
         self._free_sites = list(map(site_of, self.free))
 
     def is_free(self, filename: str, line: int) -> bool:
-        return any(site.filename == filename and site.line <= line <= site.last_line for site in self._free_sites)
+        sites = self._free_sites
+        return bool(sites) and any(each.filename == filename and each.line <= line <= each.last_line for each in sites)
 
     def subtotal_of(self, callback: Callback | None) -> Subtotal:
         while callback is not None and (callback.frame is None or self not in callback.subtotals):
@@ -116,7 +117,7 @@ class Tally:
         charged, added = self.work.charged[subtotal.code], dict.fromkeys(COUNTERS, 0)
         for charge, amount in counted.items():
             counter, line = charge
-            if counter == "queries" or not (self.free and self.is_free(line.filename, line.line)):
+            if counter == "queries" or not self.is_free(line.filename, line.line):
                 charged[charge] = charged.get(charge, 0) + amount
                 added[counter] += amount
         self.counts = Counts(*map(add, self.counts, added.values()))
