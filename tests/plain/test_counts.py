@@ -5,8 +5,10 @@ import math
 import os.path
 import sys
 import tracemalloc
+import warnings
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from readbudget import measure
@@ -121,20 +123,55 @@ def test_a_temporary_outlives_neither_its_statement_nor_an_error():
     assert measure(update, SimpleNamespace(n=0)).value == ["record"]
 
 
-def test_text_is_still_appended_in_place():
-    def appends():
-        text = "x" * 1_000_000
-        tracemalloc.reset_peak()
-        for _ in range(100):
-            text += "y"
-        return tracemalloc.get_traced_memory()[1]
+def appends_with_update(more):
+    text = "x" * 1_000_000
+    tracemalloc.reset_peak()
+    for _ in range(100):
+        text += more
+    return tracemalloc.get_traced_memory()[1]
 
+
+def appends_with_sum(more):
+    text = "x" * 1_000_000
+    tracemalloc.reset_peak()
+    for _ in range(50):
+        text = text + more
+        text = text + more.strip()
+    return tracemalloc.get_traced_memory()[1]
+
+
+def test_a_sum_is_priced_as_an_update_only_where_python_makes_it_one():
+    def sums(value, more):
+        value = value + more
+
+    def sums_twice(value, more):
+        value = value + more + more
+
+    assert [cost(each, "x" * 640, "y" * 64) for each in (sums, sums_twice)] == [1, 11 + 12]
+    assert [cost(sums, *each) for each in [([1, 2], [3]), (1, 2.0), (b"x" * 64, b"y" * 64)]] == [3, 0, 2]
+
+
+def test_pandas_still_warns_of_an_update_that_is_lost():
+    def updates_a_copy(frame):
+        with warnings.catch_warnings(record=True) as seen:
+            warnings.simplefilter("always")
+            frame["a"] += 1
+            column = frame["a"]
+            column[0] += 1
+            frame["a"][0] += 1
+        return [(each.category, each.lineno) for each in seen]
+
+    assert measure(updates_a_copy, pd.DataFrame({"a": [1]})).value == updates_a_copy(pd.DataFrame({"a": [1]})) != []
+
+
+@pytest.mark.parametrize("appends", [appends_with_update, appends_with_sum])
+def test_text_is_still_appended_in_place(appends):
     if sys.gettrace():
         pytest.skip("Python itself copies the text under a tracer.")
-    measure(appends)
+    measure(appends, "y")
     tracemalloc.start()
     try:
-        assert measure(appends).value < appends() + 500_000
+        assert measure(appends, "y").value < appends("y") + 500_000
     finally:
         tracemalloc.stop()
 

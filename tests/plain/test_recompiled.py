@@ -36,7 +36,8 @@ def test_cells_and_what_autoreload_has_patched(tmp_path):
         cell("import json\ndef g(v):\n    return [math.floor(x) and json.loads('1') for x in v[:0]] or v[0]")
         cell('''def show(f):
             report = measure(f, [1], read_budget={"total": 99})
-            print([(each.line, each.accesses) for each in report.measurement.tests[0].intervals[0].shares[0].lines])''')
+            lines = report.measurement.tests[0].intervals[0].shares[0].lines
+            print([(each.line, each.accesses) for each in lines if each.accesses])''')
         cell("show(g), show(shop.f), show(c.m);")
         path.write_text(SHOP.format(" + v[0]"))
         os.utime(path, (2e9, 2e9))
@@ -130,3 +131,25 @@ def test_numba_compiles_the_function_as_it_was_written():
     earlier = numba.njit(lambda values: values.sum())
     report = measure(lambda values: earlier(values) + numba.njit(lambda each: each[0])(values), numpy.arange(1, 4))
     assert report.value == 6 + 1
+
+
+def test_a_debugger_stops_in_the_users_function(tmp_path):
+    (tmp_path / "stops.py").write_text(
+        "import pdb\nfrom readbudget import measure\n"
+        "def f():\n    x = 6\n    breakpoint()\n    x += 1\n    pdb.set_trace()\n    return x\nmeasure(f)\n"
+    )
+    command = [sys.executable, "stops.py"]
+    printed = subprocess.check_output(command, cwd=tmp_path, input="p x * 1001\nc\n" * 2, text=True, timeout=60)
+    assert "6006" in printed and "7007" in printed
+
+
+def test_an_assertion_that_pytest_warns_of(tmp_path):
+    script = """
+        import pytest
+        @pytest.mark.read_budget(total=5)
+        def test_it():
+            helper([1])
+        def helper(items):
+            assert (items[0], "always true")
+    """
+    assert "1 passed" in run(tmp_path, script, "-m", "pytest", "-q")

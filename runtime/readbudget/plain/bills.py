@@ -38,7 +38,9 @@ class Ticker(compress):  # type: ignore[type-arg]
 
 
 def end_batch(ticker: Ticker) -> bool:
-    ticker.sampler.end_batch(ticker.costs)
+    sampler = ticker.sampler
+    sampler.left -= sampler.batch
+    sampler.sample(ticker.costs)
     return True
 
 

@@ -5,13 +5,13 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 
 from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.memory import collection_callbacks
-from readbudget.interpreter.rewriting.arming import lock
+from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
 from readbudget.interpreter.rewriting.twins import compile_twin, original_of
@@ -32,7 +32,6 @@ from readbudget.plain.tallies import (
     Subtotal,
     Tally,
     Wanted,
-    active_tallies,
     discard,
     give_work_to,
     name_of,
@@ -40,7 +39,7 @@ from readbudget.plain.tallies import (
     running,
 )
 from readbudget.plain.transform import LISTENING, PLAIN, is_written_by_hand
-from readbudget.plain.work import Work
+from readbudget.plain.work import Sample, Work
 
 
 class Count:
@@ -121,10 +120,11 @@ class Count:
             tally.stacks.close()
             del self._earlier
 
-    def _sample(self, costs: sampling.Costs, weight: int) -> None:
-        if self._tally in active_tallies():
+    def _sample(self, frame: FrameType, costs: sampling.Costs, weight: int) -> None:
+        tally = self._tally
+        if not tally.paused and not thread.busy:
             if self._has_paths:
-                self._tally.sample(costs, weight)
+                tally.work.samples.append(Sample(tally.stacks.read(frame), costs, weight))
             if self._watch is not None:
                 self._watch()
 

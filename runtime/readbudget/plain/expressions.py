@@ -6,7 +6,7 @@ from typing import Any
 from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import CallSite, cheap_method
-from readbudget.plain.guards import Check, checks_for, is_short_text
+from readbudget.plain.guards import Check, all_of, checks_for, is_short_text
 from readbudget.plain.writer import Node, Writer, at, joined, load
 
 # fmt: off
@@ -22,6 +22,9 @@ _HOOKS: dict[type, operators.Hook] = {
     ast.Is: operators.is_same, ast.IsNot: operators.is_not_same,
 }
 # fmt: on
+
+OWNER = ".owner"
+"""The temporary that holds `a` during `a[k] += v`."""
 
 
 class Expressions(Writer):
@@ -99,7 +102,8 @@ class Expressions(Writer):
             cheap = joined(
                 ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
             )
-            container = at(ast.IfExp(cheap, name, self.hook(operators.assigned, node, name, ast.Constant(False))), name)
+            held = _let_go(name) if name.id == OWNER else name
+            container = at(ast.IfExp(cheap, name, self.hook(operators.assigned, node, held, ast.Constant(False))), name)
         else:
             container = self.hook(operators.assigned, node, container, one_place)
         return at(ast.Subscript(container, self.expression(key), node.ctx), node)
@@ -109,7 +113,17 @@ class Expressions(Writer):
         return self.call(slice, node, *parts)
 
     def _BinOp(self, node: ast.BinOp) -> ast.expr:
-        return self.hook(_HOOKS[type(node.op)], node, self.expression(node.left), self.expression(node.right))
+        return self._operator(node, node.op, node.left, node.right)
+
+    def _operator(self, node: ast.expr, op: ast.operator | ast.cmpop, left: ast.expr, right: ast.expr) -> ast.expr:
+        """One guard serves both operands if it can, as in `row["price"] * row["qty"]`."""
+        checks = None if self._behind_guard else all_of(checks_for(left), checks_for(right))
+        if not checks:
+            return self.hook(_HOOKS[type(op)], node, self.expression(left), self.expression(right))
+        plain, hooked = (left, right), (self.unguarded(left), self.unguarded(right))
+        return at(
+            ast.IfExp(self.guard(checks), *(self.hook(_HOOKS[type(op)], node, *each) for each in (plain, hooked))), node
+        )
 
     def _UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         operand = self.expression(node.operand)
@@ -121,14 +135,13 @@ class Expressions(Writer):
         operands = [node.left, *node.comparators]
         if len(node.ops) == 1:
             op, against_set = node.ops[0], isinstance(operands[1], ast.Set)
-            left, right = map(self.expression, operands)
             is_search = isinstance(op, ast.In | ast.NotIn)
             is_free = isinstance(op, ast.Is | ast.IsNot) or (is_search and is_short_text(operands[1]))
             if is_search and not is_free:
                 self.charge(node)
             if is_free or (is_search and against_set):
-                return at(ast.Compare(left, [op], [right]), node)
-            return self.hook(_HOOKS[type(op)], node, left, right)
+                return at(ast.Compare(self.expression(operands[0]), [op], [self.expression(operands[1])]), node)
+            return self._operator(node, op, *operands)
         if all(isinstance(each, ast.Name | ast.Constant) for each in operands[1:-1]):
             pairs = zip(operands, node.ops, operands[1:], strict=False)
             return self._BoolOp(
@@ -285,6 +298,12 @@ class Expressions(Writer):
         return node
 
     _ListComp = _SetComp = _DictComp = _GeneratorExp = _comprehension
+
+
+def _let_go(name: ast.Name) -> ast.expr:
+    """Its value, which it holds no longer. pandas warns of `df["a"][0] += 1` only if nothing else holds `df["a"]`."""
+    cleared = ast.NamedExpr(ast.Name(name.id, ast.Store()), ast.Constant(None))
+    return at(ast.Subscript(ast.Tuple([name, cleared], ast.Load()), ast.Constant(0), ast.Load()), name)
 
 
 def _on_name(node: ast.expr, attribute: ast.Attribute) -> ast.expr:

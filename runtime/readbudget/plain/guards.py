@@ -32,16 +32,16 @@ def checks_for(node: ast.expr) -> Checks:
         case ast.Subscript(ast.Name() as container, ast.Constant(str())):
             return [Check(container, (dict,))]
         case ast.Subscript(ast.Name() as container, key):
-            return _all([Check(container, (list, dict, tuple, str))], _key(key))
+            return all_of([Check(container, (list, dict, tuple, str))], _key(key))
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Name() as container]):
-            return _all(checks_for(left), [Check(container, (set, dict))])
+            return all_of(checks_for(left), [Check(container, (set, dict))])
         case ast.UnaryOp(ast.Not()):
             return None
         case ast.Compare(left, ops, right) if not any(isinstance(op, _NOT_BY_VALUE) for op in ops):
             match left, right:
                 case ast.Name() as name, [text] if is_short_text(text):
                     return [Check(name, (str,))]
-            return _all(*map(as_number, [left, *right]))
+            return all_of(*map(as_number, [left, *right]))
     return as_number(node)
 
 
@@ -52,7 +52,7 @@ def as_number(node: ast.expr) -> Checks:
         case ast.Constant(int() | float() | complex()):
             return []
         case ast.BinOp(left, _, right):
-            return _all(as_number(left), as_number(right))
+            return all_of(as_number(left), as_number(right))
         case ast.UnaryOp(_, operand):
             return as_number(operand)
     return None
@@ -69,11 +69,11 @@ def _key(node: ast.expr) -> Checks:
         case ast.Constant(value):
             return None if value is ... else []
         case ast.Tuple(parts):
-            return _all(*map(_key, parts))
+            return all_of(*map(_key, parts))
     return as_number(node)
 
 
-def _all(*parts: Checks) -> Checks:
+def all_of(*parts: Checks) -> Checks:
     found: dict[tuple[str, tuple[type, ...]], Check] = {}
     for part in parts:
         if part is None:

@@ -104,6 +104,7 @@ OPERATORS = _published(
 )
 UPDATES = _published("update", {name: _in_place(getattr(operator, f"i{name}"), False) for name in _ARITHMETIC})
 LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}"), True) for name in _ARITHMETIC})
+_add = OPERATORS["add"]
 
 
 @hidden
@@ -210,6 +211,30 @@ class Link:
     @hidden
     def __lt__(self, right: "Link") -> object:
         return right.hook(right.bill, self.value, right.value)
+
+
+class Augend:
+    """Stands in for the second `name` of `name = name + x`, if that is not text or a number."""
+
+    __slots__ = ("bill", "value")
+
+    def __init__(self, bill: Bill, value: object) -> None:
+        self.bill, self.value = bill, value
+
+    @hidden
+    def __add__(self, other: object) -> object:
+        return _add(self.bill, self.value, other)
+
+
+@hidden
+def addend(bill: Bill, augend: object, value: object) -> object:
+    """The `x` of `name = name + x`. Text and numbers pay here, as for `+=`."""
+    if type(augend) is int or type(augend) is float:
+        if type(value) is int or type(value) is float:
+            return value
+    elif type(augend) is not str:
+        return value
+    return prices.in_place(bill, operator.iadd, augend, value, True)
 
 
 @hidden

@@ -10,8 +10,10 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, repeat
 from random import Random
+from types import FrameType
 from typing import NamedTuple
 
+from readbudget.interpreter.frames import frame_at
 from readbudget.measurement.counters import CounterName, SourceLine
 
 
@@ -23,8 +25,8 @@ class Charge(NamedTuple):
 
 
 Costs = Mapping[Charge, int]
-Taker = Callable[[Costs, int], None]
-"""Takes a sample. It is given the costs of one unit of what was sampled, and the weight."""
+Taker = Callable[[FrameType, Costs, int], None]
+"""Takes a sample. It is given the frame to start from, the costs of one unit of what was sampled, and the weight."""
 
 _takers: list[Taker] = []
 
@@ -58,35 +60,32 @@ class Sampler:
         self.left = _POINTS[self._next] - position
 
     def sample(self, costs: Costs) -> None:
-        last = _POINTS[self._next - 1]
-        self.move_to(self.position)
-        if weight := _POINTS[self._next - 1] - last:
+        before = self._next
+        self.move_to(_POINTS[before] - self.left)
+        if weight := _POINTS[self._next - 1] - _POINTS[before - 1]:
             for take in _takers:
-                take(costs, weight)
+                take(frame_at(1), costs, weight)
 
 
 class TickSampler(Sampler):
     """Counts ticks without running any Python. `stream` gives True for each tick of a batch, and False for its last.
 
-    Whoever draws the False calls `end_batch`. If that is interrupted, the stream just gives False again.
+    Whoever draws the False takes `batch` from `left`, and calls `sample`. If that is interrupted, the stream just
+    gives False again.
     """
 
-    __slots__ = ("_batch", "_parts", "stream")
+    __slots__ = ("_parts", "batch", "stream")
 
     def __init__(self) -> None:
         super().__init__()
-        self._batch = 1
+        self.batch = 1
         self._parts: list[Iterable[bool]] = [(), (False,)]
         self.stream = chain.from_iterable(chain.from_iterable(repeat(self._parts)))
 
     def move_to(self, position: int) -> None:
-        super().move_to(position)
-        self._batch = min(self.left, _LONGEST_BATCH)
-        self._parts[0] = repeat(True, self._batch - 1)
-
-    def end_batch(self, costs: Costs) -> None:
-        self.left -= self._batch
-        self.sample(costs)
+        Sampler.move_to(self, position)
+        self.batch = self.left if self.left < _LONGEST_BATCH else _LONGEST_BATCH
+        self._parts[0] = repeat(True, self.batch - 1)
 
 
 # Each kind of work has its own sampler, or a rare kind would get no samples among a common one.

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from types import CodeType, FrameType
+from typing import Literal
 
 from readbudget.interpreter.bytecode import offset_of
 from readbudget.interpreter.frames import frame_at
 from readbudget.measurement.counters import CallPath, SourceLine
 
-_DEEPEST = 2000  # frames; the outer end of a deeper stack is left off
+_DEEPEST = 2000  # lines; the outer end of a deeper stack is left off
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
 
@@ -16,9 +17,9 @@ class Stacks:
 
     def __init__(self, shows: Callable[[CodeType], bool]) -> None:
         self._shows = shows
-        self._lines: dict[tuple[int, int], SourceLine | None] = {}  # by the id of a code, and an offset in it
+        self._lines: dict[tuple[int, int], SourceLine | Literal[False]] = {}  # by the id of a code, and an offset in it
         self._codes: list[CodeType] = []  # so that their ids stay their own
-        self._outside: set[FrameType | None] = {None}
+        self._outside: set[FrameType] = set()
         frame: FrameType | None = frame_at(1)
         while frame is not None:
             self._outside.add(frame)
@@ -26,26 +27,26 @@ class Stacks:
 
     def close(self) -> None:
         """Let go of the frames, and so of their variables."""
-        self._outside = {None}
+        self._outside = set()
 
-    def read(self) -> list[SourceLine]:
-        """The lines that are running, innermost first."""
-        lines, known, outside = [], self._lines, self._outside
-        frame: FrameType | None = frame_at(1)
-        for _ in range(_DEEPEST):
-            if frame is None or frame in outside:
-                break
+    def read(self, frame: FrameType | None) -> list[SourceLine]:
+        """The lines that are running, from that of `frame` outwards."""
+        lines: list[SourceLine] = []
+        known, outside = self._lines, self._outside
+        while frame is not None and frame not in outside and len(lines) < _DEEPEST:
             key = id(frame.f_code), offset_of(frame)
-            if line := known[key] if key in known else known.setdefault(key, self._line_of(frame)):
+            if (line := known.get(key)) is None:
+                line = known[key] = self._line_of(frame)
+            if line:
                 lines.append(line)
             frame = frame.f_back
         return lines
 
-    def _line_of(self, frame: FrameType) -> SourceLine | None:
+    def _line_of(self, frame: FrameType) -> SourceLine | Literal[False]:
         code = frame.f_code
         self._codes.append(code)
         if not self._shows(code):
-            return None
+            return False
         return SourceLine(code.co_filename, frame.f_lineno or code.co_firstlineno, _function_of(code))
 
 

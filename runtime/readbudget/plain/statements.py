@@ -4,8 +4,8 @@ import ast
 from itertools import takewhile
 
 from readbudget.plain import operators
-from readbudget.plain.expressions import OPERATOR_NAMES, Expressions
-from readbudget.plain.guards import as_number
+from readbudget.plain.expressions import OPERATOR_NAMES, OWNER, Expressions
+from readbudget.plain.guards import NUMBER, Check, as_number
 from readbudget.plain.writer import at, load
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -137,8 +137,26 @@ class Statements(Expressions):
             node.value = self.expression(value)
             refund = ast.Expr(self.hook(operators.unless_method, value, load(first)))
             return [node, at(ast.If(self.call(callable, node, load(first)), [refund], []), node)]
-        node.value = self.kept(value)
+        match node.targets, value:
+            case [ast.Name(name)], ast.BinOp(ast.Name(same) as left, ast.Add()) if name == same and self._is_local(
+                name
+            ):
+                node.value = self._extended(value, left)
+            case _:
+                node.value = self.kept(value)
         return [node, *self._copies(first)]
+
+    def _is_local(self, name: str) -> bool:
+        return self.scope == "function" and name not in self.shared_names
+
+    def _extended(self, node: ast.BinOp, name: ast.Name) -> ast.expr:
+        """Python extends text in place in `name = name + more`, as in `+=`, but only if no hook does the adding."""
+        checks = as_number(node)
+        more = self.unguarded(node.right) if checks else self.expression(node.right)
+        is_plain = self.guard([Check(name, (str, *NUMBER))])
+        left = at(ast.IfExp(is_plain, name, self.hook(operators.Augend, node, name)), name)
+        added = at(ast.BinOp(left, node.op, self.hook(operators.addend, node, name, more)), node)
+        return at(ast.IfExp(self.guard(checks), node, added), node) if checks else added
 
     def _copies(self, target: ast.AST) -> list[ast.stmt]:
         """Statements that pay for each `*rest` that an assignment or a pattern has just filled."""
@@ -156,7 +174,7 @@ class Statements(Expressions):
     def _AugAssign(self, node: ast.AugAssign) -> list[ast.stmt] | None:
         target = node.target
         if isinstance(target, ast.Name):
-            self._update(node, target, local=self.scope == "function" and target.id not in self.shared_names)
+            self._update(node, target, local=self._is_local(target.id))
             return None
         if self.scope == "class" or any(map(_lists_variables, ast.walk(node))):
             # A temporary would show, so only the read is paid for.
@@ -178,7 +196,7 @@ class Statements(Expressions):
                 return at(ast.Attribute(owner, target.attr, context), target)
             return at(ast.Subscript(owner, key, context), target)
 
-        owner = temporary(".owner", target.value)
+        owner = temporary(OWNER, target.value)
         if isinstance(target, ast.Subscript):
             key = target.slice if isinstance(target.slice, ast.Constant) else temporary(".key", target.slice)
         value = temporary(".value", same_place(ast.Load()))

@@ -13,13 +13,14 @@ from types import CodeType
 from typing import NamedTuple
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
 from readbudget.measurement.sites import site_of
 from readbudget.plain.bills import FileBills, bills_by_file
-from readbudget.plain.sampling import Charge, Costs
+from readbudget.plain.sampling import Charge
 from readbudget.plain.stacks import Stacks, path_of
-from readbudget.plain.work import Sample, Work
+from readbudget.plain.work import Work
 
 _NONE = Counts()
 
@@ -102,11 +103,8 @@ class Tally:
         if not self.paused and not self.is_free(code.co_filename, code.co_firstlineno):
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
 
-    def sample(self, costs: Costs, weight: int) -> None:
-        self.work.samples.append(Sample(self.stacks.read(), costs, weight))
-
     def _add_query(self, text: str) -> None:
-        stack = self.stacks.read()
+        stack = self.stacks.read(frame_at(0))
         own = next((depth for depth, line in enumerate(stack) if author_of(line.filename) == USER), 0)
         query = Query(text, path_of(stack[own:] or [self.opener]))
         self.work.queries[query] = self.work.queries.get(query, 0) + 1
