@@ -19,7 +19,7 @@ import sortedcontainers
 
 from readbudget import BudgetExceeded, DeclarationError, UsageError, measure, patterntest
 from readbudget.plain import draining
-from readbudget.plain.counting import Count, kept_ready
+from readbudget.plain.counting import Count, kept_ready, nothing_counted
 from support import rows
 
 
@@ -381,3 +381,12 @@ def test_free_functions_pay_only_for_what_they_call():
         with Count() as cheap:
             cheap.call(scan, [[]])
     assert [(each.total, each.reached) for each in (count, idle, cheap)] == [(2, True), (0, False), (0, True)]
+
+
+def test_a_block_can_run_as_if_no_count_were_open():
+    own = scan.__code__
+    with Count() as count:
+        with nothing_counted():
+            assert scan.__code__ is own and scan([1]) and total(measure(scan, [1, 2])) == 2
+        scan([1, 2, 3])
+    assert count.counts == (3, 1, 0)

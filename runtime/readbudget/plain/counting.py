@@ -23,7 +23,7 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
-from readbudget.plain.looking import has_counters
+from readbudget.plain.looking import COUNTING_STAGE, has_counters
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import Libraries, Scope, scope_of
 from readbudget.plain.stacks import Stacks
@@ -157,18 +157,9 @@ class Count:
             tree, filename, mode, flags, namespace or {}, (LISTENING if self._tally.listens else PLAIN,)
         )
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> contextlib.AbstractContextManager[None]:
         """What runs in this block is free, for this count."""
-        give_work_to(running.get())
-        self._tally.paused += 1
-        try:
-            with sampling.apart():
-                yield
-        finally:
-            give_work_to(running.get())
-            self._tally.paused -= 1
-            forget_callees()
+        return _paused(self._tally)
 
     # What was seen
 
@@ -253,6 +244,34 @@ class Count:
 def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> contextlib.AbstractContextManager[None]:
     """Keep the hooks in, so that a `Count` with the same options costs little to enter. It counts nothing itself."""
     return _hooks(scope_of(libraries), callbacks)
+
+
+@contextlib.contextmanager
+def nothing_counted() -> Iterator[None]:
+    """In the block every function runs its own code, and the open counts see nothing. One that it opens counts."""
+    with contextlib.ExitStack() as exits:
+        for tally in open_tallies:
+            exits.enter_context(_paused(tally))
+        if any(layer.transform.stage == COUNTING_STAGE for layer in current_plan().layers):
+            exits.enter_context(rewriting(PLAIN, _no_file))
+        yield
+
+
+def _no_file(filename: str) -> bool:
+    return False
+
+
+@contextlib.contextmanager
+def _paused(tally: Tally) -> Iterator[None]:
+    give_work_to(running.get())
+    tally.paused += 1
+    try:
+        with sampling.apart():
+            yield
+    finally:
+        give_work_to(running.get())
+        tally.paused -= 1
+        forget_callees()
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 
 from readbudget.errors import UsageError
-from readbudget.interpreter.authors import LIBRARY, STANDARD, USER, author_of
+from readbudget.interpreter.authors import LIBRARY, STANDARD, USER, add_users_files, author_of
 
 Libraries = bool | Iterable[str]
 
@@ -26,7 +26,14 @@ _STANDARD = re.compile(re.escape(os.path.dirname(os.__file__) + os.sep) + r"(\w*
 def package_of(filename: str) -> str:
     """The name that an installed or standard package is imported by. It is empty for any other file."""
     found = _INSTALLED.match(filename) or _STANDARD.match(filename)
-    return found[1] if found else ""
+    return found[1] if found and author_of(filename) != USER else ""
+
+
+def count_as_the_users(filenames: Iterable[str]) -> None:
+    """Look into these installed files from now on, as into any code of the user's."""
+    add_users_files(filenames)
+    package_of.cache_clear()
+    _scope_of.cache_clear()
 
 
 class Scope(dict[str, bool]):
