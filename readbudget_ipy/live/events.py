@@ -4,7 +4,7 @@ import itertools
 import operator
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from readbudget.errors import PatternError
+from readbudget.errors import Abort, PatternError
 from readbudget.harness.live import LiveRun
 from readbudget.reactive.ui.gestures import number_in, option_value, value_text
 from readbudget.reactive.ui.tree import PageNode, submitted_by
@@ -12,8 +12,8 @@ from readbudget.wording import one_line
 from readbudget_ipy.live.attributes import attributes_of, encodable
 
 DROPPED = (
-    "That control had been removed or built again, so what you did was dropped. "
-    "To keep a list's controls through a change, build its rows with .map(row)."
+    "That control had gone or been built again, so what you did was dropped. "
+    "To keep a control through a change, build its row with .map(row), or bind its value."
 )
 
 
@@ -80,8 +80,9 @@ class Events:
             if event["value"] is None:
                 raise PatternError(f"{name!r} takes a number.")
             if error := self._run.interact(box, meant if number is None else number):
-                refusal = f"{name!r} was not changed: {one_line(str(error)) or type(error).__name__}"
-                notice = refusal if self._run.interactions[-1].rejection else ""  # or it is shown as an error
+                is_no_fault = isinstance(error, Abort) or self._run.interactions[-1].rejection
+                refusal = f"{name!r} was not changed. {one_line(str(error))}".rstrip()
+                notice = refusal if is_no_fault else ""  # a fault is shown as an error
         except PatternError as error:
             notice = refusal = str(error)
         self._typed[event["id"]] = _Typed(event["value"], meant, refusal)

@@ -7,7 +7,7 @@
 const FIELDS = "input, select, textarea";
 const FOCUSABLE = ":is(a[href], button, input, select, textarea, [tabindex]):not(:disabled)";
 
-// `scope` starts each id in the page. `onLost(control)` is called when the control with the focus has gone.
+// `scope` starts each id in the page. `onLost` is called when the control with the focus has gone.
 function mirror(root, scope, onLost) {
   const nodes = new Map();
   const ids = new WeakMap();
@@ -139,23 +139,23 @@ function mirror(root, scope, onLost) {
   };
 
   // Moving an element drops its focus. If it has gone, only a button hands the focus on, and only to another button.
-  function refocus(focused, control, index) {
+  function refocus(focused, index) {
     if (root.contains(focused)) return focused.focus({ preventScroll: true });
     const others = root.querySelectorAll(FOCUSABLE);
     const next = others[Math.min(index, others.length - 1)];
     const handsOn = focused.dataset.kind === "button" && next?.dataset.kind === "button";
     (handsOn ? next : root).focus({ preventScroll: true });
-    if (!handsOn) onLost(control);
+    if (!handsOn) onLost();
   }
 
   function apply(list) {
     if (!list.length || (!nodes.size && list[0][0] !== "reset")) return; // it may be for a view that opened earlier
     const focused = root.contains(document.activeElement) ? document.activeElement : null;
-    const [control, index] = [controlOf(focused), focused && [...root.querySelectorAll(FOCUSABLE)].indexOf(focused)];
+    const index = focused && [...root.querySelectorAll(FOCUSABLE)].indexOf(focused);
     applying = true;
     for (const [name, ...details] of list) patches[name](...details);
     dressChanged();
-    if (focused && focused !== document.activeElement) refocus(focused, control, index);
+    if (focused && focused !== document.activeElement) refocus(focused, index);
     applying = false;
     // What these two show depends on their children as well.
     for (const field of root.querySelectorAll("select, textarea")) settle(controlOf(field));

@@ -25,14 +25,14 @@ export default kept((page, send) => {
     </div>`;
   const parts = ".rb-page, .rb-dismiss, .rb-costs > div, .rb-waiting, .rb-keep button, details, pre";
   const [root, dismiss, costs, waiting, copy, details, source] = page.querySelectorAll(parts);
-  let lost; // the control that had the focus when it went
-  const { apply, settle, controlOf, controls, nodes } = mirror(root, view, (control) => (lost = control));
+  let lost = false; // the control that had the focus has gone
+  const { apply, settle, controlOf, controls, nodes } = mirror(root, view, () => (lost = true));
 
   let unanswered = 0;
   let waitingTimer;
   function countUnanswered(change) {
     unanswered += change;
-    const show = () => (waiting.textContent = unanswered ? `Waiting for the kernel: ${unanswered} to do` : "");
+    const show = () => (waiting.textContent = unanswered ? `Clicks and keys waiting for the kernel: ${unanswered}` : "");
     if (!unanswered) clearTimeout(waitingTimer);
     if (!unanswered || waiting.textContent) show();
     else if (unanswered === 1 && change === 1) waitingTimer = setTimeout(show, MILLISECONDS_BEFORE_WAITING_SHOWS);
@@ -47,6 +47,8 @@ export default kept((page, send) => {
     send({ ...message, id: +control.id, view });
   }
 
+  const sayDropped = () => tell({ id: 0 }, { do: "click" }); // no control has that number
+
   function editing() {
     for (const control of edited) if (!control.unanswered && !control.rejected) edited.delete(control);
     return [...edited].map((control) => +control.id);
@@ -54,22 +56,26 @@ export default kept((page, send) => {
 
   // Pressing a button takes the focus from a box, which then shows the stored value before the click has happened.
   let editingAtPress = [];
-  root.addEventListener("pointerdown", () => (editingAtPress = editing()));
+  root.addEventListener("pointerdown", () => ([editingAtPress, lost] = [editing(), false]));
   const click = (control, more = []) =>
     tell(control, { do: "click", checked: control.element.checked, editing: [...editing(), ...more] });
 
+  let clicked;
   root.addEventListener("click", (event) => {
     const element = event.target.closest("[data-kind], label");
     if (!root.contains(element) || !element.matches("[data-clicks]")) return;
-    if (element.dataset.kind === "button") event.preventDefault(); // the kernel submits its form
-    click(controlOf(element), event.detail ? editingAtPress : []);
+    // The second half of a double click was not aimed at a control that has only just come under the pointer.
+    const strayed = event.detail > 1 && controlOf(element) !== clicked;
+    if (strayed || element.dataset.kind === "button") event.preventDefault(); // the kernel submits its form
+    if (strayed) return sayDropped();
+    click((clicked = controlOf(element)), event.detail ? editingAtPress : []);
   });
   root.addEventListener("submit", (event) => event.preventDefault());
   root.addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (target === root) {
       if (!lost || event.ctrlKey || event.metaKey || !(key.length === 1 || ["Enter", "Backspace"].includes(key))) return;
-      tell(lost, { do: "click" }); // the kernel says why it is dropped
+      sayDropped();
     } else if (key === "Enter" && !event.isComposing && target.form && target.matches("input:not([data-kind=button])")) {
       // The button may be disabled only until the kernel hears of the last key, so it is for the kernel to say.
       const submitter = controlOf([...target.form.elements].find((each) => each.type === "submit") ?? target.form);
@@ -81,7 +87,6 @@ export default kept((page, send) => {
     }
     event.preventDefault();
   });
-  root.addEventListener("pointerdown", () => (lost = undefined));
   root.addEventListener("input", ({ target: field, inputType }) => {
     if (!["text", "number", "select"].includes(field.dataset.kind)) return;
     const control = controlOf(field);

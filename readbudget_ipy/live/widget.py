@@ -67,7 +67,9 @@ class LivePage(KeptWidget):
 
     def saved_html(self) -> Markup:
         column = "display:inline-block;vertical-align:top;box-sizing:border-box;flex:1 1 300px;min-width:0;padding:12px"
-        page = tag("div", picture(self._page.root), style=f"{column};max-height:440px;overflow:auto;contain:paint")
+        # A table that needs the whole width pushes the costs below it.
+        size = "flex-basis:min-content;min-width:min(100%,max(50%,300px));max-height:900px;overflow:auto;contain:paint"
+        page = tag("div", picture(self._page.root), style=f"{column};{size}")
         frame = f"display:flex;flex-wrap:wrap;border:1px solid {RULE};border-radius:8px"
         return e.page(tag("div", page, tag("div", self._costs, style=column), style=frame))
 

@@ -123,6 +123,13 @@ def test_keys_and_clicks_never_reach_another_record(notebook, lag):
     shown.page.locator(".rebuilt button").first.evaluate("button => { button.click(); button.click() }")
     assert shown.state()["log"] == ["a"]
 
+    # A double click so slow that the next book has come under the pointer.
+    shown.page.locator(".bound button").last.click()
+    expect(shown.page.locator(".bound button").last).to_have_attribute("title", "e")
+    notebook.page.mouse.down(click_count=2)
+    notebook.page.mouse.up(click_count=2)
+    assert shown.state()["log"] == ["a", "d"]
+
     # The focus goes with the record when the rows above it go.
     box = shown.page.locator(".bound input[title=c]").first
     box.click()
@@ -175,7 +182,7 @@ def test_the_page_lives_in_a_notebook(notebook):
 
     shown.page.get_by_text("Hold").click()
     shown.page.get_by_role("checkbox").click()
-    expect(notebook.output(1)).to_contain_text("Waiting for the kernel: 2")
+    expect(notebook.output(1)).to_contain_text("waiting for the kernel: 2")
     (notebook.folder / "go").touch()
     expect(shown.costs).to_contain_text("ZeroDivisionError")
     expect(shown.page.get_by_role("checkbox")).not_to_be_checked()

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from live.browser import Browser, replayed
-from readbudget import bind, cell, computed, h, handler, snapshot
+from readbudget import Abort, bind, cell, computed, h, handler, snapshot
 from readbudget_ipy import show
 
 GO = handler(lambda *_: None)
@@ -143,6 +143,25 @@ def test_rejected_text_stops_its_form_and_the_copied_test_passes(tmp_path):
     report = replayed(page, tmp_path, "from live.test_events import ages")
     assert report.passed and page.report.passed, report
     assert report.intervals["total"].equals(page.report.intervals["total"])
+
+
+@pytest.mark.parametrize("by", ["preflight", "abort", "error"])
+def test_text_that_a_handler_turns_down_is_kept_too(by):
+    def pattern():
+        code = cell("old")
+
+        def change(text):
+            if len(text) < 2:
+                raise Abort if by == "abort" else ValueError
+            code.set(text)
+
+        check = handler(change, preflight=lambda text: by != "preflight" or len(text) > 1)
+        return box(value=computed(code.get), on_change=check)
+
+    browser = Browser(show(pattern))
+    assert browser.type("Box", "old", "a")["rejected"]
+    answer = browser.type("Box", "a", "ab")
+    assert not answer["rejected"] and "ERROR" not in answer["costs"] and ">ab<" in browser.page.saved_html()
 
 
 def test_a_number_typed_before_the_browser_hears_of_a_reset_starts_afresh():

@@ -176,6 +176,16 @@ def test_a_control_is_found_by_what_it_says_now():
     passing(test)
 
 
+def test_a_field_follows_the_text_of_a_label_that_is_elsewhere():
+    def test():
+        name = cell("Old")
+        label = computed(lambda: h("label", name, for_="x") if name.get() else None)
+        mount([h("p", label), h("input", id="x", on_change=name.set)])
+        return [step.fill("Old", "New"), step.fill("New", ""), step.fill("input", "Back"), step.fill("Back", "")]
+
+    passing(test)
+
+
 def test_ui_that_is_mounted_between_steps_or_has_ended_is_followed():
     def test():
         shown = cell(True)

@@ -15,6 +15,7 @@ from readbudget.interpreter.memory import fewer_collections
 from readbudget.measurement.model import Interval, IntervalKind, Measurement, Problem, TestRun
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import REJECTED, AttemptLog
+from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.attempts import Uncaught
 from readbudget.reactive.engine.edges import ENDED
 from readbudget.reactive.engine.jobs import Call, Job
@@ -89,7 +90,8 @@ class LiveRun:
         event, *_ = gestures.send(self._engine, sent)
         self.errors.begin(len(self.interactions), control, event)
         self._carry_on(len(self.interactions), event if control.kind in ("text", "number") and values else None)
-        return None if isinstance(event.error, Abort) else event.error
+        ran = event.background or event.action in self._recorder.collector.log().column("action")
+        return event.error or (None if ran else Abort())  # its preflight said no
 
     def poll(self) -> bool:
         """Do the work that is ready, which is counted under the latest interaction. False if there was none."""
@@ -103,7 +105,8 @@ class LiveRun:
         except KeyboardInterrupt as interrupt:
             self.close()  # a write may have been cut in two
             self._recorder.collector.interval.incomplete = True
-            message = f"The page was interrupted, and {where_stopped(interrupt)}"
+            place = where_stopped(interrupt, lambda name: file_label(name, ""))
+            message = f"The page was interrupted, and {place}"
             self._recorder.collector.add_problem(Problem("incomplete", message))
 
     @fewer_collections()

@@ -43,7 +43,9 @@ class Controls:
         self._inside: dict[str, dict[PageNode, int]] = {}
         self._changed: set[PageNode] = set()  # what may have changed a name: its own, or that of something around it
         # For `h("label", ..., for_="x")` and `h("input", id="x")`, which need not be near each other.
-        self._linked: dict[str, dict[PageNode, None]] = {}
+        self._labels_for: dict[str, dict[PageNode, None]] = {}
+        self._with_id: dict[str, dict[PageNode, None]] = {}
+        self._relabelled: list[str] = []  # the ids whose labels have changed
         self._links: dict[PageNode, str] = {}
         page.hosts.append(self)
 
@@ -54,9 +56,11 @@ class Controls:
         return screen.controls
 
     def created(self, node: PageNode) -> None:
-        self._changed.add(node)
+        if node.props or node.kind:  # only for speed: any other node matters only to what it is spliced into
+            self._changed.add(node)
 
-    set = created
+    def set(self, node: PageNode) -> None:
+        self._changed.add(node)
 
     def spliced(self, parent: PageNode, after: PageNode | None, nodes: Sequence[PageNode]) -> None:
         self._changed.add(parent)
@@ -65,27 +69,30 @@ class Controls:
         assert node.parent is not None
         self._changed.add(node.parent)
         for each in node.walk():
-            self._link(each, "")
-            self._name(each, [])
+            if each in self._links:
+                self._link(each, "")
+            if each in self._names:
+                self._name(each, [])
 
     def catch_up(self) -> None:
         self.page.catch_up()
         affected: dict[PageNode, None] = {}
         changed, self._changed = self._changed, {*()}
         for node in changed:
-            if node.id in self.page.nodes:
-                for each in node.ancestors():
-                    if each in affected:
-                        break
-                    affected[each] = None
+            each: PageNode | None = node if node.id in self.page.nodes else None
+            while each is not None and each not in affected:
+                affected[each], each = None, each.parent
         for node in list(affected):
-            self._link(node, str(node.props.get("for_" if node.tag == "label" else "id", "")))
+            if (link := node.props.get("for_" if node.tag == "label" else "id", "")) != "" or node in self._links:
+                self._link(node, str(link))
             if node.tag == "label":
-                affected |= dict.fromkeys(each for each in node.walk() if each.tag in FIELDS)
-        for node in [*affected, *self._changed]:
-            if node.id in self.page.nodes:
+                affected |= {each: None for each in node.walk() if each.tag in FIELDS}
+        for link in dict.fromkeys(self._relabelled):
+            affected |= self._with_id.get(link, {})
+        self._relabelled.clear()
+        for node in affected:
+            if node.kind or node in self._names:
                 self._name(node, self._names_of(node) if node.kind else [])
-        self._changed.clear()
 
     def find(self, target: str, nth: int | None) -> PageNode:
         """The one control called `target`, or the `nth` of them."""
@@ -163,18 +170,18 @@ class Controls:
         names = [props.get("aria_label"), *map(visible_text, self._labels_of(control)), props.get("placeholder")]
         if kind == "button":
             names.append(props.get("value") if control.tag == "input" else visible_text(control))
-        return list(dict.fromkeys(filter(None, (words(name or "") for name in names)))) or [control.tag]
+        return list(dict.fromkeys(filter(None, map(words, filter(None, names))))) or [control.tag]
 
     def _labels_of(self, control: PageNode) -> Iterator[PageNode]:
         if control.tag in FIELDS:
-            linked = self._linked.get(self._links.get(control, ""), ())
+            linked = self._labels_for.get(self._links.get(control, ""), ())
             yield from (node for node in (*control.ancestors(), *linked) if node.tag == "label")
 
     def _link(self, node: PageNode, link: str) -> None:
-        """Whatever shared the old link or shares the new one may have another name now."""
-        for each in (self._links.get(node, ""), link):
-            self._changed.update(self._linked.get(each, ()))
-        _refile(self._linked, node, filter(None, [self._links.pop(node, "")]), filter(None, [link]))
+        old, new = list(filter(None, [self._links.pop(node, "")])), list(filter(None, [link]))
+        _refile(self._labels_for if node.tag == "label" else self._with_id, node, old, new)
+        if node.tag == "label":
+            self._relabelled += old + new
         if link:
             self._links[node] = link
 

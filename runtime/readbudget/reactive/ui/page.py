@@ -20,6 +20,8 @@ from readbudget.reactive.ui.identities import Identities, Identity
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
 from readbudget.reactive.ui.tree import GROUP, TEXT, PageNode, Renders, kind_of
 
+_ALARM = "padding:0 4px;border-radius:4px;color:#fff;background-color:#cf3339"
+
 _Content = tuple[object, Renders]
 
 
@@ -114,7 +116,7 @@ class Page:
         assert group.render is not None
         contents = list(map(_content, group.render.contents()))
         if raised := group.render.raised:
-            contents = [(h("mark", f"⚠ {raised.__name__}", role="alert"), {})]
+            contents = [(h("mark", f"⚠ {raised.__name__}", role="alert", style=_ALARM), {})]
         self._unfilled.append((group, contents))
 
     def _fill(self, parent: PageNode, contents: list[_Content]) -> None:
@@ -126,8 +128,8 @@ class Page:
         for old, new in zip(before, itertools.chain(nodes, itertools.repeat(None)), strict=False):
             if old is not new:
                 self._remove(old)
-        start = 0
-        while start < min(len(before), len(nodes)) and before[start] is nodes[start]:
+        start, shared = 0, min(len(before), len(nodes))
+        while start < shared and before[start] is nodes[start]:
             start += 1
         self._tell_spliced(parent, start, len(nodes))
 
@@ -162,7 +164,7 @@ class Page:
     def _node_for(self, content: _Content, old: PageNode | None, parent: PageNode) -> PageNode:
         """The node that shows `content`: `old` brought up to date, if it can be."""
         part, renders = content
-        if type(part) is not Element and type(part) not in SCALARS and is_frame(part):
+        if type(part) is not Element and type(part) not in SCALARS and not is_live(part) and is_frame(part):
             part = table_of(part)
         tag = (part.tag or GROUP) if type(part) is Element else GROUP if is_live(part) else TEXT
         reused = old is not None and old.tag == tag
@@ -176,7 +178,8 @@ class Page:
                 node.element = part
                 node.watched = {id(each): [renders[id(each)].pop()] for each in part.live_props if id(each) in renders}
                 self._set_props(node, tell=reused)
-            self._unfilled.append((node, [(child, renders) for child in part.children]))
+            if part.children or reused:
+                self._unfilled.append((node, [(child, renders) for child in part.children]))
         elif tag == GROUP:
             node.render = renders[id(part)].pop()
             node.render.watcher = partial(self._note, node)
