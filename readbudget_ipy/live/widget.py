@@ -61,6 +61,20 @@ class LivePage(KeptWidget):
         with self._lock:
             return self._write_source(self._run)
 
+    def click(self, target: str, /, *, nth: int | None = None) -> None:
+        """Click a control from code. It is found as by `step.click`."""
+        self._use(target, nth)
+
+    def fill(self, target: str, value: object, /, *, nth: int | None = None) -> None:
+        """Type or choose `value` from code, as `step.fill` does."""
+        self._use(target, nth, value)
+
+    def _use(self, target: str, nth: int | None, *values: object) -> None:
+        with self._lock:
+            error = self._run.interact(self._run.controls.find(target, nth), *values)
+            self._notice = str(error) if self._run.interactions[-1].rejection else ""
+            self._publish({})
+
     def __str__(self) -> str:
         lines = (f"{each.title}: {each.shares[0].total.text}, {each.status}" for each in self._listed.values())
         return "\n".join(["A live page. Its latest totals:", *lines])

@@ -9,7 +9,7 @@ import pytest
 
 from live.browser import Browser, replayed
 from live.pages import todo
-from readbudget import UsageError, cell, computed, edit_with_retry, h, handler, mount
+from readbudget import PatternError, UsageError, cell, computed, edit_with_retry, h, handler, mount
 from readbudget_ipy import show, tune
 from support import totals
 
@@ -29,6 +29,16 @@ def test_the_source_replays_with_the_same_counts(tmp_path):
     assert report.passed and report.intervals["total_limit"].notna().all(), report
     columns = ["interval", "label", "total", "max_run"]
     assert report.intervals[columns].equals(page.report.intervals[columns])
+
+
+def test_a_page_can_be_used_from_code():
+    page = show(todo)
+    page.fill("Title", "milk")
+    page.click("Add")
+    page.click("Remove", nth=0)
+    assert "milk" in page.saved_html() and "task 0" not in page.saved_html() and "click Remove" in str(page)
+    with pytest.raises(PatternError, match="No control is called"):
+        page.click("Subtract")
 
 
 def test_local_variables_are_written_as_their_values():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeGuard
 
-from readbudget.reactive.store.kinds import is_loaded_subclass
+from readbudget.reactive.store import is_loaded_subclass
 from readbudget.reactive.ui.elements import Element, h
 
 if TYPE_CHECKING:
