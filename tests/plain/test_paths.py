@@ -57,7 +57,7 @@ def mixed(helper, plan):
         caller(helper, n)
 
 
-KINDS = [(looped, "accesses"), (one_by_one, "accesses"), (called, "calls")]
+KINDS = [(looped, "accesses"), (priced, "accesses"), (one_by_one, "accesses"), (called, "calls")]
 
 
 @pytest.mark.parametrize(("helper", "counter"), KINDS)

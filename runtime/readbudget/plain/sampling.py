@@ -1,8 +1,8 @@
 """When to look at the stack, for the call tree.
 
 Counting goes on exactly. Besides, a *sampler* follows a running count, and takes a sample each time that it passes one
-of a fixed series of points. They lie about 3% apart, so a few hundred samples serve a count of any size, and are the
-same on every run. A sample stands for all that was counted since the point before it, which is its *weight*.
+of a fixed series of points. They lie a few percent apart, so a few hundred samples serve a count of any size, and are
+the same on every run. A sample stands for all that was counted since the point before it, which is its *weight*.
 """
 
 import contextlib
@@ -34,7 +34,8 @@ _takers: list[Taker] = []
 def _points() -> list[int]:
     points, jitter = [0], Random(0).uniform  # even gaps could keep step with a loop
     while points[-1] < 2**50:
-        points.append(points[-1] + 1 + int(points[-1] / 32 * jitter(0.5, 1.5)))
+        gap = points[-1] / 32 + points[-1] ** 0.5 / 2  # the root spares a long run most of its early samples
+        points.append(points[-1] + 1 + int(gap * jitter(0.5, 1.5)))
     return [*points, 2**500]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from types import CodeType
 from typing import NamedTuple
 
@@ -72,12 +72,14 @@ class Work:
         return found
 
     def _like_its_function(self, line: SourceLine) -> Paths:
-        """A line that no sample hit is given the callers that its function last had."""
+        """A line that no sample hit is given the callers that its function last had, or else those of every sample."""
         for stack, _, _ in reversed(self.samples):
             for depth, each in enumerate(stack):
                 if each.function == line.function and each.filename == line.filename:
                     return {path_of([line, *stack[depth:]]): 1}
-        return {(line,): 1}
+        levels = zip(*(reversed(each.stack) for each in self.samples), strict=False)
+        shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
+        return {path_of([line, *reversed(shared)]): 1}
 
 
 def _by_line(*parts: dict[Charge, int]) -> Lines:
