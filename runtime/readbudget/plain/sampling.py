@@ -36,7 +36,7 @@ def _points() -> list[int]:
     while points[-1] < 2**50:
         gap = points[-1] / 32 + points[-1] ** 0.5 / 2  # the root spares a long run most of its early samples
         points.append(points[-1] + 1 + int(gap * jitter(0.5, 1.5)))
-    return [*points, 2**500]
+    return points
 
 
 _POINTS = _points()
@@ -57,7 +57,7 @@ class Sampler:
         return _POINTS[self._next] - self.left
 
     def move_to(self, position: int) -> None:
-        self._next = bisect(_POINTS, position, 1)
+        self._next = bisect(_POINTS, position, 1, len(_POINTS) - 1)
         self.left = _POINTS[self._next] - position
 
     def sample(self, costs: Costs) -> None:
