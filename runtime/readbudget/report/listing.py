@@ -130,7 +130,7 @@ def listing_of(
         footnote += _by_function(counts, functions)
     heading = f"{counter.title()} by line{'' if test.is_call else scope}, {total:,} in all"
     statements = _statements(shares, verbose) if counter == "queries" else []
-    tree = tree_of((share.tree for share in shares), counter)
+    tree = tree_of((share.tree for share in shares if share.plain_attempts), counter)
     way = way_of(tree, total, verbose) if traced else []
     return SourceListing(heading, excerpts, footnote, counter, total, statements, tree, way)
 
