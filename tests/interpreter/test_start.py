@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from readbudget.interpreter.authors import LIBRARY, USER, author_of
-from readbudget.interpreter.process import SpareFrames
+from readbudget.interpreter.recursion import SpareFrames
 
 
 def python(*arguments, **variables):
@@ -40,7 +40,7 @@ def test_the_switch_shows_a_function_as_it_was_rewritten_or_why_it_was_not(tmp_p
     )
     said = python(str(script), READBUDGET_EXPLAIN="total,made,run_path")
     assert f"`total` at {script}:4 is rewritten as:\ndef total(rows):" in said and "<Ticker>" in said
-    assert "`made` at <string>:1 is not rewritten: it has no source." in said
+    assert "`made` at <string>:1 is not rewritten: it has no source" in said
     assert "is not rewritten: its file is not among those that are looked into." in said
     assert "`unasked`" not in said and "\\x00" not in said
 

@@ -191,7 +191,8 @@ def test_a_function_whose_text_has_changed_runs_as_it_was(load, write, noting):
     write("def same(): return 1\ndef edited(a, b): return b - a\n")
     with rewriting(noting, is_sample):
         assert (module.same(), module.edited(3, 1)) == (1, 2)
-    assert (noting.calls, noting.misses) == (["same"], [("edited", "its file has changed since it was imported")])
+    [(name, reason)] = noting.misses
+    assert (noting.calls, name) == (["same"], "edited") and reason.startswith("its file has changed since it was")
 
 
 def test_transforms_of_two_stages_both_apply_and_the_inner_of_one_stage_wins(load):

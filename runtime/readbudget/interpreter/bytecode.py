@@ -5,9 +5,13 @@ import functools
 import inspect
 import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 
+_DEFINING = {
+    *("CACHE", "NOP", "RESUME", "EXTENDED_ARG", "RETURN_CONST", "RETURN_VALUE", "BUILD_TUPLE", "STORE_NAME"),
+    *("LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_NAME", "LOAD_SMALL_INT", "MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE"),
+}
 _POP_TOP = dis.opmap["POP_TOP"]
 _FILLERS = {dis.opmap["CACHE"], dis.opmap["RESUME"]}
 
@@ -76,3 +80,21 @@ def has_loop(code: CodeType) -> bool:
     """Whether the code has a loop or a comprehension of its own."""
     inner = (each for each in code.co_consts if type(each) is CodeType and not is_ordinary(each))
     return any("BACKWARD" in dis.opname[each] for each in code.co_code[::2]) or any(map(has_loop, inner))
+
+
+def all_codes(code: CodeType) -> Iterator[CodeType]:
+    """It, and the code of each function and class inside it."""
+    yield code
+    for each in code.co_consts:
+        if type(each) is CodeType:
+            yield from all_codes(each)
+
+
+def is_only_literals(code: CodeType) -> bool:
+    """Whether top-level code uses no name, loop or function, and so can reach no data. `1 + 1` is such."""
+    return not (code.co_names or has_loop(code) or any(type(each) is CodeType for each in code.co_consts))
+
+
+def only_defines(code: CodeType) -> bool:
+    """Whether top-level code does no more than make functions and set variables."""
+    return all(dis.opname[each] in _DEFINING for each in code.co_code[::2])

@@ -5,32 +5,15 @@ import contextlib
 import re
 import sys
 import threading
-import time
 import warnings
 from collections.abc import Iterator
+from time import monotonic, sleep
+from time import perf_counter as perf_counter  # for modules that are imported late, when a test may have mocked it
 from types import FrameType
 from typing import Any, Literal
 
 _INVALID = re.compile("invalid")  # how a warning of a bad escape begins, which was no SyntaxWarning in Python 3.11
 _THREAD_GRACE = 1.0  # seconds
-
-_HIGHEST_LIMIT = 2**31 - 1
-_limit_lock = threading.RLock()
-
-
-class SpareFrames:
-    """One addition to Python's recursion limit. Several can be made and taken back in any order, by any thread."""
-
-    def __init__(self) -> None:
-        self.lent = 0
-
-    def lend(self, frames: int) -> None:
-        """Make the addition `frames`, which is 0 to take it back."""
-        with _limit_lock:
-            without = sys.getrecursionlimit() - self.lent
-            # With no call between these two lines, no interrupt can part them.
-            self.lent = min(frames, _HIGHEST_LIMIT - without)
-            sys.setrecursionlimit(without + self.lent)
 
 
 set_tracer = sys.settrace
@@ -42,8 +25,8 @@ def compiler_warnings(action: Literal["ignore", "error"]) -> contextlib.Abstract
     return _filtering((action, None, SyntaxWarning, None, 0), (action, _INVALID, DeprecationWarning, None, 0))
 
 
-def no_deprecation_warnings() -> contextlib.AbstractContextManager[None]:
-    return _filtering(("ignore", None, DeprecationWarning, None, 0))
+def no_warnings(category: type[Warning]) -> contextlib.AbstractContextManager[None]:
+    return _filtering(("ignore", None, category, None, 0))
 
 
 @contextlib.contextmanager
@@ -88,10 +71,10 @@ def wait_for_threads(known: list[threading.Thread]) -> list[threading.Thread]:
     """Give each thread that is not `known` a moment to finish. Returns those that there are now."""
     threads = threading.enumerate()
     if threads != known:
-        deadline = time.monotonic() + _THREAD_GRACE
+        deadline = monotonic() + _THREAD_GRACE
         for thread in set(threads).difference(known):
-            while thread.is_alive() and time.monotonic() < deadline:
-                time.sleep(0.002)
+            while thread.is_alive() and monotonic() < deadline:
+                sleep(0.002)
                 frame = sys._current_frames().get(thread.ident or 0)
                 if frame is None or _is_idle_in_a_pool(frame):
                     break

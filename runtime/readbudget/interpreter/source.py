@@ -1,11 +1,16 @@
 """The source behind running code: a file's lines, its syntax tree, and the `def` that some code came from."""
 
 import ast
+import contextlib
 import functools
 import linecache
-from collections.abc import Callable, Iterator
+import tokenize  # noqa: F401  (`decode_source` would import it on first use, in the middle of a user's call)
+from collections.abc import Callable, Iterator, Mapping
+from importlib.util import decode_source
+from io import FileIO
+from os import stat
 from types import CodeType
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from readbudget.interpreter.process import compiler_warnings
 
@@ -15,9 +20,67 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
-def lines_of(filename: str) -> list[str]:
-    """Those of a file or a notebook cell. There are none if it cannot be read."""
-    return linecache.getlines(filename)
+texts: dict[str, list[str]] = {}
+"""The lines of code that is in no file, by the name that it has in reports."""
+
+
+def lines_of(filename: str, namespace: Mapping[str, Any] | None = None) -> list[str]:
+    """Those of a file or a notebook cell, as they were first read. `namespace` is the globals of its code.
+
+    This shares the cache of `linecache`, but does its own reading, since a test may have mocked `os.stat` or `open`.
+    """
+    if (cached := _cached(filename)) is not None:
+        return cached.lines
+    if filename.startswith("<") and not filename.startswith("<frozen "):  # doctest answers for its own, through this
+        return texts.get(filename) or linecache.getlines(filename)
+    return saved_lines(filename, namespace)
+
+
+def saved_lines(filename: str, namespace: Mapping[str, Any] | None = None) -> list[str]:
+    """Those that the file has now."""
+    cached = _cached(filename)
+    if cached is not None and cached.modified is None:  # a cell, or a file whose text has been pinned
+        return cached.lines
+    try:
+        status = stat(filename)
+        if cached is None or (cached.size, cached.modified) != (status.st_size, status.st_mtime):
+            cached = _Cached(status.st_size, status.st_mtime, split_lines(decode_source(bytes_of(filename))), filename)
+    except (OSError, ValueError, SyntaxError):
+        if not (text := _from_loader(namespace or {})):
+            return []
+        cached = _Cached(len(text), None, split_lines(text), filename)
+    linecache.cache[filename] = cached
+    return cached.lines
+
+
+class _Cached(NamedTuple):
+    """An entry of `linecache.cache`."""
+
+    size: int
+    modified: float | None
+    lines: list[str]
+    path: str
+
+
+def _cached(filename: str) -> _Cached | None:
+    entry = linecache.cache.get(filename, ())
+    return _Cached(*entry) if len(entry) == len(_Cached._fields) else None
+
+
+def _from_loader(namespace: Mapping[str, Any]) -> str | None:
+    """For a module in a zip file, say."""
+    with contextlib.suppress(KeyError, AttributeError, ImportError, OSError):
+        return cast(str | None, namespace["__loader__"].get_source(namespace["__name__"]))
+    return None
+
+
+def bytes_of(filename: str) -> bytes:
+    with FileIO(filename) as file:
+        return file.readall()
+
+
+def split_lines(text: str) -> list[str]:
+    return [line + "\n" for line in text.removesuffix("\n").split("\n")]
 
 
 def line_of(filename: str, number: int) -> str:

@@ -10,11 +10,12 @@ NAME = f"{sys.implementation.name} {sys.version.split()[0]}"
 LAZY_ANNOTATIONS = sys.version_info >= (3, 14)
 """A module keeps its annotations as a function, `__annotate__`."""
 
-SUBSCRIPT_IS_BINARY_OP = sys.version_info >= (3, 14)
-"""`a[b]` is the instruction BINARY_OP, and no longer BINARY_SUBSCR."""
 
 KEEPS_TYPED_SOURCE = hasattr(linecache, "_getlines_from_code")
 """`linecache` keeps, for each code object, what was typed at the prompt or given with `-c`. It came during 3.13."""
 
-LAZY_IMPORTS = sys.version_info >= (3, 15)
-"""`lazy import` puts a placeholder among a module's globals, and imports on its first use."""
+WATCHES_THE_C_STACK = sys.version_info >= (3, 14)
+"""Recursion through C code raises RecursionError before the stack runs out, however high the limit is."""
+
+C_CALLS_USE_THE_LIMIT = sys.version_info < (3, 12)
+"""A call of a C function counts towards the recursion limit, as a frame does."""

@@ -52,8 +52,13 @@ def site_of(code: types.CodeType) -> Site:
 @functools.lru_cache(maxsize=4096)
 def is_cell(filename: str) -> bool:
     """Whether it is the name that IPython, a Jupyter kernel or Colab gives to a cell."""
-    folder, name = os.path.split(filename)
-    return name.startswith(("<ipython-", "ipython-input-")) or os.path.basename(folder).startswith("ipykernel_")
+    folder, name = ["", *_parts(filename)][-2:]
+    return name.startswith(("<ipython-", "ipython-input-")) or folder.startswith("ipykernel_")
+
+
+def _parts(filename: str) -> list[str]:
+    """Without the functions of `os.path`, which a test may have mocked."""
+    return filename.replace(os.sep, "/").split("/")
 
 
 def file_label(filename: str, cell: str) -> str:
@@ -64,4 +69,4 @@ def file_label(filename: str, cell: str) -> str:
         # Cells have no lasting names or numbers, so one is known by the last thing that it defines.
         defined = re.findall(r"^(?:async def|def|class) (\w+)", "".join(lines_of(filename)), re.MULTILINE)
         return f"notebook[{defined[-1]}]" if defined else "notebook"
-    return safe_name(os.path.basename(filename))
+    return safe_name(_parts(filename)[-1])

@@ -7,14 +7,17 @@ import importlib._bootstrap
 import sys
 from collections.abc import Callable, Iterator
 from inspect import CO_OPTIMIZED
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.bytecode import is_only_literals
 from readbudget.interpreter.patches import Patch
+from readbudget.interpreter.recursion import leave_room_for_hooks
 from readbudget.interpreter.rewriting.arming import Layer, Plan, lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
 from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, original_of
 
 _plan_of = functools.cache(Plan)
@@ -94,8 +97,9 @@ def _follow_layers() -> None:
         return
     _changing.update(_plan.layers, plan.layers)
     _plan.active, _plan = False, plan
-    for patch in _EXEC, _IMPORT:
+    for patch in _COMPILE, _EVAL, _EXEC, _IMPORT:
         patch.set(bool(plan.layers))
+    leave_room_for_hooks(bool(plan.layers))
     _show_numba_the_originals()
     for layer in _changing:
         _find_new(layer)
@@ -121,11 +125,11 @@ def _find_new(layer: Layer) -> list[FunctionType]:
 
 
 @hidden
-def _import(*args: Any) -> Any:
+def _import(*args: Any, **options: Any) -> Any:
     if thread.busy:
-        return _IMPORT.original(*args)
+        return _IMPORT.original(*args, **options)
     with _importing():
-        return _IMPORT.original(*args)
+        return _IMPORT.original(*args, **options)
 
 
 @contextlib.contextmanager
@@ -146,13 +150,28 @@ def _importing() -> Iterator[None]:
 
 
 @hidden
-def _exec(source: Any, /, globals: Any = None, locals: Any = None, **options: Any) -> None:
-    source, globals, locals = _prepare_exec(source, globals, locals)
-    _EXEC.original(source, globals, locals, **options)
+def _exec(source: Any, /, globals: Any = None, locals: Any = None, **options: Any) -> Any:
+    return _EXEC.original(*_prepared(source, globals, locals, "exec"), **options)
 
 
-def _prepare_exec(source: Any, namespace: Any, names: Any) -> tuple[Any, Any, Any]:
-    """Fill in what `exec` takes from its caller's frame, and put hooks in the code."""
+@hidden
+def _eval(source: Any, /, globals: Any = None, locals: Any = None) -> Any:
+    return _EVAL.original(*_prepared(source, globals, locals, "eval"))
+
+
+@hidden
+def _compile(
+    source: Any, filename: Any, mode: Any, flags: int = 0, dont_inherit: bool = False, *a: Any, **k: Any
+) -> Any:
+    caller = _caller()
+    code = _COMPILE.original(source, filename, mode, flags if dont_inherit else flags | _futures(caller), True, *a, **k)
+    if type(code) is CodeType and isinstance(source, Text) and not thread.busy and _runs_the_users_text(caller):
+        remember(code, source, mode)
+    return code
+
+
+def _prepared(source: Any, namespace: Any, names: Any, mode: str) -> tuple[Any, Any, Any]:
+    """Fill in what `exec` or `eval` takes from its caller's frame, and put hooks in the code."""
     caller = sys._getframe(1)
     if namespace is None:
         namespace = caller.f_globals
@@ -160,17 +179,47 @@ def _prepare_exec(source: Any, namespace: Any, names: Any) -> tuple[Any, Any, An
             names = caller.f_locals
             if caller.f_code.co_flags & CO_OPTIMIZED and type(names) is not dict:
                 names = dict(names)  # `exec` cannot assign to a function's variables
-    if type(source) in (str, bytes):
-        with contextlib.suppress(SyntaxError, ValueError):  # `exec` will raise it, from the right frame
-            source = compile(source, "<string>", "exec", caller.f_code.co_flags & FUTURE_FLAGS, dont_inherit=True)
-        if author_of(caller.f_code.co_filename) != USER:  # what a library generates is the library's
-            return source, namespace, names
-    if type(source) is CodeType and isinstance(namespace, dict) and _plan.active and not thread.busy:
-        source = _plan.for_exec(source, namespace, caller)
-    return source, namespace, names
+    is_users, code = _runs_the_users_text(caller), source
+    rewrites = _plan.active and not thread.busy and issubclass(type(namespace), dict)
+    if issubclass(type(source), str | bytes):
+        text = source.lstrip(" \t" if isinstance(source, str) else b" \t") if mode == "eval" else source
+        with contextlib.suppress(SyntaxError, ValueError):  # the builtin will raise it, from the right frame
+            code = _COMPILE.original(text, "<string>", mode, _futures(caller), dont_inherit=True)
+            if not is_users:  # what a library generates is the library's
+                return code, namespace, names
+            if rewrites and not is_only_literals(code):
+                remember(code, text, mode)
+    # A library evaluates code such as annotations, and runs the user's files with `exec`.
+    if rewrites and type(code) is CodeType and (is_users or mode == "exec" or is_remembered(code)):
+        code = _plan.for_exec(code, namespace, caller, is_users)
+    return code, namespace, names
 
 
+def _caller() -> FrameType:
+    return sys._getframe(1)
+
+
+def _futures(caller: FrameType) -> int:
+    return caller.f_code.co_flags & FUTURE_FLAGS
+
+
+def _runs_the_users_text(caller: FrameType) -> bool:
+    """It is the user's own code, `measure(eval, text)`, or a tool that is handed code to run, such as `%time`."""
+    code = caller.f_code
+    is_users = author_of(code.co_filename) == USER or is_remembered(original_of(code))
+    return is_users or caller.f_globals.get("__name__") in _RUNNERS
+
+
+_RUNNERS = (
+    *("cProfile", "codeop", "profile", "profiling.tracing", "timeit"),
+    *("IPython.core.interactiveshell", "IPython.core.magics.execution", "readbudget.plain.counting"),
+)
+_COMPILE = Patch(builtins, "compile", _compile)
+_EVAL = Patch(builtins, "eval", _eval)
 _EXEC = Patch(builtins, "exec", _exec)
+STAND_INS = {patch.original: patch.replacement for patch in (_COMPILE, _EVAL, _EXEC)}
+"""By builtin. Code that took hold of one before the block, as `from builtins import eval` does, needs these too."""
+
 _IMPORT = Patch(importlib._bootstrap, "_find_and_load", _import)
 
 

@@ -4,25 +4,22 @@ Nothing here is trusted: a `Reading` is a guess, and is used only if it compiles
 """
 
 import ast
+import functools
 import linecache
+import re
 import sys
-import textwrap
-import tokenize  # noqa: F401  (linecache would import it on first use, in the middle of a user's call)
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
-from readbudget.interpreter.source import first_line
+from readbudget.interpreter.rewriting import tools
+from readbudget.interpreter.rewriting.texts import Reading, remembered
+from readbudget.interpreter.source import first_line, lines_of, saved_lines
 from readbudget.interpreter.versions import KEEPS_TYPED_SOURCE
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
-
-class Reading(NamedTuple):
-    """One way in which the code may have been compiled. Each call gives a new tree."""
-
-    tree: Callable[[], ast.Module]
-    proof: Callable[[], ast.Module] | None = None  # what was really compiled, if its lines were not the file's
+_WORD = re.compile(r"\w+")
 
 
 class _Span(NamedTuple):
@@ -38,8 +35,14 @@ class _Outline:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         tree = ast.parse("".join(lines))
-        self.spans = list(self._spans(tree.body, ()))
+        self._by_line: dict[int, _Span] = {}
+        for span in reversed(list(self._spans(tree.body, ()))):
+            self._by_line.update(dict.fromkeys(span.lines, span))
         self.imported = set(_imported_names(tree))
+
+    @functools.cached_property
+    def encoded(self) -> bytes:
+        return "".join(self.lines).encode()
 
     def _spans(self, body: list[ast.stmt], headers: tuple[range, ...]) -> Iterator[_Span]:
         """Inner spans come first. Statements that share a line share a span."""
@@ -55,14 +58,21 @@ class _Outline:
     def _starts_its_line(self, statement: ast.stmt) -> bool:
         return self.lines[statement.lineno - 1][: statement.col_offset].isspace()
 
-    def excerpt(self, line: int) -> str:
-        """The statement that holds `line`, on its own line numbers."""
-        text, done = "", 1
-        span = next((span for span in self.spans if line in span.lines), None)
-        for part in (*span.headers, span.lines) if span else ():
-            text += "\n" * (part.start - done) + "".join(self.lines[part.start - 1 : part.stop - 1])
-            done = part.stop
-        return text
+    def around(self, line: int) -> list[int]:
+        """The numbers of the lines of the statement that holds `line`."""
+        span = self._by_line.get(line)
+        return [number for part in (*span.headers, span.lines) for number in part] if span else []
+
+    def text(self, numbers: list[int]) -> str:
+        return "".join(self.lines[number - 1] for number in numbers)
+
+    def tree(self, numbers: list[int]) -> ast.Module:
+        """Those lines, at their own numbers. To pad them with blank lines would take time for each line of the file."""
+        tree = ast.parse(self.text(numbers))
+        for node in ast.walk(tree):
+            if "lineno" in node._attributes:
+                node.lineno, node.end_lineno = numbers[node.lineno - 1], numbers[node.end_lineno - 1]  # type: ignore[attr-defined]
+        return tree
 
 
 _outlines: dict[str, _Outline] = {}
@@ -71,95 +81,58 @@ _outlines: dict[str, _Outline] = {}
 def readings(code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
     """The ways to read the source of `code`, likeliest first. `namespace` is its globals."""
     filename = code.co_filename
-    cached = linecache.getlines(filename, namespace) or _typed_lines(code)
-    yield from _readings_of(cached, code, namespace)
-    linecache.checkcache(filename)
-    if (saved := linecache.getlines(filename, namespace)) is not cached:
-        yield from _readings_of(saved, code, namespace)
+    yield from remembered(code)
+    cached = lines_of(filename, namespace) or _typed_lines(code)
+    yield from readings_of(cached, code, namespace)
+    if not filename.startswith("<") and (saved := saved_lines(filename, namespace)) != cached:
+        yield from readings_of(saved, code, namespace)
+    if cached:
+        yield from tools.as_its_loader_has_it(code, namespace.get("__loader__"))
+    elif "_ih" in namespace and "get_ipython" in namespace:
+        yield from tools.as_a_magic_has_it(code, namespace)
+
+
+def readings_of(lines: list[str], code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
+    if not lines:
+        return
+    outline = _outlines.get(code.co_filename)
+    if outline is None or (outline.lines is not lines and outline.lines != lines):
+        try:
+            outline = _outlines[code.co_filename] = _Outline(lines)
+        except (SyntaxError, ValueError):  # it is not Python: a template, say, or a file in the middle of an edit
+            return
+    outline.lines = lines
+    whole = code.co_name == "<module>"
+    numbers = list(range(1, len(lines) + 1)) if whole else outline.around(code.co_firstlineno)
+    imported = [] if whole else sorted(outline.imported.intersection(_WORD.findall(outline.text(numbers))))
+
+    def alone() -> ast.Module:
+        """As IPython compiles a cell: a statement at a time."""
+        return outline.tree(numbers)
+
+    def in_its_file() -> ast.Module:
+        """The compiler calls `json.dumps` otherwise than `rows.append`, if it knows that `json` was imported."""
+        tree = alone()
+        if imported:
+            tree.body.append(ast.fix_missing_locations(ast.Import([ast.alias(name) for name in imported])))
+        return tree
+
+    for parse in (in_its_file, alone) if imported else (alone,):
+        if "@pytest_ar" in namespace:
+            yield Reading(functools.partial(tools.as_pytest_has_it, parse, outline.encoded, namespace))
+        yield Reading(parse)
+    if "_expressify_decorator_function_def" in namespace:
+        yield from tools.as_shiny_express_has_it(alone, in_its_file, code)
+    if "IPython.extensions.deduperreload.deduperreload" in sys.modules:
+        yield from tools.as_autoreload_has_it(lines, code)
+    if "typeguard._transformer" in sys.modules:
+        yield from tools.as_typechecked_has_it(lines, code, sys.modules["typeguard._transformer"])
 
 
 def _typed_lines(code: CodeType) -> list[str]:
     """What was typed at Python's prompt or given with `-c`."""
     lines: list[str] = vars(linecache)["_getlines_from_code"](code) if KEEPS_TYPED_SOURCE else []
     return lines
-
-
-def _readings_of(lines: list[str], code: CodeType, namespace: dict[str, Any]) -> Iterator[Reading]:
-    if not lines:
-        return
-    outline = _outlines.get(code.co_filename)
-    if outline is None or outline.lines != lines:
-        try:
-            outline = _outlines[code.co_filename] = _Outline(lines)
-        except (SyntaxError, ValueError):  # it is not Python: a template, say, or a file in the middle of an edit
-            return
-    text = "".join(lines) if code.co_name == "<module>" else outline.excerpt(code.co_firstlineno)
-    imported = sorted(name for name in outline.imported if name in text)
-
-    def alone() -> ast.Module:
-        """As IPython compiles a cell: a statement at a time."""
-        return ast.parse(text)
-
-    def in_its_file() -> ast.Module:
-        """The compiler calls `json.dumps` otherwise than `rows.append`, if it knows that `json` was imported."""
-        tree = alone()
-        if imported and code.co_name != "<module>":
-            tree.body.append(ast.fix_missing_locations(ast.Import([ast.alias(name) for name in imported])))
-        return tree
-
-    for parse in in_its_file, alone:
-        if "@pytest_ar" in namespace:
-            yield Reading(lambda parse=parse: _as_pytest_has_it(parse(), text, namespace))  # type: ignore[misc]
-        yield Reading(parse)
-    if "_expressify_decorator_function_def" in namespace:
-        yield from _as_shiny_express_has_it(alone, in_its_file, code)
-    if "IPython.extensions.deduperreload.deduperreload" in sys.modules:
-        yield from _as_autoreload_has_it(lines, code)
-
-
-def _as_pytest_has_it(tree: ast.Module, text: str, namespace: dict[str, Any]) -> ast.Module:
-    config = getattr(namespace.get("__loader__"), "config", None)
-    namespace["@pytest_ar"].rewrite_asserts(tree, text.encode(), None, config)
-    return tree
-
-
-def _as_shiny_express_has_it(
-    alone: Callable[[], ast.Module], in_its_file: Callable[[], ast.Module], code: CodeType
-) -> Iterator[Reading]:
-    shiny = sys.modules["shiny.express.expressify_decorator._expressify"]
-    yield Reading(lambda: ast.fix_missing_locations(shiny.DisplayFuncsTransformer().visit(alone())))
-
-    def with_displayed_body(position: int, has_docstring: bool) -> ast.Module:
-        tree = in_its_file()
-        shiny._transform_function_ast(around(tree)[position], has_docstring)
-        return ast.fix_missing_locations(tree)
-
-    def around(tree: ast.Module) -> list[ast.FunctionDef]:
-        found = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-        return [node for node in found if first_line(node) <= code.co_firstlineno <= (node.end_lineno or 0)]
-
-    for position in range(len(around(alone()))):
-        for has_docstring in False, True:
-            yield Reading(lambda at=position, has=has_docstring: with_displayed_body(at, has))  # type: ignore[misc]
-
-
-def _as_autoreload_has_it(lines: list[str], code: CodeType) -> Iterator[Reading]:
-    """`%autoreload` compiles a changed function by itself, from line 1, and a method in a class of its own."""
-    holder = "__autoreload_class__"
-    is_method = code.co_qualname.startswith(holder)
-    name = code.co_qualname.split(".")[is_method]
-    for node in ast.walk(ast.parse("".join(lines))):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
-            text = ast.unparse(node)
-            if is_method:
-                text = f"class {holder}:\n{textwrap.indent(text, '    ')}"
-
-            def on_its_own_lines(node: ast.stmt = node, text: str = text) -> ast.Module:
-                tree = ast.parse(text)
-                (tree.body[0] if is_method else tree).body = [node]  # type: ignore[union-attr]
-                return tree
-
-            yield Reading(on_its_own_lines, lambda text=text: ast.parse(text))  # type: ignore[misc]
 
 
 def _imported_names(node: ast.AST) -> Iterator[str]:

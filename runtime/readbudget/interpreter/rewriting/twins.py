@@ -6,14 +6,19 @@ import ast
 import contextlib
 import dis
 import inspect
-import linecache
+import itertools
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
-from readbudget.interpreter.process import SpareFrames, compiler_warnings
+from readbudget.interpreter.bytecode import all_codes
+from readbudget.interpreter.process import compiler_warnings
+from readbudget.interpreter.recursion import SpareFrames
 from readbudget.interpreter.rewriting import explaining
-from readbudget.interpreter.rewriting.sources import FUNCTIONS, Reading, readings
+from readbudget.interpreter.rewriting.caches import vouched_for, was_edited
+from readbudget.interpreter.rewriting.sources import FUNCTIONS, readings, readings_of
+from readbudget.interpreter.rewriting.texts import Reading
+from readbudget.interpreter.source import lines_of, saved_lines
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
 _NOP = bytes([dis.opmap["NOP"], 0])
@@ -115,9 +120,16 @@ def original_of(code: CodeType) -> CodeType:
     return original
 
 
+class _Draft(NamedTuple):
+    """A twin as it was compiled, with placeholders."""
+
+    code: CodeType
+    constants: dict[str, object]
+
+
 # By transforms and file name, then by code. Code compares by value, so a nested function finds the twin that was
 # compiled along with the function around it.
-_compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, tuple[CodeType, dict[str, object]]]] = {}
+_compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, _Draft]] = {}
 
 
 def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
@@ -126,13 +138,64 @@ def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transfo
     wanted = _as_compiled(code)
     with _undisturbed():
         if wanted not in known:
-            for reading in readings(code, namespace):
-                if _compile_if_right(reading, wanted, namespace, transforms, known):
-                    break
-            else:
-                changed = linecache.getlines(code.co_filename)
-                raise NoTwin("its file has changed since it was imported" if changed else "it has no source")
+            known.update(_drafts(wanted, namespace, transforms))
         return _finished(code, *known[wanted], transforms)
+
+
+def _drafts(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> dict[CodeType, _Draft]:
+    """The twin of `wanted`, and those of the functions that are compiled along with it."""
+    filename, whole = wanted.co_filename, wanted.co_name == "<module>"
+    for reading in readings(wanted, namespace):
+        if (found := _read(reading, wanted)) and wanted in all_codes(found[1]):
+            return _rewritten(*found, Unit(reading.filename or filename, namespace), wanted, transforms)
+    # Another compiler made it. Functions of one name on one line, such as two lambdas, are matched by their order.
+    theirs = [] if whole else vouched_for(wanted, namespace)
+    for reading in itertools.islice(readings_of(saved_lines(filename), wanted, namespace), 1) if theirs else ():
+        if found := _read(reading, wanted):
+            place = wanted.co_qualname, wanted.co_firstlineno
+            ours = [each for each in all_codes(found[1]) if (each.co_qualname, each.co_firstlineno) == place]
+            if [each.co_freevars for each in ours] == [each.co_freevars for each in theirs]:
+                drafts = _rewritten(*found, Unit(filename, namespace), wanted, transforms)
+                return {wanted: drafts[ours[theirs.index(wanted)]]}
+    if not lines_of(filename):
+        raise NoTwin("it has no source, so define it in a file or a notebook cell, or inside the measured code")
+    if was_edited(filename, namespace):
+        raise NoTwin("its file has changed since it was imported, so import it again or restart Python")
+    raise NoTwin("its code is not what its source compiles to, so measure it without any tool that rewrites code")
+
+
+def _read(reading: Reading, wanted: CodeType) -> tuple[ast.mod, CodeType] | None:
+    """Its tree, and what that compiles to."""
+    try:
+        tree = reading.tree()
+        return tree, _compile_like(wanted, reading.proof() if reading.proof else tree)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def _compile_like(code: CodeType, tree: Any) -> CodeType:
+    mode = {ast.Expression: "eval", ast.Interactive: "single"}.get(type(tree), "exec")
+    flags = code.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    compiled: CodeType = compile(tree, code.co_filename, mode, flags, dont_inherit=True)
+    return compiled
+
+
+def _rewritten(
+    tree: ast.mod, original: CodeType, unit: Unit, wanted: CodeType, transforms: tuple[Transform, ...]
+) -> dict[CodeType, _Draft]:
+    whole = wanted.co_name == "<module>"
+    try:
+        for transform in transforms:
+            if whole:
+                transform.rewrite_top_level(tree, unit)
+            else:
+                _rewrite_functions(transform, tree, unit)
+            _locate(tree, _TOP)
+        pairs = list(_all_pairs(original, _compile_like(wanted, tree)))
+    except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
+        raise NoTwin("it is nested too deeply to add hooks to, so split it into smaller functions") from error
+    explaining.show_rewritten(tree, unit.filename, unit.constants)
+    return {code: _Draft(twin, unit.constants) for code, twin in (pairs if whole else pairs[1:])}
 
 
 def _as_compiled(code: CodeType) -> CodeType:
@@ -159,41 +222,6 @@ def compile_twin(
             _locate(tree, _TOP)
         explaining.show_rewritten(tree, filename, unit.constants)
         return _finished(original, compiled(), unit.constants, transforms)
-
-
-def _compile_if_right(
-    reading: Reading,
-    wanted: CodeType,
-    namespace: dict[str, Any],
-    transforms: tuple[Transform, ...],
-    known: dict[CodeType, tuple[CodeType, dict[str, object]]],
-) -> bool:
-    def compiled(tree: ast.Module) -> CodeType:
-        flags = wanted.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        code: CodeType = compile(tree, wanted.co_filename, "exec", flags, dont_inherit=True)
-        return code
-
-    try:
-        tree = reading.tree()
-        original = compiled(reading.proof() if reading.proof else tree)
-    except SyntaxError:
-        return False
-    if not any(code == wanted for code, _ in _all_pairs(original, original)):
-        return False
-    unit, whole = Unit(wanted.co_filename, namespace), wanted.co_name == "<module>"
-    try:
-        for transform in transforms:
-            if whole:
-                transform.rewrite_top_level(tree, unit)
-            else:
-                _rewrite_functions(transform, tree, unit)
-            _locate(tree, _TOP)
-        pairs = list(_all_pairs(original, compiled(tree)))
-    except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
-        raise NoTwin("it is nested too deeply to add hooks to") from error
-    explaining.show_rewritten(tree, unit.filename, unit.constants)
-    known.update((code, (twin, unit.constants)) for code, twin in pairs[not whole :])
-    return True
 
 
 def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes: tuple[str, ...] = ()) -> None:
@@ -227,7 +255,7 @@ def _nested_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType
         live = {(each.co_name, each.co_firstlineno) for each in ours}
         theirs = [each for each in theirs if (each.co_name, each.co_firstlineno) in live]
     if [each.co_name for each in ours] != [each.co_name for each in theirs]:
-        raise NoTwin("its nested functions could not be told apart")
+        raise NoTwin("its nested functions could not be told apart, so define each on a line of its own")
     return zip(ours, theirs, strict=True)
 
 

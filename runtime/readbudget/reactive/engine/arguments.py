@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from readbudget.interpreter.process import no_deprecation_warnings
+from readbudget.interpreter.process import no_warnings
 from readbudget.reactive.store import SCALARS, Handle, is_node
 
 # Stored data is undone, and the rest are not data.
@@ -20,7 +20,7 @@ def state_of_arguments(fn: Callable[[], Any]) -> object:
     if not isinstance(fn, functools.partial) or SCALARS.issuperset(map(type, (*fn.args, *fn.keywords.values()))):
         return None
     state = io.BytesIO()
-    with no_deprecation_warnings():  # pickling some iterators is deprecated
+    with no_warnings(DeprecationWarning):  # pickling some iterators is deprecated
         pickler = _StatePickler(state)
         try:
             pickler.dump((fn.args, fn.keywords))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from readbudget.errors import PatternError
 from readbudget.interpreter.frames import stack_depth
-from readbudget.interpreter.process import SpareFrames
+from readbudget.interpreter.recursion import SpareFrames
 
 MOST_NESTED = 1000
 _LEVELS_BETWEEN_CHECKS = 25

@@ -1,0 +1,57 @@
+"""The census against a naive search, whatever the garbage collector does in between."""
+
+import gc
+import random
+from unittest import mock
+
+import pytest
+
+from readbudget.interpreter.rewriting import newcomers
+from readbudget.interpreter.rewriting.census import Census
+from support import SEED
+
+MAKERS = {}
+SOURCE = """
+def function(): return lambda: 0
+def expression(): return (each for each in [1])
+def generator():
+    try: yield
+    finally: gc.collect(0)
+"""
+exec(compile(SOURCE, "<census>", "exec"), {"gc": gc}, MAKERS)
+
+
+@pytest.fixture(params=[0, 10**9], ids=["watched", "unwatched"])
+def census(request, monkeypatch):
+    monkeypatch.setattr(newcomers, "_LARGE_PROCESS", request.param)
+    callbacks, census = list(gc.callbacks), Census("<census>".__eq__)
+    census.update()
+    yield census
+    gc.callbacks[:] = callbacks
+
+
+def test_it_finds_all_that_is_alive(census):
+    chance, functions, generators = random.Random(SEED), [], []
+    moves = [
+        lambda: functions.append(MAKERS["function"]()),
+        lambda: generators.append(MAKERS[chance.choice(["expression", "generator"])]()),
+        lambda: next(MAKERS["generator"]()),  # a collection starts while it is being freed
+        lambda: functions and functions.pop(),
+        lambda: gc.collect(chance.randrange(2)),
+        lambda: (gc.freeze(), gc.unfreeze()) if chance.random() < 0.2 else None,
+    ]
+    for _ in range(10):
+        for move in chance.choices(moves, k=10):
+            move()
+        census.update()
+        assert {each for each in census.functions() if each.__name__ == "<lambda>"} == set(functions)
+        assert set(census.generators()) == set(generators)
+
+
+def test_in_a_large_process_a_collection_does_not_call_for_another_search(monkeypatch):
+    monkeypatch.setattr(newcomers, "_LARGE_PROCESS", 0)
+    (census := Census("<census>".__eq__)).update()
+    made = MAKERS["function"]()
+    gc.collect(1)
+    with mock.patch.object(newcomers.Newcomers, "_search_everything", side_effect=AssertionError):
+        assert made in census.update()

@@ -1,0 +1,86 @@
+"""Code that is in no file is counted if its text can be had, and named as uncounted if not."""
+
+import ast
+import cProfile
+import timeit
+import warnings
+
+import pytest
+
+from readbudget import measure
+
+IDS = list(range(100))
+REPEATS = "[ids.count(each) for each in ids]"
+COMPILED_EARLIER = compile("sum(ids)", "<rule>", "eval")
+
+
+def total(report):
+    assert not report.measurement.tests[0].intervals[0].uncounted
+    return sum(report.measurement.tests[0].intervals[0].shares[0].attempts.column("accesses"))
+
+
+def defined_and_called(ids):
+    exec(f"def repeats(ids):\n    return {REPEATS}", names := {})
+    return names["repeats"](ids)
+
+
+WAYS = {
+    "eval": lambda ids: eval(REPEATS, {"ids": ids}),
+    "indented bytes": lambda ids: eval(b"  " + REPEATS.encode(), {"ids": ids}),
+    "no builtins": lambda ids: eval(REPEATS, {"ids": ids, "__builtins__": {}}),
+    "eval in eval": lambda ids: eval("eval(text)", {"ids": ids, "text": REPEATS}),
+    "map": lambda ids: list(map(eval, [REPEATS], [{"ids": ids}])),
+    "exec": lambda ids: exec(REPEATS, {"ids": ids}),
+    "a function": defined_and_called,
+    "a lambda": lambda ids: eval(f"lambda ids: {REPEATS}")(ids),
+    "compiled": lambda ids: eval(compile(REPEATS, "<rule>", "eval"), {"ids": ids}),
+    "a tree": lambda ids: eval(compile(ast.parse(REPEATS, mode="eval"), "<tree>", "eval"), {"ids": ids}),
+    "cProfile": lambda ids: cProfile.Profile().runctx(REPEATS, {"ids": ids}, {}),
+    "timeit": lambda ids: timeit.timeit(REPEATS, number=1, globals={"ids": ids}),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_text_costs_what_it_would_in_a_file(way):
+    in_a_file = total(measure(lambda ids: [ids.count(each) for each in ids], IDS))
+    first, second = (total(measure(WAYS[way], IDS)) for _ in range(2))
+    assert in_a_file <= first == second < in_a_file + 20
+
+
+def test_each_text_is_listed_with_its_own_lines():
+    report = measure(lambda ids: (eval("sum(ids)"), eval("ids[0] + ids[1]")), IDS)
+    lines = {line.text: line.accesses for line in report.measurement.tests[0].intervals[0].shares[0].lines}
+    assert (lines["sum(ids)"], lines["ids[0] + ids[1]"]) == (100, 2)
+
+
+def test_a_function_that_was_made_in_one_count_has_source_in_the_next():
+    made = measure(lambda: eval("lambda ids: ids[3] + ids[4]")).value
+    assert made(IDS) == 7 and total(measure(made, IDS, libraries=False)) == 2
+
+
+def test_code_that_was_compiled_earlier_is_named_and_fails_a_budget():
+    report = measure(lambda ids: eval(COMPILED_EARLIER), IDS, read_budget={"total": 1000}, check=False)
+    assert report.value == 4950 and not report.passed and "it has no source" in str(report)
+
+
+def behaviour():
+    seen, row = [], 5  # noqa: F841
+
+    class Box:
+        size = 2
+        double = eval("size * 2")
+
+    seen += Box.double, [eval("each + 1") for each in range(2)], eval("row + 1"), eval("(new := row)")
+    seen.append(sorted(eval("[key for key in vars()]", {"a": 1})))
+    for arguments in ("1 +",), ("missing",), (5,), ("row", []), ("a\0",), ("x = 1",):
+        with pytest.raises(Exception) as raised:
+            eval(*arguments)
+        seen.append((raised.type, str(raised.value), [entry.name for entry in raised.traceback]))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        eval("row is 5")
+    return seen, [(each.category, each.filename) for each in caught]
+
+
+def test_eval_behaves_as_it_does_uncounted():
+    assert measure(behaviour).value == behaviour()
