@@ -20,8 +20,8 @@ def python(*arguments, **variables):
     [
         ("sys.version_info = (3, 99, 0)", "readbudget needs CPython 3.11 to 3.15"),
         ("sys.implementation.name = 'pypy'", "and this is pypy"),
-        ("del dis.opmap['RESUME']", "fails its check of hidden frames"),
-        ("dis.opmap['POP_TOP'] = -1", "fails its check of dropped results"),
+        ("dis.opmap = dis.opmap | {'RESUME': -1}", "fails its check of hidden frames"),
+        ("dis.opmap = dis.opmap | {'POP_TOP': -1}", "fails its check of dropped results"),
     ],
 )
 def test_an_unknown_interpreter_is_refused(change, refusal):

@@ -89,3 +89,31 @@ def test_a_lazy_import_can_happen_in_a_count(python, tmp_path):
     (tmp_path / "shop.py").rename(tmp_path / "store" / "shop.py")
     (tmp_path / "shop.py").write_text("lazy from store import shop\ndef repeats(ids): return shop.repeats(ids)")
     assert python(REPORT) == str(COUNT)
+
+
+def test_a_librarys_function_that_cannot_be_looked_into_pays_the_price_of_a_call(python, tmp_path):
+    (folder := tmp_path / "site-packages").mkdir()
+    (tmp_path / "shop.py").rename(folder / "shop.py")
+    changed = "from shop import repeats as f; f.__code__ = f.__code__.replace(co_consts=(*f.__code__.co_consts, 7))"
+    assert python(changed + REPORT, path=str(folder)) == str(1 + 50)
+
+
+def test_what_ipythons_magics_run_is_counted_and_has_source(python):
+    printed = python(r"""
+        from IPython import InteractiveShell
+        from IPython.utils.capture import capture_output
+        shell = InteractiveShell.instance()
+        with capture_output():
+            shell.run_cell("%%time\ndef timed():\n    return sum(ids)\n1", store_history=True)
+        shell.run_cell("ids = list(range(1000))\nfrom readbudget import measure")
+        for body in (
+            "timed()", "%time sum(ids)", "%time x = 1; sum(ids)", "%prun -q sum(ids)", "%timeit -q -n 1 -r 1 sum(ids)",
+            "get_ipython().run_cell_magic('capture', '', 'x = 1\\nsum(ids)')",
+        ):
+            with capture_output():
+                shell.run_cell(f"def work():\n    {body}\nreport = measure(work)").raise_error()
+            interval = shell.user_ns["report"].measurement.tests[0].intervals[0]
+            costliest = max(interval.shares[0].lines, key=lambda line: line.accesses)
+            print(costliest.accesses, costliest.text.strip(), *interval.uncounted)
+    """)
+    assert [(line[:5], line[-8:]) for line in printed.split("\n")] == [("1000 ", "sum(ids)")] * 6

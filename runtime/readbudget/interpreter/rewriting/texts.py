@@ -62,7 +62,9 @@ def _as_text(text: Text) -> str:
     for part in parts:
         if isinstance(part, ast.stmt) or (isinstance(text, ast.Expression) and isinstance(part, ast.expr)):
             head = next((line for line in ast.unparse(part).split("\n") if line[:1] not in "@"), "")
-            heads.setdefault(part.lineno, " " * part.col_offset + head)
+            before = heads.get(part.lineno, "")
+            joint = " " * part.col_offset if not before else " " if before.endswith(":") else "; "
+            heads[part.lineno] = before + joint + head
     return "\n".join(heads.get(line, "") for line in range(1, max(heads, default=0) + 1))
 
 
