@@ -78,6 +78,7 @@ Pair = collections.namedtuple("Pair", "a b")
         (lambda: [functools.partial(yaml.safe_load, "1")() for _ in range(3)], 3),
         (lambda: [sortedcontainers.SortedList().add(n) for n in range(3)], 6),
         (lambda: FRAME.head(3).sum().round(), 3),
+        (lambda: [(ARRAY[n], FRAME["x"], FRAME.loc[n]) for n in range(3)], 9),
         (lambda: pd.DataFrame({"a": [1]}), 1),
         (lambda: [(np.sqrt(4), np.zeros(1), np.sum(ARRAY), np.ndarray.sum(ARRAY)) for _ in range(3)], 12),
         (lambda: [method() for method in (ARRAY.sum, ARRAY.max, [].copy, ARRAY.sum, {}.copy, {}.copy)], 3),

@@ -8,10 +8,7 @@ from types import (
     BuiltinFunctionType,
     CodeType,
     FunctionType,
-    GetSetDescriptorType,
-    MethodDescriptorType,
     MethodType,
-    MethodWrapperType,
     ModuleType,
     WrapperDescriptorType,
 )
@@ -22,10 +19,11 @@ from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import arm, leave_alone
 from readbudget.plain.bills import Bill
-from readbudget.plain.functions import functions_behind, member
+from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
-from readbudget.plain.prices import CHEAP_METHODS, PRICED_PACKAGES, Price, kinds, lasting_price_of, price_of, unlisted
+from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
+from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation
 from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
@@ -94,13 +92,13 @@ class CallSite:
         elif callee is self.callee:
             price = self.price
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
-            if callee.__name__ == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
+            if (name := callee.__name__) == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
                 if self.flat:
                     self.bill.add(self.flat)
                 return callee
             if self.is_operation:
                 self.bill.add_calls(1)
-            if callee.__name__ != self.method:
+            if name != self.method:
                 price = lasting_price_of(callee)
             elif type(price := self.lasting) is not int:
                 return MethodType(price, callee)
@@ -187,44 +185,16 @@ def _price(callee: Any) -> Price | _AndCall:
     if (known := _otherwise.get(key)) is None:
         if (special := _special_price(callee)) is not None:
             return special
-        functions = functions_behind(callee)
-        otherwise = _price_if_unlisted(callee, functions)
-        is_free = otherwise == 0 and price_of(callee) is None
-        # The C methods and compiled functions of every package share a few classes.
-        varies = kind is MethodDescriptorType or kind is MethodWrapperType or _is_compiled(function)
-        known = _Unlisted(shared, otherwise, is_free, None if varies else _costs_call(callee, functions))
+        otherwise = _price_if_unlisted(callee)
+        costs_nothing = otherwise == 0 and price_of(callee) is None
+        known = _Unlisted(shared, otherwise, costs_nothing, None if is_of_any_package(function) else costs_call(callee))
         # If a function had to be armed, so may the next one with that code.
         if function.__code__ is shared if kind is FunctionType else _lasts(shared):
             _otherwise[key] = known
     listed = None if known.is_free else price_of(callee)
     price = known.price if listed is None else listed
-    costs_call = _is_operation(callee) if known.costs_call is None else known.costs_call
-    return _AndCall(price) if costs_call else price
-
-
-def _costs_call(callee: object, functions: list[FunctionType]) -> bool:
-    unseen = [each for each in functions if not looks_into(each)]
-    if functions and not unseen:
-        return False
-    return any(author_of(each.__code__.co_filename) == LIBRARY for each in unseen) or _is_operation(callee)
-
-
-def _is_compiled(function: object) -> bool:
-    """Whether it is a function that Cython made."""
-    return type(member(type(function), "__globals__")) is GetSetDescriptorType
-
-
-def _is_operation(callee: Any) -> bool:
-    """Whether it belongs to pandas, NumPy or Polars."""
-    if type(callee) is MethodType and type(callee.__func__) is FunctionType:
-        callee = callee.__func__
-    elif issubclass(type(callee), (MethodType, BuiltinFunctionType, MethodWrapperType)):
-        callee = callee.__self__
-    if _is_compiled(callee):
-        return kinds.top_level(callee.__globals__.get("__name__")) in PRICED_PACKAGES
-    if type(callee) is ModuleType:
-        return kinds.top_level(vars(callee).get("__name__")) in PRICED_PACKAGES
-    return (kinds.package_of_class if issubclass(type(callee), type) else kinds.package_of)(callee) in PRICED_PACKAGES
+    is_call = is_operation(callee) if known.costs_call is None else known.costs_call
+    return _AndCall(price) if is_call else price
 
 
 def _special_price(callee: Any) -> Price | _AndCall | None:
@@ -247,7 +217,8 @@ def _adding_audit_hook(bill: Bill, add: Any, /, *args: Any, **kwargs: Any) -> An
     return add(*args, **kwargs)
 
 
-def _price_if_unlisted(callee: object, functions: list[FunctionType]) -> Price:
+def _price_if_unlisted(callee: object) -> Price:
+    functions = functions_behind(callee)
     looked_into = list(filter(looks_into, functions))
     for function in looked_into:
         if not has_counters(function.__code__) and not is_free(function.__code__):

@@ -42,5 +42,6 @@ def is_looked_into(callee: object) -> bool:
 
 def note_priced(library: str) -> None:
     """Say in the report that a library was priced without being looked into."""
-    for tally in active_tallies():
-        tally.priced.add(library)
+    for tally in open_tallies:
+        if library not in tally.priced and tally in active_tallies():  # the first test is for speed
+            tally.priced.add(library)

@@ -112,8 +112,13 @@ def subscript(bill: Bill, container: Any, key: object) -> object:
     kind = type(container)
     if kind is dict or ((kind is list or kind is tuple or kind is str) and type(key) is int) or id(kind) in _DICTS:
         return container[key]
-    if (type(key) is int or type(key) is str) and (KINDS.get(id(kind)) or kind_of(container)).family != FRAME:
-        return container[key]
+    if type(key) is int or type(key) is str:
+        known = KINDS.get(id(kind)) or kind_of(container)
+        if known.family != FRAME:
+            return container[key]
+        if type(key) is int and "ndarray" in known.roles:
+            bill.add_calls(1)
+            return container[key]
     bill.n -= 1
     return _get(bill, operator.getitem, container, key)
 
