@@ -256,7 +256,9 @@ def test_a_function_without_source_is_named_and_fails_a_budget(call):
     arguments = call(without_source())
     for _ in range(2):
         report = measure(*arguments, read_budget={"total": 100}, check=False)
-        assert gaps(report)[0] == [("scan", "it has no source")] and not report.passed
+        assert [(name, why[:16]) for name, why in gaps(report)[0]] == [
+            ("scan", "it has no source")
+        ] and not report.passed
     assert measure(*arguments).passed
 
 
@@ -265,14 +267,15 @@ def test_a_function_without_source_is_named_and_fails_a_budget(call):
     [
         ("x = 1", []),
         ("def scan(v): return sorted(v)", []),
-        ("def scan(v): return sorted(v)\nscan([1])", ["scan"]),
+        ("def scan(v): return sorted(v)\nscan([1])", ["<module>", "scan"]),
         ("x = [i for i in range(9)]", ["<module>"]),
-        ("def anything(*args, **kwargs): return [each for each in args]\nanything(1)", ["anything"]),
-        ("@functools.wraps(scan)\ndef wrapper(v): return inner(v)\nwrapper([1])", []),
+        ("def anything(*args, **kwargs): return [each for each in args]\nanything(1)", ["<module>", "anything"]),
+        ("@functools.wraps(scan)\ndef wrapper(v): return inner(v)\nwrapper([1])", ["<module>"]),
     ],
 )
-def test_so_is_the_work_of_a_string_that_is_run_meanwhile(source, named):
-    report = measure(lambda: exec(source, {"functools": functools, "scan": scan, "inner": scan}))
+def test_so_is_the_work_of_a_string_that_was_compiled_earlier(source, named):
+    code = compile(source, "<string>", "exec")
+    report = measure(lambda: exec(code, {"functools": functools, "scan": scan, "inner": scan}))
     assert [name for name, _ in gaps(report)[0]] == named
 
 

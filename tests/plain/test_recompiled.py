@@ -141,3 +141,15 @@ def test_a_debugger_stops_in_the_users_function(tmp_path):
     command = [sys.executable, "stops.py"]
     printed = subprocess.check_output(command, cwd=tmp_path, input="p x * 1001\nc\n" * 2, text=True, timeout=60)
     assert "6006" in printed and "7007" in printed
+
+
+def test_an_assertion_that_pytest_warns_of(tmp_path):
+    script = """
+        import pytest
+        @pytest.mark.read_budget(total=5)
+        def test_it():
+            helper([1])
+        def helper(items):
+            assert (items[0], "always true")
+    """
+    assert "1 passed" in run(tmp_path, script, "-m", "pytest", "-q")

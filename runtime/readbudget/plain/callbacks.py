@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable
 from contextvars import Context
 from threading import get_ident
-from time import perf_counter
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import cast
 
 from readbudget.interpreter.authors import LIBRARY, author_of
 from readbudget.interpreter.awaiting import Turns
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.sources import FUNCTIONS

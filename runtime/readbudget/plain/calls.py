@@ -1,6 +1,5 @@
 """The hook of a call. It sees the callee, and gives back what to call: the callee itself, or its price."""
 
-import builtins
 import functools
 import sys
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.session import arm, leave_alone
+from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
@@ -28,7 +27,7 @@ from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
-_ONE_IN_PLACE = (dir, breakpoint, eval, builtins.exec, compile, __import__, type.__new__, type.__call__)
+_ONE_IN_PLACE = (dir, breakpoint, *STAND_INS.values(), __import__, type.__new__, type.__call__)
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
@@ -205,7 +204,15 @@ def _special_price(callee: Any) -> Price | _AndCall | None:
         price = inner.price if isinstance(inner, _AndCall) else inner
         price = price if isinstance(price, int) else functools.partial(_through_partial, price)
         return _AndCall(price) if isinstance(inner, _AndCall) else price
+    if type(callee) is BuiltinFunctionType and callee in STAND_INS:
+        return _through_stand_in
     return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
+
+
+@hidden
+def _through_stand_in(bill: Bill, builtin: Any, /, *args: Any, **kwargs: Any) -> Any:
+    bill.add(1)
+    return STAND_INS[builtin](*args, **kwargs)
 
 
 @hidden

@@ -4,13 +4,13 @@ import ast
 import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from time import perf_counter
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 
 from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.memory import collection_callbacks
+from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting

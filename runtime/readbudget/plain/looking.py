@@ -2,6 +2,7 @@
 
 from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType
 
+from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.generators import code_of
 from readbudget.interpreter.rewriting.session import current_plan
 from readbudget.interpreter.rewriting.twins import origin_of
@@ -32,8 +33,11 @@ def is_counted(value: object) -> bool:
 
 
 def looks_into(function: FunctionType) -> bool:
-    layers = (layer for layer in current_plan().layers if layer.transform.stage == COUNTING_STAGE)
-    return any(layer.wanted(function.__code__.co_filename) and layer.transform.accepts(function) for layer in layers)
+    """A library's function that cannot be rewritten is not, and so has the price of any other call."""
+    plan, filename = current_plan(), function.__code__.co_filename
+    layers = (layer for layer in plan.layers if layer.transform.stage == COUNTING_STAGE)
+    is_wanted = any(layer.wanted(filename) and layer.transform.accepts(function) for layer in layers)
+    return is_wanted and (author_of(filename) == USER or filename.startswith("<") or plan.can_rewrite(function))
 
 
 def is_looked_into(callee: object) -> bool:

@@ -110,7 +110,7 @@ _add = OPERATORS["add"]
 @hidden
 def subscript(bill: Bill, container: Any, key: object) -> object:
     kind = type(container)
-    if kind is dict or ((kind is list or kind is tuple or kind is str) and type(key) is int) or id(kind) in _DICTS:
+    if kind is dict or (type(key) is int and (kind is list or kind is tuple or kind is str)):
         return container[key]
     if type(key) is int or type(key) is str:
         known = KINDS.get(id(kind)) or kind_of(container)
@@ -119,6 +119,8 @@ def subscript(bill: Bill, container: Any, key: object) -> object:
         if type(key) is int and "ndarray" in known.roles:
             bill.add_calls(1)
             return container[key]
+    elif id(kind) in _DICTS:
+        return container[key]
     bill.n -= 1
     return _get(bill, operator.getitem, container, key)
 

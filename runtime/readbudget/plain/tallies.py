@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from operator import add
-from time import perf_counter
 from types import CodeType
 from typing import NamedTuple
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
 from readbudget.measurement.sites import site_of
