@@ -6,7 +6,7 @@ It must load under any pytest and pluggy, which is why its hook wrappers are of 
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -26,20 +26,31 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--readbudget-baseline", metavar="FILE", help="count every test, and fail one whose count rose since FILE")
     add("--readbudget-update", action="store_true", default=None, help="write the counts to the baseline instead")
     add("--readbudget-tolerance", metavar="RISE", help="the rise that the baseline allows (default 5%%,20)")
+    add(
+        "--readbudget-libraries", metavar="NAMES", help="installed packages to count in every test, as in django,jinja2"
+    )
     add("--readbudget-json", metavar="FILE", help="save a report of all that was measured as FILE")
     add("--readbudget-accounting", action="store_true", help="measure unbudgeted pattern tests, and show all costs")
     for flag, keywords in flags_of(Settings, "--readbudget-").values():
         add(flag, **keywords)
+    parser.addini("readbudget_baseline", "the default for --readbudget-baseline, relative to this file")
+    parser.addini("readbudget_tolerance", "the default for --readbudget-tolerance")
+    parser.addini("readbudget_libraries", "the default for --readbudget-libraries", type="args")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "read_budget(total=, per_run=, runs=, libraries=, baseline=): fail if the code that the test calls reads more.",
+        "read_budget(total=, calls=, queries=, per_run=, runs=, libraries=, baseline=): "
+        "fail if the code that the test calls costs more.",
     )
     switch = Switch(config)
     config.pluginmanager.register(switch)
-    if any(config.getoption(f"readbudget_{name}") is not None for name in _FILES):
+    try:
+        configured = {name: config.getini(f"readbudget_{name}") for name in ("baseline", "tolerance", "libraries")}
+    except TypeError as error:  # a TOML value of another type
+        raise pytest.UsageError(str(error)) from None
+    if configured["baseline"] or any(config.getoption(f"readbudget_{name}") is not None for name in _FILES):
         switch.turn_on()
 
 
@@ -56,12 +67,25 @@ class Switch:
         return register(self.config)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if _is_imported() or any(is_our_marker(mark.name) for mark in item.iter_markers()):
+        if _is_imported() or _is_marked(item):
             self.turn_on()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Iterator[None]:
+        """A hook, a fixture or the test itself may apply the marker."""
+        yield
+        if _is_marked(item):
+            self.turn_on()
+
+    pytest_runtest_call = pytest_runtest_setup
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "readbudget"):  # under pytest-xdist, only the workers collect
             self.turn_on().pytest_runtest_logreport(report)
+
+
+def _is_marked(item: pytest.Item) -> bool:
+    return any(is_our_marker(mark.name) for mark in item.iter_markers())
 
 
 def _is_imported() -> bool:

@@ -118,7 +118,7 @@ def test_the_pytest_plugin_under_an_old_pluggy(wheel, tmp_path):
         python, "-m", "pytest", "--readbudget-baseline=r.txt", "--readbudget-update", cwd=tmp_path, status=1
     )
     assert "1 failed, 1 passed" in said and "total 304 > limit 303" in said
-    assert "test_other.py::test_other 0" in (tmp_path / "r.txt").read_text()
+    assert "test_other.py::test_other accesses=0 " in (tmp_path / "r.txt").read_text()
 
 
 def test_the_magic_and_the_widgets_in_a_kernel(scripts, tmp_path):

@@ -138,7 +138,7 @@ def test_callbacks_are_limited_by_runs(pytester, suite):
         ("read_budget(total=5)", "assert sum(range(99))", "nothing was counted"),
         (
             "read_budget(total=5)",
-            "space = {}; exec('def f(): return 1', space); space['f'](); shop.first([1])",
+            "f(); shop.first([1])\nexec('def f(): return 1')",
             "counted",
         ),
         ("read_budget(5)", "shop.first([1])", "by name"),

@@ -12,14 +12,18 @@ import pytest
 
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.marking import PatternTest
-from readbudget.plain.scope import Libraries
+from readbudget.plain.scope import count_as_the_users
 from readbudget.pytest.baseline import key_of
-from readbudget.pytest.changes import Inventory
 from readbudget.pytest.collecting import Refusal
-from readbudget.pytest.judging import Judge, Measured, Summary
+from readbudget.pytest.commands import reproduction_command
+from readbudget.pytest.configuration import Configuration
+from readbudget.pytest.inventory import Inventory
+from readbudget.pytest.judging import KEY, Judge, Judged, key_of_item, parts_of
 from readbudget.pytest.marker import Marker, marker_of
-from readbudget.pytest.patterns import options_of, reproduction_command, run_pattern_test
-from readbudget.pytest.results import Outcome, Results, pack
+from readbudget.pytest.outcome import Outcome, pack
+from readbudget.pytest.patterns import run_pattern_test
+from readbudget.pytest.project import installed_files
+from readbudget.pytest.results import Results
 from readbudget.report.observing import Observed, observing
 from readbudget.report.report import BudgetExceeded
 
@@ -27,42 +31,51 @@ if TYPE_CHECKING:  # the counter is slow to import, and a run of pattern tests d
     from pluggy import Result
 
     from readbudget.plain.counting import Count
+    from readbudget.pytest.plain import OrdinaryTests
 
-_KEY = pytest.StashKey[str]()
 _POSITION = pytest.StashKey[int]()
 _PATTERN_TEST = pytest.StashKey[PatternTest]()
-_MEASURED = pytest.StashKey[Measured]()
-_UNJUDGED = pytest.StashKey[bool]()  # it has the marker, and ended without having been judged
-_RUN_ELSEWHERE = "Nothing was counted, because another plugin runs this test in its own way."
+_JUDGED = pytest.StashKey[Judged]()
+_RUN_ELSEWHERE = "another plugin runs it in its own way"
+_MARKER_IGNORED = (
+    f"Nothing was counted against this test's read_budget marker. Either {_RUN_ELSEWHERE}, or the marker was applied "
+    "after the test began: apply it with a decorator, or in a fixture that the test takes as an argument."
+)
+_LINE_IGNORED = (
+    f"The baseline has counts for this test, but nothing was counted, because {_RUN_ELSEWHERE}. Turn that plugin off, "
+    "or run again with --readbudget-update to leave the test out."
+)
 
 
 def register(config: pytest.Config) -> Results:
     try:
-        results = Results(Judge(config))
-        options_of(config)
+        judge = Judge(Configuration(config))
+        if installed := list(installed_files(config.rootpath)):
+            count_as_the_users(installed)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
-    config.pluginmanager.register(Hooks(results))
+    results = Results(judge.configuration, judge.baseline)
+    config.pluginmanager.register(Hooks(judge, results))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(results)
     return results
 
 
 class Hooks:
-    def __init__(self, results: Results) -> None:
-        self.config, self.judge, self.results = results.config, results.judge, results
+    def __init__(self, judge: Judge, results: Results) -> None:
+        self.judge, self.results = judge, results
+        self.configuration, self.config = judge.configuration, judge.configuration.config
         self.inventory = Inventory(self.config)
         self.debugger: Bdb | None = None
-        self.kept_ready = contextlib.ExitStack()
-        self.ready_for: object = None  # the arguments of the `kept_ready` that is open
-        self.count: Count | None = None  # of the test that is running
+        self.ordinary: OrdinaryTests | None = None
+        self.is_in_a_test = False
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if self.judge.baseline:
+        if self.judge.baseline.tests:
             self.inventory.add(report)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        item.stash[_KEY] = key_of(item.nodeid)  # pytest-xdist may add a group to the node id later
+        item.stash[KEY] = key_of(item.nodeid)  # pytest-xdist may add a group to the node id later
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for position, item in enumerate(session.items):
@@ -78,110 +91,113 @@ class Hooks:
         __tracebackhide__ = True
         if (test := pyfuncitem.stash.get(_PATTERN_TEST, None)) is None:
             return None
-        report, error = run_pattern_test(pyfuncitem, test, self.debugger)
-        is_marked = any(mark.name == "read_budget" for mark in pyfuncitem.own_markers)
-        measured = self.judge.pattern_test(_key(pyfuncitem), marker_of(pyfuncitem), report, is_marked=is_marked)
-        self._conclude(pyfuncitem, measured, error)
+        marker = self._marker(pyfuncitem)
+        report, error = run_pattern_test(pyfuncitem, test, self.configuration, self.debugger)
+        _conclude(pyfuncitem, self.judge.pattern_test(pyfuncitem, marker, report), error)
         return True
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
-        is_ordinary = isinstance(item, pytest.Function) and _PATTERN_TEST not in item.stash
-        try:
-            marker = marker_of(item)
-            is_counted = is_ordinary and (marker.limits is not None or self.judge.is_in_baseline(_key(item), marker))
-            self._keep_ready((marker.libraries, marker.needs_callbacks) if is_counted else None)
-        except (DeclarationError, UsageError) as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        if not marker.in_baseline:
-            self.inventory.left_out.add(_key(item))
         with contextlib.ExitStack() as stack:
-            observed = stack.enter_context(observing()) if self.judge.saving or self.judge.path else []
-            if is_counted and isinstance(item, pytest.Function):
-                from readbudget.pytest.plain import wrapped_in
-
-                stack.enter_context(wrapped_in(functools.partial(self._counting, item, marker, observed), item))
+            try:
+                observed = self._prepare(item, self._marker(item), stack)
+            except (DeclarationError, UsageError) as error:
+                raise pytest.fail.Exception(str(error), pytrace=False) from None
+            self.is_in_a_test = True
             yield
-        if _MEASURED not in item.stash and marker.limits is not None:
-            item.stash[_UNJUDGED] = True
-        elif _MEASURED not in item.stash and observed:
+            self.is_in_a_test = False
+        if _JUDGED not in item.stash and observed:
             # They are kept if the test failed too, since that is when a comparison is wanted.
-            item.stash[_MEASURED] = Measured(Summary("ordinary"), list(self.judge.parts_of(_key(item), observed)))
+            item.stash[_JUDGED] = Judged(Outcome("observed"), list(parts_of(item, observed)))
+
+    def _prepare(self, item: pytest.Item, marker: Marker, stack: contextlib.ExitStack) -> list[Observed]:
+        """Have the test counted, if it is to be, until `stack` closes. Return what will hold its own reports."""
+        in_baseline = self.judge.is_in_baseline(item, marker)
+        is_wanted = in_baseline or marker.limits is not None
+        if not is_wanted or not isinstance(item, pytest.Function) or _PATTERN_TEST in item.stash:
+            if self.ordinary:
+                self.ordinary.close()
+            return stack.enter_context(observing()) if self.configuration.report else []
+
+        from readbudget.pytest.plain import OrdinaryTests, wrapped_in
+
+        ordinary = self.ordinary = self.ordinary or OrdinaryTests()
+        ordinary.get_ready(marker)
+        observed = stack.enter_context(observing(ordinary.in_a_measurement))
+
+        def conclude(whole: Count | None, own: Count | None) -> None:
+            __tracebackhide__ = True
+            _conclude(item, self.judge.counted_test(item, marker, whole, own, observed))
+
+        stack.enter_context(wrapped_in(functools.partial(ordinary.counting, item, marker, in_baseline, conclude), item))
+        return observed
+
+    def _marker(self, item: pytest.Item) -> Marker:
+        return marker_of(item, self.configuration.libraries)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self) -> Iterator[None]:
-        """A fixture is free even if the test asks for it as it runs."""
-        with self.count.paused() if self.count else contextlib.nullcontext():
+        with self.ordinary.in_a_fixture() if self.ordinary else contextlib.nullcontext():
             yield
-
-    def _keep_ready(self, how: tuple[Libraries, bool] | None) -> None:
-        """Counting is slow to set up, so it stays set up from one counted test to the next."""
-        if how != self.ready_for:
-            self.ready_for = None
-            self.kept_ready.close()
-            if how is not None:
-                from readbudget.plain.counting import kept_ready
-
-                self.kept_ready.enter_context(kept_ready(*how))
-                self.ready_for = how
-
-    @contextlib.contextmanager
-    def _counting(self, item: pytest.Function, marker: Marker, observed: list[Observed]) -> Iterator[Count]:
-        __tracebackhide__ = True
-        from readbudget.plain.counting import Count
-
-        unmarked = marker.limits is None  # then nothing asks whether the test reached any code
-        with Count(marker.libraries, marker.needs_callbacks, free=[item.function], free_as_is=unmarked) as count:
-            self.count = count
-            try:
-                yield count
-            finally:
-                self.count = None
-        self._conclude(item, self.judge.counted_test(item, _key(item), marker, count, observed))
-
-    def _conclude(self, item: pytest.Item, measured: Measured, error: BaseException | None = None) -> None:
-        """A failure is raised as its own exception, for `xfail(raises=)` and --pdb. Its text is put in afterwards."""
-        __tracebackhide__ = True
-        item.stash[_MEASURED] = measured
-        if measured.failed is not None:
-            raise error or BudgetExceeded(measured.failed)
-        if measured.diagnostic:
-            item.add_report_section("call", "readbudget", measured.diagnostic)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Result[pytest.TestReport], None]:
         result = (yield).get_result()
-        outcome = Outcome(item.stash.get(_POSITION, 0), _key(item))
-        if (measured := item.stash.get(_MEASURED, None)) is not None:
-            del item.stash[_MEASURED]  # an item lives as long as the session
-            if measured.failed is not None:
-                _show_failure(item, result, f"{measured.diagnostic}\n\nTo reproduce:\n{reproduction_command(item)}")
-            packed = pack(measured.parts) if self.config.getoption("readbudget_json") else ""
-            outcome = outcome._replace(summary=tuple(measured.summary), packed=packed)
-        elif _UNJUDGED in item.stash and result.when == "call":
-            if result.passed:
-                _show_failure(item, result, _RUN_ELSEWHERE)
-        elif not (
-            _PATTERN_TEST in item.stash or isinstance(item, Refusal) or (result.failed and self._is_measured(item))
-        ):
-            return
-        vars(result)["readbudget"] = tuple(outcome)  # pytest-xdist sends plain types only
+        judged = Judged(Outcome("unmeasured"))
+        if result.when == "call" and not self.is_in_a_test:  # a subtest is reported while its test runs
+            if _JUDGED in item.stash:
+                judged = item.stash[_JUDGED]
+                del item.stash[_JUDGED]  # an item lives as long as the session
+            if judged.failed is not None:
+                command = reproduction_command(item, self.configuration)
+                _show_failure(item, result, f"{judged.diagnostic}\n\nTo reproduce:\n{command}")
+            elif result.passed:
+                judged = judged._replace(outcome=self._checked(item, judged, result))
+        outcome = judged.outcome._replace(key=key_of_item(item), position=item.stash.get(_POSITION, 0))
+        if judged.parts and self.configuration.report:
+            outcome = outcome._replace(parts=pack(judged.parts))
+        if outcome.kind != "unmeasured" or outcome.left_out or (not result.passed and self._is_ours(item)):
+            vars(result)["readbudget"] = pack(outcome)
 
-    def _is_measured(self, item: pytest.Item) -> bool:
-        return self.judge.path is not None or item.get_closest_marker("read_budget") is not None
+    def _checked(self, item: pytest.Item, judged: Judged, result: pytest.TestReport) -> Outcome:
+        """The outcome of a test that has passed so far. It fails if something that was to judge it did not."""
+        try:
+            marker = self._marker(item)
+        except (DeclarationError, UsageError) as error:
+            _show_failure(item, result, str(error))
+            return judged.outcome
+        if marker.limits != judged.limits:
+            _show_failure(item, result, _MARKER_IGNORED)
+        if self.configuration.baseline is None or (judged.outcome.cost and not marker.left_out):
+            return judged.outcome
+        reason = self.judge.why_left_out(item, marker)
+        if not reason and not self.configuration.updating and self.judge.baseline.tests.get(key_of_item(item)):
+            _show_failure(item, result, _LINE_IGNORED)
+        return judged.outcome._replace(cost=None, left_out=reason or _RUN_ELSEWHERE)
+
+    def _is_ours(self, item: pytest.Item) -> bool:
+        is_marked = item.get_closest_marker("read_budget") is not None
+        return is_marked or bool(self.configuration.baseline) or _PATTERN_TEST in item.stash or type(item) is Refusal
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        self.kept_ready.close()
-        removed = [key for key in self.judge.baseline if self.inventory.is_removed(key)]
+        if self.ordinary:
+            self.ordinary.close()
+        removed = [key for key in self.judge.baseline.tests if self.inventory.is_removed(key)]
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["readbudget_removed"] = removed
         elif not self.config.pluginmanager.has_plugin("dsession"):  # pytest-xdist's own process collects nothing
             self.results.removed.update(removed)
 
 
-def _key(item: pytest.Item) -> str:
-    return item.stash.get(_KEY, "") or key_of(item.nodeid)
+def _conclude(item: pytest.Item, judged: Judged, error: BaseException | None = None) -> None:
+    """A failure is raised as its own exception, for `xfail(raises=)` and --pdb. Its text is put in afterwards."""
+    __tracebackhide__ = True
+    item.stash[_JUDGED] = judged
+    if judged.failed is not None:
+        raise error or BudgetExceeded(judged.failed)
+    if judged.diagnostic:
+        item.add_report_section("call", "readbudget", judged.diagnostic)
 
 
 def _show_failure(item: pytest.Item, result: pytest.TestReport, text: str) -> None:

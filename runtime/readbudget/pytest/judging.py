@@ -3,149 +3,144 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
 from readbudget.budgets.judge import Part
-from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.errors import UsageError
 from readbudget.harness.loading.cases import MISPLACED_MARKER
-from readbudget.measurement.model import Problem
+from readbudget.measurement.model import Limits, Problem
 from readbudget.measurement.sites import innermost, site_of
-from readbudget.pytest.baseline import read_baseline
+from readbudget.pytest.baseline import Baseline, Cost, key_of, read_baseline
+from readbudget.pytest.changes import Change, counts_of
+from readbudget.pytest.commands import diff_command
+from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.marker import Marker
-from readbudget.report.listing import listing_of
+from readbudget.pytest.objections import NOTHING_COUNTED, Objection, objection_to
+from readbudget.pytest.outcome import Outcome
 from readbudget.report.observing import Observed
 from readbudget.report.report import Report
-from readbudget.report.text import listing_text, printable
+from readbudget.report.text import printable
 
 if TYPE_CHECKING:
     from readbudget.plain.counting import Count
 
-_NOTHING_COUNTED = (
-    "nothing was counted, so its budget guards nothing\n"
-    "The test's own lines and its fixtures are free, and installed packages are not looked into.\n"
-    "Have it call the code in question, or name that code's package in the marker's libraries=[...]."
-)
+KEY = pytest.StashKey[str]()
 
 
-class Summary(NamedTuple):
-    """What the closing lines of the run need to know of a test."""
-
-    kind: Literal["pattern", "counted", "ordinary"]  # an ordinary test only called `measure` or `sweep`
-    total: int | None = None  # for the baseline
-    enforced: int = 0
-    unbudgeted: bool = False
-    uncounted: str = ""  # a function of the user's that ran and could not be counted
+def key_of_item(item: pytest.Item) -> str:
+    return item.stash.get(KEY, "") or key_of(item.nodeid)
 
 
-class Measured(NamedTuple):
-    summary: Summary
+class Judged(NamedTuple):
+    outcome: Outcome
     parts: Sequence[Part] = ()  # for the saved report
     diagnostic: str = ""
     failed: Report | None = None
+    limits: Limits | None = None  # the marker's, as they were when the test began
 
 
 class Judge:
-    def __init__(self, config: pytest.Config) -> None:
-        self.config = config
-        given, tolerance = config.getoption("readbudget_baseline"), config.getoption("readbudget_tolerance")
-        self.updating = bool(config.getoption("readbudget_update"))
-        if not given and (given == "" or self.updating or tolerance is not None):
-            raise UsageError("Name the baseline's file, as in --readbudget-baseline=reads.txt.")
-        self.path = config.invocation_params.dir / Path(given).expanduser() if given else None
-        self.baseline = read_baseline(self.path, updating=self.updating) if self.path else {}
-        self.tolerance = Tolerance() if tolerance is None else Tolerance.parse(tolerance)
-        self.saving = config.getoption("readbudget_json") is not None
-        self.shows_costs = any(config.getoption(f"readbudget_{name}") for name in ("accounting", "lines"))
-        # Wording a diagnostic takes longer than many tests do, so one that passed gets it only if it will be seen.
-        self.shows_passes = self.shows_costs or not set(config.getoption("reportchars", "")).isdisjoint("PA")
+    def __init__(self, configuration: Configuration) -> None:
+        self.configuration = configuration
+        path, libraries = configuration.baseline, configuration.libraries
+        self.baseline = read_baseline(path, updating=configuration.updating) if path else Baseline()
+        if path and not configuration.updating and (missing := self.baseline.libraries - libraries):
+            raise UsageError(
+                f"The baseline {path} counts the work inside {', '.join(sorted(missing))}, and this run would not. Add "
+                f"--readbudget-libraries={','.join(sorted(self.baseline.libraries))}, or --readbudget-update."
+            )
 
-    def is_in_baseline(self, key: str, marker: Marker) -> bool:
-        return self.path is not None and marker.in_baseline and self.baseline.get(key, 0) is not None
+    def why_left_out(self, item: pytest.Item, marker: Marker) -> str:
+        """Why the baseline does without this test, if it does."""
+        if self.baseline.tests.get(key_of_item(item), "") is None:
+            return "its line says `ignore`"
+        return marker.left_out if isinstance(item, pytest.Function) else "it is not a Python function"
 
-    def pattern_test(self, key: str, marker: Marker, report: Report, *, is_marked: bool) -> Measured:
-        """`is_marked` says that the mark is on the test itself. One on its module may be meant for the others."""
-        count = _total(report) if self.is_in_baseline(key, marker) else None
-        summary = Summary("pattern", count, _enforced(report), any(not test.declared for test in report.verdict.tests))
-        is_misplaced = marker.limits is not None and (is_marked or report.declaration is None)
-        return self._judged(key, summary, report, MISPLACED_MARKER if is_misplaced else self._rise(key, count))
+    def is_in_baseline(self, item: pytest.Item, marker: Marker) -> bool:
+        return self.configuration.baseline is not None and not self.why_left_out(item, marker)
+
+    def pattern_test(self, item: pytest.Function, marker: Marker, report: Report) -> Judged:
+        outcome = Outcome("pattern", unbudgeted=any(not test.declared for test in report.verdict.tests))
+        if self.is_in_baseline(item, marker):
+            outcome = _with_cost(outcome, [report])
+        objection = self._objection(item, outcome.cost, lambda: [report])
+        # A mark on its module may be meant for the other tests there.
+        is_marked = any(mark.name == "read_budget" for mark in item.own_markers)
+        if marker.limits is not None and (is_marked or report.declaration is None):
+            headline, remedy = MISPLACED_MARKER.split("\n")
+            objection = Objection(headline, remedy)
+        return self._judged(item, outcome, report, objection)._replace(limits=marker.limits)
 
     def counted_test(
-        self, item: pytest.Function, key: str, marker: Marker, count: Count, observed: list[Observed]
-    ) -> Measured:
-        inner = list(self.parts_of(key, observed))
-        of_calls = sum(_total(Report(*part)) for part in inner)
-        # A sweep reruns what its timings leave in doubt, so only its reports repeat from one run to the next.
-        # A measured lambda is among the test's own lines, so only its report has its cost.
-        by_calls = of_calls > count.total or any(each.size for each in observed)
-        total = of_calls if by_calls else count.total
-        in_baseline = total if self.is_in_baseline(key, marker) else None
-        rise = self._rise(key, in_baseline)
-        summary = Summary("counted", in_baseline, uncounted=next((each.name for each in count.uncounted), ""))
-        if marker.limits is None and not rise and not self.saving:
-            return Measured(summary)  # most tests of a baseline run, which need no report
-
-        from readbudget.plain.measuring import report_of
-
-        report = report_of(count, key, site_of(innermost(item.function).__code__), marker.limits, entrance="marker")
-        summary = summary._replace(enforced=_enforced(report))
-        is_idle = marker.limits is not None and not count.total and not count.reached
-        if by_calls and inner and marker.limits is None:
-            report, inner = Report.merge(Report(*part) for part in inner), []
-        measured = self._judged(key, summary, report, _NOTHING_COUNTED if is_idle else rise)
-        diagnostic = measured.diagnostic if marker.limits is not None or rise else ""
-        return measured._replace(parts=[*measured.parts, *inner], diagnostic=diagnostic)
-
-    def _judged(self, key: str, summary: Summary, report: Report, objection: str) -> Measured:
-        """`objection` is a reason to fail that the report knows nothing of. Its own failures come first."""
-        verbose = self.config.getoption("verbose") > 1
-        if not objection or not report.passed:
-            diagnostic = report.text(verbose) if self.shows_passes or not report.passed else ""
-            return Measured(summary, report.parts, diagnostic, None if report.passed else report)
-        costliest = max(report.verdict.tests, key=_test_total)
-        costs = listing_text(listing_of(costliest, verbose)) if costliest.is_call else report.text(verbose)
-        (measurement, declaration), *others = report.parts
-        measurement = dataclasses.replace(measurement, problems=[Problem("error", f"{key}: {objection}")])
-        failed = Report.merge([Report(measurement, declaration), *(Report(*part) for part in others)])
-        headline, _, advice = objection.partition("\n")
-        blocks = [f"FAILED {key}: {headline}", costs if _test_total(costliest) else "", advice]
-        return Measured(summary, failed.parts, printable("\n\n".join(filter(None, blocks))), failed)
-
-    def parts_of(self, key: str, observed: list[Observed]) -> Iterator[Part]:
-        """The reports that a test made itself, under its node id. The test has judged them, so no limit is kept."""
-        for (measurement, _), size in observed:
-            runs = [
-                dataclasses.replace(run, name=f"{key}::{run.name}", variant="-".join(filter(None, [run.variant, size])))
-                for run in measurement.tests
-            ]
-            names = tuple(run.name for run in runs)
-            part = Part(dataclasses.replace(measurement, path="", defined=names, tests=runs), None)
-            if Report(*part).passed:
-                yield part
-
-    def _rise(self, key: str, count: int | None) -> str:
-        before = self.baseline.get(key)
-        if self.updating or count is None or before is None or not self.tolerance.rose(before, count):
-            return ""
-        return (
-            f"the count rose from {before:,} to {count:,}, and the baseline allows {self.tolerance.ceiling(before):,}\n"
-            "If that is meant, run again with --readbudget-update.\n"
-            "If the count varies from run to run, set PYTHONHASHSEED=0, or write `ignore` for it in the baseline."
+        self, item: pytest.Function, marker: Marker, whole: Count | None, own: Count | None, observed: list[Observed]
+    ) -> Judged:
+        """`whole` counted for the marker. `own` counted for the baseline, and left out the work of `observed`."""
+        outcome, objection, count = Outcome("counted"), None, whole or own
+        assert count is not None
+        if own is not None:
+            reports = [Report(*each.part) for each in observed]
+            outcome = _with_cost(outcome, reports, own)
+            objection = self._objection(item, outcome.cost, lambda: [_report_of(item, own, None), *reports])
+        if whole is not None and not any(whole.counts) and not whole.reached:
+            objection = NOTHING_COUNTED
+        if whole is None and objection is None and not self.configuration.report:
+            return Judged(outcome)  # most tests of a baseline run, which need no report
+        judged = self._judged(item, outcome, _report_of(item, count, marker.limits), objection)
+        parts = [*judged.parts, *parts_of(item, observed)]
+        return Judged(
+            judged.outcome, parts, judged.diagnostic if whole or objection else "", judged.failed, marker.limits
         )
 
+    def _objection(self, item: pytest.Item, cost: Cost | None, reports: Callable[[], list[Report]]) -> Objection | None:
+        configuration, before = self.configuration, self.baseline.tests.get(key_of_item(item))
+        if configuration.updating or not (configuration.baseline and before and cost):
+            return None
+        if not (change := Change(before, cost, configuration.tolerance)).fails:
+            return None
+        diff = diff_command(item, configuration, configuration.baseline)
+        return objection_to(change, reports(), self.baseline.python, diff, configuration.shows_all)
 
-def _test_total(test: TestVerdict) -> int:
-    return sum(share.costs.total for interval in test.intervals for share in interval.shares)
+    def _judged(self, item: pytest.Item, outcome: Outcome, report: Report, objection: Objection | None) -> Judged:
+        """`objection` is a reason to fail that the report knows nothing of. Its own failures come first."""
+        outcome = outcome._replace(enforced=sum(test.enforced for test in report.verdict.tests))
+        if objection is None or not report.passed:
+            is_shown = self.configuration.shows_passes or not report.passed
+            diagnostic = report.text(self.configuration.shows_all) if is_shown else ""
+            return Judged(outcome, report.parts, diagnostic, None if report.passed else report)
+        problem = Problem("error", f"{key_of_item(item)}: {objection.headline}")
+        failed = Report(dataclasses.replace(report.measurement, problems=[problem]), report.declaration)
+        outcome = outcome._replace(headline=f"FAILED {problem.message}", cause=objection.cause)
+        return Judged(outcome, failed.parts, printable(f"{outcome.headline}\n\n{objection.explanation}"), failed)
 
 
-def _total(report: Report) -> int:
-    return sum(map(_test_total, report.verdict.tests))
+def _with_cost(outcome: Outcome, reports: Sequence[Report], *counts: Count) -> Outcome:
+    """`outcome`, with the sum of `reports` and `counts` as its cost."""
+    tests = [test for report in reports for test in report.verdict.tests]
+    sources: list[TestVerdict | Count] = [*tests, *counts]
+    uncounted = sorted({(each.name, each.line) for source in sources for each in source.uncounted})
+    cost = Cost(counts_of(tests, *(count.counts for count in counts)), len(uncounted))
+    return outcome._replace(cost=cost, uncounted=uncounted[0][0] if uncounted else "")
 
 
-def _enforced(report: Report) -> int:
-    return sum(test.enforced for test in report.verdict.tests)
+def parts_of(item: pytest.Item, observed: list[Observed]) -> Iterator[Part]:
+    """The reports that a test made itself, under its node id. The test has judged them, so no limit is kept."""
+    key = key_of_item(item)
+    for (measurement, _), size in observed:
+        runs = [
+            dataclasses.replace(run, name=f"{key}::{run.name}", variant="-".join(filter(None, [run.variant, size])))
+            for run in measurement.tests
+        ]
+        names = tuple(run.name for run in runs)
+        part = Part(dataclasses.replace(measurement, path="", defined=names, tests=runs), None)
+        if Report(*part).passed:
+            yield part
+
+
+def _report_of(item: pytest.Function, count: Count, limits: Limits | None) -> Report:
+    from readbudget.plain.measuring import report_of
+
+    return report_of(count, key_of_item(item), site_of(innermost(item.function).__code__), limits, entrance="marker")

@@ -2,9 +2,6 @@
 
 import functools
 import inspect
-import os
-import shlex
-import sys
 from bdb import Bdb
 from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
@@ -18,34 +15,27 @@ from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.errors import DeclarationError
 from readbudget.harness.loading.suite import Suite, suite_of
 from readbudget.harness.marking import PatternTest
-from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
 from readbudget.harness.tracebacks import described_errors
 from readbudget.interpreter.frames import without_our_frames
 from readbudget.interpreter.process import set_tracer
 from readbudget.interpreter.pytest_internals import asserts_explained_by
+from readbudget.pytest.configuration import Configuration
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
-from readbudget_options import Settings, flags_of
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
 
 
-def options_of(config: pytest.Config, params: Mapping[str, object] = {}) -> Options:
-    given = {name: config.getoption(f"readbudget_{name}") for name in flags_of(Settings)}
-    measured = any(config.getoption(f"readbudget_{name}") for name in ("accounting", "json", "baseline"))
-    return Options(params, measured, **given)
-
-
 def run_pattern_test(
-    item: pytest.Function, test: PatternTest, debugger: Bdb | None
+    item: pytest.Function, test: PatternTest, configuration: Configuration, debugger: Bdb | None
 ) -> tuple[Report, BaseException | None]:
     """Its report, and the exception behind its first failure, if one was. `debugger` is that of --trace."""
     callspec = getattr(item, "callspec", None)
     varied = callspec.params if callspec else {}
     wanted = [each.name for each in test.parameters() if each.default is each.empty or each.name in varied]
-    options = options_of(item.config, {name: item.funcargs[name] for name in wanted if name in item.funcargs})
-    suite = _suite(test, item)
+    options = configuration.options({name: item.funcargs[name] for name in wanted if name in item.funcargs})
+    suite = _suite(test, item, configuration)
     if debugger is not None:
         suite.tests = [PatternTest(_traced(test.function, debugger), test.expect_fail, test.participants)]
     with asserts_explained_by(preview), described_errors() as errors:  # `preview` reads for free
@@ -64,7 +54,7 @@ def run_pattern_test(
         raise without_our_frames(cast(BaseException, causes[0]))
 
     measurement = report.measurement
-    measurement.arguments = options_of(item.config).arguments()
+    measurement.arguments = configuration.options().arguments()
     for run in measurement.tests:
         run.variant = callspec.id if callspec else ""
         # A fixture's value, such as a temporary folder, would make equal runs look different.
@@ -73,13 +63,13 @@ def run_pattern_test(
     return Report(measurement, suite.declaration), None if first is None else without_our_frames(first)
 
 
-def _suite(test: PatternTest, item: pytest.Function) -> Suite:
+def _suite(test: PatternTest, item: pytest.Function, configuration: Configuration) -> Suite:
     suite = suite_of(test, expand=False)
     if suite.blank.absolute_path:
-        suite.blank.path = relative(suite.blank.absolute_path, item.config)
+        suite.blank.path = configuration.relative(suite.blank.absolute_path)
     suite.heed_importer(vars(item.module))
     for path, budgets in sorted(_conftest_budgets(item), key=lambda found: found[0], reverse=True):
-        suite.heed_budgets_in(relative(path, item.config), are_its_own=_declares(budgets, suite.declaration))
+        suite.heed_budgets_in(configuration.relative(path), are_its_own=_declares(budgets, suite.declaration))
     return suite
 
 
@@ -120,20 +110,3 @@ def _traced(function: Callable[..., Any], debugger: Bdb) -> Callable[..., Any]:
         return function(*args, **params)
 
     return call
-
-
-def relative(path: str | os.PathLike[str], config: pytest.Config) -> str:
-    folder = config.invocation_params.dir
-    return os.path.relpath(path, folder) if os.path.splitdrive(path)[0] == folder.drive else os.fspath(path)
-
-
-def reproduction_command(item: pytest.Item) -> str:
-    # `python -m pytest` also puts the working directory on the path, which the test's imports may need.
-    program = ["python", "-m", "pytest"] if os.path.basename(sys.argv[0]) == "__main__.py" else ["pytest"]
-    words = options_of(item.config).arguments()
-    flags = [f"--readbudget-{word[2:]}" if word.startswith("--") else word for word in words]
-    for name in ("baseline", "tolerance"):
-        if given := item.config.getoption(f"readbudget_{name}"):
-            flags.append(f"--readbudget-{name}={given}")
-    names = [node.name for node in item.listchain() if isinstance(node, pytest.Class | pytest.Item)]
-    return shlex.join([*program, "::".join([relative(item.path, item.config), *names]), *flags])

@@ -5,50 +5,40 @@ They see only what is attached to pytest's own reports, so they work the same un
 
 from __future__ import annotations
 
-import base64
-import pickle
-import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import pytest
 
 from readbudget.budgets.judge import Part
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Measurement, Problem
-from readbudget.pytest.changes import conclude_baseline, listed
-from readbudget.pytest.judging import Judge, Summary
+from readbudget.pytest.baseline import Baseline, Cost
+from readbudget.pytest.changes import Change
+from readbudget.pytest.configuration import Configuration
+from readbudget.pytest.inventory import check_root
+from readbudget.pytest.objections import Cause
+from readbudget.pytest.outcome import Outcome, unpack
+from readbudget.pytest.updating import update_baseline
 from readbudget.report.report import Report
 from readbudget.report.text import printable
 from readbudget.wording import plural
 
-
-class Outcome(NamedTuple):
-    """What one phase of a test adds to pytest's report."""
-
-    position: int  # in the order of collection
-    key: str  # its node id, as the baseline has it
-    summary: tuple[Any, ...] = ()  # a `Summary`, if the test was measured
-    packed: str = ""  # its reports, if they are to be saved
+_MOST_LISTED = 10
+_MOST_EXPLAINED = 3
 
 
 class Results:
-    def __init__(self, judge: Judge) -> None:
-        config = judge.config
-        self.config, self.judge = config, judge
-        given = config.getoption("readbudget_json")
-        if given is not None:
-            from readbudget.report.saved import check_target
-
-            check_target(given, "--readbudget-json")  # pytest takes the next word, even if it names a test to run
-        self.path = config.invocation_params.dir / Path(given).expanduser() if given else None
-        self.outcomes: dict[str, Outcome] = {}
-        self.counts: dict[str, int] = {}
+    def __init__(self, configuration: Configuration, baseline: Baseline) -> None:
+        self.configuration, self.config, self.baseline = configuration, configuration.config, baseline
+        self.outcomes: dict[str, Outcome] = {}  # of the tests that ran, by their keys
+        self.unfinished: dict[str, str] = {}  # why a test's counts are not to be recorded
         self.removed: set[str] = set()
         self.diagnostics: dict[str, str] = {}
+        self.first_with: dict[Cause, str] = {}  # the first test that failed for each cause
         self.gaps: list[str] = []  # why a test may be missing. With any, the saved report does not pass
-        self.changes: list[str] = []
+        self.lists: defaultdict[str, list[str]] = defaultdict(list)  # of tests, by the template of their heading
         self.closing: list[str] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -57,19 +47,37 @@ class Results:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        _fit_to_terminal(report)
-        outcome = Outcome(*report.readbudget) if hasattr(report, "readbudget") else None
-        summary = Summary(*outcome.summary) if outcome and outcome.summary else None
-        if outcome and summary:
-            self.outcomes[report.nodeid] = outcome
-            if summary.total is not None and (report.passed or not self.judge.updating):
-                self.counts[outcome.key] = summary.total
-            if report.passed and self.judge.shows_costs:
-                self.diagnostics[report.nodeid] = dict(report.sections).get("Captured readbudget call", "")
-        if report.failed and report.when not in ("setup", "call", "teardown"):
+        if hasattr(report, "readbudget"):
+            self._take(unpack(report.readbudget), report)
+        elif report.failed and report.when not in ("setup", "call", "teardown"):
             self.gaps.append(f"A worker crashed in {report.nodeid}.")
-        elif report.failed and outcome and (not summary or summary.kind == "ordinary"):  # no report has the failure
-            self.gaps.append(f"{report.nodeid} failed in pytest's {report.when} phase.")
+        _fit_to_terminal(report)
+
+    def _take(self, outcome: Outcome, report: pytest.TestReport) -> None:
+        key = outcome.key
+        if (report.when == "call" and not report.skipped) or outcome.kind != "unmeasured":
+            self.outcomes[key] = outcome
+        if report.failed:  # in any phase, or in a subtest
+            self.unfinished[key] = "it failed"
+            if outcome.kind in ("observed", "unmeasured"):  # no report has the failure
+                self.gaps.append(f"{report.nodeid} failed in pytest's {report.when} phase.")
+            if outcome.cause and not self.configuration.shows_all:
+                self._explain_once(outcome, outcome.cause, report)
+        elif report.skipped and hasattr(report, "wasxfail") and report.when == "call":
+            self.unfinished[key] = "it failed, as expected"
+        elif self.configuration.shows_costs:
+            self.diagnostics[key] = dict(report.sections).get("Captured readbudget call", "")
+
+    def _explain_once(self, outcome: Outcome, cause: Cause, report: pytest.TestReport) -> None:
+        """One change can fail many tests, and they need not share its line as their costliest."""
+        if cause in self.first_with:
+            instead = f"{cause.said} as {self.first_with[cause]}, above."
+        elif len(self.first_with) >= _MOST_EXPLAINED:
+            instead = "To see its costs, give -vv."
+        else:
+            self.first_with[cause] = outcome.key
+            return
+        report.longrepr, report.sections = f"{outcome.headline}\n{instead}", []
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: object) -> None:
@@ -78,45 +86,93 @@ class Results:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if any(self.config.getoption(name, False) for name in ("collectonly", "setuponly", "setupplan")):
             return
-        codes = pytest.ExitCode
+        codes, configuration = pytest.ExitCode, self.configuration
         ended = exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
         if session.shouldfail or not ended:
             self.gaps.append("pytest stopped early, so tests may be missing.")
         try:
-            if self.path:
-                _save((outcome.packed for outcome in sorted(self.outcomes.values())), self.gaps, self.path)
-                self.closing.append(f"saved the report as {self.config.getoption('readbudget_json')}")
-            if self.judge.path:
-                update = self.judge.updating and ended
-                self.changes = conclude_baseline(self.judge, self.judge.path, self.counts, self.removed, update)
-                done = "updated" if update else "did not update" if self.judge.updating else "compared with"
-                self.closing.append(f"{done} {self.config.getoption('readbudget_baseline')}")
+            if configuration.report:
+                _save((outcome.parts for outcome in self._in_order() if outcome.parts), self.gaps, configuration.report)
+                self.closing.append(f"saved the report as {configuration.relative(configuration.report)}")
+            if configuration.baseline:
+                self._conclude_baseline(configuration.baseline, ended)
         except UsageError as error:
             self.closing.append(str(error))
             session.exitstatus = codes.USAGE_ERROR
 
+    def _in_order(self) -> list[Outcome]:
+        return sorted(self.outcomes.values(), key=lambda outcome: (outcome.position, outcome.key))
+
+    def _conclude_baseline(self, path: Path, ended: bool) -> None:
+        before, removed, updating = (
+            self.baseline.tests,
+            self.removed - self.outcomes.keys(),
+            self.configuration.updating,
+        )
+        check_root(self.config.rootpath, path, before, removed, self.outcomes)
+        costs = {key: each.cost for key, each in self.outcomes.items() if each.cost and key not in self.unfinished}
+        left_out = {key: each.left_out for key, each in self.outcomes.items() if each.left_out}
+        self._list_changes(costs, removed)
+        for key, reason in (self.unfinished | left_out).items():
+            if updating or reason != "it failed":  # pytest has listed those
+                self.lists[f"{{count}} {{tests}} left out of the baseline ({reason})"].append(key)
+        if not updating:
+            done = "compared with"
+        elif not ended:
+            done = "did not update"
+        else:
+            dropped = removed | {key for key in left_out if before.get(key)}
+            done = "updated" if update_baseline(path, costs, dropped, self.configuration) else "no change to"
+        self.closing.append(f"{done} {self.configuration.relative(path)}")
+
+    def _list_changes(self, costs: dict[str, Cost], removed: set[str]) -> None:
+        tests, lists = self.baseline.tests, self.lists
+        for key, outcome in self.outcomes.items():
+            if outcome.uncounted:
+                lists["{count} partly counted {tests}"].append(f"{key}: {outcome.uncounted} could not be counted")
+            if outcome.cost and (before := tests.get(key)):
+                change = Change(before, outcome.cost, self.configuration.tolerance)
+                if change.risen or (change.fallen and key in costs):
+                    lists["{count} dearer {tests}" if change.risen else "{count} cheaper {tests}"].append(
+                        f"{key}: {change}"
+                    )
+        if tests or not self.configuration.updating:
+            lists["{count} new {tests}"] += [f"{key}: {cost}" for key, cost in costs.items() if key not in tests]
+        lists["{count} removed {tests}"] += removed
+        if not self.configuration.updating and any(cost and cost.only_accesses for cost in map(tests.get, costs)):
+            self.closing.append("calls and queries go unchecked until the baseline is updated")
+
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for nodeid in sorted(filter(self.diagnostics.get, self.diagnostics), key=self.outcomes.__getitem__):
-            terminalreporter.section(nodeid, "_")
-            terminalreporter.line(self.diagnostics[nodeid])
-        summaries = {outcome.key: Summary(*outcome.summary) for outcome in self.outcomes.values()}
-        partly = [f"{key}: {each.uncounted} could not be counted" for key, each in summaries.items() if each.uncounted]
-        for line in (*listed("partly counted", partly, self.config), *self.changes):
-            terminalreporter.line(line)
-        if summaries or self.closing:
-            clauses = ", ".join(_clauses(list(summaries.values())))
-            terminalreporter.line("; ".join([f"readbudget: {clauses}", *self.closing]))
+        for outcome in self._in_order():
+            if diagnostic := self.diagnostics.get(outcome.key):
+                terminalreporter.section(outcome.key, "_")
+                terminalreporter.line(diagnostic)
+        for said, entries in sorted(self.lists.items()):
+            for line in _listed(said, entries, in_full=self.config.getoption("verbose") > 0):
+                terminalreporter.line(line)
+        measured = [outcome for outcome in self.outcomes.values() if outcome.kind != "unmeasured"]
+        if measured or self.closing:
+            terminalreporter.line("; ".join([f"readbudget: {', '.join(_clauses(measured))}", *self.closing]))
 
 
-def _clauses(summaries: Sequence[Summary]) -> Iterator[str]:
-    patterns = sum(each.kind == "pattern" for each in summaries)
+def _listed(said: str, entries: list[str], in_full: bool) -> Iterator[str]:
+    most = len(entries) if in_full else _MOST_LISTED
+    if entries:
+        yield f"readbudget: {said.format(count=f'{len(entries):,}', tests='test' if len(entries) == 1 else 'tests')}:"
+    yield from (f"  {entry}" for entry in sorted(entries)[:most])
+    if len(entries) > most:
+        yield f"  and {len(entries) - most:,} more, which -v lists"
+
+
+def _clauses(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    patterns = sum(each.kind == "pattern" for each in outcomes)
     if patterns:
         yield f"{plural(patterns, 'pattern test')} ran"
-    if len(summaries) > patterns or not patterns:
-        yield f"{plural(len(summaries) - patterns, 'test')} counted"
-    if (enforced := sum(each.enforced for each in summaries)) or patterns:
+    if len(outcomes) > patterns or not patterns:
+        yield f"{plural(len(outcomes) - patterns, 'test')} counted"
+    if (enforced := sum(each.enforced for each in outcomes)) or patterns:
         yield f"{plural(enforced, 'limit')} enforced"
-    if unbudgeted := sum(each.unbudgeted for each in summaries):
+    if unbudgeted := sum(each.unbudgeted for each in outcomes):
         yield f"{plural(unbudgeted, 'test')} with no budgets declared"
 
 
@@ -128,15 +184,10 @@ def _fit_to_terminal(report: pytest.TestReport) -> None:
             report.longrepr = printable(report.longreprtext)
 
 
-def pack(parts: Sequence[Part]) -> str:
-    """Reports as text, which pytest-xdist and any plugin that logs test results can carry."""
-    return base64.b64encode(zlib.compress(pickle.dumps(list(parts)), 1)).decode()
-
-
 def _save(packed: Iterable[str], gaps: list[str], path: Path) -> None:
     """The pattern tests of one module become one part, as they are in a run of `readbudget test`."""
     modules: dict[object, Part] = {}
-    for part in (part for text in packed for part in pickle.loads(zlib.decompress(base64.b64decode(text)))):
+    for part in (part for text in packed for part in unpack(text)):
         measurement = part.measurement
         alike = repr((part.declaration, measurement.defined, measurement.problems, measurement.notes))
         first = modules.setdefault((measurement.path, alike), part)
