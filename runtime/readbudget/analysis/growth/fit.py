@@ -9,7 +9,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from readbudget.analysis.growth import noise
 from readbudget.analysis.growth.shapes import (
@@ -21,26 +21,42 @@ from readbudget.analysis.growth.shapes import (
     ROUNDING,
     SHAPES,
     WORSE,
+    Term,
     exact_rank,
-    rank_beside_linear,
     sags,
+    term_beside_linear,
 )
 
 MIN_SIZES = 3
 MIN_SPAN = 2  # the largest size over the smallest
 
 _PLATEAU_SPAN = 4
+_TELLING_TAIL = 4  # sizes
+_DIED_AWAY = 0.1  # of the rate at which the slope rose before
+_NEARLY_SQUARE = 0.15
 _JITTER = 2  # accesses
 _LARGEST_EXPONENT = 20.0
 # How far from a class's bend towards the next class's bend counts still belong to it. A toss-up gets the higher class.
 _REACH = 0.4
 
 
+Counts = Mapping[float, int]
+"""By size."""
+
+
+class Evidence(NamedTuple):
+    """The counts that decided a class which the totals alone do not show."""
+
+    kind: Literal["part", "term", "largest sizes"]
+    counts: Counts
+
+
 class Fit(NamedTuple):
     rank: int  # an index into CLASSES
-    exponent: float  # the `p` of `a + b·n^p`
+    exponent: float  # the `p` of `a + b·n^p`, for the evidence if there is any
     exact: bool  # the counts follow a shape of their class to the access
-    close_call: bool = False  # counts at more sizes could show that a slight curve is noise, or that it is not
+    close_call: bool = False  # counts at more sizes could change the class
+    evidence: Evidence | None = None
 
     @property
     def growth(self) -> str:
@@ -70,7 +86,7 @@ def sizes_between(sizes: Sequence[float]) -> list[float]:
     return [size for size in known if size not in sizes]
 
 
-def fit(counted: Mapping[float, int], between: Mapping[float, int] = {}) -> Fit:
+def fit(counted: Counts, between: Counts = {}) -> Fit:
     """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` settle a close call."""
     sizes, counts = list(counted), list(counted.values())
     if _has_levelled_off(sizes, counts):
@@ -80,15 +96,43 @@ def fit(counted: Mapping[float, int], between: Mapping[float, int] = {}) -> Fit:
     if _only_wobbles(counts):
         return Fit(CONSTANT, 0.0, exact=False)
     unmistakable = noise.curves_unmistakably(sizes, counts)
-    close_call = not unmistakable and max(sags(sizes, counts)) > ROUNDING
-    sizes = sorted([*counted, *between])
-    counts = [counted[size] if size in counted else between[size] for size in sizes]
-    rank = rank_beside_linear(sizes, counts)
-    exact = rank is not None and not (unmistakable and _rank_above_linear(sizes, counts) > rank)
-    if rank is None or not exact:
-        above_linear = unmistakable or (close_call and noise.curves(sizes, counts))
-        rank = _rank_above_linear(sizes, counts) if above_linear else _rank_up_to_linear(sizes, counts)
-    return Fit(rank, _exponent(sizes, counts), exact, close_call and len(sizes) < noise.ENOUGH_SIZES)
+    may_be_noise = not unmistakable and max(sags(sizes, counts)) > ROUNDING
+    every = dict(sorted({**between, **counted}.items()))
+    sizes, counts = list(every), list(every.values())
+    term = term_beside_linear(sizes, counts)
+    if term and not (unmistakable and _above_linear(every).rank > term.rank):
+        found = _by_term(term, every, list(counted))
+    elif unmistakable or (may_be_noise and noise.curves(sizes, counts)):
+        found = _straightened(every) or _above_linear(every)
+    else:
+        found = Fit(_rank_up_to_linear(sizes, counts), _exponent(sizes, counts), exact=False)
+    # Three counts cannot tell a curve that goes on from one that straightens, unless they are plainly a square.
+    may_straighten = unmistakable and not found.exact and abs(found.exponent - 2) > _NEARLY_SQUARE
+    return found._replace(close_call=(may_be_noise or may_straighten) and len(every) < noise.ENOUGH_SIZES)
+
+
+def _by_term(term: Term, every: Counts, given: Sequence[float]) -> Fit:
+    sizes, counts = list(every), list(every.values())
+    if _rank_by_bend(sizes, counts, N_LOG_N, WORSE) == term.rank:
+        return Fit(term.rank, _exponent(sizes, counts), exact=True)
+    evidence = Evidence("term", {size: round(term.at(size)) for size in given})
+    return Fit(term.rank, _exponent(sizes, list(map(term.at, sizes))), exact=True, evidence=evidence)
+
+
+def _straightened(every: Counts) -> Fit | None:
+    """A cost for each item that has a ceiling, such as a window's, is linear once it has stayed there long enough."""
+    sizes, counts = list(every), list(every.values())
+    start = sum(size * _PLATEAU_SPAN <= sizes[-1] for size in sizes) - 1
+    if start < 1 or len(sizes) - start < _TELLING_TAIL:
+        return None
+    lower, upper = _slopes(sizes[start:], counts[start:])
+    first = (counts[1] - counts[0]) / (sizes[1] - sizes[0])
+    # The slope of n log n gains as much with each doubling of the size as with the one before.
+    early_gain = (lower - first) / math.log(sizes[start] / sizes[0] * MIN_SPAN)
+    if early_gain <= 0 or (upper - lower) / math.log(MIN_SPAN) > _DIED_AWAY * early_gain:
+        return None
+    straight = {size: every[size] for size in (sizes[start], sizes[(start + len(sizes)) // 2], sizes[-1])}
+    return Fit(LINEAR, 1.0, exact=False, evidence=Evidence("largest sizes", straight))
 
 
 def _has_levelled_off(sizes: Sequence[float], counts: Sequence[int]) -> bool:
@@ -112,16 +156,29 @@ def _rank_up_to_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
     return _rank_by_bend(sizes, counts, LOGARITHMIC, LINEAR) if slow else LINEAR
 
 
-def _rank_above_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
-    rank = _rank_by_bend(sizes, counts, N_LOG_N, WORSE)
-    # Small sizes can mask a term that only the largest show, so three of the largest are also judged alone.
-    tail = [len(sizes) - 1]
-    for at in reversed(range(len(sizes))):
-        if len(tail) < MIN_SIZES and sizes[at] * MIN_SPAN <= sizes[tail[0]]:
-            tail.insert(0, at)
-    if len(tail) == MIN_SIZES and tail[0]:
-        rank = max(rank, _rank_by_bend([sizes[at] for at in tail], [counts[at] for at in tail], N_LOG_N, WORSE))
-    return rank
+def _above_linear(every: Counts) -> Fit:
+    whole, largest = _by_bend(every), _at_largest(every)
+    if len(largest) < MIN_SIZES:
+        return whole
+    # Small sizes can mask a term that only the largest show, and a slow start can look steeper than any power.
+    tail = _by_bend(largest)
+    if tail.rank > whole.rank or tail.rank < whole.rank == WORSE:
+        return tail._replace(evidence=Evidence("largest sizes", largest))
+    return whole
+
+
+def _by_bend(counted: Counts) -> Fit:
+    sizes, counts = list(counted), list(counted.values())
+    return Fit(_rank_by_bend(sizes, counts, N_LOG_N, WORSE), _exponent(sizes, counts), exact=False)
+
+
+def _at_largest(every: Counts) -> Counts:
+    """Three of the largest sizes, well apart."""
+    sizes: list[float] = []
+    for size in reversed(list(every)):
+        if not sizes or size * MIN_SPAN <= sizes[0]:
+            sizes.insert(0, size)
+    return {size: every[size] for size in sizes[-MIN_SIZES:]}
 
 
 def _rank_by_bend(sizes: Sequence[float], counts: Sequence[int], lowest: int, highest: int) -> int:
@@ -133,23 +190,26 @@ def _rank_by_bend(sizes: Sequence[float], counts: Sequence[int], lowest: int, hi
     return highest
 
 
-def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
-    """The log of the upper half's slope over the lower half's: 0 for a straight line."""
+def _slopes(sizes: Sequence[float], values: Sequence[float]) -> tuple[float, float]:
+    """Over the lower half of the sizes, and over the upper half."""
     from statistics import linear_regression  # slow to import
 
     middle = min(range(1, len(sizes) - 1), key=lambda at: abs(math.log(sizes[at] ** 2 / (sizes[0] * sizes[-1]))))
     lower = linear_regression(sizes[: middle + 1], values[: middle + 1]).slope
-    upper = linear_regression(sizes[middle:], values[middle:]).slope
+    return lower, linear_regression(sizes[middle:], values[middle:]).slope
+
+
+def _bend(sizes: Sequence[float], values: Sequence[float]) -> float:
+    """The log of the upper half's slope over the lower half's: 0 for a straight line."""
+    lower, upper = _slopes(sizes, values)
     if upper <= 0:
         return -math.inf
-    return math.log(upper / lower) if lower > 0 else math.inf
+    return math.log(upper / lower if lower > 0 else upper * (sizes[1] - sizes[0]))  # level counts as a rise of 1
 
 
-def _exponent(sizes: Sequence[float], counts: Sequence[int]) -> float:
+def _exponent(sizes: Sequence[float], counts: Sequence[float]) -> float:
     """The power that bends as the counts do, found by halving."""
     bend = _bend(sizes, counts)
-    if bend == math.inf:  # level and then rising, which no power fits
-        return round(math.log(max(counts[-1], 1) / max(counts[-2], 1)) / math.log(sizes[-1] / sizes[-2]), 2)
     low, high = 0.0, _LARGEST_EXPONENT
     while high - low > 0.001:
         power = (low + high) / 2

@@ -155,7 +155,7 @@ def _fitted(series: Series, sizes: Sequence[float], points: Mapping[float, Point
     intervals = [points[size].interval for size in sizes]
     if time_outgrows(sizes, [each.cpu_seconds for each in intervals], list(map(_work_in, intervals))):
         return series._replace(uncounted_work=True)
-    reads, action = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()})
+    reads, action = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()}); action = next(iter(action), None)
     plain, line = fit_whole(sizes, {size: _by_line(point.share.plain_work) for size, point in points.items()})
     is_plain = plain.rank > reads.rank
     fit = (plain if is_plain else reads)._replace(close_call=reads.close_call or plain.close_call)

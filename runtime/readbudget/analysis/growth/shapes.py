@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 CLASSES = ("constant", "logarithmic", "linear", "n log n", "quadratic", "worse")
 CONSTANT, LOGARITHMIC, LINEAR, N_LOG_N, QUADRATIC, WORSE = range(len(CLASSES))
@@ -26,7 +27,7 @@ _ALL_SHAPES: list[tuple[int, Callable[[float], float]]] = [
 ]
 _FLOAT_ERROR = 1e-4  # accesses
 ROUNDING = 1.0  # how far rounding to whole numbers can move a count off a line through two others
-_TELLING_SAG = 5  # accesses
+_TELLING_SAG = 20  # accesses; random counts that sag less can lie within rounding of a curve
 _TELLING_SIZES = 5  # so many do not lie on a curve by chance
 
 
@@ -44,8 +45,19 @@ def exact_rank(sizes: Sequence[float], counts: Sequence[int]) -> int | None:
     return None
 
 
-def rank_beside_linear(sizes: Sequence[float], counts: Sequence[int]) -> int | None:
-    """The class of counts that are `a + b·f(n) + c·n`, however small `b` is. With few sizes this can be chance."""
+class Term(NamedTuple):
+    """A multiple of a shape."""
+
+    rank: int
+    factor: float
+    shape: Callable[[float], float]
+
+    def at(self, size: float) -> float:
+        return self.factor * self.shape(size)
+
+
+def term_beside_linear(sizes: Sequence[float], counts: Sequence[int]) -> Term | None:
+    """The `b·f(n)` of counts that are `a + b·f(n) + c·n`, however small `b` is. With few sizes this can be chance."""
     found = sags(sizes, counts)
     deepest = found.index(max(found))
     if found[deepest] < ROUNDING:
@@ -56,10 +68,9 @@ def rank_beside_linear(sizes: Sequence[float], counts: Sequence[int]) -> int | N
             factor = found[deepest] / model[deepest]
             error = max(abs(got - factor * want) for got, want in zip(found, model, strict=True))
             allowed = 2 * ROUNDING if found[deepest] >= _TELLING_SAG else _FLOAT_ERROR
-            if len(sizes) >= _TELLING_SIZES and error < allowed:
-                return rank
-            if rank == QUADRATIC and error < _FLOAT_ERROR and _is_round(factor):
-                return rank
+            is_pairs = rank == QUADRATIC and error < _FLOAT_ERROR and _is_round(factor)
+            if is_pairs or (len(sizes) >= _TELLING_SIZES and error < allowed):
+                return Term(rank, factor, shape)
     return None
 
 
