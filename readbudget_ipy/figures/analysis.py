@@ -52,7 +52,9 @@ def sweep_figure(sweep: Sweep) -> Chart:
             )
             if at <= len(SERIES):
                 handles.append(line)
-                labels.append(f"{shorten(row.title, 36)}: {row.growth}" if named else f"{len(rows) - at:,} others")
+                labels.append(
+                    f"{shorten(row.title, 36)}: {row.series.growth}" if named else f"{len(rows) - at:,} others"
+                )
                 sheet.words.append(f"{labels[-1]}, with {' then '.join(row.totals)} accesses" if named else labels[-1])
 
         axes.set_xscale("log")

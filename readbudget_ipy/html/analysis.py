@@ -26,9 +26,10 @@ def sweep_html(sweep: Sweep) -> Markup:
     rows = [
         [
             e.short_name(row.title),
-            e.coloured(row.growth, _GROWTH_COLOURS.get(row.growth, ACCENT)),
+            e.coloured(row.growth, _GROWTH_COLOURS.get(row.series.growth, ACCENT)),
             row.exponent,
             *row.totals,
+            row.time,
             e.muted(e.short_name(row.action)),
         ]
         for row in shown.rows
@@ -37,7 +38,8 @@ def sweep_html(sweep: Sweep) -> Markup:
         e.card(
             tag("b", shown.headline, style="font-size:14px"),
             e.table(shown.headings, rows, "ln" + "r" * (len(shown.headings) - 3) + "l") if rows else "",
-            *map(e.preformatted, shown.problems),
+            *map(e.note, shown.footnotes),
+            *map(e.preformatted, shown.problems + shown.lines),
             *map(e.note, shown.remarks),
             colour=WARN if shown.problems else ACCENT,
         )

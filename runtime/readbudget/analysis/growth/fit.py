@@ -86,7 +86,7 @@ def sizes_between(sizes: Sequence[float]) -> list[float]:
     return [size for size in known if size not in sizes]
 
 
-def fit(counted: Counts, between: Counts = {}) -> Fit:
+def fit(counted: Counts, between: Mapping[float, int] = {}) -> Fit:
     """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` settle a close call."""
     sizes, counts = list(counted), list(counted.values())
     if _has_levelled_off(sizes, counts):

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from readbudget.analysis.growth.explaining import time_taken
 from readbudget.analysis.growth.fit import shortfall
 from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
+from readbudget.analysis.growth.trails import line_to_change
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import Failure
 from readbudget.report.report import Report
@@ -66,10 +68,11 @@ def blind_spots(reports: Mapping[float, Report], series: Sequence[Series]) -> It
 def _why_unknown(series: Series) -> str:
     if not series.uncounted_work:
         return f"{series.title(with_test=True)} was not measured at every size, so its growth is unknown."
-    times = ", ".join(f"{1000 * point.interval.cpu_seconds:,.3g}" for point in series.points.values())
+    slowest = series.time.slowest if series.time else ()
+    where = f", in `{(line := line_to_change(slowest)).code}` ({line.place})" if slowest else ""
     return (
-        f"In {series._replace(participant='').title(with_test=True)}, CPU time grows much faster than the count, "
-        f"so its growth is unknown.\nIt took {times} ms, and reruns agreed. The work is where no access is counted, "
+        f"In {series._replace(participant='').title(with_test=True)}, CPU time grows much faster than the count"
+        f"{where}, so its growth is unknown.\n{time_taken(series)} The work is where nothing is counted, "
         "such as inside a C function, a database or a library that is not looked into."
     )
 

@@ -1,4 +1,4 @@
-"""The JSON format of saved sweeps: a saved report for each size."""
+"""The JSON format of saved sweeps: a saved report for each size, with its uncounted times."""
 
 import json
 from os import PathLike
@@ -6,12 +6,14 @@ from typing import Annotated
 
 import msgspec
 
+from readbudget.analysis.growth.timing import Time, Times
+from readbudget.analysis.growth.trails import Trail
 from readbudget.errors import UsageError
 from readbudget.report import saved
 from readbudget.report.report import Report
 
 FORMAT = "readbudget-sweep"
-VERSION = 1
+VERSION = 2  # version 1 had no times
 
 Reports = dict[float, Report]
 
@@ -21,9 +23,17 @@ class _Header(msgspec.Struct):
     version: int = 0
 
 
+class _Time(msgspec.Struct):
+    test: str
+    interval: str
+    seconds: Annotated[float, msgspec.Meta(ge=0)]
+    slowest: Trail
+
+
 class _Run(msgspec.Struct):
     size: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | Annotated[float, msgspec.Meta(ge=0)]
     report: msgspec.Raw
+    times: list[_Time] = []
 
 
 class _File(_Header, kw_only=True):
@@ -32,21 +42,27 @@ class _File(_Header, kw_only=True):
     between: list[_Run]
 
 
-def save(path: str | PathLike[str], parameter: str, reports: Reports, between: Reports) -> None:
+def save(
+    path: str | PathLike[str], parameter: str, reports: Reports, between: Reports, times: dict[float, Times]
+) -> None:
     runs, further = (
-        [_Run(size, msgspec.Raw(saved.encode(report.verdict))) for size, report in each.items()]
-        for each in (reports, between)
+        [_run(size, report, times.get(size, {})) for size, report in each.items()] for each in (reports, between)
     )
     saved.write(path, msgspec.json.encode(_File(FORMAT, VERSION, parameter=parameter, runs=runs, between=further)))
 
 
-def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports]:
+def _run(size: float, report: Report, times: Times) -> _Run:
+    return _Run(size, msgspec.Raw(saved.encode(report.verdict)), [_Time(*key, *time) for key, time in times.items()])
+
+
+def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports, dict[float, Times]]:
     data = saved.read(path)
     remedy = "Make one with `result.save(path)`, where `result` came from `sweep`."
     try:
         text = data.decode(json.detect_encoding(data))
         header = msgspec.json.decode(text, type=_Header)
-        file = msgspec.json.decode(text, type=_File) if header == _Header(FORMAT, VERSION) else None
+        is_known = header.format == FORMAT and 1 <= header.version <= VERSION
+        file = msgspec.json.decode(text, type=_File) if is_known else None
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not a whole saved sweep: {error}. {remedy}") from None
     if header.format == saved.FORMAT:
@@ -59,4 +75,8 @@ def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports]:
         {run.size: Report._of(saved.decode(bytes(run.report), path)) for run in runs}
         for runs in (file.runs, file.between)
     )
-    return file.parameter, reports, between
+    times = {
+        run.size: {(each.test, each.interval): Time(each.seconds, each.slowest) for each in run.times}
+        for run in file.runs
+    }
+    return file.parameter, reports, between, times

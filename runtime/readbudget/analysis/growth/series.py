@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.growth.fit import Fit, shortfall
+from readbudget.analysis.growth.fit import Counts, Fit, shortfall
 from readbudget.analysis.growth.parts import fit_whole
-from readbudget.analysis.growth.shapes import CLASSES
-from readbudget.analysis.growth.timing import time_outgrows
+from readbudget.analysis.growth.shapes import CLASSES, LINEAR, SHAPES, WORSE
+from readbudget.analysis.growth.timing import BEST_OF_SEVERAL, ROUGH, Time, Times, time_outgrows
 from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.model import Action, Interval, LineCount, Share
@@ -25,6 +25,7 @@ class Point(NamedTuple):
     interval: Interval
     share: Share
     costs: Costs
+    time: Time | None = None  # of an uncounted run
 
     @property
     def plain_work(self) -> int:
@@ -40,9 +41,28 @@ class Series(NamedTuple):
     label: str
     points: dict[float, Point]
     fit: Fit | None = None  # None when the growth is unknown
-    action: Action | None = None  # the action, or the line of plain code, that is behind the growth
+    growing: Mapping[Action, Counts] = {}  # the actions, or lines of plain code, that are behind the growth
     plain_work: bool = False  # the fit is that of a pattern's plain work, which outgrew its reads of stored data
     uncounted_work: bool = False  # its CPU time outgrew its counts
+
+    @property
+    def action(self) -> Action | None:
+        """The one that is most behind the growth."""
+        return next(iter(self.growing), None)
+
+    @property
+    def time(self) -> Time | None:
+        """At its largest size, if it was timed uncounted at every size."""
+        return self.points[max(self.points)].time if all(point.time for point in self.points.values()) else None
+
+    @property
+    def seconds(self) -> dict[float, float]:
+        """The times that its growth goes by. They are those of the counted runs if it could not be timed uncounted."""
+        timed = self.time is not None
+        return {
+            size: point.time.seconds if timed and point.time else point.interval.cpu_seconds
+            for size, point in self.points.items()
+        }
 
     @property
     def growth(self) -> str:
@@ -92,7 +112,7 @@ def counted_nothing(runs: Iterable[TestVerdict]) -> bool:
 
 
 def series_of(reports: Mapping[float, Report], between: Mapping[float, Report]) -> list[Series]:
-    """The reports at sizes `between` only help to settle close calls, so those that failed are passed over."""
+    """By the counts alone. The reports at sizes `between` only settle close calls, so failed ones are passed over."""
     sizes = [size for size in reports if size > 0]
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
     further = runs_by_test(between)
@@ -152,14 +172,33 @@ def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
 
 
 def _fitted(series: Series, sizes: Sequence[float], points: Mapping[float, Point]) -> Series:
-    intervals = [points[size].interval for size in sizes]
-    if time_outgrows(sizes, [each.cpu_seconds for each in intervals], list(map(_work_in, intervals))):
-        return series._replace(uncounted_work=True)
-    reads, action = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()}); action = next(iter(action), None)
-    plain, line = fit_whole(sizes, {size: _by_line(point.share.plain_work) for size, point in points.items()})
-    is_plain = plain.rank > reads.rank
-    fit = (plain if is_plain else reads)._replace(close_call=reads.close_call or plain.close_call)
-    return series._replace(fit=fit, action=line if is_plain else action, plain_work=is_plain)
+    reads = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()})
+    plain = fit_whole(sizes, {size: _by_line(point.share.plain_work) for size, point in points.items()})
+    fastest = plain if plain.fit.rank > reads.fit.rank else reads
+    fit = fastest.fit._replace(close_call=reads.fit.close_call or plain.fit.close_call)
+    return series._replace(fit=fit, growing=fastest.growing, plain_work=fastest is plain)
+
+
+def with_times(series: Series, times: Mapping[float, Times]) -> Series:
+    """Time that outgrows the counts makes growth linear. If it outgrows the size too, growth is unknown."""
+    points = {
+        size: point._replace(time=times.get(size, {}).get((series.test, point.interval.name)))
+        for size, point in series.points.items()
+    }
+    series = series._replace(points=points)
+    if series.fit is None or series.fit.rank == WORSE:
+        return series
+    seconds = {size: took for size, took in series.seconds.items() if size > 0}
+    work = {size: work_in(points[size].interval) for size in seconds}
+    allowed = {size: max(SHAPES[max(series.fit.rank, LINEAR)](size), size) for size in seconds}
+    margin = BEST_OF_SEVERAL if series.time else ROUGH
+    if time_outgrows(seconds, work, allowed, margin=margin):
+        return series._replace(fit=None, growing={}, uncounted_work=True)
+    # A pattern's time includes that of the runtime, which moves some memory for each row.
+    margin = margin if points[max(points)].interval.kind == "call" else ROUGH
+    if series.fit.rank < LINEAR and time_outgrows(seconds, work, margin=margin):
+        return series._replace(fit=Fit(LINEAR, 1.0, exact=False), growing={}, uncounted_work=True)
+    return series
 
 
 def _parts_of(point: Point) -> Mapping[Action, int]:
@@ -178,7 +217,7 @@ def _by_line(lines: Iterable[LineCount]) -> Mapping[Action, int]:
     return parts
 
 
-def _work_in(interval: Interval) -> float:
+def work_in(interval: Interval) -> float:
     """All that was counted, for every participant, since they share the interval's time."""
     return 1.0 + sum(
         sum(share.attempts.column("accesses"))

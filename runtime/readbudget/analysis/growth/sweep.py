@@ -7,11 +7,13 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING
 
+from readbudget.analysis.growth.explaining import grounds
 from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
 from readbudget.analysis.growth.problems import blind_spots, excesses, failed_runs, too_few_sizes, unmet_expectations
-from readbudget.analysis.growth.series import Series, series_of
+from readbudget.analysis.growth.series import Series, series_of, with_times
 from readbudget.analysis.growth.shapes import CLASSES
 from readbudget.analysis.growth.text import sweep_text
+from readbudget.analysis.growth.timing import Times
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.report.report import Report
@@ -51,17 +53,25 @@ def check_bound(at_most: str | None, only: str | None) -> None:
 class Sweep(Printable):
     """Runs at several sizes. `print(result)` shows each interval's totals, and how they grow."""
 
-    def __init__(self, parameter: str, reports: Mapping[float, Report], between: Mapping[float, Report] = {}) -> None:
+    def __init__(
+        self,
+        parameter: str,
+        reports: Mapping[float, Report],
+        between: Mapping[float, Report] = {},
+        times: Mapping[float, Times] = {},
+    ) -> None:
         self.parameter = parameter
         self.reports = dict(sorted(reports.items()))
         """A dict from each size to its report, smallest first."""
         self.between = dict(between)
         """The same for any further sizes that the sweep ran to decide between two kinds of growth."""
+        self.times = dict(times)
+        """What each interval took uncounted, at each size."""
 
     @cached_property
     def series(self) -> list[Series]:
         """Each interval of each participant across the sizes, with its fit."""
-        return series_of(self.reports, self.between)
+        return [with_times(each, self.times) for each in series_of(self.reports, self.between)]
 
     @cached_property
     def problems(self) -> list[str]:
@@ -110,14 +120,15 @@ class Sweep(Printable):
             raise UsageError(f"No interval or label is called {only!r}. {hint}")
         if faster := [each for each in chosen if each.fit and each.fit.rank > rank]:
             worst = max(faster, key=lambda each: each.urgency)
-            return f"{worst.title(with_test=True)} is {worst.growth_in_words}, which is above {CLASSES[rank]}."
+            verdict = f"{worst.title(with_test=True)} is {worst.growth_in_words}, which is above {CLASSES[rank]}."
+            return f"{verdict} {grounds(worst, self.parameter)}".rstrip()
         return next((reason.splitlines()[0] for reason in [*self._faults, *blind_spots(self.reports, chosen)]), "")
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the sweep as JSON. The file is replaced whole or not at all."""
         from readbudget.analysis.growth.saved import save
 
-        save(path, self.parameter, self.reports, self.between)
+        save(path, self.parameter, self.reports, self.between, self.times)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Sweep:
@@ -144,8 +155,13 @@ class Sweep(Printable):
 
         frames = []
         for size, report in self.reports.items():
-            tests = report.verdict.tests
-            seconds = [each.interval.seconds for test in tests for each in test.intervals for _ in each.shares]
+            times = self.times.get(size, {})
+            seconds = [
+                times.get((test.title, each.name), each).seconds
+                for test in report.verdict.tests
+                for each in test.run.intervals
+                for _ in each.shares
+            ]
             frame = report.intervals.assign(seconds=pd.Series(seconds, dtype=float))
             frame.insert(0, f"{self.parameter}_" if self.parameter in frame else self.parameter, size)
             frames.append(frame)

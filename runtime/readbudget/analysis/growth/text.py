@@ -8,7 +8,8 @@ from readbudget.wording import aligned
 
 
 def sweep_text(shown: SweepOverview) -> str:
-    table = [shown.headings, *([row.title, row.growth, row.exponent, *row.totals, row.action] for row in shown.rows)]
+    table = [shown.headings, *(row.cells for row in shown.rows)]
     top = [shown.headline, *(aligned(table, range(2, len(shown.headings) - 1)) if shown.rows else ())]
     problems = [textwrap.indent(problem, "  ").lstrip() for problem in shown.problems]
-    return printable("\n\n".join(filter(None, ["\n".join(top), *problems, "\n".join(shown.remarks)])))
+    parts = ["\n".join(top), "\n".join(shown.footnotes), *problems, *shown.lines, "\n".join(shown.remarks)]
+    return printable("\n\n".join(filter(None, parts)))

@@ -1,18 +1,54 @@
 """Noticing work that was not counted, by the CPU time that it took."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import NamedTuple
 
-_NOTICEABLE_SECONDS = 0.01
+from readbudget.analysis.growth.trails import Trail
+
 _CLOCK_TICK = 0.016 if sys.platform == "win32" else 0.0
-_NEARLY_A_POWER = 0.75
-_LEAST_SLOWDOWN = 2.5  # caches and a busy machine can slow each access by less than this
+_LEAST_SLOWDOWN = 2.5  # the processor's caches and a busy machine can slow each item by less than this
 
 
-def time_outgrows(sizes: Sequence[float], seconds: Sequence[float], work: Sequence[float]) -> bool:
-    """Whether, from some size to the largest, time grew by about a whole power of the size more than `work` did."""
-    return seconds[-1] >= _NOTICEABLE_SECONDS and any(
-        seconds[-1] / work[-1]
-        > max(_LEAST_SLOWDOWN, (sizes[-1] / size) ** _NEARLY_A_POWER) * (took + _CLOCK_TICK) / done
-        for size, took, done in zip(sizes[:-1], seconds, work, strict=False)
+class Time(NamedTuple):
+    """What an interval took when it ran uncounted."""
+
+    seconds: float
+    slowest: Trail = ()  # looked for only where the time has outgrown the counts
+
+
+Times = dict[tuple[str, str], Time]
+"""Of one run, by the title of the test and the name of the interval."""
+
+
+class Margin(NamedTuple):
+    """How plainly time must outgrow a yardstick."""
+
+    seconds: float  # that it must reach
+    power: float  # of the size, by which it must grow faster
+
+
+# Leaving the processor's caches can slow each item of a linear job by nearly the root of the size.
+BEST_OF_SEVERAL = Margin(0.0002, 0.6)
+ROUGH = Margin(0.01, 0.75)
+"""For a time that includes readbudget's own."""
+
+
+def time_outgrows(
+    seconds: Mapping[float, float], *yardsticks: Mapping[float, float], margin: Margin = BEST_OF_SEVERAL
+) -> bool:
+    """Whether, from some size to the largest, the time grew clearly faster than each yardstick. All are by size."""
+    *smaller, largest = sorted(seconds)
+    return seconds[largest] >= margin.seconds and any(
+        seconds[largest]
+        > (seconds[size] + _CLOCK_TICK)
+        * max(each[largest] / each[size] for each in yardsticks)
+        * max(_LEAST_SLOWDOWN, (largest / size) ** margin.power)
+        for size in smaller
     )
+
+
+def duration(seconds: float) -> str:
+    """To two figures."""
+    rounded = float(f"{seconds:.2g}")
+    return f"{rounded:,.12g} s" if rounded >= 1 else f"{round(1000 * rounded, 3):g} ms"

@@ -1,22 +1,38 @@
 """`step.call`: plain code as a step of a pattern test."""
 
-import linecache
+from collections.abc import Callable, Mapping, Sequence
 from types import CoroutineType
 
+from readbudget.harness.driving.plain_work import ONLY_TIMED
 from readbudget.harness.driving.turn import Turn
-from readbudget.measurement.actions import user_code
+from readbudget.interpreter.awaiting import wait
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import NOWHERE, site_of
 from readbudget.reactive.engine.caps import STOPS
 
 
-def makes_calls(test: object) -> bool:
-    """Whether the test function itself says `step.call`."""
-    site = site_of(code) if (code := user_code(test)) else NOWHERE
-    return any("step.call" in line for line in linecache.getlines(site.filename)[site.line - 1 : site.last_line])
+def call_uncounted(fn: Callable[..., object], args: Sequence[object], kwargs: Mapping[str, object]) -> object:
+    """As under `measure`, a coroutine is awaited, and a generator is run to its end."""
+    from readbudget.plain.draining import drained  # slow to import
+
+    result = fn(*args, **kwargs)
+    return drained(wait(result) if type(result) is CoroutineType else result)
 
 
 def perform_call(turn: Turn) -> None:
+    (_call_for_timing if ONLY_TIMED.get() else _call_counted)(turn)
+
+
+def _call_for_timing(turn: Turn) -> None:
+    step = turn.step
+    try:
+        turn.script.result = call_uncounted(step.subject, step.args, step.kwargs or {})
+    except step.raises as error:
+        turn.script.result = error
+    except Exception as error:
+        turn.engine.fail(turn.recorder.collector.actions.of(step.subject, "call", fallback=step.site), error)
+
+
+def _call_counted(turn: Turn) -> None:
     from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs count no plain code
     from readbudget.plain.tallies import open_tallies
 

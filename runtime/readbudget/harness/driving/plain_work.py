@@ -4,9 +4,9 @@ import contextlib
 import linecache
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from time import process_time
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from readbudget.interpreter.stopwatch import Lap, Stopwatch
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.sites import NOWHERE, site_of
@@ -17,22 +17,35 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SWEPT: ContextVar[Libraries | None] = ContextVar("readbudget_swept", default=None)
-"""While a sweep runs its tests, the libraries that it looks into."""
+
+class Swept(NamedTuple):
+    """How a sweep is running its tests."""
+
+    libraries: Libraries | None  # those that are looked into; None in a run that is only timed
+    watch: Callable[[], Stopwatch]
+    laps: dict[tuple[str, str], Lap]  # filled in, by the title of the test and the name of the interval
+
+
+SWEPT: ContextVar[Swept | None] = ContextVar("readbudget_swept", default=None)
+ONLY_TIMED: ContextVar[bool] = ContextVar("readbudget_only_timed", default=False)
+"""Whether the running test's calls are to be made uncounted."""
 
 
 @contextlib.contextmanager
 def plain_work_of(test: Callable[..., object], collector: Collector) -> Iterator["PlainWork | None"]:
     """The context in which a test runs. It gives None unless the test is being swept."""
-    if (libraries := SWEPT.get()) is None and not _says_step_call(test):
-        yield None
-        return
-    from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs count no plain code
-
+    swept = SWEPT.get()
     with contextlib.ExitStack() as leaving:
         leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
-        leaving.enter_context(kept_ready(libraries or False, callbacks=True))  # for generators made before a call
-        yield None if libraries is None else PlainWork(leaving.enter_context(Count(libraries)), collector)
+        leaving.callback(ONLY_TIMED.reset, ONLY_TIMED.set(swept is not None and swept.libraries is None))
+        count = None
+        if swept.libraries is not None if swept else _says_step_call(test):
+            from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs need neither
+
+            libraries = (swept and swept.libraries) or False
+            leaving.enter_context(kept_ready(libraries, callbacks=True))  # for generators made before a call
+            count = swept and leaving.enter_context(Count(libraries))
+        yield swept and PlainWork(count, leaving.enter_context(swept.watch()), swept.laps, collector)
 
 
 def _says_step_call(test: object) -> bool:
@@ -41,27 +54,31 @@ def _says_step_call(test: object) -> bool:
 
 
 class PlainWork:
-    def __init__(self, count: "Count", collector: Collector) -> None:
+    def __init__(
+        self, count: "Count | None", watch: Stopwatch, laps: dict[tuple[str, str], Lap], collector: Collector
+    ) -> None:
         self._count = count
+        self._watch = watch
+        self._laps = laps
         self._collector = collector
-        self._since = process_time()
 
     def for_free(self, scaffolding: Callable[[], T]) -> T:
         """Run the test function's own code, which is neither counted nor timed."""
-        began = process_time()
-        try:
-            with self._count.paused():
-                return scaffolding()
-        finally:
-            self._since += process_time() - began
+        with self._watch.paused(), self._count.paused() if self._count else contextlib.nullcontext():
+            return scaffolding()
 
     def write_down(self) -> None:
         """All since the last call belongs to the interval that has just ended."""
-        interval = self._collector.interval
-        interval.cpu_seconds = max(0.0, process_time() - self._since)
-        lines = self._count.take_lines()
+        with self._watch.paused():
+            interval = self._collector.interval
+            lap = self._laps[self._collector.test.title, interval.name] = self._watch.lap()
+            interval.cpu_seconds = lap.seconds
+            if self._count is not None:
+                self._write_counts(self._count)
+
+    def _write_counts(self, count: "Count") -> None:
+        lines, interval = count.take_lines(), self._collector.interval
         if interval.kind != "call":  # which has counted its plain code as accesses
-            self._collector.add_lines({(0, *line): count for line, count in lines.items() if count}, plain_work=True)
-            self._count.write_gaps(self._collector)
+            self._collector.add_lines({(0, *line): each for line, each in lines.items() if each}, plain_work=True)
+            count.write_gaps(self._collector)
             interval.priced_libraries = []  # a note on them would be about work that no budget limits
-        self._since = process_time()

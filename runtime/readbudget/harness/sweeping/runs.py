@@ -1,78 +1,93 @@
-"""Which runs a sweep makes: a warm-up, one at each size, and more only where those leave a doubt."""
+"""Which runs a sweep makes: counted ones at each size, then timed ones, and more only where those leave a doubt."""
 
-import dataclasses
-import functools
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from readbudget.analysis.growth.fit import sizes_between
+from readbudget.analysis.growth.series import series_of, work_in
 from readbudget.analysis.growth.sweep import Sweep
-from readbudget.harness.options import Options, Progress
+from readbudget.analysis.growth.timing import ROUGH, Times
+from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection
-from readbudget.harness.sweeping.targets import RunAtSize
-from readbudget.interpreter.memory import no_collections
+from readbudget.harness.sweeping.bench import Bench
+from readbudget.harness.sweeping.targets import Target
+from readbudget.harness.sweeping.timing import least_of
+from readbudget.measurement.model import Interval
 from readbudget.report.report import Report
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_RERUNS = 2  # that must each agree before CPU time is believed
+    from readbudget.harness.sweeping.executors import Workers
+
+_RERUNS = 2  # that must each agree before a time is believed to outgrow the counts
+_DEAREST_COUNTING = 20  # times the uncounted time
 
 
-def run_sweep(run: RunAtSize, name: str, sizes: list[float], options: Options, executor: "Executor | None") -> Sweep:
-    positive = [size for size in sizes if size > 0]
-    smallest = (positive or sizes)[0]
-
-    def reports_at(sizes: list[float], run: RunAtSize) -> dict[float, Report]:
-        if executor is None:
-            return {size: run(size, _watched(options, f"{name}={size}")) for size in sizes}
-        from readbudget.harness.sweeping.executors import run_on  # executors and cloudpickle are slow to import
-
-        return run_on(executor, run, sizes, smallest, options)
-
+def run_sweep(target: Target, name: str, sizes: list[float], options: Options, executor: Executor | None) -> Sweep:
+    bench = Bench(target, name, [size for size in sizes if size > 0] or sizes, options)
     if executor is None:
-        reports_at([smallest], run)  # the warm-up, which fills first-use caches
-    result = Sweep(name, reports_at(sizes, run))
-    check_selection(result.reports[smallest], options.select)
-    for _ in range(_RERUNS):
-        if any(each.uncounted_work for each in result.series):
-            rerun = Sweep(name, reports_at(sizes, functools.partial(_without_collecting, run)))
-            result = _keeping_times_confirmed_by(rerun, result)
-    if any(each.fit and each.fit.close_call for each in result.series):
-        result = Sweep(name, result.reports, reports_at(sizes_between(positive), functools.partial(_if_possible, run)))
+        with bench:
+            return _sweep(bench, bench, sizes)
+    from readbudget.harness.sweeping.executors import Workers  # executors and cloudpickle are slow to import
+
+    return _sweep(Workers(executor, bench), bench, sizes)
+
+
+def _sweep(runner: Bench | Workers, bench: Bench, sizes: list[float]) -> Sweep:
+    """All counting comes first, so that no count depends on how many runs were timed."""
+    reports = runner.count(sizes)
+    check_selection(reports[bench.sizes[0]], bench.options.select)
+    fits = [each.fit for each in series_of(reports, {}) if each.fit]
+    between = runner.count_if_possible(sizes_between(bench.sizes)) if any(fit.close_call for fit in fits) else {}
+    if not fits:
+        return Sweep(bench.parameter, reports)
+    times = runner.time(sizes, rounds=1)
+    for key in _spared_by_a_cache(runner, reports, times):
+        times = {size: {other: time for other, time in each.items() if other != key} for size, each in times.items()}
+    result = Sweep(bench.parameter, reports, between, times)
+    if _time_outgrows(result):
+        again = runner.time(sizes, rounds=_RERUNS)
+        result = _with_times(result, {size: least_of(times[size], again.get(size, {})) for size in times})
+    if _time_outgrows(result):
+        largest = result.times[sizes[-1]]
+        traced = runner.find_slowest_lines(sizes[-1:]).get(sizes[-1], {})
+        found = {key: time._replace(slowest=traced.get(key, time).slowest) for key, time in largest.items()}
+        result = _with_times(result, result.times | {sizes[-1]: found})
     return result
 
 
-def _without_collecting(run: RunAtSize, size: float, options: Options) -> Report:
-    """A garbage collection takes time that grows with all the data in the process, and not with the work."""
-    with no_collections():
-        return run(size, options)
+def _time_outgrows(result: Sweep) -> bool:
+    return any(each.uncounted_work and each.time for each in result.series)
 
 
-def _keeping_times_confirmed_by(rerun: Sweep, result: Sweep) -> Sweep:
-    confirmed = {each.title(with_test=True) for each in rerun.series if each.uncounted_work}
-    for each in result.series:
-        if each.uncounted_work and each.title(with_test=True) not in confirmed:
-            for point in each.points.values():
-                point.interval.cpu_seconds = 0.0
-    return Sweep(result.parameter, result.reports)
+def _with_times(result: Sweep, times: Mapping[float, Times]) -> Sweep:
+    """An interval whose times were set aside gets no new ones."""
+    kept = {size: {key: times[size][key] for key in known} for size, known in result.times.items()}
+    return Sweep(result.parameter, result.reports, result.between, kept)
 
 
-def _if_possible(run: RunAtSize, size: float, options: Options) -> Report:
-    """For a size that the user did not ask for, and that their `args` may have no data for."""
-    try:
-        return run(size, options)
-    except Exception:
-        return Report.merge([])
+def _spared_by_a_cache(
+    runner: Bench | Workers, reports: Mapping[float, Report], times: Mapping[float, Times]
+) -> list[tuple[str, str]]:
+    """The intervals whose repeats do less than their first run did, and so must not overrule its time."""
+    size = max(reports)
+    first, timed = _intervals(reports[size]), times.get(size, {})
+    spared = [
+        key
+        for key in first.keys() & timed.keys()
+        if first[key].cpu_seconds > max(ROUGH.seconds, _DEAREST_COUNTING * timed[key].seconds)
+    ]
+    recounts: dict[tuple[str, str], float] = {}
+    for _ in range(_RERUNS):  # random data can count less too, but not by the same amount each time
+        if spared and (report := runner.count_if_possible([size]).get(size)):
+            work = {key: work_in(interval) for key, interval in _intervals(report).items()}
+            spared = [key for key in spared if key in work and work[key] < work_in(first[key])]
+            spared = [key for key in spared if recounts.setdefault(key, work[key]) == work[key]]
+    return spared
 
 
-def _watched(options: Options, size: str) -> Options:
-    """`options`, with the size named in its progress."""
-    watch = options.watch
-    if watch is None:
-        return options
-
-    def watch_at_size(read: Callable[[], Progress]) -> None:
-        watch(lambda: (now := read())._replace(test=f"{now.test} at {size}"))
-
-    return dataclasses.replace(options, watch=watch_at_size)
+def _intervals(report: Report) -> dict[tuple[str, str], Interval]:
+    return {(test.title, each.name): each for test in report.verdict.tests for each in test.run.intervals}

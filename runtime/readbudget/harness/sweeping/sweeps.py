@@ -14,8 +14,7 @@ from readbudget.errors import UsageError
 from readbudget.harness.loading.suite import Suite
 from readbudget.harness.options import Options
 from readbudget.harness.progress import with_progress
-from readbudget.harness.sweeping.runs import run_sweep
-from readbudget.harness.sweeping.targets import Args, runner_of
+from readbudget.harness.sweeping.targets import Args, target_of
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.store import preview
 from readbudget.report.observing import announce, observing
@@ -71,17 +70,14 @@ def sweep_over(
     libraries: Libraries = True,
 ) -> Sweep:
     """`sweep`, for a parameter whose name is text, and so may be anything."""
-    from readbudget.plain.counting import kept_ready  # slow to import
+    from readbudget.harness.sweeping.runs import run_sweep  # slow to import
 
     sizes = _sizes(name, values)
     options = dataclasses.replace(options, accounting=True)
     if name in options.params:
         raise UsageError(f"{name} is both swept and given one value. Keep one of the two.")
-    libraries = scope_of(libraries).libraries
-    run = runner_of(target, args, name, options, libraries)
-    # The hooks go in once, and not for each run. A pattern test may hold a `step.call`, which has callbacks.
-    with kept_ready(libraries, callbacks=args is None):
-        return run_sweep(run, name, sizes, options, executor)
+    swept = target_of(target, args, name, options, scope_of(libraries).libraries)
+    return run_sweep(swept, name, sizes, options, executor)
 
 
 def _is_series(value: object) -> TypeGuard[Iterable[object]]:
