@@ -115,17 +115,16 @@ def test_growth_is_unknown_if_a_function_ran_uncounted():
 def clock(monkeypatch):
     """A CPU clock that only the test moves."""
     now = [0.0]
-    monkeypatch.setattr("readbudget.harness.sweeping.targets.process_time", lambda: now[0])
-    monkeypatch.setattr("readbudget.harness.driving.plain_work.process_time", lambda: now[0])
+    monkeypatch.setattr("readbudget.interpreter.stopwatch.cpu_time", lambda: now[0])
     return lambda seconds: now.append(now.pop() + seconds)
 
 
-@pytest.mark.parametrize(("slow_runs", "growth"), [(1, "linear"), (2, "linear"), (3, "unknown")])
+@pytest.mark.parametrize(("slow_runs", "growth"), [(2, "linear"), (3, "linear"), (4, "unknown")])
 def test_time_is_believed_only_if_reruns_agree(clock, slow_runs, growth):
-    pauses = iter([1.0] * slow_runs)
+    pauses = iter([1.0] * slow_runs)  # the first is counted, and the others are timed
 
     def work(rows):
-        clock(1e-4 * sum(rows) + (next(pauses, 0) if len(rows) == 40 else 0))
+        clock(1e-3 * sum(rows) + (next(pauses, 0) if len(rows) == 40 else 0))
 
     result = of_list(work)
     assert classes(result) == [growth]
@@ -312,7 +311,7 @@ def test_what_is_no_saved_sweep_is_refused(tmp_path):
     for text, words in [
         (whole[:-9], "not a whole saved sweep"),
         ("{}", "lacks"),
-        (whole.replace(":1,", ":9,", 1), "later"),
+        (whole.replace(":2,", ":9,", 1), "later"),
     ]:
         path.write_text(text)
         with pytest.raises(UsageError, match=words):

@@ -191,6 +191,8 @@ def with_times(series: Series, times: Mapping[float, Times]) -> Series:
     seconds = {size: took for size, took in series.seconds.items() if size > 0}
     work = {size: work_in(points[size].interval) for size in seconds}
     allowed = {size: max(SHAPES[max(series.fit.rank, LINEAR)](size), size) for size in seconds}
+    if series.time is None and list(seconds.values()) != sorted(seconds.values()):  # one run each, and so noise
+        return series
     margin = BEST_OF_SEVERAL if series.time else ROUGH
     if time_outgrows(seconds, work, allowed, margin=margin):
         return series._replace(fit=None, growing={}, uncounted_work=True)

@@ -71,23 +71,28 @@ def _with_times(result: Sweep, times: Mapping[float, Times]) -> Sweep:
 
 def _spared_by_a_cache(
     runner: Bench | Workers, reports: Mapping[float, Report], times: Mapping[float, Times]
-) -> list[tuple[str, str]]:
-    """The intervals whose repeats do less than their first run did, and so must not overrule its time."""
+) -> set[tuple[str, str]]:
+    """The calls whose repeats do less than their first run did, and so must not overrule its time."""
     size = max(reports)
-    first, timed = _intervals(reports[size]), times.get(size, {})
-    spared = [
+    first, timed = _calls_in(reports[size]), times.get(size, {})
+
+    def doing_less() -> set[tuple[tuple[str, str], float]]:
+        again = {
+            key: work_in(call)
+            for report in runner.count_if_possible([size]).values()
+            for key, call in _calls_in(report).items()
+        }
+        return {(key, again[key]) for key in much_faster & again.keys() if again[key] < work_in(first[key])}
+
+    much_faster = {
         key
         for key in first.keys() & timed.keys()
         if first[key].cpu_seconds > max(ROUGH.seconds, _DEAREST_COUNTING * timed[key].seconds)
-    ]
-    recounts: dict[tuple[str, str], float] = {}
-    for _ in range(_RERUNS):  # random data can count less too, but not by the same amount each time
-        if spared and (report := runner.count_if_possible([size]).get(size)):
-            work = {key: work_in(interval) for key, interval in _intervals(report).items()}
-            spared = [key for key in spared if key in work and work[key] < work_in(first[key])]
-            spared = [key for key in spared if recounts.setdefault(key, work[key]) == work[key]]
-    return spared
+    }
+    # Random data can count less too, but not twice by the same amount.
+    return {key for key, _ in less & doing_less()} if much_faster and (less := doing_less()) else set()
 
 
-def _intervals(report: Report) -> dict[tuple[str, str], Interval]:
-    return {(test.title, each.name): each for test in report.verdict.tests for each in test.run.intervals}
+def _calls_in(report: Report) -> dict[tuple[str, str], Interval]:
+    tests = report.verdict.tests
+    return {(test.title, each.name): each for test in tests for each in test.run.intervals if each.kind == "call"}
