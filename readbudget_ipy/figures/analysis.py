@@ -30,7 +30,7 @@ def sweep_figure(sweep: Sweep) -> Chart:
     with our_style():
         sheet = Sheet()
         sheet.text(shown.headline, bold=True)
-        sheet.text("accesses")
+        sheet.text(" or ".join(sorted({row.series.counter for row in rows})) or "accesses")
         left = width_of(f"{top:,}") + 0.12
         right = width_of(f"{max(sizes, default=0):,}") / 2
         sheet.skip(LINE / 2)
@@ -55,7 +55,8 @@ def sweep_figure(sweep: Sweep) -> Chart:
                 labels.append(
                     f"{shorten(row.title, 36)}: {row.series.growth}" if named else f"{len(rows) - at:,} others"
                 )
-                sheet.words.append(f"{labels[-1]}, with {' then '.join(row.totals)} accesses" if named else labels[-1])
+                counts = f"{' then '.join(row.totals)} {row.series.counter}"
+                sheet.words.append(f"{labels[-1]}, with {counts}" if named else labels[-1])
 
         axes.set_xscale("log")
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a total of 0 has no logarithm

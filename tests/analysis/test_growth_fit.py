@@ -154,7 +154,13 @@ def test_wobbles_ceilings_and_cliffs(counts, name):
     assert fit(dict(zip([10, 100, 1000, 10_000], counts, strict=False))).growth == name
 
 
-@quick
+@given(spread_sizes, st.integers(0, 5000), st.floats(1, 3.5), st.integers(0, 1000))
+def test_the_exponent_agrees_with_the_class(sizes, linear, power, start):
+    found = fitted(sizes, lambda n: 1000 + linear * n + 3 * max(0, n - start) ** power)
+    least, most = {"quadratic": (1.35, 2.7), "worse": (2.2, 20), "n log n": (0.9, 1.7)}.get(found.growth, (0, 20))
+    assert least <= found.exponent <= most
+
+
 @given(any_sizes, st.data())
 def test_any_counts_get_a_class_and_a_real_rise_is_not_constant(sizes, data):
     counts = {n: data.draw(st.integers(0, 10**9)) for n in sizes}

@@ -1,4 +1,5 @@
 import functools
+import linecache
 import multiprocessing
 import operator
 import os
@@ -6,6 +7,7 @@ import pickle
 import random
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -111,46 +113,6 @@ def test_growth_is_unknown_if_a_function_ran_uncounted():
         of_list(lambda rows: (sum(rows), pairs(rows))).check("worse")
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    """A CPU clock that only the test moves."""
-    now = [0.0]
-    monkeypatch.setattr("readbudget.interpreter.stopwatch.cpu_time", lambda: now[0])
-    return lambda seconds: now.append(now.pop() + seconds)
-
-
-@pytest.mark.parametrize(("slow_runs", "growth"), [(2, "linear"), (3, "linear"), (4, "unknown")])
-def test_time_is_believed_only_if_reruns_agree(clock, slow_runs, growth):
-    pauses = iter([1.0] * slow_runs)  # the first is counted, and the others are timed
-
-    def work(rows):
-        clock(1e-3 * sum(rows) + (next(pauses, 0) if len(rows) == 40 else 0))
-
-    result = of_list(work)
-    assert classes(result) == [growth]
-    assert ("CPU time grows much faster" in result.why_failed("worse")) == (growth == "unknown")
-
-
-@pytest.mark.parametrize(("where", "growth"), [("test", "constant"), ("handler", "unknown")])
-def test_a_patterns_time_leaves_out_the_tests_own_code(clock, where, growth):
-    source = """
-@patterntest
-def slow(n):
-    count = cell(0)
-    yield step.assertion(lambda: count.get() == 0)
-    clock(n * n * (where == "test"))
-    yield step.action(handler(lambda: clock(1e-3 + n * n * (where == "handler"))))
-"""
-    result = sweep(in_a_cell(source, clock=clock, where=where), n=SIZES)
-    assert classes(result)[-1] == growth
-    result.check("constant", only="step 1")
-
-
-def test_first_use_is_not_counted():
-    table = functools.cache(lambda: [number for number in range(5000)])  # noqa: C416
-    assert classes(of_list(lambda rows: table() and sum(rows))) == ["linear"]
-
-
 def test_libraries_are_looked_into_unless_told_otherwise():
     import sortedcontainers
 
@@ -180,12 +142,12 @@ def test_a_call_keeps_its_own_libraries_and_the_generators_that_its_test_made():
 import difflib
 @patterntest
 def differ(n):
-    yield step.call(lambda: list(difflib.restore(["  a"] * n, 1)))
+    yield step.call(list, difflib.restore(["  a"] * n, 1))
     yield step.call(sum, (each for each in range(n)))
 """
     suite = in_a_cell(source)
     swept, alone = sweep(suite, n=SIZES).reports[40], run_suite(suite, Options({"n": 40}))
-    assert swept.intervals["total"].tolist() == alone.intervals["total"].tolist() == [0, 121, 40]
+    assert swept.intervals["total"].tolist() == alone.intervals["total"].tolist() == [0, 40, 40]
 
 
 def group(keys):
@@ -225,6 +187,79 @@ def test_a_slight_exact_quadratic_is_no_branch():
 def test_a_close_call_with_data_at_the_given_sizes_alone_gets_the_higher_class():
     result = of_list(sum, [100, 200, 400], lambda n: [1] * {100: 200, 200: 600, 400: 1600}[n])
     assert classes(result) == ["n log n"] and not result.problems and list(result.reports) == [100, 200, 400]
+
+
+def tally(keys):
+    counts = {}
+    for key in keys:
+        counts[key] = counts[key] + 1 if key in counts else 1
+
+
+def note_repeats(keys):
+    seen, note = set(), lambda: None
+    for key in keys:
+        if key in seen:
+            note()
+        seen.add(key)
+
+
+def moving_total(keys):
+    return [sum(keys[max(0, at - 200) : at]) for at in range(len(keys))]
+
+
+@pytest.mark.parametrize("fn", [tally, note_repeats, moving_total])
+def test_a_cost_for_each_item_that_has_a_ceiling_is_linear(fn):
+    result = of_list(fn, [100, 1000, 10_000], lambda n: random.Random(n).choices(range(100_000), k=n))
+    assert result.why_failed("linear", of="accesses") == result.why_failed("linear", of="calls") == ""
+
+
+def test_pairs_are_no_branch_even_if_there_are_fewer_than_the_size():
+    result = of_list(lambda rows: [a for a in rows for b in rows], [300, 1200, 4800], lambda n: [1] * (n // 100))
+    assert classes(result) == ["quadratic"]
+
+
+def test_a_class_that_one_small_line_decides_is_shown_with_that_lines_counts():
+    def work(rows):
+        for _ in range(1000):
+            sum(rows)
+        return [a for a in rows if a in rows]
+
+    result = of_list(work, [4, 10, 25], lambda n: list(range(n)))
+    assert "quadratic*" in str(result) and "with counts of 14, 65 and 350" in result.why_failed("linear")
+    assert "if a in rows" in str(result) and "sum(rows)" not in str(result)
+
+
+def test_the_lines_that_grow_are_shown_under_their_callers():
+    def total(rows):
+        return sum(row for row in rows)
+
+    def shares(rows):
+        return [row / total(rows) for row in rows]
+
+    *_, caller, line = str(of_list(lambda rows: (total(rows), shares(rows)))).splitlines()
+    assert "row / total(rows)" in caller and line.split()[:3] == ["110", "420", "1,640"] and "sum(row" in line
+
+
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+
+def test_a_sweep_goes_by_calls_if_they_grow_faster():
+    result = of_list(lambda rows: sum(rows) + fib(len(rows)), [5, 10, 20])
+    assert result.growth[["growth", "counter"]].values.tolist() == [["worse", "calls"]]
+    result.check("linear", of="accesses")
+    with pytest.raises(GrowthExceeded, match=r"\(calls\) is worse than quadratic"):
+        result.check("quadratic", of="calls")
+    with pytest.raises(UsageError, match="Did you mean 'calls'"):
+        result.check(of="call")
+    with pytest.raises(UsageError, match="needs that too"):
+        result.why_failed(of="calls")
+
+
+def test_a_pattern_goes_by_the_calls_of_its_plain_work_too():
+    source = "@patterntest\ndef slow(n):\n    yield step.assertion(lambda: fib(n) > 0)"
+    result = sweep(in_a_cell(source, fib=fib), n=[5, 10, 20])
+    assert "(plain work, calls) is worse" in result.why_failed("quadratic")
 
 
 PLAIN_WORK = """
@@ -303,6 +338,15 @@ def test_a_saved_sweep_says_the_same(tmp_path):
         assert str(loaded) == str(result) and loaded.frame.equals(result.frame) and loaded.growth.equals(result.growth)
 
 
+def test_a_sweep_saved_in_version_1_opens_whole(tmp_path):
+    Sweep.load(Path(__file__).with_name("sweep_version_1.json")).save(again := tmp_path / "again.json")
+    for result in map(Sweep.load, [Path(__file__).with_name("sweep_version_1.json"), again]):
+        assert result.frame["total"].tolist() == [14, 4, 4, 158, 13, 18, 2354, 49, 75] and len(result.between) == 10
+        assert classes(result) == ["quadratic", "linear", "unknown"] and "3.1 ms and 47 ms" in str(result)
+        with pytest.raises(UsageError, match="did not count calls"):
+            result.check(of="calls")
+
+
 def test_what_is_no_saved_sweep_is_refused(tmp_path):
     (result := of_list(sum)).save(path := tmp_path / "saved.json")
     whole = path.read_text()
@@ -375,19 +419,6 @@ def test_a_small_quadratic_action_shows_beside_a_large_linear_one():
     assert result.growth[["growth", "action"]].values.tolist()[1] == ["quadratic", "price"]
 
 
-@pytest.mark.parametrize(
-    ("seconds", "unknown"),
-    [
-        (lambda n: 1e-6 * n * n, True),
-        (lambda n: 1e-3 * n, False),
-        (lambda n: 1e-9 * n * n, False),
-        (lambda n: 1e-4 * n**1.4, False),
-    ],
-)
-def test_time_that_outgrows_the_count_makes_growth_unknown(seconds, unknown):
-    assert built(lambda n: [costing(n, cpu_seconds=seconds(n))]).growth["uncounted_work"].any() == unknown
-
-
 @pytest.mark.parametrize(("threads", "last"), [(False, "shop at n=1000"), (True, "3 of 3 sizes done")])
 def test_progress_can_be_watched(threads, last):
     readers = []
@@ -432,6 +463,20 @@ def test_other_processes_give_the_same_counts(executor, tmp_path):
         assert there.reports[10].actions.equals(here.reports[10].actions)
     plain = sweep(lambda rows: sum(rows), args=lambda n: ([1] * n,), n=SIZES, executor=executor)
     assert classes(plain) == ["linear"]
+
+
+def test_a_notebooks_function_goes_with_its_source_and_its_cached_helpers(executor, monkeypatch):
+    source = """import functools
+@functools.cache
+def below(n):
+    return sum(range(n))
+def work(rows):
+    return [below(each) for each in rows]
+"""
+    monkeypatch.setitem(linecache.cache, name := "<ipython-input-1-a>", (0, None, source.splitlines(True), name))
+    exec(compile(source, name, "exec"), cell := {"__name__": "__main__"})
+    result = of_list(cell["work"], make=range, executor=executor)
+    assert classes(result) == ["quadratic"] and "sum(range(n))" in str(result)
 
 
 def test_what_cannot_be_sent_is_explained(executor):

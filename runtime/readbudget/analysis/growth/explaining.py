@@ -1,27 +1,34 @@
 """Why a series has its class, and which lines are behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
-from readbudget.analysis.growth.fit import Counts
 from readbudget.analysis.growth.series import Series
-from readbudget.analysis.growth.timing import duration
-from readbudget.analysis.growth.trails import Line, Trail, trail_text
-from readbudget.measurement.model import Action
-from readbudget.wording import one_line, plural
+from readbudget.analysis.growth.timing import Trail, duration
+from readbudget.measurement.counters import Counts
+from readbudget.measurement.model import Action, Branch, LineCount
+from readbudget.report.text import way_lines
+from readbudget.report.ways import MAX_RUN, Stop, callers_of, place_of, tree_of
+from readbudget.wording import aligned, function_name, one_line, plural, source_text
 
 _MOST_LINES = 3
+
+
+def action_place(action: Action) -> str:
+    name = function_name(action.name) if action.kind == "call" else action.name
+    return ", ".join(filter(None, (one_line(name), action.source)))
 
 
 def grounds(series: Series, parameter: str) -> str:
     """What decided its class, as sentences, if its totals alone do not show that."""
     if series.fit and series.uncounted_work:
-        return f"Its counts hardly grow, but its CPU time does. {time_taken(series)}"
+        return f"Its counts hardly grow, but its CPU time does{slowest_line(series)}. {time_taken(series)}"
     if series.fit is None or series.fit.evidence is None:
         return ""
     kind, counts = series.fit.evidence
     if kind == "part" and series.action:
         part = "one line" if series.action.kind == "call" else "one action"
-        where = ", ".join(filter(None, (one_line(series.action.name), series.action.source)))
+        where = action_place(series.action)
         return f"The total does not show it yet, but {part} does ({where}), with counts of {_listed_counts(counts)}."
     if kind == "term":
         return f"Most of the total is linear, and the part that is not comes to {_listed_counts(counts)}."
@@ -34,28 +41,62 @@ def time_taken(series: Series) -> str:
     return f"It took {times}, and reruns agreed." if series.time else f"It took {times} as it was counted."
 
 
-def lines_behind(series: Series, title: str, verbose: bool) -> str:
-    """The text of the lines whose cost grows, or of the one that took the time, with their callers."""
+def slowest_line(series: Series) -> str:
+    """A clause that quotes the line that took the time, or the last line of the user's on the way to it."""
+    if not (trail := series.time.slowest if series.time else ()):
+        return ""
+    line = next((each for each in reversed(trail) if not each.library), trail[-1])
+    return f", in `{source_text(line.text)}` ({place_of(line)})"
+
+
+def lines_behind(series: Series, title: str, sizes: Sequence[float], verbose: bool) -> str:
+    """The text of the lines whose cost grows, or of the one that took the time, under their callers."""
     if series.uncounted_work:
-        slowest = series.time.slowest if series.time else ()
-        return "\n  ".join([f"Where the time of {title} goes:", *trail_text(slowest)]) if slowest else ""
+        trail = series.time.slowest if series.time else ()
+        return "\n  ".join([f"The way to the slowest line of {title}:", *trail_text(trail)]) if trail[1:] else ""
     growing = [part for part in series.growing if part.kind == "call" and part.code.strip()]
-    shown = growing if verbose else growing[:_MOST_LINES]
-    text = [f"Where the cost of {title} grows:"]
-    for part in shown:
-        first, *callers = trail_text(_trail_to(part, series))
-        own = {size: count for size, count in series.growing[part].items() if size in series.points}
-        text += [first, f"  counts {_listed_counts(own)}", *callers]
-    if len(growing) > len(shown):
-        text.append(f"and in {plural(len(growing) - len(shown), 'more line')}")
-    return "\n  ".join(text) if shown else ""
+    if not (shown := growing if verbose else growing[:_MOST_LINES]):
+        return ""
+    counts = [[f"{series.growing[part].get(size, 0):,}" for size in sizes] for part in shown]
+    stops: list[Stop] = []
+    for part, own in zip(shown, aligned(counts, range(len(sizes)), "  "), strict=True):
+        *callers, last = _stops(_trail_to(part, series))
+        if any(stop not in stops for stop in callers):
+            stops += callers
+        stops.append(last._replace(share=own))
+    more = [f"and {plural(len(growing) - len(shown), 'more line')}"] if len(growing) > len(shown) else []
+    return "\n  ".join([f"The lines that grow in {title}, with their counts:", *way_lines(stops), *more])
+
+
+def trail_text(trail: Trail) -> list[str]:
+    return way_lines(list(_stops(trail)))
 
 
 def _trail_to(part: Action, series: Series) -> Trail:
-    return (Line(part.name, part.file, part.line, part.code.splitlines()[0]),)
+    tree = series.points[max(series.points)].share.tree
+    line = LineCount(0, part.file, part.line, part.code, 0)
+    library = next((each.library for each in tree if each.file == part.file), "")
+    last = Branch(0, part.file, part.line, part.code, part.name, library, Counts())
+    return (*callers_of(line, tree_of([tree], series.counter)), last)
 
 
-def _listed_counts(counts: Counts) -> str:
+def _stops(trail: Trail) -> Iterator[Stop]:
+    """A long stretch of callers, in a library or not, is cut down to its end."""
+    lines = {(each.file, each.line): each for each in trail}  # a comprehension can be a caller of its own line
+    for library, group in groupby(lines.values(), lambda each: each.library):
+        run = list(group)
+        kept = 2 if library else MAX_RUN
+        if len(run) > kept + 1:
+            yield Stop(0, "", f"... {len(run) - kept:,} calls in {one_line(library) or 'your code'}", "", False)
+            del run[:-kept]
+        yield from (Stop(0, "", place_of(each), source_text(each.text), not library) for each in run)
+
+
+def queries_remark(series: Series, title: str) -> str:
+    return f"{title} is {series.growth_in_words}, with {_listed_counts(series.totals)} queries."
+
+
+def _listed_counts(counts: BySize) -> str:
     return _listed(f"{count:,}" for count in counts.values())
 
 

@@ -1,6 +1,6 @@
 """Name the growth of some counts: the simplest class that fits as `a + b·f(n)`.
 
-Counts are often exact, so exact shapes are tried first. Other counts are above linear if they curve upward beyond their
+BySize are often exact, so exact shapes are tried first. Other counts are above linear if they curve upward beyond their
 noise. Their class then comes from their *bend*: how much steeper they rise over the larger sizes than over the
 smaller. A bend depends on neither `a` nor `b`, so no constant hides growth.
 """
@@ -40,15 +40,15 @@ _LARGEST_EXPONENT = 20.0
 _REACH = 0.4
 
 
-Counts = Mapping[float, int]
-"""By size."""
+BySize = Mapping[float, int]
+"""A count at each size."""
 
 
 class Evidence(NamedTuple):
     """The counts that decided a class which the totals alone do not show."""
 
     kind: Literal["part", "term", "largest sizes"]
-    counts: Counts
+    counts: BySize
 
 
 class Fit(NamedTuple):
@@ -86,7 +86,7 @@ def sizes_between(sizes: Sequence[float]) -> list[float]:
     return [size for size in known if size not in sizes]
 
 
-def fit(counted: Counts, between: Mapping[float, int] = {}) -> Fit:
+def fit(counted: BySize, between: Mapping[float, int] = {}) -> Fit:
     """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` settle a close call."""
     sizes, counts = list(counted), list(counted.values())
     if _has_levelled_off(sizes, counts):
@@ -111,7 +111,7 @@ def fit(counted: Counts, between: Mapping[float, int] = {}) -> Fit:
     return found._replace(close_call=(may_be_noise or may_straighten) and len(every) < noise.ENOUGH_SIZES)
 
 
-def _by_term(term: Term, every: Counts, given: Sequence[float]) -> Fit:
+def _by_term(term: Term, every: BySize, given: Sequence[float]) -> Fit:
     sizes, counts = list(every), list(every.values())
     if _rank_by_bend(sizes, counts, N_LOG_N, WORSE) == term.rank:
         return Fit(term.rank, _exponent(sizes, counts), exact=True)
@@ -119,7 +119,7 @@ def _by_term(term: Term, every: Counts, given: Sequence[float]) -> Fit:
     return Fit(term.rank, _exponent(sizes, list(map(term.at, sizes))), exact=True, evidence=evidence)
 
 
-def _straightened(every: Counts) -> Fit | None:
+def _straightened(every: BySize) -> Fit | None:
     """A cost for each item that has a ceiling, such as a window's, is linear once it has stayed there long enough."""
     sizes, counts = list(every), list(every.values())
     start = sum(size * _PLATEAU_SPAN <= sizes[-1] for size in sizes) - 1
@@ -156,7 +156,7 @@ def _rank_up_to_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
     return _rank_by_bend(sizes, counts, LOGARITHMIC, LINEAR) if slow else LINEAR
 
 
-def _above_linear(every: Counts) -> Fit:
+def _above_linear(every: BySize) -> Fit:
     whole, largest = _by_bend(every), _at_largest(every)
     if len(largest) < MIN_SIZES:
         return whole
@@ -167,12 +167,12 @@ def _above_linear(every: Counts) -> Fit:
     return whole
 
 
-def _by_bend(counted: Counts) -> Fit:
+def _by_bend(counted: BySize) -> Fit:
     sizes, counts = list(counted), list(counted.values())
     return Fit(_rank_by_bend(sizes, counts, N_LOG_N, WORSE), _exponent(sizes, counts), exact=False)
 
 
-def _at_largest(every: Counts) -> Counts:
+def _at_largest(every: BySize) -> BySize:
     """Three of the largest sizes, well apart."""
     sizes: list[float] = []
     for size in reversed(list(every)):

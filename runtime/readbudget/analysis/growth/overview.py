@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from readbudget.analysis.growth.explaining import grounds, lines_behind
+from readbudget.analysis.growth.explaining import action_place, grounds, lines_behind, queries_remark
 from readbudget.analysis.growth.problems import excesses
 from readbudget.analysis.growth.series import Series
+from readbudget.analysis.growth.shapes import N_LOG_N
 from readbudget.analysis.growth.timing import duration
 from readbudget.report.report import Report
+from readbudget.report.ways import place_of
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 15
@@ -26,6 +28,7 @@ class GrowthRow(NamedTuple):
     totals: list[str]  # at each size that is shown
     time: str  # at the largest size
     action: str
+    grounds: str  # for a growth that is marked with a star
 
     @property
     def cells(self) -> list[str]:
@@ -43,62 +46,76 @@ class SweepOverview(NamedTuple):
 
 
 def sweep_overview(
-    parameter: str, reports: Mapping[float, Report], series: Sequence[Series], problems: list[str], verbose: bool
+    parameter: str,
+    reports: Mapping[float, Report],
+    series: Sequence[Series],
+    problems: list[str],
+    queries: Sequence[Series],
+    verbose: bool,
 ) -> SweepOverview:
-    tests = list(dict.fromkeys(each.test for each in series))
-    with_test = len(tests) > 1
+    """`queries` are series that the table does not go by, and that are mentioned if they grow."""
+    with_test = len({each.test for each in series}) > 1
     sizes = list(reports)
     if len(sizes) > MAX_SIZES and not verbose:
         sizes = [sizes[round(at * (len(sizes) - 1) / (MAX_SIZES - 1))] for at in range(MAX_SIZES)]
-    fastest = sorted(range(len(series)), key=lambda at: series[at].urgency, reverse=True)
+    order = sorted(range(len(series)), key=lambda at: series[at].urgency, reverse=True)
+    fastest = [series[at] for at in order]
     most = len(series) if verbose else MAX_ROWS
-    rows = [_row(series[at], with_test, sizes, parameter) for at in sorted(fastest[:most])]
+    rows = [_row(series[at], with_test, sizes, parameter) for at in sorted(order[:most])]
 
-    subject = one_line(tests[0]) if len(tests) == 1 else plural(len(tests), "test")
-    if problems:
-        verdict = "growth unknown"
-    else:
-        worst = series[fastest[0]]
-        where = "every interval" if worst.growth == "constant" else worst.title(with_test)
-        verdict = f"{worst.growth_in_words} in {where}"
-
-    hidden = [f"{count:,} {growth}" for growth, count in Counter(series[at].growth for at in fastest[most:]).items()]
+    hidden = [f"{count:,} {growth}" for growth, count in Counter(each.growth for each in fastest[most:]).items()]
     if len(reports) > len(sizes):
         hidden.append(plural(len(reports) - len(sizes), "size"))
     remarks = [f"Not shown: {', '.join(hidden)}."] if hidden else []
     if any(row.series.plain_work for row in rows):
         remarks.append("Plain work is on data that is not stored, such as a local list. No budget limits it.")
+    asking = [queries_remark(each, each.title(with_test)) for each in queries if each.fit and each.fit.rank]
+    remarks += [*asking[: None if verbose else MAX_EXCESSES], *_remarks_on_runs(parameter, reports, verbose)]
+
+    headings = ["function" if series and series[0].is_function else "interval", "growth", "exponent"]
+    headings += [f"{parameter}={size:,}" for size in sizes]
+    headings += [f"time at {sizes[-1]:,}" if any(row.time for row in rows) else "", "mostly in"]
+    footnotes = [f"* {row.title} is {row.series.growth_in_words}. {row.grounds}" for row in rows if row.grounds]
+    worst = (each for each in fastest if each.urgency[0] >= min(fastest[0].urgency[0], N_LOG_N))
+    listings = filter(None, (lines_behind(each, each.title(with_test), sizes, verbose) for each in worst))
+    lines = list(islice(listings, None if verbose else MAX_LISTINGS))
+    headline = _headline(parameter, fastest, problems)
+    return SweepOverview(headline, headings, rows, footnotes, problems, lines, remarks)
+
+
+def _headline(parameter: str, fastest: Sequence[Series], problems: list[str]) -> str:
+    tests = {each.test for each in fastest}
+    subject = one_line(fastest[0].test) if len(tests) == 1 else plural(len(tests), "test")
+    if problems:
+        return f"Growth of {subject} with {parameter}: growth unknown"
+    worst = fastest[0]
+    if worst.is_function:
+        where = "" if worst.counter == "accesses" else f" in {worst.counter}"
+    else:
+        where = " in every interval" if worst.growth == "constant" else f" in {worst.title(len(tests) > 1)}"
+    return f"Growth of {subject} with {parameter}: {worst.growth_in_words}{where}"
+
+
+def _remarks_on_runs(parameter: str, reports: Mapping[float, Report], verbose: bool) -> list[str]:
     over = [each.text for each in excesses(parameter, reports)]
     if len(over) > MAX_EXCESSES and not verbose:
         over[MAX_EXCESSES:] = [f"{len(over):,} limits were exceeded in all."]
     notes = (note for report in reports.values() for part in report.parts for note in part.measurement.notes)
-    remarks += [*over, *dict.fromkeys(notes)]
-    totals = [f"{parameter}={size:,}" for size in sizes]
-    timed = f"time at {sizes[-1]:,}" if any(row.time for row in rows) else ""
-    footnotes = [
-        f"* {row.title} is {row.series.growth_in_words}. {why}"
-        for row in rows
-        if (why := grounds(row.series, parameter))
-    ]
-    listings = (lines_behind(series[at], series[at].title(with_test), verbose) for at in fastest[:most])
-    return SweepOverview(
-        f"Growth of {subject} with {parameter}: {verdict}",
-        ["interval", "growth", "exponent", *totals, timed, "mostly in"],
-        rows,
-        footnotes,
-        problems,
-        list(islice(filter(None, listings), None if verbose else MAX_LISTINGS)),
-        remarks,
-    )
+    return [*over, *dict.fromkeys(notes)]
 
 
 def _row(series: Series, with_test: bool, sizes: Sequence[float], parameter: str) -> GrowthRow:
-    totals = series.totals
-    action = ", ".join(filter(None, (one_line(series.action.name), series.action.source))) if series.action else ""
-    exponent = f"{series.fit.exponent:.2f}" if series.fit else ""
-    shown = [f"{totals[size]:,}" if size in totals else "-" for size in sizes]
-    growth = f"{series.growth}*" if grounds(series, parameter) else series.growth
-    time = duration(series.time.seconds) if series.time else ""
-    if series.time and series.time.slowest and series.uncounted_work:
-        action = series.time.slowest[-1].place
-    return GrowthRow(series, series.title(with_test), growth, exponent, shown, time, action)
+    totals, why = series.totals, grounds(series, parameter)
+    action = action_place(series.action) if series.action else ""
+    if series.uncounted_work and series.time and series.time.slowest:
+        action = place_of(series.time.slowest[-1])
+    return GrowthRow(
+        series,
+        series.title(with_test),
+        f"{series.growth}*" if why else series.growth,
+        f"{series.fit.exponent:.2f}" if series.fit and not series.uncounted_work else "",
+        [f"{totals[size]:,}" if size in totals else "-" for size in sizes],
+        duration(series.time.seconds) if series.time else "",
+        action,
+        why,
+    )

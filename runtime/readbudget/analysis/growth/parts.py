@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from readbudget.analysis.growth.fit import Counts, Evidence, Fit, fit
+from readbudget.analysis.growth.fit import BySize, Evidence, Fit, fit
 from readbudget.analysis.growth.noise import ENOUGH_SIZES, curves_unmistakably
 from readbudget.analysis.growth.shapes import CONSTANT, LINEAR, QUADRATIC, sags
 from readbudget.measurement.model import Action
@@ -17,42 +17,67 @@ _DEARER_BRANCH = 3  # times what the line costs when the branch is not taken
 _CHOICE = re.compile(r"^[^#\n]*\b(if|else|and|or)\b[^#\n]*[^:#\s] *(#.*)?$", re.MULTILINE)  # and not just a heading
 
 
+PartsAt = Mapping[float, Mapping[Action, int]]
+"""The count of each part, at each size. It may hold further sizes, between those that were asked for."""
+
+
 class Whole(NamedTuple):
     fit: Fit
-    growing: dict[Action, Counts]  # the parts that grow as the whole does, the one most behind it first
+    growing: dict[Action, BySize]  # the parts that grow as the whole does, the one most behind it first
 
 
-def fit_whole(sizes: Sequence[float], parts_at: Mapping[float, Mapping[Action, int]]) -> Whole:
-    """The fit of the total, and the parts behind its growth. `parts_at` may hold sizes between `sizes` too."""
+def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int | None = None) -> Whole:
+    """The fit of the total, and the parts behind its growth. For calls, give the `most_turns` of the accesses."""
     totals = {size: sum(found.values()) for size, found in parts_at.items()}
     whole = _fit(sizes, totals)
     if whole.exact and whole.rank == CONSTANT:
         return Whole(whole, {})
     parts = {part: {size: parts_at[size].get(part, 0) for size in parts_at} for part in parts_at[sizes[-1]]}
+    turns = most_turns(sizes, parts_at) if turns is None else turns
+    branches = {part: own for part, own in parts.items() if _may_be_a_branch(sizes, part, own, turns)}
     if whole.rank > LINEAR and not whole.exact:
-        whole = _without_branches(sizes, totals, whole, parts)
-    by_rise = sorted(parts, key=lambda part: parts[part][sizes[-2]] - parts[part][sizes[-1]])
-    fits = {part: _fit(sizes, parts[part]) for part in by_rise if _rises_steadily(sizes, parts[part])}
+        whole = _without(branches.values(), sizes, totals, whole)
+    fits = {part: _fit(sizes, own) for part, own in parts.items() if _rises_steadily(sizes, own)}
 
     # A large linear part can drown a small quadratic one in the total, but not in that part's own counts.
     close_call = whole.close_call or any(each.close_call and each.rank > whole.rank for each in fits.values())
-    for part, found in fits.items():
-        if found.rank > whole.rank and (found.exact or _is_clearly_quadratic(sizes, part, parts[part], found)):
+    deciding = []
+    for part in _by_share_of_growth(sizes, {part: parts[part] for part in fits}, QUADRATIC):
+        found = fits[part]
+        explains = found.rank == whole.rank > LINEAR and not deciding and whole.evidence and not found.evidence
+        if explains or (found.rank > whole.rank and _is_sure(sizes, parts[part], found, part in branches)):
             whole = found._replace(evidence=Evidence("part", {size: parts[part][size] for size in sizes}))
-            by_rise = [part, *by_rise]
-    growing = [part for part, found in fits.items() if found.rank == whole.rank]
-    if whole.rank > CONSTANT and (whole.evidence or not growing):
-        growing = [by_rise[0], *growing]
+            deciding = [part]
+    ranked = _by_share_of_growth(sizes, parts, whole.rank) if whole.rank else []
+    alike = [part for part in ranked if part in fits and fits[part].rank == whole.rank]
+    growing = deciding + alike if deciding or (alike and whole.rank > LINEAR) else ranked[:1] + alike
     return Whole(whole._replace(close_call=close_call), {part: parts[part] for part in growing if whole.rank})
 
 
-def _fit(sizes: Sequence[float], counts: Counts) -> Fit:
+def _by_share_of_growth(sizes: Sequence[float], parts: Mapping[Action, BySize], rank: int) -> list[Action]:
+    """Above linear, a part counts for how much it curves. Otherwise it counts for how much it rises."""
+
+    def share(part: Action) -> float:
+        own = [parts[part][size] for size in sizes]
+        return max(sags(sizes, own)) if rank > LINEAR else own[-1] - own[-2]
+
+    return sorted(parts, key=share, reverse=True)
+
+
+def most_turns(sizes: Sequence[float], parts_at: PartsAt) -> int:
+    """How often a loop over the items can have gone round, at the largest size: the most that a linear part counts."""
+    first, last = parts_at[sizes[0]], parts_at[sizes[-1]]
+    linear_rise = _DEARER_BRANCH * sizes[-1] / sizes[0]
+    return max((count for part, count in last.items() if count <= linear_rise * first.get(part, 0)), default=0)
+
+
+def _fit(sizes: Sequence[float], counts: BySize) -> Fit:
     return fit({size: counts[size] for size in sizes}, {n: count for n, count in counts.items() if n not in sizes})
 
 
-def _without_branches(sizes: Sequence[float], totals: Counts, whole: Fit, parts: Mapping[Action, Counts]) -> Fit:
+def _without(may_be_branches: Iterable[BySize], sizes: Sequence[float], totals: BySize, whole: Fit) -> Fit:
     """A branch can run ever more often, as a repeated key's does, and still never more than once for each item."""
-    branches = [own for part, own in parts.items() if _may_be_a_branch(sizes, part, own) and not _fit(sizes, own).exact]
+    branches = [own for own in may_be_branches if not _fit(sizes, own).exact]
     if not branches:
         return whole
     if len(totals) < ENOUGH_SIZES:
@@ -61,23 +86,25 @@ def _without_branches(sizes: Sequence[float], totals: Counts, whole: Fit, parts:
     return rest._replace(exact=False) if rest.rank >= LINEAR else Fit(LINEAR, 1.0, exact=False)
 
 
-def _rises_steadily(sizes: Sequence[float], own: Counts) -> bool:
+def _rises_steadily(sizes: Sequence[float], own: BySize) -> bool:
     return own[sizes[-1]] - own[sizes[0]] >= _TELLING_RISE and all(own[a] < own[b] for a, b in pairwise(sizes))
 
 
-def _is_clearly_quadratic(sizes: Sequence[float], part: Action, own: Counts, found: Fit) -> bool:
-    if found.rank < QUADRATIC or not own[sizes[0]]:
-        return False
-    return curves_unmistakably(sizes, [own[size] for size in sizes]) and not _may_be_a_branch(sizes, part, own)
+def _is_sure(sizes: Sequence[float], own: BySize, found: Fit, may_be_a_branch: bool) -> bool:
+    """Whether a part's own fit is beyond doubt."""
+    if found.exact or may_be_a_branch:
+        return found.exact
+    counts = [own[size] for size in sizes]
+    return found.rank >= QUADRATIC and counts[0] > 0 and curves_unmistakably(sizes, counts)
 
 
-def _may_be_a_branch(sizes: Sequence[float], part: Action, counts: Counts) -> bool:
+def _may_be_a_branch(sizes: Sequence[float], part: Action, counts: BySize, turns: int) -> bool:
     """Whether the counts curve upward, and are those of a branch that ran at most once for each item."""
     if max(sags(sizes, [counts[size] for size in sizes])) <= 0:
         return False
     first, last = (counts[size] / size for size in (sizes[0], sizes[-1]))  # for each item
     each_run = math.gcd(*counts.values())
-    if last <= (each_run if each_run <= _MOST_FOR_ONE_RUN else 1):
+    if counts[sizes[-1]] <= min(sizes[-1], turns) * (each_run if each_run <= _MOST_FOR_ONE_RUN else 1):
         return True
     # The branch may share its line with the test that leads to it, which every item pays for.
     return last <= min(_MOST_FOR_ONE_RUN, _DEARER_BRANCH * first) and _CHOICE.search(part.code) is not None

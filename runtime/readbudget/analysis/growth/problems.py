@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from readbudget.analysis.growth.explaining import time_taken
+from readbudget.analysis.growth.explaining import slowest_line, time_taken
 from readbudget.analysis.growth.fit import shortfall
-from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
-from readbudget.analysis.growth.trails import line_to_change
+from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, is_function, runs_by_test
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import Failure
 from readbudget.report.report import Report
@@ -28,10 +27,11 @@ def failed_runs(parameter: str, reports: Mapping[float, Report]) -> list[str]:
     for size, report in reports.items():
         for failure in report.verdict.problems + [each for test in report.verdict.tests for each in test.malfunctions]:
             failed.setdefault(failure.test, {}).setdefault(size, failure)
+    functions = {test.title for report in reports.values() for test in report.verdict.tests if is_function(test)}
     messages = []
     for test, failures in failed.items():
         first = next(iter(failures.values()))
-        place = f", in {first.place}" if first.interval else ""
+        place = f", in {first.place}" if first.interval and test not in functions else ""
         messages.append(
             f"{one_line(test) or 'The run'} failed at {_at(parameter, list(failures))}{place}, "
             f"so its growth is unknown.\n{first.message}"
@@ -68,11 +68,10 @@ def blind_spots(reports: Mapping[float, Report], series: Sequence[Series]) -> It
 def _why_unknown(series: Series) -> str:
     if not series.uncounted_work:
         return f"{series.title(with_test=True)} was not measured at every size, so its growth is unknown."
-    slowest = series.time.slowest if series.time else ()
-    where = f", in `{(line := line_to_change(slowest)).code}` ({line.place})" if slowest else ""
+    title = series._replace(participant="").title(with_test=True)
     return (
-        f"In {series._replace(participant='').title(with_test=True)}, CPU time grows much faster than the count"
-        f"{where}, so its growth is unknown.\n{time_taken(series)} The work is where nothing is counted, "
+        f"In {title}, CPU time grows much faster than the count"
+        f"{slowest_line(series)}, so its growth is unknown.\n{time_taken(series)} The work is where nothing is counted, "
         "such as inside a C function, a database or a library that is not looked into."
     )
 

@@ -2,20 +2,26 @@
 
 import json
 from os import PathLike
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 
-from readbudget.analysis.growth.timing import Time, Times
-from readbudget.analysis.growth.trails import Trail
+from readbudget.analysis.growth.timing import Time, Times, Trail
 from readbudget.errors import UsageError
+from readbudget.measurement.counters import CounterName
 from readbudget.report import saved
 from readbudget.report.report import Report
 
 FORMAT = "readbudget-sweep"
-VERSION = 2  # version 1 had no times
+VERSION = 2  # version 1 had no times, and counted only accesses
 
-Reports = dict[float, Report]
+
+class Contents(NamedTuple):
+    parameter: str
+    reports: dict[float, Report]
+    between: dict[float, Report]
+    times: dict[float, Times]
+    counters: tuple[CounterName, ...]
 
 
 class _Header(msgspec.Struct):
@@ -40,22 +46,23 @@ class _File(_Header, kw_only=True):
     parameter: str
     runs: Annotated[list[_Run], msgspec.Meta(min_length=1)]
     between: list[_Run]
+    counters: tuple[CounterName, ...] = ("accesses",)
 
 
-def save(
-    path: str | PathLike[str], parameter: str, reports: Reports, between: Reports, times: dict[float, Times]
-) -> None:
-    runs, further = (
-        [_run(size, report, times.get(size, {})) for size, report in each.items()] for each in (reports, between)
+def save(path: str | PathLike[str], sweep: Contents) -> None:
+    runs, between = (
+        [_run(size, report, sweep.times.get(size, {})) for size, report in each.items()]
+        for each in (sweep.reports, sweep.between)
     )
-    saved.write(path, msgspec.json.encode(_File(FORMAT, VERSION, parameter=parameter, runs=runs, between=further)))
+    file = _File(FORMAT, VERSION, parameter=sweep.parameter, runs=runs, between=between, counters=sweep.counters)
+    saved.write(path, msgspec.json.encode(file))
 
 
 def _run(size: float, report: Report, times: Times) -> _Run:
     return _Run(size, msgspec.Raw(saved.encode(report.verdict)), [_Time(*key, *time) for key, time in times.items()])
 
 
-def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports, dict[float, Times]]:
+def load(path: str | PathLike[str]) -> Contents:
     data = saved.read(path)
     remedy = "Make one with `result.save(path)`, where `result` came from `sweep`."
     try:
@@ -79,4 +86,4 @@ def load(path: str | PathLike[str]) -> tuple[str, Reports, Reports, dict[float, 
         run.size: {(each.test, each.interval): Time(each.seconds, each.slowest) for each in run.times}
         for run in file.runs
     }
-    return file.parameter, reports, between, times
+    return Contents(file.parameter, reports, between, times, file.counters)

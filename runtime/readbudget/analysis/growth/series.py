@@ -1,16 +1,18 @@
 """Follow each interval through the runs of a sweep, and fit those that every run measured."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from readbudget.analysis.growth.fit import Counts, Fit, shortfall
-from readbudget.analysis.growth.parts import fit_whole
+from readbudget.analysis.growth.fit import BySize, Fit, shortfall
+from readbudget.analysis.growth.parts import fit_whole, most_turns
 from readbudget.analysis.growth.shapes import CLASSES, LINEAR, SHAPES, WORSE
 from readbudget.analysis.growth.timing import BEST_OF_SEVERAL, ROUGH, Time, Times, time_outgrows
 from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
-from readbudget.measurement.model import Action, Interval, LineCount, Share
+from readbudget.measurement.counters import CounterName
+from readbudget.measurement.model import Action, Interval, Share
 from readbudget.report.report import Report
 from readbudget.wording import one_line
 
@@ -27,9 +29,24 @@ class Point(NamedTuple):
     costs: Costs
     time: Time | None = None  # of an uncounted run
 
-    @property
-    def plain_work(self) -> int:
-        return sum(line.accesses for line in self.share.plain_work)
+    def total(self, counter: CounterName, plain_work: bool) -> int:
+        return sum(line.of(counter) for line in self.share.plain_work) if plain_work else self.costs.counts.of(counter)
+
+    def all_of(self, counter: CounterName) -> int:
+        return self.total(counter, plain_work=False) + self.total(counter, plain_work=True)
+
+    def parts(self, counter: CounterName, plain_work: bool) -> Mapping[Action, int]:
+        """The lines of plain code, or the actions of a pattern."""
+        parts: Counter[Action] = Counter()
+        lines = self.share.plain_work if plain_work else self.share.lines
+        if plain_work or (self.interval.kind == "call" and sum(line.accesses for line in lines) == self.costs.total):
+            for line in lines:
+                name = line.function.replace(".<locals>", "")
+                parts[Action(name, "call", line.file, line.line, line.text)] += line.of(counter)
+        else:
+            for each in self.costs.contributors:
+                parts[each.action] += each.counts.of(counter)
+        return +parts
 
 
 class Series(NamedTuple):
@@ -40,8 +57,10 @@ class Series(NamedTuple):
     interval: str  # `step 2 to 9` for steps whose number depends on the size; the costliest of them is followed
     label: str
     points: dict[float, Point]
+    is_function: bool = False  # the whole test is one call of a plain function
+    counter: CounterName = "accesses"  # the one that its growth goes by
     fit: Fit | None = None  # None when the growth is unknown
-    growing: Mapping[Action, Counts] = {}  # the actions, or lines of plain code, that are behind the growth
+    growing: Mapping[Action, BySize] = {}  # the actions, or lines of plain code, that are behind the growth
     plain_work: bool = False  # the fit is that of a pattern's plain work, which outgrew its reads of stored data
     uncounted_work: bool = False  # its CPU time outgrew its counts
 
@@ -75,7 +94,7 @@ class Series(NamedTuple):
     @property
     def totals(self) -> dict[float, int]:
         """The counts that its growth goes by."""
-        return {size: point.plain_work if self.plain_work else point.costs.total for size, point in self.points.items()}
+        return {size: point.total(self.counter, self.plain_work) for size, point in self.points.items()}
 
     @property
     def urgency(self) -> tuple[int, int]:
@@ -90,7 +109,10 @@ class Series(NamedTuple):
 
     def title(self, with_test: bool) -> str:
         title = interval_title(self.test if with_test else "", f"{self.interval} {self.label}", self.participant)
-        return f"{title} (plain work)" if self.plain_work else title
+        title = one_line(self.test) if self.is_function else title
+        marks = ["plain work"] if self.plain_work else []
+        marks += [] if self.counter == "accesses" else [self.counter]
+        return f"{title} ({', '.join(marks)})" if marks else title
 
 
 def interval_title(test: str, interval: str, participant: str) -> str:
@@ -106,24 +128,38 @@ def runs_by_test(reports: Mapping[float, Report]) -> dict[str, dict[float, TestV
     return runs
 
 
+def is_function(run: TestVerdict) -> bool:
+    return [each.interval.kind for each in run.intervals] == ["call"]
+
+
 def counted_nothing(runs: Iterable[TestVerdict]) -> bool:
-    shares = (share for run in runs for interval in run.intervals for share in interval.shares)
-    return not any(share.costs.total or share.share.plain_work for share in shares)
+    """The start of the function that an interval runs is a call, but says nothing of its work."""
+    points = (Point(each.interval, it.share, it.costs) for run in runs for each in run.intervals for it in each.shares)
+    return not any(point.all_of("accesses") or point.all_of("queries") or point.all_of("calls") > 1 for point in points)
 
 
-def series_of(reports: Mapping[float, Report], between: Mapping[float, Report]) -> list[Series]:
-    """By the counts alone. The reports at sizes `between` only settle close calls, so failed ones are passed over."""
+def series_of(
+    reports: Mapping[float, Report],
+    between: Mapping[float, Report],
+    counters: Sequence[CounterName] = ("accesses", "calls"),
+) -> list[Series]:
+    """Each goes by the fastest growing of `counters`. Runs at sizes `between` only settle close calls, and may fail."""
     sizes = [size for size in reports if size > 0]
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
     further = runs_by_test(between)
     found = []
+
+    def counted(point: Point) -> int:
+        return sum(map(point.all_of, counters))
+
     for title, runs in runs_by_test(reports).items():
         sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values())
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
-        for name, label, participant, points in _follow(dict(sorted((runs | helping).items()))):
+        for name, label, participant, points in _follow(dict(sorted((runs | helping).items())), counted):
             each = Series(title, participant, name, label, {size: points[size] for size in runs if size in points})
+            each = each._replace(is_function=is_function(runs[max(runs)]), counter=counters[0])
             if sound and all(size in points for size in sizes):
-                found.append(_fitted(each, sizes, {size: point for size, point in points.items() if size > 0}))
+                found.append(_fitted(each, sizes, {n: point for n, point in points.items() if n > 0}, counters))
             elif each.points:
                 found.append(each)
     return found
@@ -133,7 +169,9 @@ def _is_sound(run: TestVerdict) -> bool:
     return run.run.accounting and not run.malfunctions and not run.uncounted
 
 
-def _follow(runs: Mapping[float, TestVerdict]) -> Iterator[tuple[str, str, str, dict[float, Point]]]:
+def _follow(
+    runs: Mapping[float, TestVerdict], counted: Callable[[Point], int]
+) -> Iterator[tuple[str, str, str, dict[float, Point]]]:
     """The name, label, participant and points of each interval."""
     steps = _matched_steps(runs)
     for key in dict.fromkeys(key for size in reversed(steps) for key in steps[size]):
@@ -147,11 +185,7 @@ def _follow(runs: Mapping[float, TestVerdict]) -> Iterator[tuple[str, str, str, 
                     point = Point(each.interval, share.share, share.costs)
                     points.setdefault(share.participant, {}).setdefault(size, []).append(point)
         for who, its in points.items():
-            yield name, first.label, who, {size: max(its[size], key=_counted) for size in its}
-
-
-def _counted(point: Point) -> int:
-    return point.costs.total + point.plain_work
+            yield name, first.label, who, {size: max(its[size], key=counted) for size in its}
 
 
 def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
@@ -171,12 +205,18 @@ def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
     return steps
 
 
-def _fitted(series: Series, sizes: Sequence[float], points: Mapping[float, Point]) -> Series:
-    reads = fit_whole(sizes, {size: _parts_of(point) for size, point in points.items()})
-    plain = fit_whole(sizes, {size: _by_line(point.share.plain_work) for size, point in points.items()})
-    fastest = plain if plain.fit.rank > reads.fit.rank else reads
-    fit = fastest.fit._replace(close_call=reads.fit.close_call or plain.fit.close_call)
-    return series._replace(fit=fit, growing=fastest.growing, plain_work=fastest is plain)
+def _fitted(
+    series: Series, sizes: Sequence[float], points: Mapping[float, Point], counters: Sequence[CounterName]
+) -> Series:
+    wholes = {}
+    for counter, plain_work in product(counters, (False, True)):
+        parts, reads = (
+            {size: point.parts(each, plain_work) for size, point in points.items()} for each in (counter, "accesses")
+        )
+        wholes[counter, plain_work] = fit_whole(sizes, parts, most_turns(sizes, reads))
+    (counter, plain_work), fastest = max(wholes.items(), key=lambda each: each[1].fit.rank)
+    fit = fastest.fit._replace(close_call=any(whole.fit.close_call for whole in wholes.values()))
+    return series._replace(counter=counter, plain_work=plain_work, fit=fit, growing=fastest.growing)
 
 
 def with_times(series: Series, times: Mapping[float, Times]) -> Series:
@@ -203,27 +243,12 @@ def with_times(series: Series, times: Mapping[float, Times]) -> Series:
     return series
 
 
-def _parts_of(point: Point) -> Mapping[Action, int]:
-    if point.interval.kind == "call" and sum(line.accesses for line in point.share.lines) == point.costs.total:
-        return _by_line(point.share.lines)
-    parts: Counter[Action] = Counter()
-    for each in point.costs.contributors:
-        parts[each.action] += each.accesses
-    return parts
-
-
-def _by_line(lines: Iterable[LineCount]) -> Mapping[Action, int]:
-    parts: Counter[Action] = Counter()
-    for line in lines:
-        parts[Action(line.function.replace(".<locals>", ""), "call", line.file, line.line, line.text)] += line.accesses
-    return parts
-
-
 def work_in(interval: Interval) -> float:
     """All that was counted, for every participant, since they share the interval's time."""
     return 1.0 + sum(
         sum(share.attempts.column("accesses"))
         + _ACCESSES_PER_ATTEMPT * len(share.attempts)
-        + sum(line.accesses for line in share.plain_work)
+        + sum(each.calls + each.queries for each in share.plain_attempts)
+        + sum(sum(line.counts) for line in share.plain_work)
         for share in interval.shares
     )

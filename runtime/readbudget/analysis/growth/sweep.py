@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from readbudget.analysis.growth.text import sweep_text
 from readbudget.analysis.growth.timing import Times
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
+from readbudget.measurement.counters import COUNTERS, CounterName
 from readbudget.report.report import Report
 from readbudget.wording import Printable
 
@@ -59,6 +60,7 @@ class Sweep(Printable):
         reports: Mapping[float, Report],
         between: Mapping[float, Report] = {},
         times: Mapping[float, Times] = {},
+        counters: Sequence[CounterName] = COUNTERS,
     ) -> None:
         self.parameter = parameter
         self.reports = dict(sorted(reports.items()))
@@ -67,11 +69,21 @@ class Sweep(Printable):
         """The same for any further sizes that the sweep ran to decide between two kinds of growth."""
         self.times = dict(times)
         """What each interval took uncounted, at each size."""
+        self._counters = tuple(counters)  # those that were counted
 
     @cached_property
     def series(self) -> list[Series]:
         """Each interval of each participant across the sizes, with its fit."""
         return [with_times(each, self.times) for each in series_of(self.reports, self.between)]
+
+    def _series_by(self, of: str | None) -> list[Series]:
+        if of is None:
+            return self.series
+        if of not in COUNTERS:
+            raise UsageError(f"of cannot be {of!r}. {name_hint(str(of), COUNTERS, 'counters')}")
+        if of not in self._counters:
+            raise UsageError(f"This sweep was saved by a version that did not count {of}. Run it again.")
+        return series_of(self.reports, self.between, [of])
 
     @cached_property
     def problems(self) -> list[str]:
@@ -86,25 +98,30 @@ class Sweep(Printable):
     def __bool__(self) -> bool:
         raise TypeError('A sweep has no verdict of its own. Use .check(at_most="linear"), or .problems.')
 
-    def check(self, at_most: str = "linear", only: str | None = None) -> None:
+    def check(self, at_most: str = "linear", only: str | None = None, *, of: str | None = None) -> None:
         """Raise `GrowthExceeded` unless every interval is known to grow no faster than `at_most`.
 
-        `only` narrows that to the intervals with one name or label, or with "steps" to all but initialization.
+        `only` narrows that to the intervals with one name or label, or with "steps" to all but initialization. `of`
+        judges one counter alone, such as "queries", and time then plays no part.
         """
         __tracebackhide__ = True
-        if reason := self._above(at_most, only):
-            raise GrowthExceeded(f"FAILED: {reason}\n{self}", self)
+        if reason := self._above(at_most, only, of):
+            raise GrowthExceeded(f"FAILED: {reason}\n{sweep_text(self.overview(of=of))}", self)
 
-    def why_failed(self, at_most: str | None = None, only: str | None = None, expect_any: bool = False) -> str:
+    def why_failed(
+        self, at_most: str | None = None, only: str | None = None, expect_any: bool = False, *, of: str | None = None
+    ) -> str:
         """One line that says why `readbudget sweep` would fail this sweep, or `""` if it would pass.
 
         With `at_most`, only growth is judged. Without it, the budgets are. A test that has `expect_fail` must exceed
         those limits at one size or more. `expect_any` asks the same of any limit.
         """
         check_bound(at_most, only)
+        if of is not None and at_most is None:
+            raise UsageError(f'of= narrows at_most, so it needs that too, as in why_failed("constant", of={of!r}).')
         over = excesses(self.parameter, self.reports)
         if at_most is not None:
-            reasons = [self._above(at_most, only)]
+            reasons = [self._above(at_most, only, of)]
         else:
             reasons = self._faults + [each.text for each in over if not each.expected and not expect_any]
         reasons += unmet_expectations(self.reports)
@@ -112,9 +129,9 @@ class Sweep(Printable):
             reasons.append("--expect-fail was given, but no limit was exceeded at any size.")
         return next((f"FAILED: {reason.splitlines()[0]}" for reason in reasons if reason), "")
 
-    def _above(self, at_most: str, only: str | None) -> str:
+    def _above(self, at_most: str, only: str | None, of: str | None) -> str:
         rank = growth_rank(at_most)
-        chosen = [each for each in self.series if only is None or only in each.names]
+        chosen = [each for each in self._series_by(of) if only is None or only in each.names]
         if not chosen and not self._faults:
             hint = name_hint(str(only), (name for each in self.series for name in each.names), "names")
             raise UsageError(f"No interval or label is called {only!r}. {hint}")
@@ -126,9 +143,9 @@ class Sweep(Printable):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the sweep as JSON. The file is replaced whole or not at all."""
-        from readbudget.analysis.growth.saved import save
+        from readbudget.analysis.growth.saved import Contents, save
 
-        save(path, self.parameter, self.reports, self.between, self.times)
+        save(path, Contents(self.parameter, self.reports, self.between, self.times, self._counters))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Sweep:
@@ -137,9 +154,13 @@ class Sweep(Printable):
 
         return cls(*load(path))
 
-    def overview(self, verbose: bool = False) -> SweepOverview:
+    def overview(self, verbose: bool = False, of: str | None = None) -> SweepOverview:
         """What a display shows. With `verbose`, no interval or size is left out."""
-        return sweep_overview(self.parameter, self.reports, self.series, self.problems, verbose)
+        series = self._series_by(of)
+        problems = self._faults + list(blind_spots(self.reports, series))
+        asks = of is None and any(point.all_of("queries") for each in series for point in each.points.values())
+        queries = self._series_by("queries") if asks else []
+        return sweep_overview(self.parameter, self.reports, series, problems, queries, verbose)
 
     def text(self, verbose: bool = False) -> str:
         """What `print(result)` shows. With `verbose`, no interval or size is left out."""
@@ -176,9 +197,9 @@ class Sweep(Printable):
             (
                 *(each.test, each.participant, each.interval, each.label),
                 *(each.fit and each.fit.exponent, each.growth, bool(each.fit and each.fit.exact)),
-                *(each.action.name if each.action else "", each.uncounted_work, each.plain_work),
+                *(each.action.name if each.action else "", each.uncounted_work, each.plain_work, each.counter),
             )
             for each in self.series
         ]
         types = {"label": str, "exponent": float, "growth": str, "exact": bool, "action": str, "uncounted_work": bool}
-        return typed_frame(rows, types | {"plain_work": bool})
+        return typed_frame(rows, types | {"plain_work": bool, "counter": str})

@@ -4,10 +4,14 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from readbudget.analysis.growth.trails import Trail
+from readbudget.measurement.model import Branch
 
 _CLOCK_TICK = 0.016 if sys.platform == "win32" else 0.0
 _LEAST_SLOWDOWN = 2.5  # the processor's caches and a busy machine can slow each item by less than this
+
+
+Trail = tuple[Branch, ...]
+"""A line, after the lines that called it."""
 
 
 class Time(NamedTuple):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from readbudget.interpreter.stopwatch import Lap, Stopwatch
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.collector import Collector
+from readbudget.measurement.counters import COUNTERS, Counts
 from readbudget.measurement.sites import NOWHERE, site_of
 from readbudget.plain.scope import Libraries
 
@@ -77,8 +78,14 @@ class PlainWork:
                 self._write_counts(self._count)
 
     def _write_counts(self, count: "Count") -> None:
-        lines, interval = count.take_lines(), self._collector.interval
-        if interval.kind != "call":  # which has counted its plain code as accesses
-            self._collector.add_lines({(0, *line): each for line, each in lines.items() if each}, plain_work=True)
+        from readbudget.plain.branches import branches_of  # slow to import
+
+        work, interval = count.take(), self._collector.interval
+        if interval.kind != "call":  # which has its own count
+            lines = work.lines
+            charged = dict.fromkeys(line for counts in lines.values() for line in counts)
+            tally = {(0, *line): Counts(*(lines[each].get(line, 0) for each in COUNTERS)) for line in charged}
+            self._collector.add_lines(tally, plain_work=True)
+            interval.shares[0].tree = tuple(branches_of(work, self._collector.actions.cell))
             count.write_gaps(self._collector)
             interval.priced_libraries = []  # a note on them would be about work that no budget limits

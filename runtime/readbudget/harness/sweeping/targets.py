@@ -2,10 +2,9 @@
 
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from readbudget.analysis.growth.timing import Time, Times
-from readbudget.analysis.growth.trails import trail_of
+from readbudget.analysis.growth.timing import Time, Times, Trail
 from readbudget.errors import UsageError
 from readbudget.harness.driving.calling import call_uncounted
 from readbudget.harness.driving.plain_work import SWEPT, Swept
@@ -13,12 +12,16 @@ from readbudget.harness.loading.suite import Suite
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, Progress
 from readbudget.harness.running import load, run_suite
-from readbudget.interpreter.stopwatch import Stopwatch
+from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.source import line_of
+from readbudget.interpreter.stopwatch import Position, Stopwatch
 from readbudget.measurement.actions import function_name
+from readbudget.measurement.counters import Counts
+from readbudget.measurement.model import Branch
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import innermost
+from readbudget.measurement.sites import file_label, innermost
 from readbudget.plain.measuring import measure
-from readbudget.plain.scope import Libraries
+from readbudget.plain.scope import Libraries, package_of
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 
@@ -84,6 +87,16 @@ class Tests:
             return run_suite(self.suite, dataclasses.replace(options, params={**options.params, self.parameter: size}))
         finally:
             SWEPT.reset(token)
+
+
+def trail_of(path: Iterable[Position], cell: str = "") -> Trail:
+    """`cell` is the file name of the notebook cell under test."""
+    trail = []
+    for depth, (filename, line, function) in enumerate(path):
+        library = "" if author_of(filename) == USER else package_of(filename) or "python"
+        text = line_of(filename, line).rstrip()
+        trail.append(Branch(depth, file_label(filename, cell), line, text, function, library, Counts()))
+    return tuple(trail)
 
 
 Target = Function | Tests
