@@ -154,6 +154,7 @@ def test_wobbles_ceilings_and_cliffs(counts, name):
     assert fit(dict(zip([10, 100, 1000, 10_000], counts, strict=False))).growth == name
 
 
+@quick
 @given(spread_sizes, st.integers(0, 5000), st.floats(1, 3.5), st.integers(0, 1000))
 def test_the_exponent_agrees_with_the_class(sizes, linear, power, start):
     found = fitted(sizes, lambda n: 1000 + linear * n + 3 * max(0, n - start) ** power)
@@ -161,6 +162,7 @@ def test_the_exponent_agrees_with_the_class(sizes, linear, power, start):
     assert least <= found.exponent <= most
 
 
+@quick
 @given(any_sizes, st.data())
 def test_any_counts_get_a_class_and_a_real_rise_is_not_constant(sizes, data):
     counts = {n: data.draw(st.integers(0, 10**9)) for n in sizes}

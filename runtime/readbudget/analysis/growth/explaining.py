@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from readbudget.analysis.growth.fit import BySize
 from readbudget.analysis.growth.series import Series
 from readbudget.analysis.growth.timing import Trail, duration
 from readbudget.measurement.counters import Counts

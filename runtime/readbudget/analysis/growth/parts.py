@@ -41,7 +41,7 @@ def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int | None = Non
 
     # A large linear part can drown a small quadratic one in the total, but not in that part's own counts.
     close_call = whole.close_call or any(each.close_call and each.rank > whole.rank for each in fits.values())
-    deciding = []
+    deciding: list[Action] = []
     for part in _by_share_of_growth(sizes, {part: parts[part] for part in fits}, QUADRATIC):
         found = fits[part]
         explains = found.rank == whole.rank > LINEAR and not deciding and whole.evidence and not found.evidence

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from readbudget.analysis.growth.explaining import slowest_line, time_taken
 from readbudget.analysis.growth.fit import shortfall
-from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, is_function, runs_by_test
+from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import Failure
 from readbudget.report.report import Report
@@ -27,7 +27,7 @@ def failed_runs(parameter: str, reports: Mapping[float, Report]) -> list[str]:
     for size, report in reports.items():
         for failure in report.verdict.problems + [each for test in report.verdict.tests for each in test.malfunctions]:
             failed.setdefault(failure.test, {}).setdefault(size, failure)
-    functions = {test.title for report in reports.values() for test in report.verdict.tests if is_function(test)}
+    functions = {test.title for report in reports.values() for test in report.verdict.tests if test.is_call}
     messages = []
     for test, failures in failed.items():
         first = next(iter(failures.values()))
@@ -70,8 +70,8 @@ def _why_unknown(series: Series) -> str:
         return f"{series.title(with_test=True)} was not measured at every size, so its growth is unknown."
     title = series._replace(participant="").title(with_test=True)
     return (
-        f"In {title}, CPU time grows much faster than the count"
-        f"{slowest_line(series)}, so its growth is unknown.\n{time_taken(series)} The work is where nothing is counted, "
+        f"In {title}, CPU time grows much faster than the count{slowest_line(series)}, "
+        f"so its growth is unknown.\n{time_taken(series)} The work is where nothing is counted, "
         "such as inside a C function, a database or a library that is not looked into."
     )
 

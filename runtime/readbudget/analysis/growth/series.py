@@ -128,10 +128,6 @@ def runs_by_test(reports: Mapping[float, Report]) -> dict[str, dict[float, TestV
     return runs
 
 
-def is_function(run: TestVerdict) -> bool:
-    return [each.interval.kind for each in run.intervals] == ["call"]
-
-
 def counted_nothing(runs: Iterable[TestVerdict]) -> bool:
     """The start of the function that an interval runs is a call, but says nothing of its work."""
     points = (Point(each.interval, it.share, it.costs) for run in runs for each in run.intervals for it in each.shares)
@@ -157,7 +153,7 @@ def series_of(
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
         for name, label, participant, points in _follow(dict(sorted((runs | helping).items())), counted):
             each = Series(title, participant, name, label, {size: points[size] for size in runs if size in points})
-            each = each._replace(is_function=is_function(runs[max(runs)]), counter=counters[0])
+            each = each._replace(is_function=runs[max(runs)].is_call, counter=counters[0])
             if sound and all(size in points for size in sizes):
                 found.append(_fitted(each, sizes, {n: point for n, point in points.items() if n > 0}, counters))
             elif each.points:

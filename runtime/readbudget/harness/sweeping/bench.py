@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from readbudget.analysis.growth.timing import Times
@@ -11,11 +11,9 @@ from readbudget.harness.options import Options, Progress
 from readbudget.harness.sweeping.caches import EmptyCaches
 from readbudget.harness.sweeping.targets import Target, Tests
 from readbudget.harness.sweeping.timing import best_times
-from readbudget.interpreter.rewriting.session import current_plan, rewriting
 from readbudget.interpreter.stopwatch import LineWatch, Stopwatch
-from readbudget.plain.counting import kept_ready
+from readbudget.plain.counting import kept_ready, nothing_counted
 from readbudget.plain.scope import scope_of
-from readbudget.plain.transform import PLAIN
 from readbudget.report.report import Report
 
 
@@ -78,11 +76,9 @@ class Bench:
         except Exception:  # it went well when it was counted, so it cannot be run twice
             return {}
 
-    @contextlib.contextmanager
-    def _uncounted(self) -> Iterator[None]:
+    def _uncounted(self) -> contextlib.AbstractContextManager[None]:
         self._take_hooks_out()
-        with rewriting(PLAIN, _nowhere) if current_plan().layers else contextlib.nullcontext():
-            yield
+        return nothing_counted()  # a test that runs a sweep may itself be counted
 
     def _take_hooks_out(self) -> None:
         hooks, self._hooks = self._hooks, None
@@ -98,7 +94,3 @@ class Bench:
             watch(lambda: (now := read())._replace(test=f"{now.test} at {self.parameter}={size}"))
 
         return dataclasses.replace(self.options, watch=watch_at_size)
-
-
-def _nowhere(filename: str) -> bool:
-    return False
