@@ -2,13 +2,17 @@
 
 const MILLISECONDS_BEFORE_WAITING_SHOWS = 400;
 
+// Or Jupyter would take the keys that are meant for a control. It asks the very element that has the focus, and
+// Notebook 7 asks before any listener but the window's. It is left the key that saves.
+function keepKeys({ target, key, ctrlKey, metaKey }) {
+  const saves = (ctrlKey || metaKey) && key.toLowerCase() === "s";
+  if (target.closest?.(".rb-show")) target.toggleAttribute("data-lm-suppress-shortcuts", !saves);
+}
+window.addEventListener("keydown", keepKeys, true);
+
 export default kept((page, send) => {
   const view = `rb${Math.random().toString(36).slice(2)}-`;
   page.classList.add("rb-show", "tex2jax_ignore", "mathjax_ignore");
-  // Or JupyterLab would take the keys that are meant for a control. It asks the very element that has the focus.
-  const keepKeys = ({ target, key, ctrlKey, metaKey }) =>
-    target.toggleAttribute("data-lm-suppress-shortcuts", !((ctrlKey || metaKey) && key.toLowerCase() === "s"));
-  page.addEventListener("keydown", keepKeys, true);
   // JupyterLab cancels a line break anywhere in a cell.
   page.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   page.innerHTML = `
@@ -80,6 +84,8 @@ export default kept((page, send) => {
       // The button may be disabled only until the kernel hears of the last key, so it is for the kernel to say.
       const submitter = controlOf([...target.form.elements].find((each) => each.type === "submit") ?? target.form);
       if (submitter) click(submitter);
+    } else if (event.repeat && key === "Enter" && target.dataset.kind === "button" && controlOf(target) !== clicked) {
+      sayDropped(); // the key is still down from the button that handed it the focus
     } else if (target.matches("[role=button]") && ["Enter", " "].includes(key)) {
       target.click();
     } else {

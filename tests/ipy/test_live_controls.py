@@ -2,10 +2,15 @@
 
 import json
 import random
+from importlib.resources import files
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
+
+from live.browser import Browser
+from readbudget import bind, cell, computed, h, handler
+from readbudget_ipy import show
 
 APP = """
 import json, os, pathlib, time
@@ -126,8 +131,7 @@ def test_keys_and_clicks_never_reach_another_record(notebook, lag):
     # A double click so slow that the next book has come under the pointer.
     shown.page.locator(".bound button").last.click()
     expect(shown.page.locator(".bound button").last).to_have_attribute("title", "e")
-    notebook.page.mouse.down(click_count=2)
-    notebook.page.mouse.up(click_count=2)
+    shown.page.locator(".bound button").last.dispatch_event("click", {"detail": 2})
     assert shown.state()["log"] == ["a", "d"]
 
     # The focus goes with the record when the rows above it go.
@@ -247,3 +251,60 @@ def test_a_random_walk_leaves_the_screen_as_the_kernel_has_it(notebook, seed, la
         edited |= any(book["title"] != "-" for book in books)
     assert state["log"] and edited
     expect(shown.costs).not_to_contain_text("ERROR")
+
+
+def shuffling(chance):
+    """Controls inside controls, which a click on Shuffle moves among nodes of all shapes."""
+    rows, keep = cell([{"n": n, "shape": 0} for n in range(5)]), handler(print)
+
+    def row(item):
+        box = h("input", value=bind(item, "n"))
+        shapes = [
+            h("li", box, h("button", item["n"], on_click=lambda: None)),
+            h("li", h("form", box, h("button", "Go"), on_submit=keep), on_click=lambda: None),
+            h("li", h("form", item["n"], on_submit=lambda: None), h("p", box), on_click=keep),
+        ]
+        return shapes[item["shape"]]
+
+    def shuffle():
+        items = rows.get()
+        item = items.pop(chance.randrange(len(items)))
+        item["shape"] = chance.randrange(3)
+        items.insert(chance.randrange(5), chance.choice([item, item, {"n": chance.randrange(99), "shape": 1}]))
+
+    return [h("button", "Shuffle", on_click=shuffle), rows.map(row), computed(lambda: list(map(row, rows.get())))]
+
+
+def outline(node):
+    inside = [part for child in node.children for part in outline(child)]
+    if node.element is None:
+        return [node.text] if node.tag == "#text" else inside
+    return [[node.tag, node.identity and node.identity.number, str(node.props.get("value", "")), inside]]
+
+
+MIRRORING = """([script, batches]) => {
+    const root = document.createElement("div");
+    const { apply } = new Function(`${script}; return mirror`)()(root, "", () => {});
+    const elements = new Map(), owners = new Map();
+    const outline = (parent) => [...parent.childNodes].filter((dom) => dom.nodeName !== "#comment").map((dom) => {
+        if (dom.nodeName === "#text") return dom.data;
+        const id = +dom.dataset.control || null;
+        if (id && dom.localName !== "form") {
+            if ((elements.get(id) ?? dom) !== dom || (owners.get(dom) ?? id) !== id) throw Error(`${id} changed hands`);
+            elements.set(id, dom), owners.set(dom, id);
+        }
+        return [dom.localName, id, dom.localName === "input" ? dom.value : "", outline(dom)];
+    });
+    return JSON.stringify(JSON.parse(batches).map((patches) => (apply(patches), outline(root))));
+}"""
+
+
+def test_a_control_keeps_its_element_however_the_page_is_shuffled(notebook, monkeypatch):
+    monkeypatch.setattr("readbudget_ipy.live.showing.get_ipython", lambda: None)
+    browser, expected = Browser(show(shuffling, random.Random(1))), []
+    for _ in range(60):
+        expected.append(outline(browser.page._page.root))
+        browser.click("Shuffle")
+    batches = json.dumps([message["patches"] for message in browser.messages[:-1]])
+    script = files("readbudget_ipy.live").joinpath("mirror.js").read_text("utf-8")
+    assert json.loads(notebook.page.evaluate(MIRRORING, [script, batches])) == expected
