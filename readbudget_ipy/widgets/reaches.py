@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from readbudget.budgets.declare import Declaration, Key, default_keys
+from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.verdicts import Verdict
 from readbudget.measurement.model import Interval, LimitName, Limits
 from readbudget.wording import one_line
@@ -29,14 +30,20 @@ def reaches_of(test: str, interval: Interval) -> list[Reach]:
     return reaches
 
 
-def entries_under(key: Key, verdict: Verdict, declaration: Declaration) -> Iterator[tuple[Key, Limits]]:
-    """The narrower entries that take some of the measured intervals away from `key`."""
+def applies(name: LimitName, interval: Interval) -> bool:
+    return interval.kind == "call" or not LIMIT_KINDS[name].plain_only
+
+
+def entries_under(
+    key: Key, name: LimitName, verdict: Verdict, declaration: Declaration
+) -> Iterator[tuple[Key, Limits]]:
+    """The narrower entries that take some of the measured intervals away from the limit `name` at `key`."""
     for test in verdict.tests:
         intervals = {(each.interval.kind, each.interval.label): each.interval for each in test.intervals if each.key}
         for interval in intervals.values():
             keys = [reach.key for reach in reaches_of(test.run.name, interval)]
             limits, own = declaration.limits_for(test.run.name, interval.kind, interval.label)
-            if key in keys[: keys.index(own)]:
+            if key in keys[: keys.index(own)] and applies(name, interval):
                 yield own, limits
 
 

@@ -118,7 +118,7 @@ class Tuner(Panel):
                 box("rb-line", box("rb-verdict", tuner_html.verdict(tuning)), self._toolbar()),
                 tag("div", "" if written else self.message, class_="rb-message", role="status"),
                 box("rb-line rb-ruled", *self._choices()),
-                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.draft.declaration.limit_names)),
+                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.limit_names)),
                 tuner_html.charts(tuning, self._clickable),
                 box("rb-line", self._all_actions()),
                 box("rb-ruled rb-detail", tuner_html.detail(tuning)),

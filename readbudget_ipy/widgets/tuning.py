@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Key
+from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Key, limits_dict
 from readbudget.budgets.rewrite import read_as_run, write_declarations
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
@@ -13,7 +13,7 @@ from readbudget.report.report import Report
 from readbudget.wording import one_line, some_of
 from readbudget_ipy.bars import Legend, frequency_bars, measured_tests, most_telling, ranked_runs
 from readbudget_ipy.widgets.draft import Draft, drafts_of
-from readbudget_ipy.widgets.reaches import Ceiling, Reach, entries_under, reaches_of
+from readbudget_ipy.widgets.reaches import Ceiling, Reach, applies, entries_under, reaches_of
 
 
 class ListedTest(NamedTuple):
@@ -112,6 +112,12 @@ class Tuning:
         """Those declared for the chosen interval, even if it was skipped and so none was enforced."""
         return self.interval.interval.override or self._limits_in(self.draft.declaration)[0]
 
+    @property
+    def limit_names(self) -> list[LimitName]:
+        """Those that can be set for the chosen interval, and any other that is set, so that it can be removed."""
+        interval, declared = self.interval.interval, limits_dict(self.limits)
+        return [name for name in self.draft.declaration.limit_names if applies(name, interval) or name in declared]
+
     def counts(self, name: LimitName) -> tuple[int, int]:
         """What the limit `name` is compared with: in the chosen interval, and at most in all that it is moved for."""
         keys = set() if self.why_locked else {self.key, *self._ceiling(name).held}
@@ -144,20 +150,19 @@ class Tuning:
         needless = [] if several else [("tests", name, key) for key in DEFAULT_KEYS if key not in own]
         return [reach for reach in reaches if reach.key not in needless]
 
-    @property
-    def _narrower(self) -> dict[Key, Limits]:
-        entries = entries_under(self.key, self.draft.report.verdict, self.draft.declaration)
+    def _narrower(self, name: LimitName) -> dict[Key, Limits]:
+        entries = entries_under(self.key, name, self.draft.report.verdict, self.draft.declaration)
         return {self._unshared(key): limits for key, limits in entries}
 
     def _ceiling(self, name: LimitName) -> Ceiling:
-        return self.draft.ceilings.get((self.key, name)) or Ceiling(name, self.limits, self._narrower)
+        return self.draft.ceilings.get((self.key, name)) or Ceiling(name, self.limits, self._narrower(name))
 
     def set_limit(self, name: LimitName, limit: int | None) -> None:
         if self.why_locked:
             raise UsageError(self.why_locked)
         ceiling = self.draft.ceilings[self.key, name] = self._ceiling(name)
         self.draft.release(self.key, [name])
-        changes = {self.key: self.limits._replace(**{name: limit}), **ceiling.lowered(limit, self._narrower)}
+        changes = {self.key: self.limits._replace(**{name: limit}), **ceiling.lowered(limit, self._narrower(name))}
         self.draft.declare(self.draft.declaration.with_each(changes))
 
     def set_reach(self, name: str) -> None:
@@ -170,7 +175,8 @@ class Tuning:
             self.draft.release(key, LIMIT_NAMES)
         declaration = self.draft.declaration.with_each(dict.fromkeys(narrower))
         if self._unshared(self._limits_in(declaration)[1]) != keys[name]:
-            declaration = declaration.with_limits(keys[name], self.limits)
+            kept = {kind: n for kind, n in limits_dict(self.limits).items() if applies(kind, self.interval.interval)}
+            declaration = declaration.with_limits(keys[name], Limits(**kept))
         self.draft.declare(declaration)
 
     def set_aggregate(self, policy: str) -> None:

@@ -1,5 +1,7 @@
 """The tuner, worked through the controls that its HTML offers. test_tuner_browser.py works the real ones."""
 
+import sqlite3
+from contextlib import closing
 from random import Random
 
 import pytest
@@ -170,6 +172,26 @@ def test_a_step_call_is_tuned_by_its_callbacks():
     slide(tuner, "runs", 2)
     slide(tuner, "per_run", 2 * 50)  # a turn and a field for each row
     assert verdict(tuner).startswith("PASSED") and tuner.budgets == {"steps": {"per_run": 100, "runs": 2}}
+
+
+def test_calls_and_queries_are_offered_for_plain_code_and_go_into_no_patterns_label():
+    def work(times):
+        with closing(sqlite3.connect(":memory:")) as database:
+            return [database.execute("select 1") for _ in range(times)]
+
+    @patterntest
+    def app():
+        yield step.call(work, 30, label="many")
+        yield step.call(work, 2, label="few")
+        yield step.render()
+
+    tuner = tune(run(app))
+    tuner.fit.click()
+    tuner.act("queries", 1)
+    assert failures(tuner.report) == [("step 1", "queries"), ("step 2", "queries")]
+    assert "queries 30 / 1 exceeded" in text(tuner, ".rb-bars") and "select ?" in text(tuner, ".rb-detail")
+    pick(tuner, "interval", "initialization")
+    assert [each["name"] for each in find(tuner, ".rb-limit [type=text]")] == ["total", "per_run", "runs"]
 
 
 def test_a_broken_run_is_shown_and_not_fitted():
