@@ -67,7 +67,7 @@ class PatternTestMagics(BaseMagics):
             if flags.plot:
                 display(plot(shown))
             if flags.tune:
-                display(tune(report))
+                display(tune(report, expect_any=flags.expect_any))
         failure = why_failed(report.verdict, flags.expect_any)
         return report, self._suggest(report, cell, failure) if flags.suggest else failure
 

@@ -10,7 +10,7 @@ from readbudget.budgets.costs import Contributor
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, TestVerdict
 from readbudget.report.contributors import describe
 from readbudget.report.diagnostic import headline, verdict_word, word_of
-from readbudget.report.listing import listing_of
+from readbudget.report.listing import listings_of
 from readbudget.report.why import cost_shape
 from readbudget.wording import one_line, plural, some_of
 from readbudget_ipy import bars
@@ -143,7 +143,7 @@ def _too_often(contributor: Contributor, interval: IntervalVerdict) -> str:
 def _lines_html(tuning: Tuning) -> Markup:
     """The costliest lines of the chosen interval, if lines were counted, as they always are for plain code."""
     run = dataclasses.replace(tuning.test.run, lines_asked=True)
-    return listing_html(listing_of(tuning.test._replace(run=run, intervals=(tuning.interval,))))
+    return e.join(map(listing_html, listings_of(tuning.test._replace(run=run, intervals=(tuning.interval,)))))
 
 
 def source_html(code: str, first_line: int) -> Markup:

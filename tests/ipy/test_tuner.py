@@ -1,7 +1,5 @@
 """The tuner, worked through the controls that its HTML offers. test_tuner_browser.py works the real ones."""
 
-import sqlite3
-from contextlib import closing
 from random import Random
 
 import pytest
@@ -174,22 +172,25 @@ def test_a_step_call_is_tuned_by_its_callbacks():
     assert verdict(tuner).startswith("PASSED") and tuner.budgets == {"steps": {"per_run": 100, "runs": 2}}
 
 
-def test_calls_and_queries_are_offered_for_plain_code_and_go_into_no_patterns_label():
+def test_calls_and_queries_are_offered_for_plain_code_and_kept_from_other_entries():
+    def one():
+        return 1
+
     def work(times):
-        with closing(sqlite3.connect(":memory:")) as database:
-            return [database.execute("select 1") for _ in range(times)]
+        return [one() for _ in [0] * times]
 
     @patterntest
     def app():
         yield step.call(work, 30, label="many")
         yield step.call(work, 2, label="few")
-        yield step.render()
+        yield step.assertion(lambda: True)
 
     tuner = tune(run(app))
     tuner.fit.click()
-    tuner.act("queries", 1)
-    assert failures(tuner.report) == [("step 1", "queries"), ("step 2", "queries")]
-    assert "queries 30 / 1 exceeded" in text(tuner, ".rb-bars") and "select ?" in text(tuner, ".rb-detail")
+    tuner.act("calls", 2)
+    assert failures(tuner.report) == [("step 1", "calls"), ("step 2", "calls")]
+    assert "calls 31 / 2 exceeded" in text(tuner, ".rb-bars") and "Calls by line in step 1" in text(tuner, ".rb-detail")
+    assert "calls" not in tuner.budgets["assertions"]
     pick(tuner, "interval", "initialization")
     assert [each["name"] for each in find(tuner, ".rb-limit [type=text]")] == ["total", "per_run", "runs"]
 

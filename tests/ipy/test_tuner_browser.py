@@ -149,8 +149,9 @@ def test_every_button_acts_on_what_the_boxes_show(tuner, file, slow):
 
 
 def test_the_notebook_keeps_its_shortcuts(tuner):
-    tuner["total slider"].press("ArrowLeft")
-    expect(tuner.panel).to_contain_text("FAILED")
+    for key, word in (("ArrowLeft", "FAILED"), ("ArrowRight", "PASSED")):
+        tuner["total slider"].press(key)
+        expect(tuner.panel).to_contain_text(word)
     with tuner.lab.page.expect_response(
         lambda answer: answer.request.method == "PUT" and "widgets.ipynb" in answer.url
     ):
