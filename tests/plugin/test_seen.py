@@ -85,11 +85,20 @@ def test_a_project_that_is_taken_for_a_library_does_not_pass(pytester, suite, in
     assert accesses() == {"test_unique": 400}
 
 
+def test_a_baseline_with_no_tests_does_not_pass(pytester, suite):
+    suite(TEST)
+    pytester.makefile(".txt", reads="# readbudget baseline, version 1")
+    assert pytester.runpytest(CHECK).ret == pytest.ExitCode.USAGE_ERROR
+
+
 def test_a_check_must_look_into_the_libraries_that_the_update_did(pytester, suite, install):
     suite("@pytest.mark.read_budget(total=400, libraries=['pluggy'])\n" + TEST)
     install()
     assert pytester.runpytest(*UPDATE, "--readbudget-libraries=shop,iniconfig").ret == 0
-    assert "Add --readbudget-libraries=iniconfig,shop" in pytester.runpytest(CHECK).stderr.str()
+    for options in [CHECK], UPDATE:
+        assert "Add --readbudget-libraries=iniconfig,shop" in pytester.runpytest(*options).stderr.str()
+    assert pytester.runpytest(*UPDATE, "--readbudget-libraries=shop").ret == 0
+    assert pytester.runpytest(CHECK, "--readbudget-libraries=shop").ret == 0
     assert "not installed" in pytester.runpytest(CHECK, "--readbudget-libraries=shpo").stderr.str()
 
 

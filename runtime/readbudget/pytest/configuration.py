@@ -30,7 +30,7 @@ class Configuration:
             check_target(report, "--readbudget-json")  # pytest takes the next word, even if it names a test to run
             self.report = config.invocation_params.dir / Path(report).expanduser()
         self.shows_costs = any(config.getoption(f"readbudget_{name}") for name in ("accounting", "lines"))
-        self.shows_all: bool = config.getoption("verbose") > 1
+        self.shows_all: bool = config.getoption("verbose", 0) > 1
         # Wording a diagnostic takes longer than many tests do, so one that passed gets it only if it will be seen.
         self.shows_passes = self.shows_costs or not set(config.getoption("reportchars", "")).isdisjoint("PA")
         self.options()  # which checks them

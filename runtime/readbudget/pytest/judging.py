@@ -48,10 +48,12 @@ class Judge:
         self.configuration = configuration
         path, libraries = configuration.baseline, configuration.libraries
         self.baseline = read_baseline(path, updating=configuration.updating) if path else Baseline()
-        if path and not configuration.updating and (missing := self.baseline.libraries - libraries):
+        is_meant = configuration.updating and configuration.config.getoption("readbudget_libraries") is not None
+        if not is_meant and (missing := self.baseline.libraries - libraries):
             raise UsageError(
                 f"The baseline {path} counts the work inside {', '.join(sorted(missing))}, and this run would not. Add "
-                f"--readbudget-libraries={','.join(sorted(self.baseline.libraries))}, or --readbudget-update."
+                f"--readbudget-libraries={','.join(sorted(self.baseline.libraries))}. To change the list, give "
+                "that option with --readbudget-update."
             )
 
     def why_left_out(self, item: pytest.Item, marker: Marker) -> str:

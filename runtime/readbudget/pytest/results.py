@@ -116,6 +116,8 @@ class Results:
         for key, reason in (self.unfinished | left_out).items():
             if updating or reason != "it failed":  # pytest has listed those
                 self.lists[f"{{count}} {{tests}} left out of the baseline ({reason})"].append(key)
+        if costs and not before and not updating:
+            raise UsageError(f"The baseline {path} has no tests, so nothing was compared. Add --readbudget-update.")
         if not updating:
             done = "compared with"
         elif not ended:
