@@ -1,8 +1,11 @@
 """Generated programs do the same when they are counted: the same result, errors, warnings and order of side effects."""
 
 import ast
+import contextlib
 import linecache
+import sys
 import warnings
+from collections import Counter
 
 import pytest
 
@@ -40,6 +43,26 @@ def test_a_counted_program_does_what_the_plain_one_does(seed):
     count = Count(callbacks=seed % 2 == 1)
     assert outcome(program, filename, count) == outcome(program, filename)
     assert count.reached and not count.uncounted
+
+
+@pytest.mark.parametrize("seed", SEEDS[:15])
+def test_its_calls_are_the_starts_that_a_profiler_sees(seed):
+    program, filename = Program(seed), f"generated_{seed}.py"
+    count, started = Count(), set()
+
+    class Profiled(contextlib.ExitStack):
+        def call(self, main, arguments):
+            self.callback(sys.setprofile, sys.getprofile())
+            sys.setprofile(lambda frame, event, _: event == "call" and started.add(frame))
+            return main(*arguments)
+
+    outcome(program, filename, Profiled()), outcome(program, filename, count)
+    names = [each.f_code.co_name for each in started if each.f_code.co_filename == filename]
+    expected = Counter(name for name in names if name == "<lambda>" or f"def {name}" in program.source)
+    starts = Counter()
+    for line, calls in count.work().lines["calls"].items():
+        starts[line.function.rpartition(".")[2]] += calls
+    assert starts == expected
 
 
 def test_the_programs_use_all_of_the_syntax():

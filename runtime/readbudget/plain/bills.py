@@ -83,19 +83,13 @@ class Bill:
     @hidden
     def each(self, iterable: Iterable[Item]) -> Iterator[Item]:
         """An iterator that charges 1 for each item as it is taken."""
-        return compress(iterable, self._ticks or self._open_ticks())
-
-    def _open_ticks(self) -> Iterator[bool]:
-        ticker = self._file_bills.ticker(self._costs)
-        self._ticks = map(_OrEndBatch(ticker).__getitem__, ticker)
-        return self._ticks
+        if self._ticks is None:
+            ticker = self._file_bills.ticker(self._costs)
+            self._ticks = map(_OrEndBatch(ticker).__getitem__, ticker)
+        return compress(iterable, self._ticks)
 
     def add_calls(self, calls: int) -> None:
-        bill = self._calls or self._open_calls()
-        if calls == 1:  # a tick is much quicker, and each operation on an array comes here
-            next(bill._ticks or bill._open_ticks())
-        else:
-            bill.add(calls)
+        (self._calls or self._open_calls()).add(calls)
 
     @hidden
     def each_call(self, iterable: Iterable[Item]) -> Iterator[Item]:
