@@ -42,7 +42,7 @@ def depth_of(recursion):
     return len(reached)
 
 
-@pytest.mark.skipif(sys.version_info[:2] == (3, 12), reason="its limit on C calls is fixed")
+@pytest.mark.skipif(sys.version_info[:2] == (3, 12), reason="its early releases have a low, fixed limit on C calls")
 @pytest.mark.parametrize("recursion", [through_a_cache, through_a_generator])
 def test_counted_code_recurses_at_least_as_deep(recursion):
     assert measure(depth_of, recursion).value >= depth_of(recursion)

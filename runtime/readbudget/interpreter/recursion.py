@@ -29,17 +29,17 @@ class _Limit:
         self.lock = threading.RLock()
         self.has_hooks = False
         self.spare: dict[object, int] = {}
-        self._users = self._real = 0
+        self._users: dict[int, int] = {}  # by the real limit
 
     def users(self) -> int:
         real: int = _GET.original()
-        return self._users if real == self._real else real  # they have set it since, and not through us
+        return self._users.get(real, real)  # they may have set it since, and not through us
 
     def apply(self, users: int) -> None:
         real = min((_with_room_for_hooks(users) if self.has_hooks else users) + sum(self.spare.values()), _HIGHEST)
-        # With no call between these two lines, no interrupt can part them.
-        self._users, self._real = users, real
+        self._users[real] = users  # the old entry stays for as long as an error or an interrupt could leave it in force
         _SET.original(real)
+        self._users = {real: users}
 
 
 _limit = _Limit()
@@ -53,7 +53,7 @@ class SpareFrames:
     def lend(self, frames: int) -> None:
         """Make the addition `frames`, which is 0 to take it back."""
         with _limit.lock:
-            _limit.spare[self] = frames
+            _limit.spare[self], self.lent = frames, max(frames, self.lent)  # never too low, even if interrupted
             _limit.apply(_limit.users())
             self.lent = frames
             if not frames:
