@@ -35,11 +35,11 @@ def source_text(line: str, most: int = MAX_SOURCE) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def some_of(names: Sequence[str], verbose: bool = False) -> str:
+def some_of(names: Sequence[str], verbose: bool = False, most: int = MAX_NAMES) -> str:
     """The first few of `names`, and how many more there are. With `verbose`, all of them."""
-    if verbose or len(names) <= MAX_NAMES:
+    if verbose or len(names) <= most:
         return ", ".join(names)
-    return f"{', '.join(names[:MAX_NAMES])} and {len(names) - MAX_NAMES:,} more"
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Container[int] = (), gap: str = "   ") -> list[str]:

@@ -12,7 +12,7 @@ import yaml
 
 PAGE = (Path(__file__).parents[2] / "docs/ci.md").read_text()
 UPDATE, CHECK, NOTEBOOKS = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
-STEPS = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", PAGE, re.S)[0])["jobs"]["reads"]["steps"]
+STEPS = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", PAGE, re.S)[0])["jobs"]["costs"]["steps"]
 COMMIT = "git add .; git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m Next"
 TEST = """from readbudget import *
 read_budgets = {{"steps": {{"total": 20}}}}
@@ -30,7 +30,7 @@ def test_measured(): readbudget.measure(shop.unique, range(50))
 
 @pytest.fixture
 def shell(pytester, tmp_path, monkeypatch):
-    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     for name in [name for name in os.environ if name.startswith("GIT_")]:
@@ -43,14 +43,13 @@ def shell(pytester, tmp_path, monkeypatch):
 def test_the_workflow_judges_a_change_and_sums_it_up(shell, shop, tmp_path, regressed):
     Path("test_scan.py").write_text(TEST.format(10))
     Path("test_shop.py").write_text(ORDINARY)
-    shell(f"git init -b main; {UPDATE} {COMMIT}").check_returncode()
+    shell(f"git init -b main; {UPDATE} {COMMIT}; git update-ref refs/remotes/origin/main HEAD").check_returncode()
     shop(regressed)
     shell(f"{COMMIT} --allow-empty").check_returncode()
     assert shell(CHECK).returncode == regressed
-    check, summarize = (step["run"] for step in STEPS[-2:])
-    assert (shell(check).returncode, shell(summarize).returncode) == (regressed, 0)
-    summary = (tmp_path / "summary.md").read_text().replace("\\", "")
-    assert ("INCREASED" in summary) == ("test_unique" in summary) == ("test_measured::unique" in summary) == regressed
+    assert shell(STEPS[-1]["run"]).returncode == regressed
+    summary = (tmp_path / "summary.md").read_text()
+    assert ("INCREASED" in summary) == ("test_unique" in summary) == ("test_measured" in summary) == regressed
 
 
 @pytest.mark.parametrize(("n", "status"), [(10, 0), (30, 1)])

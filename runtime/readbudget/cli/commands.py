@@ -125,6 +125,12 @@ def compare(flags: Namespace) -> int:
     return FAILED if flags.fail_on_increase and comparison.increased else PASSED
 
 
+def diff(flags: Namespace) -> int:
+    from readbudget.cli.diff import diff
+
+    return diff(flags)
+
+
 def _check_json(flags: Namespace) -> None:
     """Refuse a bad target before the run, which may be long."""
     if flags.json is not None:

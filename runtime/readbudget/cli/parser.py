@@ -62,12 +62,30 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     compare.add_argument("--fail-on-increase", action="store_true", help="fail if a count rose beyond the tolerance")
     compare.add_argument("--tolerance", default="0", metavar="RISE", help="the rise to allow, such as 5%%,20")
 
-    for each in (test, sweep, compare):
+    diff = command("diff", commands.diff, "show what a change made slower, by counting your pytest suite on both sides")
+    diff.usage = "readbudget diff [REF] [options] [-- PYTEST ARGS]"
+    diff.add_argument(
+        "ref", nargs="?", default="HEAD", metavar="REF", help="the branch that this one left (default HEAD)"
+    )
+    diff.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
+    diff.add_argument("--tolerance", metavar="RISE", help="the rise to allow (default 5%%,20)")
+    diff.add_argument("--json", metavar="FILE", help="save the result")
+    diff.add_argument("--parallel", action="store_true", help="run both sides at once")
+    diff.add_argument("--share", action="append", metavar="PATH", help="let both sides use PATH, and do not copy it")
+
+    for each in (test, sweep, compare, diff):
         each.add_argument("-v", "--verbose", action="store_true", help="leave nothing out")
 
     if arguments and arguments[0] in subparsers.choices:
         # Only a command's own parser can take paths and flags in any order.
         chosen: argparse.ArgumentParser = subparsers.choices[arguments[0]]
+        if chosen is diff:
+            end = [*arguments, "--"].index("--")
+            diff.set_defaults(pytest_arguments=arguments[end + 1 :])
+            flags, others = diff.parse_known_intermixed_args(arguments[1:end])
+            if others:
+                diff.error(f"unrecognized arguments: {' '.join(others)}. Those for pytest go after --")
+            return flags
         return chosen.parse_intermixed_args(arguments[1:])
     if not arguments:
         parser.exit(2, parser.format_help())

@@ -38,8 +38,13 @@ def comparison_markdown(shown: Overview) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def fence_for(text: str) -> str:
+    """More backticks than `text` has in a row."""
+    return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+
+
 def _code(text: str) -> str:
     """A code span: unlike backslashes, it also keeps a code host from linking `@name` and `#1`."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_for(text)
     pad = " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}" if text else ""
