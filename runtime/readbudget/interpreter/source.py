@@ -12,6 +12,7 @@ from os import stat
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar, cast
 
+from readbudget.interpreter.magics import as_typed
 from readbudget.interpreter.process import compiler_warnings
 
 T = TypeVar("T")
@@ -84,7 +85,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def line_of(filename: str, number: int) -> str:
-    return "".join(lines_of(filename)[number - 1 : number]) if number > 0 else ""
+    return as_typed("".join(lines_of(filename)[number - 1 : number])) if number > 0 else ""
 
 
 @functools.lru_cache(maxsize=8)
