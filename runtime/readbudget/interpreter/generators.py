@@ -1,8 +1,7 @@
 """Generators and coroutines: functions that have started, and stand still."""
 
-import gc
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
-from typing import Any, NamedTuple
+from typing import Any
 
 PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGeneratorType: "ag_"}
 """The kinds of started function, and how the names of their attributes begin."""
@@ -15,18 +14,6 @@ def code_of(generator: Any) -> CodeType:
 
 def is_running(generator: Any) -> bool:
     return bool(getattr(generator, PREFIXES[type(generator)] + "running"))
-
-
-class Progress(NamedTuple):
-    """How far a generator or coroutine has got."""
-
-    offset: int | None  # of its instruction; None once it has ended
-    held: list[object]  # its variables, and what it is looping over
-
-
-def progress_of(generator: Any) -> Progress:
-    frame = getattr(generator, PREFIXES[type(generator)] + "frame")
-    return Progress(frame and frame.f_lasti, gc.get_referents(generator))
 
 
 def paused_frame(generator: object) -> FrameType | None:
