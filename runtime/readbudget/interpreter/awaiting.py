@@ -17,10 +17,13 @@ def wait(awaitable: Awaitable[T]) -> T:
     """Run it to its end in this thread, on a loop of its own. A loop that is running, as a kernel's, stands still."""
     import asyncio
 
+    from readbudget.interpreter.deadlocks import Lookout
+
     async def main() -> T:
         return await awaitable
 
-    with parked(), asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+    new_loop = Lookout(awaitable).new_loop if asyncio._get_running_loop() else asyncio.new_event_loop
+    with parked(), asyncio.Runner(loop_factory=new_loop) as runner:
         return runner.get_loop().run_until_complete(main())
 
 
@@ -44,6 +47,35 @@ def _parked(asyncio: Any) -> Iterator[None]:
             asyncio._enter_task(loop, task)
 
 
+Around = Callable[[Any], contextlib.AbstractContextManager[None]]
+"""Given asyncio's handle for one turn of a task or a callback, it gives the context in which to take that turn."""
+
+_arounds: dict[Around, None] = {}
+
+
+def around_turns(around: Around, on: bool) -> None:
+    """It does nothing until asyncio is imported, so call it again after an import."""
+    if on:
+        _arounds[around] = None
+    else:
+        _arounds.pop(around, None)
+    if hasattr(sys.modules.get("asyncio.events"), "Handle"):
+        _turn_patch().set(bool(_arounds))
+
+
+@functools.cache
+def _turn_patch() -> Patch:
+    return Patch(sys.modules["asyncio.events"].Handle, "_run", _take_turn)
+
+
+@hidden
+def _take_turn(handle: Any) -> None:
+    with contextlib.ExitStack() as contexts:
+        for around in list(_arounds):
+            contexts.enter_context(around(handle))
+        _turn_patch().original(handle)
+
+
 class Turns:
     """Tells of each turn that a task or a callback takes, on any loop. `after` is given the context that it ran in."""
 
@@ -51,18 +83,12 @@ class Turns:
         self._before, self._after = before, after
 
     def watch(self, on: bool) -> None:
-        """It does nothing until asyncio is imported, so call it again after an import."""
-        if hasattr(sys.modules.get("asyncio.events"), "Handle"):
-            self._patch.set(on)
+        around_turns(self._around, on)
 
-    @functools.cached_property
-    def _patch(self) -> Patch:
-        @hidden
-        def take_turn(handle: Any) -> None:
-            self._before()
-            try:
-                self._patch.original(handle)
-            finally:
-                self._after(handle._context)
-
-        return Patch(sys.modules["asyncio.events"].Handle, "_run", take_turn)
+    @contextlib.contextmanager
+    def _around(self, handle: Any) -> Iterator[None]:
+        self._before()
+        try:
+            yield
+        finally:
+            self._after(handle._context)

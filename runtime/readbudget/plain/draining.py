@@ -19,11 +19,25 @@ def drained(result: Any, charge: Callable[[int], None] = lambda accesses: None) 
     """
     kind = type(result)
     if kind is AsyncGeneratorType:
-        items: list[Any] = wait(_first_items(result))
-    elif type(kind) is type and kind.__module__ in ("builtins", "itertools") and hasattr(kind, "__next__"):
-        items = list(islice(result, MOST_ITEMS + 1))
-    else:
-        return result
+        return wait(drained_async(result, charge))
+    if type(kind) is type and kind.__module__ in ("builtins", "itertools") and hasattr(kind, "__next__"):
+        return _paid_for(result, list(islice(result, MOST_ITEMS + 1)), charge)
+    return result
+
+
+async def drained_async(result: Any, charge: Callable[[int], None]) -> Any:
+    """As `drained`, on the loop that is running."""
+    if type(result) is not AsyncGeneratorType:
+        return drained(result, charge)
+    items = []
+    async for item in result:
+        items.append(item)
+        if len(items) > MOST_ITEMS:
+            break
+    return _paid_for(result, items, charge)
+
+
+def _paid_for(result: object, items: list[Any], charge: Callable[[int], None]) -> list[Any]:
     if len(items) > MOST_ITEMS:
         raise UsageError(
             f"The result is an iterator of more than {MOST_ITEMS:,} items, and may be endless. "
@@ -31,13 +45,4 @@ def drained(result: Any, charge: Callable[[int], None] = lambda accesses: None) 
         )
     if not is_counted(result):
         charge(len(items))
-    return items
-
-
-async def _first_items(generator: Any) -> list[Any]:
-    items = []
-    async for item in generator:
-        items.append(item)
-        if len(items) > MOST_ITEMS:
-            break
     return items

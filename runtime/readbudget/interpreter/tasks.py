@@ -1,0 +1,128 @@
+"""Sharing an asyncio loop with tasks that are somebody else's."""
+
+import asyncio
+import contextlib
+import signal
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from types import CoroutineType, FrameType
+from typing import Any
+
+from readbudget.interpreter.awaiting import around_turns
+from readbudget.interpreter.disguises import disguised_patch
+from readbudget.interpreter.rewriting.hidden import hidden
+
+
+class Family:
+    """The running task, and the tasks and callbacks that descend from it while this is `followed`."""
+
+    def __init__(self) -> None:
+        # Tasks and callbacks inherit their maker's context, which names the family. But a task may be given another.
+        self.tasks: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._thread = threading.get_ident()
+        self._has_turn = True
+
+    @contextlib.contextmanager
+    def followed(self, turn: Callable[[bool], contextlib.AbstractContextManager[None]]) -> Iterator[None]:
+        """Each turn of a loop in this thread is taken inside `turn(whether it is the family's)`."""
+
+        @contextlib.contextmanager
+        def around(handle: Any) -> Iterator[None]:
+            had_turn, self._has_turn = self._has_turn, self._includes(handle)
+            try:
+                with turn(self._has_turn):
+                    yield
+            finally:
+                self._has_turn = had_turn
+
+        def in_this_thread(handle: Any) -> contextlib.AbstractContextManager[None]:
+            return around(handle) if threading.get_ident() == self._thread else contextlib.nullcontext()
+
+        token = _families.set((*_families.get(), self))
+        try:
+            _followed.append(self)
+            _CREATE_TASK.set(True)
+            around_turns(in_this_thread, True)
+            yield
+        finally:
+            around_turns(in_this_thread, False)
+            _followed[:] = [each for each in _followed if each is not self]
+            _CREATE_TASK.set(bool(_followed))
+            with contextlib.suppress(ValueError):  # an abandoned coroutine is closed from any context
+                _families.reset(token)
+
+    def _includes(self, handle: Any) -> bool:
+        task = getattr(handle._callback, "__self__", None)
+        is_adopted = isinstance(task, asyncio.Task) and task in self.tasks
+        return is_adopted or self in handle._context.get(_families, ())
+
+    def adopt(self, task: asyncio.Task[Any]) -> None:
+        if self._has_turn and threading.get_ident() == self._thread:
+            self.tasks.add(task)
+
+
+_families: ContextVar[tuple[Family, ...]] = ContextVar("families", default=())
+_followed: list[Family] = []
+
+
+@hidden
+def _create_task(*args: Any, **options: Any) -> Any:
+    task = _CREATE_TASK.original(*args, **options)
+    for family in _followed:
+        family.adopt(task)
+    return task
+
+
+_CREATE_TASK = disguised_patch(asyncio.BaseEventLoop, "create_task", _create_task)
+
+
+def awaited_by(coroutine: object) -> Iterator["CoroutineType[Any, Any, Any]"]:
+    """The coroutine itself, the one that it awaits, and so on inwards."""
+    while isinstance(coroutine, CoroutineType):
+        yield coroutine
+        coroutine = coroutine.cr_await
+
+
+def coroutines_in_tasks() -> Iterator[object]:
+    for task in asyncio.all_tasks() if running_task() else ():
+        yield from awaited_by(task.get_coro())
+
+
+def running_task() -> asyncio.Task[Any] | None:
+    """None if no asyncio loop is running, as under Trio."""
+    return asyncio.current_task() if asyncio._get_running_loop() else None
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """An interrupt raises `KeyboardInterrupt` in the running task, from the line at which it computes or waits.
+
+    A kernel only cancels the task, which never stops a loop that does not wait.
+    """
+    task = running_task()
+    if task is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    interrupted = False
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        nonlocal interrupted
+        if (running := running_task()) is task or (running and running.get_loop() is not task.get_loop()):
+            raise KeyboardInterrupt
+        interrupted = True
+        task.get_loop().call_soon_threadsafe(task.cancel)
+        if running and any(running in each.tasks for each in _followed):
+            raise asyncio.CancelledError  # a `KeyboardInterrupt` in any other task would end the loop
+
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except asyncio.CancelledError as cancelled:
+        if interrupted:
+            raise KeyboardInterrupt().with_traceback(cancelled.__traceback__) from None
+        raise
+    finally:
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, usual)
