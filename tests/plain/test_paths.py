@@ -74,7 +74,7 @@ def test_shares_are_near_the_truth_and_add_up_to_the_count(helper, counter):
         plan = [(first if draw.random() < odds else second, draw.randrange(50, 500)) for _ in range(100)]
         truth = sum(n for caller, n in plan if caller is first) / sum(n for _, n in plan)
         work = work_of(mixed, helper, plan)
-        assert share(work.paths(counter), "first") == pytest.approx(truth, abs=0.25)
+        assert share(work.paths(counter), "first") == pytest.approx(truth, abs=0.2)
         assert sum(work.paths(counter).values()) == work.counts.of(counter)
 
 
