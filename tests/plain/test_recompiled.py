@@ -71,7 +71,7 @@ def test_shiny_express(tmp_path):
     session = sys.modules["shiny.express._stub_session"].ExpressStubSession()
     with sys.modules["shiny.session"].session_context(session), Count() as count:
         express.run_express(app)
-    by_function = {place.function: accesses for place, accesses in count.take_lines().items()}
+    by_function = {place.function: accesses for place, accesses in count.work().lines["accesses"].items()}
     assert not count.uncounted and by_function["helper"] == 100 and by_function["listing"] >= 1000
 
 

@@ -224,9 +224,6 @@ class Count:
                 sampling.start_afresh()
         return taken
 
-    def take_lines(self) -> dict[SourceLine, int]:
-        return self.take().lines["accesses"]
-
     def write(
         self, collector: Collector, action: int, participant: int = 0, first_attempt: int = 1, failed: bool = False
     ) -> int:
