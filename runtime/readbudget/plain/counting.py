@@ -18,7 +18,7 @@ from readbudget.interpreter.rewriting.twins import compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
 from readbudget.measurement.sites import Site, innermost
-from readbudget.plain import earlier, recording, sampling
+from readbudget.plain import earlier, elsewhere, recording, sampling
 from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
@@ -78,6 +78,7 @@ class Count:
         self._site = site
         self._watch = watch
         self._has_paths = paths
+        self.underway: list[CodeType] = []  # the user's functions that other threads were in as it opened
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -98,6 +99,8 @@ class Count:
             open_tallies.append(tally)
             _follow(outer)
             listen(tally, tally.listens)
+            elsewhere.watch()
+            self.underway = elsewhere.underway()
             exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
@@ -117,12 +120,14 @@ class Count:
             with lock:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
             listen(tally, False)
+            elsewhere.watch()
             tally.stacks.close()
             del self._earlier
 
     def _sample(self, frame: FrameType, costs: sampling.Costs, weight: int) -> None:
         tally = self._tally
-        if not tally.paused and not thread.busy:
+        if tally.is_active and not thread.busy:
+            tally.others_worked = True
             if self._has_paths:
                 tally.work.samples.append(Sample(tally.stacks.read(frame), costs, weight))
             if self._watch is not None:

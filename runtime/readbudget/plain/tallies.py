@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from operator import add
+from threading import get_ident
 from types import CodeType
 from typing import NamedTuple
 
@@ -81,6 +82,8 @@ class Tally:
         self.free = list(free)
         self.file_bills = FileBills()  # for what is called with no line of the user's to charge
         self.paused = 0
+        self.aside: int | None = None  # a thread that is doing somebody else's work for the moment
+        self.others_worked = False  # since it stood aside, so that the counters hold this count's work too
         self.counts = _NONE
         self.subtotals = [Subtotal()]  # in the order of starting
         self.work = Work()
@@ -89,6 +92,11 @@ class Tally:
         self.errors: list[Escaped] = []
         self.raised: set[type[BaseException]] = set()
         self._free_sites = list(map(site_of, self.free))
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it is charged for what this thread does now."""
+        return not self.paused and self.aside != get_ident()
 
     def is_free(self, filename: str, line: int) -> bool:
         sites = self._free_sites
@@ -100,7 +108,7 @@ class Tally:
         return self.subtotals[0] if callback is None else callback.subtotals[self]
 
     def miss(self, code: CodeType, reason: str) -> None:
-        if not self.paused and not self.is_free(code.co_filename, code.co_firstlineno):
+        if self.is_active and not self.is_free(code.co_filename, code.co_firstlineno):
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
 
     def _add_query(self, text: str) -> None:
@@ -127,7 +135,7 @@ open_tallies: list[Tally] = []
 
 def active_tallies() -> list[Tally]:
     """Those that are charged for what this thread does now. None is for an import."""
-    return [] if thread.busy else [tally for tally in open_tallies if not tally.paused]
+    return [] if thread.busy else [tally for tally in open_tallies if tally.is_active]
 
 
 def name_of(code: CodeType) -> str:
@@ -140,7 +148,7 @@ def give_work_to(callback: Callback | None) -> None:
         if open_tallies:
             counted = _read(open_tallies[-1].wanted)
             for tally in open_tallies:
-                if counted and not tally.paused:
+                if counted and not tally.paused and (tally.aside is None or tally.others_worked):
                     tally._add(counted, callback)
 
 
