@@ -53,6 +53,11 @@ def test_time_counts_against_linear_only_if_it_outgrows_the_counts_and_the_size(
     assert classes(Sweep("n", {n: report(trial(costing(count(n)))) for n in sizes}, {}, times))[-1] == growth
 
 
+def test_waiting_for_memory_is_no_growth():
+    times = {n: {("cart", "step 1"): Time(took)} for n, took in {1000: 6e-6, 10_000: 4e-5, 100_000: 3e-3}.items()}
+    assert classes(Sweep("n", {n: report(trial(costing(n))) for n in times}, {}, times))[-1] == "linear"
+
+
 @pytest.mark.parametrize(("slow_runs", "growth"), [(2, "linear"), (3, "linear"), (4, "unknown")])
 def test_time_is_believed_only_if_reruns_agree(spend, slow_runs, growth):
     pauses = iter([1.0] * slow_runs)  # the first is counted, and the others are timed

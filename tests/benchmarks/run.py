@@ -15,6 +15,8 @@ SECTIONS = {
     "operators": "scale",
     "growth": "scale",
     "largest": "scale",
+    "misses": "sweep_verdicts",
+    "alarms": "sweep_verdicts",
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from timing import table
 from readbudget import sweep
 
 SIZES = [10, 100, 1000], [100, 1000, 10_000]
-MORE_SIZES = [100, 200, 400], [100, 300, 1000], [1000, 2000, 4000]
+MORE_SIZES = [100, 200, 400], [100, 300, 1000], [1000, 2000, 4000], [1000, 10_000, 100_000]
 SWEEPS = 1000
 
 

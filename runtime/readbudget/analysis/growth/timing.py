@@ -7,7 +7,10 @@ from typing import NamedTuple
 from readbudget.measurement.model import Branch
 
 _CLOCK_TICK = 0.016 if sys.platform == "win32" else 0.0
-_LEAST_SLOWDOWN = 2.5  # the processor's caches and a busy machine can slow each item by less than this
+_LEAST_SLOWDOWN = 2.5  # a busy machine slows each item by less than this
+# Once the data no longer fits in the processor's caches, even `sum` can take seven times as long for each item.
+_FITS_IN_CACHE = 5000  # items
+_MEMORY_STALL = 4e-7  # seconds for each item
 
 
 Trail = tuple[Branch, ...]
@@ -32,7 +35,6 @@ class Margin(NamedTuple):
     power: float  # of the size, by which it must grow faster
 
 
-# Leaving the processor's caches can slow each item of a linear job by nearly the root of the size.
 BEST_OF_SEVERAL = Margin(0.0002, 0.6)
 ROUGH = Margin(0.01, 0.75)
 """For a time that includes readbudget's own."""
@@ -41,15 +43,15 @@ ROUGH = Margin(0.01, 0.75)
 def time_outgrows(
     seconds: Mapping[float, float], *yardsticks: Mapping[float, float], margin: Margin = BEST_OF_SEVERAL
 ) -> bool:
-    """Whether, from some size to the largest, the time grew clearly faster than each yardstick. All are by size."""
+    """Whether, from some size to the largest, the time grew clearly faster than each yardstick, a number of items."""
     *smaller, largest = sorted(seconds)
-    return seconds[largest] >= margin.seconds and any(
-        seconds[largest]
-        > (seconds[size] + _CLOCK_TICK)
-        * max(each[largest] / each[size] for each in yardsticks)
-        * max(_LEAST_SLOWDOWN, (largest / size) ** margin.power)
-        for size in smaller
-    )
+    took = seconds[largest]
+    stalls = _MEMORY_STALL * max(0, max(each[largest] for each in yardsticks) - _FITS_IN_CACHE)
+    for size in smaller if took >= margin.seconds else ():
+        expected = (seconds[size] + _CLOCK_TICK) * max(each[largest] / each[size] for each in yardsticks)
+        if took > max(expected + stalls, expected * max(_LEAST_SLOWDOWN, (largest / size) ** margin.power)):
+            return True
+    return False
 
 
 def duration(seconds: float) -> str:
