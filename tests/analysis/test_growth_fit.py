@@ -114,6 +114,17 @@ def test_more_than_linear_work_on_random_data_keeps_its_class(sizes, name, cost)
     assert classes_over_seeds(sizes, cost, seeds=15) == {name}
 
 
+def test_a_full_window_is_linear_but_a_widely_scattered_curve_does_not_pass_for_one():
+    def quicksort(n, rng):
+        return n * (2 * math.log(n) - 2.8 + rng.normal(0, 0.65))
+
+    for sizes in (10, 100, 1000), (100, 1000, 10_000):
+        assert fitted(sizes, lambda n: sum(min(at, 200) for at in range(n))).growth == "linear"
+        assert "linear" not in {
+            fitted(sizes, functools.partial(quicksort, rng=np.random.default_rng(seed))).growth for seed in range(30)
+        }
+
+
 def test_a_noisy_logarithm():
     def cost(n, rng):
         return round(6 * math.log2(n)) + rng.integers(-1, 2)

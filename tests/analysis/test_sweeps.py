@@ -476,7 +476,7 @@ def work(rows):
     monkeypatch.setitem(linecache.cache, name := "<ipython-input-1-a>", (0, None, source.splitlines(True), name))
     exec(compile(source, name, "exec"), cell := {"__name__": "__main__"})
     result = of_list(cell["work"], make=range, executor=executor)
-    assert classes(result) == ["quadratic"] and "sum(range(n))" in str(result)
+    assert classes(result) == ["quadratic"] and "sum(range(n))" in str(result) and all(result.times[n] for n in SIZES)
 
 
 def test_what_cannot_be_sent_is_explained(executor):

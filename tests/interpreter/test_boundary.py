@@ -16,7 +16,7 @@ FILES = [
     *Path(readbudget_ipy.__file__).parent.rglob("*.py"),
 ]
 
-MODULES = {"dis", "opcode", "gc", "ctypes", "_thread", "readbudget.interpreter.patches"}
+MODULES = {"dis", "opcode", "gc", "ctypes", "linecache", "_thread", "readbudget.interpreter.patches"}
 # What only says where code is, such as `co_filename` or `f_lineno`, may be read anywhere.
 NAMES = re.compile(
     r"_getframe|_current_frames|currentframe|getrefcount|version_info|python_version\w*|f_lasti|tb_lasti"

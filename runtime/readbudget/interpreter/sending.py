@@ -12,6 +12,7 @@ import cloudpickle
 
 from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.rewriting.twins import original_of
+from readbudget.interpreter.source import lines_of
 
 
 def pickled(value: object) -> bytes:
@@ -24,7 +25,7 @@ def pickled(value: object) -> bytes:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> object:
         if type(value) is CodeType:  # cloudpickle would drop the name of its file
-            lines = [] if os.path.exists(value.co_filename) else linecache.getlines(value.co_filename)
+            lines = [] if os.path.exists(value.co_filename) else lines_of(value.co_filename)
             return _code_with_source, (marshal.dumps(original_of(value)), lines)
         if type(value) is Cache and (value.__module__ == "__main__" or "<" in getattr(value, "__qualname__", "<")):
             return _cached, (value.__wrapped__, value.cache_parameters())  # it would be looked up by its name

@@ -1,7 +1,8 @@
 """Why a series has its class, and which lines are behind it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
+from operator import eq
 
 from readbudget.analysis.growth.fit import BySize
 from readbudget.analysis.growth.series import Series
@@ -60,17 +61,18 @@ def lines_behind(series: Series, title: str, sizes: Sequence[float], verbose: bo
         return ""
     counts = [[f"{series.growing[part].get(size, 0):,}" for size in sizes] for part in shown]
     stops: list[Stop] = []
+    before: list[Stop] = []
     for part, own in zip(shown, aligned(counts, range(len(sizes)), "  "), strict=True):
-        *callers, last = _stops(_trail_to(part, series))
-        if any(stop not in stops for stop in callers):
-            stops += callers
-        stops.append(last._replace(share=own))
+        *callers, last = _indented(_trail_to(part, series))
+        shared = len(list(takewhile(bool, map(eq, callers, before))))  # with the line above, so they are shown already
+        stops += [*callers[shared:], last._replace(share=own)]
+        before = callers
     more = [f"and {plural(len(growing) - len(shown), 'more line')}"] if len(growing) > len(shown) else []
     return "\n  ".join([f"The lines that grow in {title}, with their counts:", *way_lines(stops), *more])
 
 
 def trail_text(trail: Trail) -> list[str]:
-    return way_lines(list(_stops(trail)))
+    return way_lines(_indented(trail))
 
 
 def _trail_to(part: Action, series: Series) -> Trail:
@@ -79,6 +81,10 @@ def _trail_to(part: Action, series: Series) -> Trail:
     library = next((each.library for each in tree if each.file == part.file), "")
     last = Branch(0, part.file, part.line, part.code, part.name, library, Counts())
     return (*callers_of(line, tree_of([tree], series.counter)), last)
+
+
+def _indented(trail: Trail) -> list[Stop]:
+    return [stop._replace(indent=depth) for depth, stop in enumerate(_stops(trail))]
 
 
 def _stops(trail: Trail) -> Iterator[Stop]:

@@ -1,6 +1,6 @@
 """Name the growth of some counts: the simplest class that fits as `a + b·f(n)`.
 
-BySize are often exact, so exact shapes are tried first. Other counts are above linear if they curve upward beyond their
+Counts are often exact, so exact shapes are tried first. Other counts are above linear if they curve upward beyond their
 noise. Their class then comes from their *bend*: how much steeper they rise over the larger sizes than over the
 smaller. A bend depends on neither `a` nor `b`, so no constant hides growth.
 """
@@ -32,6 +32,7 @@ MIN_SPAN = 2  # the largest size over the smallest
 
 _PLATEAU_SPAN = 4
 _TELLING_TAIL = 4  # sizes
+_STRAIGHT = 0.003  # of their rise; counts that stray further from a line could be hiding a curve
 _DIED_AWAY = 0.1  # of the rate at which the slope rose before
 _NEARLY_SQUARE = 0.15
 _JITTER = 2  # accesses
@@ -124,6 +125,8 @@ def _straightened(every: BySize) -> Fit | None:
     sizes, counts = list(every), list(every.values())
     start = sum(size * _PLATEAU_SPAN <= sizes[-1] for size in sizes) - 1
     if start < 1 or len(sizes) - start < _TELLING_TAIL:
+        return None
+    if max(map(abs, sags(sizes[start:], counts[start:]))) > _STRAIGHT * (counts[-1] - counts[start]):
         return None
     lower, upper = _slopes(sizes[start:], counts[start:])
     first = (counts[1] - counts[0]) / (sizes[1] - sizes[0])

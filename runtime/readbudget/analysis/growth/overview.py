@@ -1,7 +1,7 @@
 """What a sweep says, as data that any display can lay out."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from readbudget.analysis.growth.problems import excesses
 from readbudget.analysis.growth.series import Series
 from readbudget.analysis.growth.shapes import N_LOG_N
 from readbudget.analysis.growth.timing import duration
+from readbudget.measurement.model import Action
 from readbudget.report.report import Report
 from readbudget.report.ways import place_of
 from readbudget.wording import one_line, plural
@@ -76,11 +77,21 @@ def sweep_overview(
     headings += [f"{parameter}={size:,}" for size in sizes]
     headings += [f"time at {sizes[-1]:,}" if any(row.time for row in rows) else "", "mostly in"]
     footnotes = [f"* {row.title} is {row.series.growth_in_words}. {row.grounds}" for row in rows if row.grounds]
-    worst = (each for each in fastest if each.urgency[0] >= min(fastest[0].urgency[0], N_LOG_N))
+    worst = _worth_a_listing(fastest)
     listings = filter(None, (lines_behind(each, each.title(with_test), sizes, verbose) for each in worst))
     lines = list(islice(listings, None if verbose else MAX_LISTINGS))
     headline = _headline(parameter, fastest, problems)
     return SweepOverview(headline, headings, rows, footnotes, problems, lines, remarks)
+
+
+def _worth_a_listing(fastest: Sequence[Series]) -> Iterator[Series]:
+    """Those above linear, or else the fastest. The same lines are not listed twice."""
+    listed: set[Action] = set()
+    for each in fastest:
+        is_new = each.uncounted_work or not listed.issuperset(each.growing)
+        if is_new and each.urgency[0] >= min(fastest[0].urgency[0], N_LOG_N):
+            listed.update(each.growing)
+            yield each
 
 
 def _headline(parameter: str, fastest: Sequence[Series], problems: list[str]) -> str:

@@ -38,20 +38,30 @@ def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int | None = Non
     if whole.rank > LINEAR and not whole.exact:
         whole = _without(branches.values(), sizes, totals, whole)
     fits = {part: _fit(sizes, own) for part, own in parts.items() if _rises_steadily(sizes, own)}
+    close_call = whole.close_call or any(each.close_call and each.rank > whole.rank for each in fits.values())
 
     # A large linear part can drown a small quadratic one in the total, but not in that part's own counts.
-    close_call = whole.close_call or any(each.close_call and each.rank > whole.rank for each in fits.values())
-    deciding: list[Action] = []
+    deciding = None
     for part in _by_share_of_growth(sizes, {part: parts[part] for part in fits}, QUADRATIC):
-        found = fits[part]
-        explains = found.rank == whole.rank > LINEAR and not deciding and whole.evidence and not found.evidence
-        if explains or (found.rank > whole.rank and _is_sure(sizes, parts[part], found, part in branches)):
-            whole = found._replace(evidence=Evidence("part", {size: parts[part][size] for size in sizes}))
-            deciding = [part]
-    ranked = _by_share_of_growth(sizes, parts, whole.rank) if whole.rank else []
-    alike = [part for part in ranked if part in fits and fits[part].rank == whole.rank]
-    growing = deciding + alike if deciding or (alike and whole.rank > LINEAR) else ranked[:1] + alike
-    return Whole(whole._replace(close_call=close_call), {part: parts[part] for part in growing if whole.rank})
+        found, own = fits[part], parts[part]
+        if _explains(found, whole) or (found.rank > whole.rank and _is_sure(sizes, own, found, part in branches)):
+            whole, deciding = found._replace(evidence=Evidence("part", {size: own[size] for size in sizes})), part
+    ranked = _by_share_of_growth(sizes, parts, whole.rank)
+    growing = {part: parts[part] for part in _growing(ranked, fits, whole.rank, deciding)}
+    return Whole(whole._replace(close_call=close_call), growing)
+
+
+def _explains(part: Fit, whole: Fit) -> bool:
+    """Whether a part plainly has a class that the total has only on a close look."""
+    is_faint = whole.evidence is not None and whole.evidence.kind != "part"
+    return is_faint and part.evidence is None and part.rank == whole.rank > LINEAR
+
+
+def _growing(ranked: list[Action], fits: Mapping[Action, Fit], rank: int, deciding: Action | None) -> list[Action]:
+    if rank == CONSTANT:
+        return []
+    alike = [part for part in ranked if part in fits and fits[part].rank == rank]
+    return [deciding or (alike if alike and rank > LINEAR else ranked)[0], *alike]
 
 
 def _by_share_of_growth(sizes: Sequence[float], parts: Mapping[Action, BySize], rank: int) -> list[Action]:

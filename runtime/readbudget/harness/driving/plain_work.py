@@ -1,11 +1,11 @@
 """What a sweep measures of a pattern besides its reads of stored data: its plain work, and its CPU time."""
 
 import contextlib
-import linecache
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from readbudget.interpreter.source import lines_of
 from readbudget.interpreter.stopwatch import Lap, Stopwatch
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.collector import Collector
@@ -51,7 +51,7 @@ def plain_work_of(test: Callable[..., object], collector: Collector) -> Iterator
 
 def _says_step_call(test: object) -> bool:
     site = site_of(code) if (code := user_code(test)) else NOWHERE
-    return any("step.call" in line for line in linecache.getlines(site.filename)[site.line - 1 : site.last_line])
+    return any("step.call" in line for line in lines_of(site.filename)[site.line - 1 : site.last_line])
 
 
 class PlainWork:

@@ -80,7 +80,7 @@ class Workers:
                     error.__cause__ = None  # a process pool's holds the worker's whole stack
                     message = f"The executor gave no report: {describe_error(error.with_traceback(None))}"
                     reports[futures[future]] = Report(Measurement(problems=[Problem("error", message)]), None)
-        return reports
+        return dict(sorted(reports.items()))
 
 
 def _work(parcel: bytes | Bench, job: Callable[[Bench], T]) -> T:
