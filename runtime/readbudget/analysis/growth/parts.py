@@ -23,7 +23,7 @@ PartsAt = Mapping[float, Mapping[Action, int]]
 
 class Whole(NamedTuple):
     fit: Fit
-    growing: dict[Action, BySize]  # the parts that grow as the whole does, the one most behind it first
+    growing: Mapping[Action, BySize]  # the parts that grow as the whole does, the one most behind it first
 
 
 def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int | None = None) -> Whole:
