@@ -21,12 +21,12 @@ class Family:
     def __init__(self) -> None:
         # Tasks and callbacks inherit their maker's context, which names the family. But a task may be given another.
         self.tasks: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._thread = threading.get_ident()
+        self._loop = asyncio._get_running_loop()
         self._has_turn = True
 
     @contextlib.contextmanager
     def followed(self, turn: Callable[[bool], contextlib.AbstractContextManager[None]]) -> Iterator[None]:
-        """Each turn of a loop in this thread is taken inside `turn(whether it is the family's)`."""
+        """Each turn of its loop is taken inside `turn(whether it is the family's)`."""
 
         @contextlib.contextmanager
         def around(handle: Any) -> Iterator[None]:
@@ -37,17 +37,17 @@ class Family:
             finally:
                 self._has_turn = had_turn
 
-        def in_this_thread(handle: Any) -> contextlib.AbstractContextManager[None]:
-            return around(handle) if threading.get_ident() == self._thread else contextlib.nullcontext()
+        def on_its_loop(handle: Any) -> contextlib.AbstractContextManager[None]:
+            return around(handle) if handle._loop is self._loop else contextlib.nullcontext()
 
         token = _families.set((*_families.get(), self))
         try:
             _followed.append(self)
             _CREATE_TASK.set(True)
-            around_turns(in_this_thread, True)
+            around_turns(on_its_loop, True)
             yield
         finally:
-            around_turns(in_this_thread, False)
+            around_turns(on_its_loop, False)
             _followed[:] = [each for each in _followed if each is not self]
             _CREATE_TASK.set(bool(_followed))
             with contextlib.suppress(ValueError):  # an abandoned coroutine is closed from any context
@@ -59,7 +59,7 @@ class Family:
         return is_adopted or self in handle._context.get(_families, ())
 
     def adopt(self, task: asyncio.Task[Any]) -> None:
-        if self._has_turn and threading.get_ident() == self._thread:
+        if self._has_turn and asyncio._get_running_loop() is self._loop:
             self.tasks.add(task)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CoroutineType
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from readbudget.report.report import Report
 
 if TYPE_CHECKING:
     from readbudget.plain.counting import Count
+    from readbudget.plain.sharing import SharingCount
 
 
 def measure(
@@ -45,58 +47,126 @@ def measure(
     passes. A coroutine is awaited, and a generator is run to its end and gives a list.
     """
     __tracebackhide__ = True
-    if type(fn).__name__ == "PatternTest" and type(fn).__module__.startswith("readbudget."):
-        raise UsageError(f"`{fn.name}` is a pattern test. Use `run({fn.name})`.")  # type: ignore[attr-defined]
-    if not callable(fn):
-        raise TypeError(
-            f"`measure()` takes a function, not {type(fn).__name__}. Write `measure(fn, x)`, not `measure(fn(x))`."
-        )
     from readbudget.plain.counting import Count  # slow to import, and most runs count no plain code
 
-    libraries = scope_of(libraries).libraries
-    count = Count(libraries)
-    name = str(getattr(innermost(fn), "__name__", function_name(fn)))
-    try:
-        if read_budget is not None and readBudget is not None:
-            raise DeclarationError("read_budget and readBudget mean the same. Give only one.")
-        given = readBudget if read_budget is None else read_budget
-        limits = None if given is None else parse_limits(given, "read_budget")
-    except DeclarationError as refusal:
-        if check:
-            raise without_our_frames(refusal) from None
-        return Report(
-            Measurement(defined=(name,), problems=[Problem("declaration", str(refusal))]), CallBudget.of(None)
-        )
-
+    call, libraries = _Call(fn, args, kwargs, check), scope_of(libraries).libraries
+    if (refusal := call.declare(read_budget, readBudget)) is not None:
+        return refusal
     with shown_progress() as display, observing():
         if display is not None:
-            display.watch(lambda: (name, "", 0))
-        error = _call(Count(libraries), fn, args, kwargs)[1] if warmup else None
-        value, error = _call(count, fn, args, kwargs) if error is None else (None, error)
-    problems = (
-        [] if error is None else [Problem("error", f"The call `{function_name(fn)}` raised {describe_error(error)}")]
-    )
-    code = user_code(fn)
-    site = site_of(code) if code else calling_site()
-    report = report_of(count, name, site, limits, value, problems, action=function_name(fn), lines=lines)
-    announce(report.parts)
-    if check:
-        if error is not None:
-            raise without_our_frames(error)
-        report.check()
-    return report
+            display.watch(lambda: (call.name, "", 0))
+        if warmup:
+            with call.warming_up():
+                call.make(Count(libraries))
+        call.make(count := Count(libraries))
+    return call.report(count, lines)
 
 
-def _call(
-    count: Count, fn: Callable[..., object], args: tuple[object, ...], kwargs: Mapping[str, object] | None
-) -> tuple[object, Exception | None]:
+async def measure_async(
+    fn: Callable[..., object],
+    /,
+    *args: object,
+    kwargs: Mapping[str, object] | None = None,
+    read_budget: Mapping[str, float] | None = None,
+    libraries: Libraries = True,
+    warmup: bool = False,
+    lines: bool = False,
+    check: bool = True,
+    readBudget: Mapping[str, float] | None = None,
+) -> Report:
+    """`measure`, for async code to await. `fn` runs on the caller's event loop, so it can use its clients and queues.
+
+    The tasks that `fn` starts are counted until it returns. Other tasks go on running, and are not counted.
+    """
     __tracebackhide__ = True
-    with count:
+    from readbudget.plain.sharing import SharingCount
+
+    call, libraries = _Call(fn, args, kwargs, check), scope_of(libraries).libraries
+    if (refusal := call.declare(read_budget, readBudget)) is not None:
+        return refusal
+    if warmup:
+        with call.warming_up():
+            await call.make_async(SharingCount(libraries))
+    await call.make_async(count := SharingCount(libraries))
+    return call.report(count, lines)
+
+
+class _Call:
+    """What `measure` was asked for, and how that has turned out. Once it has raised, it is not made again."""
+
+    def __init__(
+        self, fn: Callable[..., object], args: tuple[object, ...], kwargs: Mapping[str, object] | None, check: bool
+    ) -> None:
+        __tracebackhide__ = True
+        if type(fn).__name__ == "PatternTest" and type(fn).__module__.startswith("readbudget."):
+            raise UsageError(f"`{fn.name}` is a pattern test. Use `run({fn.name})`.")  # type: ignore[attr-defined]
+        if not callable(fn):
+            raise TypeError(
+                f"`measure()` takes a function, not {type(fn).__name__}. Write `measure(fn, x)`, not `measure(fn(x))`."
+            )
+        self.name = str(getattr(innermost(fn), "__name__", function_name(fn)))
+        self._fn, self._args, self._kwargs, self._check = fn, args, kwargs, check
+        self._limits: Limits | None = None
+        self._value: object = None
+        self._error: Exception | None = None
+
+    def declare(self, *spellings: Mapping[str, float] | None) -> Report | None:
+        """Take the limits. If they are wrong, raise, or give the report that says so."""
+        __tracebackhide__ = True
+        given = [each for each in spellings if each is not None]
         try:
-            value = count.call(fn, args, kwargs)
-            return count.drain(count.wait(value) if type(value) is CoroutineType else value), None
-        except Exception as error:
-            return None, error
+            if len(given) > 1:
+                raise DeclarationError("read_budget and readBudget mean the same. Give only one.")
+            self._limits = parse_limits(given[0], "read_budget") if given else None
+        except DeclarationError as refusal:
+            if self._check:
+                raise without_our_frames(refusal) from None
+            problem = Problem("declaration", str(refusal))
+            return Report(Measurement(defined=(self.name,), problems=[problem]), CallBudget.of(None))
+        return None
+
+    @contextlib.contextmanager
+    def warming_up(self) -> Iterator[None]:
+        from readbudget.plain.warming import Arguments
+
+        arguments = Arguments(self._fn, self._args, self._kwargs or {})
+        arguments.refuse_iterators()
+        yield
+        self._value = None
+        if self._error is None:
+            arguments.refuse_emptied()
+
+    def make(self, count: Count) -> None:
+        __tracebackhide__ = True
+        if self._error is None:
+            with count:
+                try:
+                    value = count.call(self._fn, self._args, self._kwargs)
+                    self._value = count.drain(count.wait(value) if type(value) is CoroutineType else value)
+                except Exception as error:
+                    self._error = error
+
+    async def make_async(self, count: SharingCount) -> None:
+        __tracebackhide__ = True
+        if self._error is None:
+            with count.among_tasks():
+                try:
+                    self._value = await count.finished(count.call(self._fn, self._args, self._kwargs))
+                except Exception as error:
+                    self._error = error
+
+    def report(self, count: Count, lines: bool) -> Report:
+        __tracebackhide__ = True
+        error, action, code = self._error, function_name(self._fn), user_code(self._fn)
+        problems = [] if error is None else [Problem("error", f"The call `{action}` raised {describe_error(error)}")]
+        site = site_of(code) if code else calling_site()
+        report = report_of(count, self.name, site, self._limits, self._value, problems, action=action, lines=lines)
+        announce(report.parts)
+        if self._check:
+            if error is not None:
+                raise without_our_frames(error)
+            report.check()
+        return report
 
 
 def report_of(
@@ -113,10 +183,14 @@ def report_of(
     lines: bool = False,
 ) -> Report:
     """A finished count as the report of one call. `action` names its attempt, if `name` does not."""
+    from readbudget.plain.elsewhere import notes_on
+
     collector = Collector(TestRun(name, finished=True, lines_asked=lines), cell)
     interval = collector.begin("step 1", "call", name)
     for problem in problems:
         collector.add_problem(problem)
     count.write(collector, collector.actions.at(action or name, "call", site), failed=bool(interval.shares[0].problems))
     interval.seconds = count.seconds
-    return Report(collector.measurement(), CallBudget.of(limits, entrance), value)
+    measurement = collector.measurement()
+    measurement.notes += notes_on(count.underway, cell)
+    return Report(measurement, CallBudget.of(limits, entrance), value)

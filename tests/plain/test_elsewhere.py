@@ -1,0 +1,173 @@
+"""Work that is done out of sight, or that a warm-up has used up, is no pass."""
+
+import dataclasses
+import functools
+import io
+import itertools
+import multiprocessing
+import multiprocessing.pool
+import operator
+import sqlite3
+import threading
+from collections import deque
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from unittest import mock
+
+import pytest
+
+from readbudget import UsageError, measure, sweep
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+FORK = multiprocessing.get_context("fork")
+
+
+def uncounted(fn, *args):
+    report = measure(fn, *args, read_budget={"total": 10**6}, libraries=False, check=False)
+    names = [each.name for each in report.measurement.tests[0].intervals[0].uncounted]
+    assert report.passed == (not names), report
+    return names
+
+
+def repeats(ids=()):
+    return [each for each in ids if ids.count(each) > 1]
+
+
+@functools.cache
+def cached(n):
+    return n
+
+
+@dataclasses.dataclass
+class Row:
+    size: int = 0
+
+    def grown(self):
+        return self.size + 1
+
+
+class Worker(FORK.Process):
+    def run(self):
+        pass
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with FORK.Pool(1) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with ProcessPoolExecutor(1, FORK) as made:
+        yield made
+
+
+def run_process(process):
+    process.start()
+    process.join()
+
+
+SENDS = [
+    (lambda pool, _: pool.apply(repeats, ([1],)), ["repeats"]),
+    (lambda pool, _: pool.map(func=repeats, iterable=[[1]]), ["repeats"]),
+    (lambda pool, _: list(pool.imap_unordered(functools.partial(repeats), [[1]])), ["repeats"]),
+    (lambda pool, _: pool.map(operator.call, [repeats]), ["repeats"]),
+    (lambda pool, _: pool.apply(Row().grown), ["Row.grown"]),
+    (lambda _, executor: executor.submit(cached, 1).result(), ["cached"]),
+    (lambda _, executor: list(executor.map(repeats, [[1]])), ["repeats"]),
+    (lambda *_: run_process(FORK.Process(target=repeats)), ["repeats"]),
+    (lambda *_: run_process(Worker()), ["Worker.run"]),
+    (lambda *_: FORK.Pool(1, initializer=repeats).terminate(), ["repeats"]),
+    (lambda pool, _: pool.map(repr, [Row()]), []),
+    (lambda pool, _: pool.apply_async(list, ([1],), callback=repeats).get(), []),
+    (lambda *_: multiprocessing.pool.ThreadPool(1).map(repeats, [[1]]), []),
+    (lambda *_: ThreadPoolExecutor(1).submit(repeats, [1]).result(), []),
+    (lambda _, executor: sweep(repeats, args=lambda n: ([0] * n,), n=[1, 2], executor=executor), []),
+]
+
+
+@pytest.mark.parametrize(("sends", "names"), SENDS)
+def test_a_function_of_the_users_is_named_if_it_goes_to_another_process(pool, executor, sends, names):
+    assert uncounted(sends, pool, executor) == names
+    assert not hasattr(multiprocessing.reduction.ForkingPickler, "reducer_override")
+
+
+def test_handing_over_a_job_costs_what_any_other_call_does(executor):
+    report = measure(lambda ids: executor.submit(sum, ids).result(), [1] * 100)
+    assert 100 < report.attempts["accesses"].sum() < 110
+
+
+def numbers(closed):
+    try:
+        for each in range(10):  # noqa: UP028
+            yield each
+    finally:
+        closed.append(True)
+
+
+@pytest.mark.parametrize("started", [False, True])
+@pytest.mark.parametrize("wrap", [itertools.chain, lambda items: itertools.islice(items, 3), enumerate])
+def test_an_earlier_generator_is_named_inside_another_iterator_if_it_runs(wrap, started):
+    def held(closed):
+        wrapped = wrap(numbers(closed))
+        if started:
+            next(wrapped)
+        return [wrapped]
+
+    assert uncounted(lambda box: list(box.pop()), held([])) == ["numbers"]
+
+    def drops(box):
+        box.clear()
+        assert bool(closed) == started
+
+    assert uncounted(drops, held(closed := [])) == []
+
+
+def test_a_function_that_another_thread_was_running_is_named_in_a_note():
+    def poll():
+        begun.set()
+        stop.wait()
+
+    begun, stop = threading.Event(), threading.Event()
+    (thread := threading.Thread(target=poll)).start()
+    begun.wait()
+    report = measure(repeats, [1], read_budget={"total": 10})
+    stop.set()
+    thread.join()
+    assert report.passed and ".poll (test_elsewhere.py:" in str(report).partition("already running")[2]
+    assert ".poll" not in str(measure(repeats, [1]))
+
+
+def cursor(query=""):
+    return sqlite3.connect(":memory:").execute(query)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: iter("ab"), lambda: numbers([]), lambda: io.StringIO("a\nb"), lambda: cursor("values (1), (2)")]
+)
+def test_a_warm_up_is_refused_an_iterator_and_leaves_it_whole(make):
+    items = make()
+    with pytest.raises(UsageError, match="would use up argument 1"):
+        measure(list, items, warmup=True, check=False)
+    with pytest.raises(UsageError, match="would use up the argument `ids`"):
+        measure(functools.partial(repeats, ids=items), warmup=True)
+    assert list(items) == list(make())
+
+
+@pytest.mark.parametrize(("kind", "left"), [(list, 0), (deque, 0), (set, 0), (list, 1)])
+def test_a_warm_up_that_empties_an_argument_is_refused(kind, left):
+    def drain(items):
+        while len(items) > left:
+            items.pop()
+
+    with pytest.raises(UsageError, match=f"left {left} of 10 items"):
+        measure(drain, kind(range(10)), warmup=True)
+
+
+def test_a_warm_up_takes_what_it_cannot_use_up():
+    def work(items, out, ids, rows, fake, empty):
+        out.write(str(items.pop() + next(ids)))
+        return rows.execute("select 1").fetchall()
+
+    arguments = [1, 2, 3], io.StringIO(), itertools.count(), cursor(), mock.MagicMock(), []
+    assert measure(work, *arguments, warmup=True).value == [(1,)]
