@@ -1,8 +1,11 @@
 """The options on a magic's line."""
 
 import argparse
+import contextlib
 import keyword
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NoReturn
 
 from readbudget.budgets.declare import MAX_LIMIT
@@ -11,6 +14,7 @@ from readbudget.harness.flags import add_run_flags, parse_params, parse_sweep
 from readbudget_ipy.magics.words import Variables, is_placeholder, split_words
 
 _ANY_LIMIT = "--expect-any"  # what a bare --expect-fail is parsed as
+_IN_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 _AS_TYPED = ("--param", "--sweep")  # their values are more than text, so they keep their quotes and braces
 
 
@@ -53,10 +57,21 @@ def _patterntest_parser() -> Parser:
 def _measure_parser() -> Parser:
     parser = Parser("%%measure")
     add = parser.add_argument
-    add("--total", type=int, metavar="N", help="fail the cell if it makes more than N accesses")
+    add("--total", type=_limit, metavar="N", help="fail the cell if it makes more than N accesses")
+    add("--calls", type=_limit, metavar="N", help="fail the cell if it makes more than N calls")
+    add("--queries", type=_limit, metavar="N", help="fail the cell if it makes more than N database queries")
     summary = "count inside installed pure-Python packages too: all of them, or those named, as in sqlalchemy,jinja2"
     add("--libraries", nargs="?", type=_names, const=True, default=False, metavar="NAMES", help=summary)
     return parser
+
+
+def _limit(text: str) -> int:
+    """A whole number, written as 1000000, 1_000_000, 1,000,000 or 1e6."""
+    with contextlib.suppress(ArithmeticError):
+        number = Decimal(text.replace(",", "") if _IN_THOUSANDS.fullmatch(text) else text)
+        if 0 <= number <= MAX_LIMIT and number == int(number):
+            return int(number)
+    raise argparse.ArgumentTypeError(f"it must be a whole number from 0 to {MAX_LIMIT:,}, not {text!r}")
 
 
 def _names(text: str) -> list[str]:
@@ -82,10 +97,7 @@ def words_of(line: str, variables: Variables) -> list[str]:
 
 
 def measure_flags(line: str, variables: Variables) -> argparse.Namespace:
-    flags = MEASURE.read(words_of(line, variables))
-    if flags.total is not None and not 0 <= flags.total <= MAX_LIMIT:
-        raise UsageError(f"--total must be from 0 to {MAX_LIMIT:,}, not {flags.total}.")
-    return flags
+    return MEASURE.read(words_of(line, variables))
 
 
 def patterntest_flags(line: str, variables: Variables, has_cell: bool) -> argparse.Namespace:

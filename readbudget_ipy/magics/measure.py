@@ -4,33 +4,56 @@ from __future__ import annotations
 
 import argparse
 import ast
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from types import CodeType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from IPython.core.display_trap import DisplayTrap
 from IPython.core.magic import cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
 from readbudget.errors import UsageError
 from readbudget.interpreter.bytecode import is_coroutine
+from readbudget.interpreter.magics import cell_magic_in
+from readbudget.interpreter.process import compiler_warnings
+from readbudget.interpreter.tasks import interruptible
 from readbudget.measurement.model import Limits
 from readbudget.measurement.sites import Site
 from readbudget.measurement.tracebacks import describe_error
+from readbudget.plain.measuring import report_of
 from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
 from readbudget_ipy import tune
 from readbudget_ipy.formatters import InFull
 from readbudget_ipy.magics.arguments import MEASURE, measure_flags
 from readbudget_ipy.magics.base import BaseMagics
-from readbudget_ipy.magics.cells import CellText
+from readbudget_ipy.magics.cells import CellText, RunningCell
 from readbudget_ipy.magics.showing import PatternTestFailed
+from readbudget_ipy.magics.statements import parts_of
 from readbudget_ipy.magics.words import Variables
 
 if TYPE_CHECKING:
-    from readbudget.plain.counting import Count
+    from readbudget.plain.sharing import SharingCount
+
+
+@dataclass
+class _Run:
+    """A cell that is ready to be run, and then its value."""
+
+    count: SharingCount
+    codes: list[CodeType]
+    value: Any = None
 
 
 @magics_class
 class MeasureMagics(BaseMagics):
+    def __init__(self, shell: Any, running: RunningCell) -> None:
+        super().__init__(shell, running)
+        shell.input_transformers_post.append(self._awaiting)
+
     @no_var_expand
     @cell_magic
     def measure(self, line: str, cell: str) -> object:
@@ -39,50 +62,90 @@ class MeasureMagics(BaseMagics):
         Your functions from earlier cells and from your own files are counted too.
         """
         __tracebackhide__ = True
+        with self._measured(line, cell) as run, run.count:
+            for code in run.codes:
+                run.value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
+                if is_coroutine(code):  # the magic was called from code, which cannot await it
+                    run.value = run.count.wait(run.value)
+        return run.value
+
+    measure.__doc__ = f"{measure.__doc__}\n{MEASURE.format_help()}"
+
+    async def measure_async(self, line: str, cell: str) -> object:
+        __tracebackhide__ = True
+        with self._measured(line, cell) as run, interruptible(), run.count.among_tasks():
+            for code in run.codes:
+                run.value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
+                if is_coroutine(code):
+                    run.value = await run.value
+        return run.value
+
+    def _awaiting(self, lines: list[str]) -> list[str]:
+        """A magic cannot await. So a measured cell that does is turned into one that awaits `measure_async`."""
+        match cell_magic_in("".join(lines)):
+            case ["measure", line, body]:
+                python = self.shell.input_transformer_manager.transform_cell(body)
+                with compiler_warnings("ignore"):
+                    awaits = self.shell.should_run_async(body, transformed_cell=python)
+                if awaits:
+                    return [f"await get_ipython().find_cell_magic('measure').__self__.measure_async{line, body}\n"]
+        return lines
+
+    @contextlib.contextmanager
+    def _measured(self, line: str, cell: str) -> Iterator[_Run]:
+        """Around the running of a cell. It leaves in `value` what the magic should return."""
+        from readbudget.plain.sharing import SharingCount  # slow to import
+
+        __tracebackhide__ = True
         with self.guarded(line):
             flags = measure_flags(line, Variables(self.shell.user_ns))
             self.will_bind(flags)
             source = self._python(self.running.take(cell))
-            report = self._count(source, flags)
+            count, filename = SharingCount(libraries=flags.libraries), self.compiled_name(source)
+            run = _Run(count, self._compile(source, filename, count))
+            is_quiet = self.shell.displayhook.semicolon_at_end_of_expression(source)
+            with self._displaying_for_free(count, is_quiet):
+                yield run
+            limits = Limits(total=flags.total, calls=flags.calls, queries=flags.queries)
+            given, site = None if limits == Limits() else limits, Site(filename, 0, 0)
+            report = report_of(count, "this cell", site, given, run.value, cell=filename, entrance="cell")
             self.bind(flags, report)
-        display(InFull(report) if flags.verbose else report)
-        if flags.tune:
-            display(tune(report))
-        if (failure := why_failed(report.verdict)) and not flags.no_raise:
-            raise PatternTestFailed(failure)
-        return None if self.shell.displayhook.semicolon_at_end_of_expression(source) else report.value
+        _show(report, flags)
+        if is_quiet:
+            run.value = None
 
-    measure.__doc__ = f"{measure.__doc__}\n{MEASURE.format_help()}"
+    def _displaying_for_free(self, count: SharingCount, is_quiet: bool) -> DisplayTrap:
+        """Values that are shown in the middle of a cell cost nothing, like the one that is shown after it."""
+        show = sys.displayhook
+
+        def hook(value: object) -> None:
+            if value is not None and not is_quiet:
+                with count.standing_aside():
+                    show(value)
+
+        return DisplayTrap(hook=hook)
 
     def _python(self, cell: CellText) -> str:
         """The cell with its own magics translated, at its own line numbers."""
         blank_lines = cell.source.removesuffix(cell.source.lstrip()).count("\n")  # IPython drops these
         return "\n" * blank_lines + str(self.shell.transform_cell(cell.body))
 
-    def _count(self, source: str, flags: argparse.Namespace) -> Report:
-        from readbudget.plain.counting import Count
-        from readbudget.plain.measuring import report_of
-
-        __tracebackhide__ = True
-        count, filename = Count(libraries=flags.libraries), self.compiled_name(source)
+    def _compile(self, source: str, filename: str, count: SharingCount) -> list[CodeType]:
+        shell, codes = self.shell, []
         try:
-            codes = self._compile(source, filename, count)
+            tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
+            with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if shell.autoawait else 0):
+                for part, mode in parts_of(tree, shell.ast_node_interactivity):
+                    shell.compile(part, filename, mode)  # for its warnings, and to remember a `__future__` import
+                    codes.append(count.compile(part, filename, mode, shell.compile.flags, shell.user_ns))
         except SyntaxError as error:  # IPython would show every frame that led here
             raise UsageError(describe_error(error.with_traceback(None), filename)) from None
-        with count:
-            for code in codes:
-                value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
-                if is_coroutine(code):
-                    value = count.wait(value)
-        limits = None if flags.total is None else Limits(total=flags.total)
-        return report_of(count, "this cell", Site(filename, 0, 0), limits, value, cell=filename, entrance="cell")
+        return codes
 
-    def _compile(self, source: str, filename: str, count: Count) -> list[CodeType]:
-        """The cell's statements, and then its last expression, if it ends in one."""
-        shell = self.shell
-        tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
-        parts: list[tuple[ast.mod, str]] = [(tree, "exec")]
-        if tree.body and isinstance(tree.body[-1], ast.Expr):
-            parts.append((ast.Expression(tree.body.pop().value), "eval"))
-        features = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        return [count.compile(part, filename, mode, features, shell.user_ns) for part, mode in parts]
+
+def _show(report: Report, flags: argparse.Namespace) -> None:
+    display(InFull(report) if flags.verbose else report)
+    if flags.tune:
+        display(tune(report))
+    if (failure := why_failed(report.verdict)) and not flags.no_raise:
+        raise PatternTestFailed(failure)

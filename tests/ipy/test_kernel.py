@@ -245,3 +245,81 @@ def test_a_misuse_of_the_api_shows_only_the_users_lines(kernel, line, name):
     shown = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"]))
     assert reply["ename"] == name and f"{name}: {reply['evalue']}" in shown
     assert f"> 2     {line}" in shown and "> 3 mine()" in shown and "File " not in shown
+
+
+# `%%measure` and `await`
+
+SCAN = "scan = lambda items: [each for each in items]\n"
+TOTAL = "int(report.intervals['total'].sum())"
+
+
+def succeeds(kernel, *sources):
+    for source in sources:
+        reply, outputs = kernel.run(source)
+        assert reply["status"] == "ok", reply
+    return outputs
+
+
+def test_a_measured_cell_shares_the_kernels_loop_with_the_cells_around_it(kernel):
+    *_, shown = succeeds(
+        kernel,
+        SCAN + "queue = asyncio.Queue()\nfeeder = asyncio.get_running_loop().call_later(0.2, queue.put_nowait, 500)",
+        """%%measure -o report
+async def work(n):
+    await asyncio.sleep(0)
+    return len(scan(range(n)))
+n, later = await queue.get(), asyncio.create_task(asyncio.sleep(0.1, "done"))
+await asyncio.gather(asyncio.create_task(work(n)), asyncio.to_thread(lambda: len(scan(range(n)))))""",
+    )
+    assert shown["data"]["text/plain"] == "[500, 500]" and 1000 <= kernel.value(TOTAL) < 1050
+    assert kernel.value("await later") == "done"
+
+
+def test_an_earlier_task_is_neither_charged_nor_named(kernel):
+    busy = """async def busy():
+    for _ in (each for each in range(10**9)):
+        await asyncio.sleep(0.001, scan(range(99)))"""
+    cell = "%%measure --total 110 -o report\nscan(range(100))\nawait asyncio.sleep(0.1)"
+    succeeds(kernel, SCAN + busy, cell)
+    alone = kernel.value(TOTAL)
+    succeeds(kernel, "task = asyncio.create_task(busy())", cell, "assert task.cancel()")
+    assert kernel.value(TOTAL) == alone
+
+
+@pytest.mark.parametrize(
+    ("line", "place"),
+    [
+        ("await asyncio.Event().wait()", "line 6, in <module>: await asyncio.Event().wait()"),
+        ("await spin()", "line 3, in spin: while True: pass"),
+        ("await asyncio.wait([asyncio.create_task(spin())])", "line 6, in <module>: await asyncio.wait("),
+    ],
+)
+def test_an_interrupt_names_the_line_of_a_cell_that_awaits(kernel, line, place):
+    cell = """%%measure -o report
+async def spin():
+    while True: pass
+await asyncio.sleep(0)
+print("going", flush=True)
+"""
+    reply, _ = kernel.run(cell + line, "going", 0.3)
+    assert reply["ename"] == "KeyboardInterrupt" and place in reply["traceback"][0], reply
+    assert kernel.value("'report' in globals()") is False
+    succeeds(kernel, "%%measure\nawait asyncio.sleep(0)")
+
+
+def test_a_cancelled_task_is_no_interrupt(kernel):
+    reply, _ = kernel.run("%%measure\ntask = asyncio.create_task(asyncio.sleep(9))\ntask.cancel()\nawait task")
+    assert reply["ename"] == "CancelledError"
+
+
+@pytest.mark.parametrize("setting", ["all", "last", "last_expr", "none", "last_expr_or_assign"])
+def test_a_measured_cell_shows_the_values_that_it_would_unmeasured(kernel, setting):
+    def values(cell):
+        return [each["data"]["text/plain"] for each in succeeds(kernel, cell) if each["type"] == "execute_result"]
+
+    try:
+        succeeds(kernel, f"get_ipython().ast_node_interactivity = {setting!r}")
+        for cell in "1\n2", "1\nx = 2", "1\nfor i in 2, 3:\n    i", "1\n2;", "x = await asyncio.sleep(0, 1)\nx += 1":
+            assert values("%%measure\n" + cell) == values(cell), cell
+    finally:
+        kernel.run("get_ipython().ast_node_interactivity = 'last_expr'")

@@ -69,6 +69,50 @@ def test_the_cell_may_await(shell):
     assert result.result == 200 and total(shell) >= ACCESSES
 
 
+def test_the_magic_may_be_called_from_code_with_a_cell_that_awaits(shell):
+    execute(shell, "import asyncio")
+    assert shell.run_cell_magic("measure", "", "await asyncio.sleep(0, 5)") == 5
+
+
+@pytest.mark.parametrize("text", ["1e6", "1,000,000", "1_000_000", "1000000.0"])
+def test_a_limit_may_be_written_as_people_write_it(shell, text):
+    execute(shell, f"%%measure --total {text} -o report\npass")[0].raise_error()
+    assert shell.user_ns["report"].verdict.tests[0].declaration.source == "--total 1000000"
+
+
+@pytest.mark.parametrize(("limit", "passes"), [(2, True), (1, False)])
+def test_calls_are_limited_and_suggested(shell, limit, passes):
+    execute(shell, EARLIER)
+    result, _ = execute(shell, f"%%measure --calls {limit} --queries 0 -o report\nrevenue(lines), revenue(lines)")
+    assert result.success is passes
+    assert shell.user_ns["report"].suggest(0).source == f"--total {2 * ACCESSES} --calls 2 --queries 0"
+
+
+def test_a_value_that_is_shown_in_the_middle_costs_nothing(shell):
+    execute(shell, EARLIER + "class Shown:\n    def __repr__(self): return str(revenue(lines))\nshown = Shown()")
+    shell.ast_node_interactivity = "all"
+    execute(shell, "%%measure -o report\nshown\nshown")[0].raise_error()
+    assert total(shell) == 0
+
+
+def test_the_compiler_warns_as_it_would_unmeasured(shell):
+    with pytest.warns(SyntaxWarning) as warned:
+        execute(shell, "%%measure\nx = 1\ny = x is 1")
+    assert [each.lineno for each in warned] == [3]
+
+
+SCANS = "[each for each in range(500)]"
+
+
+@pytest.mark.parametrize(
+    "typed", ["%time {}", "found = %time {}", "%prun -q {}", "%timeit -n1 -r1 {}", "%%capture\n{}", "%%time\n{}"]
+)
+def test_work_under_another_magic_is_counted_and_listed_as_typed(shell, typed):
+    execute(shell, "%%measure -o report\n" + typed.format(SCANS))[0].raise_error()
+    listed = shell.user_ns["report"].lines["text"].tolist()
+    assert 500 <= total(shell) < 520 and {SCANS, typed.format(SCANS).split("\n")[0]} <= set(listed)
+
+
 def test_the_tuner_gives_the_magics_option(shell):
     execute(shell, EARLIER)
     execute(shell, "%%measure -o report\nrevenue(lines)")
@@ -80,7 +124,8 @@ def test_the_tuner_gives_the_magics_option(shell):
     [
         ("%%measure\nran = 1\n1 +", "SyntaxError: invalid syntax\n  line 3"),
         ("%%measure --total many\nran = 1", "--total"),
-        ("%%measure --total -1\nran = 1", "--total must be from 0"),
+        ("%%measure --total -1\nran = 1", "--total: it must be a whole number from 0"),
+        *((f"%%measure --calls {text}\nran = 1", "whole number") for text in ("1.5", "1,00", "nan", "inf", "1e999")),
         ("%%measure --libraries no_such_package\nran = 1", "no_such_package"),
     ],
 )

@@ -112,7 +112,7 @@ class CallBudget(Declaration):
 
     @property
     def limit_names(self) -> tuple[LimitName, ...]:
-        return ("total",) if self.entrance == "cell" else LIMIT_NAMES
+        return ("total", "calls", "queries") if self.entrance == "cell" else LIMIT_NAMES
 
     @property
     def source(self) -> str:
