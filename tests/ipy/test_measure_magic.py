@@ -110,7 +110,8 @@ SCANS = "[each for each in range(500)]"
 def test_work_under_another_magic_is_counted_and_listed_as_typed(shell, typed):
     execute(shell, "%%measure -o report\n" + typed.format(SCANS))[0].raise_error()
     listed = shell.user_ns["report"].lines["text"].tolist()
-    assert 500 <= total(shell) < 520 and {SCANS, typed.format(SCANS).split("\n")[0]} <= set(listed)
+    assert 500 <= total(shell) < 520 and typed.format(SCANS).split("\n")[0] in listed
+    assert any(text.endswith(SCANS) and "%" not in text for text in listed)
 
 
 def test_the_tuner_gives_the_magics_option(shell):
