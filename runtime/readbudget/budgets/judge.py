@@ -193,16 +193,14 @@ def _judge_interval(
 
 
 def uncounted_lines(functions: Iterable[Uncounted]) -> str:
-    """A line for each function, then the remedy."""
+    """A line for each function. Each reason ends in its own remedy."""
     lines = [
         f"  {', '.join(filter(None, (one_line(name), one_line(source_label(file, line)))))}: {reason}"
         for name, file, line, reason in dict.fromkeys(functions)
     ]
     if len(lines) > MAX_NAMES:
         lines[MAX_NAMES:] = [f"  and {len(lines) - MAX_NAMES:,} more"]
-    return "\n".join(
-        [*lines, "Define such code in a file or a notebook cell, and import a file again after changing it."]
-    )
+    return "\n".join(lines)
 
 
 def _status(interval: Interval, failed: bool) -> Status:
