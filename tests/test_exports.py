@@ -5,7 +5,7 @@ import sys
 import readbudget
 
 FUNCTIONS = """bind cell compare computed edit_with_retry effect fetch h handler measure mount opaque patterntest
-resource bind run shared snapshot step sweep text untracked"""
+resource bind run shared snapshot step sweep text untracked measure_async"""
 CLASSES = """Abort Attempt BudgetExceeded Cell Comparison Computed ConflictError CycleError DeclarationError Element
 FetchError Groups GrowthExceeded Handler Keys Loaded NotSettled PatternError Readable Report Runtime Step Suggestion
 Sweep Totals UnstorableError UsageError"""

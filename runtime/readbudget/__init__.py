@@ -18,7 +18,7 @@ from readbudget.harness.marking import patterntest
 from readbudget.harness.running import run
 from readbudget.harness.steps import Step, step
 from readbudget.measurement.model import Attempt
-from readbudget.plain.measuring import measure
+from readbudget.plain.measuring import measure, measure_async
 from readbudget.reactive.patterns.cells import Cell, cell, shared
 from readbudget.reactive.patterns.fetching import fetch
 from readbudget.reactive.patterns.handlers import Handler, edit_with_retry, handler
@@ -95,6 +95,7 @@ __all__ = [
     "h",
     "handler",
     "measure",
+    "measure_async",
     "mount",
     "opaque",
     "patterntest",
