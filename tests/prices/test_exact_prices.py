@@ -261,6 +261,7 @@ CALLS = {
     "groups.agg({'id': [len, np.ptp]})": 1 + 2 * 10,
     "column.rolling(2).apply(len)": 2 + 100,
     "np.vectorize(abs)(grid), np.vectorize(max)([[1], [2]], v)": (2 + 300) + (2 + 200),
+    "list(map(np.sqrt, v)), sorted(v, key=np.negative), list(map(abs, v))": 2 * 100,
     "np.apply_along_axis(len, 1, grid)": 1 + 100,
     "copy.deepcopy([v, [df]])": 1 + 2 + 100 + 1,
 }

@@ -17,15 +17,17 @@ from support import SEED
 
 LONG = "ab " * 50
 MAKERS = [lambda cls=cls, n=n: cls(range(n)) for cls in (list, tuple, set, frozenset, deque) for n in (0, 1, 4, 5)]
-MAKERS += [lambda n=n: dict.fromkeys(range(n)) for n in (0, 3)]
+MAKERS += [lambda n=n: dict.fromkeys(range(n)) for n in (0, 3)] + [lambda: {1: 2, 3: 4}.keys()]
 MAKERS += [lambda each=each: each for each in (-7, -1, 0, 1, 2, 3, 4, 9, True, None, "", "a", ("a", "b"), (LONG,))]
-MAKERS += [lambda each=each: each for each in (slice(2), slice(0), slice(9), slice(1, 2), ((1, 2), 3))]
+MAKERS += [lambda each=each: each for each in (slice(2), slice(0), slice(9), slice(1, 2), slice(None), ((1, 2), 3))]
 MAKERS += [lambda end=end: LONG + end for end in ("", "c", "d")]
 
 
 def listed(fn, *operands):
     bill = Bill()
-    price_of(fn)(bill, fn, *operands)
+    if isinstance(price := price_of(fn), int):
+        return price
+    price(bill, fn, *operands)
     return bill.total()
 
 
@@ -41,7 +43,7 @@ def agreements(shortcut, fn, makers):
 def test_each_shortcut_gives_the_listed_price():
     for (class_id, name, operands), shortcut in OF_METHODS.items():
         receivers = [make for make in MAKERS if id(type(make())) == class_id]
-        others = [MAKERS, MAKERS[:1]][:operands]
+        others = [MAKERS, MAKERS[:3]][:operands]
         method = getattr(type(receivers[0]()), name)
         assert set(agreements(shortcut, method, itertools.product(receivers, *others))) == {True}, method
     for (fn, operands), shortcut in OF_FUNCTIONS.items():

@@ -13,13 +13,14 @@ from readbudget.plain.prices.operators import (
     spread_mapping,
 )
 from readbudget.plain.prices.rules import Price
-from readbudget.plain.prices.shortcuts import quickened
+from readbudget.plain.prices.shortcuts import INLINE_METHODS, quickened
 from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
 
 PRICED_ATTRIBUTES = frozenset(FRAME_ATTRIBUTES)
 
 __all__ = [
     "CHEAP_METHODS",
+    "INLINE_METHODS",
     "PRICED_ATTRIBUTES",
     "PRICED_PACKAGES",
     "STANDARD_DATA_MODULES",

@@ -26,7 +26,8 @@ from readbudget.plain.prices.rules import Cost
 
 SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
 _DEEPEST = 100_000  # only containers that hold themselves go deeper, and Python gives up on those
-_DEEPEST_CALL = 8  # deeper pairs are compared without recursion
+_DEPTH = 8  # deeper pairs are compared without recursion
+_NO_ENTRY = (object(), None)  # another thread has emptied a dict
 Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 """The pairs inside two containers, how many there are, and whether the containers are equally long."""
 
@@ -49,7 +50,7 @@ def plain_equality(left: Any, right: Any, are_equal: bool = False) -> int | None
         return None
     if cls is not tuple and len(left) != len(right):
         return 0
-    accesses = _plain_values(left, right, are_equal, 0) if cls is dict else _plain_pairs(left, right, are_equal, 0)
+    accesses = (_plain_values if cls is dict else _plain_pairs)(left, right, are_equal, _DEPTH)
     return accesses if accesses is None or accesses >= 0 else ~accesses
 
 
@@ -57,7 +58,7 @@ def plain_ordering(left: Any, right: Any) -> int | None:
     """Likewise for `<` and its kin."""
     if type(left) is not type(right) or not (type(left) is list or type(left) is tuple):
         return None
-    accesses = _plain_pairs(left, right, False, 0)
+    accesses = _plain_pairs(left, right, False, _DEPTH)
     return accesses if accesses is None or accesses >= 0 else ~accesses
 
 
@@ -73,46 +74,68 @@ def _plain_pairs(left: Sequence[Any], right: Sequence[Any], are_equal: bool, dep
         if mine is theirs:
             continue
         cls = type(mine)
-        if cls is type(theirs) and (cls is int or cls is float or (cls is str and len(mine) < BLOCK)):
+        if cls is type(theirs) and (cls is int or (cls is str and len(mine) < BLOCK) or cls is float):
             if mine == theirs:
                 continue
             return ~(pairs + inner)
-        if (accesses := _plain_pair(mine, theirs, are_equal, depth + 1)) is None:
-            return None
-        if accesses < 0:
-            return accesses - pairs - inner
+        if cls is tuple is type(theirs) and depth:  # the commonest rows are spared a call
+            accesses = _plain_pairs(mine, theirs, are_equal, depth - 1)
+        elif cls is dict is type(theirs) and depth and len(mine) == len(theirs):
+            accesses = _plain_values(mine, theirs, are_equal, depth - 1)
+        else:
+            accesses = _plain_pair(mine, theirs, are_equal, depth)
+        if accesses is None or accesses < 0:
+            return accesses and accesses - pairs - inner
         inner += accesses
     return pairs + inner if pairs == len(right) else ~(pairs + inner)
 
 
+def _plain_values(left: dict[Any, Any], right: dict[Any, Any], are_equal: bool, depth: int) -> int | None:
+    """Likewise for two dicts of one length."""
+    total, entries = 0, iter(right.items())
+    for key, mine in left.items():
+        other_key, theirs = next(entries, _NO_ENTRY)
+        total += 1
+        if key is not other_key and not _is_same_key(key, other_key):
+            if are_equal:
+                continue
+            return None
+        if mine is theirs:
+            continue
+        cls = type(mine)
+        if cls is type(theirs) and (cls is int or (cls is str and len(mine) < BLOCK) or cls is float):
+            if mine == theirs:
+                continue
+            return ~total
+        if cls is list is type(theirs) and depth and len(mine) == len(theirs):
+            accesses = _plain_pairs(mine, theirs, are_equal, depth - 1)
+        else:
+            accesses = _plain_pair(mine, theirs, are_equal, depth)
+        if accesses is None or accesses < 0:
+            return accesses and accesses - total
+        total += accesses
+    return total
+
+
 def _plain_pair(left: Any, right: Any, are_equal: bool, depth: int) -> int | None:
+    """`depth` is how much further it may recurse."""
     cls = type(left)
-    if cls is type(right) and depth < _DEEPEST_CALL:
-        if cls is tuple:
-            return _plain_pairs(left, right, are_equal, depth)
-        if cls is list:
-            return _plain_pairs(left, right, are_equal, depth) if len(left) == len(right) else ~0
+    if cls is type(right) and depth:
         if cls is dict:
-            return _plain_values(left, right, are_equal, depth) if len(left) == len(right) else ~0
-        if (KINDS.get(id(cls)) or kind_of(left)).family is OTHER:
+            return _plain_values(left, right, are_equal, depth - 1) if len(left) == len(right) else ~0
+        if cls is list or cls is tuple:
+            return _plain_pairs(left, right, are_equal, depth - 1) if len(left) == len(right) or cls is tuple else ~0
+        if (KINDS.get(id(cls)) or kind_of(left)).family == OTHER:
             if (read := field_reader(left, "__eq__")) is None:
                 return 0 if are_equal else None
-            return _plain_pairs(read(left), read(right), are_equal, depth)
+            return _plain_pairs(read(left), read(right), are_equal, depth - 1)
     accesses, answer = _compare(left, right, are_equal, False)
     return accesses if answer == SAME or are_equal else ~accesses if answer == DIFFERENT else None
 
 
-def _plain_values(left: dict[Any, Any], right: dict[Any, Any], are_equal: bool, depth: int) -> int | None:
-    """Copying large dicts could take far longer than a comparison that stopped early."""
-    if not are_equal and len(left) > BLOCK:
-        return None
-    in_step = _plain_pairs([*left], [*right], False, depth)
-    if in_step is not None and in_step >= 0:
-        return _plain_pairs([*left.values()], [*right.values()], are_equal, depth)
-    return _compare(left, right, True, False)[0] if are_equal else None
-
-
-def surely_equal(left: object, right: object) -> bool:
+def _is_same_key(left: object, right: object) -> bool:
+    if type(left) is type(right) and (type(left) is str or type(left) is int):
+        return left == right
     return left is right or _compare(left, right, False, False)[1] == SAME
 
 
@@ -189,7 +212,7 @@ def _compares_plainly(value: object, kind: Kind) -> bool:
 def _entries(left: ItemsView[object, object], right: ItemsView[object, object]) -> Iterator[tuple[Any, Any]]:
     """The values side by side. Looking a key up might run the user's code, so keys out of step give an unknown pair."""
     for (key, value), (other_key, other) in zip(left, right, strict=False):
-        yield (value, other) if key is other_key or surely_equal(key, other_key) else (object(), object())
+        yield (value, other) if _is_same_key(key, other_key) else (object(), object())
 
 
 def _compare_text(base: Any, left: Any, right: Any) -> tuple[int, str]:

@@ -9,7 +9,7 @@ from typing import Any
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
-from readbudget.plain.prices.kinds import BLOCK, DICT, SET, TEXT, kind_of, length, number, size, span
+from readbudget.plain.prices.kinds import BLOCK, DICT, KEYS, SET, TEXT, kind_of, length, number, size, span
 from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always, before, charge, resizing
 
 
@@ -112,15 +112,15 @@ def rotated(ring: object, steps: object = 1) -> int:
 
 def _removing(is_bound: bool) -> Pricer:
     """Only the search knows how far it went, so the two halves of a deque's `remove` are done in turn."""
+    count = 1 if is_bound else 2
 
     @hidden
     def remove(bill: Bill, fn: Callee, /, *args: Any, **kwargs: object) -> object:
-        operands: tuple[Any, ...] = (fn.__self__, *args) if is_bound else args
-        if kwargs or len(operands) != 2 or not issubclass(type(operands[0]), deque):
+        if kwargs or len(args) != count or not (is_bound or issubclass(type(args[0]), deque)):
             return fn(*args, **kwargs)
-        ring, item = operands
-        rest: Any = deque.__iter__(ring)
-        had = rest.__length_hint__()
+        ring: Any = fn.__self__ if is_bound else args[0]
+        rest: Any = iter(ring) if type(ring) is deque else deque.__iter__(ring)
+        item, had = args[-1], rest.__length_hint__()
         try:
             is_found = item in rest
         finally:
@@ -128,13 +128,13 @@ def _removing(is_bound: bool) -> Pricer:
             bill.add(examined)
         if not is_found:
             deque().remove(item)  # for Python's own error
-        return deque.__delitem__(ring, examined - 1)
+        return _delete_from_deque(ring, examined - 1)
 
     return remove
 
 
 def _is_hashed(value: object) -> bool:
-    return type(value) is set or kind_of(value).family == SET
+    return type(value) is set or type(value) is KEYS or kind_of(value).family == SET
 
 
 def smaller(left: object, right: object) -> int:
@@ -198,6 +198,15 @@ def _insort(find: Callable[..., int]) -> Rule:
 
     @hidden
     def insort(bill: Bill, fn: Callee, /, *args: Any, **kwargs: Any) -> object:
+        if len(args) == 2 and type(args[0]) is list and not kwargs:  # only for speed
+            items, item = args
+            position = find(items, item)
+            bill.add((len(items).bit_length() or 1) + max(len(items) - position, 0))
+            return items.insert(position, item)
+        return with_options(bill, fn, *args, **kwargs)
+
+    @hidden
+    def with_options(bill: Bill, fn: Callee, /, *args: Any, **kwargs: Any) -> object:
         charge(bill, halved, args, kwargs)
         if not 2 <= len(args) <= 4 or type(args[0]) is not list or not kwargs.keys() <= _INSORT_OPTIONS[len(args)]:
             return fn(*args, **kwargs)
@@ -210,6 +219,7 @@ def _insort(find: Callable[..., int]) -> Rule:
     return always(insort)
 
 
+_delete_from_deque = deque.__delitem__
 _INSORT_OPTIONS = {2: {"lo", "hi", "key"}, 3: {"hi", "key"}, 4: {"key"}}
 INSORT_LEFT, INSORT_RIGHT = _insort(bisect.bisect_left), _insort(bisect.bisect_right)
 REMOVES_FROM_DEQUE = Rule(_removing(False), _removing(True))

@@ -19,8 +19,9 @@ from readbudget.plain.prices.rules import after, before, given
 
 def operated(result: object, /, *operands: object, **keywords: object) -> int:
     """The rows of the operands, or of the result if that is larger, as with `np.zeros` or a join."""
-    made = size(result) if kind_of(result).family == FRAME else 0
-    return max(given(*operands, **keywords), made, 1)
+    made = size(result) if (KINDS.get(id(type(result))) or kind_of(result)).family == FRAME else 0
+    read = given(*operands, **keywords) if keywords else given(*operands)
+    return made if made > read else read or 1
 
 
 def viewed(result: object, source: object = None, /, *operands: object, **keywords: object) -> int:
@@ -108,15 +109,16 @@ def dated(frame: object) -> int:
 
 def _memory_of(value: object) -> object:
     """What owns the numbers of an array, a Series or an index. Other columns differ between versions of pandas."""
+    kind = KINDS.get(id(type(value))) or kind_of(value)
+    if kind.is_array:
+        base = inherited(value, "ndarray", "base")
+        return value if base is None else base
     for role in ("Series", "Index"):
-        if is_a(value, role) and kind_of(value).package != "polars":
+        if role in kind.roles and kind.package == "pandas":
             dtype = inherited(value, role, "dtype")
             if kind_of(dtype).package == "numpy" and dtype.kind != "O":
-                value = inherited(value, role, "values")
-    if not is_a(value, "ndarray"):
-        return None
-    base = inherited(value, "ndarray", "base")
-    return value if base is None else base
+                return _memory_of(inherited(value, role, "values"))
+    return None
 
 
 def _parts(key: object) -> tuple[object, ...]:
@@ -125,7 +127,11 @@ def _parts(key: object) -> tuple[object, ...]:
 
 def _chosen(parts: tuple[object, ...]) -> int:
     """The longest mask or list of positions in a key."""
-    return max(size(part) if kind_of(part).family in (FRAME, SEQUENCE) else 0 for part in parts)
+    longest = 0
+    for part in parts:
+        if type(part) is not slice and kind_of(part).family in (FRAME, SEQUENCE):
+            longest = max(longest, size(part))
+    return longest
 
 
 def _sliced(rows: int, key: slice) -> int:
@@ -138,7 +144,7 @@ def is_a(value: object, role: str) -> bool:
 
 def inherited(value: object, base: str, attribute: str) -> Any:
     """An attribute as the library defines it, whatever a subclass has put in its place."""
-    return vars(kind_of(value).roles[base])[attribute].__get__(value, type(value))
+    return vars((KINDS.get(id(type(value))) or kind_of(value)).roles[base])[attribute].__get__(value, type(value))
 
 
 OPERATES = replace(after(operated), in_place=before(given).in_place)

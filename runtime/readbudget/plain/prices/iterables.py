@@ -1,5 +1,6 @@
 """Calls that take the elements of an iterable, and the functions that they call back."""
 
+import builtins
 import functools
 import operator
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
 from readbudget.plain.looking import is_counted, is_looked_into
+from readbudget.plain.prices.handing import costs_call
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
     FROZEN_DICTS,
@@ -30,6 +32,8 @@ from readbudget.plain.prices.rules import Callee, Pricer, Rule, always, flat
 
 Take = Callable[[Bill, object], object]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
+
+_BUILT_IN = {id(each): each for each in vars(builtins).values() if type(each) in (type, type(len))}  # only for speed
 
 
 def one_by_one(bill: Bill, iterable: Any) -> Any:
@@ -82,6 +86,8 @@ def pays_for_itself(iterable: object) -> bool:
 
 def _needs_counting(value: object) -> bool:
     """What cannot be looped over is left as it is, so that the error is the call's own."""
+    if type(value) is list or type(value) is tuple:
+        return True
     if kind_of(value).family == STORED or pays_for_itself(value):
         return False
     return special(value, "__iter__") is not None or type(member(type(value), "__getitem__")) is FunctionType
@@ -96,21 +102,35 @@ class _Charging(functools.partial[object]):
 
 def called_back(bill: Bill, function: Any) -> Any:
     """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
+    if function is None:
+        return None
     if type(function) is functools.partial:
         inner = called_back(bill, function.func)
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
     price = price_of(function)
     if isinstance(price, int):
         price = flat(price).direct if price > 1 else None
+    if id(function) not in _BUILT_IN and costs_call(function):
+        return _Charging(_with_call, bill, price, function)
     return function if price is None else _Charging(price, bill, function)
+
+
+@hidden
+def _with_call(bill: Bill, price: Pricer | None, fn: Callee, /, *args: object, **kwargs: object) -> object:
+    bill.add_calls(1)
+    return fn(*args, **kwargs) if price is None else price(bill, fn, *args, **kwargs)
 
 
 def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
     """Pass each positional operand through its own `take`, and any further ones through `rest`."""
 
     def price(mine: tuple[Take | None, ...]) -> Pricer:
+        first = mine[0] if mine else rest
+
         @hidden
         def take_operands(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+            if len(args) == 1 and first and not kwargs:  # only for speed
+                return fn(first(bill, args[0]))
             operands, position = [*args], 0
             for operand in args:
                 if take := mine[position] if position < len(mine) else rest:
@@ -139,7 +159,7 @@ def updating(position: int) -> Rule:
 
 
 def _is_its_own_copy(cls: object, value: object) -> bool:
-    return type(value) is cls and any(cls is each for each in FROZEN_DICTS)
+    return type(value) is cls and type(value) is not dict and any(cls is each for each in FROZEN_DICTS)
 
 
 def _offered_in_place(bill: Bill, target: object, value: object) -> object:

@@ -77,6 +77,7 @@ class Kind:
         bases = bases_of(cls)
         theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
         self.roles = {name_of(each): each for each in theirs}  # its bases in pandas, NumPy or Polars
+        self.is_array = "ndarray" in self.roles
         self.is_wrapper = not _WRAPPERS.keys().isdisjoint(self.roles)
         # Filled in by name, as they are met:
         self.specials: dict[str, Rule | None] = {}  # the rules of its special methods
@@ -134,7 +135,7 @@ def size(value: object) -> int:
         return len(value)
     kind = KINDS.get(id(type(value))) or kind_of(value)
     if kind.family == FRAME:
-        shape = shape_of(value)
+        shape = kind.shape(value) if kind.is_array and kind.shape else shape_of(value)
         return shape[0] if len(shape) == 1 else max(shape[0], math.prod(shape) // BLOCK) if shape else 0
     return kind.length(value) // BLOCK if kind.family == TEXT else kind.length(value)
 

@@ -1,6 +1,7 @@
 """The prices of syntax: operators, subscripts, `*x` and f-strings. An operator costs what its special method does."""
 
 import operator
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -89,11 +90,15 @@ def _on_receiver(name: str) -> Pricer:
 
 @hidden
 def _setitem(bill: Bill, op: Pricer, container: Any, key: object, value: object, /) -> None:
-    listed = _listed(bill, container, "__setitem__")
-    if listed is None or (frames.is_one_place(key) and frames.is_a(container, "ndarray") and not shape_of(value)):
-        container[key] = value
-    else:
+    kind = KINDS.get(id(type(container))) or kind_of(container)
+    if type(container) is list and (accesses := shortcuts.spliced(container, key, value)) is not None:
+        bill.add(accesses)
+    elif kind.is_array and frames.is_one_place(key) and (type(value) is int or not shape_of(value)):
+        _hand_over(bill, kind)
+    elif listed := _listed(bill, container, "__setitem__"):
         listed(bill, op, container, key, value)
+        return
+    container[key] = value
 
 
 @hidden
@@ -102,8 +107,10 @@ def _getitem(bill: Bill, op: Pricer, container: Any, key: object, /) -> object:
         result = container[key]
         bill.add(0 if result is container else len(result) // BLOCK if type(container) is str else len(result))
         return result
-    listed = _listed(bill, container, "__getitem__")
-    if listed and not (frames.is_a(container, "ndarray") and frames.is_view(key)):
+    kind = KINDS.get(id(type(container))) or kind_of(container)
+    if kind.is_array and (type(key) is int or type(key) is slice or frames.is_view(key)):
+        _hand_over(bill, kind)
+    elif listed := _listed(bill, container, "__getitem__"):
         return listed(bill, op, container, key)
     bill.add(1)
     return container[key]
@@ -111,7 +118,7 @@ def _getitem(bill: Bill, op: Pricer, container: Any, key: object, /) -> object:
 
 @hidden
 def _contains(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
-    if type(container) is list or type(container) is tuple:
+    if type(container) is list or type(container) is tuple or type(container) is deque:
         rest: Any = iter(container)
         try:
             return item in rest
@@ -119,6 +126,15 @@ def _contains(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
             bill.add(len(container) - rest.__length_hint__())
     if type(container) is str and len(container) < BLOCK:
         return item in container
+    return _contains_otherwise(bill, op, container, item)
+
+
+@hidden
+def _contains_otherwise(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
+    if type(container) is str and type(item) is str:
+        found = container.find(item)
+        bill.add((len(container) if found < 0 else found + len(item)) // BLOCK)
+        return found >= 0
     if listed := _listed(bill, container, "__contains__"):
         return listed(bill, op, container, item)
     if special(container, "__contains__") is None:

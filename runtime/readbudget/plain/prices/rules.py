@@ -78,13 +78,14 @@ def after(cost: Cost) -> Rule:
     def pricer(is_bound: bool) -> Pricer:
         @hidden
         def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            result = fn(*args, **kwargs)
-            operands = (fn.__self__, *args) if is_bound else args
+            result = fn(*args, **kwargs) if kwargs else fn(*args)
+            operands = ((result, fn.__self__) if is_bound else (result,)) + args
             try:
-                accesses = cost(result, *operands, **kwargs) if kwargs else cost(result, *operands)
+                accesses = cost(*operands, **kwargs) if kwargs else cost(*operands)
             except _MISFITS:
-                accesses = given(*operands, **kwargs)
-            bill.add(accesses)
+                accesses = given(*operands[1:], **kwargs)
+            if accesses:
+                bill.add(accesses)
             return result
 
         return price
@@ -103,7 +104,7 @@ def searching(cost: Cost) -> Rule:
                 found = fn(*args, **kwargs)
                 return found
             finally:
-                charge(bill, cost, (found, fn.__self__, *args) if is_bound else (found, *args), kwargs)
+                bill.add(_worked_out(cost, (found, fn.__self__, *args) if is_bound else (found, *args), kwargs))
 
         return search
 

@@ -5,18 +5,21 @@ A *shortcut* is a cost for one built-in class and one number of operands. It is 
 None for whatever it leaves to the list.
 """
 
+import bisect
 import functools
 import heapq
 from collections import deque
 from collections.abc import Callable
-from types import BuiltinFunctionType, ModuleType
-from typing import Any
+from types import BuiltinFunctionType
+from typing import Any, NamedTuple
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
+from readbudget.plain.functions import is_special
 from readbudget.plain.prices.comparing import plain_equality, plain_ordering
-from readbudget.plain.prices.kinds import BLOCK
+from readbudget.plain.prices.kinds import BLOCK, KEYS
 from readbudget.plain.prices.rules import Callee, Price, Pricer
+from readbudget.plain.prices.whole import hashed
 
 Shortcut = Callable[..., int | None]
 
@@ -57,6 +60,15 @@ def _after(items: list[object], key: object) -> int | None:
     return len(items) - key - 1 if type(key) is int and 0 <= key < len(items) else None
 
 
+def spliced(items: list[object], key: object, others: object) -> int | None:
+    if type(key) is not slice or type(others) is not list or key.step is not None:
+        return None
+    start, stop = 0 if key.start is None else key.start, len(items) if key.stop is None else key.stop
+    if type(start) is not int or type(stop) is not int or not 0 <= start <= stop <= len(items):
+        return None
+    return len(others) if len(others) == stop - start else len(others) + len(items) - stop
+
+
 def _rotated(ring: deque[object], steps: object = 1) -> int | None:
     steps = abs(steps) if type(steps) is int else None
     return steps if steps is not None and 2 * steps <= len(ring) else None
@@ -71,15 +83,6 @@ def _short_affix(text: str, affix: object) -> int | None:
         if type(each) is not str or len(each) >= BLOCK:
             return None
     return 0
-
-
-def _hashed(value: object) -> int | None:
-    if type(value) is not tuple:
-        return 1 if type(value) is int or type(value) is str else None
-    for each in value:
-        if type(each) is not int and type(each) is not str:
-            return None
-    return 1 + len(value)
 
 
 def _sifted(heap: object, item: object = None) -> int | None:
@@ -105,6 +108,7 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ((list,), "pop", 1, _from),
     ((list,), "insert", 2, _from),
     ((list,), "__delitem__", 1, _after),
+    ((list,), "__setitem__", 2, spliced),
     ((list,), "remove", 1, _whole),
     ((list, tuple, deque), "count", 1, _whole),
     ((list, deque), "extend", 1, _other),
@@ -112,8 +116,10 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ((list, tuple), "__mul__", 1, _repeated),
     ((list, tuple, dict), "__eq__ __ne__", 1, plain_equality),
     ((list, tuple), _ORDERINGS, 1, plain_ordering),
+    ((deque,), "append appendleft", 1, lambda ring, item: 0),
     ((deque,), "rotate", 0, _rotated),
     ((deque,), "rotate", 1, _rotated),
+    ((KEYS,), "__and__", 1, _smaller),
     ((set,), "update", 1, _other),
     ((set, frozenset), f"__and__ intersection isdisjoint issubset issuperset {_ORDERINGS}", 1, _smaller),
     ((set, frozenset), "__or__ __xor__ symmetric_difference union", 1, _both),
@@ -138,11 +144,16 @@ OF_METHODS = {
     for cls in classes
     for name in names.split()
 }
-OF_FUNCTIONS: dict[tuple[object, int | None], Shortcut] = {
-    (hash, 1): _hashed,
+OF_FUNCTIONS: dict[tuple[object, int], Shortcut] = {
+    (hash, 1): lambda value: 1 if type(value) is int or type(value) is str else hashed(value),
+    (list, 1): lambda items: _other(None, items),
+    (str, 1): lambda value: 0 if type(value) is int or type(value) is float else None,
+    (bisect.bisect_left, 2): _sifted,
+    (bisect.bisect_right, 2): _sifted,
     (heapq.heappop, 1): _sifted,
     (heapq.heappush, 2): _sifted,
 }
+_BY_ID = {(id(function), operands): shortcut for (function, operands), shortcut in OF_FUNCTIONS.items()}
 
 
 def of_operator(name: str) -> dict[int, Shortcut]:
@@ -152,13 +163,50 @@ def of_operator(name: str) -> dict[int, Shortcut]:
 
 def quickened(price: Price, callee: object, operands: int | None) -> Price:
     """The same price, for a call that has that many operands, all positional, and a receiver of just this class."""
-    if isinstance(price, int) or type(callee) is not BuiltinFunctionType or operands is None:
+    if isinstance(price, int) or operands is None:
         return price
-    if shortcut := OF_METHODS.get((id(type(callee.__self__)), callee.__name__, operands)):
-        return _method_pricers(shortcut, price)[operands]
-    if type(callee.__self__) is ModuleType and (shortcut := OF_FUNCTIONS.get((callee, operands))):
+    if shortcut := _BY_ID.get((id(callee), operands)):
         return _function_pricer(shortcut, price)
+    if type(callee) is BuiltinFunctionType and (
+        shortcut := OF_METHODS.get((id(type(callee.__self__)), callee.__name__, operands))
+    ):
+        return _method_pricers(shortcut, price)[operands]
     return price
+
+
+class Inline(NamedTuple):
+    """For rewritten code to use by itself. If `pay(bill, receiver, *operands)` is true, it makes the call as it is."""
+
+    classes: tuple[type, ...]
+    pay: Callable[..., bool]
+
+
+def _paying(name: str, operands: int, shortcut: Shortcut) -> Callable[..., bool]:
+    def pay(bill: Bill, receiver: object, first: object = None, second: object = None) -> bool:
+        accesses = (
+            shortcut(receiver, first)
+            if operands == 1
+            else shortcut(receiver, first, second)
+            if operands
+            else shortcut(receiver)
+        )
+        if accesses:
+            bill.add(accesses)
+        return accesses is not None
+
+    # With a name in this module, cloudpickle sends the name, and not the whole price list.
+    pay.__qualname__ = f"_pay_{name}_{operands}"
+    globals()[pay.__qualname__] = pay
+    return pay
+
+
+INLINE_METHODS = {
+    (name, operands): Inline(classes, _paying(name, operands, shortcut))
+    for classes, names, operands, shortcut in _METHODS
+    for name in names.split()
+    if not is_special(name)
+}
+"""By name and number of operands."""
 
 
 @functools.cache

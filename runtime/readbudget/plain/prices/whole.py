@@ -72,7 +72,16 @@ def objects_copied(x: object = None, memo: object = None, *, obj: object = None,
 
 def hashed(*values: object, **keywords: object) -> int:
     """Text and frozensets remember their hashes. Tuples are gone through each time."""
-    return 1 + sum(_walk(each, _tuple_parts) for each in (*values, *keywords.values()) if issubclass(type(each), tuple))
+    accesses = 1
+    for value in (*values, *keywords.values()) if keywords else values:
+        if type(value) is tuple:
+            accesses += len(value)
+            for each in value:
+                if type(each) is not int and type(each) is not str and issubclass(type(each), tuple):
+                    accesses += _walk(each, _tuple_parts)
+        elif issubclass(type(value), tuple):
+            accesses += _walk(value, _tuple_parts)
+    return accesses
 
 
 def _walk(value: object, parts_of: Opener, done: Container[int] | None = None) -> int:
