@@ -9,7 +9,7 @@ from readbudget.measurement.model import Branch
 _CLOCK_TICK = 0.016 if sys.platform == "win32" else 0.0
 _LEAST_SLOWDOWN = 2.5  # a busy machine slows each item by less than this
 # Once the data no longer fits in the processor's caches, even `sum` can take seven times as long for each item.
-_FITS_IN_CACHE = 5000  # items
+_FITS_IN_CACHE = 2000  # items
 _MEMORY_STALL = 4e-7  # seconds for each item
 
 
