@@ -105,6 +105,7 @@ def test_growth_is_unknown_if_nothing_was_counted():
     with pytest.raises(GrowthExceeded, match="Nothing was counted"):
         of_list(lambda rows: len(rows)).check("worse")
     of_list(lambda rows: rows[0]).check("constant")
+    assert "No query was counted" in of_list(sum).why_failed("constant", of="queries")
 
 
 def test_growth_is_unknown_if_a_function_ran_uncounted():

@@ -12,6 +12,8 @@ SECTIONS = {
     "interfaces": "interfaces",
     "plain": "plain_code",
     "libraries": "real_libraries",
+    "prices": "price_table",
+    "slowdowns": "price_table",
     "operators": "scale",
     "growth": "scale",
     "largest": "scale",

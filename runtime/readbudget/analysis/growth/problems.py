@@ -8,6 +8,7 @@ from readbudget.analysis.growth.fit import shortfall
 from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import Failure
+from readbudget.measurement.counters import COUNTERS
 from readbudget.report.report import Report
 from readbudget.wording import one_line, some_of
 
@@ -55,7 +56,12 @@ def blind_spots(reports: Mapping[float, Report], series: Sequence[Series]) -> It
         if uncounted := [function for run in runs.values() for function in run.uncounted]:
             named = uncounted_lines(uncounted)
             yield f"Some code of {one_line(title)} ran uncounted, so its growth is unknown.\n{named}"
-        elif counted_nothing(runs.values()):
+        elif unknown[0].counter == "queries" and counted_nothing(runs.values(), ["queries"]):
+            yield (
+                f"No query was counted in {one_line(title)} at any size, so its growth is unknown.\n"
+                'If it should make none, use `measure` with read_budget={"queries": 0}.'
+            )
+        elif counted_nothing(runs.values(), COUNTERS):
             yield (
                 f"Nothing was counted in {one_line(title)} at any size, so its growth is unknown.\n"
                 "Check that it reads its data, and that any library which does so is looked into: see libraries=."

@@ -128,9 +128,11 @@ def runs_by_test(reports: Mapping[float, Report]) -> dict[str, dict[float, TestV
     return runs
 
 
-def counted_nothing(runs: Iterable[TestVerdict]) -> bool:
+def counted_nothing(runs: Iterable[TestVerdict], counters: Sequence[CounterName]) -> bool:
     """The start of the function that an interval runs is a call, but says nothing of its work."""
     points = (Point(each.interval, it.share, it.costs) for run in runs for each in run.intervals for it in each.shares)
+    if list(counters) == ["queries"]:  # the driver may be one that is not known
+        return not any(point.all_of("queries") for point in points)
     return not any(point.all_of("accesses") or point.all_of("queries") or point.all_of("calls") > 1 for point in points)
 
 
@@ -149,7 +151,7 @@ def series_of(
         return sum(map(point.all_of, counters))
 
     for title, runs in runs_by_test(reports).items():
-        sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values())
+        sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values(), counters)
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
         for name, label, participant, points in _follow(dict(sorted((runs | helping).items())), counted):
             each = Series(title, participant, name, label, {size: points[size] for size in runs if size in points})
