@@ -7,6 +7,7 @@ import itertools
 import multiprocessing
 import multiprocessing.pool
 import operator
+import queue
 import sqlite3
 import threading
 from collections import deque
@@ -162,6 +163,12 @@ def test_a_warm_up_that_empties_an_argument_is_refused(kind, left):
 
     with pytest.raises(UsageError, match=f"left {left} of 10 items"):
         measure(drain, kind(range(10)), warmup=True)
+
+
+def test_a_warm_up_that_empties_a_queue_is_refused():
+    (jobs := queue.Queue()).put(1)
+    with pytest.raises(UsageError, match="left 0 of 1 items"):
+        measure(lambda jobs: [jobs.get() for _ in range(jobs.qsize())], jobs, warmup=True)
 
 
 def test_a_warm_up_takes_what_it_cannot_use_up():

@@ -12,6 +12,7 @@ from readbudget.errors import UsageError
 from readbudget.plain.functions import member
 
 _CONTAINERS = (list, deque, set, dict, bytearray)
+_QUEUES = (("queue", "Queue"), ("queue", "SimpleQueue"), ("asyncio", "Queue"))
 _REMEDY = "Leave out `warmup=True`, and call the function once yourself beforehand, with arguments of its own."
 
 
@@ -42,8 +43,16 @@ def _named(fn: object, args: Iterable[object], kwargs: Mapping[str, object]) -> 
         yield from ((f"the argument `{name}`", value) for name, value in kwargs.items())
 
 
+def _class(module: str, name: str) -> Any:
+    """For `issubclass`. If its module is not imported, nothing can be one."""
+    return getattr(sys.modules.get(module), name, ())
+
+
 def _size(value: Any) -> int:
     """By the base class, so that none of the user's code runs."""
+    for module, name in _QUEUES:
+        if issubclass(type(value), queue := _class(module, name)):
+            return int(queue.qsize(value))
     return next((base.__len__(value) for base in _CONTAINERS if issubclass(type(value), base)), 0)
 
 
@@ -56,7 +65,7 @@ def _can_run_out(value: Any) -> bool:
         return False
     if member(kind, "execute"):  # a database cursor, which describes its rows if it holds any
         return getattr(value, "description", None) is not None
-    return not issubclass(kind, getattr(sys.modules.get("unittest.mock"), "NonCallableMock", ()))
+    return not issubclass(kind, _class("unittest.mock", "NonCallableMock"))
 
 
 def _has_more_to_read(file: io.IOBase) -> bool:
