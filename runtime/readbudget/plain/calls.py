@@ -14,6 +14,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
+from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
@@ -21,8 +22,10 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
-from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, unlisted
+from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, quickened, unlisted
 from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation
+from readbudget.plain.prices.kinds import package_of_class
+from readbudget.plain.prices.lookup import CACHED
 from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
@@ -61,7 +64,7 @@ class CallSite:
 
     __slots__ = (
         *("builtin", "callee", "codes", "flat", "free", "function", "is_operation"),
-        *("lasting", "bill", "method", "name", "operands", "price", "receiver"),
+        *("lasting", "listed", "listed_price", "bill", "method", "name", "operands", "price", "receiver"),
     )
 
     def __init__(self, bill: Bill, operands: int | None = None) -> None:
@@ -73,6 +76,7 @@ class CallSite:
         self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
         self.function = _NOTHING  # the function of a method that is looked into
         self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
+        self.listed, self.listed_price = _NOTHING, 0  # the function of a method whose price is flat, as in `log.debug`
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price | _AndCall = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
@@ -87,7 +91,7 @@ class CallSite:
                 return callee
             if type(function := callee.__func__) is FunctionType and id(function.__code__) in self.codes:
                 return callee
-            price = self._learn(callee)
+            price = self.listed_price if function is self.listed else self._learn(callee)
         elif callee is self.callee:
             price = self.price
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
@@ -124,6 +128,8 @@ class CallSite:
             # With no price function in between, `pdb.set_trace()` stops in the frame that called it.
             price = 1 if price is unlisted else _AndCall(1)
         kind, lasts = type(callee), _lasts(callee)
+        if lasts and not isinstance(price, _AndCall):
+            price = quickened(price, callee, self.operands)
         self.callee, self.price = callee if lasts else _NOTHING, price
         if price == 0 and lasts:
             self.free = callee
@@ -133,10 +139,13 @@ class CallSite:
             if price == 0 and looks_into(function):
                 self.codes[id(function.__code__)] = function.__code__
                 self.function = function if _lasts(function) else self.function
+            elif type(price) is int and price == price_of(function) and _lasts(function):
+                self.listed, self.listed_price = function, price
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
-            lasting, self.is_operation = lasting_price_of(callee), type(price) is _AndCall
+            lasting = quickened(lasting_price_of(callee), callee, self.operands)
+            self.is_operation = type(price) is _AndCall
             if self.operands == 0 and callee.__name__ == "pop" and issubclass(receiver, list):
                 price = lasting = 1  # it shifts nothing
             self.method = callee.__name__
@@ -168,8 +177,10 @@ def _lasts(callee: Any) -> bool:
     if issubclass(kind, BuiltinFunctionType):
         owner = callee.__self__
         return owner is None or type(owner) is ModuleType or (type(owner) is type and _lasts(owner))
-    if kind is WrapperDescriptorType:
+    if kind is WrapperDescriptorType or (package_of_class(kind) == "numpy" and not written_in_python(kind)):
         return True
+    if kind is CACHED:
+        return _lasts(callee.__wrapped__)
     if kind is FunctionType:
         return "<" not in callee.__code__.co_qualname
     return issubclass(kind, type) and "<" not in type.__dict__["__qualname__"].__get__(callee)

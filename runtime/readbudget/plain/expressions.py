@@ -191,9 +191,12 @@ class Expressions(Writer):
             node.func, direct = resolved(method), at(ast.Call(method, args, []), node)
             if not is_spread and not (isinstance(callee.value, ast.Name) and self.is_module(callee.value)):
                 _on_name(node, callee)
-            if is_cheap := self._is_cheap(callee):
-                if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
-                    return at(ast.IfExp(is_cheap, direct, node), node)  # this spares making a bound method
+            is_cheap = self._is_cheap(callee)
+            if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
+                if guards := [each for each in (is_cheap, self._shortcut(callee, args)) if each]:
+                    # This spares making a bound method.
+                    return at(ast.IfExp(at(joined(ast.Or(), guards), callee), direct, node), node)
+            elif is_cheap:
                 node.func = at(ast.IfExp(is_cheap, method, node.func), callee)
         elif not is_placeholder(callee):
             node.func = resolved(self.expression(callee))
@@ -214,6 +217,14 @@ class Expressions(Writer):
         tests += self.tick(method)
         self.due = outer
         return at(joined(ast.And(), tests), method)
+
+    def _shortcut(self, method: ast.Attribute, args: list[ast.expr]) -> ast.expr | None:
+        """Likewise for a call such as `items.pop(0)`, whose price depends on its operands."""
+        owner, inline = method.value, prices.INLINE_METHODS.get((method.attr, len(args)))
+        if inline is None or not isinstance(owner, ast.Name):
+            return None
+        is_plain = self.guard([Check(owner, inline.classes)])
+        return at(joined(ast.And(), [is_plain, self.hook(inline.pay, method, owner, *args)]), method)
 
     def keywords(self, keywords: list[ast.keyword]) -> None:
         for each in keywords:
