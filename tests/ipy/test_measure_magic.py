@@ -114,6 +114,13 @@ def test_work_under_another_magic_is_counted_and_listed_as_typed(shell, typed):
     assert any(text.endswith(SCANS) and "%" not in text for text in listed)
 
 
+def test_the_way_to_a_cost_shows_the_text_under_a_magic(shell):
+    execute(shell, EARLIER)
+    execute(shell, "%%measure --total 1 -o report\n%time revenue(lines)")
+    [share] = shell.user_ns["report"].measurement.tests[0].intervals[0].shares
+    assert [branch.text.split()[0] for branch in share.tree[:3]] == ["%time", "revenue(lines)", "return"]
+
+
 def test_the_tuner_gives_the_magics_option(shell):
     execute(shell, EARLIER)
     execute(shell, "%%measure -o report\nrevenue(lines)")

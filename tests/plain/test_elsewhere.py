@@ -16,7 +16,8 @@ from unittest import mock
 
 import pytest
 
-from readbudget import UsageError, measure, sweep
+from readbudget import UsageError, measure, step, sweep
+from support import report_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 FORK = multiprocessing.get_context("fork")
@@ -133,9 +134,11 @@ def test_a_function_that_another_thread_was_running_is_named_in_a_note():
     (thread := threading.Thread(target=poll)).start()
     begun.wait()
     report = measure(repeats, [1], read_budget={"total": 10})
+    as_a_step = report_of(lambda: [step.call(repeats, [1])])
     stop.set()
     thread.join()
-    assert report.passed and ".poll (test_elsewhere.py:" in str(report).partition("already running")[2]
+    for each in report, as_a_step:
+        assert each.passed and ".poll (test_elsewhere.py:" in str(each).partition("already running")[2]
     assert ".poll" not in str(measure(repeats, [1]))
 
 

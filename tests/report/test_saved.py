@@ -141,7 +141,16 @@ def test_the_keys_of_the_format_do_not_change_by_accident(tmp_path):
         return {*(value if isinstance(value, dict) else ()), *(key for part in parts for key in keys(part))}
 
     varied().save(tmp_path / "r.json")
-    added = {"entrance", "unmounted", "lines_asked", "cpu_seconds", "uncounted", "priced_libraries", "plain_work"}
+    added = {
+        "underway",
+        "entrance",
+        "unmounted",
+        "lines_asked",
+        "cpu_seconds",
+        "uncounted",
+        "priced_libraries",
+        "plain_work",
+    }
     added |= {"plain_attempts", "tree", "statements"}
     assert keys(json.loads((tmp_path / "r.json").read_bytes())) == keys(json.loads(VERSION_1.read_bytes())) | added
 

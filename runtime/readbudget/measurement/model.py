@@ -190,6 +190,7 @@ class Interval:
     seconds: float = 0.0
     cpu_seconds: float = 0.0  # taken only under a sweep
     uncounted: list[Uncounted] = field(default_factory=list)
+    underway: list[str] = field(default_factory=list)  # the user's functions that other threads were in at its start
     priced_libraries: list[str] = field(default_factory=list)  # those that were called, but not looked into
 
 

@@ -78,7 +78,7 @@ class Count:
         self._site = site
         self._watch = watch
         self._has_paths = paths
-        self.underway: list[CodeType] = []  # the user's functions that other threads were in as it opened
+        self._underway: list[CodeType] = []  # the user's functions that other threads were in as it opened
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -100,7 +100,7 @@ class Count:
             _follow(outer)
             listen(tally, tally.listens)
             elsewhere.watch()
-            self.underway = elsewhere.underway()
+            self._underway = elsewhere.underway()
             exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
@@ -240,7 +240,7 @@ class Count:
 
     def write_gaps(self, collector: Collector) -> None:
         """Tell the open interval what has not been looked into so far."""
-        recording.write_gaps(collector, self.uncounted, self.priced)
+        recording.write_gaps(collector, self.uncounted, self._underway, self.priced)
 
 
 def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> contextlib.AbstractContextManager[None]:

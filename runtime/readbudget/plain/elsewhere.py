@@ -8,12 +8,9 @@ from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.processes import Departures
 from readbudget.interpreter.rewriting.twins import original_of
-from readbudget.measurement.model import source_label
-from readbudget.measurement.sites import file_label
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters
-from readbudget.plain.tallies import active_tallies, name_of, open_tallies
-from readbudget.wording import one_line
+from readbudget.plain.tallies import active_tallies, open_tallies
 
 REASON = "it was sent to another process, so measure it by calling it directly, or use a pool of threads"
 
@@ -29,16 +26,6 @@ def underway() -> list[CodeType]:
     """The user's functions that other threads are in the middle of, without counters. They may be idle or at work."""
     codes = (each for each in codes_in_other_threads() if _is_users(each) and each.co_name != "<module>")
     return list(dict.fromkeys(each for each in codes if not has_counters(each)))
-
-
-def notes_on(underway: list[CodeType], cell: str) -> list[str]:
-    """`cell` is the file name of the notebook cell under test, if there is one."""
-    return [
-        f"Another thread was already running {one_line(name_of(code))} "
-        f"({one_line(source_label(file_label(code.co_filename, cell), code.co_firstlineno))}), "
-        "so any work on its own lines was not counted. The functions that it called were."
-        for code in underway
-    ]
 
 
 def _name_as_uncounted(sent: object) -> None:

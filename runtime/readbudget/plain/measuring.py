@@ -183,14 +183,10 @@ def report_of(
     lines: bool = False,
 ) -> Report:
     """A finished count as the report of one call. `action` names its attempt, if `name` does not."""
-    from readbudget.plain.elsewhere import notes_on
-
     collector = Collector(TestRun(name, finished=True, lines_asked=lines), cell)
     interval = collector.begin("step 1", "call", name)
     for problem in problems:
         collector.add_problem(problem)
     count.write(collector, collector.actions.at(action or name, "call", site), failed=bool(interval.shares[0].problems))
     interval.seconds = count.seconds
-    measurement = collector.measurement()
-    measurement.notes += notes_on(count.underway, cell)
-    return Report(measurement, CallBudget.of(limits, entrance), value)
+    return Report(collector.measurement(), CallBudget.of(limits, entrance), value)

@@ -4,7 +4,7 @@ from types import CodeType
 
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import COUNTERS, Counts
-from readbudget.measurement.model import PlainAttempt, Uncounted
+from readbudget.measurement.model import PlainAttempt, Uncounted, source_label
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import file_label, site_of
 from readbudget.plain.branches import branches_of, statements_of
@@ -45,8 +45,12 @@ def write_attempts(
     share.statements += tuple(statements_of(work, cell))
 
 
-def write_gaps(collector: Collector, uncounted: list[Missed], priced: list[str]) -> None:
+def write_gaps(collector: Collector, uncounted: list[Missed], underway: list[CodeType], priced: list[str]) -> None:
     interval, cell = collector.interval, collector.actions.cell
     missed = [Uncounted(name, file_label(filename, cell), line, why) for name, filename, line, why in uncounted]
     interval.uncounted += [each for each in missed if each not in interval.uncounted]
+    places = (
+        (name_of(code), source_label(file_label(code.co_filename, cell), code.co_firstlineno)) for code in underway
+    )
+    interval.underway = sorted({*interval.underway, *(f"{name} ({place})" for name, place in places)})
     interval.priced_libraries = sorted({*interval.priced_libraries, *priced})

@@ -6,6 +6,7 @@ from typing import Literal
 
 from readbudget.interpreter.bytecode import offset_of
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.rewriting.twins import origin_of
 from readbudget.measurement.counters import CallPath, SourceLine
 
 _DEEPEST = 2000  # lines; the outer end of a deeper stack is left off
@@ -47,7 +48,8 @@ class Stacks:
         self._codes.append(code)
         if not self._shows(code):
             return False
-        return SourceLine(code.co_filename, frame.f_lineno or code.co_firstlineno, _function_of(code))
+        filename = origin.filename if (origin := origin_of(code)) else code.co_filename
+        return SourceLine(filename, frame.f_lineno or code.co_firstlineno, _function_of(code))
 
 
 def _function_of(code: CodeType) -> str:

@@ -80,6 +80,11 @@ def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
     named = {each for interval in test.intervals for each in interval.interval.uncounted if interval.enforced}
     if others := [each for each in test.uncounted if each not in named]:  # a failure names the rest
         yield f"This code ran uncounted, and would fail any budget:\n{uncounted_lines(others)}"
+    if underway := sorted({one_line(name) for each in run.intervals for name in each.underway}):
+        yield (
+            f"Another thread was already running {some_of(underway, verbose)}. "
+            "Any work on such a function's own lines is not counted, though the functions that it calls are."
+        )
     if libraries := sorted({one_line(name) for each in run.intervals for name in each.priced_libraries}):
         in_cell = isinstance(test.declaration, CallBudget) and test.declaration.entrance == "cell"
         listed = f"libraries=[{literal_source(libraries[0] if len(libraries) == 1 else 'NAME')}]"

@@ -93,8 +93,9 @@ class NoTwin(Exception):
 class Origin:
     """The last constant of each code object that we make: the code that it stands in for."""
 
-    def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = ()) -> None:
+    def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = (), filename: str = "") -> None:
         self.code = code
+        self.filename = filename or code.co_filename  # what reports call its source
         self.stages = {transform.stage for transform in transforms}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -125,6 +126,7 @@ class _Draft(NamedTuple):
 
     code: CodeType
     constants: dict[str, object]
+    filename: str
 
 
 # By transforms and file name, then by code. Code compares by value, so a nested function finds the twin that was
@@ -195,7 +197,7 @@ def _rewritten(
     except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
         raise NoTwin("it is nested too deeply to add hooks to, so split it into smaller functions") from error
     explaining.show_rewritten(tree, unit.filename, unit.constants)
-    return {code: _Draft(twin, unit.constants) for code, twin in (pairs if whole else pairs[1:])}
+    return {code: _Draft(twin, unit.constants, unit.filename) for code, twin in (pairs if whole else pairs[1:])}
 
 
 def _as_compiled(code: CodeType) -> CodeType:
@@ -221,7 +223,7 @@ def compile_twin(
             transform.rewrite_top_level(tree, unit)
             _locate(tree, _TOP)
         explaining.show_rewritten(tree, filename, unit.constants)
-        return _finished(original, compiled(), unit.constants, transforms)
+        return _finished(original, compiled(), unit.constants, filename, transforms)
 
 
 def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes: tuple[str, ...] = ()) -> None:
@@ -266,17 +268,19 @@ def _all_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, C
 
 
 def _finished(
-    original: CodeType, twin: CodeType, constants: dict[str, object], transforms: tuple[Transform, ...]
+    original: CodeType, twin: CodeType, constants: dict[str, object], filename: str, transforms: tuple[Transform, ...]
 ) -> CodeType:
     """`twin`, with the real objects in place of placeholders, and its origin written in it."""
-    nested = {id(new): _finished(old, new, constants, transforms) for old, new in _nested_pairs(original, twin)}
+    nested = {
+        id(new): _finished(old, new, constants, filename, transforms) for old, new in _nested_pairs(original, twin)
+    }
 
     def real(value: object) -> object:
         if type(value) is tuple:  # the compiler joins constants that stand together
             return tuple(map(real, value))
         return constants.get(value, value) if type(value) is str else nested.get(id(value), value)
 
-    origin = Origin(original, transforms)
+    origin = Origin(original, transforms, filename)
     twin = twin.replace(
         co_consts=(*map(real, twin.co_consts), origin),
         co_qualname=original.co_qualname,
