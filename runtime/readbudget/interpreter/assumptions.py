@@ -14,7 +14,7 @@ def check_interpreter() -> None:
             f"readbudget needs {supported}, and this is {versions.NAME}. "
             "Use one of those, or look for a newer release of readbudget-ipy."
         )
-    for assumption in _hidden_frames, _dropped_results, _generator_variables:
+    for assumption in _hidden_frames, _dropped_results, _generator_variables, _built_in_methods:
         try:
             holds, cause = assumption(), None
         except Exception as error:
@@ -50,6 +50,13 @@ def _dropped_results() -> bool:
 
     ask()
     return ask() is None and answers == [True, False]
+
+
+def _built_in_methods() -> bool:
+    """The fields of a method that is written in C are where we change them."""
+    from readbudget.interpreter.rewriting.c_methods import is_laid_out_as_expected
+
+    return is_laid_out_as_expected()
 
 
 def _generator_variables() -> bool:

@@ -6,11 +6,11 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import chain, compress
-from types import CodeType, FunctionType
+from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.generators import code_of
-from readbudget.interpreter.rewriting import explaining
+from readbudget.interpreter.rewriting import c_methods, explaining
 from readbudget.interpreter.rewriting.newcomers import Newcomers
 from readbudget.interpreter.rewriting.twins import origin_of
 
@@ -36,6 +36,8 @@ class Census:
             if type(each) is CodeType:
                 if wanted(each.co_filename) and origin_of(each) is None:
                     self._unfound.add(_place(each))
+            elif isinstance(each, BuiltinFunctionType):
+                c_methods.notice(each)
             elif type(each) is not FunctionType:
                 if wanted(code_of(each).co_filename):
                     self._generators[id(each)] = weakref.ref(each)

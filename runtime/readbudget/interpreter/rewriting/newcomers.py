@@ -12,7 +12,7 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, repeat
-from types import CodeType, FunctionType
+from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.generators import PREFIXES
@@ -28,7 +28,7 @@ class _Bookmark:
 _OLD = os.walk  # a function that is older than any call of `gc.freeze`
 # A collection can start while a generator is being freed, and a weak reference made then would be left dangling.
 _SAFE = (FunctionType, _Bookmark)
-_KINDS = (*_SAFE, *PREFIXES)
+_KINDS = (*_SAFE, BuiltinFunctionType, *PREFIXES)
 
 
 class Newcomers:
@@ -82,6 +82,7 @@ class _Watcher:
         self.bookmarks: list[_Bookmark] = []
         self.codes: list[CodeType] = []
         self._seen: set[weakref.ref[Any]] = set()
+        self._builtins: list[weakref.ref[Any]] = []  # a set would take two methods of one object for the same
         young: list[Any] = []
         picked: list[Any] = []
         references = map(map, repeat(weakref.ref), _picks(picked, _SAFE), repeat(repeat(self._seen.discard)))
@@ -89,6 +90,7 @@ class _Watcher:
             map(young.extend, map(gc.get_objects, repeat(0, collections))),
             map(picked.extend, _picks(young, _KINDS)),
             map(self._seen.update, references),
+            map(self._builtins.extend, map(map, repeat(weakref.ref), _picks(picked, BuiltinFunctionType))),
             *(
                 map(self.codes.extend, map(map, repeat(operator.attrgetter(prefix + "code")), _picks(picked, kind)))
                 for kind, prefix in PREFIXES.items()
@@ -107,7 +109,7 @@ class _Watcher:
         with contextlib.suppress(ValueError):
             gc.callbacks.remove(self._callback)
         del self._callback  # it would make a cycle
-        found = list(filter(None, map(operator.call, self._seen.copy())))
+        found = list(filter(None, map(operator.call, [*self._seen.copy(), *self._builtins])))
         self._seen.clear()
         return found
 
