@@ -109,16 +109,18 @@ def test_the_pytest_plugin(scripts, tmp_path):
 def test_the_pytest_plugin_under_an_old_pluggy(wheel, tmp_path):
     output_of(sys.executable, "-m", "venv", "old", cwd=tmp_path)
     python = tmp_path / "old" / "bin" / "python"
-    output_of(python, "-m", "pip", "install", "pytest==7.0.1", "pluggy==1.0.0", "sortedcontainers", cwd=tmp_path)
+    output_of(
+        python, "-m", "pip", "install", "pytest==7.0.1", "pluggy==1.0.0", "sortedcontainers", "filelock", cwd=tmp_path
+    )
     output_of(python, "-m", "pip", "install", "--no-deps", wheel, cwd=tmp_path)
-    (tmp_path / "test_other.py").write_text("def test_other(): assert 1 + 1 == 2")
+    (tmp_path / "test_other.py").write_text("def two(): return 2\ndef test_other(): assert two() == 2")
     assert "1 passed" in output_of(python, "-m", "pytest", cwd=tmp_path)
     (tmp_path / "test_too_tight.py").write_text(TOO_TIGHT)
     said = output_of(
         python, "-m", "pytest", "--readbudget-baseline=r.txt", "--readbudget-update", cwd=tmp_path, status=1
     )
     assert "1 failed, 1 passed" in said and "total 304 > limit 303" in said
-    assert "test_other.py::test_other accesses=0 " in (tmp_path / "r.txt").read_text()
+    assert "test_other.py::test_other accesses=0 calls=1" in (tmp_path / "r.txt").read_text()
 
 
 def test_the_magic_and_the_widgets_in_a_kernel(scripts, tmp_path):

@@ -65,6 +65,7 @@ def loaded_once():
     """pytester forgets the modules that a run imported, and a second copy of readbudget would not know the first."""
     for module in pkgutil.walk_packages(readbudget.__path__, "readbudget."):
         importlib.import_module(module.name)
+    importlib.import_module("filelock")  # each copy would add an audit hook, for good
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ They see only what is attached to pytest's own reports, so they work the same un
 
 from __future__ import annotations
 
-from collections import defaultdict
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,18 +14,15 @@ import pytest
 from readbudget.budgets.judge import Part
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Measurement, Problem
-from readbudget.pytest.baseline import Baseline, Cost
-from readbudget.pytest.changes import Change
+from readbudget.pytest.baseline import Baseline
+from readbudget.pytest.conclusion import FAILED, Conclusion
 from readbudget.pytest.configuration import Configuration
-from readbudget.pytest.inventory import check_root
 from readbudget.pytest.objections import Cause
 from readbudget.pytest.outcome import Outcome, unpack
-from readbudget.pytest.updating import update_baseline
 from readbudget.report.report import Report
 from readbudget.report.text import printable
 from readbudget.wording import plural
 
-_MOST_LISTED = 10
 _MOST_EXPLAINED = 3
 
 
@@ -38,7 +35,7 @@ class Results:
         self.diagnostics: dict[str, str] = {}
         self.first_with: dict[Cause, str] = {}  # the first test that failed for each cause
         self.gaps: list[str] = []  # why a test may be missing. With any, the saved report does not pass
-        self.lists: defaultdict[str, list[str]] = defaultdict(list)  # of tests, by the template of their heading
+        self.conclusion: Conclusion | None = None
         self.closing: list[str] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -58,7 +55,7 @@ class Results:
         if (report.when == "call" and not report.skipped) or outcome.kind != "unmeasured":
             self.outcomes[key] = outcome
         if report.failed:  # in any phase, or in a subtest
-            self.unfinished[key] = "it failed"
+            self.unfinished[key] = FAILED
             if outcome.kind in ("observed", "unmeasured"):  # no report has the failure
                 self.gaps.append(f"{report.nodeid} failed in pytest's {report.when} phase.")
             if outcome.cause and not self.configuration.shows_all:
@@ -90,80 +87,37 @@ class Results:
         ended = exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
         if session.shouldfail or not ended:
             self.gaps.append("pytest stopped early, so tests may be missing.")
-        try:
-            if configuration.report:
+        if configuration.baseline:
+            self.conclusion = Conclusion(configuration, self.baseline, self.outcomes, self.unfinished, self.removed)
+            with self._refusing(session):
+                self.closing.append(self.conclusion.conclude(configuration.baseline, ended))
+        if configuration.report:
+            with self._refusing(session):
                 _save((outcome.parts for outcome in self._in_order() if outcome.parts), self.gaps, configuration.report)
                 self.closing.append(f"saved the report as {configuration.relative(configuration.report)}")
-            if configuration.baseline:
-                self._conclude_baseline(configuration.baseline, ended)
+
+    @contextlib.contextmanager
+    def _refusing(self, session: pytest.Session) -> Iterator[None]:
+        try:
+            yield
         except UsageError as error:
             self.closing.append(str(error))
-            session.exitstatus = codes.USAGE_ERROR
+            self.gaps.append(str(error))
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def _in_order(self) -> list[Outcome]:
         return sorted(self.outcomes.values(), key=lambda outcome: (outcome.position, outcome.key))
-
-    def _conclude_baseline(self, path: Path, ended: bool) -> None:
-        before, removed, updating = (
-            self.baseline.tests,
-            self.removed - self.outcomes.keys(),
-            self.configuration.updating,
-        )
-        check_root(self.config.rootpath, path, before, removed, self.outcomes)
-        costs = {key: each.cost for key, each in self.outcomes.items() if each.cost and key not in self.unfinished}
-        left_out = {key: each.left_out for key, each in self.outcomes.items() if each.left_out}
-        self._list_changes(costs, removed)
-        for key, reason in (self.unfinished | left_out).items():
-            if updating or reason != "it failed":  # pytest has listed those
-                self.lists[f"{{count}} {{tests}} left out of the baseline ({reason})"].append(key)
-        if costs and not before and not updating:
-            raise UsageError(f"The baseline {path} has no tests, so nothing was compared. Add --readbudget-update.")
-        if not updating:
-            done = "compared with"
-        elif not ended:
-            done = "did not update"
-        else:
-            dropped = removed | {key for key in left_out if before.get(key)}
-            done = "updated" if update_baseline(path, costs, dropped, self.configuration) else "no change to"
-        self.closing.append(f"{done} {self.configuration.relative(path)}")
-
-    def _list_changes(self, costs: dict[str, Cost], removed: set[str]) -> None:
-        tests, lists = self.baseline.tests, self.lists
-        for key, outcome in self.outcomes.items():
-            if outcome.uncounted:
-                lists["{count} partly counted {tests}"].append(f"{key}: {outcome.uncounted} could not be counted")
-            if outcome.cost and (before := tests.get(key)):
-                change = Change(before, outcome.cost, self.configuration.tolerance)
-                if change.risen or (change.fallen and key in costs):
-                    lists["{count} dearer {tests}" if change.risen else "{count} cheaper {tests}"].append(
-                        f"{key}: {change}"
-                    )
-        if tests or not self.configuration.updating:
-            lists["{count} new {tests}"] += [f"{key}: {cost}" for key, cost in costs.items() if key not in tests]
-        lists["{count} removed {tests}"] += removed
-        if not self.configuration.updating and any(cost and cost.only_accesses for cost in map(tests.get, costs)):
-            self.closing.append("calls and queries go unchecked until the baseline is updated")
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for outcome in self._in_order():
             if diagnostic := self.diagnostics.get(outcome.key):
                 terminalreporter.section(outcome.key, "_")
                 terminalreporter.line(diagnostic)
-        for said, entries in sorted(self.lists.items()):
-            for line in _listed(said, entries, in_full=self.config.getoption("verbose") > 0):
-                terminalreporter.line(line)
+        for line in self.conclusion.lists() if self.conclusion else ():
+            terminalreporter.line(line)
         measured = [outcome for outcome in self.outcomes.values() if outcome.kind != "unmeasured"]
         if measured or self.closing:
             terminalreporter.line("; ".join([f"readbudget: {', '.join(_clauses(measured))}", *self.closing]))
-
-
-def _listed(said: str, entries: list[str], in_full: bool) -> Iterator[str]:
-    most = len(entries) if in_full else _MOST_LISTED
-    if entries:
-        yield f"readbudget: {said.format(count=f'{len(entries):,}', tests='test' if len(entries) == 1 else 'tests')}:"
-    yield from (f"  {entry}" for entry in sorted(entries)[:most])
-    if len(entries) > most:
-        yield f"  and {len(entries) - most:,} more, which -v lists"
 
 
 def _clauses(outcomes: Sequence[Outcome]) -> Iterator[str]:
