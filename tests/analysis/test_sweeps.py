@@ -241,6 +241,20 @@ def test_the_lines_that_grow_are_shown_under_their_callers():
     assert "row / total(rows)" in caller and line.split()[:3] == ["110", "420", "1,640"] and "sum(row" in line
 
 
+def test_a_cost_that_many_lines_share_is_traced_to_the_line_that_set_it_off():
+    def summary(rows):
+        return (
+            sum(rows),
+            min(rows),
+            max(rows),
+            list(rows),
+            set(rows),
+        )
+
+    text = str(of_list(lambda rows: [summary(rows)]))
+    assert "no one line" in text and "[summary(rows)]" in text
+
+
 def fib(n):
     return n if n < 2 else fib(n - 1) + fib(n - 2)
 

@@ -6,19 +6,40 @@ from operator import eq
 
 from readbudget.analysis.growth.fit import BySize
 from readbudget.analysis.growth.series import Series
+from readbudget.analysis.growth.shapes import LINEAR
 from readbudget.analysis.growth.timing import Trail, duration
 from readbudget.measurement.counters import Counts
 from readbudget.measurement.model import Action, Branch, LineCount
 from readbudget.report.text import way_lines
-from readbudget.report.ways import MAX_RUN, Stop, callers_of, place_of, tree_of
+from readbudget.report.ways import MAX_RUN, Stop, callers_of, place_of, tree_of, way_of
 from readbudget.wording import aligned, function_name, one_line, plural, source_text
 
 _MOST_LINES = 3
+_TELLING_SHARE = 0.25
 
 
-def action_place(action: Action) -> str:
+def _place(action: Action) -> str:
     name = function_name(action.name) if action.kind == "call" else action.name
     return ", ".join(filter(None, (one_line(name), action.source)))
+
+
+def mostly_in(series: Series) -> str:
+    if series.uncounted_work:
+        return place_of(series.time.slowest[-1]) if series.time and series.time.slowest else ""
+    if series.action is None or series.fit is None:
+        return ""
+    if _is_spread(series):
+        return "no one line" if series.action.kind == "call" else "no one action"
+    is_small = series.fit.evidence is not None and series.fit.evidence.kind == "part"
+    return f"(set by {_place(series.action)})" if is_small else _place(series.action)
+
+
+def _is_spread(series: Series) -> bool:
+    """Whether many parts share a linear cost. Above that, the part that curves matters however small it is."""
+    if series.action is None or series.fit is None or series.fit.rank > LINEAR:
+        return False
+    own, totals, (*_, before, last) = series.growing[series.action], series.totals, series.points
+    return own[last] - own[before] < _TELLING_SHARE * (totals[last] - totals[before])
 
 
 def grounds(series: Series, parameter: str) -> str:
@@ -30,7 +51,7 @@ def grounds(series: Series, parameter: str) -> str:
     kind, counts = series.fit.evidence
     if kind == "part" and series.action:
         part = "one line" if series.action.kind == "call" else "one action"
-        where = action_place(series.action)
+        where = _place(series.action)
         return f"The total does not show it yet, but {part} does ({where}), with counts of {_listed_counts(counts)}."
     if kind == "term":
         return f"Most of the total is linear, and the part that is not comes to {_listed_counts(counts)}."
@@ -56,8 +77,13 @@ def lines_behind(series: Series, title: str, sizes: Sequence[float], verbose: bo
     if series.uncounted_work:
         trail = series.time.slowest if series.time else ()
         return "\n  ".join([f"The way to the slowest line of {title}:", *trail_text(trail)]) if trail[1:] else ""
+    if _is_spread(series):
+        size = max(series.points)
+        way = way_of(tree_of([series.points[size].share.tree], series.counter), series.totals[size], verbose)
+        return "\n  ".join([f"The way to the cost of {title}, with estimated shares:", *way_lines(way)]) if way else ""
     growing = [part for part in series.growing if part.kind == "call" and part.code.strip()]
-    if not (shown := growing if verbose else growing[:_MOST_LINES]):
+    most = _MOST_LINES if series.fit and series.fit.rank > LINEAR else 1
+    if not (shown := growing if verbose else growing[:most]):
         return ""
     counts = [[f"{series.growing[part].get(size, 0):,}" for size in sizes] for part in shown]
     stops: list[Stop] = []

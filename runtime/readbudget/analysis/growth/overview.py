@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from readbudget.analysis.growth.explaining import action_place, grounds, lines_behind, queries_remark
+from readbudget.analysis.growth.explaining import grounds, lines_behind, mostly_in, queries_remark
 from readbudget.analysis.growth.problems import excesses
 from readbudget.analysis.growth.series import Series
 from readbudget.analysis.growth.shapes import N_LOG_N
 from readbudget.analysis.growth.timing import duration
 from readbudget.measurement.model import Action
 from readbudget.report.report import Report
-from readbudget.report.ways import place_of
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 15
@@ -117,9 +116,6 @@ def _remarks_on_runs(parameter: str, reports: Mapping[float, Report], verbose: b
 
 def _row(series: Series, with_test: bool, sizes: Sequence[float], parameter: str) -> GrowthRow:
     totals, why = series.totals, grounds(series, parameter)
-    action = action_place(series.action) if series.action else ""
-    if series.uncounted_work and series.time and series.time.slowest:
-        action = place_of(series.time.slowest[-1])
     return GrowthRow(
         series,
         series.title(with_test),
@@ -127,6 +123,6 @@ def _row(series: Series, with_test: bool, sizes: Sequence[float], parameter: str
         f"{series.fit.exponent:.2f}" if series.fit and not series.uncounted_work else "",
         [f"{totals[size]:,}" if size in totals else "-" for size in sizes],
         duration(series.time.seconds) if series.time else "",
-        action,
+        mostly_in(series),
         why,
     )
