@@ -214,6 +214,7 @@ FRAME_PRICES = {
     "names.str[0], names.str.get(0), names.str.slice(1), texts.str.head(1), texts.str.join()": 5 * (1 + 100),
     "groups.head(1), groups.size(), groups.nth[0], table.group_by('id').head(1)": 3 * 100 + 1 + 2 * 100,
     "column.is_unique, column.hasnans, column.first_valid_index(), index.is_unique": 3 * 100 + 1,
+    "np.asarray(levels.index), np.asarray(index)": (1 + 100) + 1,
     "levels.loc[:, 5], nested_columns['a']": 100 + 1,
     "df.iloc[[1, 2]], a[[1, 2]], a.take([1, 2])": 3 * 2,
     "by_group.loc[3], groups.get_group(3)": 2 * 10,
@@ -270,6 +271,11 @@ CALLS = {
 @pytest.mark.parametrize(("code", "calls"), CALLS.items())
 def test_the_calls_of_priced_operations(code, calls):
     assert calls_of(function_of(code, FRAMES)) == calls
+
+
+def test_a_grouped_resampler_pays_a_call_for_each_row_at_least():
+    setup = "hours = pd.Series(1, pd.date_range('2020', periods=50, freq='h')).groupby([0] * 50).resample('D')"
+    assert calls_of(function_of("hours.apply(len)", setup)) == 1 + 50
 
 
 FROZEN_PRICES = {

@@ -4,6 +4,7 @@ from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
+from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import (
     FRAME,
     KINDS,
@@ -93,7 +94,7 @@ def contained(frame: object, item: object) -> int:
 def all_values(frame: object) -> int:
     """`.values` and `.T` must copy a pandas DataFrame whose columns are of several types."""
     is_table = is_a(frame, "NDFrame") and len(shape_of(frame)) == 2
-    dtypes = inherited(frame, "NDFrame", "dtypes") if is_table else ()
+    dtypes = inherited(frame, "dtypes") if is_table else ()
     return max(size(frame), 1) if len({each.name for each in dtypes}) > 1 else 1
 
 
@@ -111,13 +112,12 @@ def _memory_of(value: object) -> object:
     """What owns the numbers of an array, a Series or an index. Other columns differ between versions of pandas."""
     kind = KINDS.get(id(type(value))) or kind_of(value)
     if kind.is_array:
-        base = inherited(value, "ndarray", "base")
+        base = vars(kind.roles["ndarray"])["base"].__get__(value)
         return value if base is None else base
-    for role in ("Series", "Index"):
-        if role in kind.roles and kind.package == "pandas":
-            dtype = inherited(value, role, "dtype")
-            if kind_of(dtype).package == "numpy" and dtype.kind != "O":
-                return _memory_of(inherited(value, role, "values"))
+    if kind.package == "pandas" and ("Series" in kind.roles or "Index" in kind.roles):
+        dtype = inherited(value, "dtype")
+        if kind_of(dtype).package == "numpy" and dtype.kind != "O":
+            return _memory_of(inherited(value, "values"))
     return None
 
 
@@ -142,9 +142,10 @@ def is_a(value: object, role: str) -> bool:
     return role in (KINDS.get(id(type(value))) or kind_of(value)).roles
 
 
-def inherited(value: object, base: str, attribute: str) -> Any:
-    """An attribute as the library defines it, whatever a subclass has put in its place."""
-    return vars((KINDS.get(id(type(value))) or kind_of(value)).roles[base])[attribute].__get__(value, type(value))
+def inherited(value: object, attribute: str) -> Any:
+    """An attribute as the library defines it, whatever a subclass of the user's has put in its place."""
+    nearest = next(iter((KINDS.get(id(type(value))) or kind_of(value)).roles.values()))
+    return member(nearest, attribute).__get__(value, type(value))
 
 
 OPERATES = replace(after(operated), in_place=before(given).in_place)

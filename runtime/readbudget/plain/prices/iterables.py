@@ -27,7 +27,7 @@ from readbudget.plain.prices.kinds import (
     kind_of,
     length,
 )
-from readbudget.plain.prices.lookup import price_of, special
+from readbudget.plain.prices.lookup import BY_ID, price_of, special
 from readbudget.plain.prices.rules import Callee, Pricer, Rule, always, flat
 
 Take = Callable[[Bill, object], object]
@@ -110,7 +110,7 @@ def called_back(bill: Bill, function: Any) -> Any:
     price = price_of(function)
     if isinstance(price, int):
         price = flat(price).direct if price > 1 else None
-    if id(function) not in _BUILT_IN and costs_call(function):
+    if id(function) not in _BUILT_IN and id(function) not in BY_ID and costs_call(function):
         return _Charging(_with_call, bill, price, function)
     return function if price is None else _Charging(price, bill, function)
 

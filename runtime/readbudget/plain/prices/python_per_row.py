@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 
 from readbudget.plain.looking import is_looked_into
 from readbudget.plain.prices.frames import inherited, is_a
@@ -24,7 +25,8 @@ def applied(frame: object, /, *args: object, **keywords: object) -> int:
     if not functions:
         return 0
     if is_a(frame, "BaseGroupBy"):
-        return functions * number(inherited(frame, "BaseGroupBy", "ngroups"), 0)
+        with suppress(AttributeError):  # `groupby(...).resample(...)` does not know how many it has
+            return functions * number(inherited(frame, "ngroups"), 0)
     is_table = is_a(frame, "NDFrame") and len(shape_of(frame)) == 2
     axis = args[1] if len(args) > 1 else keywords.get("axis")
     is_by_row = axis == "columns" if type(axis) is str else number(axis, 0) == 1

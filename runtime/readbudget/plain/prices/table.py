@@ -308,7 +308,7 @@ FRAME_PRICES = [
 
 BY_ROW = [
     Listing("1 for each row; a call for each row", with_calls(frames.OPERATES, python_per_row.rows), {
-        "pandas": "iterrows itertuples", "polars": "iter_rows to_dicts",
+        "pandas": "iterrows itertuples to_dict", "polars": "iter_rows to_dicts",
     }),
     Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.mapped), {
         "pandas": "applymap map",
