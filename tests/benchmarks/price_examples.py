@@ -226,7 +226,7 @@ KNOWN = {
         "series": ".clip .sample .shift",
     },
     "pandas 2 copies the rows": {
-        "frame column": ".rename_axis .reset_index .set_flags .squeeze .truncate",
+        "frame column": ".rename_axis .reset_index .set_flags .truncate",
         "frame": "[['id','price']]",
         "column labels": ".to_frame",
     },

@@ -279,7 +279,7 @@ FRAME_PRICES = [
         "polars": "chunk_lengths clear clone collect_schema count estimated_size first get_chunks get_columns has_nulls"
                   " is_empty iter_columns last len limit lower_bound n_chunks null_count set_sorted slice to_frame"
                   " to_series to_struct upper_bound",
-        "pandas": "expanding rolling"
+        "pandas": "expanding rolling squeeze"
                   " is_any_real_numeric_dtype is_array_like is_bool_dtype is_complex_dtype is_datetime64_any_dtype"
                   " is_datetime64_dtype is_datetime64_ns_dtype is_dict_like is_extension_array_dtype is_file_like"
                   " is_float_dtype is_hashable is_integer_dtype is_named_tuple is_number is_numeric_dtype"
@@ -291,10 +291,10 @@ FRAME_PRICES = [
         FRAMES: "at choice gather get_indexer put search_sorted searchsorted take xs", WRAPPERS: "get_group",
     }),
     Listing("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
-        FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape squeeze swapaxes to_numpy"
+        FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape swapaxes to_numpy"
                 " transpose view",
         "numpy": "as_strided atleast_3d broadcast_to diagonal expand_dims flip fliplr flipud moveaxis"
-                 " rot90 sliding_window_view",
+                 " rot90 sliding_window_view squeeze",
     }),
     Listing("1 for a column or a slice, 1 for each row of a mask, and otherwise 1 for each row returned",
             after(frames.indexed), {FRAMES: "__getitem__"}),
