@@ -16,7 +16,7 @@ _NO_LINE = SourceLine("", 0, "")
 
 
 class Ticker(compress):  # type: ignore[type-arg]
-    """Pays for what is known from the text. A *tick* is `next(ticker) or end_batch(ticker)`, which is always true.
+    """Pays for what is known from the text. A *tick* is `next(ticker) or ~ticker`, which is always true.
 
     That is the quickest count there is: it takes one item from `unused`, and one from the stream of a sampler.
     """
@@ -33,15 +33,15 @@ class Ticker(compress):  # type: ignore[type-arg]
         ticker.costs, ticker.sampler, ticker.unused = costs, sampler, unused
         return ticker
 
+    def __invert__(self) -> bool:
+        """End the sampler's batch. An operator makes far shorter code than a call, and there is one in every tick."""
+        sampler = self.sampler
+        sampler.left -= sampler.batch
+        sampler.sample(self.costs)
+        return True
+
     def __reduce__(self) -> tuple[object, ...]:
         return Ticker, ({},)  # cloudpickle sends a function's constants with it
-
-
-def end_batch(ticker: Ticker) -> bool:
-    sampler = ticker.sampler
-    sampler.left -= sampler.batch
-    sampler.sample(ticker.costs)
-    return True
 
 
 class _OrEndBatch(dict[bool, bool]):
@@ -51,7 +51,7 @@ class _OrEndBatch(dict[bool, bool]):
         self[True], self._ticker = True, ticker
 
     def __missing__(self, key: bool) -> bool:
-        return end_batch(self._ticker)
+        return ~self._ticker
 
     def __reduce__(self) -> tuple[object, ...]:
         return _OrEndBatch, (self._ticker,)

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from readbudget.interpreter.rewriting.twins import Unit
 from readbudget.measurement.counters import CounterName, SourceLine
-from readbudget.plain.bills import Bill, bills_by_file, end_batch
+from readbudget.plain.bills import Bill, bills_by_file
 from readbudget.plain.guards import Check
 from readbudget.plain.sampling import Charge
 
@@ -78,7 +78,8 @@ class Writer:
         if not due:
             return []
         ticker = self._file_bills.ticker(due)
-        return [joined(ast.Or(), [self.call(each, node, self.constant(ticker)) for each in (next, end_batch)])]
+        end_batch = at(ast.UnaryOp(ast.Invert(), self.constant(ticker)), node)
+        return [joined(ast.Or(), [self.call(next, node, self.constant(ticker)), end_batch])]
 
     def bill(self, node: ast.AST) -> Bill:
         line = self.line_of(node)
