@@ -25,13 +25,15 @@ from readbudget.plain.calls import CallSite, forget_callees
 from readbudget.plain.draining import drained
 from readbudget.plain.looking import COUNTING_STAGE, has_counters
 from readbudget.plain.prices import PRICED_PACKAGES
-from readbudget.plain.scope import Libraries, Scope, scope_of
+from readbudget.plain.scope import TOOLS, Libraries, Scope, scope_of
 from readbudget.plain.stacks import Stacks
 from readbudget.plain.tallies import (
     Missed,
     Subtotal,
     Tally,
     Wanted,
+    active_tallies,
+    charge_query,
     discard,
     give_work_to,
     name_of,
@@ -40,6 +42,9 @@ from readbudget.plain.tallies import (
 )
 from readbudget.plain.transform import LISTENING, PLAIN, is_written_by_hand
 from readbudget.plain.work import Sample, Work
+from readbudget.queries.hearing import query_hooks
+
+_QUERIES = query_hooks(active_tallies, charge_query, TOOLS)
 
 
 class Count:
@@ -279,7 +284,7 @@ def _paused(tally: Tally) -> Iterator[None]:
 @contextlib.contextmanager
 def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
     listens = callbacks or any(layer.transform is LISTENING for layer in current_plan().layers)
-    with rewriting(LISTENING if listens else PLAIN, scope.wanted):
+    with _QUERIES.heard(), rewriting(LISTENING if listens else PLAIN, scope.wanted):
         yield
 
 

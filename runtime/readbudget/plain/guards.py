@@ -11,12 +11,14 @@ from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import PRICED_ATTRIBUTES
 
 NUMBER = (int, float)
+_BUILT_IN = (dict, tuple, str, list)  # none of which can be a frame, whose subscripts have prices
 _NOT_BY_VALUE = (ast.In, ast.NotIn, ast.Is, ast.IsNot)
 
 
 class Check(NamedTuple):
     name: ast.Name
     types: tuple[type, ...]
+    bases: tuple[type, ...] = ()  # any class that derives from one of these will do too
 
 
 Checks = list[Check] | None
@@ -30,9 +32,9 @@ def checks_for(node: ast.expr) -> Checks:
         case ast.Attribute(value, attr):
             return None if attr in PRICED_ATTRIBUTES else checks_for(value)
         case ast.Subscript(ast.Name() as container, ast.Constant(str())):
-            return [Check(container, (dict,))]
+            return [Check(container, (dict,), _BUILT_IN)]
         case ast.Subscript(ast.Name() as container, key):
-            return all_of([Check(container, (list, dict, tuple, str))], _key(key))
+            return all_of([Check(container, (list,), _BUILT_IN)], _key(key))
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Name() as container]):
             return all_of(checks_for(left), [Check(container, (set, dict))])
         case ast.UnaryOp(ast.Not()):

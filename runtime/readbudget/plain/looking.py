@@ -28,8 +28,12 @@ def is_free(code: CodeType) -> bool:
 
 def is_counted(value: object) -> bool:
     """Whether it is a generator whose own code pays for its items."""
-    is_generator = type(value) is GeneratorType or type(value) is AsyncGeneratorType
-    return is_generator and has_counters(code := code_of(value)) and not is_free(code)
+    if not open_tallies or (type(value) is not GeneratorType and type(value) is not AsyncGeneratorType):
+        return False
+    code, paying = code_of(value), open_tallies[-1].paying
+    if id(code) not in paying and has_counters(code) and not is_free(code):
+        paying[id(code)] = code
+    return id(code) in paying
 
 
 def looks_into(function: FunctionType) -> bool:

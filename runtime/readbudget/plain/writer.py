@@ -97,8 +97,14 @@ class Writer:
         return at(ast.Compare(self.call(type, name, load(name)), [ast.Is()], [self.constant(kind)]), name)
 
     def guard(self, checks: list[Check]) -> ast.expr:
-        alternatives = [[self.has_type(check.name, kind) for kind in check.types] for check in checks]
-        return joined(ast.And(), [joined(ast.Or(), each) for each in alternatives])
+        return joined(ast.And(), [joined(ast.Or(), self._tests(check)) for check in checks])
+
+    def _tests(self, check: Check) -> list[ast.expr]:
+        name = check.name
+        tests = [self.has_type(name, kind) for kind in check.types]
+        if check.bases:
+            tests.append(self.call(issubclass, name, self.call(type, name, load(name)), self.constant(check.bases)))
+        return tests
 
     def is_module(self, node: ast.expr) -> bool:
         return (isinstance(node, ast.Name) and node.id in self._imported) or self._module(node) is not None
