@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import linecache
 import multiprocessing
@@ -5,6 +6,7 @@ import operator
 import os
 import pickle
 import random
+import sqlite3
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -269,6 +271,18 @@ def test_a_sweep_goes_by_calls_if_they_grow_faster():
         result.check(of="call")
     with pytest.raises(UsageError, match="needs that too"):
         result.why_failed(of="calls")
+
+
+def test_queries_are_judged_only_when_asked_for_and_are_mentioned_if_they_grow():
+    def each_alone(rows):
+        with contextlib.closing(sqlite3.connect(":memory:")) as db:
+            return [db.execute("select ?", (row,)).fetchone() for row in rows]
+
+    result = of_list(each_alone)
+    assert "is linear, with 10, 20 and 40 queries." in str(result)
+    with pytest.raises(GrowthExceeded, match=r"(?s)\(queries\) is linear.*10  20  40 .*db.execute"):
+        result.check("constant", of="queries")
+    of_list(lambda rows: (sum(rows), each_alone([1]))).check("constant", of="queries")
 
 
 def test_a_pattern_goes_by_the_calls_of_its_plain_work_too():
