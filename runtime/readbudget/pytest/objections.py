@@ -22,7 +22,7 @@ WHERE_IS_THE_CODE = (
 _IF_MEANT = "If that is meant, run again with --readbudget-update."
 _FIRST_USE = (
     "If the code has not changed, this test may now be the first to open a connection or to fill a cache, as it can be "
-    "under -k or in another order.\nHave a fixture do that first, since fixtures are free."
+    "under -k or in another order.\nHave a fixture do that first, or empty the cache before each test."
 )
 
 
