@@ -112,6 +112,11 @@ class Controls:
             trouble = f"There is no {target!r} with nth={nth}. The last has nth={len(matches) - 1}."
         raise PatternError(f"{trouble} {self.summary()}")
 
+    def called(self, target: str) -> list[PageNode]:
+        """Every control called `target`, in the order of the page."""
+        self.catch_up()
+        return list(filter(self._by_name.get(words(target), {}).__contains__, self.page.root.walk()))
+
     def address(self, control: PageNode) -> tuple[str, int | None]:
         """The `target` and `nth` by which `find` gives this control."""
         name = min(self._names[control], key=lambda name: len(self._by_name[name]) > 1)
