@@ -82,7 +82,7 @@ def test_a_branch_is_compared_with_where_it_left_and_a_finder_is_followed(projec
     (tmp_path / "site").mkdir()
     (tmp_path / "site/sitecustomize.py").write_text(FINDER.format(str(project.top / "lib/code.py")))
     project.env["PYTHONPATH"] = str(tmp_path / "site")
-    project.commit({"lib/code.py": LINEAR, "tests/test_shop.py": TEST})
+    project.commit({"lib/code.py": LINEAR, "tests/test_shop.py": TEST, "pytest.ini": "[pytest]\naddopts = -p shop"})
     project.git("switch", "-c", "work")
     project.commit({"lib/code.py": QUADRATIC, "tests/test_shop.py": TEST + "\n"})
     project.git("switch", "main")

@@ -1,4 +1,4 @@
-"""The pytest plugin of one side's process. pytest loads it before any of the project's code."""
+"""The pytest plugin of one side's process."""
 
 import os
 import random
@@ -11,7 +11,6 @@ from pluggy import Result
 
 from readbudget import BudgetExceeded, GrowthExceeded
 from readbudget.diff.messages import ORDERS_VARIABLE, Finished, Orders, Ran, Test
-from readbudget.interpreter.redirecting import redirect_imports
 from readbudget.pytest.commands import argument_for
 from readbudget.pytest.outcome import pack, unpack
 from readbudget.pytest.project import installed_files
@@ -21,7 +20,6 @@ from readbudget.pytest.results import Results
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     """This is the first hook that pytest calls."""
     orders: Orders = unpack(Path(os.environ.pop(ORDERS_VARIABLE)).read_text())
-    redirect_imports(orders.redirection)
     random.seed(0)
     pluginmanager.register(_Side(orders))
 

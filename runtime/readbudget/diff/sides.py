@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,7 +44,7 @@ class Side:
             environment["PYTHONPATH"] = os.pathsep.join(
                 moved(os.path.abspath(each)) for each in entries.split(os.pathsep)
             )
-        command = [sys.executable, "-m", "pytest", "-p", "readbudget.diff.plugin", *map(moved, self._arguments)]
+        command = [*self.redirection.command("pytest"), "-p", "readbudget.diff.plugin", *map(moved, self._arguments)]
         with self._log.open("wb") as log:
             return subprocess.Popen(
                 command,

@@ -1,6 +1,11 @@
-"""Making a process import from a copy of a folder, however an editable install leads to the original."""
+"""Making a process import from a copy of a folder, however an editable install leads to the original.
 
+It is run as a script, and imports nothing of ours, so that it comes before all that the process goes on to import.
+"""
+
+import json
 import os
+import runpy
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, NamespaceLoader, PathFinder
@@ -23,10 +28,17 @@ class Redirection(NamedTuple):
         inside = real.relative_to(self.original)
         return path if any(map(inside.is_relative_to, self.kept)) else str(self.copy / inside)
 
+    def command(self, module: str) -> list[str]:
+        """What stands for `python -m MODULE`."""
+        return [sys.executable, "-P", __file__, json.dumps(self, default=str), module]
 
-def redirect_imports(redirection: Redirection) -> None:
-    sys.path[:] = map(redirection.moved, sys.path)
+
+def _run_module() -> None:
+    original, copy, kept = json.loads(sys.argv.pop(1))
+    redirection = Redirection(Path(original), Path(copy), kept)
+    sys.path[:] = [os.getcwd(), *map(redirection.moved, sys.path)]
     sys.meta_path.insert(0, _Finder(redirection))
+    runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
 
 
 class _Finder:
@@ -56,3 +68,7 @@ class _Finder:
             if (moved := list(map(self._moved, folders))) != folders:
                 spec.submodule_search_locations = moved
         return spec
+
+
+if __name__ == "__main__":
+    _run_module()
