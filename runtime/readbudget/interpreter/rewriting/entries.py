@@ -3,9 +3,9 @@
 import ast
 import contextlib
 import functools
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from os.path import basename, dirname
 from types import FrameType, FunctionType, MethodDescriptorType
 from typing import Any, NamedTuple
 
@@ -105,4 +105,4 @@ class Entries(Transform):
 
 
 def _folder_of(filename: str) -> str:
-    return os.path.basename(os.path.dirname(filename))
+    return basename(dirname(filename))
