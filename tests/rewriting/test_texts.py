@@ -2,12 +2,16 @@
 
 import ast
 import cProfile
+import gc
 import timeit
 import warnings
 
 import pytest
 
 from readbudget import measure
+from readbudget.interpreter.rewriting import arming, texts
+from readbudget.interpreter.rewriting.twins import Origin
+from readbudget.plain.bills import Bill, Ticker
 
 IDS = list(range(100))
 REPEATS = "[ids.count(each) for each in ids]"
@@ -84,3 +88,31 @@ def behaviour():
 
 def test_eval_behaves_as_it_does_uncounted():
     assert measure(behaviour).value == behaviour()
+
+
+@pytest.fixture
+def few_are_kept(monkeypatch):
+    monkeypatch.setattr(texts, "_KEPT", 3)
+    monkeypatch.setattr(arming, "_MOST_TOP_LEVELS", 0)
+
+
+def test_texts_without_end_are_counted_and_not_kept(few_are_kept):
+    def run(numbers):
+        for number in numbers:
+            eval(f"(lambda: sum(ids) + {number})()", {"ids": IDS})
+
+    def objects_after(numbers):
+        assert total(measure(run, numbers)) == each * len(numbers)
+        measure(int)  # the collector's watcher lets go of what it saw
+        gc.collect()
+        return sum(type(each) in (Origin, Bill, Ticker, texts._Given) for each in gc.get_objects())
+
+    each = total(measure(run, [1000]))
+    before = objects_after(range(1001, 1100))
+    assert each > 100 and objects_after(range(2000, 2500)) - before < 100
+
+
+def test_a_function_from_one_of_many_texts_has_source_in_the_next_count(few_are_kept):
+    made = measure(lambda: [eval(f"lambda ids: sum(ids) - {n // 2}") for n in range(20)][-1]).value
+    gc.collect()
+    assert total(measure(made, IDS)) == 100

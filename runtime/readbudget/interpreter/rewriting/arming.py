@@ -6,7 +6,7 @@ A function is first armed with a stub, which costs next to nothing to make. Its 
 import contextlib
 import sys
 import threading
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from itertools import compress, repeat
 from operator import is_, is_not
@@ -30,6 +30,7 @@ class _Thread(threading.local):
 
 thread = _Thread()
 _DEEPEST = 2  # a finalizer, and a signal's handler inside that, may also run while a function is being made
+_MOST_TOP_LEVELS = 2000  # twins that a plan keeps of code that was given to `eval` or `exec`
 
 
 class Layer(NamedTuple):
@@ -46,7 +47,7 @@ class Plan:
         self._replacements: dict[int, CodeType] = {}  # by the id of each code that a function has been found with
         self._found: list[CodeType] = []  # those codes, so that their ids stay their own
         self._stubs: dict[int, _Stub] = {}  # by the id of each one's code
-        self._top_levels: dict[tuple[CodeType, str], CodeType] = {}  # twins, by code and file name
+        self._top_levels: OrderedDict[tuple[CodeType, str], CodeType] = OrderedDict()  # twins, by code and file name
 
     def arm(self, functions: list[FunctionType]) -> None:
         """Give each function the code that this plan has for it, which may be its own."""
@@ -93,9 +94,13 @@ class Plan:
         if not transforms or original_of(code) is not code or code.co_freevars or is_only_literals(code):
             return code
         try:
-            if key not in self._top_levels:
-                self._top_levels[key] = _compile(code, namespace, transforms)
-            return self._top_levels[key]
+            if (twin := self._top_levels.get(key)) is None:
+                twin = _compile(code, namespace, transforms)
+                with lock:
+                    self._top_levels[key] = twin
+                    if len(self._top_levels) > _MOST_TOP_LEVELS:
+                        self._top_levels.popitem(last=False)
+            return twin
         except NoTwin as refusal:
             show_not_rewritten(code, str(refusal))
             if (is_users and not only_defines(code)) or has_loop(code):

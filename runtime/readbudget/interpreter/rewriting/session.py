@@ -166,7 +166,7 @@ def _compile(
     caller = _caller()
     code = _COMPILE.original(source, filename, mode, flags if dont_inherit else flags | _futures(caller), True, *a, **k)
     if type(code) is CodeType and isinstance(source, Text) and not thread.busy and _runs_the_users_text(caller):
-        remember(code, source, mode)
+        remember(code, source, mode, caller)
     return code
 
 
@@ -188,7 +188,7 @@ def _prepared(source: Any, namespace: Any, names: Any, mode: str) -> tuple[Any, 
             if not is_users:  # what a library generates is the library's
                 return code, namespace, names
             if rewrites and not is_only_literals(code):
-                remember(code, text, mode)
+                remember(code, text, mode, caller)
     # A library evaluates code such as annotations, and runs the user's files with `exec`.
     if rewrites and type(code) is CodeType and (is_users or mode == "exec" or is_remembered(code)):
         code = _plan.for_exec(code, namespace, caller, is_users)

@@ -1,10 +1,14 @@
 """Code that is in no file: what the user's code gave to `compile`, `eval` or `exec` while functions had hooks."""
 
 import ast
+import functools
+import weakref
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from importlib.util import decode_source
-from types import CodeType
+from os.path import basename
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.bytecode import all_codes
@@ -21,31 +25,55 @@ class Reading(NamedTuple):
     filename: str = ""  # what reports call the source, if it is in no file
 
 
-# By code and file name: the text, and the mode that it was compiled in.
-_given: dict[tuple[CodeType, str], tuple[Text, str]] = {}
+class _Given(NamedTuple):
+    text: Text
+    mode: str
+    shared_name: str = ""  # what reports call it, if it is one of too many to list
 
 
-def remember(code: CodeType, text: Text, mode: str) -> None:
-    if not is_remembered(code):
-        given = _copy(text), mode
-        _given.update(((each, each.co_filename), given) for each in all_codes(code))
+_KEPT = 100  # texts for each line that compiles them
+
+_kept: dict[tuple[CodeType, str], _Given] = {}  # by code and file name
+_kept_by_line: Counter[tuple[str, int]] = Counter()
+_passing: dict[int, tuple[_Given, weakref.ref[CodeType]]] = {}  # by the id of a code, for as long as it lives
+
+
+def remember(code: CodeType, text: Text, mode: str, caller: FrameType | None = None) -> None:
+    """A line may make texts without end. After its first few, each is *passing*: it goes when its code does."""
+    if (code, code.co_filename) in _kept:
+        return
+    line = (caller.f_code.co_filename, caller.f_lineno) if caller else (code.co_filename, 0)
+    if _kept_by_line[line] < _KEPT:
+        _kept_by_line[line] += 1
+        given = _Given(_copy(text), mode)
+        _kept.update(((each, each.co_filename), given) for each in all_codes(code))
+    else:
+        given = _Given(_copy(text), mode, f"<more texts from {basename(line[0])} {line[1]}>")
+        for each in all_codes(code):
+            _passing[id(each)] = given, weakref.ref(each, functools.partial(_passing.pop, id(each)))
+
+
+def is_passing(code: CodeType) -> bool:
+    return id(code) in _passing
 
 
 def is_remembered(code: CodeType) -> bool:
-    return (code, code.co_filename) in _given
+    return is_passing(code) or (code, code.co_filename) in _kept
 
 
 def remembered(code: CodeType) -> Iterator[Reading]:
-    if is_remembered(code):
-        yield reading_of(*_given[code, code.co_filename], code.co_filename)
+    if given := _passing[id(code)][0] if is_passing(code) else _kept.get((code, code.co_filename)):
+        yield reading_of(given.text, given.mode, code.co_filename, given.shared_name)
 
 
-def reading_of(text: Text, mode: str, filename: str) -> Reading:
+def reading_of(text: Text, mode: str, filename: str, shared_name: str = "") -> Reading:
     def tree() -> Any:
         return _copy(text) if isinstance(text, ast.mod) else ast.parse(text, mode=mode)
 
     if lines_of(filename):
         return Reading(tree)
+    if shared_name:
+        return Reading(tree, filename=shared_name)
     # Many texts are called `<string>`, so a checksum tells them apart.
     shown = _as_text(text)
     name = f"<{filename.strip('<>')} {zlib.crc32(shown.encode(errors='replace')):08x}>"

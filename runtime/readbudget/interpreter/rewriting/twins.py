@@ -17,7 +17,7 @@ from readbudget.interpreter.recursion import SpareFrames
 from readbudget.interpreter.rewriting import explaining
 from readbudget.interpreter.rewriting.caches import vouched_for, was_edited
 from readbudget.interpreter.rewriting.sources import FUNCTIONS, readings, readings_of
-from readbudget.interpreter.rewriting.texts import Reading
+from readbudget.interpreter.rewriting.texts import Reading, is_passing
 from readbudget.interpreter.source import lines_of, saved_lines
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -136,7 +136,7 @@ _compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, _Draft]] = {}
 
 def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
     """The twin of a function's code, or of a whole file's. This raises `NoTwin` if there can be none."""
-    known = _compiled.setdefault((transforms, code.co_filename), {})
+    known = {} if is_passing(code) else _compiled.setdefault((transforms, code.co_filename), {})
     wanted = _as_compiled(code)
     with _undisturbed():
         if wanted not in known:
@@ -205,7 +205,8 @@ def _as_compiled(code: CodeType) -> CodeType:
     body = code.co_code
     while body.endswith(_NOP):
         body = body.removesuffix(_NOP)
-    return code.replace(co_code=body, co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)
+    flags = code.co_flags & ~inspect.CO_ITERABLE_COROUTINE
+    return code if (body, flags) == (code.co_code, code.co_flags) else code.replace(co_code=body, co_flags=flags)
 
 
 def compile_twin(
@@ -240,7 +241,10 @@ def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes:
 def _locate(node: Any, parent: Any) -> None:
     """Put each new node where its parent is. `ast.fix_missing_locations` would spoil pytest's half-placed nodes."""
     if node._attributes:
-        parent = node if hasattr(node, "lineno") else ast.copy_location(node, parent)
+        if not hasattr(node, "lineno"):
+            node.lineno, node.end_lineno = parent.lineno, getattr(parent, "end_lineno", None)
+            node.col_offset, node.end_col_offset = parent.col_offset, getattr(parent, "end_col_offset", None)
+        parent = node
     for name in node._fields:
         value = getattr(node, name, None)
         for child in value if type(value) is list else (value,):
