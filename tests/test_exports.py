@@ -4,11 +4,11 @@ import sys
 
 import readbudget
 
-FUNCTIONS = """bind cell compare computed edit_with_retry effect fetch h handler measure mount opaque patterntest
+FUNCTIONS = """bind cell compare computed edit_with_retry effect fetch grow h handler measure mount opaque patterntest
 resource bind run shared snapshot step sweep text untracked measure_async"""
 CLASSES = """Abort Attempt BudgetExceeded Cell Comparison Computed ConflictError CycleError DeclarationError Element
-FetchError Groups GrowthExceeded Handler Keys Loaded NotSettled PatternError Readable Report Runtime Step Suggestion
-Sweep Totals UnstorableError UsageError"""
+FetchError Groups Growth GrowthExceeded Handler Keys Loaded NotSettled PatternError Readable Report Runtime Step
+Suggestion Sweep Totals UnstorableError UsageError"""
 
 
 def test_the_export_list():

@@ -35,12 +35,16 @@ if TYPE_CHECKING:
     from readbudget.analysis.compare.comparison import Comparison, compare
     from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
     from readbudget.budgets.suggest import Suggestion
+    from readbudget.growing.findings import Growth
+    from readbudget.growing.funnel import grow
     from readbudget.harness.sweeping.sweeps import sweep
 else:
     # Most runs need none of these, so they load on first use.
     _HOMES = {
         "Comparison": "analysis.compare.comparison",
         "compare": "analysis.compare.comparison",
+        "grow": "growing.funnel",
+        "Growth": "growing.findings",
         "GrowthExceeded": "analysis.growth.sweep",
         "Sweep": "analysis.growth.sweep",
         "Suggestion": "budgets.suggest",
@@ -70,6 +74,7 @@ __all__ = [
     "Element",
     "FetchError",
     "Groups",
+    "Growth",
     "GrowthExceeded",
     "Handler",
     "Keys",
@@ -92,6 +97,7 @@ __all__ = [
     "edit_with_retry",
     "effect",
     "fetch",
+    "grow",
     "h",
     "handler",
     "measure",

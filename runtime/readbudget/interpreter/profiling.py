@@ -1,8 +1,9 @@
-"""Seeing, through the profiler, which `return` a call leaves by."""
+"""Seeing, through the profiler, which `return` a call leaves by, and which functions it runs."""
 
+import contextlib
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import OURS, STANDARD, author_of
@@ -74,3 +75,19 @@ class _Watch:
 def _is_plumbing(frame: types.FrameType) -> bool:
     """Whether it is one of the hooks that stand between a rewritten function and what it calls."""
     return str(frame.f_globals.get("__name__")).startswith(_HOOKS)
+
+
+@contextlib.contextmanager
+def noting_constants(wanted: Callable[[str], bool], constants: dict[object, None]) -> Iterator[None]:
+    """Add the text and bytes that are written in each function that the block calls, in the files that are `wanted`."""
+    codes: dict[types.CodeType, None] = {}
+    usual = sys.getprofile()
+    try:
+        sys.setprofile(lambda frame, event, _: codes.setdefault(frame.f_code))
+        yield
+    finally:
+        sys.setprofile(usual)
+        for code in codes:
+            for each in code.co_consts if wanted(code.co_filename) else ():
+                parts = sorted(each, key=repr) if type(each) in (tuple, frozenset) else [each]
+                constants.update(dict.fromkeys(part for part in parts if type(part) in (str, bytes)))

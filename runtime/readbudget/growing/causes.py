@@ -1,0 +1,61 @@
+"""One mistake makes several lines steep. This groups them by their loop, and picks the line to show."""
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import NamedTuple
+
+from readbudget.analysis.growth.timing import Trail
+from readbudget.growing.curves import power_of
+from readbudget.harness.sweeping.targets import trail_of
+from readbudget.interpreter.source import line_of, per_file
+from readbudget.interpreter.stopwatch import Position
+from readbudget.measurement.counters import COUNTERS, CallPath, SourceLine
+from readbudget.plain.work import Work
+
+_LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+EXPLOSIVE = 4.5  # an exponent that no nest of loops is likely to reach
+
+
+class Cause(NamedTuple):
+    trail: Trail
+    counts: dict[int, int]  # of its costliest line, by size; empty if only time shows it
+    lines: frozenset[SourceLine] = frozenset()  # all that it makes steep
+
+
+def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work) -> list[Cause]:
+    """The costliest first. `work` is that of the largest size."""
+    sampled: Counter[CallPath] = sum((Counter(work.paths(each)) for each in COUNTERS if steep), Counter())
+    paths = {path[-1]: path for path, _ in reversed(sampled.most_common())}
+    # A function that is started too often, such as `__eq__`, is not to blame for that.
+    overused = {_function(line) for line, own in steep.items() if _is_a_start(line) and power_of(own) < EXPLOSIVE}
+    groups: dict[object, list[CallPath]] = defaultdict(list)
+    for line in sorted(steep, key=lambda line: (_is_a_start(line), -max(steep[line].values()), line)):
+        if line in paths or not groups:  # a line that no sample hit costs next to nothing
+            path = paths.get(line, (line,))
+            loops = ((each.filename, loop) for each in path if (loop := _outermost_loops(each.filename).get(each.line)))
+            groups[next(loops, _function(line))].append(path)
+    causes = []
+    for path, *others in groups.values():
+        blamed = tuple(takewhile(lambda each: _function(each) not in overused, path))
+        is_in_a_loop = any(each.line in _outermost_loops(each.filename) for each in blamed)
+        trail = trail_of(Position(*each) for each in (blamed if is_in_a_loop else path))
+        causes.append(Cause(trail, steep[path[-1]], frozenset(each[-1] for each in (path, *others))))
+    unsampled = frozenset(steep).difference(*(cause.lines for cause in causes))
+    return [cause._replace(lines=cause.lines | unsampled) for cause in causes[:1]] + causes[1:]
+
+
+def _function(line: SourceLine) -> tuple[str, str]:
+    return line.filename, line.function
+
+
+def _is_a_start(line: SourceLine) -> bool:
+    return line_of(line.filename, line.line).lstrip().startswith(("def ", "async def ", "@"))
+
+
+@per_file
+def _outermost_loops(tree: ast.Module) -> dict[int, int]:
+    """For each line that is in a loop, the line on which the outermost begins."""
+    spans = sorted((node.lineno, node.end_lineno or 0) for node in ast.walk(tree) if isinstance(node, _LOOPS))
+    return {line: first for first, last in reversed(spans) for line in range(first, last + 1)}

@@ -1,0 +1,215 @@
+"""`grow`, and the funnel that narrows an example's shapes down to findings.
+
+Every shape is *screened* by its counts at small sizes. The most promising are *rechecked* at larger ones, and what is
+still steep is *confirmed* by its uncounted time. The other shapes are then screened by time, for work that no count
+sees. All counting comes first, so that no count depends on a time.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from time import monotonic
+from typing import NamedTuple
+
+from readbudget.errors import UsageError
+from readbudget.growing.causes import Cause
+from readbudget.growing.findings import Finding, Growth
+from readbudget.growing.regression import test_for
+from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
+from readbudget.growing.trials import Screened, Timed, Trials
+from readbudget.growing.worker import Worker, WorkerFailed
+from readbudget.harness.marking import PatternTest
+from readbudget.measurement.counters import SourceLine
+from readbudget.measurement.progress import shown_progress
+from readbudget.plain.scope import Libraries, scope_of
+from readbudget.report.ways import place_of
+from readbudget.wording import plural, some_of
+
+STEPS = 10_000_000  # for screening, and as many again for rechecking
+SECONDS = 300.0  # by the clock. Only code that sleeps, or a very busy machine, should come near it
+_RECHECKS_OF_A_LINE, _SHAPES_OF_A_CAUSE = 6, 2
+
+
+def grow(
+    fn: Callable[..., object],
+    /,
+    *example: object,
+    kwargs: Mapping[str, object] | None = None,
+    libraries: Libraries = True,
+) -> Growth:
+    """Enlarge the call `fn(*example, **kwargs)` in many shapes, and find where its cost grows faster than n log n.
+
+    Every call is made in another process, on copies. `libraries` is as for `measure`. A finding is not raised: call
+    `check` on the result to raise it.
+    """
+    if not callable(fn) or isinstance(fn, PatternTest):
+        raise UsageError(f"`grow()` takes a function, not {type(fn).__name__}. Write `grow(fn, x)`, not `grow(fn(x))`.")
+    with Worker() as worker:
+        return Search(example_of(fn, example, kwargs or {}, scope_of(libraries).libraries), worker).run_with_progress()
+
+
+class _Candidate(NamedTuple):
+    shape: Shape
+    cause: Cause
+    raises: bool
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Search:
+    """One example's way through the funnel. The shapes are the example's own, unless some are given."""
+
+    def __init__(
+        self,
+        example: Example,
+        worker: Worker,
+        shapes: Sequence[Shape] | None = None,
+        steps: int = STEPS,
+        seconds: float = SECONDS,
+    ) -> None:
+        self._example, self._worker, self._shapes = example, worker, shapes
+        self._steps, self._seconds = steps, seconds
+        self.screened: dict[Shape, Screened] = {}
+        self.activity = "the example"
+        self._found: list[Finding] = []
+        self._problems: list[str] = []
+
+    def run_with_progress(self) -> Growth:
+        with shown_progress() as display:
+            if display is not None:
+                display.watch(lambda: (f"{self._example.title}: {self.activity}", "", 0))
+            return self.run()
+
+    def run(self) -> Growth:
+        self._deadline = monotonic() + self._seconds
+        self._worker.keep(Trials, self._example)
+        try:
+            failure, constants, self._example.finisher = self._worker.ask(Trials.try_example)
+        except WorkerFailed as error:
+            failure = f"failed: {error}"
+        if failure:
+            return Growth(self._example.title, problems=[f"In the worker process, the example itself {failure}"])
+        if self._shapes is None:
+            self._shapes = shapes_of(self._example, constants)
+            self._worker.keep(Trials, self._example)  # writing the shapes has given more objects a name
+        try:
+            self._screen(self._shapes)
+            self._confirm(self._recheck())
+            self._screen_by_time()
+        except _OutOfTime:
+            self._problems.append(f"The search ran out of time while {self.activity}.")
+        except WorkerFailed as error:
+            self._problems.append(f"The search broke off while {self.activity}. {error}")
+        return self._result(len(self._shapes))
+
+    def _each(self, doing: str, shapes: Sequence[Shape]) -> Iterator[Shape]:
+        for done, shape in enumerate(shapes):
+            self.activity = f"{doing} shape {done + 1} of {len(shapes)}"
+            if monotonic() > self._deadline:
+                raise _OutOfTime
+            yield shape
+
+    def _screen(self, shapes: Sequence[Shape]) -> None:
+        steps = 0
+        for shape in self._each("counting", shapes):
+            try:
+                self.screened[shape] = self._worker.ask(Trials.screen, shape)
+            except WorkerFailed as error:
+                self._lose(shape, error)
+            if (steps := steps + self.screened[shape].steps) > self._steps:
+                break
+        if uncounted := self._worker.ask(Trials.uncounted):
+            self._problems.append(f"Some code ran uncounted: {some_of(uncounted)}.")
+
+    def _lose(self, shape: Shape, error: WorkerFailed) -> None:
+        self.screened[shape] = Screened({}, 0, left_out=f"could not be finished. {error}")
+        self._problems.append(f"One shape could not be finished ({shape.words}). {error}")
+
+    def _recheck(self) -> list[list[_Candidate]]:
+        """For each cause, the shapes that show it best."""
+
+        def promise(shape: Shape) -> tuple[bool, int]:
+            """In coarse grades, so that of two like shapes the plainer is shown."""
+            return bool(self.screened[shape].raised), -round(math.log(max(self.screened[shape].steep.values()), 8))
+
+        steep = sorted((shape for shape, screened in self.screened.items() if screened.steep), key=promise)
+        by_line: dict[SourceLine, list[_Candidate]] = {}
+        groups: list[list[_Candidate]] = []
+        tries: Counter[SourceLine] = Counter()
+        steps = 0
+        for shape in self._each("rechecking", steep):
+            screened = self.screened[shape]
+            is_open = (
+                tries[line] < _RECHECKS_OF_A_LINE and len(by_line.get(line, ())) < _SHAPES_OF_A_CAUSE
+                for line in screened.steep
+            )
+            if steps > self._steps or not any(is_open):
+                continue
+            tries.update(screened.steep.keys())
+            rechecked = self._worker.ask(Trials.recheck, shape, screened)
+            steps += rechecked.steps
+            for cause in rechecked.causes:
+                if not (group := next((by_line[line] for line in sorted(cause.lines) if line in by_line), [])):
+                    groups.append(group)
+                group.append(_Candidate(shape, cause, bool(screened.raised)))
+                by_line = dict.fromkeys(cause.lines, group) | by_line
+        return groups
+
+    def _confirm(self, groups: list[list[_Candidate]]) -> None:
+        times: dict[Shape, Timed] = {}
+        for group, _ in zip(groups, self._each("timing", [group[0].shape for group in groups]), strict=True):
+            for shape, cause, raises in group[:_SHAPES_OF_A_CAUSE]:
+                if shape not in times:
+                    times[shape] = self._worker.ask(Trials.confirm, shape, min(cause.counts), True)
+                if self._judge(_Candidate(shape, cause, raises), times[shape]) or times[shape].is_telling:
+                    break
+
+    def _screen_by_time(self) -> None:
+        explained = {line for finding in self._found for line in finding.cause.lines}
+        shapes = [
+            shape
+            for shape, screened in self.screened.items()
+            if (screened.was_stopped or not screened.left_out) and explained.isdisjoint(screened.steep)
+            if not screened.is_output_bound
+        ]
+        tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
+        for shape in self._each("timing", shapes):
+            try:
+                if (trail := self._worker.ask(Trials.screen_by_time, shape)) is None:
+                    continue
+                place = place_of(trail[-1]) if trail else self._example.title
+                if tries[place] < _SHAPES_OF_A_CAUSE:
+                    timed = self._worker.ask(Trials.confirm, shape, 1, False)
+                    if self._judge(_Candidate(shape, Cause(trail, {}), bool(self.screened[shape].raised)), timed):
+                        tries[place] = _SHAPES_OF_A_CAUSE
+                    elif timed.seconds:
+                        tries[place] += 1
+            except WorkerFailed as error:
+                self._lose(shape, error)
+
+    def _judge(self, candidate: _Candidate, timed: Timed) -> bool:
+        shape, cause, raises = candidate
+        if timed.is_steep is None:
+            where = f", in {place_of(cause.trail[-1])}" if cause.trail else ""
+            self._problems.append(f"One shape was stopped before its growth could be told{where} ({shape.words}).")
+        elif timed.is_steep:
+            sweep = self._worker.ask(Trials.sweep, shape, list(cause.counts), raises) if cause.counts else None
+            test = test_for(self._example, shape, timed.seconds, sweep, raises)
+            self._found.append(Finding(self._example.title, shape, cause, timed.seconds, test, sweep))
+        return timed.is_steep is not False
+
+    def _result(self, shapes: int) -> Growth:
+        ran = [each for each in self.screened.values() if not each.left_out]
+        left_out = Counter(each.left_out for each in self.screened.values() if each.left_out)
+        notes = [f"Left out: {plural(count, 'shape')} that {why}" for why, count in left_out.most_common(3)]
+        if shapes > len(self.screened):
+            notes.append(f"Not tried: {plural(shapes - len(self.screened), 'less likely shape')}.")
+        if not shapes:
+            self._problems.append("Nothing in the example can be grown. Pass it a collection, a text or an integer.")
+        elif not self._found and not self._problems and all(each.raised for each in ran):
+            first = f" The first raised {ran[0].raised}" if ran else ""
+            self._problems.append(f"Every grown call raised an error or was left out.{first}")
+        found = sorted(self._found, key=lambda finding: finding.urgency)
+        return Growth(self._example.title, found, len(ran), self._problems, notes)
