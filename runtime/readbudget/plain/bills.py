@@ -110,19 +110,29 @@ class Bill:
 
 
 class FileBills:
-    """The counters of one file."""
+    """The counters of one file. Code that is rewritten again, or has the same lines, shares them."""
 
     def __init__(self) -> None:
         self.bills: list[Bill] = []
         self._costs: list[Costs] = []  # of each ticker
         self._unused: list[repeat[bool]] = []
         self._left: list[int] = []  # the ticks that each had left when it was last read
+        self._by_line: dict[SourceLine, Bill] = {}
+        self._by_costs: dict[tuple[object, ...], Ticker] = {}
+
+    def bill(self, line: SourceLine) -> Bill:
+        if line not in self._by_line:
+            self._by_line[line] = Bill(line, self)
+        return self._by_line[line]
 
     def ticker(self, costs: Costs) -> Ticker:
+        if (key := (*costs, *costs.values())) in self._by_costs:
+            return self._by_costs[key]
         ticker = Ticker(costs)
         self._left.append(maxsize)
         self._costs.append(costs)
         self._unused.append(ticker.unused)
+        self._by_costs[key] = ticker
         return ticker
 
     def take(self, into: dict[Charge, int]) -> None:

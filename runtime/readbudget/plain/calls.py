@@ -76,7 +76,8 @@ class CallSite:
         self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
         self.function = _NOTHING  # the function of a method that is looked into
         self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
-        self.listed, self.listed_price = _NOTHING, 0  # the function of a method whose price is flat, as in `log.debug`
+        self.listed = _NOTHING  # the function of a method that has one price for any receiver, as in `log.debug`
+        self.listed_price: Price = 0
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price | _AndCall = _NOTHING
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
@@ -141,6 +142,8 @@ class CallSite:
                 self.function = function if _lasts(function) else self.function
             elif type(price) is int and price == price_of(function) and _lasts(function):
                 self.listed, self.listed_price = function, price
+        elif kind is MethodType and type(function) is BuiltinFunctionType and price is unlisted:
+            self.listed, self.listed_price = function, price  # a driver's method, with a hook in it
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver

@@ -254,11 +254,18 @@ def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> context
 
 
 @contextlib.contextmanager
-def nothing_counted() -> Iterator[None]:
-    """In the block every function runs its own code, and the open counts see nothing. One that it opens counts."""
+def counts_paused() -> Iterator[None]:
+    """The open counts see nothing of the block."""
     with contextlib.ExitStack() as exits:
         for tally in open_tallies:
             exits.enter_context(_paused(tally))
+        yield
+
+
+@contextlib.contextmanager
+def nothing_counted() -> Iterator[None]:
+    """In the block every function runs its own code, and the open counts see nothing. One that it opens counts."""
+    with counts_paused(), contextlib.ExitStack() as exits:
         if any(layer.transform.stage == COUNTING_STAGE for layer in current_plan().layers):
             exits.enter_context(rewriting(PLAIN, _no_file))
         yield

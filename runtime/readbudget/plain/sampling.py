@@ -14,6 +14,7 @@ from types import FrameType
 from typing import NamedTuple
 
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.recursion import renew_room
 from readbudget.measurement.counters import CounterName, SourceLine
 
 
@@ -72,25 +73,27 @@ class TickSampler(Sampler):
     """Counts ticks without running any Python. `stream` gives True for each tick of a batch, and False for its last.
 
     Whoever draws the False takes `batch` from `left`, and calls `sample`. If that is interrupted, the stream just
-    gives False again.
+    gives False again. `longest` is called before each batch, and may shorten it.
     """
 
-    __slots__ = ("_parts", "batch", "stream")
+    __slots__ = ("_longest", "_parts", "batch", "stream")
 
-    def __init__(self) -> None:
+    def __init__(self, longest: Callable[[], int] = lambda: _LONGEST_BATCH) -> None:
         super().__init__()
+        self._longest = longest
         self.batch = 1
         self._parts: list[Iterable[bool]] = [(), (False,)]
         self.stream = chain.from_iterable(chain.from_iterable(repeat(self._parts)))
 
     def move_to(self, position: int) -> None:
+        longest = self._longest()
         Sampler.move_to(self, position)
-        self.batch = self.left if self.left < _LONGEST_BATCH else _LONGEST_BATCH
+        self.batch = min(self.left, longest, _LONGEST_BATCH)
         self._parts[0] = repeat(True, self.batch - 1)
 
 
 # Each kind of work has its own sampler, or a rare kind would get no samples among a common one.
-STARTS, TICKS = TickSampler(), TickSampler()
+STARTS, TICKS = TickSampler(renew_room), TickSampler()
 PRICED: dict[CounterName, Sampler] = {"accesses": Sampler(), "calls": Sampler()}
 _SAMPLERS = (STARTS, TICKS, *PRICED.values())
 

@@ -38,7 +38,6 @@ class Writer:
         self.function = ".".join(unit.classes) or "<module>"
         self.scope: Literal["module", "class", "function"] = "class" if unit.classes else "module"
         self._file_bills = bills_by_file[unit.filename]
-        self._bills: dict[SourceLine, Bill] = {}
         self.shared_names: set[str] = set()  # declared `global` or `nonlocal`
         self._assigned: set[str] = set()
         self._imported: set[str] = set()
@@ -82,10 +81,7 @@ class Writer:
         return [joined(ast.Or(), [self.call(next, node, self.constant(ticker)), end_batch])]
 
     def bill(self, node: ast.AST) -> Bill:
-        line = self.line_of(node)
-        if line not in self._bills:
-            self._bills[line] = Bill(line, self._file_bills)
-        return self._bills[line]
+        return self._file_bills.bill(self.line_of(node))
 
     def call(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
         return at(ast.Call(self.constant(function), list(args), []), node)
