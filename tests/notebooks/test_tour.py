@@ -18,6 +18,7 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).parents[2]
 TOUR = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
+OF_ONE_MACHINE = re.compile(r"(?<![\w.])[\d.,]+ m?s\b|(?<=# python )3\.\d+")
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -44,12 +45,12 @@ def executed(path):
 
 
 def words_of(output):
-    """What an output says. Pixels, styles and spacing differ between library versions, so they are left out."""
+    """What an output says, without what differs between machines: pixels, styles, spacing, times and the Python."""
     said = {}
     for kind, content in output.get("data", {"text/plain": output.get("text", "")}).items():
         if kind == "text/html":
             content = html.unescape(re.sub(r"<style.*?</style>|<[^>]*>", " ", content, flags=re.DOTALL))
-        said[kind] = "" if kind.startswith("image/") else " ".join(content.split())
+        said[kind] = "" if kind.startswith("image/") else OF_ONE_MACHINE.sub("", " ".join(content.split()))
     return said
 
 
