@@ -1,5 +1,6 @@
 """The site. Its source folder is the repository's root, so that links work both here and on a code host."""
 
+import os
 import re
 import sys
 from importlib.metadata import version as installed_version
@@ -10,11 +11,14 @@ from docutils import nodes
 from pygments.lexer import inherit
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment
+from sphinx import addnodes
 from sphinx.highlighting import lexers
 from sphinx.util import logging
 
 project = "readbudget"
 release = installed_version("readbudget-ipy")
+# The workflow that publishes the site sets this, so that a fork's site leads to the fork.
+REPOSITORY = os.environ.get("READBUDGET_REPOSITORY")
 
 EXTENSIONS = Path(__file__).parent / "_ext"
 sys.path.insert(0, str(EXTENSIONS))
@@ -40,10 +44,13 @@ nb_ipywidgets_js = {}
 
 html_theme = "furo"
 html_title = project
+html_theme_options = {
+    "footer_icons": [{"name": "Repository", "url": REPOSITORY, "html": "Repository", "class": ""}] if REPOSITORY else []
+}
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_js_files = ["tables.js"]
-html_search_scorer = str(EXTENSIONS / "scorer.js")
+html_search_scorer = str(EXTENSIONS / "search.js")
 html_copy_source = False
 html_show_copyright = False
 templates_path = ["_templates"]
@@ -76,7 +83,25 @@ def warn_of_missing_alt_text(app, doctree, docname):
             logging.getLogger(__name__).warning("An image has no alt text. %s", remedy, location=image)
 
 
+def offer_notebook(app, doctree):
+    """A link under the title of each notebook, to its file."""
+    path = app.env.doc2path(app.env.docname)
+    if path.suffix == ".ipynb":
+        link = addnodes.download_reference("", "Download this notebook", reftarget=path.name)
+        doctree.next_node(nodes.section).insert(1, nodes.paragraph("", "", link))
+
+
+def link_to_repository(app, *arguments):
+    """On a code host, the reader of "a clone of the repository" is already there. On the site they need a link."""
+    source = arguments[-1]
+    if REPOSITORY:
+        source[0] = source[0].replace("a clone of the repository", f"a clone of [the repository](<{REPOSITORY}>)")
+
+
 def setup(app):
     lexers["python"] = lexers["ipython3"] = CellLexer()
+    app.connect("source-read", link_to_repository)
+    app.connect("include-read", link_to_repository)
+    app.connect("doctree-read", offer_notebook, priority=400)  # before Sphinx collects the files to copy
     app.connect("doctree-resolved", warn_of_missing_alt_text)
     app.connect("build-finished", warn_of_outside_requests)

@@ -25,6 +25,8 @@ jobs:
           python-version: "3.13"
           cache: pip
       - run: make docs
+        env:
+          READBUDGET_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: docs/_build/html

@@ -15,13 +15,13 @@ MOST_WORDS = 8  # a longer text is a description, and not a term
 
 
 def names_in(node):
-    """The names in a row's first cell or in a term: `--json FILE` defines `--json`, and `.save(path)` `save`."""
+    """The names in a row's first cell or a term: `--json FILE` defines `--json`; `.sum(f)`, `.sum` and `sum`."""
     text, spans = node.astext(), [each.astext() for each in node.findall(nodes.literal)]
     prose = " ".join(each for each in node.findall(nodes.Text) if not isinstance(each.parent, nodes.literal))
     if not spans or set(re.findall(r"\w+", prose)) - {"and", "or"}:
         return [text] if 0 < len(text.split()) <= MOST_WORDS else []
     names = (re.split(r"[ =]" if span.startswith("-") else r"[(=]", span)[0] for span in spans)
-    return [name for each in names if (name := each.strip(". "))]
+    return list(dict.fromkeys(name for each in names for name in (each.strip(". "), each.rstrip(". ")) if name))
 
 
 def definitions(doctree):

@@ -20,16 +20,26 @@ function fit(table, frame) {
   table.classList.add("stacked");
 }
 
+function keepFitted(table) {
+  let frame = table.parentElement;
+  while (getComputedStyle(frame).overflowX === "visible" && frame.parentElement) frame = frame.parentElement;
+  fit(table, frame);
+  let fitted = frame.clientWidth;
+  // The width changes when the phone is turned, or a folded part is opened.
+  new ResizeObserver(() => {
+    if (frame.clientWidth === fitted) return;
+    fitted = frame.clientWidth;
+    requestAnimationFrame(() => fit(table, frame));
+  }).observe(frame);
+}
+
+// A table with no headings is a listing of code, which keeps its shape and scrolls.
 document.addEventListener("DOMContentLoaded", () => {
-  for (const table of document.querySelectorAll("article table")) {
-    let frame = table.parentElement;
-    while (getComputedStyle(frame).overflowX === "visible" && frame.parentElement) frame = frame.parentElement;
-    let fitted;
-    // The width changes when the phone is turned, or a folded part is opened.
-    new ResizeObserver(() => {
-      if (frame.clientWidth === fitted) return;
-      fitted = frame.clientWidth;
-      requestAnimationFrame(() => fit(table, frame));
-    }).observe(frame);
-  }
+  document.querySelectorAll("article table:has(> thead)").forEach(keepFitted);
+});
+
+// The browser set out for a link's target before the tables above it grew. Back and Reload keep their own place.
+addEventListener("load", () => {
+  if (performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
+  document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
 });

@@ -51,7 +51,7 @@ def _track(shape: Shape, excess_style: str = "") -> Markup:
 
 
 def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
-    remark = tag("span", bar.remark, style=f"color:{FAIL if bar.failing else MUTED};font-size:11px")
+    remark = tag("span", bar.remark, style=f"{e.ink(FAIL if bar.failing else MUTED)};font-size:11px")
     zoom = tag("span", bar.zoom_text, style=f"color:{MUTED};font-size:11px;margin-right:6px")
     gauge = tag("span", gauge_html(bar.gauge), style="white-space:nowrap")
     # Where the numbers do not fit beside the name, they drop below it.

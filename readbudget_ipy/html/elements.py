@@ -74,8 +74,16 @@ def note(*children: object) -> Markup:
     return tag("div", *children, style=f"color:{MUTED};margin-top:6px;word-wrap:break-word;white-space:pre-line")
 
 
+def ink(colour: str) -> str:
+    """The style of coloured text. Some of the page's own text colour is mixed in, for a contrast of 4.5:1 in any theme.
+
+    The plain colour comes first, for a notebook that is not trusted, where Jupyter drops the mixture.
+    """
+    return f"color:{colour};color:color-mix(in srgb,{colour} 72%,currentColor)"
+
+
 def coloured(text: object, colour: str) -> Markup:
-    return tag("b", text, style=f"color:{colour}")
+    return tag("b", text, style=ink(colour))
 
 
 def code(text: object) -> Markup:

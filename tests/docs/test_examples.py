@@ -81,7 +81,9 @@ def run_page(markdown, folder):
     (run_as_notebook if any(block.is_magic for block in blocks) else run_as_file)(blocks, folder)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if blocks_of(each.read_text(encoding="utf-8"))], ids=lambda page: page.name
+)
 def test_the_examples_run(page, tmp_path):
     run_page(page.read_text(encoding="utf-8"), tmp_path)
 

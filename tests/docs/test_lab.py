@@ -31,3 +31,12 @@ def test_a_link_from_the_tour_opens_the_manual_as_a_rendered_page(tmp_path):
         lab.page.locator(".jp-DirListing-item", has_text=notebook.name).dblclick()
         lab.page.locator(f'.jp-Notebook a[href*="{page}"]').first.click()
         expect(lab.page.locator(".jp-MarkdownViewer h1")).to_contain_text(title)
+
+        lab.command("docmanager:open", path="docs/guard-a-function.md", factory="Markdown Preview")
+        lab.page.locator(".jp-MarkdownViewer:visible").get_by_role("link", name="installed").click()
+        expect(lab.page.locator(".jp-MarkdownViewer:visible")).to_contain_text("pip install . pytest")
+
+
+def test_no_page_links_to_one_that_only_sphinx_can_show():
+    pages = {path: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}
+    assert [path.name for path, text in pages.items() if "(index.md" in text] == []

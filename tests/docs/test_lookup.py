@@ -135,6 +135,19 @@ def test_a_reader_who_searches_for_a_flag_lands_on_its_row(site, tab):
     assert tab.locator("tr:target").inner_text().strip().startswith("--readbudget-baseline")
 
 
+def test_a_name_is_found_as_it_is_typed_in_use(search):
+    expected = {
+        "--at-most linear": {"#term-at-most"},
+        "pytest --readbudget-baseline=reads.txt": {"#term-readbudget-baseline"},
+        "rows.sum": {"docs/operators"},
+        "lines.group_by(key)": {"docs/operators"},
+        "measure(fn, rows)": {"#readbudget.measure"},
+        "Install": {"docs/install"},
+    }
+    for query, results in search(list(expected)).items():
+        assert expected[query] <= set(results[0]), (query, results[:5])
+
+
 def test_a_part_of_a_name_is_found_but_does_not_outrank_a_title(search):
     found = search(["at-most", "budgets"])
     assert any(anchor == "#term-at-most" for _, anchor, _ in found["at-most"])
