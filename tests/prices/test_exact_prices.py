@@ -198,7 +198,9 @@ a, grid, wide = np.arange(100), np.zeros((100, 3)), np.zeros((100, 640))
 table = pl.DataFrame({"id": range(100)})
 series, index, v = table["id"], df.index, list(range(100))
 names, texts, levels = df["name"], pl.Series(["x"] * 100), df.set_index(["group", "id"])["name"]
-nested_columns = pd.concat({"a": df}, axis=1)
+nested_columns, in_order, column_groups = pd.concat({"a": df}, axis=1), by_group.sort_index(), groups["id"]
+days, sparse = pd.Series(a, pd.date_range("2020", periods=100)), pd.Series(a, dtype="Sparse[int]")
+shuffled = days.take(a * 7 % 100)
 """
 
 FRAME_PRICES = {
@@ -217,7 +219,12 @@ FRAME_PRICES = {
     "np.asarray(levels.index), np.asarray(index)": (1 + 100) + 1,
     "levels.loc[:, 5], nested_columns['a']": 100 + 1,
     "df.iloc[[1, 2]], a[[1, 2]], a.take([1, 2])": 3 * 2,
-    "by_group.loc[3], groups.get_group(3)": 2 * 10,
+    "in_order.loc[3], groups.get_group(3), by_group.iloc[3]": 2 * 10 + 1,
+    "by_group.loc[3], by_group.at[3, 'id'], levels[3]; by_group.loc[3, 'id'] = 0": 4 * 100,
+    "days['2020-02'], days['2020-02-01':'2020-02-05'], days[5:9]": 29 + 1 + 1,
+    "shuffled['2020-02'], shuffled.loc['2020-02-01':], shuffled[5:9], shuffled['2020-02-01']": 2 * 100 + 2,
+    "sparse[5:9], sparse.iloc[5:9], sparse.array[5:9], sparse[5]": 3 * 100 + 2,
+    "a.imag, column_groups.dtype, (1j).imag": 2 * 100 + 1,
     "df[mask], df.loc[mask, 'id']": 2 * 100,
     "column == 5, -column, column.sum(), a * 2, 2 * a, np.sum(a), grid.sum(), series.sum(), abs(a) is a": 8 * 100 + 101,
     "column + column, a + v, v == a": 3 * 200,
@@ -260,6 +267,13 @@ CALLS = {
     "column.apply(np.sqrt), column.map({1: 2}), column.agg(np.size), groups.agg('count'), df.transform('cumsum')": 5,
     "groups['id'].apply(len), groups['id'].transform(len), groups['id'].filter(np.any)": 3 * (2 + 10),
     "groups.agg({'id': [len, np.ptp]})": 1 + 2 * 10,
+    "groups.agg(n=pd.NamedAgg('id', len), m=('id', len), k=pd.NamedAgg('id', 'sum'))": 3 + 2 * 10,
+    "column.rename(str), df.rename(index=str), df.rename(str), df.groupby(bool)": 4 * (1 + 100),
+    "df.rename(columns=str.upper), df.rename(str.upper, axis=1), df.combine(df, np.minimum)": 3 * (1 + 3),
+    "column.rename('x'), df.rename(columns={'id': 'x'}), df.groupby('id'), index.rename('x')": 4,
+    "column.combine(column, max), column.combine(0, func=lambda a, b: a)": 2 * (1 + 100),
+    "table.select(pl.first().map_elements(operator.neg, pl.Int64))": 3 + 100,
+    "table.select(pl.first().map_elements(function=lambda x: pow(x, 1, 7), return_dtype=pl.Int64))": 3 + 100,
     "column.rolling(2).apply(len)": 2 + 100,
     "np.vectorize(abs)(grid), np.vectorize(max)([[1], [2]], v)": (2 + 300) + (2 + 200),
     "list(map(np.sqrt, v)), sorted(v, key=np.negative), list(map(abs, v))": 2 * 100,

@@ -1,6 +1,6 @@
 """What each operation of plain code costs. `table.py` is the price list, and the other modules apply it."""
 
-from readbudget.plain.prices.kinds import PRICED_PACKAGES
+from readbudget.plain.prices.kinds import FRAME_PACKAGES, PRICED_PACKAGES
 from readbudget.plain.prices.lookup import lasting_price_of, price_of, unlisted
 from readbudget.plain.prices.operators import (
     FRAME_ATTRIBUTES,
@@ -20,6 +20,7 @@ PRICED_ATTRIBUTES = frozenset(FRAME_ATTRIBUTES)
 
 __all__ = [
     "CHEAP_METHODS",
+    "FRAME_PACKAGES",
     "INLINE_METHODS",
     "PRICED_ATTRIBUTES",
     "PRICED_PACKAGES",

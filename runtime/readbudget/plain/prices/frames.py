@@ -55,8 +55,8 @@ def is_view(key: object) -> bool:
 def indexed(result: object, frame: object, key: object) -> int:
     """An array's views are settled before this is asked."""
     parts = _parts(key)
-    if type(parts[0]) is FunctionType:  # it makes a mask
-        return size(frame)
+    if _scans(result, frame, parts[0]):
+        return max(size(frame), 1)
     returned = size(result) if kind_of(result).family == FRAME else 0
     if chosen := _chosen(parts):
         return max(chosen, returned)
@@ -71,6 +71,41 @@ def indexed(result: object, frame: object, key: object) -> int:
     return max(returned, 1) if is_several else 1
 
 
+def _scans(result: object, frame: object, rows: object) -> bool:
+    """Whether it takes a pass over every row to find the `rows` that a key asks for."""
+    if type(rows) is FunctionType:  # it makes a mask
+        return True
+    if (kind := kind_of(frame)).package != "pandas":
+        return False
+    is_indexer = "NDFrameIndexerBase" in kind.roles
+    owner = object.__getattribute__(frame, "obj") if is_indexer else frame
+    if type(rows) is slice and (rows.start is not None or rows.stop is not None) and _is_sparse(owner):
+        return True
+    if is_indexer:
+        by_label = "_LocIndexer" in kind.roles or "_AtIndexer" in kind.roles
+    else:
+        by_label = "Series" in kind.roles or ("DataFrame" in kind.roles and type(rows) is slice)
+    if not by_label or kind_of(rows).family in (FRAME, SEQUENCE):
+        return False
+    # The index remembers each answer below, and the look-up has mostly asked for it already.
+    index = inherited(owner, "index")
+    if type(rows) is slice:
+        is_search = is_a(index, "DatetimeIndex") and str in (type(rows.start), type(rows.stop))
+    elif is_a(index, "MultiIndex"):
+        is_search = len(shape_of(result)) == len(shape_of(owner))
+    else:
+        is_period = type(rows) is str and is_a(index, "DatetimeIndexOpsMixin") and kind_of(result).family == FRAME
+        is_search = is_period or not inherited(index, "is_unique")
+    return is_search and not inherited(index, "is_monotonic_increasing")
+
+
+def _is_sparse(frame: object) -> bool:
+    if not is_a(frame, "NDFrame"):
+        return is_a(frame, "SparseArray")
+    dtypes = inherited(frame, "dtypes").values if is_a(frame, "DataFrame") else [inherited(frame, "dtype")]
+    return any(is_a(each, "SparseDtype") for each in dtypes)
+
+
 def selected(result: object, wrapper: object, key: object) -> int:
     """`groups["price"]` only names a column, and gives another wrapper. `names.str[0]` does the work."""
     return 1 if kind_of(result).is_wrapper else operated(result, wrapper)
@@ -79,7 +114,7 @@ def selected(result: object, wrapper: object, key: object) -> int:
 def assigned(had: int, frame: object, key: object, value: object) -> int:
     parts = _parts(key)
     is_column = is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
-    if length(frame) != had or type(parts[0]) is FunctionType or (is_column and kind_of(frame).package != "polars"):
+    if length(frame) != had or (is_column and kind_of(frame).package != "polars") or _scans(None, frame, parts[0]):
         return size(frame)
     sliced = _sliced(had, parts[0]) if type(parts[0]) is slice else 0
     return max(_chosen(parts), sliced, size(value) if kind_of(value).family == FRAME else 0)
@@ -101,6 +136,17 @@ def all_values(frame: object) -> int:
 def scanned(frame: object) -> int:
     """For an attribute such as `is_unique`, which only an index remembers."""
     return 1 if is_a(frame, "Index") else max(size(frame), 1)
+
+
+def typed(frame: object) -> int:
+    """A groupby looks at each group to give its `dtype`."""
+    return size(frame) if kind_of(frame).is_wrapper else 0
+
+
+def imaginary(frame: object) -> int:
+    """`.imag` is a view of complex numbers, and a new array of zeros for any others."""
+    is_real = kind_of(frame).is_array and inherited(frame, "dtype").kind != "c"
+    return max(size(frame), 1) if is_real else 1
 
 
 def dated(frame: object) -> int:

@@ -115,6 +115,11 @@ def called_back(bill: Bill, function: Any) -> Any:
     return function if price is None else _Charging(price, bill, function)
 
 
+def paying_calls(bill: Bill, function: object) -> object:
+    """The function, made to pay a call and no accesses each time."""
+    return _Charging(_with_call, bill, None, function)
+
+
 @hidden
 def _with_call(bill: Bill, price: Pricer | None, fn: Callee, /, *args: object, **kwargs: object) -> object:
     bill.add_calls(1)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Fact = TypeVar("Fact")
 
 PRICED_PACKAGES = frozenset({"numpy", "pandas", "polars"})
+FRAME_PACKAGES = PRICED_PACKAGES | {"bottleneck", "numexpr", "pyarrow"}
+"""With those that pandas uses if they are installed. To look into them would make a count depend on that."""
 BLOCK = 64
 """The characters of text, or the values in a wide row, that cost one access."""
 

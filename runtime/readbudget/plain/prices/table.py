@@ -296,7 +296,7 @@ FRAME_PRICES = [
         "numpy": "as_strided atleast_3d broadcast_to diagonal expand_dims flip fliplr flipud moveaxis"
                  " rot90 sliding_window_view squeeze",
     }),
-    Listing("1 for a column or a slice, 1 for each row of a mask, and otherwise 1 for each row returned",
+    Listing("1 for a column or a slice, 1 for each row of a mask or a scan, and otherwise 1 for each row returned",
             after(frames.indexed), {FRAMES: "__getitem__"}),
     Listing("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value",
             resizing(frames.assigned), {
@@ -317,10 +317,13 @@ BY_ROW = [
         "numpy": "vectorize.__call__",
     }),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.applied), {
-        "pandas": "apply transform", "polars": "map_elements map_rows",
+        "pandas": "apply transform", "polars": "map_rows",
         WRAPPERS: "agg aggregate apply filter map_groups transform",
     }),
+    Listing(EACH_PART, python_per_row.MAPS_ELEMENTS, {"polars": "map_elements"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.aggregated), {"pandas": "agg aggregate"}),
+    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.combined), {"pandas": "combine"}),
+    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.relabelled), {"pandas": "groupby rename"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.along_axis), {"numpy": "apply_along_axis"}),
 ]
 
@@ -345,8 +348,9 @@ PRICE_LIST = {
     "Operators called by name": OPERATOR_FUNCTIONS,
 }
 
-_FREE_ATTRIBUTES = ("at", "dtype", "dtypes", "empty", "iat", "iloc", "loc", "ndim", "shape", "size")
+_FREE_ATTRIBUTES = ("at", "empty", "iat", "iloc", "loc", "ndim", "shape", "size")
 FRAME_ATTRIBUTES |= dict.fromkeys(_FREE_ATTRIBUTES, lambda frame: 0)
+FRAME_ATTRIBUTES |= {"dtype": frames.typed, "dtypes": frames.typed, "imag": frames.imaginary}
 FRAME_ATTRIBUTES |= {"dt": frames.dated, "T": frames.all_values, "values": frames.all_values}
 _SCANNING_ATTRIBUTES = ("hasnans", "is_monotonic_decreasing", "is_monotonic_increasing", "is_unique")
 FRAME_ATTRIBUTES |= dict.fromkeys(_SCANNING_ATTRIBUTES, frames.scanned)

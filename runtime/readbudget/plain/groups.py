@@ -1,0 +1,34 @@
+"""A call for each group or window that pandas or Polars hands to a loop, since it builds a frame for each."""
+
+import functools
+from collections.abc import Iterator
+from itertools import repeat
+from types import FrameType
+
+from readbudget.interpreter.groups import GroupLoops
+from readbudget.measurement.counters import SourceLine
+from readbudget.plain.bills import Bill, bills_by_file
+from readbudget.plain.prices.kinds import PRICED_PACKAGES, top_level
+from readbudget.plain.tallies import open_tallies
+
+
+def watch() -> None:
+    """Call this as a count opens or closes, and after an import."""
+    _loops.watch(bool(open_tallies))
+
+
+def _paying(groups: Iterator[object], caller: FrameType) -> Iterator[object]:
+    """The library's own loops are left out, since they differ between its versions."""
+    lines = [line for tally in open_tallies[-1:] for line in tally.stacks.read(caller)]
+    if not lines or top_level(caller.f_globals.get("__name__")) in PRICED_PACKAGES:
+        return groups
+    # Some are their own iterators, and would start again if they were asked for one.
+    return _bill_of(lines[0]).each_call(map(next, repeat(groups)))
+
+
+@functools.cache
+def _bill_of(line: SourceLine) -> Bill:
+    return Bill(line, bills_by_file[line.filename])
+
+
+_loops = GroupLoops(_paying)
