@@ -18,7 +18,7 @@ from readbudget.interpreter.rewriting.twins import compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
 from readbudget.measurement.sites import Site, innermost
-from readbudget.plain import earlier, elsewhere, recording, sampling
+from readbudget.plain import earlier, elsewhere, groups, recording, sampling
 from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_callees
@@ -105,6 +105,7 @@ class Count:
             _follow(outer)
             listen(tally, tally.listens)
             elsewhere.watch()
+            groups.watch()
             self._underway = elsewhere.underway()
             exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
@@ -126,6 +127,7 @@ class Count:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
             listen(tally, False)
             elsewhere.watch()
+            groups.watch()
             tally.stacks.close()
             del self._earlier
 

@@ -44,18 +44,18 @@ class Scope(dict[str, bool]):
         self.wanted = self.__getitem__
 
     def __missing__(self, filename: str) -> bool:
-        from readbudget.plain.prices import PRICED_PACKAGES, STANDARD_DATA_MODULES
+        from readbudget.plain.prices import FRAME_PACKAGES, STANDARD_DATA_MODULES
 
         author, package = author_of(filename), package_of(filename)
         if author == USER or filename == "<string>":  # what `exec` made may be the user's too
             # A priced package is not the user's code, even if `pip install --target` has put it among theirs.
-            folders = [each for name in PRICED_PACKAGES for each in getattr(sys.modules.get(name), "__path__", ())]
+            folders = [each for name in FRAME_PACKAGES for each in getattr(sys.modules.get(name), "__path__", ())]
             wanted = not filename.startswith(tuple(folder + os.sep for folder in folders))
         elif not isinstance(self.libraries, bool):
             wanted = package in self.libraries and author in (LIBRARY, STANDARD)
         elif author == LIBRARY:
             is_tool = package in TOOLS or _KERNELS_LOOP.match(filename) is not None
-            wanted = self.libraries and package not in PRICED_PACKAGES and not is_tool
+            wanted = self.libraries and package not in FRAME_PACKAGES and not is_tool
         else:
             wanted = self.libraries and author == STANDARD and package in STANDARD_DATA_MODULES
         self[filename] = wanted

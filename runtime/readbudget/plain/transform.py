@@ -10,7 +10,7 @@ from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, takes_anything
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.rewriting.twins import Transform, Unit, original_of
-from readbudget.plain import callbacks, elsewhere, sampling
+from readbudget.plain import callbacks, elsewhere, groups, sampling
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special
 from readbudget.plain.looking import COUNTING_STAGE, has_counters, note_priced
@@ -82,6 +82,7 @@ class Counting(Transform):
                 forget_callees()
             callbacks.watch_tasks()
             elsewhere.watch()
+            groups.watch()
 
 
 def is_written_by_hand(code: CodeType) -> bool:
