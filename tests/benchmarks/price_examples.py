@@ -198,6 +198,9 @@ EXAMPLES = {
     "numpy.vectorize.__call__": ["np.vectorize(abs)(array)"],
     "pandas.apply": ["column.apply(abs)", "column_groups.apply(len)"],
     "pandas.agg": ["frame.agg(len, axis=1)"],
+    "polars.map_elements": ["series.map_elements(operator.neg)"],
+    "pandas.combine": ["column.combine(0, max)"],
+    "pandas.rename": ["column.rename(str)"],
     "numpy.apply_along_axis": ["np.apply_along_axis(len, 1, grid)"],
     "operator.add": ["operator.add(v, w)", "operator.add(last, 1)"],
 }
@@ -236,9 +239,5 @@ KNOWN = {
         "polars_groups": ".having",
     },
     "`.dt` pays, since attributes such as `.year` are not seen": {"dates.dt": ".tz .unit"},
-    "**priced too low**: seldom used so, and pricing it would slow the common use": {
-        "array grid": ".imag",
-        "column_groups": ".dtype",
-    },
 }
 """Why price and time may differ: for each reason, some data and what is done to it."""
