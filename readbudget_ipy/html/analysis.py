@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from readbudget.analysis.compare.comparison import Comparison
-from readbudget.analysis.compare.overview import ChangeRow
+from readbudget.analysis.compare.overview import ChangeRow, Way
+from readbudget.report.text import way_lines
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import ACCENT, FAIL, MUTED, PASS, WARN
@@ -48,17 +49,23 @@ def sweep_html(sweep: Sweep) -> Markup:
 
 def comparison_html(comparison: Comparison) -> Markup:
     shown = comparison.overview()
-    colour = _WORD_COLOURS.get(shown.word, PASS)
+    colour, columns = _WORD_COLOURS.get(shown.word, PASS), len(shown.headings)
+    rows = [_change_row(row)[:columns] for row in shown.rows]
     flags = (tag("div", tag("b", subject), f" {text}.", style="margin-top:6px") for subject, text in shown.flags)
     return e.page(
         e.card(
             e.heading(shown.word, colour == PASS, shown.summary),
-            e.table(shown.headings, map(_change_row, shown.rows), "lrrrr") if shown.rows else "",
+            e.table(shown.headings, rows, "lrrrr"[:columns]) if rows else "",
             e.note(shown.footnote) if shown.footnote else "",
+            _way(shown.way) if shown.way else "",
             *flags,
             colour=colour,
         )
     )
+
+
+def _way(way: Way) -> Markup:
+    return tag("div", tag("b", way.heading), e.preformatted("\n".join(way_lines(way.stops))), style="margin-top:10px")
 
 
 def _change_row(row: ChangeRow) -> list[object]:

@@ -9,7 +9,7 @@ from readbudget_ipy.html.tree import tree_html
 from readbudget_ipy.palette import MUTED, WASH
 
 _HEAT = "rgba(235,140,40,{:.2f})"  # translucent, so that the page's own text colour reads on it in any theme
-_COLD, _HOT = 0.08, 0.5
+_COLD, _HOT = 0.08, 0.38
 
 
 def listing_html(listing: SourceListing | None) -> Markup:

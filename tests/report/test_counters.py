@@ -10,6 +10,7 @@ from readbudget import Report, cell, compare, handler, measure, step
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.measurement.counters import Counts
 from readbudget.plain.tallies import charge_query
+from readbudget_ipy.html.analysis import comparison_html
 from readbudget_ipy.html.report import report_html
 from support import failures, report_of, rows
 
@@ -152,7 +153,41 @@ def test_a_rise_goes_to_the_function_that_had_it():
             pass
 
     text = str(compare(*(measure(lambda n: (untouched(range(5)), grown(range(n))), n) for n in (100, 1000))))
-    assert "grown" in text and "untouched" not in text
+    assert ".grown, " in text and ".untouched, " not in text
+
+
+def test_the_way_reaches_a_function_whose_cost_is_spread_over_its_lines():
+    def spread(row):
+        a = row[0]
+        b = row[0]
+        c = row[0]
+        d = row[0]
+        e = row[0]
+        f = row[0]
+        return a, b, c, d, e, f, row[0]
+
+    report = measure(lambda: [spread([1]) for _ in range(2000)], read_budget={"total": 1}, check=False)
+    assert str(report).endswith("(several lines)") and ".spread, test_counters.py " in str(report)
+
+
+def test_a_comparison_shows_the_line_that_set_a_rise_off():
+    def total(values):
+        return sum(values)
+
+    def quick(values):
+        whole = total(values * 50)
+        return [each / whole for each in values]
+
+    def slow(values):
+        whole = total(values * 50)
+        return [each / total(values) for each in values], whole
+
+    values = list(range(1, 61))
+    comparison = compare(measure(quick, values), measure(slow, values))
+    for text in str(comparison), comparison.markdown(), comparison_html(comparison):
+        way = text.partition("The way to the added accesses")[2]
+        assert "each / total(values)" in way and "values * 50" not in way and "largest run" not in text
+    assert "The way" not in str(compare(measure(slow, values), measure(quick, values)))
 
 
 def test_calls_may_move_by_a_share_of_all_the_work():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import COUNTERS, CounterName, Counts
 from readbudget.measurement.model import Action, Share, source_label
-from readbudget.report.ways import Node, Stop, tree_of, way_of
+from readbudget.report.ways import Node, Stop, tree_of, way_heading, way_of
 from readbudget.wording import MAX_SOURCE, counted, function_name, one_line, percentage, plural, some_of, source_text
 
 MAX_HOT_LINES = 8
@@ -49,7 +49,7 @@ class SourceListing(NamedTuple):
 
     @property
     def way_heading(self) -> str:
-        return f"The way to the {self.counter}" + ("" if self.counter == "queries" else " (shares are estimates)")
+        return way_heading(self.counter)
 
 
 def telling_counters(counts: Counts) -> list[CounterName]:

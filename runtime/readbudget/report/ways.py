@@ -51,14 +51,42 @@ def tree_of(trees: Iterable[Sequence[Branch]], counter: CounterName) -> list[Nod
     return roots
 
 
+def rise_of(before: Sequence[Node], after: Sequence[Node], total: int) -> list[Node]:
+    """The later tree, with each count replaced by its share of a rise of `total`."""
+    roots: list[Node] = []
+    levels = [(before, after, total, roots)]
+    while levels:
+        before, after, whole, risen = levels.pop()
+        # An edit shifts line numbers, so a line is known by its text. A new one may be an edit of one that has gone.
+        had: dict[str, list[Node]] = {}
+        for node in before:
+            had.setdefault(node.branch.text.strip(), []).append(node)
+        same = [had.pop(node.branch.text.strip(), []) for node in after]
+        gone = [node for nodes in had.values() for node in nodes]
+        rises = [max(0, node.count - sum(each.count for each in old)) for node, old in zip(after, same, strict=True)]
+        scale = min(1, whole / (sum(rises) or 1))  # what other lines saved is shared out
+        for node, old, rise in zip(after, same, rises, strict=True):
+            if count := round(rise * scale):
+                risen.append(Node(node.branch, count))
+                called = [child for each in old or gone for child in each.children]
+                levels.append((called, node.children, count, risen[-1].children))
+        risen.sort(key=lambda node: -node.count)
+    return roots
+
+
 def place_of(line: Branch | LineCount) -> str:
     return one_line(", ".join(filter(None, (function_name(line.function), source_label(line.file, line.line)))))
+
+
+def way_heading(counter: CounterName, which: str = "", where: str = "") -> str:
+    return f"The way to the {which}{counter}{where}" + ("" if counter == "queries" else " (shares are estimates)")
 
 
 def way_of(roots: Sequence[Node], total: int, verbose: bool = False) -> list[Stop]:
     """The costly part of a tree. It is empty if the cost is in the measured code itself, which a listing shows."""
     stops = list(_stops(_costly(roots, total, must=True), total, 0, verbose))
-    return stops if any(_costly(root.children, total) for root in roots) or _enters_a_library(roots) else []
+    goes_on = any(_costly(root.children, total) or _spread(root, total, 0) for root in roots)
+    return stops if goes_on or _enters_a_library(roots) else []
 
 
 def _enters_a_library(roots: Sequence[Node]) -> bool:
@@ -84,7 +112,21 @@ def _stops(siblings: Sequence[Node], total: int, indent: int, verbose: bool) -> 
                 names = ", ".join(dict.fromkeys(each.branch.library or "your code" for each in hidden))
                 yield Stop(inner, "", f"... {plural(len(hidden), 'more call')} in {one_line(names)}", "", False)
             yield from (_stop(each, total, inner) for each in run[1 + len(hidden) :])
-        yield from _stops(onward, total, inner + 1, verbose)
+        yield from _stops(onward, total, inner + 1, verbose) if onward else _spread(chain[-1], total, inner)
+
+
+def _spread(caller: Node, total: int, indent: int) -> list[Stop]:
+    """The functions that it called which are costly as a whole. For a caller with no one costly line below it."""
+    functions: dict[tuple[str, str], list[Node]] = {}
+    for node in caller.children:
+        functions.setdefault((function_name(node.branch.function), node.branch.file), []).append(node)
+    return [
+        Stop(
+            indent, percentage(count, total), one_line(", ".join(place)), "(several lines)", not lines[0].branch.library
+        )
+        for place, lines in functions.items()
+        if (count := sum(each.count for each in lines)) >= total * SHOWN_SHARE
+    ]
 
 
 def _stop(node: Node, total: int, indent: int) -> Stop:

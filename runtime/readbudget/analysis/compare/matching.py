@@ -10,8 +10,9 @@ from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
-from readbudget.measurement.counters import Counts
-from readbudget.measurement.model import LIMIT_NAMES, Action, Limits, LineCount
+from readbudget.measurement.counters import CounterName, Counts
+from readbudget.measurement.model import LIMIT_NAMES, Action, Branch, Limits, LineCount
+from readbudget.report.ways import SHOWN_SHARE, Stop, rise_of, tree_of, way_of
 
 Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
 
@@ -32,6 +33,7 @@ class Side(NamedTuple):
     interval: IntervalVerdict
     costs: Costs | None  # None if it was not measured
     lines: Sequence[LineCount]
+    tree: Sequence[Branch]
 
 
 class IntervalChange(NamedTuple):
@@ -66,12 +68,24 @@ class IntervalChange(NamedTuple):
     def counts(self) -> tuple[Counts, Counts]:
         return _comparable_counts(*self.costs)
 
+    def rise(self, counter: CounterName) -> int:
+        old, new = self.counts
+        return new.of(counter) - old.of(counter)
+
     @property
     def limited_runs(self) -> tuple[int, int]:
         return _limited_runs(self.before, self.after) if self.before and self.after else (0, 0)
 
     def lines(self) -> list[LineChange]:
         return line_changes(*(side.lines if side else () for side in (self.before, self.after)))
+
+    def way_to_rise(self, counter: CounterName) -> list[Stop]:
+        """It is empty for a rise so small that the error in the trees' estimates could hide it."""
+        least = 1 if counter == "queries" else max(1, self.counts[1].of(counter) * SHOWN_SHARE)
+        if not (self.before and self.after) or (rise := self.rise(counter)) < least:
+            return []
+        before, after = (tree_of([side.tree], counter) for side in (self.before, self.after))
+        return way_of(rise_of(before, after, rise), rise)
 
     def actions(self) -> list[ActionChange]:
         """Every action of either run, the largest change first."""
@@ -171,7 +185,7 @@ def _asserted(interval: IntervalVerdict) -> str:
 
 def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: ShareVerdict | None) -> Side | None:
     return (
-        Side(interval, share.costs if test.run.accounting else None, share.share.lines)
+        Side(interval, share.costs if test.run.accounting else None, share.share.lines, share.share.tree)
         if test and interval and share
         else None
     )

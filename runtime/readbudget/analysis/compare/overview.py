@@ -9,7 +9,7 @@ from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import Verdict
 from readbudget.measurement.counters import COUNTERS, CounterName
 from readbudget.report.contributors import why_it_ran
-from readbudget.report.ways import place_of
+from readbudget.report.ways import Stop, place_of, way_heading
 from readbudget.wording import one_line, plural, source_text
 
 MAX_ROWS = 20
@@ -31,8 +31,13 @@ class Flag(NamedTuple):
 class ChangeRow(NamedTuple):
     interval: IntervalChange
     title: str
-    cells: tuple[str, str, str, str]  # under the other headings; no users' text
+    cells: tuple[str, str, str, str]  # under the other headings, which may lack the last; no users' text
     actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action or line did
+
+
+class Way(NamedTuple):
+    heading: str
+    stops: list[Stop]
 
 
 class Overview(NamedTuple):
@@ -42,6 +47,7 @@ class Overview(NamedTuple):
     footnote: str
     flags: list[Flag]
     headings: tuple[str, ...]
+    way: Way | None  # to the largest rise in plain code
 
     @property
     def headline(self) -> str:
@@ -105,8 +111,24 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
         flags += [Flag(one_line(subject), text) for subject, text in shown]
         if len(shown) < len(group):
             flags.append(Flag("", f"and {len(group) - len(shown):,} more like these"))
-    headings = ("call" if of_calls else "interval", "before", "after", "change", "largest run")
-    return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags, headings)
+    headings: tuple[str, ...] = ("call" if of_calls else "interval", "before", "after", "change", "largest run")
+    if of_calls and all(costs.max_run == costs.total for row in rows for costs in row.interval.costs if costs):
+        headings = headings[:-1]
+    way = _way([row for row in rows if row.interval.rose(tolerance)], tolerance, named=len(rows) > 1)
+    return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags, headings, way)
+
+
+def _way(rows: Sequence[ChangeRow], tolerance: Tolerance, named: bool) -> Way | None:
+    """More queries come first, and then the largest rise."""
+    rises = [
+        (counter == "queries", row.interval.rise(counter), counter, row)
+        for row in rows
+        for counter in tolerance.risen(*row.interval.counts)
+    ]
+    for *_, counter, row in sorted(rises, key=lambda each: each[:2], reverse=True):
+        if stops := row.interval.way_to_rise(counter):
+            return Way(way_heading(counter, "added ", f" in {row.title}" if named else ""), stops)
+    return None
 
 
 def _is_call(test: TestChange) -> bool:
@@ -187,7 +209,9 @@ def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) 
 
 
 def _moved_lines(change: IntervalChange, counter: CounterName) -> list[tuple[str, str]]:
+    """Those that moved the way that the whole did come first, since they explain it."""
     moved = sorted((each for each in change.lines() if each.rise(counter)), key=lambda each: -abs(each.rise(counter)))
+    moved.sort(key=lambda each: each.rise(counter) * change.rise(counter) < 0)
     unit = "" if counter == "accesses" else f"{counter} "
     lead = unit and f"{unit}in "
     described = [

@@ -3,34 +3,45 @@
 import re
 from collections.abc import Sequence
 
-from readbudget.analysis.compare.overview import Overview
-from readbudget.report.text import printable
+from readbudget.analysis.compare.overview import Overview, Way
+from readbudget.report.text import printable, way_lines
 from readbudget.wording import aligned
 
 
 def comparison_text(shown: Overview) -> str:
     lines = [shown.headline]
     if shown.rows:
-        heading, *table = aligned([shown.headings, *((row.title, *row.cells) for row in shown.rows)], range(1, 3))
+        cells = ((row.title, *row.cells)[: len(shown.headings)] for row in shown.rows)
+        heading, *table = aligned([shown.headings, *cells], range(1, 3))
         width = max((len(difference) for row in shown.rows for difference, _ in row.actions), default=0)
         lines.append(heading)
         for line, row in zip(table, shown.rows, strict=True):
             lines += [line, *(f"  {difference:>{width}}  {text}" for difference, text in row.actions)]
     lines += filter(None, [shown.footnote])
+    if shown.way:
+        lines += ["", _way_text(shown.way)]
     flags = [f"{subject} {text}.".lstrip() for subject, text in shown.flags]
     return printable("\n".join([*lines, "", *flags] if flags else lines))
+
+
+def _way_text(way: Way) -> str:
+    return "\n  ".join([f"{way.heading}:", *way_lines(way.stops)])
 
 
 def comparison_markdown(shown: Overview) -> str:
     blocks = [f"### Read costs\n\n**{shown.word}**: {shown.summary}"]
     if shown.rows:
-        table: list[Sequence[str]] = [shown.headings, ("---", "--:", "--:", "---", "--:")]
+        columns = len(shown.headings)
+        table: list[Sequence[str]] = [shown.headings, ("---", "--:", "--:", "---", "--:")[:columns]]
         for row in shown.rows:
             before, after, what, largest = row.cells
             what = f"**{what}**" if row.interval.change == "increased" else what
-            table.append((_code(row.title), before, after, what, largest))
-            table += [(f"&emsp;{_code(text)}", "", "", difference, "") for difference, text in row.actions]
+            table.append((_code(row.title), before, after, what, largest)[:columns])
+            table += [(f"&emsp;{_code(text)}", "", "", difference, "")[:columns] for difference, text in row.actions]
         blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
+    if shown.way:
+        fence = fence_for("``" + (way := _way_text(shown.way)))
+        blocks.append(f"{fence}text\n{way}\n{fence}")
     blocks += [
         shown.footnote,
         "\n".join(f"- {_code(subject)} {text}." if subject else f"- {text}." for subject, text in shown.flags),
