@@ -26,9 +26,10 @@ def postgresql():
         options = {"user": user, "cwd": folder, "env": {"LC_ALL": "C"}, "stdout": subprocess.DEVNULL}
         create = [initdb, "--no-sync", "--auth=trust", "--username=tester", "--encoding=UTF8", "data"]
         subprocess.run(create, check=True, **options)
+        is_ready = [programs / "pg_isready", "-h", folder, "-U", "tester", "-d", "postgres"]
         with subprocess.Popen([programs / "postgres", "-D", "data", "-F", "-h", "", "-k", folder], **options) as server:
             try:
-                while subprocess.call([programs / "pg_isready", "-h", folder], **options):
+                while subprocess.call(is_ready, **options):
                     assert server.poll() is None, "PostgreSQL did not start."
                     time.sleep(0.05)
                 yield {"host": folder, "port": 5432, "user": "tester"}

@@ -1,8 +1,10 @@
 """Every way to reach a driver that is written in C."""
 
+import _thread
 import functools
 import gc
 import operator
+import queue
 import sqlite3
 import subprocess
 import sys
@@ -70,6 +72,15 @@ def test_however_and_whenever_the_method_was_taken(receiver, use):
             taken_in_another_count = receiver.execute
         assert queries_of(use, taken_in_another_count) == ONE
         assert use(taken_in_another_count).fetchall() == [(1,)]
+
+
+def test_a_call_with_no_python_under_it(db):
+    def in_a_bare_thread():
+        done = queue.SimpleQueue()
+        _thread.start_new_thread(list, (map(done.put, map(db.execute, ["select 1"])),))
+        done.get(timeout=60)
+
+    assert queries_of(in_a_bare_thread) == ONE
 
 
 def test_a_method_can_be_measured_itself(receiver):

@@ -16,7 +16,7 @@ def text_of(statement: Any) -> str | None:
     kind = type(statement)
     if issubclass(kind, str):
         return str.__str__(statement)
-    if issubclass(kind, bytes | bytearray | memoryview):
+    if issubclass(kind, bytes):
         return str(statement, errors="replace")
     for base in bases_of(kind):
         if (base.__module__, base.__name__) == ("string.templatelib", "Template"):

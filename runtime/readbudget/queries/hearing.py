@@ -20,8 +20,11 @@ def query_hooks(is_counting: Callable[[], object], charge: Callable[[str], None]
     The packages in `tools` keep databases of their own, as IPython does for its history. Their queries are left out.
     """
 
+    def is_left_out(driver: str, caller: FrameType | None) -> bool:
+        return caller is not None and (_package_of(caller) in tools or _is_housekeeping(driver, caller))
+
     def hear(driver: str, entry: Entry, /, *args: object, **kwargs: object) -> None:
-        if is_counting() and _package_of(frame := frame_at(1)) not in tools and not _is_housekeeping(driver, frame):
+        if is_counting() and not is_left_out(driver, frame_at(0).f_back):
             given = args[entry.position] if entry.position < len(args) else kwargs.get(entry.keyword)
             text = text_of(getattr(given, entry.attribute, None) if entry.attribute else given)
             charge(_UNKNOWN if text is None else without_values(entry.form.format(text), driver == "_sqlite3"))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.classes import namespace_of
 from readbudget.interpreter.rewriting import c_methods
 from readbudget.interpreter.rewriting.arming import lock
+from readbudget.interpreter.rewriting.newcomers import all_functions
 from readbudget.interpreter.rewriting.session import current_plan, rewriting
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 
@@ -62,19 +63,17 @@ class Entries(Transform):
                 self._must_search |= not in_c
                 self._classes.add(cls)
 
-    # Methods that are written in Python
-
-    def functions(self) -> Iterable[FunctionType] | None:
+    def functions(self) -> Iterable[FunctionType]:
         """The process is searched once for each new class, which may hold only a wrapper of its method by now."""
         self._find_classes()
-        must_search, self._must_search = self._must_search, False
-        return None if must_search else ()
+        return filter(self.accepts, all_functions()) if self._must_search else ()
 
     def _hook_of(self, filename: str, qualified_name: str) -> Hook | None:
         return self._by_name.get((_folder_of(filename), qualified_name))
 
     def accepts(self, function: FunctionType) -> bool:
-        return self._hook_of(function.__code__.co_filename, function.__code__.co_qualname) is not None
+        code = function.__code__
+        return self._wanted(code.co_filename) and self._hook_of(code.co_filename, code.co_qualname) is not None
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         if hook := self._hook_of(unit.filename, ".".join([*unit.classes, getattr(node, "name", "")])):
@@ -88,10 +87,10 @@ class Entries(Transform):
             hook()
         return hook is not None
 
-    # Methods that are written in C
-
     def rearmed(self) -> None:
+        """The methods that are written in Python are done. Those in C follow."""
         with lock:
+            self._must_search = False
             applied = any(layer.transform is self for layer in current_plan().layers)
             for method in self._in_c:
                 method.set(applied)

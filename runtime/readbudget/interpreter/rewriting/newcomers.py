@@ -68,6 +68,10 @@ class Newcomers:
         return found
 
 
+def all_functions() -> list[FunctionType]:
+    return [each for each in Newcomers()._search_everything() if type(each) is FunctionType]
+
+
 class _Watcher:
     """Looks at the young objects as each collection starts, and makes a new bookmark as it stops.
 
