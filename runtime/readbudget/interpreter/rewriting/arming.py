@@ -126,13 +126,10 @@ class _Stub:
 
     def __call__(self, probe: FunctionType) -> Callable[..., Any]:
         """The function to run for this call."""
-        if not self.plan.active or thread.busy:
+        if self.plan.active and not thread.busy and not self.audits:
+            self.compile(probe.__globals__)
+        if not self.plan.active or thread.busy or self.audits:
             return self._as_it_is(probe)
-        self.compile(probe.__globals__)
-        if self.audits:  # its hooks would set it off again, without end
-            with _busy():
-                self.plan.remember(self.original, self.original)
-                return self._hand_over(self.original, probe)
         if self.twin is not None:
             return self._hand_over(self.twin, probe)
         function, caller = function_of(self.original, probe), sys._getframe().f_back
@@ -153,11 +150,14 @@ class _Stub:
 
     def _as_it_is(self, probe: FunctionType) -> Callable[..., Any]:
         """Making a function is an audit event, so the stub of an audit hook calls itself. That is how one is found."""
-        if thread.depth > _DEEPEST:
+        if thread.depth > (0 if self.audits else _DEEPEST):
             self.audits = True
             return lambda *args, **kwargs: None  # the event is our own
         thread.depth += 1
         try:
+            if self.audits:  # its hooks would set it off again, without end
+                self.plan.remember(self.original, self.original)
+                return self._hand_over(self.original, probe)
             return function_of(self.original, probe)
         finally:
             thread.depth -= 1
@@ -165,7 +165,7 @@ class _Stub:
     def _hand_over(self, code: CodeType, probe: FunctionType) -> FunctionType:
         called = None
         with lock:
-            for layer in self.plan.layers if self.plan.active else ():
+            for layer in self.plan.layers if self.plan.active or self.audits else ():
                 for function in census_of(layer.wanted).running(self.code):
                     function.__code__ = code
                     called = function if _made(function, probe) else called

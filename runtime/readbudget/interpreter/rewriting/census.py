@@ -9,6 +9,7 @@ from itertools import chain, compress
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
 
+from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.generators import code_of
 from readbudget.interpreter.rewriting import c_methods, explaining
 from readbudget.interpreter.rewriting.newcomers import Newcomers
@@ -34,12 +35,12 @@ class Census:
         functions, wanted = [], self._wanted
         for each in self._newcomers.take(everything):
             if type(each) is CodeType:
-                if wanted(each.co_filename) and origin_of(each) is None:
+                if self._is_users(each) and origin_of(each) is None:
                     self._unfound.add(_place(each))
             elif isinstance(each, BuiltinFunctionType):
                 c_methods.notice(each)
             elif type(each) is not FunctionType:
-                if wanted(code_of(each).co_filename):
+                if self._is_users(code_of(each)):
                     self._generators[id(each)] = weakref.ref(each)
             elif wanted(each.__code__.co_filename):
                 self.add(each)
@@ -47,6 +48,9 @@ class Census:
             elif explaining.NAMES:
                 explaining.show_not_rewritten(each.__code__, "its file is not among those that are looked into")
         return functions
+
+    def _is_users(self, code: CodeType) -> bool:
+        return self._wanted(code.co_filename) and author_of(code.co_filename) == USER
 
     def add(self, function: FunctionType) -> None:
         self._functions[_place(function.__code__)][id(function)] = weakref.ref(function)
@@ -65,7 +69,7 @@ class Census:
         return [each for each in _living(self._functions.get(_place(code), {})) if each.__code__ is code]
 
     def generators(self) -> list[Any]:
-        """Generators and coroutines, as of the last update. Those with hooks may be left out."""
+        """The user's generators and coroutines, as of the last update. Those with hooks may be left out."""
         # A generator keeps its function alive.
         if any(_living(self._functions.get(place, {})) for place in self._unfound):
             self.update(everything=True)

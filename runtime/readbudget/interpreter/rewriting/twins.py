@@ -12,6 +12,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.bytecode import all_codes
+from readbudget.interpreter.memory import no_collections
 from readbudget.interpreter.process import compiler_warnings
 from readbudget.interpreter.recursion import SpareFrames
 from readbudget.interpreter.rewriting import explaining
@@ -298,11 +299,11 @@ def _finished(
 
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Room to compile, and no warnings from it."""
+    """Room to compile, and no warnings from it. Its trees are soon gone, but would set off full collections."""
     spare = SpareFrames()
     try:
         spare.lend(_SPARE_FRAMES)
-        with compiler_warnings("ignore"):
+        with compiler_warnings("ignore"), no_collections():
             yield
     finally:
         spare.lend(0)
