@@ -31,6 +31,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--readbudget-json", metavar="FILE", help="save a report of all that was measured as FILE")
     add("--readbudget-accounting", action="store_true", help="measure unbudgeted pattern tests, and show all costs")
+    add("--readbudget-grow", action="store_true", help="enlarge the calls that the tests make, and list slow growth")
+    add("--readbudget-grow-seconds", type=float, metavar="SECONDS", help="the time to spend on that (default 60)")
     for flag, keywords in flags_of(Settings, "--readbudget-").values():
         add(flag, **keywords)
     parser.addini("readbudget_baseline", "the default for --readbudget-baseline, relative to this file")
@@ -52,6 +54,10 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
     if configured["baseline"] or any(config.getoption(f"readbudget_{name}") is not None for name in _FILES):
         switch.turn_on()
+    if config.getoption("readbudget_grow") or config.getoption("readbudget_grow_seconds") is not None:
+        from readbudget.pytest.growing import Growing
+
+        config.pluginmanager.register(Growing(config))
 
 
 class Switch:

@@ -47,6 +47,7 @@ def _patterntest_parser() -> Parser:
     add("--plot", action="store_true", help="show the charts")
     add("--suggest", action="store_true", help="rewrite this cell's read_budgets to fit the run")
     add("--sweep", metavar="NAME=SIZES", help="run at several sizes, as in n=10,100,1000, and show the growth")
+    add("--grow", action="store_true", help="sweep by adding rows to the collections in the tests' cells")
     add("--at-most", metavar="CLASS", help="judge a sweep by its growth alone, as in --at-most linear")
     add("--only", metavar="NAME", help='apply --at-most to one interval or label, or to "steps"')
     add(_ANY_LIMIT, action="store_true", help=argparse.SUPPRESS)
@@ -60,6 +61,8 @@ def _measure_parser() -> Parser:
     add("--total", type=_limit, metavar="N", help="fail the cell if it makes more than N accesses")
     add("--calls", type=_limit, metavar="N", help="fail the cell if it makes more than N calls")
     add("--queries", type=_limit, metavar="N", help="fail the cell if it makes more than N database queries")
+    summary = "enlarge these variables, and show how the cell's cost grows; the cell is not run here"
+    add("--grow", type=_names, metavar="NAMES", help=summary)
     summary = "count inside installed pure-Python packages too: all of them, or those named, as in sqlalchemy,jinja2"
     add("--libraries", nargs="?", type=_names, const=True, default=False, metavar="NAMES", help=summary)
     return parser
@@ -119,10 +122,13 @@ def _check_combination(flags: argparse.Namespace, has_cell: bool) -> None:
         raise UsageError(f"%%patterntest runs its own cell, so {flags.path!r} has no place. For a file, use one %.")
     if not has_cell and flags.path is None:
         raise UsageError("%patterntest needs a file: %patterntest PATH. To run a cell, start it with %%patterntest.")
-    if flags.sweep is not None and (flags.tune or flags.suggest or flags.lines or flags.verbose):
+    if flags.grow and flags.sweep is not None:
+        raise UsageError("--grow chooses its own sizes, so give either it or --sweep.")
+    is_sweep = flags.grow or flags.sweep is not None
+    if is_sweep and (flags.tune or flags.suggest or flags.lines or flags.verbose):
         raise UsageError("--tune, --suggest, --lines and -v describe one run, not a --sweep. Pick a size with --param.")
-    if flags.sweep is None and (flags.at_most is not None or flags.only is not None):
-        raise UsageError("--at-most and --only judge growth, so they need sizes, as in --sweep n=10,100,1000.")
+    if not is_sweep and (flags.at_most is not None or flags.only is not None):
+        raise UsageError("--at-most and --only judge growth, so they need --grow, or --sweep n=10,100,1000.")
     if flags.suggest and (flags.expect_any or flags.expect_fail):
         raise UsageError("--suggest sets limits that pass, and --expect-fail needs one that fails. Give only one.")
 

@@ -40,7 +40,7 @@ class PatternTestMagics(BaseMagics):
             flags = patterntest_flags(line, Variables({**self.shell.user_ns, **(local_ns or {})}), cell is not None)
             self.will_bind(flags)
             text = None if cell is None else self.running.take(cell)
-            result, failure = self._sweep(flags, text) if flags.sweep else self._run(flags, text)
+            result, failure = self._sweep(flags, text) if flags.sweep or flags.grow else self._run(flags, text)
         if failure and not flags.no_raise:
             raise PatternTestFailed(failure)
         hide_echo(self.shell, result)
@@ -77,8 +77,14 @@ class PatternTestMagics(BaseMagics):
 
         check_bound(flags.at_most, flags.only)
         with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:
-            options, (name, sizes) = _options(flags, progress), flags.sweep
-            sweep = sweep_over(self._load(flags, cell), name, sizes, options)
+            options, suite = _options(flags, progress), self._load(flags, cell)
+            if flags.grow:
+                from readbudget.growing.patterns.sweeping import grow_tests
+
+                sweep = grow_tests(suite, options)
+            else:
+                name, sizes = flags.sweep
+                sweep = sweep_over(suite, name, sizes, options)
         self.bind(flags, sweep)
         progress.replace_with(sweep)
         if flags.plot and sweep.series:

@@ -87,16 +87,24 @@ def sweep(flags: Namespace) -> int:
     from readbudget.analysis.growth.sweep import check_bound
     from readbudget.harness.sweeping.sweeps import sweep_over
 
-    if bool(flags.sizes) == bool(flags.sweep):
-        raise UsageError(f"Give one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000")
+    given = [each for each in (flags.sizes, flags.sweep, flags.grow and "--grow") if each]
+    if len(given) != 1:
+        raise UsageError(
+            f"Give either --grow, or one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000"
+        )
     if flags.lines:
         raise UsageError("--lines describes one run, not a sweep. Use `readbudget test --lines` with --param.")
     check_bound(flags.at_most, flags.only)
     _check_json(flags)
-    name, sizes = parse_sweep(flags.sizes or flags.sweep)
     path, options = _one_file(flags.path), options_from(flags)
     with TerminalProgress() as progress:
-        result = sweep_over(path, name, sizes, replace(options, watch=progress.watch))
+        watched = replace(options, watch=progress.watch)
+        if flags.grow:
+            from readbudget.growing.patterns.sweeping import grow_tests
+
+            result = grow_tests(load_path(path), watched)
+        else:
+            result = sweep_over(path, *parse_sweep(given[0]), watched)
     if flags.json:
         result.save(flags.json)
     smallest = next(iter(result.reports.values()))
@@ -111,7 +119,7 @@ def sweep(flags: Namespace) -> int:
     )
     if failure:
         bounds = {"--at-most": flags.at_most, "--only": flags.only}
-        arguments = [flags.sizes or flags.sweep, *options.arguments()]
+        arguments = [*given, *options.arguments()]
         arguments += [word for pair in bounds.items() if pair[1] is not None for word in pair]
         _show(f"\nTo reproduce:\n{reproduction_command([path], arguments, options.select, 'sweep')}")
     return FAILED if failure else PASSED

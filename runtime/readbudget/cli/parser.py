@@ -50,6 +50,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     sweep.add_argument("path", metavar="PATH", help="a Python file")
     sweep.add_argument("sizes", nargs="?", metavar="NAME=SIZES", help="a parameter and its sizes: n=10,100,1000")
     sweep.add_argument("--sweep", metavar="NAME=SIZES", help="the same, as the magic spells it")
+    sweep.add_argument("--grow", action="store_true", help="in place of sizes, add rows to the tests' cells")
     sweep.add_argument("--at-most", metavar="GROWTH", help="fail if any interval grows faster, such as linear")
     sweep.add_argument("--only", metavar="NAME", help="apply --at-most to one interval or label, or to steps")
     sweep.add_argument("--json", metavar="FILE", help="save the sweep")

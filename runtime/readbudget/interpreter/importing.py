@@ -25,6 +25,11 @@ def importable(module: ModuleType) -> Iterator[None]:
         sys.modules.pop(name, None)
 
 
+def put_on_path(folders: Iterable[str]) -> None:
+    """For good, and ahead of the others."""
+    sys.path[:] = dict.fromkeys([*folders, *sys.path])
+
+
 @contextlib.contextmanager
 def source_pinned(filename: str, source: str, *, for_good: bool) -> Iterator[None]:
     """Whatever reads the file's lines gets `source`, even if the file has changed or there is none."""

@@ -1,12 +1,13 @@
 """Taking one test through its intervals. An ordinary test is the case of one participant."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from readbudget.harness.driving.interrupts import note_place
 from readbudget.harness.driving.lockstep import adopt_step
-from readbudget.harness.driving.performing import PERFORMERS
+from readbudget.harness.driving.performing import PERFORMERS, AfterSettling
 from readbudget.harness.driving.plain_work import PlainWork, plain_work_of
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.driving.script import Script
@@ -32,11 +33,16 @@ _STEPS_BETWEEN_CHECKS = 10
 _AFTER_SETTLING = ("assertion", "call", "click", "fill")
 _NO_STEP = Step("settle", "", None)
 
+Performer = Callable[[Turn], AfterSettling | None]
+TAKE_OVER: ContextVar[Callable[[Recorder], Performer] | None] = ContextVar("readbudget_take_over", default=None)
+"""`--grow` sets it. It is called as each test begins, and gives what is to perform that test's steps."""
+
 
 def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
     with contextlib.ExitStack() as leaving:
         plain_work = leaving.enter_context(plain_work_of(test.function, recorder.collector))
         driver = _Driver(test, recorder, opted_in, plain_work)
+        leaving.callback(TAKE_OVER.reset, TAKE_OVER.set(None))  # a run inside this one is left alone
         leaving.enter_context(driver.leaving)
         leaving.callback(MADE_STEPS.reset, MADE_STEPS.set(driver.made))
         for script in driver.scripts:
@@ -59,6 +65,7 @@ class _Driver:
         self._opted_in = opted_in
         self._plain_work = plain_work
         self._most_attempts = max(recorder.cluster.settings.max_attempts, _LEAST_ATTEMPTS)
+        self._performer = take_over(recorder) if (take_over := TAKE_OVER.get()) else None
         self._accesses = 0  # of the later steps
         self.made = MadeSteps(most=self._most_attempts // _ATTEMPTS_FOR_A_STEP)
         self.scripts = [Script(engine, test, self.made, plain_work) for engine in recorder.engines]
@@ -69,6 +76,8 @@ class _Driver:
         ]
 
     def initialize(self, params: Mapping[str, object]) -> None:
+        if self._plain_work:
+            self._plain_work.start()
         self._recorder.begin("initialization", "initialization")
         for script, name in zip(self.scripts, self._recorder.names, strict=True):
             script.instantiate(*([name] if self._test.participants else []), **params)
@@ -132,7 +141,7 @@ class _Driver:
                 turn.step, turn.problems = step, interval.shares[at].problems
                 if turn.engine.replicated:
                     CURRENT.set(turn.engine)
-                if finish := PERFORMERS[step.kind](turn):
+                if finish := (self._performer or PERFORMERS[step.kind])(turn):
                     afterwards.append(finish)
         if afterwards:
             recorder.cluster.settle()

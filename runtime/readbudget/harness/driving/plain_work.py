@@ -68,6 +68,10 @@ class PlainWork:
         with self._watch.paused(), self._count.paused() if self._count else contextlib.nullcontext():
             return scaffolding()
 
+    def start(self) -> None:
+        """Putting the runtime's hooks in has taken a time that depends on all that ran before."""
+        self._watch.lap()
+
     def write_down(self) -> None:
         """All since the last call belongs to the interval that has just ended."""
         with self._watch.paused():

@@ -33,8 +33,8 @@ class Script:
         self._test = test
         self._made = made
         # This calls the function that it is given, which runs the test's own code.
-        self._for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
-        self._produce_for_free = partial(self._for_free, self._produce) if plain_work else self._produce
+        self.for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
+        self._produce_for_free = partial(self.for_free, self._produce) if plain_work else self._produce
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation
         self._idle: Transaction | None = None  # only for speed: one that did nothing but give a step is run again
@@ -51,7 +51,7 @@ class Script:
             if isinstance(steps, Generator):
                 self._ahead.append(self._produce())
 
-        call = Call(self._engine.actions.of(self._test.function, "instantiate"), lambda: self._for_free(body))
+        call = Call(self._engine.actions.of(self._test.function, "instantiate"), lambda: self.for_free(body))
         CURRENT.set(self._engine)
         call.start(self._engine)
         # Confirmed before the next participant begins: a test function cannot be retried after a conflict.

@@ -84,9 +84,12 @@ class Tests:
     def _run(self, size: float, options: Options, swept: Swept) -> Report:
         token = SWEPT.set(swept)
         try:
-            return run_suite(self.suite, dataclasses.replace(options, params={**options.params, self.parameter: size}))
+            return self._run_suite(size, options)
         finally:
             SWEPT.reset(token)
+
+    def _run_suite(self, size: float, options: Options) -> Report:
+        return run_suite(self.suite, dataclasses.replace(options, params={**options.params, self.parameter: size}))
 
 
 def trail_of(path: Iterable[Position], cell: str = "") -> Trail:

@@ -18,13 +18,16 @@ from readbudget.measurement.records import ERROR
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.replicas import Replicas
 from readbudget.reactive.engine.state import CURRENT, Engine
-from readbudget.reactive.store import Chooser, plain_calls
+from readbudget.reactive.store import Chooser, Root, plain_calls
 from readbudget_options import Settings
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.background import Background
 
 _POLL_SECONDS = 0.05  # for async work that always has more that is ready
+
+RootMaker = Callable[[Engine, str, object, Callable[[object], Root]], Root]
+"""Given a cell's name, its initial value and the way to store one, it makes the cell's root."""
 
 
 class Cluster:
@@ -42,6 +45,7 @@ class Cluster:
         self.size = size
         self.engines = [kind(self, participant) for participant in range(size)]
         self.replicas = Replicas(self.engines)
+        self.make_root: RootMaker | None = None  # `--grow` sets it, to give cells larger values
         self._chooser = Chooser()
         self.closed = False
         self._background: Background | None = None

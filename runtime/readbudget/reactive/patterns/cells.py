@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, MutableSequence
+from functools import partial
 from typing import TypeVar
 
 from readbudget.reactive.engine.state import running_engine
@@ -69,7 +70,10 @@ def cell(value: T, name: str | None = None, validate: Callable[[T], object] | No
     """
     engine = running_engine("`cell()`")
     document = Place(checked_name(name) or assigned_name("cell"), writable=True)
-    root = new_root(engine, document, value)
+    if make_root := engine.cluster.make_root:
+        root = make_root(engine, document.label, value, partial(new_root, engine, document))
+    else:
+        root = new_root(engine, document, value)
     engine.created += 1
     if validate is not None:
         check_function(validate, "`validate=`")
@@ -83,6 +87,8 @@ def shared(name: str, initial: T) -> Cell[T]:
     if not isinstance(name, str) or not name:
         raise TypeError('`shared()` takes a name first, as in `shared("votes", [])`.')
     engine.created += 1
-    root = engine.cluster.replicas.root(engine, name, initial)
+    store = partial(engine.cluster.replicas.root, engine, name)
+    make_root = engine.cluster.make_root
+    root = make_root(engine, name, initial, store) if make_root else store(initial)
     watch_initial(root, initial)
     return Cell(root)

@@ -12,7 +12,7 @@ from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
 from readbudget.reactive.store.intake import new_root, store, store_key, store_written, watch_initial
 from readbudget.reactive.store.journal import net_changes, revert, written_sources
-from readbudget.reactive.store.kinds import is_loaded_subclass
+from readbudget.reactive.store.kinds import is_loaded_subclass, parts_of, with_parts
 from readbudget.reactive.store.leaves import (
     ABSENT,
     SCALARS,
@@ -31,4 +31,5 @@ from readbudget.reactive.store.previews import preview, preview_part
 from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_rows, read_rows, remove_row
 from readbudget.reactive.store.sameness import same_result
 from readbudget.reactive.store.scans import drop_unread_sources
+from readbudget.reactive.store.tables import is_table
 from readbudget.reactive.store.writing import check_writable

@@ -6,9 +6,10 @@ names no view: each one enters itself here when the package is imported.
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.views import View
 
 V = TypeVar("V", bound=type[View])
@@ -34,6 +35,21 @@ def view_class(kind: type) -> type[View] | None:
             if made := make(kind):
                 return _made.setdefault(id(kind), made)
     return view
+
+
+def parts_of(plain: object) -> Any:
+    """A new list or dict of what a plain container holds. None for any other value, and so for a view."""
+    kind = type(plain)
+    view = None if issubclass(kind, Node) else view_class(kind)
+    return view and view._parts_(plain)
+
+
+def with_parts(plain: object, parts: Any) -> Any:
+    """A container like `plain` that holds `parts`, which are as `parts_of` gives them."""
+    view = view_class(type(plain))
+    assert view is not None
+    node = view._around_(plain)
+    return node._fill_(node._blank_(), parts)
 
 
 def is_loaded_subclass(kind: type, module: str, *names: str) -> bool:

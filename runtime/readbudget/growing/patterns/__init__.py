@@ -1,0 +1,1 @@
+"""Growing the collections in a pattern test's cells."""

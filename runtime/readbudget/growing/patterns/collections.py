@@ -1,0 +1,135 @@
+"""Telling the collections in a cell from the records that hold them, and giving them more rows."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import cycle, islice
+from typing import Any
+
+from readbudget.growing.item_shapes import fresh_rows
+from readbudget.growing.writing import MOST_ITEMS, Names
+from readbudget.reactive.store import Root, is_table, parts_of, peek, with_parts
+
+Path = tuple[Any, ...]
+"""A cell, as its name and its place among the cells of that name, and then the fields that lead to a value in it."""
+
+RowMaker = Callable[[Sequence[Any], int], list[Any]]
+"""Makes so many rows on the model of these."""
+
+_MOST_MODELS = 32
+_DEEPEST = 6  # records may refer to each other in a circle
+
+
+class Collections:
+    """What the cells of one test held."""
+
+    def __init__(self) -> None:
+        self.fullest: dict[Path, Any] = {}
+        self._resized: set[Path] = set()
+
+    def note(self, path: Path, value: Any) -> None:
+        if parts_of(value) is None and not is_table(type(value)):
+            return
+        known = self.fullest.setdefault(path, value)
+        if _size(known) != _size(value):
+            self._resized.add(path)
+            self.fullest[path] = max(known, value, key=_size)
+        for name, field in _fields(value).items() if len(path) < _DEEPEST else ():
+            self.note((*path, name), field)
+
+    def enlarged(self, path: Path, value: Any, make_rows: RowMaker, count: int, grown: list[Path]) -> Any:
+        """`value`, with new rows around those of each collection in it, whose paths are added to `grown`."""
+        model = self.fullest.get(path)
+        if model is None or type(model) is not type(value):
+            return value
+        if self._is_collection(path):
+            grown.append(path)
+            return _surrounded(value, model, make_rows, count)
+        before = len(grown)
+        fields = {
+            name: self.enlarged((*path, name), each, make_rows, count, grown) for name, each in _fields(value).items()
+        }
+        return _with_fields(value, fields) if grown[before:] else value
+
+    @property
+    def largest(self) -> int:
+        return max(map(_size, self.fullest.values()), default=0)
+
+    def _is_collection(self, path: Path) -> bool:
+        """A dict or a tuple is often a record, such as a form or a point, so it takes more to show that it is not."""
+        model = self.fullest[path]
+        if is_table(type(model)):
+            return 0 < _size(model) <= MOST_ITEMS and Names().collection(model) is not None
+        if not _size(model) or not isinstance(model, dict | tuple):
+            return _size(model) > 0 and not _fields(model)
+        values = list(_fields(model).values())
+        if len(set(map(_kind, values))) > 1 or hasattr(model, "_fields"):
+            return False
+        if path in self._resized or isinstance(model, tuple):
+            return path in self._resized or bool(_fields(values[0]))
+        has_lists = parts_of(values[0]) is not None and not _fields(values[0])
+        return not all(isinstance(key, str) for key in model) or (len(values) > 1 and not has_lists)
+
+
+def label_of(path: Path) -> str:
+    (name, _), *fields = path
+    return "".join([name, *(f"[{field!r}]" for field in fields)])
+
+
+def size_at(root: Root, fields: Path) -> int:
+    value = peek(root.value)
+    for name in fields:
+        value = _fields(value).get(name)
+    return _size(value)
+
+
+def _size(value: Any) -> int:
+    return value.shape[0] if is_table(type(value)) and value.shape else len(parts_of(value) or ())
+
+
+def _fields(value: object) -> Mapping[Any, Any]:
+    """Those of a value that may be a record."""
+    parts = parts_of(value)
+    if isinstance(value, tuple) and parts:
+        return dict(enumerate(parts))
+    return parts if isinstance(parts, dict) and not isinstance(value, Set) else {}
+
+
+def _kind(value: object) -> object:
+    return float if type(value) is int else type(value)
+
+
+def _with_fields(value: object, fields: dict[Any, Any]) -> Any:
+    return with_parts(value, list(fields.values()) if isinstance(value, tuple) else fields)
+
+
+def _surrounded(value: Any, model: Any, make_rows: RowMaker, count: int) -> Any:
+    """Rows go before the originals too, or a search would end as soon as it did without them."""
+    names = Names()
+
+    def rows_of(whole: Any) -> list[Any]:
+        if is_table(type(whole)):
+            return table.items if (table := names.collection(whole)) else []
+        return list(whole.items() if isinstance(whole, dict) else whole)
+
+    new = make_rows(rows_of(model)[:_MOST_MODELS], count)
+    rows = [*new[: count // 2], *rows_of(value), *new[count // 2 :]]
+    if is_table(type(value)) and (table := names.collection(model)):
+        return eval(table.build("rows"), names.objects | {"rows": rows})
+    return with_parts(value, {**dict(rows), **value} if isinstance(value, dict) else rows)
+
+
+def with_the_same_words(models: Sequence[Any], count: int) -> list[Any]:
+    """Text after a row's first field stays as it is, since it may be a status, or the name of another row."""
+
+    def restored(row: Any, model: Any) -> Any:
+        own = _fields(model)
+        fields = {
+            name: own[name] if at and type(each) is str else restored(each, own[name])
+            for at, (name, each) in enumerate(_fields(row).items())
+        }
+        return _with_fields(row, fields) if fields else row
+
+    return list(map(restored, fresh_rows(models, count), cycle(models)))
+
+
+def repeated(models: Sequence[Any], count: int) -> list[Any]:
+    return list(map(peek, islice(cycle(models), count)))

@@ -1,0 +1,105 @@
+"""One run of a pattern test: as it is written, to learn what it holds, or with more rows in its cells."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from readbudget.errors import PatternError
+from readbudget.growing.patterns.collections import Collections, Path, RowMaker, size_at
+from readbudget.growing.patterns.controls import Marks, marks_of, most_like
+from readbudget.harness.driving.performing import PERFORMERS, AfterSettling
+from readbudget.harness.driving.recording import Recorder
+from readbudget.harness.driving.turn import Turn
+from readbudget.measurement.model import Problem
+from readbudget.reactive.engine.state import Engine
+from readbudget.reactive.engine.transactions import Transaction
+from readbudget.reactive.store import Root, peek
+from readbudget.reactive.ui.controls import Controls
+
+_NOTHING_GREW = (
+    "Nothing could be grown: no cell that the test makes holds a collection with a row to copy. "
+    "Put a row in one, or give the test a size as a parameter and sweep that."
+)
+
+_Use = tuple[int, str, int]  # a participant, a target, and how many times they have used it
+
+
+@dataclass
+class Rehearsal:
+    """What a test did as it is written."""
+
+    collections: Collections = field(default_factory=Collections)
+    controls: dict[_Use, Marks] = field(default_factory=dict)
+
+
+class Run:
+    """It performs a test's steps for the driver. With a `size` of 0, it fills in `rehearsal`."""
+
+    def __init__(self, recorder: Recorder, rehearsal: Rehearsal, size: int, make_rows: RowMaker) -> None:
+        self._rehearsal, self._size, self._make_rows = rehearsal, size, make_rows
+        self._roots: dict[Path, Root] = {}
+        self._seen: Counter[object] = Counter()
+        self.grown: list[Path] = []
+        self.lost: dict[Path, str] = {}  # each collection whose new rows went, and the first step that was without them
+        self._test = recorder.test
+        recorder.cluster.make_root = self._make_root
+
+    def _make_root(self, engine: Engine, name: str, value: object, store: Callable[[object], Root]) -> Root:
+        if type(engine.attempt) is not Transaction:  # it may be one of a cell for each row
+            return store(value)
+        self._seen[engine, name] += 1
+        path, collections = ((name, self._seen[engine, name]),), self._rehearsal.collections
+        if self._size:
+            value = collections.enlarged(path, value, self._make_rows, self._size, self.grown)
+        root = self._roots[path] = store(value)
+        if not self._size:
+            collections.note(path, peek(root.value))
+        return root
+
+    def __call__(self, turn: Turn) -> AfterSettling | None:
+        return PERFORMERS[turn.step.kind](turn.script.for_free(partial(self._prepared, turn)))
+
+    def _prepared(self, turn: Turn) -> Turn:
+        if not self._size:
+            self._note_cells()
+        if turn.step.kind == "assertion":  # it still runs, since it may be all that asks for some computed
+            return replace(turn, problems=[])
+        if self._size:
+            self._check_rows(turn)
+        if turn.step.kind in ("click", "fill"):
+            return replace(turn, step=replace(turn.step, nth=self._nth(turn)))
+        return turn
+
+    def _note_cells(self) -> None:
+        for path, root in self._roots.items():
+            self._rehearsal.collections.note(path, peek(root.value))
+
+    def _check_rows(self, turn: Turn) -> None:
+        """A step that follows `rows.set([...])` would look constant."""
+        for path in self.grown:
+            if path not in self.lost and size_at(self._roots[path[:1]], path[1:]) < self._size // 4:
+                self.lost[path] = turn.recorder.collector.interval.name
+                if len(self.lost) == len(set(self.grown)):
+                    remedy = (
+                        "Start the test with the rows in the cell, and replace or clear them only in its last step."
+                    )
+                    turn.problems.append(Problem("error", f"An earlier step took all the new rows away. {remedy}"))
+
+    def _nth(self, turn: Turn) -> int | None:
+        controls, target = Controls.of(turn.engine), turn.step.subject
+        self._seen[turn.engine.participant, target] += 1
+        use = turn.engine.participant, target, self._seen[turn.engine.participant, target]
+        if not self._size:
+            with suppress(PatternError):  # the step will say so
+                self._rehearsal.controls[use] = marks_of(controls.find(target, turn.step.nth), {})
+        elif use in self._rehearsal.controls and (namesakes := controls.called(target)):
+            return most_like(self._rehearsal.controls[use], namesakes)
+        return turn.step.nth
+
+    def finish(self) -> None:
+        if not self._size:
+            self._note_cells()
+        elif not self.grown and self._test.finished:
+            self._test.intervals[0].shares[0].problems.append(Problem("error", _NOTHING_GREW))

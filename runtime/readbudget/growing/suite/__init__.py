@@ -1,0 +1,1 @@
+"""Growing the calls that a pytest suite makes into its project."""

@@ -1,0 +1,112 @@
+"""Growing the recorded calls, on every core and within a time budget, and saying what came of it."""
+
+import os
+import textwrap
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from time import monotonic
+
+from readbudget.growing.findings import Finding, Growth
+from readbudget.growing.funnel import Search
+from readbudget.growing.shapes import shapes_of
+from readbudget.growing.suite.recipes import example_from
+from readbudget.growing.suite.recording import Recorded, Recording
+from readbudget.growing.worker import Worker
+from readbudget.measurement.tracebacks import describe_error
+from readbudget.wording import one_line, plural
+
+_STEPS = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
+_LONGEST = 30.0  # seconds, for one example
+_MOST_NAMED = 8
+
+
+def in_order(recording: Recording) -> list[Recorded]:
+    """First the calls that ran the most functions which none before them did. Then each function's calls take turns."""
+    waiting = [(turn, each) for calls in recording.calls.values() for turn, each in enumerate(calls)]
+    waiting.sort(key=lambda pair: (pair[0], pair[1].title))
+    calls, ordered, seen = [each for _, each in waiting], [], set[tuple[str, int]]()
+    while calls and not (best := max(calls, key=lambda each: len(each.ran - seen))).ran <= seen:
+        ordered.append(best)
+        seen |= best.ran
+        calls = [each for each in calls if each is not best]
+    return ordered + calls
+
+
+class SuiteSearch:
+    def __init__(self, recording: Recording, seconds: float) -> None:
+        self._recording, self._seconds = recording, seconds
+        self.calls = in_order(recording)
+        self.results: dict[int, Growth | None] = {}  # by place in `calls`; None if it has nothing to grow
+
+    def run(self) -> None:
+        """An interrupt leaves the results so far."""
+        self._deadline = monotonic() + self._seconds
+        self._waiting = enumerate(self.calls)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        workers = [Worker() for _ in range(cores)]
+        with ThreadPoolExecutor(cores) as threads:
+            try:
+                serving = [threads.submit(self._serve, worker) for worker in workers]
+                wait(serving, self._seconds)
+            finally:
+                self._deadline = 0
+                for worker in workers:
+                    worker.kill()
+        for each in serving:
+            each.result()
+
+    def _serve(self, worker: Worker) -> None:
+        with worker:
+            for at, recorded in self._waiting:
+                result = self._search(recorded, worker)
+                if self._deadline or (result is not None and result.found):
+                    self.results[at] = result
+                if not self._deadline:
+                    return
+
+    def _search(self, recorded: Recorded, worker: Worker) -> Growth | None:
+        try:
+            example = example_from(recorded.title, recorded.call)
+            return Search(example, worker, steps=_STEPS, seconds=_LONGEST).run() if shapes_of(example) else None
+        except Exception as error:  # copies of the user's objects are rebuilt and read here
+            return Growth(recorded.title, problems=[describe_error(error.with_traceback(None))])
+
+    def lines(self, verbose: bool) -> Iterator[str]:
+        results = [(self.calls[at], each) for at, each in sorted(self.results.items()) if each is not None]
+        found = _distinct((finding, call.test) for call, each in results for finding in each.found)
+        for finding, test in found:
+            yield from (finding.text(), f"  From a call in {test}. This test fails until it is fixed:", "")
+            yield textwrap.indent(finding.test, "    ")
+        reached = {self.calls[at].title for at in self.results}
+        grown = {call.title for call, each in results if each.shapes}
+        unsettled = {call.title: each.problems[0] for call, each in results if each.problems}
+        refused = {call.title: note for call, each in results for note in each.notes if " called " in note}
+        yield from _listed("Could not be copied", self._recording.uncopied, verbose)
+        yield from _listed("No verdict", unsettled, verbose)
+        yield from _listed("Refused", refused, verbose)
+        if late := len(self.calls) - len(self.results):
+            yield f"No time for {plural(late, 'call')} in {self._seconds:g} s. Raise --readbudget-grow-seconds."
+            yield from _listed("Not reached", {it.title: "" for it in self.calls if it.title not in reached}, verbose)
+        if not grown:
+            yield "No call of the project could be grown, so nothing is known of its growth."
+            return
+        shapes = plural(sum(each.shapes for _, each in results), "shape")
+        what = plural(len(found), "finding") if found else "Nothing found"
+        yield f"{what} in {shapes}, from calls of {plural(len(grown), 'function')}."
+
+
+def _distinct(found: Iterable[tuple[Finding, str]]) -> list[tuple[Finding, str]]:
+    """Many calls lead to one cause. The worst stands for them."""
+    kept: dict[str, tuple[Finding, str]] = {}
+    for finding, test in sorted(found, key=lambda pair: pair[0].urgency):
+        kept.setdefault(finding.place, (finding, test))
+    return list(kept.values())
+
+
+def _listed(heading: str, reasons: dict[str, str], verbose: bool) -> Iterator[str]:
+    titles = sorted(reasons)
+    shown = titles if verbose else titles[:_MOST_NAMED]
+    if titles:
+        yield f"{heading}: {plural(len(titles), 'function')}{'' if shown == titles else ' (-v lists all)'}"
+    for title in shown:
+        yield one_line(f"{title}: {reasons[title].splitlines()[0]}" if reasons[title] else title).join(("  ", ""))
