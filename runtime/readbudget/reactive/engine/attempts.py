@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, cast
@@ -41,6 +42,10 @@ class Suspended:
     accesses: int
 
 
+INTERACTION: ContextVar[int] = ContextVar("readbudget_interaction", default=0)
+"""On a live page, the number of the one that the work in progress follows from. Jobs and tasks inherit it."""
+
+
 @dataclass(slots=True)
 class Uncaught:
     """An error that nothing caught. Repeats from the same action are counted, not kept."""
@@ -49,6 +54,7 @@ class Uncaught:
     error: BaseException
     verb: str = "raised"
     times: int = 1
+    interaction: int = field(default_factory=INTERACTION.get)
 
 
 @dataclass(slots=True)

@@ -176,19 +176,19 @@ class Background:
         lost = {id(future.exception()) for future in unseen}
         for error, (_, engine, job) in zip(errors, failed, strict=True):
             if error is not None and id(error) in lost and not isinstance(error, Abort):
-                engine.fail(job.action, error, "spawned a task that raised")
+                job.blame(engine, error, "spawned a task that raised")
 
     def _report_unawaited_edits(self) -> None:
         for coroutine, engine, job in self._unawaited.values():
             if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:  # and not cancelled before it began
                 coroutine.close()
-                engine.fail(job.action, PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
+                job.blame(engine, PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
         self._unawaited.clear()
 
     def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         origin = ORIGIN.get(self._latest)
         if origin is not None and "exception" in context and not self.cluster.closed:
-            origin[0].fail(origin[1].action, context["exception"], "started async work that raised")
+            origin[1].blame(origin[0], context["exception"], "started async work that raised")
 
     def _hung(self) -> Halt:
         names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())

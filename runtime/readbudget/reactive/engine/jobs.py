@@ -1,13 +1,14 @@
 """Jobs: the writing work that waits in a queue, and is tried again when storage refuses its commit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from readbudget.errors import Abort, ConflictError, PatternError
 from readbudget.measurement.records import CONFLICT, REJECTED
 from readbudget.reactive.engine.answers import answer_of, refuse_unrun
+from readbudget.reactive.engine.attempts import INTERACTION
 from readbudget.reactive.engine.graph import end_owned
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
@@ -33,10 +34,12 @@ class Job:
     retries: int = RETRIES
     retry: int = 0
     value: Any = None  # once it is confirmed
-    error: BaseException | None = None  # once it has failed
+    error: BaseException | None = None  # once it has failed, or been declined
     arguments: object = None  # their state before the first try, if that could meet a conflict
+    interaction: int = field(default_factory=INTERACTION.get)
 
     def start(self, engine: Engine) -> None:
+        INTERACTION.set(self.interaction)
         if not self.retry and (engine.replicated or (self.expectation is not None and self.expectation.conflicts)):
             self.arguments = self._state_of_arguments()
         transaction = Transaction(engine, self.action, self.cause, self.retry)
@@ -80,7 +83,11 @@ class Job:
             if error is engine.refusal:
                 engine.refusal = None
         elif not isinstance(error, Abort) or engine.actions.kinds[self.action] not in ("event", "edit"):
-            engine.fail(self.action, error, "was rejected by a validator, with" if rejected else "raised")
+            self.blame(engine, error, "was rejected by a validator, with" if rejected else "raised")
+
+    def blame(self, engine: Engine, error: BaseException, verb: str) -> None:
+        INTERACTION.set(self.interaction)
+        engine.fail(self.action, error, verb)
 
 
 @dataclass(slots=True, eq=False)
@@ -96,9 +103,10 @@ class Event(Job):
     background: bool = False  # its handler is an `async def`
 
     def start(self, engine: Engine) -> None:
+        INTERACTION.set(self.interaction)
         if self.preflight is not None and not self.retry and not self._passes(engine, *self.preflight):
-            return
-        if self.background:
+            self.error = self.error or Abort()
+        elif self.background:
             engine.cluster.background().spawn(engine, self)
         else:
             Job.start(self, engine)
