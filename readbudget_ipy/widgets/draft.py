@@ -6,10 +6,11 @@ from collections.abc import Container
 
 from readbudget.budgets.declare import CallBudget, Declaration, Key
 from readbudget.budgets.judge import Part
-from readbudget.budgets.rewrite import read_as_run, rewritten_assignment
+from readbudget.budgets.rewrite import Assignment, assignment_in, read_as_run
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget.report.report import Report
+from readbudget_ipy.widgets.history import cell_declaring
 from readbudget_ipy.widgets.reaches import Ceiling
 
 
@@ -20,13 +21,20 @@ class Draft:
         self.measurement = recorded.parts[0].measurement
         self.name = os.path.basename(self.measurement.path)
         self.not_run = recorded.verdict.not_run
-        self._code, self._code_limits = self.measurement.cell_source, self.measurement.declared
-        self.read_file()
+        self.read_code()
         self.reset()
 
-    def read_file(self) -> None:
-        with contextlib.suppress(UsageError):  # there is none, or it has changed
-            self._code, self._code_limits = read_as_run(self.measurement)[0], self.measurement.declared
+    def read_code(self) -> None:
+        """Find the declaration's text, where it is known and can be edited."""
+        measurement = self.measurement
+        self._code, self._code_limits = measurement.cell_source, measurement.declared
+        self._assignment: Assignment | None = None
+        with contextlib.suppress(UsageError):  # the file has changed, or its limits are not set in one place
+            if measurement.absolute_path:
+                self._code = read_as_run(measurement)[0]
+            elif measurement.declared and not self._code:
+                self._code = cell_declaring(measurement.declared)
+            self._assignment = assignment_in(self._code)
 
     def reset(self) -> None:
         self._take(self._recorded)
@@ -63,9 +71,9 @@ class Draft:
         """The declaration as "Write to file" would put it, where its text is known and can be edited."""
         if not self._source:
             self._source = self.declaration.source
-            if not isinstance(self.declaration, CallBudget):
+            if self._assignment and not isinstance(self.declaration, CallBudget):
                 with contextlib.suppress(UsageError):
-                    self._source = rewritten_assignment(self._code, self.declaration, self._code_limits)
+                    self._source = self._assignment.rewritten(self.declaration, self._code_limits)
         return self._source
 
     @property

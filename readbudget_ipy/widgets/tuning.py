@@ -215,5 +215,5 @@ class Tuning:
             read_as_run(draft.measurement)
         write_declarations([(draft.measurement, draft.declaration) for draft in changed])
         for draft in changed:
-            draft.read_file()
+            draft.read_code()
         return changed

@@ -298,6 +298,18 @@ def test_copy_keeps_comments_and_expressions_of_a_file_and_of_a_cell(tmp_path, s
     assert tuner.source == COMMENTED
 
 
+@pytest.mark.parametrize("later", ["", "read_budgets = {}", "N = 7"])
+def test_copy_finds_the_cell_that_set_the_limits_of_a_test_that_was_run_by_hand(shell, later):
+    for cell in (f"N = 100\n{COMMENTED}", CART, "by_hand = run(cart)", later):
+        shell.run_cell(cell, store_history=True).raise_error()
+    tuner = tune(shell.user_ns["by_hand"])
+    tuner.act("total", 304)
+    if later == "N = 7":  # its expression would now give another limit
+        assert '"initialization": {"total": 400}' in tuner.source
+    else:
+        assert tuner.source == COMMENTED.replace("50", "304")
+
+
 def test_under_a_bare_expect_fail_the_verdict_is_the_cells(shell):
     for limit, word in ((303, "EXPECTED FAILURE"), (304, "FAILED --expect-fail")):
         cell = "%%patterntest --expect-fail --tune\n" + BUDGETS.replace(": 50", f": {limit}") + CART

@@ -9,12 +9,13 @@ import re
 import tokenize
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.budgets.editing import edited
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.files import write_atomically
-from readbudget.interpreter.process import compiler_warnings
+from readbudget.interpreter.source import parsed
 from readbudget.measurement.model import Measurement
 
 _BY_HAND = "Copy the declaration in by hand."
@@ -65,14 +66,25 @@ def read_as_run(measurement: Measurement) -> tuple[str, str]:
     return content.decode(encoding), encoding
 
 
-def rewritten_assignment(source: str, budgets: Declaration, present: Mapping[str, object] | None) -> str:
-    """Only the declaration out of `rewrite_source`, with any comment that ends its last line."""
-    result = rewrite_source(re.sub(r"\r\n?", "\n", source), budgets, present)
-    statement, lines = next(filter(_value_assigned, _parse(result).body)), _LINE.findall(result)
-    start = _offset(lines, statement.lineno, statement.col_offset)
-    end = _offset(lines, statement.end_lineno, statement.end_col_offset)
-    comment = re.match(r"[ \t]*#.*", result[end:])
-    return result[start:end] + (comment[0] if comment else "")
+class Assignment(NamedTuple):
+    """The statement that sets `read_budgets`, with any comment that ends its last line."""
+
+    text: str  # empty if there is none
+    snake_case: bool
+
+    def rewritten(self, budgets: Declaration, present: Mapping[str, object] | None) -> str:
+        """As `rewrite_source` would leave it."""
+        return _rewritten(self.text, budgets, present, self.snake_case).rstrip("\n")
+
+
+def assignment_in(source: str) -> Assignment:
+    source = re.sub(r"\r\n?", "\n", source)
+    module, lines = _plain_python(source), _LINE.findall(source)
+    if _declared_value(module) is None:
+        return Assignment("", snake_case=False)
+    start, end = _span(lines, next(filter(_value_assigned, module.body)))
+    comment = re.match(r"[ \t]*#.*", source[end:])
+    return Assignment(source[start:end] + (comment[0] if comment else ""), _is_snake_case(source, module))
 
 
 def rewrite_source(
@@ -82,24 +94,27 @@ def rewrite_source(
 
     `present` is what its declaration works out to now. A limit that has not changed from that keeps its text.
     """
-    wanted = parse_declaration(budgets)
-    try:
-        module = _parse(source)
-    except SyntaxError as error:
-        raise UsageError(f"Line {error.lineno} is not plain Python, so nothing was changed. {_BY_HAND}") from None
-    # The text is spliced rather than generated again, so the rest of it cannot change by a byte.
-    lines: list[str] = _LINE.findall(source)
+    return _rewritten(source, parse_declaration(budgets), present, _is_snake_case(source, _plain_python(source)))
+
+
+def _rewritten(source: str, wanted: Declaration, present: Mapping[str, object] | None, snake_case: bool) -> str:
+    """The text is spliced rather than generated again, so the rest of it cannot change by a byte."""
+    module, lines = _plain_python(source), _LINE.findall(source)
     newline = next(iter(re.findall(r"\r\n?|\n", source)), "\n")
     if (old := _declared_value(module)) is None:
         result = _insert(lines, _end_of_preamble(module, lines), wanted.source, newline)
     else:
-        start, end = _offset(lines, old.lineno, old.col_offset), _offset(lines, old.end_lineno, old.end_col_offset)
-        # What `**BASE` holds cannot be seen, and a `per_run` beside its `perRun` would be an error.
-        snake_case = "per_run" in source and "perRun" not in source and _is_made_here(old, module)
+        start, end = _span(lines, old)
         text = edited(re.sub(r"\r\n?", "\n", source[start:end]), present, wanted.as_dict(), snake_case)
         result = source[:start] + text.replace("\n", newline) + source[end:]
     _check(result, module, wanted)
     return result
+
+
+def _is_snake_case(source: str, module: ast.Module) -> bool:
+    """What `**BASE` holds cannot be seen, and a `per_run` beside its `perRun` would be an error."""
+    old = _declared_value(module)
+    return old is not None and "per_run" in source and "perRun" not in source and _is_made_here(old, module)
 
 
 def _is_made_here(value: ast.expr, module: ast.Module) -> bool:
@@ -119,9 +134,15 @@ def _is_made_here(value: ast.expr, module: ast.Module) -> bool:
     return True
 
 
-def _parse(source: str) -> ast.Module:
-    with compiler_warnings("ignore"):  # running the code has given them already
-        return ast.parse(source)
+def _plain_python(source: str) -> ast.Module:
+    try:
+        return parsed(source)
+    except SyntaxError as error:
+        raise UsageError(f"Line {error.lineno} is not plain Python, so nothing was changed. {_BY_HAND}") from None
+
+
+def _span(lines: list[str], node: ast.expr | ast.stmt) -> tuple[int, int]:
+    return _offset(lines, node.lineno, node.col_offset), _offset(lines, node.end_lineno, node.end_col_offset)
 
 
 def _offset(lines: list[str], line: int | None, column: int | None) -> int:
@@ -137,7 +158,7 @@ def _check(result: str, before: ast.Module, wanted: Declaration) -> None:
         return [ast.dump(statement) for statement in module.body if _value_assigned(statement) is None]
 
     with contextlib.suppress(SyntaxError, DeclarationError):
-        after = _parse(result)
+        after = parsed(result)
         if (value := _declared_value(after)) is not None and rest(after) == rest(before):
             try:
                 literal = ast.literal_eval(value)
