@@ -7,8 +7,7 @@ from collections.abc import Mapping
 import nh3
 from markupsafe import escape
 
-from readbudget.reactive.ui.gestures import value_text
-from readbudget.reactive.ui.tree import PageNode
+from readbudget.reactive.ui.tree import PageNode, value_text
 
 _TAGS = re.compile(
     "a|abbr|article|aside|b|blockquote|br|button|caption|cite|code|dd|del|details|div|dl|dt|em|fieldset|figcaption"

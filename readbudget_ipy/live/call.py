@@ -14,7 +14,7 @@ import executing
 import readbudget
 
 _LONGEST_SHORT = 60  # a literal that is no longer is written out, even if it has a name
-_IMPORTED = ("mount", "patterntest", "step")  # by the copied test
+_IMPORTED = ("mount", "patch", "patterntest", "step")  # by the copied test
 
 
 class Given(NamedTuple):
@@ -61,18 +61,10 @@ class PatternCall:
             Expression(Given.of(value), text, {name: Given.of(scope.get(name)) for name in _free_names(text)})
             for value, text in zip(values, map(ast.unparse, given) if known else itertools.repeat(""), strict=False)
         ]
-        code = getattr(values[0], "__code__", None)
-        is_named = code is not None and code.co_name != "<lambda>"
-        used = set(code.co_names if code and is_named else ()) & self._notebook.keys()
-        self._used = {name: self._notebook[name] for name in sorted(used)}
 
     def source(self) -> str:
         pattern, *args = (ast.parse(self._spelled(part), mode="eval").body for part in self._parts)
         return ast.unparse(ast.Call(pattern, args, []))
-
-    def reassigned(self) -> list[str]:
-        """The notebook's variables that the pattern itself reads, and that now hold something else."""
-        return [name for name, value in self._used.items() if self._notebook.get(name) is not value]
 
     def name_for(self, given: Given, preferred: str = "") -> str:
         """Source that gives this value in the notebook as it is now."""
@@ -90,7 +82,7 @@ class PatternCall:
 
     def _holds(self, name: str, value: object) -> bool:
         found = self._notebook.get(name, vars(builtins).get(name, self))
-        return found is value and (name not in _IMPORTED or value is getattr(readbudget, name))
+        return found is value and (name not in _IMPORTED or value is getattr(readbudget, name, None))
 
     def _spelled(self, part: Expression) -> str:
         given = part.given

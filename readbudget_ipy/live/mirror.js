@@ -32,21 +32,26 @@ function mirror(root, scope, onLost) {
     dom.childNodes.forEach(forget);
   }
 
+  function chosenIn(options, { value, "data-key": key }) {
+    if (value === undefined) return options.findLast((each) => each.defaultSelected) ?? options.find((each) => !each.disabled);
+    const alike = options.filter((each) => each.value === value);
+    return alike.find((each) => (each.dataset.key ?? "") === key) ?? alike[0];
+  }
+
   // Show the kernel's value, unless the user has done something to this field that the kernel has not taken.
   function settle(control) {
     const field = control?.element;
     if (!field?.matches(FIELDS) || control.unanswered || applying) return;
     const [attributes, focused] = [looks.get(field), field === document.activeElement];
-    control.rejected &&= focused;
-    const invalid = control.rejected ? "true" : attributes["aria-invalid"];
+    if (!focused) control.held = "";
+    const invalid = control.held === "rejected" ? "true" : attributes["aria-invalid"];
     invalid ? field.setAttribute("aria-invalid", invalid) : field.removeAttribute("aria-invalid");
-    if (control.rejected) return;
+    if (control.held) return;
     if (["checkbox", "radio"].includes(field.type)) return void (field.checked = "checked" in attributes);
-    const options = [...(field.options ?? [])];
-    const unbound = options.findLast((each) => each.defaultSelected) ?? options.find((each) => !each.disabled);
-    const value = attributes.value ?? unbound?.value ?? field.defaultValue ?? "";
+    if (field.options) return void (field.selectedIndex = chosenIn([...field.options], attributes)?.index ?? -1);
+    const value = attributes.value ?? field.defaultValue;
     const sameNumber = focused && field.type === "number" && field.value && value && +field.value === +value;
-    if (field.options || field.validity.badInput || (field.value !== value && !sameNumber)) {
+    if (field.validity.badInput || (field.value !== value && !sameNumber)) {
       const fromEnd = field.value.length - field.selectionEnd;
       field.value = value;
       const caret = Math.max(0, field.value.length - fromEnd);
@@ -85,7 +90,7 @@ function mirror(root, scope, onLost) {
     }
     for (const [node, look] of changed) {
       const id = look["data-control"];
-      if (id && !controls.has(id)) controls.set(id, { id, element: node.first, unanswered: 0, rejected: false });
+      if (id && !controls.has(id)) controls.set(id, { id, element: node.first, unanswered: 0, held: "" });
       const control = controls.get(id);
       if (control && node.tag === "form") control.element = node.first;
       if (control && control.element !== node.first) house(node, control.element);

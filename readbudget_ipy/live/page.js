@@ -54,7 +54,7 @@ export default kept((page, send) => {
   const sayDropped = () => tell({ id: 0 }, { do: "click" }); // no control has that number
 
   function editing() {
-    for (const control of edited) if (!control.unanswered && !control.rejected) edited.delete(control);
+    for (const control of edited) if (!control.unanswered && !control.held) edited.delete(control);
     return [...edited].map((control) => +control.id);
   }
 
@@ -98,7 +98,7 @@ export default kept((page, send) => {
     const control = controlOf(field);
     const value = field.type === "number" && field.validity.badInput ? null : field.value;
     const isEdit = inputType && inputType !== "insertReplacementText"; // and not a drag, a picker or an arrow
-    tell(control, { do: "fill", value, before: isEdit ? control.typed : undefined });
+    tell(control, { do: "fill", value, key: field.selectedOptions?.[0]?.dataset.key, before: isEdit ? control.typed : undefined });
     control.typed = field.value;
   });
   root.addEventListener("focusout", ({ target }) => settle(controlOf(target)));
@@ -114,7 +114,10 @@ export default kept((page, send) => {
   });
 
   return (message) => {
+    const held = Object.entries(message.held ?? {}).filter(([id]) => controls.has(id));
+    for (const [id, why] of held) controls.get(id).held = why;
     if (message.patches && (!message.whole || !nodes.size)) apply(message.patches);
+    for (const [id] of held) settle(controls.get(id));
     if (message.costs) {
       if (message.costs !== panel.costs) costs.innerHTML = message.costs;
       dismiss.hidden = !message.dismiss;
@@ -132,7 +135,6 @@ export default kept((page, send) => {
     const control = controls.get(String(message.id));
     if (!control) return;
     control.unanswered--;
-    control.rejected = message.rejected;
     settle(control);
   };
 });

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from readbudget.reactive.ui.tree import PageNode
+from readbudget.reactive.ui.tree import VALUE_KEY, PageNode
 from readbudget_ipy.live.attributes import attributes_of, encodable, tag_of
 
 Patch = tuple[object, ...]
@@ -42,12 +42,20 @@ class Patches:
             self._changed.pop(each, None)
 
 
+def key_text(node: PageNode) -> str:
+    """What tells the value of a select or an option from others that print alike."""
+    key = node.props.get(VALUE_KEY)
+    return "" if key is None else str(hash(key))
+
+
 def _look(node: PageNode) -> object:
     if node.element is None:
         return encodable(node.text)
     attributes, kind = attributes_of(node), node.kind
     if node.identity:
         attributes["data-kind"], attributes["data-control"] = kind, str(node.identity.number)
+    if VALUE_KEY in node.props:
+        attributes["data-key"] = key_text(node)
     if kind in ("button", "checkbox", "radio") or node.props.get("on_click") is not None:
         attributes["data-clicks"] = ""
     if kind == "button" and node.tag not in ("button", "input"):  # so that the keyboard reaches it

@@ -3,8 +3,8 @@
 from markupsafe import Markup, escape
 
 from readbudget.reactive.ui.controls import visible_text
-from readbudget.reactive.ui.gestures import option_value, value_text
-from readbudget.reactive.ui.tree import FIELDS, GROUP, TEXT, PageNode, type_of
+from readbudget.reactive.ui.options import option_with, options_of
+from readbudget.reactive.ui.tree import FIELDS, GROUP, TEXT, VALUE_KEY, PageNode, type_of
 from readbudget.wording import plural
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -81,12 +81,12 @@ def _face(field: PageNode, attributes: dict[str, str]) -> tuple[str, str]:
         box = "width:13px;height:13px;padding:0;line-height:13px;font-size:11px;text-align:center;vertical-align:middle"
         return "✓" if "checked" in attributes else "", f"{box};border-color:{MUTED}"
     if kind == "select":
-        options = [node for node in field.walk() if node.tag == "option"]
-        if "value" in attributes:
-            chosen = [each for each in options if value_text(option_value(each)) == value]
+        options = options_of(field)
+        if "value" in field.props:
+            chosen = option_with(options, field.props["value"], field.props.get(VALUE_KEY))
         else:
-            chosen = [each for each in reversed(options) if each.props.get("selected")] or options
-        return encodable(f"{visible_text(chosen[0]) if chosen else ''} ▾"), ""
+            chosen = next((each for each in reversed(options) if each.props.get("selected")), next(iter(options), None))
+        return encodable(f"{visible_text(chosen) if chosen else ''} ▾"), ""
     if type_of(field.props) == "password":
         value = "•" * len(value)
     if not value:

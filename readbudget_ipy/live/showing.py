@@ -42,7 +42,7 @@ def open_page(
         if (error := run.start(pattern, args)) is not None:
             run.close()
             raise without_our_frames(error)
-        page = LivePage(run, source.write)
+        page = LivePage(run, source)
     if (shell := get_ipython()) is not None:
         shell.extension_manager.load_extension("readbudget_ipy")  # the copied test starts with its magic
         display(page)

@@ -9,6 +9,7 @@ from readbudget.budgets.literals import literal_source
 from readbudget.harness.live import Interaction, LiveRun
 from readbudget.report.report import Report
 from readbudget_ipy.live.call import Given, PatternCall
+from readbudget_ipy.live.variables import Variables
 
 _WIDTH = 100
 
@@ -20,23 +21,43 @@ class CellSource:
         self, caller: FrameType, pattern: Callable[..., object], args: Sequence[object], allow_network: bool
     ) -> None:
         self._call = PatternCall(caller, [pattern, *args])
+        self.variables = Variables(caller.f_globals, [pattern, *args])
+        self._notebook = caller.f_globals
         self._mocks = Given.of(caller.f_globals.get("fetch_mocks"))
         self._magic = "%%patterntest --allow-network" if allow_network else "%%patterntest"
 
     def write(self, run: LiveRun) -> str:
-        report, call = run.report(), self._call.source()
+        report, body = run.report(), list(self._body(run))
         mocks = [f"fetch_mocks = {self._call.name_for(self._mocks, 'fetch_mocks')}"] if self._mocks.value else []
-        lines = [self._magic, *self._comments(run), "from readbudget import mount, patterntest, step", "", *mocks]
-        lines += [_limits(report), "", "", "@patterntest", f"def {report.measurement.tests[0].name}():"]
-        body = [call if run.mounts_itself else f"mount({call})", *(list(_steps(run.interactions)) or ["return []"])]
+        imports = ["from unittest.mock import patch", ""] if any(line.startswith("with ") for line in body) else []
+        lines = [self._magic, *self._comments(run), *imports, "from readbudget import mount, patterntest, step", ""]
+        lines += [*mocks, _limits(report), "", "", "@patterntest", f"def {report.measurement.tests[0].name}():"]
         return "\n".join([*lines, *(f"    {line}" for line in body)]) + "\n"
+
+    def _body(self, run: LiveRun) -> Iterator[str]:
+        """Each part runs with the notebook's variables as they were then."""
+        call = self._call.source()
+        for patches, group in itertools.groupby(range(len(run.interactions) + 1), self._patches):
+            numbers = list(group)
+            lines = list(_steps([run.interactions[number - 1] for number in numbers if number]))
+            if numbers[0] == 0:  # what is mounted renders at the first `yield`
+                ending = "yield step.settle()" if run.interactions or patches else "return []"
+                lines = [call if run.mounts_itself else f"mount({call})", *(lines or [ending])]
+            if patches:
+                lines = [f"with {patches}:  # as the page had it", *(f"    {line}" for line in lines)]
+            yield from lines
+
+    def _patches(self, interaction: int) -> str:
+        return ", ".join(
+            f'patch("{self._notebook.get("__name__")}.{name}", {self._call.name_for(Given.of(value))}'
+            + (")" if name in self._notebook else ", create=True)")
+            for name, value in self.variables.changed_since(interaction).items()
+        )
 
     def _comments(self, run: LiveRun) -> Iterator[str]:
         yield "# In a notebook that does not call show(), first run: %load_ext readbudget_ipy"
         for name in self._call.made_up:
             yield f"# `{name}` had no name in the notebook, and lasts only as long as this kernel. Define it yourself."
-        for name in self._call.reassigned():
-            yield f"# The pattern reads `{name}`, which has changed since the page was shown. Pass it as an argument."
         if run.overlapped:
             yield "# Some interactions began while async work was still under way. A test waits for that work"
             yield "# after each step, so its counts may differ from the page's."

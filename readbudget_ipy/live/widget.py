@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
 from importlib.resources import files
 from typing import Any, cast
 
@@ -20,6 +19,7 @@ from readbudget_ipy.live.events import Event, Events
 from readbudget_ipy.live.patches import Patches
 from readbudget_ipy.live.picture import picture
 from readbudget_ipy.live.printing import Printed
+from readbudget_ipy.live.source import CellSource
 from readbudget_ipy.palette import RULE
 from readbudget_ipy.widgets.kept import KeptWidget, script
 
@@ -35,15 +35,14 @@ class LivePage(KeptWidget):
     _esm = files(__package__).joinpath("mirror.js").read_text("utf-8") + script(__package__, "page.js")
     _css = files(__package__).joinpath("page.css").read_text("utf-8")
 
-    def __init__(self, run: LiveRun, write_source: Callable[[LiveRun], str]) -> None:
+    def __init__(self, run: LiveRun, source: CellSource) -> None:
         super().__init__()
-        self._run, self._write_source = run, write_source
+        self._run, self._source = run, source
         self._page = run.controls.page
         self._patches: Patches | None = None  # until a browser asks for the page
         self._listed: dict[int, IntervalVerdict] = {}  # the latest few intervals, by their numbers
         self._events = Events(run)
         self._printed = Printed()
-        self._notice = ""
         self._lock = threading.RLock()  # a kernel may deliver clicks on another thread than it runs cells on
         self._polling = False
         self._keep_going()
@@ -59,7 +58,7 @@ class LivePage(KeptWidget):
     def source(self) -> str:
         """The interactions so far, as a `%%patterntest` cell with suggested limits."""
         with self._lock:
-            return self._write_source(self._run)
+            return self._source.write(self._run)
 
     def click(self, target: str, /, *, nth: int | None = None) -> None:
         """Click a control from code. It is found as by `step.click`."""
@@ -71,8 +70,9 @@ class LivePage(KeptWidget):
 
     def _use(self, target: str, nth: int | None, *values: object) -> None:
         with self._lock:
-            error = self._run.interact(self._run.controls.find(target, nth), *values)
-            self._notice = str(error) if self._run.interactions[-1].rejection else ""
+            self._source.variables.note(len(self._run.interactions) + 1)
+            job = self._run.interact(self._run.controls.find(target, nth), *values)
+            self._events.notice = str(job.error) if self._run.interactions[-1].rejection else ""
             self._publish({})
 
     def __str__(self) -> str:
@@ -106,8 +106,9 @@ class LivePage(KeptWidget):
                 if message["do"] == "dismiss":
                     self._run.errors.dismiss(message["up_to"])
                     return
+                self._source.variables.note(len(self._run.interactions) + 1)
                 with self._printed.catching():
-                    self._notice, answer["rejected"] = self._events.deliver(cast(Event, message))
+                    self._events.deliver(cast(Event, message))
             finally:
                 self._publish(answer)
 
@@ -119,12 +120,12 @@ class LivePage(KeptWidget):
 
     def _publish(self, answer: dict[str, object]) -> None:
         self._keep_going()
-        shown = self._costs
+        shown, held = self._costs, self._events.take_held()
         self._judge_latest()
         patches = self._patches.take() if self._patches else []
-        if answer or patches or self._costs != shown:
+        if answer or patches or held or self._costs != shown:
             self.save()
-            self.send(answer | {"patches": patches, **self._panel()})
+            self.send(answer | {"patches": patches, "held": held, **self._panel()})
 
     def _panel(self) -> dict[str, object]:
         return {"costs": self._costs, "dismiss": self._run.errors.dismissible}
@@ -140,7 +141,7 @@ class LivePage(KeptWidget):
         if len(listed) > _MOST_LISTED:
             del listed[min(listed)]
         errors, printed = self._run.errors.standing, self._printed.take()
-        self._costs = costs_html(list(listed.values()), self._run.busy, self._notice, errors, printed)
+        self._costs = costs_html(list(listed.values()), self._run.busy, self._events.notice, errors, printed)
 
     def _keep_going(self) -> None:
         """Async work goes on between the kernel's own jobs. With no kernel there are none, so it is waited for."""

@@ -16,7 +16,7 @@ class Browser:
         """`target` is a control's name, or the number that it had when the user saw it."""
         number = target if isinstance(target, int) else self.number(target, nth)
         self.page.receive({"do": do, "id": number, "view": "v", **details})
-        return self.messages[-1]
+        return self.messages[-1] | {"rejected": self.messages[-1]["held"].get(number) == "rejected"}
 
     def click(self, target, nth=None, **details):
         return self.act("click", target, nth, **details)

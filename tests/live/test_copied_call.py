@@ -4,6 +4,7 @@ import linecache
 
 import pytest
 
+from ipy.conftest import shell  # noqa: F401
 from readbudget import h
 from readbudget_ipy import show
 
@@ -40,9 +41,39 @@ def test_each_page_of_a_loop_is_copied_with_its_own_values(source):
     shown = given.copy()
     given.clear()
     for page in notebook["pages"]:
-        call = page.source.split("    mount(")[1].rpartition(")")[0]
+        call = page.source.split("    mount(")[1].splitlines()[0][:-1]
         eval(call, notebook | {"step": None})
     assert given == shown and len(set(shown)) == 2
+
+
+LOOP = """
+from readbudget import cell, computed, h
+from readbudget_ipy import show
+
+def rows():
+    return list(range(n))
+
+def app():
+    data = cell(rows())
+    return h("button", computed(lambda: sum(data.get()) + n), aria_label="Add", on_click=lambda: data.set(rows() * 2))
+
+pages = []
+for n in (3, 50):
+    pages.append(show(app))
+pages[0].click("Add")
+n = 7
+pages[0].click("Add")
+del n
+"""
+
+
+def test_the_copied_test_runs_with_the_variables_that_the_page_had(shell):  # noqa: F811
+    shell.run_cell(LOOP, store_history=True).raise_error()
+    for page in shell.user_ns["pages"]:
+        shell.run_cell(page.source.replace("%%patterntest", "%%patterntest -o again")).raise_error()
+        again = shell.user_ns["again"].intervals
+        assert again[again["label"] != "settle"]["total"].tolist() == page.report.intervals["total"].tolist()
+        assert "n" not in shell.user_ns
 
 
 def test_large_data_goes_by_its_name():

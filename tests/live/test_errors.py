@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 
 import pytest
 
@@ -52,6 +53,32 @@ def test_an_async_error_stands_under_the_click_that_started_it(how):
     said = words(browser.type("input", "a", "ab"))
     assert said.startswith("ERRORclick Load") and "ZeroDivisionError" in said and "WITHIN BUDGET" not in said
     assert failures(browser.page.report) == [("step 1", "error")]
+
+
+def test_a_render_error_is_blamed_on_the_async_work_whose_edit_caused_it():
+    go_on = []
+
+    def pattern():
+        divisor = cell(1)
+
+        async def set_later(value):
+            while not go_on:
+                await asyncio.sleep(0.001)
+            await edit_with_retry(lambda: divisor.set(divisor.get() * value))
+
+        buttons = [h("button", f"Times {n}", on_click=partial(set_later, n)) for n in (1, 0, 2)]
+        return [buttons, computed(lambda: 1 / divisor.get())]
+
+    async def kernel():
+        page = show(pattern)
+        for n in (1, 0, 2):
+            page.click(f"Times {n}")
+        go_on.append(True)
+        while page._run.busy:
+            await asyncio.sleep(0.005)
+        return page.report
+
+    assert failures(asyncio.run(asyncio.wait_for(kernel(), 60))) == [("step 2", "error")]
 
 
 def test_an_error_goes_when_it_is_dismissed_or_its_control_succeeds():

@@ -1,11 +1,12 @@
 """An event reaches the record that the person saw, or is dropped."""
 
+import asyncio
 from functools import partial
 
 import pytest
 
 from live.browser import Browser, replayed
-from readbudget import Abort, bind, cell, computed, h, handler, snapshot
+from readbudget import Abort, bind, cell, computed, edit_with_retry, h, handler, snapshot
 from readbudget_ipy import show
 
 GO = handler(lambda *_: None)
@@ -85,6 +86,62 @@ def test_a_loop_inside_a_row_does_not_pass_a_click_to_the_next_item(by):
     assert ">vw<" in page.saved_html()
 
 
+WINDOWS = {
+    "by index": lambda item, shown: [lambda at=at: item["tags"].pop(at) for at in range(len(shown))],
+    "by value": lambda item, shown: [lambda tag=tag: item["tags"].remove(tag) for tag in shown],
+}
+
+
+@pytest.mark.parametrize("size", [1, 2])
+@pytest.mark.parametrize("window", WINDOWS)
+def test_nor_does_a_window_that_stays_the_same_size(window, size):
+    def row(item):
+        removers = WINDOWS[window](item, item["tags"][:size])
+        return h("p", "".join(item["tags"]), [h("button", "x", on_click=each) for each in removers])
+
+    browser = Browser(show(lambda: cell([{"tags": list("uvwxy")}]).map(row)))
+    seen = browser.number("x", 0)
+    browser.click(seen)
+    assert "dropped" in browser.click(seen)["costs"] and ">vwxy<" in browser.page.saved_html()
+
+
+def test_nor_does_the_one_key_of_a_dict_that_is_shown():
+    def row(item):
+        first = next(iter(item["tags"]))
+        return h("p", "".join(item["tags"]), h("button", "x", on_click=lambda: item["tags"].pop(first)))
+
+    browser = Browser(show(lambda: cell([{"tags": dict.fromkeys("uvw")}]).map(row)))
+    seen = browser.number("x")
+    browser.click(seen)
+    assert "dropped" in browser.click(seen)["costs"]
+
+
+def test_a_rows_own_controls_are_kept_while_no_item_in_it_moves():
+    def row(item):
+        return [
+            h("button", "Like ", item["likes"], aria_label="Like", on_click=lambda: item.update(likes=7)),
+            h("button", "Add", on_click=lambda: item["tags"].append("new")),
+            h(
+                "input",
+                aria_label="All",
+                value=",".join(item["tags"]),
+                on_change=lambda s: item.update(tags=s.split(",")),
+            ),
+            [box(value=item["tags"][n], on_change=lambda s, n=n: item["tags"].__setitem__(n, s)) for n in (0, 1)],
+        ]
+
+    browser = Browser(show(lambda: cell([{"likes": 0, "tags": ["a", "b"]}]).map(row)))
+    for use, name, nth, *texts in [
+        (browser.click, "Like", None),
+        (browser.type, "Box", 1, "b", "bc"),
+        (browser.click, "Add", None),
+        (browser.type, "All", None, "a,bc,new", "a,bc,new,"),
+    ]:
+        seen = browser.number(name, nth)
+        use(seen, *texts)
+        assert browser.number(name, nth) == seen
+
+
 def test_boxes_from_a_loop_over_a_rows_fields_are_kept():
     def row(item):
         return [box(value=item[key], on_change=lambda text, key=key: item.update({key: text})) for key in "ab"]
@@ -145,15 +202,16 @@ def test_rejected_text_stops_its_form_and_the_copied_test_passes(tmp_path):
     assert report.intervals["total"].equals(page.report.intervals["total"])
 
 
-@pytest.mark.parametrize("by", ["preflight", "abort", "error"])
+@pytest.mark.parametrize("by", ["preflight", "abort", "error", "silence"])
 def test_text_that_a_handler_turns_down_is_kept_too(by):
     def pattern():
         code = cell("old")
 
         def change(text):
-            if len(text) < 2:
+            if len(text) > 1:
+                code.set(text)
+            elif by != "silence":
                 raise Abort if by == "abort" else ValueError
-            code.set(text)
 
         check = handler(change, preflight=lambda text: by != "preflight" or len(text) > 1)
         return box(value=computed(code.get), on_change=check)
@@ -162,6 +220,77 @@ def test_text_that_a_handler_turns_down_is_kept_too(by):
     assert browser.type("Box", "old", "a")["rejected"]
     answer = browser.type("Box", "a", "ab")
     assert not answer["rejected"] and "ERROR" not in answer["costs"] and ">ab<" in browser.page.saved_html()
+
+
+def checked_slowly(shape, go_on):
+    code = cell("old", validate=lambda text: len(text) > 1)
+
+    async def change(text):
+        while not go_on:
+            await asyncio.sleep(0.001)
+        await edit_with_retry(lambda: code.set(text))
+
+    field = box(value=computed(code.get) if shape == "live" else "old", on_change=change)
+    return h("form", field, h("button", "Go"), h("p", "[", code, "]"), on_submit=GO)
+
+
+@pytest.mark.parametrize("shape", ["live", "plain"])
+def test_text_is_kept_while_an_async_handler_decides_and_after_it_rejects(shape):
+    async def kernel():
+        browser = Browser(show(checked_slowly, shape, go_on := []))
+        number = browser.number("Box")
+
+        async def decided():
+            go_on.append(True)
+            while browser.page._run.busy:
+                await asyncio.sleep(0.005)
+            go_on.clear()
+            return next(each["held"][number] for each in reversed(browser.messages) if each.get("held"))
+
+        assert browser.type("Box", "old", "a")["held"] == {number: "undecided" if shape == "live" else ""}
+        assert await decided() == "rejected"
+        assert "Nothing was submitted" in browser.click("Go", editing=[number])["costs"]
+        browser.type("Box", "a", "ab")
+        browser.type("Box", "ab", "abc")
+        assert await decided() == ""
+        go_on.append(True)
+        return browser.page
+
+    page = asyncio.run(asyncio.wait_for(kernel(), 60))
+    assert page.report.passed and ">abc<" in page.saved_html()
+    assert 'step.fill("Box", "a", raises=ValueError)' in page.source
+
+
+@pytest.mark.parametrize("kind", ["plain", "async"])
+def test_a_control_that_shows_stored_data_goes_back_if_its_handler_changes_none(kind):
+    async def later(value):
+        pass
+
+    def row(item):
+        change = later if kind == "async" else lambda value: None
+        options = [h("option", size, selected=size == item["size"]) for size in "SL"]
+        return [box(type="checkbox", checked=item["done"], on_change=change), h("select", options, on_change=change)]
+
+    page = show(lambda: cell([{"done": False, "size": "S"}]).map(row))
+    page.click("Box")
+    page.fill("select", "L")
+    assert "✓" not in page.saved_html() and "S ▾" in page.saved_html()
+
+
+def alike(kind):
+    rows, chosen = cell([{"name": "Ann"}, {"name": "Ann"}]), cell(None)
+    values = list(rows.get()) if kind == "rows" else ["1", 1]
+    options = [h("option", f"number {at}", value=each) for at, each in enumerate(values)]
+    return h("select", options, value=chosen), computed(lambda: f"{[chosen.get() is each for each in values]}")
+
+
+@pytest.mark.parametrize("kind", ["rows", "scalars"])
+def test_options_whose_values_print_alike_are_told_apart(kind):
+    browser = Browser(show(alike, kind))
+    looks = [patch[3] for patch in browser.messages[0]["patches"] if patch[0] == "create" and patch[2] == "option"]
+    for at in (1, 0):
+        browser.act("fill", "select", value=looks[at]["value"], key=looks[at]["data-key"])
+        assert f"number {at} ▾" in browser.page.saved_html() and f"{[at == 0, at == 1]}" in browser.page.saved_html()
 
 
 def test_a_number_typed_before_the_browser_hears_of_a_reset_starts_afresh():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from readbudget.budgets.declare import Declaration
 from readbudget.budgets.verdicts import IntervalVerdict
-from readbudget.errors import Abort, PatternError
+from readbudget.errors import PatternError
 from readbudget.harness.driving.interrupts import where_stopped
 from readbudget.harness.driving.recording import Recorder, problem_of
 from readbudget.harness.live_errors import Errors
@@ -16,7 +16,7 @@ from readbudget.measurement.model import Interval, IntervalKind, Measurement, Pr
 from readbudget.measurement.names import safe_name
 from readbudget.measurement.records import REJECTED, AttemptLog
 from readbudget.measurement.sites import file_label
-from readbudget.reactive.engine.attempts import Uncaught
+from readbudget.reactive.engine.attempts import INTERACTION, Uncaught
 from readbudget.reactive.engine.edges import ENDED
 from readbudget.reactive.engine.jobs import Call, Job
 from readbudget.reactive.ui import gestures
@@ -50,8 +50,7 @@ class LiveRun:
         self.controls = Controls.of(self._engine)
         self.interactions: list[Interaction] = []
         self.errors = Errors()
-        self._origins: dict[Job, int] = {}  # the interval that started each piece of async work
-        self._waiting: set[Job] = set()  # those that were unfinished at the last poll
+        self._typing: dict[int, Job] = {}  # the keys whose handlers may be unfinished, by their intervals
         self.busy = False
         self.overlapped = False  # an interaction began while async work was under way
         self.mounts_itself = False
@@ -69,14 +68,14 @@ class LiveRun:
             if not self.mounts_itself:
                 mount(as_ui(ui, "`show()` needs a pattern that returns its page. It"))
 
-        call = Call(self._engine.actions.of(pattern, "instantiate"), build)
+        call = Call(self._engine.actions.of(pattern, "instantiate"), build, interaction=0)
         self._recorder.begin("initialization", "initialization")
         self._engine.events.append(call)
-        self._work(0)
+        self._work()
         return call.error
 
-    def interact(self, control: PageNode, *values: object) -> BaseException | None:
-        """Click `control`, or fill it in with a value. Returns the error that kept a value out, if one did.
+    def interact(self, control: PageNode, *values: object) -> Job:
+        """Click `control`, or fill it in with a value. Returns the job, whose error says what kept a value out.
 
         What a step could not do raises, and leaves no record.
         """
@@ -87,21 +86,27 @@ class LiveRun:
         self.interactions.append(done)
         self.overlapped |= self.busy
         self._recorder.begin(f"step {len(self.interactions)}", done.kind, safe_name(f"{done.kind} {done.target}"))
+        INTERACTION.set(number := len(self.interactions))
         event, *_ = gestures.send(self._engine, sent)
-        self.errors.begin(len(self.interactions), control, event)
-        self._carry_on(len(self.interactions), event if control.kind in ("text", "number") and values else None)
-        ran = event.background or event.action in self._recorder.collector.log().column("action")
-        return event.error or (None if ran else Abort())  # its preflight said no
+        self.errors.begin(number, control)
+        if values and control.kind in ("text", "number"):
+            self._typing[number] = event
+        self._carry_on()
+        return event
 
     def poll(self) -> bool:
         """Do the work that is ready, which is counted under the latest interaction. False if there was none."""
-        started = self._engine.started
-        self._carry_on(max(map(self._origins.__getitem__, self._waiting), default=len(self.interactions)))
-        return self._engine.started > started or not self.busy or bool(self.errors.unread)
+        before = self._engine.started, len(self._typing)
+        self._carry_on()
+        return (self._engine.started, len(self._typing)) != before or not self.busy or bool(self.errors.unread)
 
-    def _carry_on(self, cause: int, typing: Job | None = None) -> None:
+    def is_undecided(self, key: Job) -> bool:
+        """Whether the async handler of a key that was typed is still at work."""
+        return self.busy and key.interaction in self._typing
+
+    def _carry_on(self) -> None:
         try:
-            self._work(cause, typing)
+            self._work()
         except KeyboardInterrupt as interrupt:
             self.close()  # a write may have been cut in two
             self._recorder.collector.interval.incomplete = True
@@ -110,42 +115,35 @@ class LiveRun:
             self._recorder.collector.add_problem(Problem("incomplete", message))
 
     @fewer_collections()
-    def _work(self, cause: int, typing: Job | None = None) -> None:
-        """`cause` is the interval that gets the errors which no async job owns up to."""
+    def _work(self) -> None:
         cluster, self.busy = self._recorder.cluster, False
         with self._recorder.working():
             self.busy = cluster.poll()
             for uncaught in self._engine.take_uncaught():
-                if typing and uncaught.error is typing.error and REJECTED in self._outcomes():
-                    # No fault of the pattern's: 45 is typed by way of 4.
-                    self.interactions[-1] = self.interactions[-1]._replace(rejection=type(uncaught.error))
-                else:
-                    self._file(uncaught, self._origin_of(uncaught, cause))
+                self._file(uncaught)
             self._recorder.write_down()
-        self._waiting = {job for _, job in cluster.background().tasks.values()} if self.busy else set()
-        self._origins = dict.fromkeys(self._waiting, cause) | self._origins if self.busy else {}
+        waiting = {job for _, job in cluster.background().tasks.values()} if self.busy else set()
+        self._typing = {number: job for number, job in self._typing.items() if job in waiting and not job.error}
         screen = screen_of(self._engine)
         screen.failing = {render for render in screen.failing if render.state != ENDED}
         self.errors.drop_mended({render.action for render in screen.failing}, self.busy)
         self.controls.catch_up()
 
-    def _outcomes(self) -> list[int]:
-        return self._recorder.collector.log().column("outcome")
-
-    def _origin_of(self, uncaught: Uncaught, otherwise: int) -> int:
-        for job, interval in reversed(self._origins.items()):
-            # A job does not keep the error of a task or callback that it started.
-            if job.error is uncaught.error or (job.action == uncaught.action and uncaught.verb != "raised"):
-                return interval
-        return otherwise
-
-    def _file(self, uncaught: Uncaught, number: int) -> None:
-        intervals, actions = self._recorder.test.intervals, self._engine.actions
+    def _file(self, uncaught: Uncaught) -> None:
+        intervals, actions, number = self._recorder.test.intervals, self._engine.actions, uncaught.interaction
+        is_of_a_key = number in self._typing and self._typing[number].error is uncaught.error
+        if is_of_a_key and REJECTED in self._recorder.collector.log().column("outcome"):
+            # No fault of the pattern's: 45 is typed by way of 4. Repeats of an error come as one.
+            for at, key in self._typing.items():
+                if (key.action, type(key.error)) == (uncaught.action, type(uncaught.error)):
+                    self.interactions[at - 1] = self.interactions[at - 1]._replace(rejection=type(uncaught.error))
+            return
         if number < len(intervals) - 1:
             intervals[number] = _copy(intervals[number])  # an earlier report holds it
         problem = problem_of(actions, uncaught)
         intervals[number].shares[0].problems.append(problem)
-        self.errors.add(number, intervals[number].label, problem.message, uncaught, actions.kinds[uncaught.action])
+        kind = actions.kinds[uncaught.action]
+        self.errors.add(intervals[number].label, problem.message, uncaught, kind, is_of_a_key)
 
     def report(self, latest: bool = False) -> Report:
         """The interactions so far, or the `latest` alone. Later work does not change it."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from readbudget.measurement.model import Kind
 from readbudget.reactive.engine.attempts import Uncaught
-from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.ui.identities import Identity
 from readbudget.reactive.ui.tree import PageNode
 
@@ -27,8 +26,7 @@ class Errors:
         self.standing: list[StandingError] = []
         self.unread: set[int] = set()  # the intervals that have had errors since `take_unread`
         self._serials = itertools.count(1)
-        self._clicked: dict[int, Identity | None] = {}  # by interval, while its work may be under way
-        self._typing: tuple[Identity | None, Job] | None = None
+        self._used: dict[int, Identity | None] = {}  # by interval, while its work may be under way
         self._tried_again: set[int] = set()
 
     @property
@@ -36,19 +34,17 @@ class Errors:
         """The serial of the latest error that can be dismissed, or 0."""
         return max((each.serial for each in self.standing if not each.blanks), default=0)
 
-    def begin(self, interval: int, control: PageNode, event: Job) -> None:
-        """`control` is being used. The next key in a box is another try only at getting its text accepted."""
+    def begin(self, interval: int, control: PageNode) -> None:
+        """`control` is being used."""
         self._tried_again |= {each.serial for each in self.standing if each.control is control.identity}
-        if control.kind in ("text", "number"):
-            self._typing = control.identity, event
-        else:
-            self._clicked[interval] = control.identity
+        self._used[interval] = control.identity
 
-    def add(self, interval: int, label: str, message: str, uncaught: Uncaught, kind: Kind) -> None:
-        self.unread.add(interval)
-        blanks, control = kind == "render", self._clicked.get(interval)
-        if self._typing and self._typing[1].error is uncaught.error:
-            control = self._typing[0]
+    def add(self, label: str, message: str, uncaught: Uncaught, kind: Kind, is_of_a_key: bool) -> None:
+        """The next key in a box is another try only at getting its text accepted."""
+        self.unread.add(uncaught.interaction)
+        blanks, control = kind == "render", self._used.get(uncaught.interaction)
+        if control and control.kind in ("text", "number") and not is_of_a_key:
+            control = None
         for old in self.standing:
             if old.action == uncaught.action and (blanks or old.label == label):
                 label = old.label if old.message == message else label  # a rerun did not cause what was there already
@@ -58,11 +54,10 @@ class Errors:
         self.standing.insert(0, new)
 
     def drop_mended(self, failing_renders: Container[int], busy: bool) -> None:
-        self._typing = None
         self.standing = [each for each in self.standing if not each.blanks or each.action in failing_renders]
         if not busy:
             self.standing = [each for each in self.standing if each.serial not in self._tried_again]
-            self._clicked, self._tried_again = {}, set()
+            self._used, self._tried_again = {}, set()
 
     def dismiss(self, up_to: int) -> None:
         self.standing = [each for each in self.standing if each.blanks or each.serial > up_to]

@@ -43,6 +43,12 @@ def assigns(code: CodeType, name: str) -> bool:
     return any(each.opname == "STORE_NAME" and each.argval == name for each in dis.get_instructions(code))
 
 
+def globals_read(code: CodeType) -> Iterator[str]:
+    """The global variables that a function reads, itself or in the functions inside it."""
+    for inner in all_codes(code):
+        yield from (each.argval for each in dis.get_instructions(inner) if each.opname == "LOAD_GLOBAL")
+
+
 def is_generator(code: CodeType) -> bool:
     return bool(code.co_flags & inspect.CO_GENERATOR)
 

@@ -21,7 +21,7 @@ MOST_PARTS = 2_000_000
 class Element(Handle):
     """A UI node. It never changes, and is stored as a leaf."""
 
-    __slots__ = ("children", "live", "live_props", "props", "records", "site", "tag")
+    __slots__ = ("builder", "children", "live", "live_props", "props", "records", "site", "tag")
 
     def __init__(
         self, tag: str, children: tuple[object, ...], props: dict[str, object], site: Site | None = None
@@ -29,7 +29,9 @@ class Element(Handle):
         self.tag = tag
         self.children = children
         self.props = props
-        self.records: tuple[object, ...] = ()  # the rows that it was built for, innermost first, if it is a control
+        # These two are noted only for a control.
+        self.builder: Reaction | None = None  # the computed or row that built it
+        self.records: tuple[object, ...] = ()  # the rows that it was built for, innermost first
         self.live_props = tuple(filter(is_live, _flattened(props.values(), into_dicts=True))) if props else ()
         self.live = (*filter(is_live, children), *self.live_props)  # with the elements that hold any
         self.site = (site or calling_site()) if self.live else NOWHERE
@@ -100,19 +102,19 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
     if (engine := CURRENT.get()) is not None:
         if element.live:
             screen_of(engine).built.setdefault(element.site, tag)
-        if tag in FIELDS or tag == "button" or "on_click" in props or "on_submit" in props:
-            element.records = _records_of(engine.attempt)
+        is_control = tag in FIELDS or tag == "button" or "on_click" in props or "on_submit" in props
+        if is_control and isinstance(engine.attempt, Reaction):
+            element.builder = engine.attempt
+            element.records = tuple([run.entry.item for run in runs_around(element) if type(run) is RowReaction])
     return element
 
 
-def _records_of(attempt: object) -> tuple[object, ...]:
-    """The row that an operator is running `attempt` for, and those of the runs that own it."""
-    records = []
-    while isinstance(attempt, Reaction):
-        if type(attempt) is RowReaction:
-            records.append(attempt.entry.item)
-        attempt = attempt.owner
-    return tuple(records)
+def runs_around(control: Element) -> Iterator[Reaction]:
+    """The run that built it, and then each that owns that."""
+    run = control.builder
+    while run is not None:
+        yield run
+        run = run.owner
 
 
 def bind(row: object, key: Hashable) -> Binding:

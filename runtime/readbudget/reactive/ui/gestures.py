@@ -1,22 +1,21 @@
 """What clicking or filling in a control does: the one handler to send an event to, and with what."""
 
 import math
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
-from readbudget.errors import PatternError
+from readbudget.errors import Abort, PatternError
 from readbudget.reactive.engine.attempts import call_each
 from readbudget.reactive.engine.jobs import Event, Expectation
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler, handler
-from readbudget.reactive.store import is_node, peek, preview
-from readbudget.reactive.ui.controls import visible_text, words
-from readbudget.reactive.ui.elements import Binding, Choice
+from readbudget.reactive.store import preview
+from readbudget.reactive.ui.elements import Binding, Choice, is_live
+from readbudget.reactive.ui.options import chosen, options_of
 from readbudget.reactive.ui.page import Page
-from readbudget.reactive.ui.tree import PageNode, submitted_by, type_of
+from readbudget.reactive.ui.tree import PageNode, submitted_by, type_of, unusable, value_text
 
 Bound = TypeVar("Bound", float, str)
 
@@ -32,6 +31,7 @@ class Gesture(NamedTuple):
     args: tuple[object, ...] = ()
     followers: Sequence["Gesture"] = ()  # sent once its commit is confirmed, so a write that is rejected tells no one
     enter: _Enter | None = None  # it holds only if the handler goes through
+    must_write: bool = False  # the control shows stored data, so a handler that changes none has declined
 
 
 def click(page: Page, control: PageNode, name: str) -> list[Gesture]:
@@ -62,7 +62,7 @@ def fill(page: Page, control: PageNode, name: str, value: object) -> list[Gestur
         raise PatternError(f"{name!r} is read-only, so a user could not change it.")
     prop = "checked" if kind in ("checkbox", "radio") else "value"
     value = _READERS[kind](control, name, value)
-    gestures = _entering(page, control, prop, peek(value), _changing(control, prop, value))
+    gestures = _entering(page, control, prop, value, _changing(control, prop, value))
     if not gestures:
         raise PatternError(
             f"Filling in {name!r} would do nothing. Give it `{prop}=` a cell or `bind(row, key)`, or `on_change=`."
@@ -77,13 +77,13 @@ def send(
     engine: Engine, gestures: Sequence[Gesture], expectation: Expectation | None = None, cause: str = "the step"
 ) -> list[Event]:
     events = []
-    for each, args, followers, enter in gestures:
+    for each, args, followers, enter, must_write in gestures:
         event = each.event(engine, args, {}, cause, expectation)
         if followers:
             follow = partial(send, engine, followers, expectation, f"sent by {each.name}")
             event.fn = _followed_by(follow, event.fn, engine)
         if enter:
-            event.fn = _preceded_by(enter, event.fn) if event.background else _followed_by(enter, event.fn, engine)
+            event.fn = (_entering_first if event.background else _entering_last)(enter, must_write, event, engine)
         events.append(event)
     engine.events += events
     return events
@@ -98,13 +98,30 @@ def _followed_by(follow: Callable[[], object], body: Callable[[], object], engin
     return both
 
 
-def _preceded_by(enter: _Enter, body: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:
+def _entering_last(enter: _Enter, must_write: bool, event: Event, engine: Engine) -> Callable[[], object]:
+    body = event.fn
+
+    def both() -> object:
+        writer, result, sends = engine.writer, body(), engine.deferred().sends
+        if must_write and engine.writer is writer and not sends:
+            event.error = Abort()
+        else:
+            sends.append(cast(Callable[[], None], enter))
+        return result
+
+    return both
+
+
+def _entering_first(enter: _Enter, must_write: bool, event: Event, engine: Engine) -> Callable[[], Awaitable[None]]:
     """An async handler has no one commit to wait for, and the user goes on typing while it runs."""
+    body = event.fn
 
     async def both() -> None:
-        undo = enter()
+        writer, undo = engine.writer, enter()
         try:
             await body()
+            if must_write and engine.writer is writer and not engine.events:
+                raise Abort
         except BaseException:
             undo()
             raise
@@ -112,33 +129,12 @@ def _preceded_by(enter: _Enter, body: Callable[[], Awaitable[object]]) -> Callab
     return both
 
 
-def option_value(option: PageNode) -> object:
-    return option.props["value"] if "value" in option.props else visible_text(option)
-
-
-def value_text(value: object) -> str:
-    """A control's value as a browser has it."""
-    return "" if value is None else str(value)
-
-
 def _check_usable(control: PageNode, name: str) -> None:
-    if state := _unusable(control):
+    if state := unusable(control):
         raise PatternError(f"{name!r} is {state}, so a user could not use it.")
     for prop, value in control.props.items():
         if prop.startswith("on") and prop not in _EVENTS and callable(value):
             raise PatternError(f"{name!r} has `{prop}=`, which would never run. The events are {', '.join(_EVENTS)}.")
-
-
-def _unusable(control: PageNode) -> str:
-    """It is "hidden" or "disabled", itself or through something around it, or else neither."""
-    for node in control.ancestors():
-        style = node.props.get("style", "")
-        style = f"display:{style.get('display')}" if isinstance(style, dict) else str(style)
-        if node.props.get("hidden") or type_of(node.props) == "hidden" or re.search(r"display\s*:\s*none", style):
-            return "hidden"
-        if node.props.get("disabled") and (node is control or node.tag in ("fieldset", "optgroup")):
-            return "disabled"
-    return ""
 
 
 def _sending(node: PageNode, prop: str, *args: object) -> list[Gesture]:
@@ -166,7 +162,7 @@ def _changing(control: PageNode, prop: str, value: object) -> list[Gesture]:
 
 def _entering(page: Page, control: PageNode, prop: str, value: object, gestures: list[Gesture]) -> list[Gesture]:
     """`gestures`, the last of which also makes the control show `value`."""
-    assert control.identity is not None
+    assert control.identity is not None and control.element is not None
     entries = [(control.identity, value)]
     if control.kind == "radio" and (group := control.props.get("name")):
         radios = (node for node in (control.around("form") or page.root).walk() if node.kind == "radio")
@@ -177,7 +173,11 @@ def _entering(page: Page, control: PageNode, prop: str, value: object, gestures:
     def enter() -> Callable[[], None]:
         return partial(call_each, [page.enter(identity, prop, each) for identity, each in entries])
 
-    return [*gestures[:-1], gestures[-1]._replace(enter=enter)] if gestures else []
+    # A plain value in UI that is built only once is just what the control starts with.
+    props = control.element.props
+    is_given = prop in props or (control.kind == "select" and any("selected" in n.props for n in options_of(control)))
+    must_write = is_live(props.get(prop)) or (is_given and control.element.builder is not None)
+    return [*gestures[:-1], gestures[-1]._replace(enter=enter, must_write=must_write)] if gestures else []
 
 
 def _text(control: PageNode, name: str, value: object) -> str:
@@ -233,22 +233,10 @@ def number_in(value: object) -> float | None:
     return None
 
 
-def _chosen(control: PageNode, name: str, value: object) -> object:
-    options = [node for node in control.walk() if node.tag == "option" and not _unusable(node)]
-    by_value = (option for option in options if value_text(option_value(option)) == value_text(value))
-    by_text = (option for option in options if visible_text(option) == words(value))
-    if (option := next(by_value, None) or next(by_text, None)) is None:
-        listed = ", ".join(repr(visible_text(option)) for option in options[:12]) or "none"
-        more = ", ..." if len(options) > 12 else ""
-        raise PatternError(f"{name!r} has no option {value!r}. Its options are: {listed}{more}.")
-    given = option.element.props.get("value") if option.element else None
-    return given if is_node(given) else option_value(option)  # a stored row is itself, and not the copy that is shown
-
-
 _READERS: dict[str, Callable[[PageNode, str, object], object]] = {
     "text": _text,
     "number": _number,
-    "select": _chosen,
+    "select": chosen,
     "checkbox": _ticked,
     "radio": _picked,
 }

@@ -7,18 +7,25 @@ which goes with what the control acts on. Where that is in doubt, the control is
 import contextlib
 import functools
 import itertools
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import NamedTuple
 
 from readbudget.measurement.sites import innermost
+from readbudget.reactive.operators.coordinator import RowReaction
 from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler
-from readbudget.reactive.store import fingerprint
-from readbudget.reactive.ui.elements import Binding, Choice, Element
+from readbudget.reactive.store import Indexed, fingerprint, is_node, peek_rows
+from readbudget.reactive.ui.elements import Binding, Choice, Element, runs_around
 from readbudget.reactive.ui.tree import PageNode, submitted_by
+
+
+@dataclass(frozen=True, eq=False)
+class _Items:
+    """What a stored list held at one time."""
+
+    prints: tuple[Hashable, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +37,9 @@ class Identity:
     handlers: tuple[object, ...]  # for a click, a change and a submission
     entered: dict[str, object] = field(default_factory=dict)  # what a user put in it, where its value is not live
     may_be_empty: bool = False  # the pattern has given it the value None, and so can be given that back
+    # A row's record does not say which of the items inside it a control is for. These two help to tell.
+    looks_inside: bool = False  # its row has read a container besides the record
+    lists: tuple[_Items, ...] = ()  # those that its row has read
 
 
 class Identities:
@@ -62,35 +72,81 @@ class Identities:
 
     def match(self) -> list[PageNode]:
         """Give each released identity to the new control that is the same one. Returns the nodes of those."""
+        _note_what_rows_read(self._new.values())
         pairs = []
         for olds, news in _alike(self._released.values(), self._new.values(), _what_it_does):
             pairs += _paired(olds, news)
         for old, new in pairs:
             del self._released[old.number], self._new[new.number]
         for olds, news in _alike(self._released.values(), self._new.values(), _what_it_is_for):
-            if len(olds) == len(news) == 1:
+            alone = len(olds) == len(news) == 1
+            if alone and not (olds[0].looks_inside or news[0].looks_inside):
                 pairs.append((olds[0], news[0]))
-            elif len(olds) == len(news):  # a loop made them. Had it made more or fewer, an index might have moved on
-                pairs += [pair for same in _alike(olds, news, _what_it_holds) for pair in _paired(*same)]
+            elif len(olds) == len(news):  # had a loop made more or fewer, an index might have moved on
+                for same in _alike(olds, news, _what_it_holds):
+                    pairs += [(old, new) for old, new in _paired(*same) if _items_stay(old, new, alone)]
         self._released, self._new = {}, {}
         for old, new in pairs:
             del self.by_number[new.number]
             if new.element is not old.element and old.entered.keys() & new.element.props.keys():
                 old.entered = {}  # the pattern has given the value anew
             old.node, old.element, old.handlers = new.node, new.element, new.handlers
+            old.looks_inside, old.lists = new.looks_inside, new.lists
             self.by_number[old.number] = old.node.identity = old
         return [old.node for old, _ in pairs]
+
+
+def _note_what_rows_read(controls: Iterable[Identity]) -> None:
+    lists: dict[int, _Items] = {}  # by the id of each, since many rows may read one
+
+    def items_in(rows: Indexed) -> _Items:
+        if id(rows) not in lists:
+            lists[id(rows)] = _Items(tuple(map(fingerprint, peek_rows(rows))))
+        return lists[id(rows)]
+
+    noted: dict[object, tuple[bool, tuple[_Items, ...]]] = {}  # by the run, since one may build many controls
+    for control in controls:
+        if (element := control.element).records and not _bound(control):
+            if element.builder not in noted:
+                read = {id(each): each for each in _containers_read(element)}
+                inside = bool(read.keys() - map(id, element.records))
+                noted[element.builder] = inside, tuple([items_in(n) for n in read.values() if isinstance(n, Indexed)])
+            control.looks_inside, control.lists = noted[element.builder]
+
+
+def _containers_read(control: Element) -> Iterator[object]:
+    for run in runs_around(control):
+        yield from (source.node for source in run.sources if is_node(source.node))
+        if type(run) is RowReaction:
+            return
+
+
+def _items_stay(old: Identity, new: Identity, alone: bool) -> bool:
+    """Whether an index still means the item that it did. A box changes its own item, and a lone button may add one."""
+    is_box = old.kind in ("text", "number")
+    return len(old.lists) == len(new.lists) and all(
+        (alone or len(before.prints) == len(now.prints)) and (is_box or _starts_with(now, before))
+        for before, now in zip(old.lists, new.lists, strict=True)
+    )
+
+
+@functools.lru_cache(maxsize=8)  # only for speed
+def _starts_with(items: _Items, start: _Items) -> bool:
+    return items.prints[: len(start.prints)] == start.prints
 
 
 def _alike(
     olds: Collection[Identity], news: Collection[Identity], key: Callable[[Identity], Hashable]
 ) -> list[tuple[list[Identity], list[Identity]]]:
     """The old and the new controls of each key but None."""
-    groups: dict[Hashable, tuple[list[Identity], list[Identity]]] = defaultdict(lambda: ([], []))
-    for side, controls in enumerate((olds, news) if olds and news else ()):
-        for each in controls:
-            groups[key(each)][side].append(each)
-    return [group for shared, group in groups.items() if shared is not None and all(group)]
+    groups: dict[Hashable, tuple[list[Identity], list[Identity]]] = {}
+    for old in olds if news else ():
+        if (shared := key(old)) is not None:
+            groups.setdefault(shared, ([], []))[0].append(old)
+    for new in news if groups else ():
+        if group := groups.get(key(new)):
+            group[1].append(new)
+    return [group for group in groups.values() if group[1]]
 
 
 def _paired(olds: list[Identity], news: list[Identity]) -> list[tuple[Identity, Identity]]:
@@ -102,15 +158,16 @@ def _paired(olds: list[Identity], news: list[Identity]) -> list[tuple[Identity, 
 
 def _what_it_does(control: Identity) -> Hashable:
     """Equal for controls that have the same records, bound value and handlers."""
-    acts = _bound(control) or any(each is not None for each in control.handlers)
-    return _subject(control), _prints(control.handlers) if acts else control.element
+    bound = _bound(control)
+    acts = bound or control.handlers != (None, None, None)
+    return _subject(control, bound), _prints(control.handlers) if acts else control.element
 
 
 def _what_it_is_for(control: Identity) -> Hashable:
     """As `_what_it_does`, but a handler may have been made anew. None if nothing else says what the control acts on."""
-    if _bound(control):
-        return _subject(control)
-    return (_subject(control), tuple(map(_code, control.handlers))) if control.element.records else None
+    if bound := _bound(control):
+        return _subject(control, bound)
+    return (_subject(control, None), tuple(map(_code, control.handlers))) if control.element.records else None
 
 
 def _what_it_holds(control: Identity) -> Hashable:
@@ -130,12 +187,6 @@ def _what_it_holds(control: Identity) -> Hashable:
     return tuple(_code(each) if isinstance(each, FunctionType | Handler) else fingerprint(each) for each in held)
 
 
-def _subject(control: Identity) -> Hashable:
-    bound = _bound(control)
-    records = () if bound and bound.is_field else _prints(control.element.records)  # a field says whose it is
-    return control.element.tag, control.kind, records, bound
-
-
 class _Bound(NamedTuple):
     target: Hashable
     is_field: bool
@@ -145,10 +196,18 @@ class _Bound(NamedTuple):
 def _bound(control: Identity) -> _Bound | None:
     """The cell or field that the control writes to, if any."""
     bound = control.element.props.get("checked" if control.kind in ("checkbox", "radio") else "value")
+    if bound is None:  # only for speed
+        return None
     bound, option = (bound.held, fingerprint(bound.option)) if type(bound) is Choice else (bound, None)
     if type(bound) is Binding:
         return _Bound(bound.field, True, option)
     return _Bound(id(bound), False, option) if type(bound) is Cell else None
+
+
+def _subject(control: Identity, bound: _Bound | None) -> Hashable:
+    records = control.element.records
+    is_needed = records and not (bound and bound.is_field)  # a field says whose it is
+    return control.element.tag, control.kind, _prints(records) if is_needed else (), bound
 
 
 def _code(given: object) -> Hashable:
@@ -161,4 +220,5 @@ def _function(given: object) -> object:
 
 
 def _prints(values: Iterable[object]) -> tuple[Hashable, ...]:
-    return tuple(fingerprint(_function(each)) for each in values)
+    """The first case is only for speed."""
+    return tuple([id(v) if v is None or type(v) is FunctionType else fingerprint(_function(v)) for v in values])

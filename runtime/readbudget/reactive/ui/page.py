@@ -8,17 +8,17 @@ are told. Which control a node then shows is a matter for `identities.py`.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Protocol
 
 from readbudget.interpreter.memory import fewer_collections
-from readbudget.reactive.store import ABSENT, SCALARS
+from readbudget.reactive.store import ABSENT, SCALARS, fingerprint, peek
 from readbudget.reactive.ui.elements import Element, h, is_live
 from readbudget.reactive.ui.frames import is_frame, table_of
 from readbudget.reactive.ui.identities import Identities, Identity
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
-from readbudget.reactive.ui.tree import GROUP, TEXT, PageNode, Renders, kind_of
+from readbudget.reactive.ui.tree import GROUP, TEXT, VALUE_KEY, PageNode, Renders, kind_of
 
 _ALARM = "padding:0 4px;border-radius:4px;color:#fff;background-color:#cf3339"
 
@@ -90,7 +90,9 @@ class Page:
 
     def enter(self, control: Identity, prop: str, value: object) -> Callable[[], None]:
         """Keep what a user typed or chose, where no live value decides what the control shows. Returns the undoing."""
-        before, after = control.entered, control.entered | {prop: value}
+        before, after = control.entered, control.entered | {prop: peek(value)}
+        if control.kind == "select":
+            after[VALUE_KEY] = key_of(value)
         if not is_live(control.element.props.get(prop)):
             control.entered = after
             self._note(control.node, None)
@@ -197,6 +199,8 @@ class Page:
         props = node.element.props
         if node.watched:
             props = {name: self._resolved(value, node.watched, node) for name, value in props.items()}
+        if node.tag in ("select", "option") and "value" in props:
+            props = props | {VALUE_KEY: key_of(given_value(node))}
         node.props, node.kind = props, kind_of(node.tag, props)
         if node.kind or node.identity:
             self.identities.renew(node)
@@ -233,6 +237,18 @@ class Page:
     def _tell_spliced(self, parent: PageNode, start: int, stop: int) -> None:
         for host in self.hosts if start < stop else ():
             host.spliced(parent, parent.children[start - 1] if start else None, parent.children[start:stop])
+
+
+def given_value(node: PageNode) -> object:
+    """Its `value=`. A stored row is itself, and not the copy that is shown."""
+    assert node.element is not None
+    given = node.element.props["value"]
+    return node.watched[id(given)][0].read if id(given) in node.watched else given
+
+
+def key_of(value: object) -> Hashable:
+    """Text needs none, and is also the value of an option that has no `value=`."""
+    return None if type(value) is str else fingerprint(value)
 
 
 def _content(shown: Shown) -> _Content:

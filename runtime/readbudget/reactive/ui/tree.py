@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,9 @@ TEXT, GROUP = "#text", "#group"
 """The tags of the nodes that are not elements. A group holds what one live part shows, and has no look of its own."""
 
 FIELDS = frozenset({"input", "select", "textarea"})
+
+VALUE_KEY = "#key"
+"""A prop that the page gives a select and its options, to tell apart values that print alike."""
 
 Renders = dict[int, list["Render"]]
 """The renders that were started for one piece of UI, by the id of the live part that each reads."""
@@ -78,6 +82,23 @@ def kind_of(tag: str, props: Mapping[str, object]) -> str:
 
 def type_of(props: Mapping[str, object]) -> str:
     return str(props.get("type") or "").lower()
+
+
+def value_text(value: object) -> str:
+    """A control's value as a browser has it."""
+    return "" if value is None else str(value)
+
+
+def unusable(control: PageNode) -> str:
+    """It is "hidden" or "disabled", itself or through something around it, or else neither."""
+    for node in control.ancestors():
+        style = node.props.get("style", "")
+        style = f"display:{style.get('display')}" if isinstance(style, dict) else str(style)
+        if node.props.get("hidden") or type_of(node.props) == "hidden" or re.search(r"display\s*:\s*none", style):
+            return "hidden"
+        if node.props.get("disabled") and (node is control or node.tag in ("fieldset", "optgroup")):
+            return "disabled"
+    return ""
 
 
 def submitted_by(control: PageNode) -> PageNode | None:
