@@ -3,17 +3,19 @@
 import itertools
 import operator
 from dataclasses import dataclass
-from typing import Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from readbudget.errors import Abort, PatternError
 from readbudget.harness.live import LiveRun
-from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.ui.gestures import number_in
 from readbudget.reactive.ui.options import name_of, option_value, options_of
 from readbudget.reactive.ui.tree import PageNode, submitted_by, value_text
 from readbudget.wording import one_line
 from readbudget_ipy.live.attributes import attributes_of, encodable
 from readbudget_ipy.live.patches import key_text
+
+if TYPE_CHECKING:
+    from readbudget.reactive.engine.jobs import Job
 
 DROPPED = (
     "That control had gone or been built again, so what you did was dropped. "

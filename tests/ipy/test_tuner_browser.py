@@ -1,92 +1,19 @@
 """The tuner and the demo under real keys and clicks, with a kernel that can be made to wait."""
 
-import contextlib
-import json
-from random import Random
-
+import nbformat
 import pytest
-from bs4 import BeautifulSoup
+from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
-from ipy.notebook_samples import SETUP
+from ipy.notebook_samples import BUDGETS, SETUP, crowded
+from ipy.panels import HELD, Widget, drag, is_a_saved_copy, shows, walk
 from readbudget import run
 from readbudget_ipy import demo, tune
+from readbudget_ipy.html.report import report_html
 from samples import CART
 
-HELD = """
-import json, os, time
-from pathlib import Path
-
-def held(widget):
-    "While the file `hold` exists, the widget does not answer. What it last drew is in `drawn`."
-    receive, send = widget.receive, widget.send
-
-    def slow_receive(message):
-        while os.path.exists("hold"):
-            time.sleep(0.01)
-        receive(message)
-
-    def noting_send(message):
-        if "html" in message:
-            Path("drawn").write_text(json.dumps(message["html"]))
-        send(message)
-
-    widget.receive, widget.send = slow_receive, noting_send
-    return widget
-"""
+TUNED = "%%patterntest --tune --no-raise\n" + BUDGETS + CART
 SOURCE = 'from readbudget import *\nread_budgets = {"steps": {"total": 304}}  # agreed\n' + CART
-ON_SCREEN = """panel => ({
-    text: panel.textContent.replaceAll("Copied", "Copy"),
-    controls: [...panel.querySelectorAll("input, select")].map(
-        (each) => [each.name, each.type === "checkbox" ? each.checked : each.value]
-    ),
-})"""
-
-
-def described(html):
-    """What ON_SCREEN gives for a browser that shows exactly `html`."""
-
-    def value(control):
-        if control.get("type") == "checkbox":
-            return control.has_attr("checked")
-        return (control.select_one("[selected]") or control).get("value", "")
-
-    page = BeautifulSoup(html, "html.parser", preserve_whitespace_tags={"div"})
-    return {"text": page.text, "controls": [[each["name"], value(each)] for each in page.select("input, select")]}
-
-
-class Widget:
-    def __init__(self, lab, cell, source):
-        self.lab, self.keys = lab, lab.page.keyboard
-        lab.run(cell, f"held({source})")
-        self.panel = lab.cell(cell).locator(".rb-panel")
-        self.busy = lab.cell(cell).locator(".rb-live[aria-busy=true]")
-        expect(self.panel).to_be_visible()
-
-    def __getitem__(self, name):
-        return self.panel.locator(f"[name='{name}']")
-
-    def type(self, name, text):
-        self[name].click()
-        self.keys.press("Control+a")
-        self.keys.press("Backspace")
-        self.keys.type(text)
-
-    @contextlib.contextmanager
-    def kernel(self, slow):
-        """A slow kernel answers nothing until the block ends. Then the screen has to show what the kernel drew."""
-        hold = self.lab.folder / "hold"
-        try:
-            if slow:
-                hold.touch()
-            yield
-        finally:
-            hold.unlink(missing_ok=True)
-        expect(self.busy).to_have_count(0)
-        assert self.shown() == described(json.loads((self.lab.folder / "drawn").read_text()))
-
-    def shown(self):
-        return self.panel.evaluate(ON_SCREEN)
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +21,15 @@ def notebook(lab):
     lab.open("widgets.ipynb", [SETUP + HELD, "", ""])
     lab.run(0)
     return lab
+
+
+def run_all(lab, *sources):
+    """Run All, with these as the cells after the first."""
+    set_sources = """sources => sources.forEach(
+        (source, at) => jupyterapp.shell.currentWidget.model.cells.get(at + 1).sharedModel.setSource(source)
+    )"""
+    lab.page.evaluate(set_sources, sources)
+    lab.command("notebook:run-all-cells")
 
 
 @pytest.fixture
@@ -148,6 +84,20 @@ def test_every_button_acts_on_what_the_boxes_show(tuner, file, slow):
     assert "must be a whole number" in tuner.shown()["text"] and file.read_text() == written
 
 
+def test_copy_holds_what_was_just_typed(tuner):
+    copy = tuner.panel.locator(".rb-copy")
+    for typed, limit, held in (("1e3", 1000, 0), ("2,500", 2500, 100), ("304.9", 2500, 0), ("303.9", 2500, 100)):
+        tuner.lab.page.evaluate("navigator.clipboard.writeText('untouched')")
+        with tuner.kernel(slow=False):
+            tuner.type("total", typed)
+            copy.click(delay=held)
+        assert tuner["total"].input_value() == str(limit)
+        if "." in typed:
+            assert tuner.lab.clipboard() == "untouched" and "must be a whole number" in tuner.shown()["text"]
+        else:
+            assert f'"total": {limit}}}' in tuner.lab.clipboard() and copy.text_content() == "Copied"
+
+
 def test_the_notebook_keeps_its_shortcuts(tuner):
     for key, word in (("ArrowLeft", "FAILED"), ("ArrowRight", "PASSED")):
         tuner["total slider"].press(key)
@@ -156,50 +106,6 @@ def test_the_notebook_keeps_its_shortcuts(tuner):
         lambda answer: answer.request.method == "PUT" and "widgets.ipynb" in answer.url
     ):
         tuner.keys.press("Control+s")
-
-
-NOTING_INPUT = """page => {
-    window.used = [];
-    const note = ({ name, type, checked, value, dataset }) => used.push(
-        [name, type === "checkbox" ? (checked ? "on" : "") : dataset.stops?.split(" ")[value] ?? value]
-    );
-    page.addEventListener("input", ({ target }) => target.type === "text" || note(target), true);
-    page.addEventListener("click", ({ target }) => target.matches("button[name]") && note(target), true);
-}"""
-
-
-def use(widget, random, names):
-    """Use one of the controls. Returns what was asked for, as the names and values that were on screen."""
-    name = random.choice([name for name in names if widget[name].count()])
-    control, typed = widget[name].nth(random.randrange(widget[name].count())), []
-    match control.evaluate("control => control.type"):
-        case "text":
-            typed = [(name, random.choice(["1", "303", "304", "1e3"]))]
-            widget.type(*typed[0])
-            widget.keys.press(random.choice(["Enter", "Tab", "End"]))
-        case "range" if random.random() < 0.5:
-            control.click(position={"x": random.randrange(10, 120), "y": 9})
-        case "range" | "select-one":
-            control.press(random.choice(["ArrowUp", "ArrowDown"]))
-        case _:
-            control.click() if random.random() < 0.7 else control.press("Space")
-    return typed + widget.lab.page.evaluate("used.splice(0)")
-
-
-def walk(widget, model, seed, bursts, names):
-    """Use the widget in bursts, and do the same to `model`, which no browser or kernel comes between."""
-    random = Random(seed)
-    widget.panel.evaluate(NOTING_INPUT)
-    for _ in range(bursts):
-        with widget.kernel(slow := random.random() < 0.6):
-            asked = [each for _ in range(4 if slow else 1) for each in use(widget, random, names)]
-            widget.panel.evaluate("panel => document.activeElement.blur()")
-        for name, value in asked:
-            model.act(name, value)
-            if "is not a choice" in model.live_html():  # what follows a refusal is dropped
-                break
-        assert widget.shown() == described(model.live_html()), asked
-        yield
 
 
 def test_a_random_walk_over_the_tuner(tuner, file, tmp_path):
@@ -270,3 +176,104 @@ def test_five_participants_can_be_read_at_700_pixels_in_both_themes(notebook, fi
         found = tuner.panel.evaluate(READABILITY)
         assert found["contrast"] >= 4.5 and not found["cut"] and not found["overflows"]
     notebook.page.set_viewport_size(size)
+
+
+def test_tune_a_failure_until_it_passes_in_a_cell(notebook):
+    run_all(notebook, "%%patterntest --tune\n" + BUDGETS + CART, "print('reached')")
+    tuner = notebook.cell(1).locator(".rb-panel")
+    verdict, exact = tuner.locator(".rb-verdict"), tuner.get_by_role("textbox", name="total")
+    expect(verdict).to_contain_text("FAILED cart: 1 of 4 limits exceeded")
+    expect(notebook.cell(2).locator(".jp-OutputArea")).not_to_contain_text("reached")
+
+    handle = tuner.get_by_label("total slider")
+    drag(notebook.page, handle, 1100)
+    expect(exact).to_have_value("8000")
+    expect(verdict).to_contain_text("PASSED")
+    # Back to the mark under the slider, and then one stop either way.
+    mark = tuner.locator(".rb-total .rb-measured div[style*='opacity']").last.bounding_box()["x"]
+    drag(notebook.page, handle, mark)
+    expect(exact).to_have_value("304")
+    for key, limit, word in (("ArrowLeft", "303", "FAILED"), ("ArrowRight", "304", "PASSED")):
+        handle.press(key)
+        expect(tuner.locator(".rb-declaration")).to_contain_text(f'"steps": {{"total": {limit}}}')
+        expect(verdict).to_contain_text(word)
+
+    tuner.get_by_role("button", name="cart.set_qty").click()
+    expect(tuner).to_contain_text("def set_qty(index, qty):")
+    tuner.get_by_role("button", name="Copy").click()
+    shows(tuner, "Copied")
+    declaration = notebook.clipboard()
+    notebook.run(2, f"%%patterntest\n{declaration}\n{CART}")
+    expect(notebook.cell(2).locator(".jp-OutputArea")).to_contain_text("PASSED cart: 4 limits enforced")
+    expect(notebook.cell(2).locator(".jp-OutputArea")).to_contain_text("304 / 304")
+
+    # Rerunning the cell closes its old tuner.
+    count = "import gc; print(sum(type(x).__name__ == 'Tuner' and bool(x.comm) for x in gc.get_objects()), 'open')"
+    notebook.run(1, TUNED)
+    notebook.run(2, count)
+    expect(notebook.cell(2).locator(".jp-OutputArea")).to_contain_text("1 open")
+
+
+def test_work_the_demo_and_let_a_cell_rewrite_itself(notebook):
+    run_all(notebook, "demo()", "%%patterntest --suggest\n" + BUDGETS + CART)
+    dashboard = notebook.cell(1).locator(".rb-panel")
+    cards = dashboard.locator(".rb-card")
+    expect(cards).to_contain_text(["PASSED Within budget", "FAILED One expensive run", "FAILED Many cheap runs"])
+    drag(notebook.page, dashboard.get_by_role("slider"), 1140)
+    expect(cards.nth(1)).to_contain_text("6,001 / 100")
+    expect(dashboard).to_contain_text("one_expensive.py --param n=2000")
+    cards.nth(1).get_by_role("button", name="Add one").click()
+    shows(cards.nth(1), "Total: 4002", "Your click number 1", "6,001 / 100")
+    cards.nth(1).get_by_role("button", name="Show the fix").click()
+    expect(cards.nth(1)).to_contain_text("PASSED")
+    expect(dashboard).to_contain_text("lines.sum(lambda")
+
+    expect(notebook.cell(2).locator(".jp-Editor")).to_contain_text('"total": 335')
+    assert notebook.source(2).startswith("%%patterntest\nread_budgets = ") and notebook.source(2).endswith(CART)
+
+
+def test_a_saved_notebook_shows_its_last_state(notebook):
+    """It comes last, since it stops the kernel."""
+    run_all(notebook, TUNED, "demo()")
+    tuner, dashboard = notebook.output(1), notebook.output(2)
+    tuner.get_by_role("button", name="Fit").click()
+    dashboard.get_by_role("button", name="Show the fix").first.click()
+    shows(tuner, "PASSED", '"total": 335')
+    shows(dashboard, "One expensive run, fixed")
+    assert "saved copy" not in tuner.inner_text() + dashboard.inner_text()
+
+    # With the same kernel, a reloaded page is live again, and goes on keeping what is done.
+    notebook.save()
+    notebook.reload()
+    tuner.get_by_role("textbox", name="total").fill("777")
+    notebook.page.keyboard.press("Enter")
+    last = ("PASSED", "304 / 777", '"steps": {"total": 777, "per_run": 332}')
+    shows(tuner, *last)
+    expect(tuner.locator(".rb-saved")).to_contain_text("304 / 777")
+    saved = notebook.save()
+
+    for lose_the_kernel in (notebook.restart, notebook.reload):
+        lose_the_kernel()
+        is_a_saved_copy(tuner, *last)
+        is_a_saved_copy(dashboard, "One expensive run, fixed")
+    notebook.run(0)
+    notebook.run(1)
+    expect(tuner.get_by_role("button", name="Fit")).to_be_visible()
+    notebook.stop_kernel()
+    is_a_saved_copy(tuner, "304 / 50")
+
+    exported = notebook.page.context.browser.new_page(offline=True)
+    exported.set_content(HTMLExporter().from_notebook_node(saved)[0], wait_until="domcontentloaded")
+    shows(exported.locator("body"), *last, "One expensive run, fixed")
+    exported.close()
+
+    markup = nbformat.v4.new_output(
+        "display_data", {"text/html": str(report_html(crowded({"steps": {"total": 0}}, 2, 2)))}
+    )
+    cells = [saved.cells[1], nbformat.v4.new_code_cell("", outputs=[markup])]
+    notebook.open("from_a_colleague.ipynb", cells)  # another notebook, and so not trusted
+    is_a_saved_copy(notebook.output(0), *last)
+    assert "display:none" not in notebook.output(0).inner_text()
+    expect(notebook.cell(0).locator("td div div").last).to_be_visible()
+    expect(notebook.cell(1)).to_contain_text(r"<img src=x onerror=alert(1)> $\frac$")
+    expect(notebook.cell(1).locator("img, mjx-container")).to_have_count(0)
