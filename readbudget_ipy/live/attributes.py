@@ -9,12 +9,12 @@ from markupsafe import escape
 
 from readbudget.reactive.ui.tree import PageNode, value_text
 
-_TAGS = re.compile(
-    "a|abbr|article|aside|b|blockquote|br|button|caption|cite|code|dd|del|details|div|dl|dt|em|fieldset|figcaption"
-    "|figure|footer|form|h[1-6]|header|hr|i|img|input|ins|kbd|label|legend|li|main|mark|meter|nav|ol|optgroup|option"
-    "|p|pre|progress|s|section|select|small|span|strong|sub|summary|sup|table|tbody|td|textarea|tfoot|th|thead|time"
-    "|tr|u|ul"
-)
+_TAG_NAMES = """
+    a abbr article aside b blockquote br button caption cite code dd del details div dl dt em fieldset figcaption figure
+    footer form h1 h2 h3 h4 h5 h6 header hr i img input ins kbd label legend li main mark meter nav ol optgroup option p
+    pre progress s section select small span strong sub summary sup table tbody td textarea tfoot th thead time tr u ul
+"""
+_TAGS = frozenset(_TAG_NAMES.split())
 _SWITCHES = frozenset({"checked", "disabled", "hidden", "open", "readonly", "selected"})
 _FREE_TEXT = re.compile(
     "alt|aria-[a-z]+|class|cols|colspan|dir|for|height|id|label|lang|max|maxlength|min|placeholder|role|rows|rowspan"
@@ -39,7 +39,7 @@ _STYLE_FUNCTIONS = re.compile(
 
 
 def tag_of(node: PageNode) -> str:
-    return node.tag.lower() if _TAGS.fullmatch(node.tag.lower()) else "div"
+    return name if (name := node.tag.lower()) in _TAGS else "div"
 
 
 def attributes_of(node: PageNode) -> dict[str, str]:

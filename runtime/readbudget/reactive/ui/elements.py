@@ -17,6 +17,8 @@ from readbudget.reactive.ui.tree import FIELDS
 MOST_PARTS = 2_000_000
 """Of one element, and of one call of `text`, in depth."""
 
+_SEVERAL = list, tuple, type({}.keys()), type({}.values()), Iterator
+
 
 class Element(Handle):
     """A UI node. It never changes, and is stored as a leaf."""
@@ -44,6 +46,9 @@ class Element(Handle):
 
     def _makeup(self) -> object:
         return self.tag, self.props, self.children
+
+
+_SIMPLE = frozenset({*SCALARS, Element})
 
 
 class Binding(Readable[object]):
@@ -94,9 +99,9 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
         raise TypeError(f'`h()` takes a tag first, as in h("p", ...), not {tag.__class__.__name__}.')
     parts = _flattened(children)
     for part in parts:
-        if type(part) not in SCALARS and not is_node(part):
+        if type(part) not in _SIMPLE and not is_node(part):
             _check_child(part)
-    if issubclass(type(props.get("checked")), Cell | Binding) and "value" in props and _is_radio(props.get("type")):
+    if "value" in props and issubclass(type(props.get("checked")), Cell | Binding) and _is_radio(props.get("type")):
         props["checked"] = Choice(cast(Readable[object], props["checked"]), props["value"])
     element = Element(tag, tuple(parts), props)
     if (engine := CURRENT.get()) is not None:
@@ -170,6 +175,8 @@ def _check_child(part: object) -> None:
 
 
 def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[object]:
+    if type(parts) is tuple and _SIMPLE.issuperset(map(type, parts)):  # only for speed
+        return list(parts)
     flat: list[object] = []
     pending: list[Iterator[object]] = [iter(parts)]
     seen = 0
@@ -180,9 +187,9 @@ def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[obj
                     f"`h()` was given more than {MOST_PARTS:,} children or props, or an iterator that never ends. "
                     "Give it a part of them, as with `itertools.islice`."
                 )
-            if type(part) in SCALARS or type(part) is Element or is_node(part):
+            if type(part) in _SIMPLE or is_node(part):
                 flat.append(part)
-            elif isinstance(part, list | tuple | Iterator) or type(part).__name__ in ("dict_values", "dict_keys"):
+            elif isinstance(part, _SEVERAL):
                 pending.append(iter(cast(Iterable[object], part)))
                 break
             elif into_dicts and isinstance(part, dict):

@@ -40,6 +40,7 @@ class Identity:
     # A row's record does not say which of the items inside it a control is for. These two help to tell.
     looks_inside: bool = False  # its row has read a container besides the record
     lists: tuple[_Items, ...] = ()  # those that its row has read
+    does: Hashable = None  # only for speed: see `_what_it_does`
 
 
 class Identities:
@@ -56,7 +57,7 @@ class Identities:
         old, props = node.identity, node.props
         form = submitted_by(node) if node.kind in ("button", "form") else None
         handlers = props.get("on_click"), props.get("on_change"), form and form.props.get("on_submit")
-        if old and (old.element, old.kind) == (node.element, node.kind) and _prints(old.handlers) == _prints(handlers):
+        if old and old.element is node.element and old.kind == node.kind and _prints(old.handlers) == _prints(handlers):
             return
         self.release(node)
         if node.kind:
@@ -91,7 +92,7 @@ class Identities:
             if new.element is not old.element and old.entered.keys() & new.element.props.keys():
                 old.entered = {}  # the pattern has given the value anew
             old.node, old.element, old.handlers = new.node, new.element, new.handlers
-            old.looks_inside, old.lists = new.looks_inside, new.lists
+            old.looks_inside, old.lists, old.does = new.looks_inside, new.lists, new.does
             self.by_number[old.number] = old.node.identity = old
         return [old.node for old, _ in pairs]
 
@@ -158,9 +159,11 @@ def _paired(olds: list[Identity], news: list[Identity]) -> list[tuple[Identity, 
 
 def _what_it_does(control: Identity) -> Hashable:
     """Equal for controls that have the same records, bound value and handlers."""
-    bound = _bound(control)
-    acts = bound or control.handlers != (None, None, None)
-    return _subject(control, bound), _prints(control.handlers) if acts else control.element
+    if control.does is None:
+        bound = _bound(control)
+        acts = bound or control.handlers != (None, None, None)
+        control.does = _subject(control, bound), _prints(control.handlers) if acts else control.element
+    return control.does
 
 
 def _what_it_is_for(control: Identity) -> Hashable:
