@@ -155,7 +155,7 @@ def _card(demo: Demo, step: IntervalVerdict, fixed: bool, page: Markup = e.NOTHI
 def _gauge(name: str, gauge: Gauge) -> Markup:
     numbers = tag(
         "span",
-        tag("span", "exceeded " if gauge.exceeded else "", style=f"color:{FAIL};font-size:11px;margin-right:4px"),
+        tag("span", "exceeded " if gauge.exceeded else "", style=f"{e.ink(FAIL)};font-size:11px;margin-right:4px"),
         gauge_html(gauge),
         style="float:right",
     )
