@@ -2,14 +2,6 @@
 
 const MILLISECONDS_BEFORE_WAITING_SHOWS = 400;
 
-// Or Jupyter would take the keys that are meant for a control. It asks the very element that has the focus, and
-// Notebook 7 asks before any listener but the window's. It is left the key that saves.
-function keepKeys({ target, key, ctrlKey, metaKey }) {
-  const saves = (ctrlKey || metaKey) && key.toLowerCase() === "s";
-  if (target.closest?.(".rb-show")) target.toggleAttribute("data-lm-suppress-shortcuts", !saves);
-}
-window.addEventListener("keydown", keepKeys, true);
-
 export default kept((page, send) => {
   const view = `rb${Math.random().toString(36).slice(2)}-`;
   page.classList.add("rb-show", "tex2jax_ignore", "mathjax_ignore");

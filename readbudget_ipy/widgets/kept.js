@@ -51,12 +51,23 @@ function kept(start) {
       }
     }
 
+    // Or Jupyter would take the keys that are meant for a control. It asks the very element that has the focus, and
+    // Notebook 7 asks before any listener but the window's. It is left the key that saves.
+    function keepKeys({ target, key, ctrlKey, metaKey }) {
+      const saves = (ctrlKey || metaKey) && key.toLowerCase() === "s";
+      if (el.contains(target)) target.toggleAttribute("data-lm-suppress-shortcuts", !saves);
+    }
+    window.addEventListener("keydown", keepKeys, true);
+
     const session = model.widget_manager?.context?.sessionContext;
     model.on("msg:custom", onMessage);
     model.on("comm_live_update", die); // a restart
     session?.kernelChanged.connect(die); // a shutdown, of which JupyterLab tells no widget
     send({ kept: "hello" });
-    return () => session?.kernelChanged.disconnect(die);
+    return () => {
+      window.removeEventListener("keydown", keepKeys, true);
+      session?.kernelChanged.disconnect(die);
+    };
   }
   return { render };
 }

@@ -1,7 +1,5 @@
 // The browser's half of panel.py: it sends each control's name and value, and shows the HTML that comes back.
 
-const OWN_KEYS = "data-lm-suppress-shortcuts"; // Jupyter looks for it on the element that has the focus
-
 // Makes the children of `shown` like those of `wanted`. Elements stay where they can, and so keep focus and a drag.
 function morph(shown, wanted) {
   const nodes = [...wanted.childNodes];
@@ -12,7 +10,6 @@ function morph(shown, wanted) {
     else if (old.nodeName !== node.nodeName || old.name !== node.name) old.replaceWith(node);
     else if (!node.attributes) old.nodeValue = node.nodeValue;
     else if (!old.isEqualNode(node)) {
-      node.toggleAttribute(OWN_KEYS, old.hasAttribute(OWN_KEYS));
       for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
       for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
       morph(old, node);
@@ -105,12 +102,6 @@ export default kept((page, send) => {
     if (target.dataset.box) page.querySelector(`[name="${target.dataset.box}"]`).value = valueOf(target);
     advance();
   });
-  // The notebook would take Enter and the arrow keys for itself. It gets keys only with a modifier, as in Ctrl+S.
-  for (const type of ["focusin", "keydown", "keyup"]) {
-    page.addEventListener(type, ({ target, ctrlKey, metaKey, altKey, shiftKey }) => {
-      target.toggleAttribute(OWN_KEYS, !(ctrlKey || metaKey || altKey || shiftKey));
-    });
-  }
   page.addEventListener("keydown", ({ key }) => key === "Enter" && finishEdit());
   page.addEventListener("focusout", finishEdit);
   for (const end of ["keyup", "pointerup"]) page.addEventListener(end, () => edited?.dataset.slow && finishEdit());

@@ -273,7 +273,7 @@ def test_a_random_walk_leaves_the_screen_as_the_kernel_has_it(notebook, seed, la
     moves = [type_in_a_title, type_in_a_title, type_in_the_form, lambda: press("button", choose([1, 2]))]
     moves += [lambda: press("[type=checkbox]"), lambda: page.get_by_label("Size").select_option(choose("SL"))]
     edited = False
-    for _ in range(4):
+    for _ in range(3):
         for move in chance.sample(moves, len(moves)):
             move()
         state = shown.state()

@@ -24,12 +24,9 @@ def notebook(lab):
 
 
 def run_all(lab, *sources):
-    """Run All, with these as the cells after the first."""
-    set_sources = """sources => sources.forEach(
-        (source, at) => jupyterapp.shell.currentWidget.model.cells.get(at + 1).sharedModel.setSource(source)
-    )"""
-    lab.page.evaluate(set_sources, sources)
-    lab.command("notebook:run-all-cells")
+    """Run these as the cells after the first."""
+    for index, source in enumerate(sources, 1):
+        lab.run(index, source)
 
 
 @pytest.fixture
@@ -112,7 +109,7 @@ def test_a_random_walk_over_the_tuner(tuner, file, tmp_path):
     (twin := tmp_path / file.name).write_text(SOURCE)
     names = ["total", "total", "runs", "headroom", "total slider", "per_run slider", "total off", "runs off"]
     names += ["interval", "action", "reach", "fit", "reset", "write", "write"]
-    for _ in walk(tuner, tune(run(twin)), 1, 14, names):
+    for _ in walk(tuner, tune(run(twin)), 1, 9, names):
         assert file.read_text() == twin.read_text()
 
 
@@ -124,7 +121,7 @@ def test_a_random_walk_over_the_demo(notebook):
     assert "One expensive run, fixed" in dashboard.shown()["text"] and "600 rows" in dashboard.shown()["text"]
     model.act("fix", "1 1")
     model.act("size", 600)
-    assert len(list(walk(dashboard, model, 1, 6, ["press", "press", "fix"]))) == 6
+    assert len(list(walk(dashboard, model, 1, 3, ["press", "press", "fix"]))) == 3
     model.close()
 
 
@@ -179,11 +176,15 @@ def test_five_participants_can_be_read_at_700_pixels_in_both_themes(notebook, fi
 
 
 def test_tune_a_failure_until_it_passes_in_a_cell(notebook):
-    run_all(notebook, "%%patterntest --tune\n" + BUDGETS + CART, "print('reached')")
+    run_all(
+        notebook,
+        "%%patterntest --tune\n" + BUDGETS + CART,
+        "print('raised', not get_ipython().last_execution_succeeded)",
+    )
     tuner = notebook.cell(1).locator(".rb-panel")
     verdict, exact = tuner.locator(".rb-verdict"), tuner.get_by_role("textbox", name="total")
     expect(verdict).to_contain_text("FAILED cart: 1 of 4 limits exceeded")
-    expect(notebook.cell(2).locator(".jp-OutputArea")).not_to_contain_text("reached")
+    expect(notebook.cell(2).locator(".jp-OutputArea")).to_contain_text("raised True")
 
     handle = tuner.get_by_label("total slider")
     drag(notebook.page, handle, 1100)

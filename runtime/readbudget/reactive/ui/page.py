@@ -243,7 +243,7 @@ def given_value(node: PageNode) -> object:
     """Its `value=`. A stored row is itself, and not the copy that is shown."""
     assert node.element is not None
     given = node.element.props["value"]
-    return node.watched[id(given)][0].read if id(given) in node.watched else given
+    return node.watched[id(given)][0].original if id(given) in node.watched else given
 
 
 def key_of(value: object) -> Hashable:

@@ -39,7 +39,7 @@ class RowChange(NamedTuple):
 class Render:
     """Shows one live part. It pays for reading it, and for a list, 1 for each row that is new."""
 
-    __slots__ = ("_follower", "_inner", "_read", "_site", "_value", "node", "part", "raised", "read", "watcher")
+    __slots__ = ("_follower", "_inner", "_read", "_site", "_value", "node", "original", "part", "raised", "watcher")
 
     def __init__(self, engine: Graph, part: Any, site: Site) -> None:
         readable = issubclass(type(part), Readable)
@@ -50,7 +50,7 @@ class Render:
         self.node = watcher(engine, self._render, action, RENDERS)
         self.watcher: Callable[[RowChange | None], None] | None = None  # told of each run: None means all is new
         self.raised: type[BaseException] | None = None  # in its last run
-        self.read: object = None  # by its last run: a stored row itself, where what it shows is a copy
+        self.original: object = None  # what it last read: a stored row itself, where what it shows is a copy
         self._read: Callable[[], object] = part.get if readable else lambda: part
         self._site = site
         self._value: object = ABSENT  # before its first run, and after one that raised
@@ -81,7 +81,7 @@ class Render:
             self.raised = None
             screen_of(self.node.engine).failing.discard(self.node)
         try:
-            value = self.read = self._read()
+            value = self.original = self._read()
             if issubclass(type(value), Indexed):
                 change, value = self._render_rows(cast(Indexed, value)), _ROWS
             elif type(value) not in SCALARS or self._follower is not None:
