@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from readbudget import measure
+from readbudget.interpreter.memory import no_collections
 
 
 class Deeper:
@@ -32,7 +33,8 @@ def depth_of(method, starts_before):
     for _ in range(starts_before):  # the longer a count has run, the less often it looks at the stack
         (lambda: None)()
     deeper = Deeper()
-    with pytest.raises(RecursionError):
+    # At the very bottom, a finalizer of another test's garbage would fail, and so would pytest's report of that.
+    with no_collections(), pytest.raises(RecursionError):
         method(deeper, 1.5)
     return deeper.depth
 

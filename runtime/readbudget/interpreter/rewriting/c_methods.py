@@ -5,6 +5,7 @@ that was already saved in a variable or a `partial`. So the method objects thems
 """
 
 import ctypes
+import functools
 import operator
 import weakref
 from collections import deque
@@ -114,8 +115,7 @@ names: set[str] = set()
 def notice(method: BuiltinFunctionType) -> None:
     """Hear of a live built-in function. It may be one of those methods, bound while it had no hook."""
     if method.__name__ in names and not any(method is each._stand_in for each in _for_good):
-        key = id(method)
-        _saved[key] = weakref.ref(method, lambda _, forget=_saved.pop: forget(key, None))  # type: ignore[misc]
+        _saved[id(method)] = weakref.ref(method, functools.partial(_saved.pop, id(method)))
         if hooked := _applied.get(_words(method)[_DEFINITION]):
             hooked._set_saved(method, True)
 
