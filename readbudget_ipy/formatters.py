@@ -5,6 +5,7 @@ from typing import Any
 from readbudget.analysis.compare.comparison import Comparison
 from readbudget.report.report import Report
 from readbudget_ipy.html.analysis import comparison_html, sweep_html
+from readbudget_ipy.html.growing import growth_html
 from readbudget_ipy.html.report import report_html
 
 
@@ -13,6 +14,7 @@ def register_formatters(shell: Any) -> None:
     html.for_type(Report, lambda report: str(report_html(report)))
     html.for_type(Comparison, lambda comparison: str(comparison_html(comparison)))
     html.for_type_by_name("readbudget.analysis.growth.sweep", "Sweep", lambda sweep: str(sweep_html(sweep)))
+    html.for_type_by_name("readbudget.growing.findings", "Growth", lambda result: str(growth_html(result)))
 
 
 class InFull:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import ast
 import contextlib
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ from readbudget_ipy.magics.words import Variables
 if TYPE_CHECKING:
     from readbudget.plain.sharing import SharingCount
 
+_GROWS = re.compile(r"^[^#]*(?<!\S)--grow\b")
+
 
 @dataclass
 class _Run:
@@ -62,6 +65,9 @@ class MeasureMagics(BaseMagics):
         Your functions from earlier cells and from your own files are counted too.
         """
         __tracebackhide__ = True
+        if _GROWS.search(line):
+            self._grow(line, cell)
+            return None
         with self._measured(line, cell) as run, run.count:
             for code in run.codes:
                 run.value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
@@ -70,6 +76,21 @@ class MeasureMagics(BaseMagics):
         return run.value
 
     measure.__doc__ = f"{measure.__doc__}\n{MEASURE.format_help()}"
+
+    def _grow(self, line: str, cell: str) -> None:
+        from readbudget.growing.cells import grow_cell  # slow to import
+
+        with self.guarded(line):
+            flags = measure_flags(line, Variables(self.shell.user_ns))
+            self.will_bind(flags)
+            if flags.tune or any(limit is not None for limit in (flags.total, flags.calls, flags.queries)):
+                raise UsageError("--total, --calls, --queries and --tune are for one run. Drop them, or drop --grow.")
+            filename = self.compiled_name(self._python(self.running.take(cell)))
+            result = grow_cell(filename, self.shell.user_ns, flags.grow, flags.libraries)
+            self.bind(flags, result)
+        display(result)
+        if not result.passed and not flags.no_raise:
+            raise PatternTestFailed(f"FAILED: {result.found[0].headline if result.found else result.headline}")
 
     async def measure_async(self, line: str, cell: str) -> object:
         __tracebackhide__ = True
@@ -83,7 +104,7 @@ class MeasureMagics(BaseMagics):
     def _awaiting(self, lines: list[str]) -> list[str]:
         """A magic cannot await. So a measured cell that does is turned into one that awaits `measure_async`."""
         match cell_magic_in("".join(lines)):
-            case ["measure", line, body]:
+            case ["measure", line, body] if not _GROWS.search(line):
                 python = self.shell.input_transformer_manager.transform_cell(body)
                 with compiler_warnings("ignore"):
                     awaits = self.shell.should_run_async(body, transformed_cell=python)
@@ -100,6 +121,8 @@ class MeasureMagics(BaseMagics):
         with self.guarded(line):
             flags = measure_flags(line, Variables(self.shell.user_ns))
             self.will_bind(flags)
+            if flags.grow:
+                raise UsageError("Write --grow on the magic's line itself, and not in a variable.")
             source = self._python(self.running.take(cell))
             count, filename = SharingCount(libraries=flags.libraries), self.compiled_name(source)
             run = _Run(count, self._compile(source, filename, count))

@@ -24,7 +24,7 @@ class Cause(NamedTuple):
     lines: frozenset[SourceLine] = frozenset()  # all that it makes steep
 
 
-def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work) -> list[Cause]:
+def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str) -> list[Cause]:
     """The costliest first. `work` is that of the largest size."""
     sampled: Counter[CallPath] = sum((Counter(work.paths(each)) for each in COUNTERS if steep), Counter())
     paths = {path[-1]: path for path, _ in reversed(sampled.most_common())}
@@ -40,7 +40,7 @@ def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work) -> list[Ca
     for path, *others in groups.values():
         blamed = tuple(takewhile(lambda each: _function(each) not in overused, path))
         is_in_a_loop = any(each.line in _outermost_loops(each.filename) for each in blamed)
-        trail = trail_of(Position(*each) for each in (blamed if is_in_a_loop else path))
+        trail = trail_of((Position(*each) for each in (blamed if is_in_a_loop else path)), cell)
         causes.append(Cause(trail, steep[path[-1]], frozenset(each[-1] for each in (path, *others))))
     unsampled = frozenset(steep).difference(*(cause.lines for cause in causes))
     return [cause._replace(lines=cause.lines | unsampled) for cause in causes[:1]] + causes[1:]

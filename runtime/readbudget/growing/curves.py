@@ -2,6 +2,20 @@
 
 import math
 from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
+STEEP = 1.35  # n log n has an exponent of about 1.15
+
+
+def three_of(by_size: Mapping[int, T]) -> dict[int, T]:
+    """Those at the largest size and at two more that are well below it, or none."""
+    sizes: list[int] = []
+    for size in sorted(by_size, reverse=True):
+        if not sizes or size * 1.5 <= sizes[0]:
+            sizes.insert(0, size)
+    return {size: by_size[size] for size in sizes[-3:]} if sizes[2:] else {}
 
 
 def bend(counts: Mapping[int, int]) -> float:
@@ -25,3 +39,14 @@ def exponent(values: Mapping[int, float]) -> float:
     far = [size for size in earlier if size * 4 <= last or values[size] * 12 <= values[last]]
     first = max(far, default=earlier[0])
     return math.log(max(values[last], 1e-6) / max(values[first], 1e-6)) / math.log(last / first)
+
+
+def extrapolated(seconds: Mapping[int, float], size: int, growth: str) -> float:
+    """The time at a larger size. Beside a quadratic part there is a linear one, which may be most of it so far."""
+    last, power = max(seconds), exponent(seconds)
+    times = size / last
+    if growth == "quadratic":
+        share = min(1.0, max(0.0, (1 - 4 ** (1 - power)) * 4 / 3))  # which gives that exponent from a quarter the size
+        return seconds[last] * times * (1 - share + share * times)
+    is_steeper = growth.startswith(("worse", "exponential"))
+    return seconds[last] * math.exp(min(100.0, math.log(times) * (power if is_steeper else min(power, 1.0))))

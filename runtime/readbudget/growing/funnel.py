@@ -5,6 +5,7 @@ still steep is *confirmed* by its uncounted time. The other shapes are then scre
 sees. All counting comes first, so that no count depends on a time.
 """
 
+import contextlib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,11 +13,13 @@ from time import monotonic
 from typing import NamedTuple
 
 from readbudget.errors import UsageError
+from readbudget.growing.calls import Caller
 from readbudget.growing.causes import Cause
+from readbudget.growing.counting import Screened, recheck, screen
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.regression import test_for
 from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
-from readbudget.growing.trials import Screened, Timed, Trials
+from readbudget.growing.timing import Timed, confirm, screen_by_time, sweep_as_in_test
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.marking import PatternTest
 from readbudget.measurement.counters import SourceLine
@@ -45,7 +48,9 @@ def grow(
     if not callable(fn) or isinstance(fn, PatternTest):
         raise UsageError(f"`grow()` takes a function, not {type(fn).__name__}. Write `grow(fn, x)`, not `grow(fn(x))`.")
     with Worker() as worker:
-        return Search(example_of(fn, example, kwargs or {}, scope_of(libraries).libraries), worker).run_with_progress()
+        search = Search(example_of(fn, example, kwargs or {}, scope_of(libraries).libraries), worker)
+        with search.showing_progress():
+            return search.run()
 
 
 class _Candidate(NamedTuple):
@@ -76,24 +81,25 @@ class Search:
         self._found: list[Finding] = []
         self._problems: list[str] = []
 
-    def run_with_progress(self) -> Growth:
+    @contextlib.contextmanager
+    def showing_progress(self) -> Iterator[None]:
         with shown_progress() as display:
             if display is not None:
                 display.watch(lambda: (f"{self._example.title}: {self.activity}", "", 0))
-            return self.run()
+            yield
 
     def run(self) -> Growth:
         self._deadline = monotonic() + self._seconds
-        self._worker.keep(Trials, self._example)
+        self._worker.keep(Caller, self._example)
         try:
-            failure, constants, self._example.finisher = self._worker.ask(Trials.try_example)
+            failure, constants, self._example.finisher = self._worker.ask(Caller.try_example)
         except WorkerFailed as error:
             failure = f"failed: {error}"
         if failure:
             return Growth(self._example.title, problems=[f"In the worker process, the example itself {failure}"])
         if self._shapes is None:
             self._shapes = shapes_of(self._example, constants)
-            self._worker.keep(Trials, self._example)  # writing the shapes has given more objects a name
+            self._worker.keep(Caller, self._example)  # writing the shapes has given more objects a name
         try:
             self._screen(self._shapes)
             self._confirm(self._recheck())
@@ -115,12 +121,12 @@ class Search:
         steps = 0
         for shape in self._each("counting", shapes):
             try:
-                self.screened[shape] = self._worker.ask(Trials.screen, shape)
+                self.screened[shape] = self._worker.ask(screen, shape)
             except WorkerFailed as error:
                 self._lose(shape, error)
             if (steps := steps + self.screened[shape].steps) > self._steps:
                 break
-        if uncounted := self._worker.ask(Trials.uncounted):
+        if uncounted := self._worker.ask(Caller.stop_counting):
             self._problems.append(f"Some code ran uncounted: {some_of(uncounted)}.")
 
     def _lose(self, shape: Shape, error: WorkerFailed) -> None:
@@ -148,7 +154,7 @@ class Search:
             if steps > self._steps or not any(is_open):
                 continue
             tries.update(screened.steep.keys())
-            rechecked = self._worker.ask(Trials.recheck, shape, screened)
+            rechecked = self._worker.ask(recheck, shape, screened)
             steps += rechecked.steps
             for cause in rechecked.causes:
                 if not (group := next((by_line[line] for line in sorted(cause.lines) if line in by_line), [])):
@@ -162,7 +168,7 @@ class Search:
         for group, _ in zip(groups, self._each("timing", [group[0].shape for group in groups]), strict=True):
             for shape, cause, raises in group[:_SHAPES_OF_A_CAUSE]:
                 if shape not in times:
-                    times[shape] = self._worker.ask(Trials.confirm, shape, min(cause.counts), True)
+                    times[shape] = self._worker.ask(confirm, shape, cause.counts)
                 if self._judge(_Candidate(shape, cause, raises), times[shape]) or times[shape].is_telling:
                     break
 
@@ -177,11 +183,11 @@ class Search:
         tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
         for shape in self._each("timing", shapes):
             try:
-                if (trail := self._worker.ask(Trials.screen_by_time, shape)) is None:
+                if (trail := self._worker.ask(screen_by_time, shape)) is None:
                     continue
                 place = place_of(trail[-1]) if trail else self._example.title
                 if tries[place] < _SHAPES_OF_A_CAUSE:
-                    timed = self._worker.ask(Trials.confirm, shape, 1, False)
+                    timed = self._worker.ask(confirm, shape, {})
                     if self._judge(_Candidate(shape, Cause(trail, {}), bool(self.screened[shape].raised)), timed):
                         tries[place] = _SHAPES_OF_A_CAUSE
                     elif timed.seconds:
@@ -195,8 +201,10 @@ class Search:
             where = f", in {place_of(cause.trail[-1])}" if cause.trail else ""
             self._problems.append(f"One shape was stopped before its growth could be told{where} ({shape.words}).")
         elif timed.is_steep:
-            sweep = self._worker.ask(Trials.sweep, shape, list(cause.counts), raises) if cause.counts else None
-            test = test_for(self._example, shape, timed.seconds, sweep, raises)
+            sweep, test = None, ""
+            if not self._example.cell:  # which no test can call
+                sweep = self._worker.ask(sweep_as_in_test, shape, list(cause.counts), raises) if cause.counts else None
+                test = test_for(self._example, shape, timed.seconds, sweep, raises)
             self._found.append(Finding(self._example.title, shape, cause, timed.seconds, test, sweep))
         return timed.is_steep is not False
 
@@ -204,6 +212,8 @@ class Search:
         ran = [each for each in self.screened.values() if not each.left_out]
         left_out = Counter(each.left_out for each in self.screened.values() if each.left_out)
         notes = [f"Left out: {plural(count, 'shape')} that {why}" for why, count in left_out.most_common(3)]
+        if len(ran) > len(raised := [each.raised for each in ran if each.raised]) > len(ran) / 2:
+            notes.append(f"In {plural(len(raised), 'shape')} it raised an error, such as {raised[0]}")
         if shapes > len(self.screened):
             notes.append(f"Not tried: {plural(shapes - len(self.screened), 'less likely shape')}.")
         if not shapes:

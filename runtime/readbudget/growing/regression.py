@@ -12,7 +12,7 @@ from readbudget.analysis.growth.shapes import N_LOG_N
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.growing.curves import exponent
 from readbudget.growing.shapes import Example, Shape
-from readbudget.growing.writing import replaced, sample_of
+from readbudget.growing.writing import replaced
 from readbudget.interpreter.bytecode import all_codes, end_of
 from readbudget.interpreter.source import lines_of, per_file
 
@@ -77,7 +77,7 @@ def _defining(name: str, value: object) -> Iterator[str]:
     home, own = getattr(value, "__module__", None) or "__main__", getattr(value, "__qualname__", "")
     if isinstance(value, ModuleType):
         yield f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
-    elif value is replaced or value is sample_of:
+    elif value is replaced:
         yield inspect.getsource(value).rstrip()
     elif home != "__main__" and getattr(sys.modules.get(home), own, None) is value:
         home = home.lstrip("_") if getattr(sys.modules.get(home.lstrip("_")), own, None) is value else home

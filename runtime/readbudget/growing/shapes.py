@@ -28,6 +28,7 @@ class Example:
     values: dict[str, object]  # its variables
     names: Names  # all else that it names
     libraries: Libraries = True
+    cell: str = ""  # the file name of the notebook cell that it is, if it is one
     finisher: str = ""  # what has to be called on its result, for the work to be done
     source: str = field(init=False)  # of the tuple of its values
 

@@ -5,6 +5,7 @@ import copy
 import dataclasses
 import datetime
 import decimal
+import itertools
 import keyword
 import math
 import sys
@@ -132,7 +133,7 @@ class Names:
             factory = f"{self.source(value.default_factory)}, " if kind is defaultdict else ""
             start, end = ("dict(", ")") if kind is dict else (f"{self.name(kind)}({factory}dict(", "))")
             return Collection(list(value.items())[:MOST_ITEMS], "keys", lambda items: start + items + end)
-        return self._table(value) if _is_table(value) else None
+        return self._table(value) if is_table(value) else None
 
     def _table(self, value: Any) -> Collection | None:
         package, kind, head = package_of(value), type(value).__name__, sample_of(value, MOST_ITEMS)
@@ -162,28 +163,27 @@ def _is_built_from(value: Any, parts: list[tuple[Any, object]]) -> bool:
     return isinstance(value, tuple) and hasattr(value, "_fields")
 
 
-def _is_table(value: object) -> bool:
+def is_table(value: object) -> bool:
     return package_of(value) in _TABLES and bool(getattr(value, "shape", None))
 
 
 def length_of(value: Any) -> int:
     """That of a collection that can be sampled, and otherwise 0."""
-    return len(value) if _is_table(value) or isinstance(value, list | tuple | set | frozenset | dict | deque) else 0
+    return len(value) if is_table(value) or isinstance(value, list | tuple | set | frozenset | dict | deque) else 0
 
 
 def is_large(value: object) -> bool:
     return length_of(value) > MOST_ITEMS
 
 
-def sample_of(whole: "Any", size: int) -> "Any":
-    import copy
-    import itertools
-
-    if hasattr(whole, "shape"):
-        return copy.deepcopy(getattr(whole, "iloc", whole)[:size])
-    if isinstance(whole, dict):
+def sample_of(whole: Any, size: int, is_copied: bool = True) -> Any:
+    """Its first items, or rows."""
+    if hasattr(whole, "shape") or isinstance(whole, str | bytes):
+        sample = getattr(whole, "iloc", whole)[:size]
+    elif isinstance(whole, dict):
         sample = copy.copy(whole)
         sample.clear()
         sample.update(dict(itertools.islice(whole.items(), size)))
-        return copy.deepcopy(sample)
-    return copy.deepcopy(whole[:size] if isinstance(whole, str | bytes) else type(whole)(itertools.islice(whole, size)))
+    else:
+        sample = type(whole)(itertools.islice(whole, size))
+    return copy.deepcopy(sample) if is_copied else sample
