@@ -52,7 +52,8 @@ def fresh(value: object, names: Names, index: str = "i", stride: int = 1) -> str
     if type(value) is not str:
         return ""
     if found := _DATE.match(value):
-        middle = f"{names.name(datetime.date)}.fromisoformat({found[0]!r}) + {names.name(datetime.timedelta)}({index})"
+        day = f"{names.name(datetime.date)}.fromisoformat({found[0]!r})"
+        middle = f"{day} + {names.name(datetime.timedelta)}({index} + 1)"
     elif found := _WORD.search(value):
         return template(value[: found.end()], [index], value[found.end() :])
     elif found := _NUMBER.search(value):
