@@ -11,9 +11,9 @@ from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wid
 from readbudget.growing.shapes import Shape
 from readbudget.measurement.counters import SourceLine
 
-_SCREEN_STEPS, _ENOUGH_STEPS, _MOST_STEPS = 300_000, 150_000, 3_000_000  # of one call
+_DEAR_STEPS, _SCREEN_STEPS, _ENOUGH_STEPS, _MOST_STEPS = 10_000, 300_000, 150_000, 3_000_000  # of one call
 _FIRST_OVERRUN, _LATER_OVERRUNS, _RECHECK_SECONDS = 2.0, 0.3, 10.0  # seconds
-_TELLING_COUNT = 20
+_TELLING_COUNT, _ENOUGH_UNITS = 20, 2000
 
 Curves = dict[SourceLine, dict[int, int]]
 """The counts of some lines, at three sizes."""
@@ -45,6 +45,10 @@ def screen(caller: Caller, shape: Shape) -> Screened:
         last = runs[size] = caller.counted(shape.source, size, seconds, _SCREEN_STEPS)
         if last.left_out:
             break
+        if size == base >= 8 and last.steps > _DEAR_STEPS:  # smaller sizes will do
+            runs = {each: caller.counted(shape.source, each, seconds, _SCREEN_STEPS) for each in (base // 4, base // 2)}
+            runs[base] = last
+            break
     steps = sum(run.steps for run in runs.values())
     if last.is_over_steps:
         runs = _creep(caller, shape, max(runs), _SCREEN_STEPS, paths=False)
@@ -70,11 +74,11 @@ def recheck(caller: Caller, shape: Shape, screened: Screened) -> Rechecked:
     """Count at larger sizes, since many curves level off."""
     size = max(1, screened.size // 4)
     runs = _creep(caller, shape, 2 * screened.size, 2 * _SCREEN_STEPS, paths=True) if screened.was_stopped else {}
-    while not screened.was_stopped and size <= min(shape.largest, 16 * screened.size):
+    while not screened.was_stopped and size <= min(shape.largest, 64 * screened.size):
         if (run := caller.counted(shape.source, size, _RECHECK_SECONDS, _MOST_STEPS, paths=True)).left_out:
             break
         runs[size], size = run, 2 * size
-        if run.steps > _ENOUGH_STEPS and len(runs) > 3:
+        if len(runs) > 3 and (run.steps > _ENOUGH_STEPS or size * shape.scale > _ENOUGH_UNITS):
             break
     steps = sum(run.steps for run in runs.values())
     if not (runs := three_of(runs)):

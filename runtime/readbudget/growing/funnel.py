@@ -10,8 +10,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
+from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.calls import Caller
 from readbudget.growing.causes import Cause
@@ -21,7 +22,10 @@ from readbudget.growing.regression import test_for
 from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
 from readbudget.growing.timing import Timed, confirm, screen_by_time, sweep_as_in_test
 from readbudget.growing.worker import Worker, WorkerFailed
+from readbudget.harness.loading.suite import suite_of
 from readbudget.harness.marking import PatternTest
+from readbudget.harness.options import Options
+from readbudget.harness.progress import with_progress
 from readbudget.measurement.counters import SourceLine
 from readbudget.measurement.progress import shown_progress
 from readbudget.plain.scope import Libraries, scope_of
@@ -33,22 +37,42 @@ SECONDS = 300.0  # by the clock. Only code that sleeps, or a very busy machine, 
 _RECHECKS_OF_A_LINE, _SHAPES_OF_A_CAUSE = 6, 2
 
 
+@overload
+def grow(  # type: ignore[overload-overlap]
+    fn: PatternTest, /, *, kwargs: Mapping[str, object] | None = None, libraries: Libraries = True
+) -> Sweep: ...
+@overload
 def grow(
     fn: Callable[..., object],
     /,
     *example: object,
     kwargs: Mapping[str, object] | None = None,
     libraries: Libraries = True,
-) -> Growth:
+) -> Growth: ...
+def grow(
+    fn: Callable[..., object] | PatternTest,
+    /,
+    *example: object,
+    kwargs: Mapping[str, object] | None = None,
+    libraries: Libraries = True,
+) -> Growth | Sweep:
     """Enlarge the call `fn(*example, **kwargs)` in many shapes, and find where its cost grows faster than n log n.
 
     Every call is made in another process, on copies. `libraries` is as for `measure`. A finding is not raised: call
-    `check` on the result to raise it.
+    `check` on the result to raise it. Given a pattern test, it adds rows to the test's cells, and returns a sweep.
     """
-    if not callable(fn) or isinstance(fn, PatternTest):
+    libraries = scope_of(libraries).libraries
+    if isinstance(fn, PatternTest):
+        from readbudget.growing.patterns.sweeping import grow_tests  # slow to import
+
+        if example:
+            raise UsageError("A pattern test is its own example. Give its parameters in kwargs={...}.")
+        with with_progress(Options(dict(kwargs or {}))) as options:
+            return grow_tests(suite_of(fn), options, libraries)
+    if not callable(fn):
         raise UsageError(f"`grow()` takes a function, not {type(fn).__name__}. Write `grow(fn, x)`, not `grow(fn(x))`.")
     with Worker() as worker:
-        search = Search(example_of(fn, example, kwargs or {}, scope_of(libraries).libraries), worker)
+        search = Search(example_of(fn, example, kwargs or {}, libraries), worker)
         with search.showing_progress():
             return search.run()
 
@@ -56,7 +80,6 @@ def grow(
 class _Candidate(NamedTuple):
     shape: Shape
     cause: Cause
-    raises: bool
 
 
 class _OutOfTime(Exception):
@@ -103,7 +126,7 @@ class Search:
         try:
             self._screen(self._shapes)
             self._confirm(self._recheck())
-            self._screen_by_time()
+            self._screen_by_time(self._shapes)
         except _OutOfTime:
             self._problems.append(f"The search ran out of time while {self.activity}.")
         except WorkerFailed as error:
@@ -159,27 +182,27 @@ class Search:
             for cause in rechecked.causes:
                 if not (group := next((by_line[line] for line in sorted(cause.lines) if line in by_line), [])):
                     groups.append(group)
-                group.append(_Candidate(shape, cause, bool(screened.raised)))
+                group.append(_Candidate(shape, cause))
                 by_line = dict.fromkeys(cause.lines, group) | by_line
         return groups
 
     def _confirm(self, groups: list[list[_Candidate]]) -> None:
         times: dict[Shape, Timed] = {}
         for group, _ in zip(groups, self._each("timing", [group[0].shape for group in groups]), strict=True):
-            for shape, cause, raises in group[:_SHAPES_OF_A_CAUSE]:
+            for shape, cause in group[:_SHAPES_OF_A_CAUSE]:
                 if shape not in times:
                     times[shape] = self._worker.ask(confirm, shape, cause.counts)
-                if self._judge(_Candidate(shape, cause, raises), times[shape]) or times[shape].is_telling:
+                if self._judge(shape, cause, times[shape]) or times[shape].is_telling:
                     break
 
-    def _screen_by_time(self) -> None:
+    def _screen_by_time(self, shapes: Sequence[Shape]) -> None:
         explained = {line for finding in self._found for line in finding.cause.lines}
-        shapes = [
+        settled = {
             shape
-            for shape, screened in self.screened.items()
-            if (screened.was_stopped or not screened.left_out) and explained.isdisjoint(screened.steep)
-            if not screened.is_output_bound
-        ]
+            for shape, each in self.screened.items()
+            if (each.left_out and not each.was_stopped) or each.is_output_bound or explained & each.steep.keys()
+        }
+        shapes = [shape for shape in shapes if shape not in settled]
         tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
         for shape in self._each("timing", shapes):
             try:
@@ -188,23 +211,26 @@ class Search:
                 place = place_of(trail[-1]) if trail else self._example.title
                 if tries[place] < _SHAPES_OF_A_CAUSE:
                     timed = self._worker.ask(confirm, shape, {})
-                    if self._judge(_Candidate(shape, Cause(trail, {}), bool(self.screened[shape].raised)), timed):
+                    if self._judge(shape, Cause(trail, {}), timed):
                         tries[place] = _SHAPES_OF_A_CAUSE
                     elif timed.seconds:
                         tries[place] += 1
             except WorkerFailed as error:
                 self._lose(shape, error)
 
-    def _judge(self, candidate: _Candidate, timed: Timed) -> bool:
-        shape, cause, raises = candidate
+    def _judge(self, shape: Shape, cause: Cause, timed: Timed) -> bool:
         if timed.is_steep is None:
             where = f", in {place_of(cause.trail[-1])}" if cause.trail else ""
             self._problems.append(f"One shape was stopped before its growth could be told{where} ({shape.words}).")
         elif timed.is_steep:
             sweep, test = None, ""
             if not self._example.cell:  # which no test can call
-                sweep = self._worker.ask(sweep_as_in_test, shape, list(cause.counts), raises) if cause.counts else None
-                test = test_for(self._example, shape, timed.seconds, sweep, raises)
+                sweep = (
+                    self._worker.ask(sweep_as_in_test, shape, list(cause.counts), timed.raises)
+                    if cause.counts
+                    else None
+                )
+                test = test_for(self._example, shape, timed.seconds, sweep, timed.raises)
             self._found.append(Finding(self._example.title, shape, cause, timed.seconds, test, sweep))
         return timed.is_steep is not False
 
@@ -214,8 +240,8 @@ class Search:
         notes = [f"Left out: {plural(count, 'shape')} that {why}" for why, count in left_out.most_common(3)]
         if len(ran) > len(raised := [each.raised for each in ran if each.raised]) > len(ran) / 2:
             notes.append(f"In {plural(len(raised), 'shape')} it raised an error, such as {raised[0]}")
-        if shapes > len(self.screened):
-            notes.append(f"Not tried: {plural(shapes - len(self.screened), 'less likely shape')}.")
+        if shapes > len(self.screened) and not self._problems:
+            notes.append(f"Timed, but not counted: {plural(shapes - len(self.screened), 'less likely shape')}.")
         if not shapes:
             self._problems.append("Nothing in the example can be grown. Pass it a collection, a text or an integer.")
         elif not self._found and not self._problems and all(each.raised for each in ran):

@@ -92,7 +92,7 @@ def added_items(items: Sequence[object], names: Names) -> Iterator[tuple[str, st
     yield "that repeat the example's", f"[item {EACH} for item in {names.source(models)}]", len(models)
     yield like_first("that are all equal", {})
     yield like_first("that each come twice", all_fresh("i // 2"))
-    yield like_first("in falling order", all_fresh("n - i"))
+    yield like_first("in falling order", all_fresh("i"), f"{EACH}[::-1]")
     if leaves[1:]:
         firsts = {type(value): value for _, _, value in reversed(leaves)}
         chain = {path: fresh(firsts[type(value)], names, f"i + {at}") for at, (path, _, value) in enumerate(leaves)}

@@ -26,6 +26,7 @@ _TELLING_RATE = 5e7  # counts a second, at which a line will soon show in the ti
 class Timed(NamedTuple):
     seconds: dict[int, float]
     is_steep: bool | None  # None if it was stopped before that could be told
+    raises: bool = False
 
     @property
     def is_telling(self) -> bool:
@@ -52,13 +53,14 @@ def confirm(caller: Caller, shape: Shape, counts: Mapping[int, int]) -> Timed:
     """Time ever larger sizes, until the growth is plain. With steep `counts`, only a straight line clears the shape."""
     seconds: dict[int, float] = {}
     size, ceiling, stops, is_checked = min(counts, default=1), shape.largest + 1, 0, bool(counts)
+    raises = False
     while size < ceiling and stops < _MOST_STOPS:
         cap = min(_CAP, max(_LONG, 10 * max(seconds.values(), default=0)))
         if (run := caller.timed(shape.source, size, cap)).left_out:
             ceiling, stops = size, stops + 1
             size = (max(seconds, default=0) + size + 1) // 2 if run.is_stopped else ceiling
             continue
-        seconds[size] = run.seconds
+        seconds[size], raises = run.seconds, raises or bool(run.raised)
         if run.seconds < _TIMEABLE or (run.seconds < 3 * _LONG_ENOUGH and exponent(seconds) > STEEP):
             seconds[size] = min(run.seconds, caller.timed(shape.source, size, cap).seconds or math.inf)
         if not is_checked and seconds[size] > _TIMEABLE:
@@ -72,7 +74,8 @@ def confirm(caller: Caller, shape: Shape, counts: Mapping[int, int]) -> Timed:
     power, took = exponent(seconds), max(seconds.values(), default=0)
     if stops and took < _LONG_ENOUGH and power <= _PLAINLY_STEEP:
         return Timed(seconds, None)
-    return Timed(seconds, power >= _PLAINLY_LINEAR if counts else power > _PLAINLY_STEEP and took > _LONG_ENOUGH / 2)
+    is_steep = power >= _PLAINLY_LINEAR if counts else power > _PLAINLY_STEEP and took > _LONG_ENOUGH / 2
+    return Timed(seconds, is_steep, raises)
 
 
 def _is_plain(seconds: Mapping[int, float], counts: Mapping[int, int]) -> bool:
