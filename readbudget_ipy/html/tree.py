@@ -51,8 +51,13 @@ def _row(node: Node, total: int, indent: int) -> Markup:
         tag("div", percentage(node.count, total), style="float:left;width:40px;margin-right:8px;text-align:right"),
         tag(
             "div",
-            tag("div", name, " ", e.code(source_text(branch.text)), style=f"{e.ONE_LINE}{edge}"),
+            tag("div", _unbroken(name), " ", _unbroken(e.code(source_text(branch.text))), style=edge),
             style=f"overflow:hidden;padding-left:{10 * min(indent, 12)}px",
             title=f"{place}: {source_text(branch.text)}",
         ),
     )
+
+
+def _unbroken(part: Markup) -> Markup:
+    """It moves whole to the next line if there is no room, so that a narrow page still shows the code."""
+    return tag("span", part, style=f"{e.ONE_LINE}display:inline-block;max-width:100%;vertical-align:bottom")

@@ -12,7 +12,7 @@ from readbudget.plain.prices.operators import (
     spread,
     spread_mapping,
 )
-from readbudget.plain.prices.rules import Price
+from readbudget.plain.prices.pricers import Price
 from readbudget.plain.prices.shortcuts import INLINE_METHODS, quickened
 from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
 

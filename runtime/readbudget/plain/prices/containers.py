@@ -10,7 +10,8 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.iterables import all_of, offered, pays_for_itself, taking
 from readbudget.plain.prices.kinds import BLOCK, DICT, KEYS, SET, TEXT, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always, before, charge, resizing
+from readbudget.plain.prices.pricers import Callee, Pricer, Rule
+from readbudget.plain.prices.rules import Cost, after, always, before, charge, resizing
 
 
 def scaled(sequence: object, elements: int) -> int:

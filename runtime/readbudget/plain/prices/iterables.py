@@ -28,7 +28,8 @@ from readbudget.plain.prices.kinds import (
     length,
 )
 from readbudget.plain.prices.lookup import BY_ID, price_of, special
-from readbudget.plain.prices.rules import Callee, Pricer, Rule, always, flat
+from readbudget.plain.prices.pricers import Callee, Pricer, Rule
+from readbudget.plain.prices.rules import always, flat
 
 Take = Callable[[Bill, object], object]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""

@@ -12,14 +12,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from readbudget.interpreter.classes import bases_of, namespace_of
 from readbudget.interpreter.memory import referents
 from readbudget.plain.functions import member
-
-if TYPE_CHECKING:
-    from readbudget.plain.prices.rules import Pricer, Rule
+from readbudget.plain.prices.pricers import Pricer, Rule
 
 Fact = TypeVar("Fact")
 

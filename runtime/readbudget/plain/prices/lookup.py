@@ -30,8 +30,9 @@ from readbudget.plain.prices.kinds import (
     size,
     top_level,
 )
+from readbudget.plain.prices.pricers import Callee, Price, Rule
 from readbudget.plain.prices.records import fields, is_generated
-from readbudget.plain.prices.rules import Callee, Price, Rule, flat, given
+from readbudget.plain.prices.rules import flat, given
 
 ANY_NAME = "*"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write

@@ -12,7 +12,7 @@ from readbudget.plain.prices import frames, shortcuts, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
 from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
 from readbudget.plain.prices.lookup import UNLISTED, special
-from readbudget.plain.prices.rules import Callee, Pricer
+from readbudget.plain.prices.pricers import Callee, Pricer
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _REFLECTED = {name: f"r{name}" for name in _ARITHMETIC.split()}

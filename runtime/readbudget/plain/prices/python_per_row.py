@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from types import BuiltinMethodType, MethodWrapperType
+from typing import cast
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.looking import is_looked_into
 from readbudget.plain.prices.frames import OPERATES, inherited, is_a
-from readbudget.plain.prices.iterables import paying_calls
-from readbudget.plain.prices.kinds import length, number, shape_of
-from readbudget.plain.prices.rules import Callee, Pricer, Rule, with_calls
+from readbudget.plain.prices.iterables import called_back, paying_calls
+from readbudget.plain.prices.kinds import CONTAINERS, kind_of, length, number, shape_of
+from readbudget.plain.prices.pricers import Callee, Pricer, Rule
+from readbudget.plain.prices.rules import with_calls
 
 
 def rows(frame: object, /, *_: object, **__: object) -> int:
@@ -57,6 +60,27 @@ def relabelled(frame: object, /, *args: object, **keywords: object) -> int:
     return given * along + mappers["index"] * shape[0] + mappers["columns"] * shape[-1]
 
 
+def _calling_back(is_bound: bool) -> Pricer:
+    """A container's own method, as in `column.map(order.index)`, pays its price each time.
+
+    No other function is replaced, since pandas knows some by identity.
+    """
+    at, operates = (0, OPERATES.bound) if is_bound else (1, OPERATES.direct)
+
+    @hidden
+    def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+        if len(args) > at and _is_of_container(args[at]):
+            args = (*args[:at], called_back(bill, args[at]), *args[at + 1 :])
+        return operates(bill, fn, *args, **kwargs)
+
+    return price
+
+
+def _is_of_container(method: object) -> bool:
+    is_bound = type(method) is BuiltinMethodType or type(method) is MethodWrapperType
+    return is_bound and kind_of(cast(Callee, method).__self__).family in CONTAINERS
+
+
 def _mapping_elements(is_bound: bool, of_series: Pricer) -> Pricer:
     """A Polars expression runs later, over rows that are not known yet, so its function has to pay as it is called."""
 
@@ -73,6 +97,7 @@ def _mapping_elements(is_bound: bool, of_series: Pricer) -> Pricer:
     return price
 
 
+CALLS_BACK = Rule(_calling_back(False), _calling_back(True))
 _APPLIES = with_calls(OPERATES, applied)
 MAPS_ELEMENTS = Rule(_mapping_elements(False, _APPLIES.direct), _mapping_elements(True, _APPLIES.bound))
 

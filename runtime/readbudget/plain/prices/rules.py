@@ -1,41 +1,19 @@
 """The few ways in which a price is charged.
 
 A *cost* is a function from an operation's operands to a number of accesses. A method's receiver is its first operand.
-A *pricer* is a function `pricer(bill, fn, *args, **kwargs)` that makes a call and charges for it. A *price* is what
-rewritten code gets: a flat number, or a pricer. A *rule* holds the pricers of one listing.
 
 If the arguments do not fit a cost, the operands are paid for whole: it is for the call itself to say what is wrong.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.kinds import length, size
+from readbudget.plain.prices.pricers import Callee, Pricer, Rule
 
 Cost = Callable[..., int]
-Pricer = Callable[..., object]
-Price = int | Pricer
 _MISFITS = (TypeError, RuntimeError)  # the arguments are wrong, or another thread has changed one meanwhile
-
-
-class Callee(Protocol):
-    """What a pricer calls. Only a bound method has `__self__`."""
-
-    __self__: object
-
-    def __call__(self, *args: object, **kwargs: object) -> Any: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    direct: Pricer  # for a function, an operator, or a method fetched from its class
-    bound: Pricer  # for a method fetched from its receiver
-    of_receiver: Callable[[object], int | None] | None = None  # a flat price, where the receiver alone settles it
-    in_place: Callable[[Bill, object, object], object] | None = None  # charges ahead of `a += b`, and gives back `b`
-    accesses: int | None = None  # the price, if it is flat
 
 
 def always(pricer: Pricer) -> Rule:

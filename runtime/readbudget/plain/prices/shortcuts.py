@@ -18,7 +18,7 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.functions import is_special
 from readbudget.plain.prices.comparing import plain_equality, plain_ordering
 from readbudget.plain.prices.kinds import BLOCK, KEYS
-from readbudget.plain.prices.rules import Callee, Price, Pricer
+from readbudget.plain.prices.pricers import Callee, Price, Pricer
 from readbudget.plain.prices.whole import hashed
 
 Shortcut = Callable[..., int | None]

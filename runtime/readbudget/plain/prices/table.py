@@ -34,7 +34,8 @@ from readbudget.plain.prices.iterables import all_of, called_back, offered, one_
 from readbudget.plain.prices.kinds import FROZEN_DICTS, ITEMS, KEYS, PRICED_PACKAGES, VALUES
 from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
-from readbudget.plain.prices.rules import Rule, after, always, before, flat, resizing, searching, with_calls
+from readbudget.plain.prices.pricers import Rule
+from readbudget.plain.prices.rules import after, always, before, flat, resizing, searching, with_calls
 from readbudget.plain.prices.text import free_if_short
 
 
@@ -310,13 +311,13 @@ BY_ROW = [
     Listing("1 for each row; a call for each row", with_calls(frames.OPERATES, python_per_row.rows), {
         "pandas": "iterrows itertuples to_dict", "polars": "iter_rows to_dicts",
     }),
-    Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.mapped), {
+    Listing("1 for each row; a call for each value", with_calls(python_per_row.CALLS_BACK, python_per_row.mapped), {
         "pandas": "applymap map",
     }),
     Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.vectorized), {
         "numpy": "vectorize.__call__",
     }),
-    Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.applied), {
+    Listing(EACH_PART, with_calls(python_per_row.CALLS_BACK, python_per_row.applied), {
         "pandas": "apply transform", "polars": "map_rows",
         WRAPPERS: "agg aggregate apply filter map_groups transform",
     }),

@@ -9,7 +9,8 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
-from readbudget.plain.prices.rules import Callee, Cost, Pricer, Rule, after, always
+from readbudget.plain.prices.pricers import Callee, Pricer, Rule
+from readbudget.plain.prices.rules import Cost, after, always
 
 
 def free_if_short(rule: Rule) -> Rule:
