@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.source import line_of
-from readbudget.measurement.counters import COUNTERS, CounterName, Counts, SourceLine
+from readbudget.measurement.counters import COUNTERS, Counts, SourceLine
 from readbudget.measurement.model import Branch, Statement
 from readbudget.measurement.sites import file_label
 from readbudget.plain.scope import package_of
@@ -14,27 +14,29 @@ _LEAST_SHARE = 0.005  # a smaller branch is a sample or two, and stays part of i
 
 
 class _Fork:
+    __slots__ = ("counts", "onward")
+
     def __init__(self) -> None:
-        self.counts: Counter[CounterName] = Counter()
+        self.counts = [0] * len(COUNTERS)
         self.onward: defaultdict[SourceLine, _Fork] = defaultdict(_Fork)
 
 
 def branches_of(work: Work, cell: str) -> list[Branch]:
     """`cell` is the file name of the notebook cell under test."""
     root = _Fork()
-    for counter in COUNTERS:
+    for index, counter in enumerate(COUNTERS):
         for path, count in work.paths(counter).items():
-            (fork := root).counts[counter] += count
+            (fork := root).counts[index] += count
             for line in path:
-                (fork := fork.onward[line]).counts[counter] += count
-    least = {counter: count * _LEAST_SHARE for counter, count in root.counts.items()}
+                (fork := fork.onward[line]).counts[index] += count
+    least = [count * _LEAST_SHARE for count in root.counts]
     branches, waiting = [], [(0, *each) for each in reversed(root.onward.items())]
     while waiting:
         depth, (filename, number, function), fork = waiting.pop()
-        if counts := {counter: count for counter, count in fork.counts.items() if count >= least[counter]}:
+        if any(counts := [n if n >= enough else 0 for n, enough in zip(fork.counts, least, strict=True)]):
             library = "" if author_of(filename) == USER else package_of(filename) or "python"
             where = file_label(filename, cell), number, line_of(filename, number).rstrip(), function
-            branches.append(Branch(depth, *where, library, Counts(**counts)))
+            branches.append(Branch(depth, *where, library, Counts(*counts)))
             waiting += [(depth + 1, *each) for each in reversed(fork.onward.items())]
     return branches
 

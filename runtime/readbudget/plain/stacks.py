@@ -1,6 +1,8 @@
 """Reading the stack as a call path."""
 
 from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
 from types import CodeType, FrameType
 from typing import Literal
 
@@ -11,6 +13,9 @@ from readbudget.measurement.counters import CallPath, SourceLine
 
 _DEEPEST = 2000  # lines; the outer end of a deeper stack is left off
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+
+holder_of: Callable[[SourceLine], tuple[str, str]] = itemgetter(0, 2)
+"""The file and the function of a line."""
 
 
 class Stacks:
@@ -60,10 +65,7 @@ def _function_of(code: CodeType) -> str:
 
 def path_of(lines: list[SourceLine]) -> CallPath:
     """The path of a stack, given innermost first. Recursion is folded, so that no line comes twice."""
-    kept = lines[:1]
-    for line in lines[1:]:
-        if line.function != kept[-1].function or line.filename != kept[-1].filename:
-            kept.append(line)
+    kept = [next(run) for _, run in groupby(lines, holder_of)]
     callers = dict.fromkeys(reversed(kept))
     del callers[lines[0]]
     return (*callers, lines[0])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from readbudget.measurement.counters import COUNTERS, CallPath, CounterName, Counts, Query, SourceLine
 from readbudget.plain.sampling import Charge, Costs
-from readbudget.plain.stacks import path_of
+from readbudget.plain.stacks import holder_of, path_of
 
 Lines = dict[CounterName, dict[SourceLine, int]]
 Paths = dict[CallPath, int]
@@ -34,12 +34,12 @@ class Work:
 
     @property
     def lines(self) -> Lines:
-        return _by_line(*self.charged.values())
+        return {counter: _by_line(counter, *self.charged.values()) for counter in COUNTERS}
 
     @property
     def lines_by_callback(self) -> dict[CodeType | None, Lines]:
         """None has all that no callback did."""
-        return {code: _by_line(charged) for code, charged in self.charged.items()}
+        return {code: {each: _by_line(each, charged) for each in COUNTERS} for code, charged in self.charged.items()}
 
     def paths(self, counter: CounterName) -> Paths:
         """The leaves of the call tree. They add up to the exact count, but only queries are split exactly.
@@ -52,15 +52,16 @@ class Work:
             for query, count in self.queries.items():
                 paths[query.path] += count
             return dict(paths)
-        lines = self.lines[counter]
+        lines = _by_line(counter, *self.charged.values())
         sampled = self._sampled(counter, lines)
         least = sum(lines.values()) * _LARGE
         small = {line: count for line, count in lines.items() if count < least}
         pooled = {path: weight for line, found in sampled.items() if line in small for path, weight in found.items()}
         paths.update(_split(sum(small.values()), pooled))
-        for line, count in lines.items():
-            if not pooled or line not in small:
-                paths.update(_split(count, sampled.get(line) or self._like_its_function(line)))
+        own = [line for line in lines if not pooled or line not in small]
+        sampled |= self._like_their_functions([line for line in own if line not in sampled])
+        for line in own:
+            paths.update(_split(lines[line], sampled[line]))
         return {path: count for path, count in paths.items() if count}
 
     def _sampled(self, counter: CounterName, lines: dict[SourceLine, int]) -> dict[SourceLine, Paths]:
@@ -71,23 +72,28 @@ class Work:
                     found[charge.line][path_of([charge.line, *stack])] += cost * weight
         return found
 
-    def _like_its_function(self, line: SourceLine) -> Paths:
+    def _like_their_functions(self, lines: list[SourceLine]) -> dict[SourceLine, Paths]:
         """A line that no sample hit is given the callers that its function last had, or else those of every sample."""
-        for stack, _, _ in reversed(self.samples):
-            for depth, each in enumerate(stack):
-                if each.function == line.function and each.filename == line.filename:
-                    return {path_of([line, *stack[depth:]]): 1}
-        levels = zip(*(reversed(each.stack) for each in self.samples), strict=False)
-        shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
-        return {path_of([line, *reversed(shared)]): 1}
+        stacks = [each.stack for each in reversed(self.samples)] if lines else []
+        levels = zip(*map(reversed, stacks), strict=False)
+        shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)][::-1]
+        callers = dict.fromkeys(map(holder_of, lines), shared)
+        unfound = set(callers)
+        for stack in takewhile(lambda _: unfound, stacks):
+            holders = list(map(holder_of, stack))
+            for holder in unfound.intersection(holders):
+                callers[holder] = stack[holders.index(holder) :]
+                unfound.remove(holder)
+        return {line: {path_of([line, *callers[holder_of(line)]]): 1} for line in lines}
 
 
-def _by_line(*parts: dict[Charge, int]) -> Lines:
-    lines: Lines = {counter: {} for counter in COUNTERS}
+def _by_line(counter: CounterName, *parts: dict[Charge, int]) -> dict[SourceLine, int]:
+    lines: dict[SourceLine, int] = {}
     for charged in parts:
-        for (counter, line), count in charged.items():
-            lines[counter][line] = lines[counter].get(line, 0) + count
-    return {counter: {line: n for line, n in counts.items() if n} for counter, counts in lines.items()}
+        for (its_counter, line), count in charged.items():
+            if its_counter == counter:
+                lines[line] = lines.get(line, 0) + count
+    return {line: count for line, count in lines.items() if count}
 
 
 def _split(count: int, weights: Paths) -> Iterator[tuple[CallPath, int]]:
