@@ -1,18 +1,24 @@
 """What the syntax itself costs. The prices of calls and operators are tested in tests/prices."""
 
 import collections
+import functools
 import math
+import operator
 import os.path
+import random
 import sys
 import tracemalloc
 import warnings
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from prices.snippets import accesses_of, function_of
 from readbudget import measure
 from readbudget.plain.counting import Count
+from support import SEED
 
 
 def cost(fn, *args):
@@ -123,6 +129,19 @@ def test_a_temporary_outlives_neither_its_statement_nor_an_error():
     assert measure(update, SimpleNamespace(n=0)).value == ["record"]
 
 
+@pytest.mark.parametrize(
+    "update", ["a.items += more", "a.items *= 3", "table[a.key] += more", "more[1:] += more", "a.T += 1", "a.n -= 1"]
+)
+def test_an_update_costs_the_same_where_no_temporary_can_be_used(update):
+    def outcome(body):
+        a, more = SimpleNamespace(items=[0] * 50, key=1, n=1, T=np.ones(30)), [1] * 20
+        table = {1: [0] * 70}
+        return accesses_of(function_of(body, "", "a, table, more"), a, table, more), repr((a, table, more))
+
+    assert outcome(f"class Holder:\n    {update}") == outcome(f"class Holder:\n    pass\n{update}")
+    assert outcome(f"{update} if locals else locals()") == outcome(update)
+
+
 def appends_with_update(more):
     text = "x" * 1_000_000
     tracemalloc.reset_peak()
@@ -202,3 +221,47 @@ def test_deep_recursion_needs_no_more_room_than_it_did():
         assert measure(depth, 150_000).value == 150_000
     finally:
         sys.setrecursionlimit(limit)
+
+
+class Scans:
+    def __call__(self, items):
+        return [each + 1 for each in items]
+
+    @functools.cache  # noqa: B019
+    def cached(self, items):
+        return None
+
+
+def call_each(callees, operand):
+    for callee in callees:
+        callee(operand)
+
+
+def test_what_a_call_remembers_of_one_callee_never_changes_the_price_of_the_next():
+    tallies = [collections.Counter(range(n)) for n in (5, 50)]
+    callees = [
+        *(
+            list,
+            sorted,
+            len,
+            np.sum,
+            operator.itemgetter(0),
+            operator.methodcaller("index", 1),
+            Scans(),
+            Scans().cached,
+        ),
+        *(functools.partial(sum), functools.partial(len), random.Random(0).choice, np.vectorize(abs)),
+        *(each.subtract for each in tallies),
+        *(each.isdisjoint for each in ({-1}, {-1, -2}, frozenset())),
+    ]
+    operand = tuple(range(5))
+
+    def counts(chosen):
+        with Count() as count:
+            call_each(chosen, operand)
+        return np.array(count.counts) - (0, 1, 0)
+
+    counts(callees)  # to fill the cache
+    chosen = [each for each in random.Random(SEED).choices(callees, k=60) for _ in range(3)]
+    alone = {id(each): counts([each]) for each in callees}
+    assert list(counts(chosen)) == list(sum(alone[id(each)] for each in chosen))

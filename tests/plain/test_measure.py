@@ -1,12 +1,14 @@
 import asyncio
 import collections
 import concurrent.futures
+import contextlib
 import dataclasses
 import difflib
 import functools
 import gc
 import io
 import itertools
+import sqlite3
 import subprocess
 import sys
 import weakref
@@ -18,6 +20,8 @@ import pytest
 import sortedcontainers
 
 from readbudget import BudgetExceeded, DeclarationError, UsageError, measure, patterntest
+from readbudget.interpreter.rewriting.entries import Entries
+from readbudget.interpreter.rewriting.session import current_plan
 from readbudget.plain import draining
 from readbudget.plain.counting import Count, kept_ready, nothing_counted
 from support import rows
@@ -384,6 +388,14 @@ def test_free_functions_pay_only_for_what_they_call():
         with Count() as cheap:
             cheap.call(scan, [[]])
     assert [(each.total, each.reached) for each in (count, idle, cheap)] == [(2, True), (0, False), (0, True)]
+
+
+def test_a_block_can_run_without_the_hooks_that_hear_queries():
+    with contextlib.closing(sqlite3.connect(":memory:")) as database, Count() as count:
+        with nothing_counted():
+            assert not any(isinstance(layer.transform, Entries) for layer in current_plan().layers)
+        database.execute("SELECT 1")
+    assert count.counts.queries == 1
 
 
 def test_a_block_can_run_as_if_no_count_were_open():

@@ -24,8 +24,8 @@ from readbudget.plain.looking import has_counters, is_free, is_looked_into, look
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, quickened, unlisted
 from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation
-from readbudget.plain.prices.kinds import package_of_class
-from readbudget.plain.prices.lookup import CACHED
+from readbudget.plain.prices.kinds import kind_of, package_of_class
+from readbudget.plain.prices.lookup import BY_PACKAGE, CACHED
 from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
@@ -34,6 +34,7 @@ _ONE_IN_PLACE = (dir, breakpoint, *STAND_INS.values(), __import__, type.__new__,
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
+_FUNCTIONS = (FunctionType, BuiltinFunctionType, CACHED)
 _NOTHING: Any = object()
 _remembering: list["CallSite"] = []
 
@@ -63,8 +64,8 @@ class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
     __slots__ = (
-        *("builtin", "callee", "codes", "flat", "free", "function", "is_operation"),
-        *("lasting", "listed", "listed_price", "bill", "method", "name", "operands", "price", "receiver"),
+        *("alike", "alike_price", "builtin", "callee", "codes", "flat", "free", "function", "is_operation", "lasting"),
+        *("listed", "listed_price", "bill", "method", "name", "operands", "price", "receiver", "stand_in"),
     )
 
     def __init__(self, bill: Bill, operands: int | None = None) -> None:
@@ -77,9 +78,12 @@ class CallSite:
         self.function = _NOTHING  # the function of a method that is looked into
         self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
         self.listed = _NOTHING  # the function of a method that has one price for any receiver, as in `log.debug`
-        self.listed_price: Price = 0
+        self.listed_price: Price | _AndCall = 0
+        self.alike = _NOTHING  # a class whose objects all have one price, such as `itemgetter`
+        self.alike_price: Price | _AndCall = 0
         self.callee = _NOTHING  # a callee whose price is `price`
         self.price: Price | _AndCall = _NOTHING
+        self.stand_in: MethodType | None = None  # that callee behind its price, if the price is not flat
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
         self.is_operation = False  # that class is one of pandas, NumPy or Polars
         self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the bill
@@ -94,7 +98,11 @@ class CallSite:
                 return callee
             price = self.listed_price if function is self.listed else self._learn(callee)
         elif callee is self.callee:
-            price = self.price
+            price, stand_in = self.price, self.stand_in
+            if stand_in is not None and stand_in.__self__ is callee:  # another thread may have changed it
+                if type(price) is _AndCall:
+                    self.bill.add_calls(1)
+                return stand_in
         elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
             if (name := callee.__name__) == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
                 if self.flat:
@@ -111,7 +119,7 @@ class CallSite:
         elif type(callee) is BuiltinFunctionType is type(self.callee) and callee == self.callee:
             price = self.price  # a class method, which is bound anew each time
         else:
-            price = self._learn(callee)
+            price = self.alike_price if type(callee) is self.alike else self._learn(callee)
         if type(price) is _AndCall:
             self.bill.add_calls(1)
             price = price.price
@@ -119,7 +127,10 @@ class CallSite:
             if price:
                 self.bill.add(price)
             return callee
-        return MethodType(MethodType(price, self.bill), callee)
+        stand_in = MethodType(MethodType(price, self.bill), callee)
+        if callee is self.callee:
+            self.stand_in = stand_in
+        return stand_in
 
     def _learn(self, callee: Any) -> Price | _AndCall:
         if self.price is _NOTHING:
@@ -131,19 +142,19 @@ class CallSite:
         kind, lasts = type(callee), _lasts(callee)
         if lasts and not isinstance(price, _AndCall):
             price = quickened(price, callee, self.operands)
-        self.callee, self.price = callee if lasts else _NOTHING, price
+        self.callee, self.price, self.stand_in = callee if lasts else _NOTHING, price, None
         if price == 0 and lasts:
             self.free = callee
         if price == 0 and kind is FunctionType:
             self.codes[id(callee.__code__)] = callee.__code__
-        elif kind is MethodType and type(function := callee.__func__) is FunctionType:
-            if price == 0 and looks_into(function):
+        elif kind is MethodType and issubclass(type(function := callee.__func__), _FUNCTIONS):
+            if price == 0 and type(function) is FunctionType and looks_into(function):
                 self.codes[id(function.__code__)] = function.__code__
                 self.function = function if _lasts(function) else self.function
-            elif type(price) is int and price == price_of(function) and _lasts(function):
+            elif _has_price_of_function(callee):
                 self.listed, self.listed_price = function, price
-        elif kind is MethodType and type(function) is BuiltinFunctionType and price is unlisted:
-            self.listed, self.listed_price = function, price  # a driver's method, with a hook in it
+        elif _has_price_of_class(callee):
+            self.alike, self.alike_price = kind, price
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
             cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
@@ -187,6 +198,22 @@ def _lasts(callee: Any) -> bool:
     if kind is FunctionType:
         return "<" not in callee.__code__.co_qualname
     return issubclass(kind, type) and "<" not in type.__dict__["__qualname__"].__get__(callee)
+
+
+def _has_price_of_function(method: MethodType) -> bool:
+    """Whether its price is the same for any receiver. This is only for speed."""
+    function, listed = method.__func__, price_of(method)
+    if type(function) is BuiltinFunctionType:
+        return listed is None  # a driver's method, with a hook in it
+    return _lasts(function) and not is_operation(method) and (type(listed) is not int or listed == price_of(function))
+
+
+def _has_price_of_class(callee: object) -> bool:
+    """Whether it is an object that is called through its class's `__call__`. This is only for speed too."""
+    kind = type(callee)
+    if issubclass(kind, _NOT_JUST_OBJECTS) or not (written_in_python(kind) or package_of_class(kind) == "operator"):
+        return False
+    return _lasts(kind) and kind_of(callee).package not in BY_PACKAGE and not kind_of(callee).roles
 
 
 def _price(callee: Any) -> Price | _AndCall:

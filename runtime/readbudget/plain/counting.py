@@ -14,7 +14,7 @@ from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
-from readbudget.interpreter.rewriting.twins import compile_twin, original_of
+from readbudget.interpreter.rewriting.twins import Transform, compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
 from readbudget.measurement.sites import Site, innermost
@@ -45,6 +45,8 @@ from readbudget.plain.work import Sample, Work
 from readbudget.queries.hearing import query_hooks
 
 _QUERIES = query_hooks(active_tallies, charge_query, TOOLS)
+_NO_QUERIES = Transform()  # which takes their place
+_NO_QUERIES.stage = _QUERIES.stage
 
 
 class Count:
@@ -270,6 +272,7 @@ def nothing_counted() -> Iterator[None]:
     with counts_paused(), contextlib.ExitStack() as exits:
         if any(layer.transform.stage == COUNTING_STAGE for layer in current_plan().layers):
             exits.enter_context(rewriting(PLAIN, _no_file))
+            exits.enter_context(rewriting(_NO_QUERIES, _no_file))
         yield
 
 

@@ -103,7 +103,8 @@ class Expressions(Writer):
                 ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
             )
             held = _let_go(name) if name.id == OWNER else name
-            container = at(ast.IfExp(cheap, name, self.hook(operators.assigned, node, held, ast.Constant(False))), name)
+            hooked = self.hook(operators.assigned, node, held, ast.Constant(False), ast.Constant(held is name))
+            container = at(ast.IfExp(cheap, name, hooked), name)
         else:
             container = self.hook(operators.assigned, node, container, one_place)
         return at(ast.Subscript(container, self.expression(key), node.ctx), node)

@@ -116,7 +116,7 @@ def subscript(bill: Bill, container: Any, key: object) -> object:
         known = KINDS.get(id(kind)) or kind_of(container)
         if known.family != FRAME:
             return container[key]
-        if type(key) is int and "ndarray" in known.roles:
+        if type(key) is int and known.is_array:
             bill.add_calls(1)
             return container[key]
     elif id(kind) in _DICTS:
@@ -180,13 +180,14 @@ def copied(bill: Bill, rest: object) -> None:
     bill.add(len(rest) if type(rest) is list or type(rest) is dict else 0)
 
 
-def assigned(bill: Bill, container: object, one_place: bool) -> object:
+def assigned(bill: Bill, container: object, one_place: bool, has_name: bool = False) -> object:
     """What to assign an item of. `one_place` says that the key is not a slice."""
     if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
         return container
-    temporary = object()
-    if reference_count(container) == reference_count(temporary) and prices.assigns_directly(bill, container):
-        return container
+    if not has_name:
+        temporary = object()
+        if reference_count(container) == reference_count(temporary) and prices.assigns_directly(bill, container):
+            return container
     return Target(bill, container)
 
 
@@ -205,6 +206,48 @@ class Target:
     @hidden
     def __delitem__(self, key: object) -> None:
         _delete(self.bill, operator.delitem, self.container, key)
+
+
+class Place:
+    """Stands in for `a` in `a.b += c` or `a[k] += c`, where no temporary may hold the old value."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, bill: Bill, name: str, owner: object) -> None:
+        object.__setattr__(self, "parts", (bill, name, owner))
+
+    @hidden
+    def __getattribute__(self, field: str) -> "_OldValue":
+        bill, name, owner = object.__getattribute__(self, "parts")
+        if field not in prices.PRICED_ATTRIBUTES:
+            return _OldValue(bill, name, getattr(owner, field))
+        bill.n -= 1
+        return _OldValue(bill, name, attribute(bill, owner, field))
+
+    @hidden
+    def __getitem__(self, key: object) -> "_OldValue":
+        bill, name, owner = object.__getattribute__(self, "parts")
+        return _OldValue(bill, name, subscript(bill, owner, key))
+
+    @hidden
+    def __setattr__(self, field: str, value: object) -> None:
+        setattr(object.__getattribute__(self, "parts")[2], field, value)
+
+    @hidden
+    def __setitem__(self, key: object, value: object) -> None:
+        bill, _, owner = object.__getattribute__(self, "parts")
+        _set(bill, operator.setitem, owner, key, value)
+
+
+class _OldValue:
+    """`+=` on it makes the update of that name, whichever that is."""
+
+    def __init__(self, bill: Bill, name: str, value: object) -> None:
+        self.bill, self.name, self.value = bill, name, value
+
+    @hidden
+    def __iadd__(self, other: object) -> Any:
+        return getattr(operator, f"i{self.name}")(self.value, UPDATES[self.name](self.bill, self.value, other))
 
 
 class Link:

@@ -177,9 +177,7 @@ class Statements(Expressions):
             self._update(node, target, local=self._is_local(target.id))
             return None
         if self.scope == "class" or any(map(_lists_variables, ast.walk(node))):
-            # A temporary would show, so only the read is paid for.
-            self.charge(node)
-            target.value, node.value = self.expression(target.value), self.expression(node.value)
+            self._update_in_place(node)  # a temporary would show
             return None
 
         # The price depends on the old value, so `a.b += c` is spelled out. Its temporaries end with the statement.
@@ -206,6 +204,17 @@ class Statements(Expressions):
         cleared = ast.Assign([ast.Name(name, ast.Store()) for name in names], ast.Constant(None))
         deleted = ast.Delete([ast.Name(name, ast.Del()) for name in names])
         return [at(ast.Try(steps, [], [], [cleared, deleted]), node)]
+
+    def _update_in_place(self, node: ast.AugAssign) -> None:
+        target, name = node.target, ast.Constant(OPERATOR_NAMES[type(node.op)])
+        assert not isinstance(target, ast.Name)
+        if isinstance(target, ast.Subscript) or self.is_field(target):
+            self.charge(target)
+        owner = self.expression(target.value)
+        if isinstance(target, ast.Subscript):
+            target.slice = self.expression(target.slice)
+        target.value = self.hook(operators.Place, target, name, owner)
+        node.op, node.value = ast.Add(), self.expression(node.value)
 
     def _update(self, node: ast.AugAssign, target: ast.Name, local: bool) -> None:
         value = node.value
