@@ -198,34 +198,52 @@ def _suite_times(folder, tests, size):
         "writing the baseline": pytest("test_plain.py", baseline, "--readbudget-update"),
         "against the baseline": pytest("test_plain.py", baseline),
     }
-    return {name: median(fn) for name, fn in work.items()}
+    return {name: median(fn, 3) for name, fn in work.items()}
 
 
 def _side_by_side(small, large):
     return [(name, duration(small[name]), duration(large[name])) for name in small]
 
 
-def interfaces():
+@contextlib.contextmanager
+def _folder_and_shell():
     shell = InteractiveShell.instance()
     shell.display_formatter.active_types = shell.display_formatter.format_types
     shell.run_line_magic("load_ext", "readbudget_ipy")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        yield Path(name), shell
+
+
+def interfaces():
+    with _folder_and_shell() as (folder, shell):
         carts = [_cart_times(folder, shell, size) for size in (100, 100_000)]
-        table("Running the cart test", ["interface", "100 rows", "100,000 rows"], _side_by_side(*carts))
-        reports = [_report_times(folder, shell, *size) for size in ((5, 4), (500, 200))]
-        header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
-        table("Working with a report", header, _side_by_side(*reports))
+    table("Running the cart test", ["interface", "100 rows", "100,000 rows"], _side_by_side(*carts))
 
-        with contextlib.redirect_stdout(io.StringIO()):
-            pages = [_page_times(size) for size in (100, 10_000)]
-        table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*pages))
-        steps = [_step_times(size) for size in (100, 10_000)]
-        table("One step of a test", ["step", "100 rows", "10,000 rows"], _side_by_side(*steps))
-        suites = [_suite_times(folder, *size) for size in ((10, 100), (2000, 1000))]
-        header = ["pytest, whole process", "10 tests of 100 rows", "2,000 tests of 1,000 rows"]
-        table("An ordinary test suite", header, _side_by_side(*suites))
 
+def reports():
+    with _folder_and_shell() as (folder, shell):
+        times = [_report_times(folder, shell, *size) for size in ((5, 4), (500, 200))]
+    header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
+    table("Working with a report", header, _side_by_side(*times))
+
+
+def steps():
+    with _folder_and_shell(), contextlib.redirect_stdout(io.StringIO()):
+        pages = [_page_times(size) for size in (100, 10_000)]
+    table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*pages))
+    times = [_step_times(size) for size in (100, 10_000)]
+    table("One step of a test", ["step", "100 rows", "10,000 rows"], _side_by_side(*times))
+
+
+def plugin():
+    with tempfile.TemporaryDirectory() as name:
+        suites = [_suite_times(Path(name), *size) for size in ((10, 100), (2000, 1000))]
+    header = ["pytest, whole process", "10 tests of 100 rows", "2,000 tests of 1,000 rows"]
+    table("An ordinary test suite", header, _side_by_side(*suites))
+
+
+def jobs():
+    with _folder_and_shell() as (folder, _):
         sys.path.insert(0, str(LUNCH_POLL.parent))
         import lunch_poll
 

@@ -211,11 +211,15 @@ def largest():
             yield "loading them", *apart(_load, path)
         yield "an endless event loop, to `max_attempts`", *apart(_endless_loop)
 
-    def shown(measured):
-        return ((name, duration(seconds), f"{megabytes:.0f} MB") for name, seconds, megabytes in measured)
+    table("The largest jobs", ["work", "time", "peak memory of the process"], _shown(rows()))
 
-    table("The largest jobs", ["work", "time", "peak memory of the process"], shown(rows()))
-    flights = ((how, *apart(_flights, how)) for how in apart(_flights, None))
-    table("Storing and scanning 336,776 flights", ["scan", "time", "memory added"], shown(flights))
+
+def _shown(measured):
+    return ((name, duration(seconds), f"{megabytes:.0f} MB") for name, seconds, megabytes in measured)
+
+
+def flights():
+    scans = ((how, *apart(_flights, how)) for how in apart(_flights, None))
+    table("Storing and scanning 336,776 flights", ["scan", "time", "memory added"], _shown(scans))
     edits = ((f"{size:,}", _frame_edit(size)) for size in (100, 100_000, 1_000_000))
     table("An edit to a stored frame of five columns", ["rows", "time"], edits)
