@@ -17,7 +17,7 @@ from readbudget.reactive.ui.tree import FIELDS
 MOST_PARTS = 2_000_000
 """Of one element, and of one call of `text`, in depth."""
 
-_SEVERAL = list, tuple, type({}.keys()), type({}.values()), Iterator
+_SEVERAL: tuple[type[Iterable[object]], ...] = list, tuple, type({}.keys()), type({}.values()), Iterator
 
 
 class Element(Handle):
