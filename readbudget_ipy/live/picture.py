@@ -3,8 +3,9 @@
 from markupsafe import Markup, escape
 
 from readbudget.reactive.ui.controls import visible_text
+from readbudget.reactive.ui.elements import FIELDS
 from readbudget.reactive.ui.options import option_with, options_of
-from readbudget.reactive.ui.tree import FIELDS, GROUP, TEXT, VALUE_KEY, PageNode, type_of
+from readbudget.reactive.ui.tree import GROUP, TEXT, VALUE_KEY, PageNode, type_of
 from readbudget.wording import plural
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag

@@ -291,6 +291,7 @@ def test_options_whose_values_print_alike_are_told_apart(kind):
     for at in (1, 0):
         browser.act("fill", "select", value=looks[at]["value"], key=looks[at]["data-key"])
         assert f"number {at} ▾" in browser.page.saved_html() and f"{[at == 0, at == 1]}" in browser.page.saved_html()
+    assert ('[1, "1"]' if kind == "scalars" else '["number 1", "number 0"]') in browser.page.source
 
 
 def test_a_number_typed_before_the_browser_hears_of_a_reset_starts_afresh():

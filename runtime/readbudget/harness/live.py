@@ -22,7 +22,7 @@ from readbudget.reactive.engine.jobs import Call, Job
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
 from readbudget.reactive.ui.elements import as_ui
-from readbudget.reactive.ui.renders import mount
+from readbudget.reactive.ui.renders import mount, mounts_of
 from readbudget.reactive.ui.screen import screen_of
 from readbudget.reactive.ui.tree import PageNode
 from readbudget.report.report import Report
@@ -63,7 +63,7 @@ class LiveRun:
         """Build and mount the page. Returns what the pattern raised, if it did."""
 
         def build() -> None:
-            ui, mounts = pattern(*args), screen_of(self._engine).mounts
+            ui, mounts = pattern(*args), mounts_of(self._engine)
             self.mounts_itself = bool(mounts) and (ui is None or any(ui is shown.ui for shown in mounts))
             if not self.mounts_itself:
                 mount(as_ui(ui, "`show()` needs a pattern that returns its page. It"))

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from readbudget.measurement.model import Kind
 from readbudget.reactive.engine.attempts import Uncaught
-from readbudget.reactive.ui.identities import Identity
-from readbudget.reactive.ui.tree import PageNode
+from readbudget.reactive.ui.tree import Identity, PageNode
 
 
 class StandingError(NamedTuple):

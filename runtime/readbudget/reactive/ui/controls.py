@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.graph import Graph
+from readbudget.reactive.ui.elements import FIELDS
 from readbudget.reactive.ui.page import Page
-from readbudget.reactive.ui.screen import screen_of
-from readbudget.reactive.ui.tree import FIELDS, TEXT, PageNode
+from readbudget.reactive.ui.renders import mounts_of
+from readbudget.reactive.ui.screen import one_per_runtime
+from readbudget.reactive.ui.tree import TEXT, PageNode
 
 _LONGEST_NAME = 200
 _MOST_LISTED = 12
@@ -49,11 +51,10 @@ class Controls:
         self._links: dict[PageNode, str] = {}
         page.hosts.append(self)
 
-    @classmethod
-    def of(cls, engine: Graph) -> "Controls":
-        screen = screen_of(engine)
-        screen.controls = screen.controls or cls(Page(screen.mounts))
-        return screen.controls
+    @staticmethod
+    @one_per_runtime
+    def of(engine: Graph) -> "Controls":
+        return Controls(Page(mounts_of(engine)))
 
     def created(self, node: PageNode) -> None:
         if node.props or node.kind:  # only for speed: any other node matters only to what it is spliced into

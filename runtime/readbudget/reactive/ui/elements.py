@@ -12,7 +12,8 @@ from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.readable import Readable
 from readbudget.reactive.store import SCALARS, Handle, Indexed, fingerprint, is_node, place_of, preview
 from readbudget.reactive.ui.screen import screen_of
-from readbudget.reactive.ui.tree import FIELDS
+
+FIELDS = frozenset({"input", "select", "textarea"})
 
 MOST_PARTS = 2_000_000
 """Of one element, and of one call of `text`, in depth."""
@@ -190,7 +191,7 @@ def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[obj
             if type(part) in _SIMPLE or is_node(part):
                 flat.append(part)
             elif isinstance(part, _SEVERAL):
-                pending.append(iter(cast(Iterable[object], part)))
+                pending.append(iter(part))
                 break
             elif into_dicts and isinstance(part, dict):
                 pending.append(iter(part.values()))

@@ -8,7 +8,6 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
 from types import FunctionType
 from typing import NamedTuple
 
@@ -18,29 +17,7 @@ from readbudget.reactive.patterns.cells import Cell
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.store import Indexed, fingerprint, is_node, peek_rows
 from readbudget.reactive.ui.elements import Binding, Choice, Element, runs_around
-from readbudget.reactive.ui.tree import PageNode, submitted_by
-
-
-@dataclass(frozen=True, eq=False)
-class _Items:
-    """What a stored list held at one time."""
-
-    prints: tuple[Hashable, ...]
-
-
-@dataclass(slots=True, eq=False)
-class Identity:
-    number: int
-    node: PageNode
-    kind: str
-    element: Element
-    handlers: tuple[object, ...]  # for a click, a change and a submission
-    entered: dict[str, object] = field(default_factory=dict)  # what a user put in it, where its value is not live
-    may_be_empty: bool = False  # the pattern has given it the value None, and so can be given that back
-    # A row's record does not say which of the items inside it a control is for. These two help to tell.
-    looks_inside: bool = False  # its row has read a container besides the record
-    lists: tuple[_Items, ...] = ()  # those that its row has read
-    does: Hashable = None  # only for speed: see `_what_it_does`
+from readbudget.reactive.ui.tree import Identity, Items, PageNode, submitted_by
 
 
 class Identities:
@@ -98,14 +75,14 @@ class Identities:
 
 
 def _note_what_rows_read(controls: Iterable[Identity]) -> None:
-    lists: dict[int, _Items] = {}  # by the id of each, since many rows may read one
+    lists: dict[int, Items] = {}  # by the id of each, since many rows may read one
 
-    def items_in(rows: Indexed) -> _Items:
+    def items_in(rows: Indexed) -> Items:
         if id(rows) not in lists:
-            lists[id(rows)] = _Items(tuple(map(fingerprint, peek_rows(rows))))
+            lists[id(rows)] = Items(tuple(map(fingerprint, peek_rows(rows))))
         return lists[id(rows)]
 
-    noted: dict[object, tuple[bool, tuple[_Items, ...]]] = {}  # by the run, since one may build many controls
+    noted: dict[object, tuple[bool, tuple[Items, ...]]] = {}  # by the run, since one may build many controls
     for control in controls:
         if (element := control.element).records and not _bound(control):
             if element.builder not in noted:
@@ -132,7 +109,7 @@ def _items_stay(old: Identity, new: Identity, alone: bool) -> bool:
 
 
 @functools.lru_cache(maxsize=8)  # only for speed
-def _starts_with(items: _Items, start: _Items) -> bool:
+def _starts_with(items: Items, start: Items) -> bool:
     return items.prints[: len(start.prints)] == start.prints
 
 

@@ -37,8 +37,9 @@ def _usable_options(select: PageNode) -> list[PageNode]:
 
 def name_of(select: PageNode, option: PageNode) -> object:
     """What `fill` must be given to choose `option`, as plain data that a test can be written with."""
-    for name in (value_text(value := option_value(option)), value, visible_text(option)):
-        if type(name) in SCALARS and _option_called(select, name) is option:
+    value, label = option_value(option), visible_text(option)
+    for name in (value_text(value), value, label) if type(value) in SCALARS else (label, value_text(value)):
+        if _option_called(select, name) is option:
             return name
     raise PatternError("That option is disabled, or looks just like another, so nothing was chosen.")
 

@@ -16,9 +16,9 @@ from readbudget.interpreter.memory import fewer_collections
 from readbudget.reactive.store import ABSENT, SCALARS, fingerprint, peek
 from readbudget.reactive.ui.elements import Element, h, is_live
 from readbudget.reactive.ui.frames import is_frame, table_of
-from readbudget.reactive.ui.identities import Identities, Identity
+from readbudget.reactive.ui.identities import Identities
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
-from readbudget.reactive.ui.tree import GROUP, TEXT, VALUE_KEY, PageNode, Renders, kind_of
+from readbudget.reactive.ui.tree import GROUP, TEXT, VALUE_KEY, Identity, PageNode, Renders, kind_of
 
 _ALARM = "padding:0 4px;border-radius:4px;color:#fff;background-color:#cf3339"
 

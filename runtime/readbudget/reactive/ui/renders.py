@@ -13,7 +13,7 @@ from readbudget.reactive.operators.following import Follower, RowEntry
 from readbudget.reactive.patterns.readable import Computed, Readable
 from readbudget.reactive.store import ABSENT, SCALARS, Indexed, is_node, peek, place_of, snapshot
 from readbudget.reactive.ui.elements import Element, as_ui, is_live
-from readbudget.reactive.ui.screen import screen_of
+from readbudget.reactive.ui.screen import one_per_runtime, screen_of
 
 T = TypeVar("T")
 
@@ -26,6 +26,10 @@ class Shown:
 
     ui: object
     renders: Sequence[Render]
+
+
+mounts_of: Callable[[Graph], dict[Shown, None]] = one_per_runtime(lambda _: {})
+"""One for each `mount` in force, oldest first."""
 
 
 class RowChange(NamedTuple):
@@ -143,7 +147,7 @@ def mount(ui: T) -> T:
     """Keep `ui` rendered, until the test or the run that mounted it ends."""
     engine = running_engine("`mount()`")
     engine.created += 1  # even if nothing in it is live
-    tree, mounts = as_ui(ui, "`mount()`"), screen_of(engine).mounts
+    tree, mounts = as_ui(ui, "`mount()`"), mounts_of(engine)
     shown = Shown(tree, renders_for(engine, tree, calling_site()))
     for render in shown.renders:
         adopt(engine.attempt, render.node)

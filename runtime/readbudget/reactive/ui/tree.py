@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 
-if TYPE_CHECKING:
-    from readbudget.reactive.operators.following import RowEntry
-    from readbudget.reactive.ui.elements import Element
-    from readbudget.reactive.ui.identities import Identity
-    from readbudget.reactive.ui.renders import Render
+from readbudget.reactive.operators.following import RowEntry
+from readbudget.reactive.ui.elements import FIELDS, Element
+from readbudget.reactive.ui.renders import Render
 
 TEXT, GROUP = "#text", "#group"
 """The tags of the nodes that are not elements. A group holds what one live part shows, and has no look of its own."""
 
-FIELDS = frozenset({"input", "select", "textarea"})
-
 VALUE_KEY = "#key"
 """A prop that the page gives a select and its options, to tell apart values that print alike."""
 
-Renders = dict[int, list["Render"]]
+Renders = dict[int, list[Render]]
 """The renders that were started for one piece of UI, by the id of the live part that each reads."""
 
 _KINDS_OF_INPUT = {"checkbox": "checkbox", "radio": "radio", "number": "number", "range": "number"}
@@ -67,6 +63,30 @@ class PageNode:
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.children)
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """What a stored list held at one time."""
+
+    prints: tuple[Hashable, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Identity:
+    """A control, wherever on the page it is shown: see `identities.py`."""
+
+    number: int
+    node: PageNode
+    kind: str
+    element: Element
+    handlers: tuple[object, ...]  # for a click, a change and a submission
+    entered: dict[str, object] = field(default_factory=dict)  # what a user put in it, where its value is not live
+    may_be_empty: bool = False  # the pattern has given it the value None, and so can be given that back
+    # A row's record does not say which of the items inside it a control is for. These two help to tell.
+    looks_inside: bool = False  # its row has read a container besides the record
+    lists: tuple[Items, ...] = ()  # those that its row has read
+    does: Hashable = None  # only for speed: its key, once `identities.py` has worked it out
 
 
 def kind_of(tag: str, props: Mapping[str, object]) -> str:
