@@ -4,7 +4,6 @@ import os
 import textwrap
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from time import monotonic
 
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.funnel import Search
@@ -16,7 +15,7 @@ from readbudget.measurement.tracebacks import describe_error
 from readbudget.wording import one_line, plural
 
 _STEPS = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
-_LONGEST = 30.0  # seconds, for one example
+_LONGEST = 30.0  # seconds for one example, unless the budget is large
 _MOST_NAMED = 8
 
 
@@ -37,10 +36,11 @@ class SuiteSearch:
         self._recording, self._seconds = recording, seconds
         self.calls = in_order(recording)
         self.results: dict[int, Growth | None] = {}  # by place in `calls`; None if it has nothing to grow
+        self._cut_short: list[tuple[Finding, str]] = []  # with the test that gave the example
 
     def run(self) -> None:
         """An interrupt leaves the results so far."""
-        self._deadline = monotonic() + self._seconds
+        self._is_over = False
         self._waiting = enumerate(self.calls)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         workers = [Worker() for _ in range(cores)]
@@ -49,7 +49,7 @@ class SuiteSearch:
                 serving = [threads.submit(self._serve, worker) for worker in workers]
                 wait(serving, self._seconds)
             finally:
-                self._deadline = 0
+                self._is_over = True
                 for worker in workers:
                     worker.kill()
         for each in serving:
@@ -59,21 +59,22 @@ class SuiteSearch:
         with worker:
             for at, recorded in self._waiting:
                 result = self._search(recorded, worker)
-                if self._deadline or (result is not None and result.found):
-                    self.results[at] = result
-                if not self._deadline:
+                if self._is_over:  # the worker was killed, which is no fault of the example's
+                    self._cut_short += [(each, recorded.test) for each in (() if result is None else result.found)]
                     return
+                self.results[at] = result
 
     def _search(self, recorded: Recorded, worker: Worker) -> Growth | None:
         try:
             example = example_from(recorded.title, recorded.call)
-            return Search(example, worker, steps=_STEPS, seconds=_LONGEST).run() if shapes_of(example) else None
+            seconds = max(_LONGEST, self._seconds / 4)
+            return Search(example, worker, steps=_STEPS, seconds=seconds).run() if shapes_of(example) else None
         except Exception as error:  # copies of the user's objects are rebuilt and read here
             return Growth(recorded.title, problems=[describe_error(error.with_traceback(None))])
 
     def lines(self, verbose: bool) -> Iterator[str]:
         results = [(self.calls[at], each) for at, each in sorted(self.results.items()) if each is not None]
-        found = _distinct((finding, call.test) for call, each in results for finding in each.found)
+        found = _distinct([(finding, call.test) for call, each in results for finding in each.found] + self._cut_short)
         for finding, test in found:
             yield from (finding.text(), f"  From a call in {test}. This test fails until it is fixed:", "")
             yield textwrap.indent(finding.test, "    ")
@@ -87,7 +88,7 @@ class SuiteSearch:
         if late := len(self.calls) - len(self.results):
             yield f"No time for {plural(late, 'call')} in {self._seconds:g} s. Raise --readbudget-grow-seconds."
             yield from _listed("Not reached", {it.title: "" for it in self.calls if it.title not in reached}, verbose)
-        if not grown:
+        if not grown and not found:
             yield "No call of the project could be grown, so nothing is known of its growth."
             return
         shapes = plural(sum(each.shapes for _, each in results), "shape")
