@@ -3,8 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 
-import pandas as pd
-
 from readbudget import cell, computed, edit_with_retry, h, handler, mount, patterntest, shared, step
 
 LINES = [{"id": 1, "qty": 1}, {"id": 2, "qty": 2}]
@@ -20,7 +18,6 @@ def operator():
     """constant"""
     lines = cell(LINES)
     mount(lines.sum(lambda line: line["qty"]))
-    yield step.assertion(lambda: len(lines.get()) == 2, label="true only of two rows")
     yield step.action(handler(lambda: lines.get()[0].update(qty=5)))
 
 
@@ -60,13 +57,6 @@ def stock_and_tags():
 
 
 @patterntest
-def frame():
-    """linear"""
-    table = cell(pd.DataFrame(LINES))
-    yield step.action(handler(lambda: table.get()["qty"].sum()))
-
-
-@patterntest
 def status():
     """linear"""
     tasks = cell([{"id": 1, "status": "open", "qty": 1}, {"id": 2, "status": "done", "qty": 1}])
@@ -86,6 +76,14 @@ def lazy():
     lines = cell(LINES)
     total = computed(lambda: sum(line["qty"] for line in lines.get()))
     yield step.assertion(lambda: total.get() == 3)
+
+
+@patterntest
+def only_the_assertion_scans():
+    """constant"""
+    lines = cell(LINES)
+    yield step.action(handler(lambda: lines.get()[0].update(qty=5)))
+    yield step.assertion(lambda: [line["qty"] for line in lines.get()] == [5, 2])
 
 
 @patterntest(participants=["ann", "bob"])

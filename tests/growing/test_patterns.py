@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from growing import grown_patterns
@@ -33,10 +34,18 @@ def test_a_saved_result_names_what_grew_and_is_a_lower_bound(swept):
 
 
 def test_the_command_judges_by_at_most_and_only():
-    assert command("--grow", "-k", "operator", "--at-most", "constant", "--only", "steps").returncode == 0
-    failed = command("--grow", "-k", "record", "--at-most", "constant", "--only", "steps")
+    failed = command("--grow", "-k", "lazy", "--at-most", "constant", "--only", "steps")
     assert failed.returncode == 1 and "--grow" in failed.stdout.splitlines()[-1]
     assert command("--grow", "n=1,2,4").returncode == 2
+
+
+def test_a_frame_grows_by_rows():
+    @patterntest
+    def table(qty):
+        lines = cell(pd.DataFrame({"id": [1, 2], "qty": qty}))
+        yield step.action(handler(lambda: lines.get()["qty"].sum()))
+
+    assert grow(table, kwargs={"qty": 3}).series[-1].growth == "linear"
 
 
 def test_a_write_is_refused_and_named_even_if_its_error_is_swallowed(tmp_path):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from types import CodeType, FrameType
 from typing import Any
 
-Left = Callable[[object, set[CodeType]], None]
-"""Is given what a call returned or first yielded, and all the code that it ran. It is not called if that raised."""
+Left = Callable[[object, set[CodeType], int], None]
+"""Is given what a call returned or first yielded, the code that it ran and how many calls it made, unless it raised."""
 
 Entered = Callable[[CodeType, Mapping[str, Any], Mapping[str, Any]], Left | None]
 """Is given a call's code, its module's variables and its arguments, before it has run."""
@@ -21,11 +21,13 @@ class Entrances:
 
     def __init__(self, wanted: Callable[[str], bool], entered: Entered) -> None:
         self._wanted, self._entered = wanted, entered
+        self._inside: FrameType | None = None
+        self._left: Left | None = None
+        self._ran: dict[int, CodeType] = {}
+        self._calls = 0
 
     def __enter__(self) -> None:
-        self._inside: FrameType | None = None
-        self._earlier = sys.getprofile()
-        if self._earlier is None:  # another profiler is left to its work
+        if sys.getprofile() is None:  # another profiler is left to its work
             sys.setprofile(self._see)
 
     def __exit__(self, *error: object) -> None:
@@ -37,14 +39,12 @@ class Entrances:
             code = frame.f_code
             if self._inside is not None:
                 self._ran[id(code)] = code
+                self._calls += 1
             elif self._wanted(code.co_filename) and (code.co_name == "<module>" or "<" not in code.co_qualname):
-                self._inside, self._ran = frame, {id(code): code}
+                self._inside, self._ran, self._calls = frame, {id(code): code}, 0
                 resumed = code.co_flags & _RESUMABLE and frame.f_lineno != code.co_firstlineno
                 self._left = None if resumed else self._entered(code, frame.f_globals, frame.f_locals)
         elif frame is self._inside and event == "return":
             left, self._inside, self._left = self._left, None, None
             if left and dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith(("RETURN", "YIELD", "RESUME")):
-                left(result, {code for code in self._ran.values() if self._wanted(code.co_filename)})
-
-    _ran: dict[int, CodeType]
-    _left: Left | None
+                left(result, {code for code in self._ran.values() if self._wanted(code.co_filename)}, self._calls)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, wraps
 
 from readbudget.errors import PatternError
 from readbudget.growing.patterns.collections import Collections, Path, RowMaker, size_at
@@ -59,18 +59,16 @@ class Run:
         return root
 
     def __call__(self, turn: Turn) -> AfterSettling | None:
-        return PERFORMERS[turn.step.kind](turn.script.for_free(partial(self._prepared, turn)))
-
-    def _prepared(self, turn: Turn) -> Turn:
+        kind, for_free = turn.step.kind, turn.script.for_free
         if not self._size:
-            self._note_cells()
-        if turn.step.kind == "assertion":  # it still runs, since it may be all that asks for some computed
-            return replace(turn, problems=[])
-        if self._size:
-            self._check_rows(turn)
-        if turn.step.kind in ("click", "fill"):
-            return replace(turn, step=replace(turn.step, nth=self._nth(turn)))
-        return turn
+            for_free(self._note_cells)
+        if kind == "assertion":
+            for_free(partial(_run_unjudged, turn))
+            return None
+        for_free(partial(self._check_rows, turn))
+        if kind in ("click", "fill"):
+            turn = replace(turn, step=replace(turn.step, nth=for_free(partial(self._nth, turn))))
+        return PERFORMERS[kind](turn)
 
     def _note_cells(self) -> None:
         for path, root in self._roots.items():
@@ -103,3 +101,16 @@ class Run:
             self._note_cells()
         elif not self.grown and self._test.finished:
             self._test.intervals[0].shares[0].problems.append(Problem("error", _NOTHING_GREW))
+
+
+def _run_unjudged(turn: Turn) -> None:
+    """An assertion's answer and its own reads are dropped. It still runs, since it may be all that needs a computed."""
+
+    @wraps(turn.step.subject)
+    def unjudged() -> bool:
+        with suppress(Exception):
+            turn.step.subject()
+        turn.engine.accesses = 0
+        return True
+
+    PERFORMERS["assertion"](replace(turn, step=replace(turn.step, subject=unjudged)))

@@ -18,7 +18,8 @@ from readbudget.plain.counting import counts_paused
 from readbudget.reactive.engine.state import CURRENT
 
 _MOST_CALLS_IN_A_TEST = 20  # of one function
-_MOST_OF_A_FUNCTION, _MOST_STEPS, _MOST_BYTES = 20, 8, 50_000
+_PLENTY = 10  # calls of one function; a further one is kept only if it runs code that none of them did
+_MOST_STEPS, _MOST_BYTES = 8, 50_000
 
 
 class Recorded(NamedTuple):
@@ -26,6 +27,7 @@ class Recorded(NamedTuple):
     test: str
     call: Call
     ran: frozenset[tuple[str, int]]  # the project's functions, by file and line
+    cost: int  # in calls of any function
 
 
 @dataclass
@@ -93,7 +95,7 @@ class Recorder:
             raise ValueError(f"{label} is over {_MOST_BYTES:,} bytes")
         return Value("" if issubclass(type(value), type | FunctionType) else label, data)
 
-    def _left(self, title: str, call: Call, receiver: object, result: object, codes: set[CodeType]) -> None:
+    def _left(self, title: str, call: Call, receiver: object, result: object, codes: set[CodeType], cost: int) -> None:
         if result is None and call.args is not None:
             call, result = call._replace(is_change=bool(call.attribute) and receiver is not None), receiver
         if call.steps < _MOST_STEPS and not issubclass(type(result), type):
@@ -101,9 +103,10 @@ class Recorder:
                 self._built[id(result)] = weakref.ref(result), call
         ran = frozenset((code.co_filename, code.co_firstlineno) for code in codes)
         kept = self.recording.calls.setdefault(title, [])
-        alike = (each.ran for each in kept if each.call.outline == call.outline)
-        if len(kept) < _MOST_OF_A_FUNCTION and not any(map(ran.issubset, alike)):
-            kept.append(Recorded(title, self._test, call, ran))
+        outline = call.outline
+        is_known = any(ran <= each.ran and each.call.outline == outline for each in kept)
+        if not is_known and (len(kept) < _PLENTY or ran.difference(*(each.ran for each in kept))):
+            kept.append(Recorded(title, self._test, call, ran, cost))
 
 
 def _function_in(defined: object, code: CodeType) -> FunctionType | None:

@@ -16,15 +16,18 @@ from readbudget.wording import one_line, plural
 
 _STEPS = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
 _LONGEST = 30.0  # seconds for one example, unless the budget is large
+_OVERHEAD = 500  # what any example costs to grow, as if it made so many more calls
 _MOST_NAMED = 8
 
 
 def in_order(recording: Recording) -> list[Recorded]:
-    """First the calls that ran the most functions which none before them did. Then each function's calls take turns."""
+    """First those that reach the most new functions for their cost. Then each function's other calls take turns."""
     waiting = [(turn, each) for calls in recording.calls.values() for turn, each in enumerate(calls)]
     waiting.sort(key=lambda pair: (pair[0], pair[1].title))
     calls, ordered, seen = [each for _, each in waiting], [], set[tuple[str, int]]()
-    while calls and not (best := max(calls, key=lambda each: len(each.ran - seen))).ran <= seen:
+    while (
+        calls and not (best := max(calls, key=lambda each: len(each.ran - seen) / (each.cost + _OVERHEAD))).ran <= seen
+    ):
         ordered.append(best)
         seen |= best.ran
         calls = [each for each in calls if each is not best]
