@@ -91,6 +91,8 @@ class SuiteSearch:
         if late := len(self.calls) - len(self.results):
             yield f"No time for {plural(late, 'call')} in {self._seconds:g} s. Raise --readbudget-grow-seconds."
             yield from _listed("Not reached", {it.title: "" for it in self.calls if it.title not in reached}, verbose)
+        if not self.calls and not self._recording.uncopied:
+            yield "The tests called no function of yours that is outside the test files."
         if not grown and not found:
             yield "No call of the project could be grown, so nothing is known of its growth."
             return
