@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from readbudget.report.listing import Line, SourceListing
+from readbudget.report.listing import STATEMENTS_HEADING, Line, SourceListing
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.tree import tree_html
@@ -24,13 +24,17 @@ def listing_html(listing: SourceListing | None) -> Markup:
     box = f"width:100%;margin:6px 0 0;border:0;border-collapse:collapse;table-layout:auto;background-color:{WASH}"
     return tag(
         "div",
+        _statements(listing.statements) if listing.statements else "",
         tag("b", listing.heading),
-        e.preformatted("\n".join(listing.statements)) if listing.statements else "",
         tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
         e.note(listing.footnote) if listing.footnote else "",
         _tree(listing),
         style="margin-top:10px",
     )
+
+
+def _statements(statements: list[str]) -> Markup:
+    return tag("div", tag("b", STATEMENTS_HEADING), e.preformatted("\n".join(statements)), style="margin-bottom:10px")
 
 
 def _tree(listing: SourceListing) -> Markup:

@@ -11,6 +11,7 @@ from readbudget_ipy.html.elements import tag
 from readbudget_ipy.palette import ACCENT, MUTED, RULE
 
 _LEAST_SHARE = 0.02
+_ALWAYS_INDENTED = 5
 _DEEPEST = 100  # a browser nests only so far
 
 
@@ -25,8 +26,8 @@ def _level(siblings: Sequence[Node], total: int, depth: int, indent: int) -> Mar
 
 
 def _branch(node: Node, total: int, depth: int, indent: int, forks: bool) -> Markup:
-    # Only a fork indents, or a long chain of calls would run off the page.
-    children = _level(node.children, total, depth + 1, indent + (forks or not depth))
+    # Further in, only a fork indents, or a long chain of calls would run off the page.
+    children = _level(node.children, total, depth + 1, indent + (forks or depth < _ALWAYS_INDENTED))
     row = _row(node, total, indent)
     if not children:
         return tag("div", row, style="padding-left:16px")
@@ -48,7 +49,7 @@ def _row(node: Node, total: int, indent: int) -> Markup:
     return tag(
         "div",
         tag("div", bar, style="float:left;width:14%;padding-top:5px"),
-        tag("div", percentage(node.count, total), style="float:left;width:40px;margin-right:8px;text-align:right"),
+        tag("div", percentage(node.count, total), style="float:left;width:44px;margin-right:8px;text-align:right"),
         tag(
             "div",
             tag("div", _unbroken(name), " ", _unbroken(e.code(source_text(branch.text))), style=edge),

@@ -85,13 +85,14 @@ def _blind_spots(test: TestVerdict, verbose: bool) -> Iterator[str]:
             f"Another thread was already running {some_of(underway, verbose)}. "
             "Any work on such a function's own lines is not counted, though the functions that it calls are."
         )
-    if libraries := sorted({one_line(name) for each in run.intervals for name in each.priced_libraries}):
+    libraries = sorted({one_line(name) for each in run.intervals for name in each.priced_libraries})
+    if libraries and {failure.kind for failure in test.failures} != {"queries"}:  # no query is ever missed
         in_cell = isinstance(test.declaration, CallBudget) and test.declaration.entrance == "cell"
         listed = f"libraries=[{literal_source(libraries[0] if len(libraries) == 1 else 'NAME')}]"
         option = "--libraries" if in_cell else f"libraries=True, or a list such as {listed}"
         yield (
             f"Priced by the call, and not looked into: {', '.join(libraries)}. "
-            f"To count the reads inside a library, such as an ORM's lazy loads, give {option}."
+            f"To count the reads inside a library, give {option}."
         )
 
 

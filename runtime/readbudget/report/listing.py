@@ -9,7 +9,7 @@ from typing import NamedTuple
 from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import COUNTERS, CounterName, Counts
 from readbudget.measurement.model import Action, Share, source_label
-from readbudget.report.ways import Node, Stop, tree_of, way_heading, way_of
+from readbudget.report.ways import Node, Stop, tree_of, way_heading, way_of, without_cell_name
 from readbudget.wording import MAX_SOURCE, counted, function_name, one_line, percentage, plural, some_of, source_text
 
 MAX_HOT_LINES = 8
@@ -17,6 +17,7 @@ MAX_FUNCTIONS = 5
 LINES_ABOVE = 2
 MAX_STATEMENTS = 5
 MAX_WIDTH = 160
+STATEMENTS_HEADING = "Queries by statement"
 
 _COLUMNS = re.compile(r"^(SELECT)\b.*? (FROM)\b", re.IGNORECASE)
 
@@ -140,10 +141,11 @@ def _statements(shares: Sequence[Share], verbose: bool) -> list[str]:
     sources: dict[str, dict[str, None]] = {}
     for each in (each for share in shares for each in share.statements):
         counts[each.text] += each.queries
-        sources.setdefault(each.text, {})[one_line(source_label(each.file, each.line))] = None
+        sources.setdefault(each.text, {})[one_line(source_label(without_cell_name(each.file), each.line))] = None
     shown = counts.most_common(None if verbose else MAX_STATEMENTS)
+    width = max((len(f"{count:,}") for _, count in shown), default=0)
     lines = [
-        f"{count:,} × {one_line(text) if verbose else short_statement(text)}  ({some_of(list(sources[text]))})"
+        f"{count:>{width},} × {one_line(text) if verbose else short_statement(text)}  ({some_of(list(sources[text]))})"
         for text, count in shown
     ]
     if others := len(counts) - len(shown):
@@ -171,8 +173,8 @@ def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
 
 
 def _heading(file: str, function: str) -> str:
-    """`unique, in shop.py`. A cell's label names its last function, which may have nothing to do with these lines."""
-    place = "a notebook cell" if file.partition("[")[0] == "notebook" else file
+    """`unique, in shop.py`."""
+    place = "a notebook cell" if without_cell_name(file) == "notebook" else file
     return ", in ".join(map(one_line, filter(None, (function, place))))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from readbudget.budgets.verdicts import Gauge
 from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
-from readbudget.report.listing import SourceListing
+from readbudget.report.listing import STATEMENTS_HEADING, SourceListing
 from readbudget.report.rows import IntervalRow
 from readbudget.report.ways import Stop
 from readbudget.report.why import Paragraph
@@ -57,7 +57,7 @@ def listing_text(listing: SourceListing | None) -> str:
     body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
     blocks = [_under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))]
     if listing.statements:
-        blocks.insert(0, _under("Queries by statement:", listing.statements))
+        blocks.insert(0, _under(f"{STATEMENTS_HEADING}:", listing.statements))
     if listing.way:
         blocks.append(_under(f"{listing.way_heading}:", way_lines(listing.way)))
     return "\n\n".join(blocks)

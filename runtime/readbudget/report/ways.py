@@ -75,7 +75,14 @@ def rise_of(before: Sequence[Node], after: Sequence[Node], total: int) -> list[N
 
 
 def place_of(line: Branch | LineCount) -> str:
-    return one_line(", ".join(filter(None, (function_name(line.function), source_label(line.file, line.line)))))
+    function = function_name(line.function)
+    file = without_cell_name(line.file) if function else line.file
+    return one_line(", ".join(filter(None, (function, source_label(file, line.line)))))
+
+
+def without_cell_name(file: str) -> str:
+    """A cell's label names its last function, which misleads beside the name of another."""
+    return "notebook" if file.startswith("notebook[") else file
 
 
 def way_heading(counter: CounterName, which: str = "", where: str = "") -> str:
@@ -119,10 +126,16 @@ def _spread(caller: Node, total: int, indent: int) -> list[Stop]:
     """The functions that it called which are costly as a whole. For a caller with no one costly line below it."""
     functions: dict[tuple[str, str], list[Node]] = {}
     for node in caller.children:
-        functions.setdefault((function_name(node.branch.function), node.branch.file), []).append(node)
+        functions.setdefault((function_name(node.branch.function), without_cell_name(node.branch.file)), []).append(
+            node
+        )
     return [
         Stop(
-            indent, percentage(count, total), one_line(", ".join(place)), "(several lines)", not lines[0].branch.library
+            indent,
+            percentage(count, total),
+            one_line(", ".join(filter(None, place))),
+            "(several lines)",
+            not lines[0].branch.library,
         )
         for place, lines in functions.items()
         if (count := sum(each.count for each in lines)) >= total * SHOWN_SHARE
