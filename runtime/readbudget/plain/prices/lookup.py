@@ -83,11 +83,11 @@ def _direct(rule: Rule) -> Price:
 @hidden
 def unlisted(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """The price of any other C function, and of a library that is not looked into."""
-    accesses = 1 + given(*args, **kwargs)
+    accesses = 1 + (given(*args, **kwargs) if kwargs else given(*args))
     if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
         accesses -= size(args[0])
     bill.add(accesses)
-    return fn(*args, **kwargs)
+    return fn(*args, **kwargs) if kwargs else fn(*args)
 
 
 def special(value: object, name: str) -> Rule | None:

@@ -7,10 +7,9 @@ from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
-from readbudget.plain.looking import note_priced
 from readbudget.plain.prices import frames, shortcuts, whole
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, shape_of, size
 from readbudget.plain.prices.lookup import UNLISTED, special
 from readbudget.plain.prices.pricers import Callee, Pricer
 
@@ -40,7 +39,8 @@ def _binary(name: str, reflected: str) -> Pricer:
     @hidden
     def price(bill: Bill, op: Pricer, left: object, right: object, /) -> object:
         if (shortcut := by_class.get(id(type(left)))) and (accesses := shortcut(left, right)) is not None:
-            bill.add(accesses)
+            if accesses:
+                bill.add(accesses)
             return op(left, right)
         listed = listed_for(bill, left, right)
         return op(left, right) if listed is None else listed(bill, op, left, right)
@@ -64,13 +64,8 @@ def _listed(bill: Bill, operand: object, name: str) -> Pricer | None:
         rule = special(operand, name)
         kind.operators[name] = None if rule is None or rule.accesses is not None else rule.direct
     if kind.family == FRAME:
-        _hand_over(bill, kind)
+        bill.add_calls(1)
     return kind.operators[name]
-
-
-def _hand_over(bill: Bill, frame: Kind) -> None:
-    note_priced(frame.package)
-    bill.add_calls(1)
 
 
 def _on_receiver(name: str) -> Pricer:
@@ -94,7 +89,7 @@ def _setitem(bill: Bill, op: Pricer, container: Any, key: object, value: object,
     if type(container) is list and (accesses := shortcuts.spliced(container, key, value)) is not None:
         bill.add(accesses)
     elif kind.is_array and frames.is_one_place(key) and (type(value) is int or not shape_of(value)):
-        _hand_over(bill, kind)
+        bill.add_calls(1)
     elif listed := _listed(bill, container, "__setitem__"):
         listed(bill, op, container, key, value)
         return
@@ -108,8 +103,8 @@ def _getitem(bill: Bill, op: Pricer, container: Any, key: object, /) -> object:
         bill.add(0 if result is container else len(result) // BLOCK if type(container) is str else len(result))
         return result
     kind = KINDS.get(id(type(container))) or kind_of(container)
-    if kind.is_array and (type(key) is int or type(key) is slice or frames.is_view(key)):
-        _hand_over(bill, kind)
+    if kind.is_array and (type(key) is slice or frames.is_one_place(key) or frames.is_view(key)):
+        bill.add_calls(1)
     elif listed := _listed(bill, container, "__getitem__"):
         return listed(bill, op, container, key)
     bill.add(1)
@@ -150,7 +145,7 @@ def _getattr(bill: Bill, op: Pricer, owner: object, name: str, /) -> object:
         bill.add(1)
     elif accesses := FRAME_ATTRIBUTES[name](owner):
         bill.add(accesses)
-        _hand_over(bill, kind)
+        bill.add_calls(1)
     return op(owner, name)
 
 
@@ -168,7 +163,7 @@ def assigns_directly(bill: Bill, temporary: object) -> bool:
     if "NDFrame" in roles and "DataFrame" in roles:
         bill.add(size(temporary))
     if "NDFrame" in roles:
-        _hand_over(bill, kind_of(temporary))
+        bill.add_calls(1)
     return "NDFrame" in roles
 
 
@@ -187,7 +182,7 @@ def in_place(bill: Bill, op: Pricer, target: object, value: object, local: bool)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
         rule = frames.OPERATES
     if rule is frames.OPERATES:
-        _hand_over(bill, kind_of(target if kind_of(target).family == FRAME else value))
+        bill.add_calls(1)
     return value if rule is None or rule.in_place is None else rule.in_place(bill, target, value)
 
 

@@ -78,7 +78,9 @@ def _unstripped(text: str) -> int | None:
     return 0 if text and not text[0].isspace() and not text[-1].isspace() else None
 
 
-def _short_affix(text: str, affix: object) -> int | None:
+def _affix(text: str, affix: object) -> int | None:
+    if type(affix) is str:
+        return (len(affix) if len(affix) < len(text) else len(text)) // BLOCK
     for each in affix if type(affix) is tuple else (affix,):
         if type(each) is not str or len(each) >= BLOCK:
             return None
@@ -135,7 +137,7 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ),
     ((str,), "__eq__ __ne__", 1, _equal_texts),
     ((str,), "lstrip rstrip strip", 0, _unstripped),
-    ((str,), "endswith startswith", 1, _short_affix),
+    ((str,), "endswith startswith", 1, _affix),
 ]
 
 OF_METHODS = {
