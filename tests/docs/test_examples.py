@@ -5,6 +5,7 @@ A page is one file, or one notebook if a block starts with `%`. A test that the 
 """
 
 import ast
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,10 @@ from markdown_it import MarkdownIt
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+import front_page
+
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 class Block(NamedTuple):
@@ -62,8 +65,11 @@ def run_as_file(blocks, folder):
         source += "\n" * (block.line - 1 - source.count("\n")) + block.code
     (folder / "example.py").write_text(source, encoding="utf-8")
     tests = [f"example.py::{function.name}" for function in left_to_run(blocks)]
-    arguments = ["-m", "pytest", "-q", *tests] if tests else ["example.py"]
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True, timeout=300)
+    arguments = ["-m", "pytest", "-q", "-p", "pytest_readbudget", *tests] if tests else ["example.py"]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # the other plugins take a second to load
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -73,7 +79,7 @@ def run_as_notebook(blocks, folder):
         for each in left_to_run(blocks)
     ]
     cells = [nbformat.v4.new_code_cell(code) for code in (*(block.code for block in blocks), *calls)]
-    NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300).execute(cwd=folder)
+    return NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300).execute(cwd=folder)
 
 
 def run_page(markdown, folder):
@@ -86,6 +92,18 @@ def run_page(markdown, folder):
 )
 def test_the_examples_run(page, tmp_path):
     run_page(page.read_text(encoding="utf-8"), tmp_path)
+
+
+FRONT_PAGE_SHOWS = ["total 104 > limit 50", "biconnected.py:368 is quadratic", "10,200 accesses", ""]
+
+
+@pytest.mark.parametrize(
+    ("cells", "shown"), list(zip(front_page.examples(), FRONT_PAGE_SHOWS, strict=True)), ids=FRONT_PAGE_SHOWS
+)
+def test_each_example_of_the_front_page_runs_alone_in_a_new_notebook(cells, shown, tmp_path):
+    notebook = run_as_notebook([Block(1, code) for code in cells], tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.outputs]
+    assert shown in " ".join(output.get("data", {}).get("text/plain", "") for output in outputs)
 
 
 OVER_BUDGET = """

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+import front_page
 from ipy.jupyter_lab import running_lab
 from ipy.notebook_samples import BUDGETS, SETUP
 from samples import CART
@@ -42,8 +43,28 @@ def shop(n=100):
 """
 
 
+def take_front_page(lab):
+    """The README's first two examples, as narrow as its columns are."""
+    pattern, growing, *_ = front_page.examples()
+    frame = 'report["step 1"][["action", "kind", "accesses", "cause"]]'
+    lab.open("tuner.ipynb", [*pattern, frame])
+    narrow = lab.page.add_style_tag(content=".jp-Cell { max-width: 740px }")
+    lab.command("notebook:run-all-cells")
+    expect(lab.output(2)).to_contain_text("prices")
+    expect(lab.cell(1).locator(".rb-panel")).to_contain_text("measured 104")
+    top, bottom = lab.cell(1).locator(".rb-panel").bounding_box(), lab.output(2).locator("table").bounding_box()
+    height = bottom["y"] + bottom["height"] - top["y"]
+    lab.page.screenshot(path=IMAGES / "front-tuner.png", clip=top | {"height": height})
+
+    lab.open("grow.ipynb", growing)
+    lab.command("notebook:run-all-cells")
+    lab.cell(0).locator(".readbudget", has_text="quadratic").screenshot(path=IMAGES / "front-grow.png")
+    narrow.evaluate("style => style.remove()")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder), device_scale_factor=1.5) as lab:
+        take_front_page(lab)
         lab.open("pictures.ipynb", [SETUP, "%%patterntest --no-raise\n" + BUDGETS + CART, SHOP, "demo()"])
         lab.command("notebook:run-all-cells")
         expect(lab.cell(3)).to_contain_text("Many cheap runs")
