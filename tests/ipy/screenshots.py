@@ -48,7 +48,7 @@ def take_front_page(lab):
     pattern, growing, *_ = front_page.examples()
     frame = 'report["step 1"][["action", "kind", "accesses", "cause"]]'
     lab.open("tuner.ipynb", [*pattern, frame])
-    narrow = lab.page.add_style_tag(content=".jp-Cell { max-width: 740px }")
+    narrow = lab.page.add_style_tag(content=".jp-Cell { max-width: 800px } .jp-cell-toolbar { display: none }")
     lab.command("notebook:run-all-cells")
     expect(lab.output(2)).to_contain_text("prices")
     expect(lab.cell(1).locator(".rb-panel")).to_contain_text("measured 104")
