@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from readbudget.analysis.growth.explaining import trail_text
 from readbudget.analysis.growth.timing import duration
+from readbudget.measurement.model import Branch
+from readbudget.report.ways import place_of
+from readbudget.wording import plural, source_text
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
-from readbudget_ipy.palette import FAIL, MUTED, OTHER, PASS, RULE, WARN
+from readbudget_ipy.palette import FAIL, MUTED, OTHER, PASS, RULE, WARN, WASH
 
 if TYPE_CHECKING:
     from readbudget.growing.findings import Finding, Growth
 
-_POINTS, _DOTS = 5, 120
+_STEPS, _POINTS, _DOTS = 4, 5, 120
 
 
 def growth_html(result: Growth) -> Markup:
@@ -33,16 +35,22 @@ def growth_html(result: Growth) -> Markup:
 
 
 def _finding(finding: Finding) -> Markup:
-    trail = "\n".join(line.strip() for line in trail_text(finding.cause.trail))
+    trail = list({(each.file, each.line): each for each in finding.cause.trail}.values())  # as a comprehension has two
     return tag(
         "div",
         tag("div", e.coloured(finding.growth, FAIL), " ", tag("b", finding.place), f": {finding.time}"),
         *(tag("div", each) for each in finding.details),
-        e.preformatted(trail) if trail else "",
+        e.folded(plural(len(trail) - _STEPS, "more caller"), *map(_step, trail[:-_STEPS])) if trail[_STEPS:] else "",
+        tag("div", *map(_step, trail[-_STEPS:]), style=f"margin-top:6px;padding:6px 10px;background-color:{WASH}"),
         _curve(finding),
         e.folded("A test that fails until this is fixed", e.preformatted(finding.test)) if finding.test else "",
         style=f"margin-top:10px;padding-top:8px;border-top:1px solid {RULE}",
     )
+
+
+def _step(line: Branch) -> Markup:
+    code = e.code(source_text(line.text))
+    return tag("div", e.muted(place_of(line)), " ", code, style="padding-left:16px;text-indent:-16px")
 
 
 def _curve(finding: Finding) -> Markup:

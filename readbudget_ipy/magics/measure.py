@@ -21,7 +21,7 @@ from readbudget.interpreter.bytecode import is_coroutine
 from readbudget.interpreter.magics import cell_magic_in
 from readbudget.interpreter.process import compiler_warnings
 from readbudget.interpreter.tasks import interruptible
-from readbudget.measurement.model import Limits
+from readbudget.measurement.model import Limits, Problem
 from readbudget.measurement.sites import Site
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.measuring import report_of
@@ -127,11 +127,13 @@ class MeasureMagics(BaseMagics):
             count, filename = SharingCount(libraries=flags.libraries), self.compiled_name(source)
             run = _Run(count, self._compile(source, filename, count))
             is_quiet = self.shell.displayhook.semicolon_at_end_of_expression(source)
+            earlier_error = getattr(sys, "last_value", None)
             with self._displaying_for_free(count, is_quiet):
                 yield run
             limits = Limits(total=flags.total, calls=flags.calls, queries=flags.queries)
             given, site = None if limits == Limits() else limits, Site(filename, 0, 0)
-            report = report_of(count, "this cell", site, given, run.value, cell=filename, entrance="cell")
+            problems = _swallowed_error(earlier_error, filename) if given else []
+            report = report_of(count, "this cell", site, given, run.value, problems, filename, entrance="cell")
             self.bind(flags, report)
         _show(report, flags)
         if is_quiet:
@@ -164,6 +166,14 @@ class MeasureMagics(BaseMagics):
         except SyntaxError as error:  # IPython would show every frame that led here
             raise UsageError(describe_error(error.with_traceback(None), filename)) from None
         return codes
+
+
+def _swallowed_error(earlier: BaseException | None, filename: str) -> list[Problem]:
+    """`%%capture` and `%run` show an error and go on. IPython keeps the last one that it showed."""
+    if (error := getattr(sys, "last_value", None)) is None or error is earlier:
+        return []
+    what = describe_error(error, filename).partition("\n")[0]
+    return [Problem("error", f"Part of the cell stopped early, so no limit can pass: {what}")]
 
 
 def _show(report: Report, flags: argparse.Namespace) -> None:

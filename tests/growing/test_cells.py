@@ -20,7 +20,7 @@ def shown(outputs):
 def test_a_cell_is_grown_through_earlier_functions_and_changes_no_variable(kernel):
     kernel.run(f"ids = [3, 1, 3]\nrepeats = open({os.devnull!r}, 'w')\nrepeats.close()\n{TIMES}")
     reply, outputs = kernel.run(REPEATS + "\nids.clear()")
-    assert reply["evalue"].startswith("FAILED: times, notebook[times]:5 is quadratic")
+    assert reply["evalue"].startswith("FAILED: times, notebook:5 is quadratic")
     text = words(shown(outputs)["text/html"])
     assert "Its growth is quadratic" in text and "return ids.count(one)" in text and "linear growth" in text
     assert kernel.value("(ids, repeats.closed, len(result.findings))") == ([3, 1, 3], True, 1)

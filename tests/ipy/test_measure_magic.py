@@ -31,6 +31,13 @@ def test_total_is_enforced_and_the_report_is_bound_either_way(shell, limit, pass
     assert shell.user_ns["report"].suggest(0).source == f"--total {ACCESSES}"
 
 
+def test_an_error_that_a_magic_only_shows_fails_a_limit(shell):
+    result, _ = execute(shell, "%%measure --total 1000 -o report\n%%capture\n1 / 0")
+    assert not result.success and "stopped early" in str(shell.user_ns["report"])
+    assert execute(shell, "%%measure\n%%capture\n1 / 0")[0].success
+    assert execute(shell, "%%measure --total 1000\n%%capture\n1")[0].success
+
+
 def test_lines_are_the_cells_own_and_line_magics_work(shell):
     execute(shell, "\n%%measure -o report\n\n%precision 3\nfor each in range(7):\n    pass")[0].raise_error()
     lines = shell.user_ns["report"].lines

@@ -10,7 +10,7 @@ from readbudget.analysis.growth.fit import fit, shortfall
 from readbudget.analysis.growth.timing import duration
 from readbudget.errors import UsageError
 from readbudget.growing.counting import totals
-from readbudget.growing.curves import extrapolated
+from readbudget.growing.curves import STEEP, exponent, extrapolated
 from readbudget.growing.findings import Growth
 from readbudget.growing.funnel import Search
 from readbudget.growing.shapes import Example, Shape
@@ -101,13 +101,14 @@ def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str]
     lengths = {name: length for name, value in values.items() if (length := _length_if_large(value))}
     shapes = [_sampling(values, lengths, names)] if lengths else None
     values |= {name: sample_of(values[name], _SMALL_SAMPLE) for name in lengths}
+    full = max(lengths.values(), default=0)
     with Worker() as worker:
-        example = Example("this cell", call, values, names, scope_of(libraries).libraries, cell=filename)
+        example = Example("this cell", call, values, names, scope_of(libraries).libraries, filename, full)
         search = Search(example, worker, shapes)
         with search.showing_progress():
             result = search.run()
             try:
-                result.summary = _summary(result, search, worker, max(lengths.values(), default=0))
+                result.summary = _summary(result, search, worker, full)
             except WorkerFailed as error:
                 result.problems = [*result.problems, f"The cell could not be timed. {error}"]
     return result
@@ -141,10 +142,15 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
         shape, growth, seconds = result.found[0].shape, result.found[0].growth, result.found[0].seconds
     elif ran and not result.problems:
         shape = max(ran, key=lambda each: (ran[each].is_output_bound, each.unit != "characters", ran[each].steps))
-        sizes = [size for size in (ran[shape].size * 2**power // 4 for power in range(5)) if 0 < size <= shape.largest]
-        counts = worker.ask(totals, shape, sizes)
-        growth = "unknown" if shortfall(list(counts)) else fit(counts).growth
-        seconds = worker.ask(confirm, shape, {int(size): count for size, count in counts.items()}).seconds
+        if shape in search.timed:  # and cleared
+            growth, seconds = "linear", search.timed[shape].seconds
+        else:
+            sizes = {min(max(1, ran[shape].size * 2**power // 4), shape.largest) for power in range(4)}
+            counts = worker.ask(totals, shape, sorted(sizes))
+            growth = (
+                "unknown" if shortfall(list(counts)) else fit({float(n): each for n, each in counts.items()}).growth
+            )
+            seconds = worker.ask(confirm, shape, counts if ran[shape].is_output_bound else {}).seconds
     else:
         return ""
     if not seconds:
@@ -154,7 +160,9 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
     if size >= full:
         return f"{summary}."
     estimate = _long_duration(extrapolated(seconds, full, growth))
-    return f"{summary}, and would take about {estimate} at the full {shape.size_in_words(full)}."
+    # Until a square shows in the time, there is no telling how much it will add.
+    about = "at least" if result.found and exponent(seconds) < STEEP else "about"
+    return f"{summary}, and would take {about} {estimate} at the full {shape.size_in_words(full)}."
 
 
 def _long_duration(seconds: float) -> str:

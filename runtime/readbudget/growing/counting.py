@@ -1,6 +1,7 @@
 """The stages of the funnel that go by counts. They run in the worker."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -91,8 +92,8 @@ def recheck(caller: Caller, shape: Shape, screened: Screened) -> Rechecked:
     return Rechecked(causes_of(steep, runs[max(runs)].work, caller.example.cell), steps)
 
 
-def totals(caller: Caller, shape: Shape, sizes: Iterable[int]) -> dict[float, int]:
-    runs = {size: caller.counted(shape.source, size, _RECHECK_SECONDS, _MOST_STEPS) for size in sizes}
+def totals(caller: Caller, shape: Shape, sizes: Iterable[int]) -> dict[int, int]:
+    runs = {size: caller.counted(shape.source, size, _RECHECK_SECONDS, sys.maxsize) for size in sizes}
     return {size: run.lines.total() for size, run in runs.items() if not run.left_out}
 
 

@@ -99,6 +99,7 @@ class Growth(Printable):
 
     @property
     def passed(self) -> bool:
+        """Whether the search was made, and found nothing."""
         return not self.found and not self.problems
 
     @property

@@ -16,7 +16,8 @@ from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.calls import Caller
 from readbudget.growing.causes import Cause
-from readbudget.growing.counting import Screened, recheck, screen
+from readbudget.growing.counting import Screened, recheck, screen, totals
+from readbudget.growing.curves import STEEP, exponent
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.regression import test_for
 from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
@@ -100,7 +101,9 @@ class Search:
         self._example, self._worker, self._shapes = example, worker, shapes
         self._steps, self._seconds = steps, seconds
         self.screened: dict[Shape, Screened] = {}
+        self.timed: dict[Shape, Timed] = {}
         self.activity = "the example"
+        self._notes: list[str] = []
         self._found: list[Finding] = []
         self._problems: list[str] = []
 
@@ -187,13 +190,24 @@ class Search:
         return groups
 
     def _confirm(self, groups: list[list[_Candidate]]) -> None:
-        times: dict[Shape, Timed] = {}
         for group, _ in zip(groups, self._each("timing", [group[0].shape for group in groups]), strict=True):
             for shape, cause in group[:_SHAPES_OF_A_CAUSE]:
-                if shape not in times:
-                    times[shape] = self._worker.ask(confirm, shape, cause.counts)
-                if self._judge(shape, cause, times[shape]) or times[shape].is_telling:
+                timed = self.timed[shape] = self.timed.get(shape) or self._time(shape, cause)
+                if self._judge(shape, cause, timed):
                     break
+                if timed.is_telling:
+                    self._notes.append(
+                        f"The counts of {place_of(cause.trail[-1])} curve upward, but the time was linear "
+                        f"up to {shape.size_in_words(max(timed.seconds))}."
+                    )
+                    break
+
+    def _time(self, shape: Shape, cause: Cause) -> Timed:
+        timed = self._worker.ask(confirm, shape, cause.counts)
+        size = max(timed.seconds, default=0)
+        if timed.is_steep is False and self._example.full > 4 * size > 16:  # too far off for this time to clear it
+            return timed._replace(is_steep=exponent(self._worker.ask(totals, shape, [size // 4, size // 2])) > STEEP)
+        return timed
 
     def _screen_by_time(self, shapes: Sequence[Shape]) -> None:
         explained = {line for finding in self._found for line in finding.cause.lines}
@@ -248,4 +262,4 @@ class Search:
             first = f" The first raised {ran[0].raised}" if ran else ""
             self._problems.append(f"Every grown call raised an error or was left out.{first}")
         found = sorted(self._found, key=lambda finding: finding.urgency)
-        return Growth(self._example.title, found, len(ran), self._problems, notes)
+        return Growth(self._example.title, found, len(ran), self._problems, self._notes + notes)

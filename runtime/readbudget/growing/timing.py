@@ -16,7 +16,7 @@ from readbudget.harness.sweeping.sweeps import sweep_over
 from readbudget.harness.sweeping.targets import trail_of
 
 _PLAINLY_LINEAR, _PLAINLY_STEEP = 1.15, 1.6  # exponents
-_TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 3.0  # seconds, of one call
+_TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 2.0  # seconds, of one call
 _SCREEN_SECONDS, _CAP = 0.3, 12.0
 _SCREENED_UNITS = 20_000
 _MOST_STOPS = 3
