@@ -35,6 +35,13 @@ def search_from_the_end():
     yield step.action(handler(lambda: next(line for line in reversed(lines.get()) if line["id"] == 2).update(qty=5)))
 
 
+@patterntest
+def search_where_every_field_repeats():
+    """linear"""
+    votes = cell([{"voter": voter, "option": option} for voter in ("ann", "bob") for option in ("tea", "pie")])
+    yield step.action(handler(lambda: {"voter": "bob", "option": "tea"} in votes.get()))
+
+
 @dataclass
 class Order:
     at: tuple
@@ -141,6 +148,8 @@ def clicks_on_a_loop():
 def counter():
     """Nothing could be grown"""
     count = cell({"clicks": 0})
+    cell([])
+    cell([{"count": count}], name="counters")
     yield step.action(handler(lambda: count.get().update(clicks=1)))
 
 

@@ -91,7 +91,7 @@ def test_it_lists_findings_with_tests_and_what_it_left_out_and_fails_nothing(run
     assert status == 0 and "2 findings" in out
     assert "if each not in seen" in out and "self._lines.count(line)" in out
     assert "Could not be copied: 1 function\n  locked: " in out
-    assert re.search(r"save: .*called open\('saved'\)", out) and (tmp_path / "saved").read_text() == "[1]"
+    assert re.search(r"save: .*refused: open\('saved'\)", out) and (tmp_path / "saved").read_text() == "[1]"
     for at, source in enumerate(re.findall(r"until it is fixed:\n((?:\n|    .*\n)+)", out)):
         (tmp_path / f"test_found{at}.py").write_text(textwrap.dedent(source))
     status, out = run("--ignore=test_shop.py")

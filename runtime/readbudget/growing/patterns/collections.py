@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from itertools import cycle, islice
 from typing import Any
 
-from readbudget.growing.item_shapes import fresh_rows
+from readbudget.growing.item_shapes import copies, fresh_rows
 from readbudget.growing.writing import MOST_ITEMS, Names
-from readbudget.reactive.store import Root, is_table, parts_of, peek, with_parts
+from readbudget.reactive.store import Handle, Root, is_table, parts_of, peek, with_parts
 
 Path = tuple[Any, ...]
 """A cell, as its name and its place among the cells of that name, and then the fields that lead to a value in it."""
@@ -41,6 +41,8 @@ class Collections:
         if model is None or type(model) is not type(value):
             return value
         if self._is_collection(path):
+            if _has_no_model(model):
+                return value
             grown.append(path)
             return _surrounded(value, model, make_rows, count)
         before = len(grown)
@@ -51,15 +53,20 @@ class Collections:
 
     @property
     def largest(self) -> int:
-        return max(map(_size, self.fullest.values()), default=0)
+        models = (model for path, model in self.fullest.items() if self._is_collection(path))
+        return max((_size(model) for model in models if not _has_no_model(model)), default=0)
+
+    def not_growing(self) -> list[Path]:
+        """The collections that `enlarged` meets and leaves as they are."""
+        found = list(filter(self._is_collection, self.fullest))
+        outermost = (path for path in found if not any(path[:end] in found for end in range(len(path))))
+        return [path for path in outermost if _has_no_model(self.fullest[path])]
 
     def _is_collection(self, path: Path) -> bool:
         """A dict or a tuple is often a record, such as a form or a point, so it takes more to show that it is not."""
         model = self.fullest[path]
-        if is_table(type(model)):
-            return 0 < _size(model) <= MOST_ITEMS and Names().collection(model) is not None
         if not _size(model) or not isinstance(model, dict | tuple):
-            return _size(model) > 0 and not _fields(model)
+            return not _fields(model)
         values = list(_fields(model).values())
         if len(set(map(_kind, values))) > 1 or hasattr(model, "_fields"):
             return False
@@ -67,6 +74,18 @@ class Collections:
             return path in self._resized or bool(_fields(values[0]))
         has_lists = parts_of(values[0]) is not None and not _fields(values[0])
         return not all(isinstance(key, str) for key in model) or (len(values) > 1 and not has_lists)
+
+
+def _has_no_model(collection: Any) -> bool:
+    """A row that holds a cell or a handler cannot be copied, and nor can a large table be taken apart."""
+    if is_table(type(collection)):
+        return not 0 < _size(collection) <= MOST_ITEMS or Names().collection(collection) is None
+    return not _size(collection) or _holds_a_handle(collection, _DEEPEST)
+
+
+def _holds_a_handle(value: object, depth: int) -> bool:
+    parts = (_fields(value).values() or parts_of(value) or ()) if depth else ()
+    return isinstance(value, Handle) or any(_holds_a_handle(each, depth - 1) for each in islice(parts, _MOST_MODELS))
 
 
 def label_of(path: Path) -> str:
@@ -129,6 +148,15 @@ def with_the_same_words(models: Sequence[Any], count: int) -> list[Any]:
         return _with_fields(row, fields) if fields else row
 
     return list(map(restored, fresh_rows(models, count), cycle(models)))
+
+
+def mixed(models: Sequence[Any], count: int) -> list[Any]:
+    """Rows with known values make work. Those at the ends are wholly new, since a match there would end a search."""
+    names, end = Names(), count // 8
+    source, _ = copies(models, names, keep_repeated=False)
+    new = eval(compile(source, __file__, "eval"), names.objects | {"n": -(-count // len(models))})
+    some, others = fresh_rows(models, count), with_the_same_words(models, count)
+    return [*new[:end], *some[end : count // 2], *others[count // 2 : -end], *new[count - end : count]]
 
 
 def repeated(models: Sequence[Any], count: int) -> list[Any]:

@@ -7,7 +7,7 @@ from readbudget.analysis.growth.series import work_in
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.item_shapes import fresh_rows
-from readbudget.growing.patterns.collections import RowMaker, label_of, repeated, with_the_same_words
+from readbudget.growing.patterns.collections import RowMaker, label_of, mixed, repeated, with_the_same_words
 from readbudget.growing.patterns.running import Rehearsal, Run
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.driving.driver import TAKE_OVER
@@ -68,16 +68,15 @@ class GrownTests(Tests):
         return [least * each for each in _SIZES]
 
     def _choose_makers(self, options: Options) -> None:
-        """For each test, the one whose rows it accepts and its steps work hardest on. Duplicates are a last resort."""
-        best: dict[str, tuple[float, RowMaker]] = {}
-        for maker in (fresh_rows, with_the_same_words, repeated):
+        """For each test, the first whose rows it accepts."""
+        accepted: dict[str, RowMaker] = {}
+        for maker in (mixed, with_the_same_words, fresh_rows, repeated):
             self.makers.update(dict.fromkeys(self.rehearsals, maker))
-            for test in self.count(2 * _LEAST, options).verdict.tests:
-                work = 0 if maker is repeated else sum(map(work_in, test.run.intervals[1:]))
-                if not test.malfunctions and (test.title not in best or work > best[test.title][0]):
-                    best[test.title] = work, maker
-        self.makers.clear()
-        self.makers.update({title: maker for title, (_, maker) in best.items()})
+            tests = self.count(2 * _LEAST, options).verdict.tests
+            accepted = {test.title: maker for test in tests if not test.malfunctions} | accepted
+            if len(accepted) == len(tests):
+                break
+        self.makers.update(dict.fromkeys(self.rehearsals, fresh_rows) | accepted)
 
     def sweep(self, sizes: list[float], options: Options) -> Sweep:
         return run_sweep(self, self.parameter, sizes, options, None)
@@ -95,13 +94,15 @@ class GrownTests(Tests):
         measurement = run_suite(self.suite, options).measurement
         for title, run in runs.items():
             run.finish()
-            measurement.notes += _what_grew(one_line(title), run)
+            measurement.notes += _what_grew(one_line(title), run, self.rehearsals[title])
         measurement.notes += [_LOWER_BOUND] if any(run.grown for run in runs.values()) else []
         measurement.problems += [Problem("error", f"A grown test may not make the call {it}.") for it in refusals[:1]]
         return Report(measurement, self.suite.declaration)
 
 
-def _what_grew(test: str, run: Run) -> list[str]:
+def _what_grew(test: str, run: Run, rehearsal: Rehearsal) -> list[str]:
     grown = ", ".join(dict.fromkeys(map(label_of, run.grown)))
     lost = [f"In {test}, {label_of(path)} had lost its new rows before {step}." for path, step in run.lost.items()]
-    return [f"Grown in {test}, by n new rows: {grown}.", *lost] if grown else []
+    left = ", ".join(dict.fromkeys(map(label_of, rehearsal.collections.not_growing())))
+    notes = [f"Grown in {test}, by n new rows: {grown}.", *lost] if grown else []
+    return [*notes, f"Not grown in {test}, for want of a row that can be copied: {left}."] if left else notes

@@ -84,7 +84,7 @@ class SuiteSearch:
         reached = {self.calls[at].title for at in self.results}
         grown = {call.title for call, each in results if each.shapes}
         unsettled = {call.title: each.problems[0] for call, each in results if each.problems}
-        refused = {call.title: note for call, each in results for note in each.notes if " called " in note}
+        refused = {call.title: note for call, each in results for note in each.notes if "refused" in note}
         yield from _listed("Could not be copied", self._recording.uncopied, verbose)
         yield from _listed("No verdict", unsettled, verbose)
         yield from _listed("Refused", refused, verbose)
