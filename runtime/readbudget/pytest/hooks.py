@@ -205,3 +205,5 @@ def _show_failure(item: pytest.Item, result: pytest.TestReport, text: str) -> No
         pytest.fail(text, pytrace=False)
     except pytest.fail.Exception:
         result.outcome, result.longrepr = "failed", item.repr_failure(pytest.ExceptionInfo.from_current())
+    if crash := getattr(result.longrepr, "reprcrash", None):  # the short summary has named the test already
+        crash.message = text.removeprefix(f"FAILED {item.nodeid}: ")
