@@ -1,11 +1,13 @@
 """What each kind of operation costs. The same figures must hold on every version of Python and pandas."""
 
 import builtins
+from pathlib import Path
 
 import pytest
 
 from prices.snippets import accesses_of, calls_of, function_of
 from readbudget import measure
+from readbudget.plain.scope import scope_of
 
 DATA = """
 v, t, d, s, q = list(range(100)), tuple(range(100)), dict.fromkeys(range(100), 0), set(range(100)), deque(range(100))
@@ -276,7 +278,7 @@ CALLS = {
     "table.select(pl.first().map_elements(operator.neg, pl.Int64))": 3 + 100,
     "table.select(pl.first().map_elements(function=lambda x: pow(x, 1, 7), return_dtype=pl.Int64))": 3 + 100,
     "[len(each) for _, each in groups], list(enumerate(groups)), dict(iter(groups))": 3 * 10,
-    "next(iter(groups))": 1,
+    "each = iter(groups); next(each); each.close()": 1,
     "list(column.rolling(2)), list(series.to_frame('x').group_by('x'))": (1 + 100) + (2 + 100),
     "column.rolling(2).apply(len)": 2 + 100,
     "np.vectorize(abs)(grid), np.vectorize(max)([[1], [2]], v)": (2 + 300) + (2 + 200),
@@ -289,6 +291,12 @@ CALLS = {
 @pytest.mark.parametrize(("code", "calls"), CALLS.items())
 def test_the_calls_of_priced_operations(code, calls):
     assert calls_of(function_of(code, FRAMES)) == calls
+
+
+def test_what_pandas_uses_if_it_is_installed_is_not_looked_into():
+    installed = Path(pytest.__file__).parents[1]
+    assert scope_of(True).wanted(str(installed / "dateutil" / "parser.py"))
+    assert not scope_of(True).wanted(str(installed / "pyarrow" / "types.py"))
 
 
 def test_a_grouped_resampler_pays_a_call_for_each_row_at_least():

@@ -23,7 +23,8 @@ def _paying(groups: Iterator[object], caller: FrameType) -> Iterator[object]:
     if not lines or top_level(caller.f_globals.get("__name__")) in PRICED_PACKAGES:
         return groups
     # Some are their own iterators, and would start again if they were asked for one.
-    return _bill_of(lines[0]).each_call(map(next, repeat(groups)))
+    paid = _bill_of(lines[0]).each_call(map(next, repeat(groups)))
+    return (group for group in paid)  # pandas gives a generator, which can be closed
 
 
 @functools.cache
