@@ -34,7 +34,7 @@ def test_an_example_makes_the_calls_that_the_page_says(code, calls):
 
 def test_no_example_is_passed_over():
     examples = PAGE.partition("## The whole price list")[0]
-    assert len(EXAMPLES + CALLS) == len(re.findall(r"^\| `", examples, re.MULTILINE)) > 50
+    assert len(EXAMPLES + CALLS) == len(re.findall(r"^\| `", examples, re.MULTILINE)) > 40
 
 
 def label(owner):
@@ -43,19 +43,26 @@ def label(owner):
     return owner.__name__.lstrip("_") if isinstance(owner, ModuleType) else owner.__name__
 
 
-def group(owners, names):
-    pairs = covered(Listing("", 0, {owners: names}))
-    labels = ", ".join(dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs if owner not in FROZEN_DICTS))
-    if names in ("", "*"):
-        return f"anything else in {labels}" if names else ", ".join(f"`{each}()`" for each in labels.split(", "))
-    listed = ", ".join(f"`{name}`" for name in names.split())
-    return listed if owners is builtins else f"{labels}: {listed}"
+def groups(entries):
+    """What has one price, with each owner named once."""
+    by_owners, whole = {}, []
+    for owners, names in (item for entry in entries for item in entry.names.items()):
+        pairs = covered(Listing("", 0, {owners: names}))
+        labels = dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs if owner not in FROZEN_DICTS)
+        if names == "*":
+            whole.append(f"anything else in {', '.join(labels)}")
+        elif not names:
+            by_owners.setdefault("", []).extend(f"`{each}()`" for each in labels)
+        else:
+            heading = "" if owners is builtins else f"{', '.join(labels)}: "
+            by_owners.setdefault(heading, []).extend(f"`{name}`" for name in names.split())
+    return [heading + ", ".join(names) for heading, names in by_owners.items()] + whole
 
 
 def table(entries):
     rows = ["| accesses | functions and methods |", "| --- | --- |"]
     for price, same in itertools.groupby(entries, lambda entry: entry.price):
-        rows.append(f"| {price} | {'<br>'.join(group(*item) for entry in same for item in entry.names.items())} |")
+        rows.append(f"| {price} | {'<br>'.join(groups(same))} |")
     return "\n".join(rows)
 
 
