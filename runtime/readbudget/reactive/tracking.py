@@ -1,7 +1,7 @@
 """The meter that every read goes through, and the things that a read can depend on."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn, Protocol
 from weakref import WeakValueDictionary
 
@@ -100,6 +100,7 @@ class _NoAttempt:
 NO_ATTEMPT: Any = _NoAttempt()
 
 
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
 class Meter:
     """The state of the attempt in progress. One for each runtime; it is saved and restored around nested runs.
 
@@ -107,41 +108,23 @@ class Meter:
     subtracts from `accesses`: line counting watches each rise.
     """
 
-    __slots__ = (
-        "accesses",
-        "attempt",
-        "before_write",
-        "boxes",
-        "copies",
-        "counts_lines",
-        "crowded",
-        "has_boxes",
-        "hops",
-        "reads",
-        "stamp",
-        "unpublished",
-        "writer",
-        "writes_left",
-    )
-
-    reads: list[Source]  # between attempts, an object that refuses each. No read then needs a check of its own
-    published: list[Change]  # the attempt's writes whose readers have been marked
-    before_commit: list[Callable[[], None]]  # called once, after the next body that may write
-
-    def __init__(self) -> None:
-        self.accesses = 0
-        self.hops = 0
-        self.counts_lines = False
-        self.attempt: Reader = NO_ATTEMPT
-        self.stamp: object = NO_ATTEMPT
-        self.unpublished: list[Change] = []  # writes whose readers are not yet marked
-        self.copies: dict[int, Any] = {}  # the plain containers that this attempt wrote, by id
-        self.boxes: WeakValueDictionary[int, Any] = WeakValueDictionary()  # of opaque objects, by the object's id
-        self.crowded: list[dict[Hashable, Any]] = []  # tables of sources that are due for `drop_unread_sources`
-        self.has_boxes = False  # only for speed
-        self.writer: object = None  # the stamp of the last attempt that wrote
-        self.before_write: Callable[[], None] | None = None  # called before this transaction's first write
-        self.writes_left = 0  # how much more `writer` may write before the cap stops it, in tenths of a write
+    accesses: int = 0
+    hops: int = 0
+    counts_lines: bool = False
+    attempt: Reader = NO_ATTEMPT
+    stamp: object = NO_ATTEMPT
+    # Between attempts, an object that refuses each. No read then needs a check of its own.
+    reads: list[Source] = field(init=False)
+    unpublished: list[Change] = field(default_factory=list)  # writes whose readers are not yet marked
+    published: list[Change] = field(default_factory=list)  # the open transaction's other writes
+    copies: dict[int, Any] = field(default_factory=dict)  # the plain containers that this attempt wrote, by id
+    boxes: WeakValueDictionary[int, Any] = field(default_factory=WeakValueDictionary)  # by their opaque objects' ids
+    has_boxes: bool = False  # only for speed
+    crowded: list[dict[Hashable, Any]] = field(default_factory=list)  # tables that are due for `drop_unread_sources`
+    writer: object = None  # the stamp of the last attempt that wrote
+    writes_left: int = 0  # how much more `writer` may write before the cap stops it, in tenths of a write
+    before_write: Callable[[], None] | None = None  # called before this transaction's first write
+    before_commit: list[Callable[[], None]] = field(default_factory=list)  # called once, after the next writing body
 
     def deferred(self) -> Any:
         """What the attempt in progress has put off until its end. Stored data adds to its `inspections` and `scans`."""

@@ -85,43 +85,27 @@ class _NoReads:
         self.meter.refuse(PatternError(message))
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class AttemptMeter(Meter):
     """Only `begin` and `enter` hand the meter over, and only `leave` gives it back."""
 
-    __slots__ = (
-        "actions",
-        "barred",
-        "before_commit",
-        "cap",
-        "clock",
-        "idle",
-        "log",
-        "outer",
-        "refusal",
-        "started",
-        "thread",
-        "threads_before",
-        "uncaught",
-    )
+    actions: Actions
+    cap: AttemptCap
+    attempt: Body = field(default=NO_ATTEMPT, kw_only=True)
+    outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
+    log: list[Any] | None = None  # the values of an AttemptLog; None while accounting is off
+    clock: float = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
+    started: int = 0  # attempts so far
+    thread: int | None = None  # the one that is doing its work, while there is any
+    threads_before: int = 0  # how many others there were when that work began
+    barred: dict[object, str] = field(default_factory=dict)  # threads that may not read, and what bars each
+    uncaught: dict[tuple[int, type], Uncaught] = field(default_factory=dict)
+    refusal: PatternError | None = None  # see `refuse`
+    idle: Suspended = field(init=False)  # the meter between attempts
 
-    attempt: Body  # NO_ATTEMPT between attempts
-
-    def __init__(self, actions: Actions, cap: AttemptCap) -> None:
-        super().__init__()
-        self.actions = actions
-        self.cap = cap
-        self.log: list[Any] | None = None  # the values of an AttemptLog; None while accounting is off
-        self.clock = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
-        self.started = 0  # attempts so far
-        self.thread: int | None = None  # the one that is doing its work, while there is any
-        self.threads_before = 0  # how many others there were when that work began
-        self.barred: dict[object, str] = {}  # threads that may not read now, and the computed that bars each
-        self.outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
-        self.uncaught: dict[tuple[int, type], Uncaught] = {}
-        self.before_commit: list[Callable[[], None]] = []  # called once, after the next body that may write
-        self.refusal: PatternError | None = None  # see `refuse`
+    def __post_init__(self) -> None:
         self.reads = cast(list[Source], _NoReads(self))
-        self.idle = self.suspend()  # the meter between attempts
+        self.idle = self.suspend()
 
     def suspend(self) -> Suspended:
         """What `leave` needs to give the meter back, whatever has it in between."""

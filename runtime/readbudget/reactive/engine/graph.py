@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 # A gate that is holding marks back has a phase of its own.
 ON_DEMAND, RENDERS, EFFECTS, COMMITS, HOLDING = range(5)
 
-_SAME_WHEN_EQUAL = frozenset({int, bool, str})
+_SIMPLE_TYPES = frozenset({int, bool, str, float})
 _NO_DOCUMENT = Place("", writable=False)
 
 
