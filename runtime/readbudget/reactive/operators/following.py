@@ -1,6 +1,6 @@
 """Following a stored list: which rows have come, gone or moved, and an order for comparing any two."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ class RowEntry:
         self.rank: int | None = None  # rises along the list; unlike an index, it survives its neighbours' changes
         self.work: Any = None  # what runs for this row
         self.result: Any = ABSENT  # the callback's answer as the operator holds it; ABSENT while there is none
-        self.outputs: Any = ()  # what it puts in the resulting list
+        self.outputs: Sequence[object] = ()  # what it puts in the resulting list
 
 
 @dataclass(slots=True)

@@ -8,10 +8,9 @@ from collections.abc import Callable, Hashable
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
-from readbudget.reactive.operators.coordinator import by_rank
+from readbudget.reactive.operators.coordinator import RowReaction
 from readbudget.reactive.operators.following import RowEntry
-from readbudget.reactive.operators.indexes import Index
-from readbudget.reactive.operators.ordered import Ordered
+from readbudget.reactive.operators.indexes import Bucket, Index
 from readbudget.reactive.operators.rankings import Ranking, sort_key
 from readbudget.reactive.operators.totals import Total, term_of
 from readbudget.reactive.store import same_leaf, store_key
@@ -22,9 +21,9 @@ class _Answer(NamedTuple):
     term: Any
 
 
-class _Bucket(Ordered):
+class _TotalBucket(Bucket):
     def __init__(self, total: Total | Ranking) -> None:
-        super().__init__(by_rank, None)
+        super().__init__()
         self.total = total
 
     def add(self, entries: list[RowEntry]) -> None:
@@ -34,6 +33,9 @@ class _Bucket(Ordered):
     def remove(self, entries: list[RowEntry]) -> None:
         super().remove(entries)
         self.total.remove(entries)
+
+    def value(self) -> object:
+        return self.total.value(self.members)
 
 
 class GroupTotal(Index):
@@ -50,12 +52,8 @@ class GroupTotal(Index):
         key = store_key(self.engine, self.document, self.group_key(row))
         return _Answer(key, self.term(row if self.callback is None else self.callback(row)))
 
-    def kept_answer(self, row: Any, answer: Any) -> Any:
+    def kept_answer(self, row: RowReaction, answer: _Answer) -> Any:
         return row.value if type(row.value) is _Answer and all(map(same_leaf, row.value, answer)) else answer
-
-    def finish(self, key: Hashable, bucket: Any) -> tuple[Any, bool]:
-        bucket.finish()
-        return bucket.total.value(bucket.members), False
 
 
 class GroupSum(GroupTotal):
@@ -64,8 +62,8 @@ class GroupSum(GroupTotal):
     def term(self, value: Any) -> Any:
         return term_of(self, value)
 
-    def new_bucket(self, key: Hashable) -> Ordered:
-        return _Bucket(Total(self, "result.term"))
+    def new_bucket(self, key: Hashable) -> Bucket:
+        return _TotalBucket(Total(self, "result.term"))
 
 
 class GroupCount(GroupSum):
@@ -79,8 +77,8 @@ class GroupMin(GroupTotal):
     def term(self, value: Any) -> Any:
         return sort_key(value)
 
-    def new_bucket(self, key: Hashable) -> Ordered:
-        return _Bucket(Ranking("result.term", self.descending))
+    def new_bucket(self, key: Hashable) -> Bucket:
+        return _TotalBucket(Ranking("result.term", self.descending))
 
 
 class GroupMax(GroupMin):

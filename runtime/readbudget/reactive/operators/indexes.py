@@ -13,11 +13,21 @@ from readbudget.reactive.engine.relays import Relay
 from readbudget.reactive.operators.coordinator import Coordinator, bring_up_to_date, by_rank, depend_on, derived_list
 from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.operators.ordered import Ordered
-from readbudget.reactive.store import ABSENT, DerivedDict, same_leaf, store_key
+from readbudget.reactive.store import ABSENT, DerivedDict, DerivedList, same_leaf, store_key
+
+
+class Bucket(Ordered):
+    """One key's entries, in source order. Its value is the last of their rows, as for `key_by`."""
+
+    def __init__(self, output: DerivedList | None = None) -> None:
+        super().__init__(by_rank, output)
+
+    def value(self) -> object:
+        return self.members[-1].item if self.members else None
 
 
 class Index(Coordinator):
-    """Keeps each key's entries in source order. The dict's own order is worked out only if something reads it."""
+    """A dict from each key to the value of its bucket. The dict's order is worked out only if something reads it."""
 
     key_of: Callable[[RowEntry], Hashable] = attrgetter("result")
     absent: Any = None  # what a lookup gives for a key that no row has
@@ -26,14 +36,14 @@ class Index(Coordinator):
         self.gate = Gate(self, partial(bring_up_to_date, self))
         self.relays: WeakValueDictionary[Hashable, Relay] = WeakValueDictionary()
         self.output = DerivedDict(self.engine, self.document, partial(depend_on, self), self._put_in_order)
-        self.buckets: dict[Hashable, Ordered] = {}
+        self.buckets: dict[Hashable, Bucket] = {}
         self.touched: dict[Hashable, None] = {}
         self.in_order = False
 
     def ask(self, row: Any) -> Any:
         return store_key(self.engine, self.document, Coordinator.ask(self, row))
 
-    def lookup(self, key: Hashable) -> Reaction:
+    def lookup(self, key: Hashable) -> Relay:
         relay = self.relays.get(key)
         if relay is None:
             relay = self.relays[key] = self.new_relay(lambda: self.output.items.get(key, self.absent))
@@ -50,15 +60,11 @@ class Index(Coordinator):
 
         return Relay([gate], self, read, self.document.child())
 
-    def relay_of(self, key: Hashable, bucket: Any) -> Relay | None:
+    def relay_of(self, key: Hashable) -> Relay | None:
         return self.relays.get(key)
 
-    def new_bucket(self, key: Hashable) -> Ordered:
-        return Ordered(by_rank, None)
-
-    def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
-        """Complete a bucket's changes. Returns its value, and whether that changed in place."""
-        raise NotImplementedError
+    def new_bucket(self, key: Hashable) -> Bucket:
+        return Bucket()
 
     def attach(self, entries: list[RowEntry]) -> None:
         for entry in entries:
@@ -97,13 +103,13 @@ class Index(Coordinator):
     def _update(self, key: Hashable) -> bool:
         """Give `key` its new value. Returns whether that is a change."""
         data, bucket = self.output.items, self.buckets[key]
-        value, changed = self.finish(key, bucket)
+        changed, value = bucket.finish(), bucket.value()
         if not bucket.members:
             del self.buckets[key]
             changed = data.pop(key, ABSENT) is not ABSENT
         elif changed or not same_leaf(data.get(key, ABSENT), value):
             data[key], changed = value, True
-        if changed and (relay := self.relay_of(key, bucket)) is not None and relay.state < DIRTY:
+        if changed and (relay := self.relay_of(key)) is not None and relay.state < DIRTY:
             self.gate.touched[relay] = None
         return changed
 
@@ -121,43 +127,31 @@ class Index(Coordinator):
         return not all(map(same_leaf, before, self.output.items))
 
 
-class KeyBy(Index):
-    def finish(self, key: Hashable, bucket: Ordered) -> tuple[Any, bool]:
-        bucket.finish()
-        return bucket.members[-1].item if bucket.members else None, False
-
-
-class Group(Ordered):
+class Group(Bucket):
     """A key's list. It stays that key's for as long as anything holds it, even while it is empty."""
 
     def __init__(self, index: Index) -> None:
-        self.relay = index.new_relay(lambda: self.view)
-        super().__init__(by_rank, derived_list(self.relay))
+        self.relay = index.new_relay(self.value)
+        super().__init__(derived_list(self.relay))
+
+    def finish(self) -> bool:
+        if changed := super().finish():
+            self.relay.value = ABSENT
+        return changed
+
+    def value(self) -> object:
+        return self.view
 
 
 class GroupBy(Index):
     def begin(self) -> None:
         super().begin()
-        self.empty_groups: WeakValueDictionary[Hashable, Group] = WeakValueDictionary()
+        self.groups: WeakValueDictionary[Hashable, Group] = WeakValueDictionary()
 
-    def new_bucket(self, key: Hashable) -> Ordered:
-        return self.empty_groups.pop(key, None) or Group(self)
+    def new_bucket(self, key: Hashable) -> Group:
+        return self.groups.get(key) or self.groups.setdefault(key, Group(self))
 
-    def finish(self, key: Hashable, bucket: Any) -> tuple[Any, bool]:
-        changed = bucket.finish()
-        if changed:
-            bucket.relay.value = ABSENT
-        if not bucket.members:
-            self.empty_groups[key] = bucket
-        return bucket.view, changed
+    def lookup(self, key: Hashable) -> Relay:
+        return self.new_bucket(key).relay
 
-    def lookup(self, key: Hashable) -> Reaction:
-        group: Any = self.buckets.get(key) or self.empty_groups.get(key)
-        if group is None:
-            group = self.empty_groups[key] = Group(self)
-        relay: Reaction = group.relay
-        return relay
-
-    def relay_of(self, key: Hashable, bucket: Any) -> Relay:
-        relay: Relay = bucket.relay
-        return relay
+    relay_of = lookup

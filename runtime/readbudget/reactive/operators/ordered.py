@@ -1,7 +1,7 @@
 """Entries kept in order, with the list of their outputs beside them."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from readbudget.reactive.operators.following import RowEntry
@@ -41,7 +41,7 @@ class Ordered:
             for entry in entries:
                 self.splice(entry, len(entry.outputs), ())
 
-    def splice(self, entry: RowEntry, length_before: int, outputs: Any) -> None:
+    def splice(self, entry: RowEntry, length_before: int, outputs: Sequence[object]) -> None:
         if not length_before and not outputs:
             return
         members = self.members

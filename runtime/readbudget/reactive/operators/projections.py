@@ -1,6 +1,6 @@
 """`map`, `filter` and `flat_map`: lists in the order of their source."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from readbudget.reactive.operators.coordinator import Coordinator, by_rank, derived_list
@@ -15,7 +15,7 @@ class Projection(Coordinator):
     def begin(self) -> None:
         self.ordered = Ordered(by_rank, derived_list(self))
 
-    def outputs(self, entry: RowEntry) -> Any:
+    def outputs(self, entry: RowEntry) -> Sequence[object]:
         raise NotImplementedError
 
     def attach(self, entries: list[RowEntry]) -> None:
@@ -46,7 +46,7 @@ class Projection(Coordinator):
 class Map(Projection):
     stores_answers = True
 
-    def outputs(self, entry: RowEntry) -> Any:
+    def outputs(self, entry: RowEntry) -> Sequence[object]:
         return (entry.result,)
 
 
@@ -54,7 +54,7 @@ class Filter(Projection):
     def ask(self, row: Any) -> bool:
         return bool(super().ask(row))
 
-    def outputs(self, entry: RowEntry) -> Any:
+    def outputs(self, entry: RowEntry) -> Sequence[object]:
         return (entry.item,) if entry.result else ()
 
 
@@ -70,7 +70,7 @@ class FlatMap(Projection):
             )
         return list(outputs)
 
-    def outputs(self, entry: RowEntry) -> Any:
+    def outputs(self, entry: RowEntry) -> Sequence[object]:
         return peek_rows(entry.result)
 
     def pay_for(self, entry: RowEntry) -> int:

@@ -55,7 +55,7 @@ class Ranking:
         self._try(self.ordered.remove, entries)
         self.unplaced.difference_update(entries)
 
-    def _try(self, change: Any, *arguments: Any) -> Any:
+    def _try(self, change: Callable[..., bool | None], *arguments: list[RowEntry]) -> bool | None:
         try:
             if self.in_order and not self.unplaced:
                 return change(*arguments)

@@ -83,7 +83,7 @@ class Readable(Handle, Generic[T_co]):
 
     def key_by(self: Readable[Sequence[R]], key: Callable[[R], K], *, name: str | None = None) -> Keys[K, R]:
         """`{key(r): r for r in rows}`."""
-        return Keys(self._operator(indexes.KeyBy, "key_by", key, name))
+        return Keys(self._operator(indexes.Index, "key_by", key, name))
 
     def count(
         self: Readable[Sequence[R]], p: Callable[[R], object] | None = None, *, name: str | None = None
