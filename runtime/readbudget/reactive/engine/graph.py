@@ -29,7 +29,7 @@ from readbudget.reactive.engine.edges import (
     unlink,
 )
 from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
-from readbudget.reactive.tracking import Change, Place, Source
+from readbudget.reactive.tracking import Place, Source
 
 if TYPE_CHECKING:
     from readbudget.reactive.engine.gates import Gate
@@ -64,7 +64,6 @@ class Graph(AttemptMeter):
         self.mounting_effects: set[int] = set()  # the actions of the effects that have owned a render
         self.strays: list[weakref.ref[Reaction]] = []  # see `strays.py`
         self.has_validators = self.validators_read_computeds = False  # only for speed
-        self.published: list[Change] = []  # the open transaction's writes whose readers are marked
         # Edges removed since the open commit began, if `replicated`: a conflict can pass along them.
         self.dropped_edges: dict[Source, list[Reaction]] | None = None
 
@@ -97,7 +96,7 @@ class Reaction(Source):
     observers: Any = None
     node: None = None
     value: Any = ABSENT
-    simple_type: type | None = None  # only for speed: the type of its value, if `!=` tells a change in that
+    simple_type: type | None = None  # only for speed: the type of its value, if `run` can compare that itself
     error: BaseException | None = None
     traceback: TracebackType | None = None
     indirect: bool = False  # its result is an error, a link or an opaque object, so a read goes through `result`
@@ -152,8 +151,8 @@ class Reaction(Source):
         try:
             value = fn()
             changed = True
-            if type(value) is self.simple_type:
-                if value == self.value:
+            if type(value) is self.simple_type and value == value:  # not NaN
+                if value is self.value or (value == self.value and (value or same_leaf(value, self.value))):  # not -0.0
                     changed = False
                 self.value = value
             elif value is not None or self.phase == ON_DEMAND:
@@ -204,7 +203,7 @@ class Reaction(Source):
         if not scalar:
             value = self.keep(value)
         old, self.value = self.value, value
-        self.simple_type = type(value) if type(value) in _SAME_WHEN_EQUAL else None
+        self.simple_type = type(value) if type(value) in _SIMPLE_TYPES else None
         self.error = self.traceback = None
         self.indirect = not scalar and is_indirect(self.document, value)
         return value is not old and (old is ABSENT or not same_leaf(value, old))
