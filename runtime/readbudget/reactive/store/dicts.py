@@ -95,7 +95,7 @@ class DictView(KeyedView):
 
     def __iter__(self) -> Iterator[Any]:
         check_not_for_json(self)
-        return self._keys_()
+        return self._walk_keys_(iter(self._read_key_(KEYS)))
 
     def _keys_(self, part: str = "keys", order: Callable[[Any], Any] = iter) -> Iterator[Any]:
         return self._walk_keys_(order(self._read_key_(KEYS)), part)
