@@ -12,8 +12,9 @@ from IPython.core.error import UsageError as MagicUsageError
 from IPython.core.magic import Magics
 
 from readbudget.errors import UsageError
-from readbudget.harness.driving.interrupts import keeping_interrupts, where_stopped
+from readbudget.harness.driving.interrupts import where_stopped
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.process import keeping_interrupts
 from readbudget_ipy.magics.cells import RunningCell
 
 _OUTPUT_NAME = re.compile(r"""(?:^|\s)-o[\s="']*(\w+)""")

@@ -74,7 +74,7 @@ def shortfall(sizes: Sequence[float]) -> str:
 
 
 def sizes_between(sizes: Sequence[float]) -> list[float]:
-    """The further sizes that would settle a close call. Each halves the widest gap that is left."""
+    """The further sizes that would decide a close call. Each halves the widest gap that is left."""
     known = list(sizes)
     whole = all(isinstance(size, int) for size in sizes)
     while len(known) < noise.ENOUGH_SIZES:
@@ -88,7 +88,7 @@ def sizes_between(sizes: Sequence[float]) -> list[float]:
 
 
 def fit(counted: BySize, between: Mapping[float, int] = {}) -> Fit:
-    """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` settle a close call."""
+    """Classify the counts at rising sizes that have no `shortfall`. Those at sizes `between` decide a close call."""
     sizes, counts = list(counted), list(counted.values())
     if _has_levelled_off(sizes, counts):
         return Fit(CONSTANT, 0.0, exact=True)

@@ -141,7 +141,7 @@ def series_of(
     between: Mapping[float, Report],
     counters: Sequence[CounterName] = ("accesses", "calls"),
 ) -> list[Series]:
-    """Each goes by the fastest growing of `counters`. Runs at sizes `between` only settle close calls, and may fail."""
+    """Each goes by the fastest growing of `counters`. Runs at sizes `between` only decide close calls, and may fail."""
     sizes = [size for size in reports if size > 0]
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
     further = runs_by_test(between)

@@ -7,13 +7,10 @@ from types import CodeType
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.generators import paused_frame
-from readbudget.interpreter.process import keeping_interrupts
 from readbudget.interpreter.source import line_of
 from readbudget.measurement.model import TestRun
 from readbudget.measurement.sites import innermost
 from readbudget.wording import one_line
-
-__all__ = ["keeping_interrupts", "note_place", "where_stopped"]
 
 _PLACE = "_readbudget_place"
 

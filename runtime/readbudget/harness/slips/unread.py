@@ -2,13 +2,14 @@
 
 import ast
 import functools
+import itertools
 import symtable
 from collections.abc import Container, Iterator, Mapping
 from types import ModuleType
 from typing import NamedTuple
 
 from readbudget.budgets.declare import SPELLINGS
-from readbudget.interpreter.source import Definition, own_statements, parsed
+from readbudget.interpreter.source import Definition, first_line, own_statements, parsed
 from readbudget.measurement.syntax import all_nodes, children
 
 _NOT_ENFORCED = (
@@ -101,7 +102,7 @@ _NEAR = _less_a_letter("readbudget") | _less_a_letter("readbudgets")
 def _mistakes_in_functions(scope: ast.AST, around: tuple[int, ...]) -> Iterator[_Mistake]:
     for node in own_statements(scope):
         if isinstance(node, Definition):
-            lines = (*around, node.decorator_list[0].lineno if node.decorator_list else node.lineno)
+            lines = (*around, first_line(node))
             yield from _mistakes_in(node, lines)
             yield from _mistakes_in_functions(node, lines)
         elif isinstance(node, ast.ClassDef):
@@ -139,8 +140,7 @@ def _overwritten(top: list[ast.AST]) -> Iterator[str]:
                 twice = next(key for key in keys if keys.count(key) > 1)
                 yield f"read_budgets has the key {twice!r} twice (line {node.lineno}), so one is lost. Merge them."
     # An assignment under an `if` may be meant to replace a default, so only one that is sure to run counts.
-    for second in setting[1:]:
-        first = setting[setting.index(second) - 1]
+    for first, second in itertools.pairwise(setting):
         between = [node for node in top if isinstance(node, ast.stmt) and first.lineno < node.lineno <= second.lineno]
         is_valued = all(getattr(each, "value", each) is not None for each in (first, second))
         is_read = any(_reads(all_nodes(each)) & set(SPELLINGS) for each in between)

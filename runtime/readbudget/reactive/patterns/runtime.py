@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from time import perf_counter
@@ -9,7 +10,7 @@ from typing import ParamSpec, Self, TypeVar
 
 from readbudget.errors import NotSettled, PatternError
 from readbudget.measurement.actions import Actions
-from readbudget.measurement.model import Action, Attempt
+from readbudget.measurement.model import Attempt
 from readbudget.measurement.records import AttemptLog
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
@@ -46,7 +47,7 @@ class Runtime:
         self._log = AttemptLog()
         self._subscribers: dict[object, Callable[[Attempt], object]] = {}
         self._subscriber_errors: dict[object, Exception] = {}
-        self._actions: dict[int, Action] = {}
+        self._described = functools.cache(self._engine.actions.described)
         self._working = False
         self.accounting = accounting
 
@@ -57,7 +58,6 @@ class Runtime:
 
     @accounting.setter
     def accounting(self, on: bool) -> None:
-        """Whether each attempt is recorded for subscribers. An attempt keeps the setting that it began with."""
         self._engine.log = self._log.values if on else None
         self._engine.clock = perf_counter()
 
@@ -145,9 +145,7 @@ class Runtime:
         records = list(self._log) if self._subscribers else []
         self._log.clear()
         for record in records:
-            if record.action not in self._actions:
-                self._actions[record.action] = self._engine.actions.described(record.action)
-            attempt = Attempt._of(record, self._actions[record.action])
+            attempt = Attempt._of(record, self._described(record.action))
             for key, subscriber in list(self._subscribers.items()):
                 try:
                     subscriber(attempt)

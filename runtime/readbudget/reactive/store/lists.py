@@ -55,13 +55,13 @@ class SequenceView(View, Indexed):
         try:
             value = data[index]
         except (IndexError, TypeError) as error:
-            raise self._bad_index_(error, index) from None
+            raise self._bad_index_(error) from None
         return self._hand_(value) if self._indirect_ else value
 
     def _slice_(self, data: list[Any], index: slice) -> Any:
         return self._family_(self._hand_all_(data[index]))
 
-    def _bad_index_(self, error: Exception, index: Any) -> Exception:
+    def _bad_index_(self, error: Exception) -> Exception:
         return type(error)(str(error).replace("list", self._family_.__name__, 1))
 
     def __contains__(self, value: object) -> bool:
@@ -154,6 +154,7 @@ class MutableSequenceView(SequenceView):
 
     __hash__ = None  # type: ignore[assignment]
     _again_ = "[...]"
+    copy = View._shallow_
 
     def _store_(self, values: Iterable[Any]) -> list[Any]:
         """The stored forms of the values of one write."""
@@ -173,15 +174,12 @@ class MutableSequenceView(SequenceView):
         length = len(self._data_)
         if not hasattr(index, "__index__"):
             complaint = f"list indices must be integers or slices, not {type(index).__name__}"
-            raise self._bad_index_(TypeError(complaint), index)
+            raise self._bad_index_(TypeError(complaint))
         position = operator.index(index)
         if not -length <= position < length:
             self._read_()  # the caller has learnt something of the length
             raise IndexError(complaint)
         return position % length
-
-    def copy(self) -> Any:
-        return self._shallow_()
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self._writing_()

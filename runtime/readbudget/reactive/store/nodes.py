@@ -11,7 +11,7 @@ from readbudget.reactive.store.changes import Assignment, Splice, differs
 from readbudget.reactive.store.feeds import Feed, Finder
 from readbudget.reactive.store.leaves import SCALARS, Box, is_value, same_leaf
 from readbudget.reactive.store.scans import UNKNOWN, SourceTable, new_source, sources_of
-from readbudget.reactive.store.writing import check_writable, one_by_one
+from readbudget.reactive.store.writing import check_writable
 from readbudget.reactive.tracking import Meter, Place, Source
 
 Marks = list[tuple[Source, str]]
@@ -74,8 +74,10 @@ class Node:
         return self._data_
 
     def _each_(self, values: Iterable[Any]) -> Iterable[Any]:
-        """The argument of a write, which may never end."""
-        return one_by_one(self._meter_, self._place_, values)
+        """The argument of a write, which may never end. Each of its values counts as a write."""
+        for value in values:
+            check_writable(self._meter_, self._place_)
+            yield value
 
     def _hand_(self, value: Any) -> Any:
         return hand(self._meter_, self._place_, value)

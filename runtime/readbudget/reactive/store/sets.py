@@ -4,6 +4,7 @@ import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSet, Set, Sized
 from typing import Any, Self
 
+from readbudget.reactive.store.changes import Position
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.intake import store_key
 from readbudget.reactive.store.keyed import KeyedView, lookup_key
@@ -47,6 +48,7 @@ class _SetView(SetReads, KeyedView):
     __slots__ = ("_sorted_", "_version_")
 
     _ordered_ = False
+    copy = SetReads._all_
     _sorted_: Any  # each member's `_entry`, in order; None until it is first needed
     _version_: int  # rises whenever `_sorted_` changes
 
@@ -80,7 +82,7 @@ class _SetView(SetReads, KeyedView):
     def _as_plain_(self, members: Iterable[Any]) -> Any:
         return self._plain_(members)
 
-    def _place_key_(self, key: Hashable, value: Any, position: tuple[int, Any] | None) -> None:
+    def _place_key_(self, key: Hashable, value: Any, position: Position | None) -> None:
         old = self._data_.get(key, ABSENT)
         if old is not ABSENT and value is not ABSENT:
             value = old  # a set keeps the member that it has
@@ -131,9 +133,6 @@ class _SetView(SetReads, KeyedView):
 
     def __contains__(self, member: object) -> bool:
         return self._has_(member if type(member) in SCALARS else _findable(member))
-
-    def copy(self) -> Any:
-        return self._all_()
 
     def issubset(self, other: Iterable[Any], /) -> bool:
         mine, theirs = operands("sub", self, _sized(other))

@@ -1,8 +1,5 @@
 """Who may write, and how much."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
-
 from readbudget.errors import PatternError
 from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Place
 
@@ -44,10 +41,3 @@ def check_writable(meter: Meter, place: Place) -> None:
 def charge(meter: Meter, size: int) -> None:
     """Count what one write has stored. It uses up at most half of the cap, so that any one value can be stored."""
     meter.writes_left -= min(size, MOST_WRITES * _WRITE // 2)
-
-
-def one_by_one(meter: Meter, place: Place, values: Iterable[Any]) -> Iterator[Any]:
-    """`values`, which may never end. Each counts as a write."""
-    for value in values:
-        check_writable(meter, place)
-        yield value
