@@ -8,8 +8,8 @@ from typing import Any
 from readbudget.errors import UsageError
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.event_loop import WatchedLoop
+from readbudget.interpreter.generators import awaited_by
 from readbudget.interpreter.source import line_of
-from readbudget.interpreter.tasks import awaited_by
 
 PATIENCE = 3.0  # seconds, for an older thread to wake the loop
 

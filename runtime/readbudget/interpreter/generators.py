@@ -1,5 +1,6 @@
 """Generators and coroutines: functions that have started, and stand still."""
 
+from collections.abc import Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any
 
@@ -22,3 +23,10 @@ def paused_frame(generator: object) -> FrameType | None:
     while isinstance(generator, GeneratorType):
         frame, generator = generator.gi_frame, generator.gi_yieldfrom
     return frame
+
+
+def awaited_by(coroutine: object) -> Iterator["CoroutineType[Any, Any, Any]"]:
+    """The coroutine itself, the one that it awaits, and so on inwards."""
+    while isinstance(coroutine, CoroutineType):
+        yield coroutine
+        coroutine = coroutine.cr_await

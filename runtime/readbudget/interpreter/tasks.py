@@ -7,11 +7,12 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from types import CoroutineType, FrameType
+from types import FrameType
 from typing import Any
 
 from readbudget.interpreter.awaiting import around_turns
 from readbudget.interpreter.disguises import disguised_patch
+from readbudget.interpreter.generators import awaited_by
 from readbudget.interpreter.rewriting.hidden import hidden
 
 
@@ -76,13 +77,6 @@ def _create_task(*args: Any, **options: Any) -> Any:
 
 
 _CREATE_TASK = disguised_patch(asyncio.BaseEventLoop, "create_task", _create_task)
-
-
-def awaited_by(coroutine: object) -> Iterator["CoroutineType[Any, Any, Any]"]:
-    """The coroutine itself, the one that it awaits, and so on inwards."""
-    while isinstance(coroutine, CoroutineType):
-        yield coroutine
-        coroutine = coroutine.cr_await
 
 
 def coroutines_in_tasks() -> Iterator[object]:

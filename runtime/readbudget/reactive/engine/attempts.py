@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol, cast
+from typing import Any, NoReturn, Protocol, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
@@ -14,15 +14,11 @@ from readbudget.reactive.engine.caps import AttemptCap, Halt
 from readbudget.reactive.store import SCALARS, peek
 from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Place, Reader, Source
 
-if TYPE_CHECKING:
-    from readbudget.reactive.engine.graph import Reaction
-
 
 class Body(Reader, Protocol):
     """What has the meter during an attempt: a `Reaction` or a `Transaction`."""
 
     action: int
-    owned: list[Reaction] | None  # what it has created
     deferred: Deferred | None
 
     @property

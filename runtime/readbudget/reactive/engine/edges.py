@@ -7,13 +7,12 @@ observer of a reaction that is not CLEAN is not CLEAN either, unless that reacti
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from readbudget.reactive.store import Root
 from readbudget.reactive.tracking import Source
 
 if TYPE_CHECKING:
-    from readbudget.reactive.engine.gates import Gate
     from readbudget.reactive.engine.graph import Reaction
 
 CLEAN = 0  # up to date
@@ -21,7 +20,19 @@ SUSPECT = 1  # something further upstream has changed, so what it read may have
 DIRTY = 2  # something that it read has changed
 ENDED = 3
 
-NO_GATES: frozenset[Gate] = frozenset()
+
+class Holder(Protocol):
+    """A gate, as the reactions downstream of it know it."""
+
+    state: int
+    phase: int
+
+    def remember(self, node: Reaction) -> None: ...
+    def forget(self, node: Reaction) -> None: ...
+    def stop_holding(self) -> None: ...
+
+
+NO_GATES: frozenset[Holder] = frozenset()
 
 
 def observers_of(source: Source) -> Collection[Reaction]:
@@ -143,7 +154,7 @@ def unlink(source: Source, node: Reaction) -> None:
         dropped.setdefault(source, []).append(node)
 
 
-def set_gates(node: Reaction, gates: frozenset[Gate]) -> None:
+def set_gates(node: Reaction, gates: frozenset[Holder]) -> None:
     """Say which gates `node` is downstream of. What reads it is downstream of them too."""
     changing = [node] if _change_gates(node, gates) else []
     for source in changing:
@@ -153,7 +164,7 @@ def set_gates(node: Reaction, gates: frozenset[Gate]) -> None:
                 changing.append(reader)
 
 
-def _change_gates(node: Reaction, gates: frozenset[Gate]) -> bool:
+def _change_gates(node: Reaction, gates: frozenset[Holder]) -> bool:
     """Returns whether it has gained any."""
     before, node.gates = node.gates, gates
     if node.phase:

@@ -97,7 +97,7 @@ def stale_gate_above(node: Reaction) -> Gate | None:
         source = next(paths[-1], None)
         if source is None:
             paths.pop()
-        elif source in stale and source.state != ENDED:
+        elif type(source) is Gate and source in stale and source.state != ENDED:
             return source
         elif source not in seen and not stale.isdisjoint(source.gates):
             seen.add(source)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, Protocol, cast
 
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED, Record
@@ -21,6 +21,7 @@ from readbudget.reactive.engine.edges import (
     ENDED,
     NO_GATES,
     SUSPECT,
+    Holder,
     mark,
     observers_of,
     promote,
@@ -31,9 +32,6 @@ from readbudget.reactive.engine.edges import (
 from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
 from readbudget.reactive.tracking import Place, Source
 
-if TYPE_CHECKING:
-    from readbudget.reactive.engine.gates import Gate
-
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
 # A gate that is holding marks back has a phase of its own.
 ON_DEMAND, RENDERS, EFFECTS, COMMITS, HOLDING = range(5)
@@ -42,8 +40,14 @@ _SIMPLE_TYPES = frozenset({int, bool, str, float})
 _NO_DOCUMENT = Place("", writable=False)
 
 
+class Owner(Body, Protocol):
+    owned: list[Reaction] | None  # what it has created
+
+
 class Graph(AttemptMeter):
     """What the reactions of one runtime share."""
+
+    attempt: Owner
 
     def __init__(self, actions: Actions, cap: AttemptCap, *, rechecks: bool, replicated: bool) -> None:
         super().__init__(actions, cap)
@@ -59,8 +63,8 @@ class Graph(AttemptMeter):
         self.validators: list[Reaction] = []
         self.phase = ON_DEMAND
         # The stale gates that have yet to be looked at for renders, and for effects.
-        self.render_gates: list[Gate] = []
-        self.effect_gates: list[Gate] = []
+        self.render_gates: list[Any] = []
+        self.effect_gates: list[Any] = []
         self.mounting_effects: set[int] = set()  # the actions of the effects that have owned a render
         self.strays: list[weakref.ref[Reaction]] = []  # see `strays.py`
         self.has_validators = self.validators_read_computeds = False  # only for speed
@@ -104,7 +108,7 @@ class Reaction(Source):
     reads: list[Source] | None = None  # as the last run noted them, which can repeat
     sources: Sequence[Source] = ()  # each once
     upstream: Sequence[Reaction] = ()  # the sources that can be stale
-    gates: frozenset[Gate] = NO_GATES  # the holding gates that it may be downstream of
+    gates: frozenset[Holder] = NO_GATES  # the holding gates that it may be downstream of
     documents: int = 0
     dependencies: int = 0
     scan_after: int = 32  # how many rows it reads before the store treats them as a scan (`store/scans.py`)
@@ -293,7 +297,7 @@ def watcher(engine: Graph, fn: Callable[[], Any], action: int, phase: int) -> Re
     return node
 
 
-def adopt(attempt: Body, node: Reaction) -> None:
+def adopt(attempt: Owner, node: Reaction) -> None:
     """Give `node` to the attempt that is creating it."""
     node.engine.created += 1
     if isinstance(attempt, Reaction):
@@ -325,7 +329,7 @@ def when_ended(engine: Graph, callback: Callable[[], object]) -> None:
     engine.attempt.owned.append(cast(Reaction, _Cleanup(callback)))
 
 
-def end_owned(attempt: Body) -> None:
+def end_owned(attempt: Owner) -> None:
     owned, attempt.owned = attempt.owned, None
     if owned:
         end(owned)
