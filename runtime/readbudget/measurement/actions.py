@@ -2,7 +2,6 @@
 
 import types
 from collections.abc import Hashable
-from typing import Any
 
 from readbudget.interpreter.authors import OURS, author_of
 from readbudget.measurement.model import Action, Kind
@@ -10,14 +9,14 @@ from readbudget.measurement.names import safe_name
 from readbudget.measurement.sites import NOWHERE, Site, file_label, innermost, site_of
 
 
-def function_name(fn: Any) -> str:
+def function_name(fn: object) -> str:
     fn = innermost(fn)
     if isinstance(fn, types.MethodType) and user_code(fn) is None:  # such as `rows.set`
         return f"{getattr(fn.__self__, 'name', type(fn.__self__).__name__)}.{fn.__name__}"
     return str(getattr(fn, "__qualname__", type(fn).__name__)).replace(".<locals>", "")
 
 
-def user_code(fn: Any) -> types.CodeType | None:
+def user_code(fn: object) -> types.CodeType | None:
     """The code of `fn`, unless it is built in or ours."""
     code: types.CodeType | None = getattr(innermost(fn), "__code__", None)
     return None if code is None or author_of(code.co_filename) == OURS else code
@@ -41,7 +40,7 @@ class Actions:
             self.sites.append(site)
         return action
 
-    def of(self, fn: Any, kind: Kind, name: str | None = None, fallback: Site = NOWHERE) -> int:
+    def of(self, fn: object, kind: Kind, name: str | None = None, fallback: Site = NOWHERE) -> int:
         """The action that runs `fn`. It is placed at `fallback` if it has no source of its own."""
         known = self._by_code.get((id(getattr(fn, "__code__", None)), kind, name))
         if known is not None:

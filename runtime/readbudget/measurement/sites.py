@@ -36,7 +36,7 @@ def calling_site() -> Site:
     return Site(frame.f_code.co_filename, line, line)
 
 
-def innermost(fn: Any) -> Any:
+def innermost(fn: object) -> Any:
     """The function behind partials and decorators."""
     while True:
         inner = fn.func if isinstance(fn, functools.partial) else getattr(fn, "__wrapped__", None)

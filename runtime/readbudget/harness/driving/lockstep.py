@@ -39,7 +39,7 @@ def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ..
     return True
 
 
-def _position_of(by: Any, name: str, participants: tuple[str, ...]) -> int:
+def _position_of(by: object, name: str, participants: tuple[str, ...]) -> int:
     if not participants:
         raise DeclarationError(f"{name} has by={by!r}, but the test has no `participants=`.")
     if by not in participants:

@@ -11,7 +11,7 @@ from readbudget.interpreter.bytecode import assigns
 
 
 def declared_by(
-    namespace: Mapping[str, Any], tests: Sequence[PatternTest], defined: Sequence[str]
+    namespace: Mapping[str, object], tests: Sequence[PatternTest], defined: Sequence[str]
 ) -> tuple[Declaration | None, Mapping[str, object]]:
     """The budgets and mocks for `tests`. `defined` names all the tests of the module."""
     declaration = find_declaration(namespace)

@@ -74,7 +74,7 @@ class Suite:
         elif self.declaration is not None and not are_its_own:
             self.blank.notes.append(f"read_budgets in {where} does not apply: the test's module has its own.")
 
-    def heed_importer(self, here: Mapping[str, Any]) -> None:
+    def heed_importer(self, here: Mapping[str, object]) -> None:
         """For a suite of one test, which was found among the variables `here`, perhaps of another module."""
         [test] = self.tests
         home = home_of(test)
@@ -118,7 +118,7 @@ def load_path(path: str | os.PathLike[str]) -> Suite:
     return suite
 
 
-def load_cell(source: str, filename: str, inherited: Mapping[str, Any]) -> Suite:
+def load_cell(source: str, filename: str, inherited: Mapping[str, object]) -> Suite:
     """`source` as a module that starts from the notebook's variables, `inherited`, and leaks nothing back."""
     variables = {name: value for name, value in inherited.items() if not name.startswith("__")}
     return _load(Suite(filename=filename, source=source, is_cell=True), variables)
@@ -204,14 +204,16 @@ def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
     return _expand(suite, own)
 
 
-def _declare(suite: Suite, namespace: Mapping[str, Any]) -> None:
+def _declare(suite: Suite, namespace: Mapping[str, object]) -> None:
     try:
         suite.declaration, suite.fetch_mocks = declared_by(namespace, suite.tests, suite.blank.defined)
     except DeclarationError as error:
         suite.refuse(str(error), "declaration")
 
 
-def _refuse_the_unused(suite: Suite, source: str | bytes, own: Mapping[str, Any], visible: Mapping[str, Any]) -> None:
+def _refuse_the_unused(
+    suite: Suite, source: str | bytes, own: Mapping[str, object], visible: Mapping[str, object]
+) -> None:
     unread = unread_in(source)
     lines = {innermost(test.function).__code__.co_firstlineno for test in suite.tests if home_of(test)}
     reason = next(itertools.chain(unread_budgets(unread, own, lines), unmarked_tests(unread, visible)), None)
@@ -219,7 +221,7 @@ def _refuse_the_unused(suite: Suite, source: str | bytes, own: Mapping[str, Any]
         suite.refuse(reason, "declaration")
 
 
-def _expand(suite: Suite, namespace: Mapping[str, Any]) -> Suite:
+def _expand(suite: Suite, namespace: Mapping[str, object]) -> Suite:
     try:
         for test in suite.tests:
             if marks := marks_of(vars(test), namespace):

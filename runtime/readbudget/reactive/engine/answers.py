@@ -39,7 +39,7 @@ def is_boolean(value: object) -> bool:
     return kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_"))
 
 
-def answer_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Any:
+def answer_of(fn: Callable[..., object], /, *args: object, **kwargs: object) -> Any:
     """Call `fn` once. NO_ANSWER if it fell off its end, used a bare `return`, or returned a call that did so."""
     answer, silent, codes = result_of(fn, *args, **kwargs)
     refuse_unrun(answer)

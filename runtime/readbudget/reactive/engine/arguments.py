@@ -15,7 +15,7 @@ from readbudget.reactive.store import SCALARS, Handle, is_node
 _BY_IDENTITY = (Handle, type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType)
 
 
-def state_of_arguments(fn: Callable[[], Any]) -> object:
+def state_of_arguments(fn: Callable[[], object]) -> object:
     """Something that is equal before and after a call of `fn` only if the call left its arguments as they were."""
     if not isinstance(fn, functools.partial) or SCALARS.issuperset(map(type, (*fn.args, *fn.keywords.values()))):
         return None
@@ -34,10 +34,10 @@ class _StatePickler(pickle.Pickler):
 
     unknown: object = None  # equal to nothing, once there is an iterator whose position cannot be seen
 
-    def persistent_id(self, value: Any) -> int | None:
+    def persistent_id(self, value: object) -> int | None:
         return id(value) if is_node(value) or isinstance(value, _BY_IDENTITY) else None
 
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> Any:
         try:
             reduced = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         except Exception:  # such as a generator, a file or a lock

@@ -9,7 +9,7 @@ import time
 import weakref
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from readbudget.errors import Abort, PatternError
 from readbudget.interpreter.awaiting import parked
@@ -24,8 +24,18 @@ from readbudget.reactive.store import snapshot
 if TYPE_CHECKING:
     from readbudget.reactive.engine.cluster import Cluster
 
-ORIGIN: contextvars.ContextVar[tuple[Engine, Job]] = contextvars.ContextVar("readbudget_origin")
-"""The job that the running task, or the task that spawned it, was started for."""
+
+class _TaskOrigin(NamedTuple):
+    """The job that a task, or the task that spawned it, was started for."""
+
+    engine: Engine
+    job: Job
+
+    def blame(self, error: BaseException, verb: str) -> None:
+        self.job.blame(self.engine, error, verb)
+
+
+ORIGIN: contextvars.ContextVar[_TaskOrigin] = contextvars.ContextVar("readbudget_origin")
 
 _LONGEST_SELECT = 3600  # seconds; a selector takes no infinite timeout
 _GRACE = 0.5  # seconds that cancelled tasks get to finish
@@ -43,7 +53,7 @@ class _Edit(Job):
     def body(self) -> Any:
         return snapshot(refuse_unrun(self.fn()))
 
-    def confirmed(self, value: Any) -> None:
+    def confirmed(self, value: object) -> None:
         if not self.outcome.cancelled():
             self.outcome.set_result(value)
 
@@ -61,15 +71,15 @@ class _Edit(Job):
 class Background:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self.tasks: dict[asyncio.Future[Any], tuple[Engine, Job]] = {}
+        self.tasks: dict[asyncio.Future[Any], _TaskOrigin] = {}
         self.loop = WatchedLoop(self._allowed_wait, self._follow)
         self.loop.set_exception_handler(self._callback_failed)
         self._threads = ThreadPoolExecutor(thread_name_prefix="readbudget")
         self.loop.set_default_executor(self._threads)
-        self._finished_badly: list[tuple[asyncio.Future[Any], Engine, Job]] = []
-        self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], Engine, Job]] = {}
+        self._finished_badly: dict[asyncio.Future[Any], _TaskOrigin] = {}
+        self._unawaited: dict[_Edit, tuple[Coroutine[Any, Any, Any], _TaskOrigin]] = {}
         self._coroutines: weakref.WeakSet[Any] = weakref.WeakSet()  # an interrupt may leave one unstarted
-        self._latest: tuple[Engine, Job] | None = None
+        self._latest: _TaskOrigin | None = None
         self.idle = True
         self.waited = 0.0  # seconds, in this interval
         self._deadline = 0.0
@@ -92,15 +102,15 @@ class Background:
 
         context = contextvars.copy_context()
         context.run(CURRENT.set, engine)
-        context.run(ORIGIN.set, (engine, job))
+        context.run(ORIGIN.set, _TaskOrigin(engine, job))
         self._coroutines.add(coroutine := work())
         context.run(self.loop.create_task, coroutine)
         self.idle = False
 
-    def edit(self, engine: Engine, action: int, fn: Callable[[], Any], retries: int) -> Coroutine[Any, Any, Any]:
+    def edit(self, engine: Engine, action: int, fn: Callable[[], object], retries: int) -> Coroutine[Any, Any, Any]:
         origin = ORIGIN.get(self._latest)
         assert origin is not None
-        job = origin[1]
+        job = origin.job
         edit = _Edit(action, fn, f"awaited by {engine.actions.names[job.action]}", job.expectation, retries)
 
         async def outcome() -> Any:
@@ -112,7 +122,7 @@ class Background:
             return await edit.outcome
 
         self._coroutines.add(coroutine := outcome())
-        self._unawaited[edit] = coroutine, engine, job
+        self._unawaited[edit] = coroutine, _TaskOrigin(engine, job)
         return coroutine
 
     def wait(self) -> bool:
@@ -161,34 +171,34 @@ class Background:
             task.add_done_callback(self._task_done)
 
     def _task_done(self, task: asyncio.Future[Any]) -> None:
-        engine, job = self.tasks.pop(task)
+        origin = self.tasks.pop(task)
         if has_unseen_error(task) or (not task.cancelled() and task.exception() is not None):
-            self._finished_badly.append((task, engine, job))
+            self._finished_badly[task] = origin
 
     def _report_unseen_errors(self) -> None:
         """A spawned task's error fails the step, unless something has awaited it by the time all work is done."""
-        failed, self._finished_badly = self._finished_badly, []
-        unseen = [task for task, _, _ in failed if has_unseen_error(task)]
-        errors = [task.exception() for task, _, _ in failed]
+        failed, self._finished_badly = self._finished_badly, {}
+        unseen = [task for task in failed if has_unseen_error(task)]
+        errors = [task.exception() for task in failed]
         # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
         holders = referrers(*errors) if errors else []
         unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and has_unseen_error(each)]
         lost = {id(future.exception()) for future in unseen}
-        for error, (_, engine, job) in zip(errors, failed, strict=True):
+        for error, origin in zip(errors, failed.values(), strict=True):
             if error is not None and id(error) in lost and not isinstance(error, Abort):
-                job.blame(engine, error, "spawned a task that raised")
+                origin.blame(error, "spawned a task that raised")
 
     def _report_unawaited_edits(self) -> None:
-        for coroutine, engine, job in self._unawaited.values():
+        for coroutine, origin in self._unawaited.values():
             if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:  # and not cancelled before it began
                 coroutine.close()
-                job.blame(engine, PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
+                origin.blame(PatternError("Put `await` before `edit_with_retry(...)`."), "dropped an edit:")
         self._unawaited.clear()
 
     def _callback_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         origin = ORIGIN.get(self._latest)
         if origin is not None and "exception" in context and not self.cluster.closed:
-            origin[1].blame(origin[0], context["exception"], "started async work that raised")
+            origin.blame(context["exception"], "started async work that raised")
 
     def _hung(self) -> Halt:
         names = dict.fromkeys(f"`{self.cluster.actions.names[job.action]}`" for _, job in self.tasks.values())
@@ -210,7 +220,7 @@ class Background:
         for coroutine in list(self._coroutines):
             if inspect.getcoroutinestate(coroutine) == inspect.CORO_CREATED:
                 coroutine.close()  # or it would warn, in some later cell, that it was never awaited
-        for failed, _, _ in self._finished_badly:
+        for failed in self._finished_badly:
             failed.exception()
         self._threads.shutdown(wait=was_idle, cancel_futures=True)
         self.loop.close()

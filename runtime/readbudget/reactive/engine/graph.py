@@ -130,7 +130,7 @@ class Reaction(Source):
             raise self.error.with_traceback(self.traceback)
         return hand(self.engine, self.document, self.value)
 
-    def keep(self, value: Any, place: Place | None = None) -> Any:
+    def keep(self, value: object, place: Place | None = None) -> Any:
         """The stored form of a result that is not a scalar: the last result itself, if they are the same."""
         value = store(self.engine, place or self.document, value)
         return self.value if same_result(self.value, value, self.document) else value
@@ -198,7 +198,7 @@ class Reaction(Source):
             elif reader.state == SUSPECT:
                 reader.state, reader.cause = DIRTY, self.document.label
 
-    def _take(self, value: Any) -> bool:
+    def _take(self, value: object) -> bool:
         """Make `value` the result, and say whether that is a change."""
         if self.phase != ON_DEMAND:
             refuse_unrun(value)
@@ -290,7 +290,7 @@ class Reaction(Source):
         return dependents
 
 
-def watcher(engine: Graph, fn: Callable[[], Any], action: int, phase: int) -> Reaction:
+def watcher(engine: Graph, fn: Callable[[], object], action: int, phase: int) -> Reaction:
     """A reaction that is always demanded, in the phase `RENDERS` or `EFFECTS`."""
     queue = engine.effects if phase == EFFECTS else engine.renders
     queue.append(node := Reaction(engine, fn, action, _NO_DOCUMENT, phase, queue))

@@ -15,7 +15,7 @@ from readbudget.reactive.store import Handle, Opaque, is_node, peek, place_of, p
 _spare_numbers = itertools.count(-(2**62), 2**24)
 
 
-def rechecked(node: Reaction, fn: Callable[[], Any]) -> Callable[[], Any]:
+def rechecked(node: Reaction, fn: Callable[[], object]) -> Callable[[], Any]:
     def run_twice() -> Any:
         first = fn()
         engine = node.engine

@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.edges import CLEAN, promote, rewire
@@ -19,7 +18,7 @@ class Relay(Reaction):
 
     __slots__ = ("inputs",)
 
-    def __init__(self, inputs: list[Source], producer: Reaction, fn: Callable[[], Any], document: Place) -> None:
+    def __init__(self, inputs: list[Source], producer: Reaction, fn: Callable[[], object], document: Place) -> None:
         super().__init__(producer.engine, fn, producer.action, document)
         self.inputs = inputs
         self.engine.created += 1

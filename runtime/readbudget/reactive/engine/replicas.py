@@ -22,7 +22,7 @@ class Replicas:
         self._counterparts = Counterparts(engines)
         self._round: list[tuple[int, list[Change]]] = []  # the accepted commits: whose, and what it changed
 
-    def root(self, engine: Graph, name: str, initial: Any) -> Root:
+    def root(self, engine: Graph, name: str, initial: object) -> Root:
         """This runtime's replica of the cell `name`. The first to ask creates it for all."""
         me = self.engines.index(engine)
         if name not in self._cells:

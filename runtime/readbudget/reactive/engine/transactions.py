@@ -51,7 +51,7 @@ class Transaction:
     def describe(self) -> str:
         return self.engine.actions.subject(self.action)
 
-    def run(self, fn: Callable[[], Any]) -> None:
+    def run(self, fn: Callable[[], object]) -> None:
         engine = self.engine
         engine.begin(self)
         self.log, self.reads = engine.log, engine.reads

@@ -51,8 +51,8 @@ class Coordinator(Reaction):
         engine: Graph,
         action: int,
         document: Place,
-        read_source: Callable[[], Any],
-        callback: Callable[[Any], Any] | None,
+        read_source: Callable[[], object],
+        callback: Callable[[Any], object] | None,
         row_action: int,
     ) -> None:
         super().__init__(engine, self._coordinate, action, document)
@@ -68,7 +68,7 @@ class Coordinator(Reaction):
     def begin(self) -> None:
         """Set up the empty result."""
 
-    def ask(self, row: Any) -> Any:
+    def ask(self, row: object) -> Any:
         """The body of a row attempt."""
         return row if self.callback is None else self.callback(row)
 
@@ -101,7 +101,7 @@ class Coordinator(Reaction):
         """The result is the same object as before, but its readers must rerun."""
         self.value = ABSENT
 
-    def keep(self, value: Any, place: Place | None = None) -> Any:
+    def keep(self, value: object, place: Place | None = None) -> Any:
         return value
 
     def loosen(self) -> list[Reaction]:
@@ -202,7 +202,7 @@ class RowReaction(Reaction):
     def _ask(self) -> Any:
         return self.coordinator.ask(as_argument(self.engine, self.document, self.entry.item))
 
-    def keep(self, value: Any, place: Place | None = None) -> Any:
+    def keep(self, value: object, place: Place | None = None) -> Any:
         return self.coordinator.kept_answer(self, value)
 
 

@@ -15,7 +15,7 @@ class RowEntry:
 
     __slots__ = ("item", "outputs", "rank", "result", "work")
 
-    def __init__(self, item: Any) -> None:
+    def __init__(self, item: object) -> None:
         self.item = item
         self.rank: int | None = None  # rises along the list; unlike an index, it survives its neighbours' changes
         self.work: Any = None  # what runs for this row

@@ -45,10 +45,10 @@ class GroupTotal(Index):
     asks_leaves = True
     group_key: Callable[[Any], Any]
 
-    def term(self, value: Any) -> Any:
+    def term(self, value: object) -> Any:
         raise NotImplementedError
 
-    def ask(self, row: Any) -> _Answer:
+    def ask(self, row: object) -> _Answer:
         key = store_key(self.engine, self.document, self.group_key(row))
         return _Answer(key, self.term(row if self.callback is None else self.callback(row)))
 
@@ -59,7 +59,7 @@ class GroupTotal(Index):
 class GroupSum(GroupTotal):
     absent = 0
 
-    def term(self, value: Any) -> Any:
+    def term(self, value: object) -> Any:
         return term_of(self, value)
 
     def new_bucket(self, key: Hashable) -> Bucket:
@@ -67,14 +67,14 @@ class GroupSum(GroupTotal):
 
 
 class GroupCount(GroupSum):
-    def term(self, value: Any) -> Any:
+    def term(self, value: object) -> Any:
         return self.callback is None or bool(value)
 
 
 class GroupMin(GroupTotal):
     descending: ClassVar[bool] = False
 
-    def term(self, value: Any) -> Any:
+    def term(self, value: object) -> Any:
         return sort_key(value)
 
     def new_bucket(self, key: Hashable) -> Bucket:

@@ -40,7 +40,7 @@ class Index(Coordinator):
         self.touched: dict[Hashable, None] = {}
         self.in_order = False
 
-    def ask(self, row: Any) -> Any:
+    def ask(self, row: object) -> Any:
         return store_key(self.engine, self.document, Coordinator.ask(self, row))
 
     def lookup(self, key: Hashable) -> Relay:
@@ -49,7 +49,7 @@ class Index(Coordinator):
             relay = self.relays[key] = self.new_relay(lambda: self.output.items.get(key, self.absent))
         return relay
 
-    def new_relay(self, value: Callable[[], Any]) -> Relay:
+    def new_relay(self, value: Callable[[], object]) -> Relay:
         gate = self.gate
 
         def read() -> Any:

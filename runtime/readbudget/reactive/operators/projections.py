@@ -51,7 +51,7 @@ class Map(Projection):
 
 
 class Filter(Projection):
-    def ask(self, row: Any) -> bool:
+    def ask(self, row: object) -> bool:
         return bool(super().ask(row))
 
     def outputs(self, entry: RowEntry) -> Sequence[object]:
@@ -61,7 +61,7 @@ class Filter(Projection):
 class FlatMap(Projection):
     stores_answers = True
 
-    def ask(self, row: Any) -> list[Any]:
+    def ask(self, row: object) -> list[Any]:
         outputs = super().ask(row)
         if not isinstance(outputs, Iterable):
             raise TypeError(

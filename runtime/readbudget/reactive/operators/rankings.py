@@ -11,7 +11,7 @@ from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import SCALARS, DerivedList, is_value, snapshot
 
 
-def _has_fixed_place(key: Any) -> bool:
+def _has_fixed_place(key: object) -> bool:
     """Whether `key` has a fixed place among the keys that it can be compared with. NaN and sets have none."""
     kind = type(key)
     if kind is int or kind is str:
@@ -23,7 +23,7 @@ def _has_fixed_place(key: Any) -> bool:
     return is_value(kind) and key.__eq__(key) is True and not zoned
 
 
-def sort_key(key: Any) -> Any:
+def sort_key(key: object) -> Any:
     """A callback's key in the form that is kept. Copying a view here makes its row pay for it."""
     return key if type(key) in SCALARS else snapshot(key)
 
@@ -95,7 +95,7 @@ class Ranked(Coordinator):
     def begin(self) -> None:
         self.ranking = Ranking("result", self.descending)
 
-    def ask(self, row: Any) -> Any:
+    def ask(self, row: object) -> Any:
         return sort_key(super().ask(row))
 
     def attach(self, entries: list[RowEntry]) -> None:

@@ -14,7 +14,7 @@ _FLOAT_SCALE = 1074  # every finite float is a whole number of 2**-1074
 _EXACT_AS_FLOAT = 2**53
 
 
-def term_of(operator: Coordinator, value: Any) -> Any:
+def term_of(operator: Coordinator, value: object) -> Any:
     return value if type(value) in SCALARS else store(operator.engine, operator.document, value)
 
 
@@ -100,7 +100,7 @@ class Sum(Coordinator):
     def begin(self) -> None:
         self.total = Total(self, "result")
 
-    def ask(self, row: Any) -> Any:
+    def ask(self, row: object) -> Any:
         return term_of(self, super().ask(row))
 
     def attach(self, entries: list[RowEntry]) -> None:
@@ -114,7 +114,7 @@ class Sum(Coordinator):
 
 
 class RowCount(Sum):
-    def ask(self, row: Any) -> bool:
+    def ask(self, row: object) -> bool:
         return bool(Coordinator.ask(self, row))
 
 

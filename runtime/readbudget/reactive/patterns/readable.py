@@ -98,7 +98,7 @@ class Readable(Handle, Generic[T_co]):
     def sum(self: Readable[Sequence[R]], f: None = None, *, name: str | None = None) -> Computed[R]: ...
     @overload
     def sum(self: Readable[Sequence[R]], f: Callable[[R], U], *, name: str | None = None) -> Computed[U]: ...
-    def sum(self, f: Any = None, *, name: str | None = None) -> Computed[Any]:
+    def sum(self, f: object = None, *, name: str | None = None) -> Computed[Any]:
         """`sum(f(r) for r in rows)`, or `math.fsum` of them if any is a float."""
         return Computed(self._operator(totals.Sum, "sum", f, name, optional=True))
 
@@ -179,7 +179,7 @@ class Computed(Readable[T_co]):
 class _Index(Computed[T_co]):
     __slots__ = ()
 
-    def _lookup(self, key: Any, name: str | None) -> Computed[Any]:
+    def _lookup(self, key: object, name: str | None) -> Computed[Any]:
         index = self._node
         assert isinstance(index, indexes.Index)
         if isinstance(key, Readable):
@@ -213,7 +213,7 @@ class Groups(_Index[dict[K, list[V]]]):
         """For each group, its first row with the greatest `key`."""
         return self._totals(group_totals.GroupMax, "max", key, name)
 
-    def _totals(self, kind: type[Coordinator], method: str, callback: Any, name: str | None) -> Totals[K, Any]:
+    def _totals(self, kind: type[Coordinator], method: str, callback: object, name: str | None) -> Totals[K, Any]:
         groups: Any = self._node
         totals: Any = self._operator(kind, method, callback, name, optional=True)
         totals.read_source, totals.group_key = groups.read_source, groups.callback

@@ -43,7 +43,7 @@ class Loaded(Generic[T]):
 
 
 class _Resource:
-    def __init__(self, source: Callable[[], Any], loader: Callable[[Any], Awaitable[Any]], name: str) -> None:
+    def __init__(self, source: Callable[[], object], loader: Callable[[Any], Awaitable[Any]], name: str) -> None:
         engine = self.engine = running_engine("`resource()`")
         self.source, self.loader = source, loader
         document = self.document = Place(name, writable=False)

@@ -21,12 +21,12 @@ def snapshot(value: T) -> T:
     return cast(T, value if type(value) in SCALARS else _Copier(counted=True).copy(value))
 
 
-def peek(value: Any) -> Any:
+def peek(value: object) -> Any:
     """As `snapshot`, but free, and with no need of a transaction. Never hand its result to code under measure."""
     return value if type(value) in SCALARS else _Copier(counted=False).copy(value)
 
 
-def without_views(value: Any) -> Any:
+def without_views(value: object) -> Any:
     """`value` itself if it holds no view at any depth, and otherwise its snapshot."""
     level = [value]
     seen: set[int] = set()
@@ -65,7 +65,7 @@ class _Copier:
         self.unfilled: dict[int, tuple[View, Any]] = {}
         self.seen: dict[int, object] = {}  # also keeps each id from being used again
 
-    def copy(self, value: Any) -> Any:
+    def copy(self, value: object) -> Any:
         pending = [value]
         while pending:
             item = pending.pop()
@@ -141,5 +141,5 @@ class _Copier:
         self.made[key] = view._fill_(self.made[key], parts)
 
 
-def _values(parts: Any) -> Iterable[Any]:
+def _values(parts: object) -> Iterable[Any]:
     return parts.values() if isinstance(parts, dict) else cast(Iterable[Any], parts)

@@ -91,7 +91,7 @@ class Counterparts:
                 member._sources_[_COUNTERPARTS] = group
         return group
 
-    def _for_each(self, value: Any, author: int) -> list[Any]:
+    def _for_each(self, value: object, author: int) -> list[Any]:
         """`value` as each participant stores it. Containers that only the author has yet are copied to the others."""
         if not is_node(value):
             return [value] * len(self._meters)

@@ -86,17 +86,17 @@ class DequeView(MutableSequenceView):
         if excess := self._excess_():
             self._drop_(0, excess)
 
-    def appendleft(self, value: Any, /) -> None:
+    def appendleft(self, value: object, /) -> None:
         self.extendleft((value,))
 
-    def extendleft(self, values: Iterable[Any], /) -> None:
+    def extendleft(self, values: Iterable[object], /) -> None:
         data = self._writing_()
         for stored in self._batches_(values):
             self._splice_(0, 0, stored[::-1])
             if excess := self._excess_():
                 self._drop_(len(data) - excess, len(data))
 
-    def insert(self, index: SupportsIndex, value: Any, /) -> None:
+    def insert(self, index: SupportsIndex, value: object, /) -> None:
         if len(self._writing_()) == self._maxlen_:
             self._read_()
             raise IndexError("deque already at its maximum size")

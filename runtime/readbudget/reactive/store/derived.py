@@ -97,7 +97,7 @@ class _DerivedDictView(DictView):
         self._demand_()
         return len(self._data_)
 
-    def _walk_keys_(self, keys: Iterable[Any], part: str = "keys") -> Iterator[Any]:
+    def _walk_keys_(self, keys: Iterable[object], part: str = "keys") -> Iterator[Any]:
         return super()._walk_keys_(self._while_unchanged_(iter(keys), self._version_), part)
 
     def _while_unchanged_(self, keys: Iterator[Any], version: int) -> Iterator[Any]:

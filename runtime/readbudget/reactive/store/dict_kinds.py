@@ -48,13 +48,13 @@ class DefaultDictView(DictView):
         return self._factory_
 
     @default_factory.setter
-    def default_factory(self, factory: Any) -> None:
+    def default_factory(self, factory: object) -> None:
         raise PatternError(
             f"The default_factory of `{self._place_.label}` is fixed once it is stored. "
             "Store a new dict in its place: `dict(v)` or `defaultdict(factory, v)`."
         )
 
-    def _missing_(self, key: Any) -> Any:
+    def _missing_(self, key: object) -> Any:
         meter, place = self._meter_, self._place_
         if self._factory_ is None:
             raise KeyError(key)
@@ -64,7 +64,7 @@ class DefaultDictView(DictView):
         nowhere = Place(place.label, writable=False, parent=place).child(key)
         return self._hand_(store(meter, nowhere, self._factory_()))
 
-    def __missing__(self, key: Any) -> Any:
+    def __missing__(self, key: object) -> Any:
         return self._missing_(lookup_key(key))
 
 
@@ -85,16 +85,16 @@ class OrderedDictView(DictView):
             return list(self._data_) == list(other._data_ if is_node(other) else other)  # type: ignore[attr-defined]
         return equal
 
-    def pop(self, key: Any, default: Any = ABSENT) -> Any:
+    def pop(self, key: object, default: object = ABSENT) -> Any:
         return super().pop(key, default)
 
-    def setdefault(self, key: Any, default: Any = None) -> Any:
+    def setdefault(self, key: object, default: object = None) -> Any:
         return super().setdefault(key, default)
 
     def popitem(self, last: bool = True) -> tuple[Any, Any]:
         return self._pop_end_(lambda data: next(reversed(data) if last else iter(data)), "dictionary is empty")
 
-    def move_to_end(self, key: Any, last: bool = True) -> None:
+    def move_to_end(self, key: object, last: bool = True) -> None:
         self._writing_()
         key = lookup_key(key)
         data = self._read_key_(key)
@@ -116,12 +116,12 @@ class CounterView(DictView):
         dict.update(blank, parts)
         return blank
 
-    def _missing_(self, key: Any) -> Any:
+    def _missing_(self, key: object) -> Any:
         return 0
 
     __missing__ = _missing_
 
-    def __delitem__(self, key: Any) -> None:
+    def __delitem__(self, key: object) -> None:
         self._writing_()
         self._put_(lookup_key(key), ABSENT)
 
@@ -143,14 +143,14 @@ class CounterView(DictView):
             key = store_key(self._meter_, self._place_, key)
             self._assign_(key, combine(self._read_key_(key).get(key, 0), count))
 
-    def update(self, counts: Any = None, /, **named: Any) -> None:
+    def update(self, counts: object = None, /, **named: object) -> None:
         for given in (counts, named):
             if isinstance(given, Mapping) and not self._data_:  # the original copies these, and so keeps their types
                 super().update(given)
             else:
                 self._combine_(given, operator.add)
 
-    def subtract(self, counts: Any = None, /, **named: Any) -> None:
+    def subtract(self, counts: object = None, /, **named: object) -> None:
         self._combine_(counts, operator.sub)
         self._combine_(named, operator.sub)
 

@@ -14,7 +14,7 @@ from readbudget.reactive.store.views import define
 class DictPart(PartOfDict):
     __slots__ = ()
 
-    def __init__(self, view: Any) -> None:
+    def __init__(self, view: object) -> None:
         self._dict_ = view
 
     @property  # type: ignore[misc]
@@ -52,10 +52,10 @@ class StoredKeys(DictPart, SetReads):
     def _members_(self) -> Any:
         return self._dict_
 
-    def _accepts_(self, other: Any, *, comparing: bool) -> bool:
+    def _accepts_(self, other: object, *, comparing: bool) -> bool:
         return isinstance(other, Set if comparing else Iterable)
 
-    def _as_plain_(self, members: Iterable[Any]) -> Any:
+    def _as_plain_(self, members: Iterable[object]) -> Any:
         return dict.fromkeys(members).keys()
 
     def __contains__(self, key: object) -> bool:

@@ -31,7 +31,7 @@ class DictView(KeyedView):
 
     # `__getitem__` and `get` are `_item_` and `_get_` written out, only for speed.
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> Any:
         meter = self._meter_
         source = self._sources_.get(key, UNKNOWN)
         if source.stamp is meter.stamp:
@@ -56,7 +56,7 @@ class DictView(KeyedView):
             pass
         return self._missing_(key)
 
-    def get(self, key: Any, default: Any = None, /) -> Any:
+    def get(self, key: object, default: object = None, /) -> Any:
         meter = self._meter_
         source = self._sources_.get(key, UNKNOWN)
         if source.stamp is meter.stamp:
@@ -79,15 +79,15 @@ class DictView(KeyedView):
             return self._hand_(self._data_[key])
         return self._data_.get(key, default)
 
-    def _item_(self, key: Any) -> Any:
+    def _item_(self, key: object) -> Any:
         value = self._lookup_(key)
         return self._missing_(plain_key(key)) if value is ABSENT else value
 
-    def _get_(self, key: Any, default: Any = None, /) -> Any:
+    def _get_(self, key: object, default: object = None, /) -> Any:
         value = self._lookup_(key)
         return default if value is ABSENT else value
 
-    def _missing_(self, key: Any) -> Any:
+    def _missing_(self, key: object) -> Any:
         raise KeyError(key)
 
     def __len__(self) -> int:
@@ -113,7 +113,7 @@ class DictView(KeyedView):
         return StoredItems(self)
 
     @classmethod
-    def fromkeys(cls, keys: Iterable[Any], value: Any = None, /) -> Any:
+    def fromkeys(cls, keys: Iterable[object], value: object = None, /) -> Any:
         return cls._plain_.fromkeys(keys, value)
 
     def __eq__(self, other: object) -> Any:
@@ -132,18 +132,18 @@ class DictView(KeyedView):
     def __or__(self, other: Any) -> Any:
         return self._shallow_() | shallow(other) if isinstance(other, dict) else NotImplemented
 
-    def __ror__(self, other: Any) -> Any:
+    def __ror__(self, other: object) -> Any:
         return other | self._shallow_() if isinstance(other, dict) else NotImplemented
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
         self._writing_()
         self._assign_(store_key(self._meter_, self._place_, key), value)
 
-    def __delitem__(self, key: Any) -> None:
+    def __delitem__(self, key: object) -> None:
         self._writing_()
         self._delete_(key)
 
-    def pop(self, key: Any, default: Any = ABSENT, /) -> Any:
+    def pop(self, key: object, default: object = ABSENT, /) -> Any:
         self._writing_()
         key = lookup_key(key)
         value = self._lookup_(key)
@@ -157,7 +157,7 @@ class DictView(KeyedView):
     def popitem(self) -> tuple[Any, Any]:
         return self._pop_end_(_last_key, "popitem(): dictionary is empty")
 
-    def _pop_end_(self, end: Callable[[Any], Any], when_empty: str) -> tuple[Any, Any]:
+    def _pop_end_(self, end: Callable[[Any], object], when_empty: str) -> tuple[Any, Any]:
         self._writing_()
         if data := self._read_key_(KEYS):
             key = end(data)
@@ -165,7 +165,7 @@ class DictView(KeyedView):
         self._meter_.accesses += 1
         raise KeyError(when_empty)
 
-    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+    def setdefault(self, key: object, default: object = None, /) -> Any:
         self._writing_()
         key = store_key(self._meter_, self._place_, key)
         value = self._lookup_(key)

@@ -48,7 +48,7 @@ class Finder:
         self._ranks: dict[int, float] | None = None  # by id; None if a row is there twice, or there was no room
         self._misses = 0
 
-    def find(self, row: Any) -> int | None:
+    def find(self, row: object) -> int | None:
         """None if it is not known: the caller then searches from the start."""
         if self._ranks is None:
             self._misses += 1

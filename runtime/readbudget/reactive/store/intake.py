@@ -35,7 +35,7 @@ _CHANGED_AFTER_CELL = (
 )
 
 
-def new_root(meter: Meter, document: Place, value: Any) -> Root:
+def new_root(meter: Meter, document: Place, value: object) -> Root:
     """The root of a new local cell, watched as by `watch_initial`."""
     if type(value) in SCALARS:
         return Root(meter, document, value)
@@ -48,7 +48,7 @@ def new_root(meter: Meter, document: Place, value: Any) -> Root:
     return Root(meter, document, node)
 
 
-def watch_initial(root: Root, value: Any) -> None:
+def watch_initial(root: Root, value: object) -> None:
     """The attempt that has made a cell from `value` must leave that, though not what it holds, as it is."""
     stored, place = root.value, root.document
     if issubclass(type(stored), Node):
@@ -81,7 +81,7 @@ def _flat_node(meter: Meter, place: Place, value: Any) -> View | None:
     return builtin_views[kind]._create_(value.copy() if kind is dict else list(value), meter, place)
 
 
-def store_key(meter: Meter, place: Place, key: Any) -> Any:
+def store_key(meter: Meter, place: Place, key: object) -> Any:
     """The stored form of a key or member that is written to the container at `place`. Its views pay for one hash."""
     if type(key) in SCALARS:
         return key
@@ -105,7 +105,7 @@ class _Intake:
         self.copies: dict[int, Any] = {}  # for `meter.copies`, if all goes well
         self.pending: list[tuple[View, Trail]] = []
 
-    def run(self, value: Any) -> Any:
+    def run(self, value: object) -> Any:
         stored = self.admit(value, self.place, None)
         pending = self.pending
         while pending:

@@ -11,7 +11,7 @@ from readbudget.reactive.store.nodes import KEYS
 from readbudget.reactive.store.views import View
 
 
-def lookup_key(key: Any) -> Any:
+def lookup_key(key: object) -> Any:
     """`key` as plain data. Views in it pay for being hashed once, however many tables it is then looked up in."""
     if type(key) in SCALARS:
         return key
@@ -26,7 +26,7 @@ class KeyedView(View, Keyed):
         blank.update(parts)
         return blank
 
-    def _lookup_(self, key: Any) -> Any:
+    def _lookup_(self, key: object) -> Any:
         """One access: the value that running code gets for `key`, or ABSENT."""
         key = lookup_key(key)
         data = self._read_key_(key)
@@ -34,13 +34,13 @@ class KeyedView(View, Keyed):
         value = data.get(key, ABSENT)
         return self._hand_(value) if self._indirect_ else value
 
-    def _has_(self, key: Any) -> bool:
+    def _has_(self, key: object) -> bool:
         key = lookup_key(key)
         data = self._read_key_(key)
         self._meter_.accesses += 1
         return key in data
 
-    def _walk_keys_(self, keys: Iterable[Any], part: str = "keys") -> Iterator[Any]:
+    def _walk_keys_(self, keys: Iterable[object], part: str = "keys") -> Iterator[Any]:
         """Hand over `keys`, or their "values" or "items", each charged to the attempt that asks for it."""
         meter = self._meter_
         stamp = None
@@ -58,7 +58,7 @@ class KeyedView(View, Keyed):
         if meter.stamp is not stamp:
             self._read_key_(KEYS)
 
-    def _value_(self, key: Any) -> Any:
+    def _value_(self, key: object) -> Any:
         """The value of a key that has been paid for."""
         value = self._read_key_(key)[key]
         return self._hand_(value) if self._indirect_ else value
@@ -71,14 +71,14 @@ class KeyedView(View, Keyed):
             return {key: self._value_(key) for key in data}
         return dict(data)
 
-    def _assign_(self, key: Any, value: Any) -> Any:
+    def _assign_(self, key: object, value: object) -> Any:
         """Write `value`, which is not yet stored, to a key that is. Returns its stored form."""
         if type(value) not in SCALARS:
             value = store_written(self._meter_, self._place_.child(key), value)
         self._put_(key, value)
         return value
 
-    def _delete_(self, key: Any) -> None:
+    def _delete_(self, key: object) -> None:
         key = lookup_key(key)
         if key not in self._data_:
             self._read_key_(key)  # the caller has learnt that it is absent

@@ -50,7 +50,7 @@ class Keyed(Node):
             nodes.append(node)
         return nodes
 
-    def _put_(self, key: Hashable, value: Any, *, front: bool = False) -> None:
+    def _put_(self, key: Hashable, value: object, *, front: bool = False) -> None:
         """Set `key` to a stored value, or delete it with ABSENT. With `front`, an OrderedDict's new key goes first."""
         self._place_key_(key, value, (-next(_ranks), key) if front else None)
         if front:
@@ -61,7 +61,7 @@ class Keyed(Node):
             self._order_ = {stored: (next(_ranks), stored) for stored in self._data_}
         return self._order_
 
-    def _place_key_(self, key: Hashable, value: Any, position: Position | None) -> None:
+    def _place_key_(self, key: Hashable, value: object, position: Position | None) -> None:
         data, order = self._data_, self._order_
         old = data.get(key, ABSENT)
         if self._ordered_ and (old is ABSENT) != (value is ABSENT):

@@ -67,10 +67,10 @@ class SequenceView(View, Indexed):
     def __contains__(self, value: object) -> bool:
         return value in iter(self)
 
-    def count(self, value: Any, /) -> int:
+    def count(self, value: object, /) -> int:
         return operator.countOf(iter(self), value)
 
-    def index(self, value: Any, start: SupportsIndex = 0, stop: SupportsIndex = sys.maxsize, /) -> int:
+    def index(self, value: object, start: SupportsIndex = 0, stop: SupportsIndex = sys.maxsize, /) -> int:
         found = self._find_(value, operator.index(start), operator.index(stop))
         if found is None:
             # Unlike the original's, this message does not read a view in order to show it.
@@ -79,7 +79,7 @@ class SequenceView(View, Indexed):
             raise ValueError("tuple.index(x): x not in tuple" if name == "tuple" else f"{shown} is not in {name}")
         return found
 
-    def _find_(self, value: Any, start: int = 0, stop: int = sys.maxsize) -> int | None:
+    def _find_(self, value: object, start: int = 0, stop: int = sys.maxsize) -> int | None:
         data = self._read_()
         positions = range(len(data))[start:stop]
         items = map(data.__getitem__, positions) if start or stop < len(data) else iter(data)
@@ -91,7 +91,7 @@ class SequenceView(View, Indexed):
     def __add__(self, other: Any) -> Any:
         return self._shallow_() + shallow(other) if isinstance(other, self._family_) else NotImplemented
 
-    def __radd__(self, other: Any) -> Any:
+    def __radd__(self, other: object) -> Any:
         if not isinstance(other, self._family_) or (hasattr(other, "__iadd__") and called_in_place()):
             return NotImplemented
         return other + self._shallow_()
@@ -106,7 +106,7 @@ def _comparison(name: str) -> Callable[[SequenceView, Any], Any]:
     compare = getattr(operator, name)
     equality = name in ("__eq__", "__ne__")
 
-    def method(self: SequenceView, other: Any) -> Any:
+    def method(self: SequenceView, other: object) -> Any:
         if not isinstance(other, self._family_):
             return NotImplemented
         if self is other:
@@ -156,7 +156,7 @@ class MutableSequenceView(SequenceView):
     _again_ = "[...]"
     copy = View._shallow_
 
-    def _store_(self, values: Iterable[Any]) -> list[Any]:
+    def _store_(self, values: Iterable[object]) -> list[Any]:
         """The stored forms of the values of one write."""
         meter, place = self._meter_, self._place_.child()
         values = values if type(values) in (list, tuple) else list(values if is_node(values) else self._each_(values))
@@ -170,7 +170,7 @@ class MutableSequenceView(SequenceView):
         """Moving elements along counts towards the cap on writes, or endless inserts would take hours to reach it."""
         charge(self._meter_, (len(self._data_) - position) // 1000)
 
-    def _position_(self, index: Any, complaint: str) -> int:
+    def _position_(self, index: object, complaint: str) -> int:
         length = len(self._data_)
         if not hasattr(index, "__index__"):
             complaint = f"list indices must be integers or slices, not {type(index).__name__}"
@@ -181,27 +181,27 @@ class MutableSequenceView(SequenceView):
             raise IndexError(complaint)
         return position % length
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: object) -> None:
         self._writing_()
         position = self._position_(index, f"{self._family_.__name__} assignment index out of range")
         self._splice_(position, position + 1, self._store_((value,)))
 
-    def __delitem__(self, index: Any) -> None:
+    def __delitem__(self, index: object) -> None:
         self._writing_()
         position = self._position_(index, f"{self._family_.__name__} assignment index out of range")
         self._splice_(position, position + 1, [])
 
-    def append(self, value: Any, /) -> None:
+    def append(self, value: object, /) -> None:
         meter, place = self._meter_, self._place_
         check_writable(meter, place)
         self._append_all_([value if type(value) in SCALARS else store_written(meter, place.child(), value)])
 
-    def extend(self, values: Iterable[Any], /) -> None:
+    def extend(self, values: Iterable[object], /) -> None:
         self._writing_()
         for stored in self._batches_(values):
             self._append_all_(stored)
 
-    def _batches_(self, values: Iterable[Any]) -> Iterator[list[Any]]:
+    def _batches_(self, values: Iterable[object]) -> Iterator[list[Any]]:
         # A generator goes one at a time: it may look at what it has added so far, or fail half way.
         whole = type(values) in (list, tuple) or is_node(values)
         return map(self._store_, [values] if whole else zip(self._each_(values)))
@@ -222,12 +222,12 @@ class MutableSequenceView(SequenceView):
             self._append_all_(self._store_(list(data) * (operator.index(times) - 1)))
         return self
 
-    def insert(self, index: SupportsIndex, value: Any, /) -> None:
+    def insert(self, index: SupportsIndex, value: object, /) -> None:
         position = slice(operator.index(index), None).indices(len(self._writing_()))[0]
         self._make_room_(position)
         self._splice_(position, position, self._store_((value,)))
 
-    def _pop_(self, index: Any, when_empty: str) -> Any:
+    def _pop_(self, index: object, when_empty: str) -> Any:
         self._writing_()
         data = self._read_()
         self._meter_.accesses += 1
@@ -236,7 +236,7 @@ class MutableSequenceView(SequenceView):
         self._splice_(position, position + 1, [])
         return self._hand_(value)
 
-    def remove(self, value: Any, /) -> None:
+    def remove(self, value: object, /) -> None:
         self._writing_()
         position = self._find_(value)
         if position is None:
@@ -259,7 +259,7 @@ class ListView(MutableSequenceView):
 
     _plain_ = _family_ = list
 
-    def append(self, value: Any, /) -> None:
+    def append(self, value: object, /) -> None:
         if type(value) not in SCALARS or self._feeds_:
             return super().append(value)
         meter, data = self._meter_, self._data_  # the rest is the general form written out, only for speed
@@ -285,7 +285,7 @@ class ListView(MutableSequenceView):
         for position, item in zip(positions, stored, strict=True):
             self._splice_(position, position + 1, [item])
 
-    def __delitem__(self, index: Any) -> None:
+    def __delitem__(self, index: object) -> None:
         if type(index) is not slice:
             return super().__delitem__(index)
         data = self._writing_()

@@ -20,7 +20,7 @@ _GIVEN = "__pydantic_fields_set__"  # the fields that were given and not default
 _EXTRA, _PRIVATE = "__pydantic_extra__", "__pydantic_private__"
 
 
-def _is_pydantics(member: Any) -> bool:
+def _is_pydantics(member: object) -> bool:
     return str(getattr(member, "__module__", "")).startswith("pydantic.")
 
 
@@ -30,7 +30,7 @@ class ModelView(StructView):
     __slots__ = ()
 
     @classmethod
-    def _parts_(cls, plain: Any) -> dict[str, Any]:
+    def _parts_(cls, plain: object) -> dict[str, Any]:
         fields: dict[str, Any] = (getattr(plain, _EXTRA, None) or {}) | (getattr(plain, _PRIVATE, None) or {})
         fields = {**vars(plain), **fields, _GIVEN: "\n".join(sorted(getattr(plain, _GIVEN, ())))}
         cls._learn_(fields)
@@ -67,7 +67,7 @@ class ModelView(StructView):
             return functools.partial(getattr(object, method), self)
         return functools.partial(self._change_, method)
 
-    def _change_(self, method: str, name: str, *value: Any) -> None:
+    def _change_(self, method: str, name: str, *value: object) -> None:
         """Make the change on a real model, which may refuse or convert it, and write back what that did."""
         kind, data = self._plain_, self._writing_()
         if kind.model_config.get("validate_assignment") or not _is_pydantics(getattr(kind, method)):
@@ -105,7 +105,7 @@ def adapted(kind: Any, name: str, member: Any) -> Any:
     if not isinstance(member, types.FunctionType) or not (name in vars(base) or _is_pydantics(member)):
         return None
 
-    def on_a_copy(view: ModelView, /, *args: Any, **kwargs: Any) -> Any:
+    def on_a_copy(view: ModelView, /, *args: object, **kwargs: object) -> Any:
         if name == "__iter__":
             return member(view._shallow_())
         if name == "__eq__" and (args[0] is view or not isinstance(args[0], base)):

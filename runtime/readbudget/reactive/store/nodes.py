@@ -34,7 +34,7 @@ class Node:
     _indirect_: bool  # it has held a link or a box, so its values must go through `_hand_`
 
     @classmethod
-    def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
+    def _create_(cls, data: object, meter: Meter, place: Place) -> Self:
         raise NotImplementedError
 
     def _settings_(self) -> object:
@@ -73,13 +73,13 @@ class Node:
         check_writable(self._meter_, self._place_)
         return self._data_
 
-    def _each_(self, values: Iterable[Any]) -> Iterable[Any]:
+    def _each_(self, values: Iterable[object]) -> Iterable[Any]:
         """The argument of a write, which may never end. Each of its values counts as a write."""
         for value in values:
             check_writable(self._meter_, self._place_)
             yield value
 
-    def _hand_(self, value: Any) -> Any:
+    def _hand_(self, value: object) -> Any:
         return hand(self._meter_, self._place_, value)
 
 
@@ -216,7 +216,7 @@ class Root(Source):
         self.value = value
         self.indirect = type(value) not in SCALARS and is_indirect(document, value)
 
-    def put(self, value: Any) -> None:
+    def put(self, value: object) -> None:
         self.meter.unpublished.append(Assignment(self, None, self.value, value))
         self.value = value
         self.indirect = type(value) not in SCALARS and is_indirect(self.document, value)

@@ -42,7 +42,7 @@ class _Unchanged(list[tuple[object, _Contents, str, Place]]):
         self[:] = [(plain, before.copy(), complaint, place) for plain, before, complaint, place in self]
 
 
-def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, stored: Any = None) -> None:
+def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, stored: object = None) -> None:
     """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end.
 
     `stored` is a new node's data, if that is an exact copy. It spares a second copy, unless the attempt writes.
@@ -62,7 +62,7 @@ def _equal(now: Any, before: Any) -> bool:
     return (large and list(now) == list(before) and list(now.values()) == list(before.values())) or now == before
 
 
-def _contents(plain: Any) -> Any:
+def _contents(plain: object) -> Any:
     kind = type(plain)
     if kind is list or kind is dict or kind is set:
         return plain

@@ -49,7 +49,7 @@ def close_feed(rows: Indexed, feed: Feed) -> None:
         del rows._feeds_[feed]
 
 
-def remove_row(rows: Indexed, row: Any) -> bool:
+def remove_row(rows: Indexed, row: object) -> bool:
     """Take out that very container, or the first such leaf. False if there is none."""
     rows._writing_()
     data, index = rows._read_(), None

@@ -21,10 +21,10 @@ class SetReads:
         """The node whose keys are the members."""
         raise NotImplementedError
 
-    def _accepts_(self, other: Any, *, comparing: bool) -> bool:
+    def _accepts_(self, other: object, *, comparing: bool) -> bool:
         raise NotImplementedError
 
-    def _as_plain_(self, members: Iterable[Any]) -> Any:
+    def _as_plain_(self, members: Iterable[object]) -> Any:
         raise NotImplementedError
 
     def _all_(self) -> Any:
@@ -40,12 +40,12 @@ class SetReads:
             return self._all_()
         return self._as_plain_([member for member in other if node._has_(member)])
 
-    def isdisjoint(self, other: Iterable[Any], /) -> bool:
+    def isdisjoint(self, other: Iterable[object], /) -> bool:
         mine, theirs = operands("and", self, other if isinstance(other, Sized) else list(other))
         return bool(mine.isdisjoint(theirs))
 
 
-def is_stored(operand: Any) -> bool:
+def is_stored(operand: object) -> bool:
     return issubclass(type(operand), SetReads)
 
 

@@ -38,7 +38,7 @@ def rank(member: Any) -> tuple[Any, ...]:
     return 2, "" if issubclass(kind, tuple) else kind.__qualname__, sorted(ranks) if kind is frozenset else ranks
 
 
-def _entry(member: Any) -> tuple[Any, int, Any]:
+def _entry(member: object) -> tuple[Any, int, Any]:
     return rank(member), id(member), member
 
 
@@ -53,7 +53,7 @@ class _SetView(SetReads, KeyedView):
     _version_: int  # rises whenever `_sorted_` changes
 
     @classmethod
-    def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
+    def _create_(cls, data: object, meter: Meter, place: Place) -> Self:
         node = super()._create_(data, meter, place)
         node._sorted_ = None
         node._version_ = 0
@@ -76,13 +76,13 @@ class _SetView(SetReads, KeyedView):
     def _members_(self) -> KeyedView:
         return self
 
-    def _accepts_(self, other: Any, *, comparing: bool) -> bool:
+    def _accepts_(self, other: object, *, comparing: bool) -> bool:
         return isinstance(other, _SETS)
 
-    def _as_plain_(self, members: Iterable[Any]) -> Any:
+    def _as_plain_(self, members: Iterable[object]) -> Any:
         return self._plain_(members)
 
-    def _place_key_(self, key: Hashable, value: Any, position: Position | None) -> None:
+    def _place_key_(self, key: Hashable, value: object, position: Position | None) -> None:
         old = self._data_.get(key, ABSENT)
         if old is not ABSENT and value is not ABSENT:
             value = old  # a set keeps the member that it has
@@ -134,19 +134,19 @@ class _SetView(SetReads, KeyedView):
     def __contains__(self, member: object) -> bool:
         return self._has_(member if type(member) in SCALARS else _findable(member))
 
-    def issubset(self, other: Iterable[Any], /) -> bool:
+    def issubset(self, other: Iterable[object], /) -> bool:
         mine, theirs = operands("sub", self, _sized(other))
         return bool(mine.issubset(theirs))
 
-    def issuperset(self, other: Iterable[Any], /) -> bool:
+    def issuperset(self, other: Iterable[object], /) -> bool:
         theirs, mine = operands("sub", _sized(other), self)
         return bool(mine.issuperset(theirs))
 
-    def symmetric_difference(self, other: Iterable[Any], /) -> Any:
+    def symmetric_difference(self, other: Iterable[object], /) -> Any:
         return self._all_().symmetric_difference(other)
 
 
-def _findable(member: Any) -> Any:
+def _findable(member: object) -> Any:
     """A set can be looked for in a set, as the frozenset that equals it."""
     return frozenset(member) if isinstance(member, set) else member
 
@@ -159,7 +159,7 @@ def _sized(members: Any) -> Any:
 def _fold(name: str) -> Callable[..., Any]:
     operation = {"union": "or", "intersection": "and", "difference": "sub"}[name]
 
-    def method(self: _SetView, *others: Iterable[Any]) -> Any:
+    def method(self: _SetView, *others: Iterable[object]) -> Any:
         result: Any = self
         for other in others:
             result, theirs = operands(operation, result, _sized(other))
@@ -194,16 +194,16 @@ class SetView(_SetView):
     _plain_ = set
     clear = KeyedView._clear_
 
-    def add(self, member: Any, /) -> None:
+    def add(self, member: object, /) -> None:
         self._writing_()
         member = store_key(self._meter_, self._place_, member)
         self._put_(member, member)
 
-    def discard(self, member: Any, /) -> None:
+    def discard(self, member: object, /) -> None:
         self._writing_()
         self._put_(lookup_key(_findable(member)), ABSENT)
 
-    def remove(self, member: Any, /) -> None:
+    def remove(self, member: object, /) -> None:
         self._writing_()
         self._delete_(_findable(member))
 
@@ -215,19 +215,19 @@ class SetView(_SetView):
         self._meter_.accesses += 1
         raise KeyError("pop from an empty set")
 
-    def update(self, *others: Iterable[Any]) -> None:
+    def update(self, *others: Iterable[object]) -> None:
         self._writing_()
         for other in others:
             for member in other:
                 self.add(member)
 
-    def difference_update(self, *others: Iterable[Any]) -> None:
+    def difference_update(self, *others: Iterable[object]) -> None:
         self._writing_()
         for other in others:
             for member in list(self._each_(other)):
                 self._put_(lookup_key(member), ABSENT)
 
-    def intersection_update(self, *others: Iterable[Any]) -> None:
+    def intersection_update(self, *others: Iterable[object]) -> None:
         data = self._writing_()
         members = self._all_()
         for other in (each if isinstance(each, Sized) else self._each_(each) for each in others):
@@ -236,7 +236,7 @@ class SetView(_SetView):
         for member in [member for member in data if member not in members]:
             self._put_(member, ABSENT)
 
-    def symmetric_difference_update(self, other: Iterable[Any], /) -> None:
+    def symmetric_difference_update(self, other: Iterable[object], /) -> None:
         self._writing_()
         for member in dict.fromkeys([store_key(self._meter_, self._place_, member) for member in self._each_(other)]):
             self._put_(member, ABSENT if member in self._read_key_(member) else member)
@@ -250,7 +250,7 @@ def _in_place(name: str) -> Callable[[SetView, Any], Any]:
         "__ixor__": "symmetric_difference_",
     }
 
-    def method(self: SetView, other: Any) -> Any:
+    def method(self: SetView, other: object) -> Any:
         if not isinstance(other, set | frozenset):
             return NotImplemented
         getattr(self, f"{prefix[name]}update")(other)

@@ -30,7 +30,7 @@ def is_struct(kind: type) -> bool:
     return (declared or issubclass(kind, types.SimpleNamespace)) and _stands_on(kind, types.SimpleNamespace)
 
 
-def is_frozen(kind: Any) -> bool:
+def is_frozen(kind: object) -> bool:
     """Whether a struct's class refuses assignment."""
     options = getattr(kind, "__dataclass_params__", None)
     return bool(options.frozen if options else kind.__setattr__.__name__ == "_frozen_setattrs")

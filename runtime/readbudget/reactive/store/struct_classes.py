@@ -40,10 +40,10 @@ class _StructViewType(ViewType):
     _plain_: Any
     _hashed_as_: Any = None  # `_plain_`, once the class is finished
 
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __call__(cls, *args: object, **kwargs: object) -> Any:
         return cls._plain_(*args, **kwargs)
 
-    def __instancecheck__(cls, instance: Any) -> bool:
+    def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, cls._plain_)
 
     def __eq__(cls, other: object) -> bool:
@@ -147,7 +147,7 @@ def _descriptor(kind: Any, member: Any) -> property:
     return property(get, getattr(member, "__set__", None), getattr(member, "__delete__", None) if settable else None)
 
 
-def _method(base: Any, name: str, function: types.FunctionType) -> Any:
+def _method(base: object, name: str, function: types.FunctionType) -> Any:
     writer = generated_by(function)
     if name == "__repr__" and writer == "namedtuple":  # it formats with `%`
         return View.__repr__
@@ -161,7 +161,7 @@ def _equal_dataclasses(kind: Any) -> Callable[[Any, Any], Any]:
     """The generated `__eq__` reads different fields in different versions of Python. This one never does."""
     names = [field.name for field in dataclasses.fields(kind) if field.compare]
 
-    def equal(view: Any, other: Any) -> Any:
+    def equal(view: object, other: object) -> Any:
         if other.__class__ is not view.__class__:
             return NotImplemented
         pairs = ((getattr(view, name), getattr(other, name)) for name in names)
@@ -170,7 +170,7 @@ def _equal_dataclasses(kind: Any) -> Callable[[Any, Any], Any]:
     return equal
 
 
-def _equal_namespaces(view: Any, other: Any) -> Any:
+def _equal_namespaces(view: object, other: object) -> Any:
     if not isinstance(other, types.SimpleNamespace):
         return NotImplemented
     return view is other or vars(view) == vars(other)

@@ -47,14 +47,14 @@ class StructView(_Unfinished):
     _scan_delay_ = 50_000  # `__setattr__` makes a scan's move slower than a source, so only long runs gain
 
     @classmethod
-    def _create_(cls, data: Any, meter: Meter, place: Place) -> Self:
+    def _create_(cls, data: object, meter: Meter, place: Place) -> Self:
         node: Any = _Unfinished._create_(data, meter, place)
         node._failure_ = None
         _set_class(node, cls)
         return node  # type: ignore[no-any-return]
 
     @classmethod
-    def _parts_(cls, plain: Any) -> dict[str, Any]:
+    def _parts_(cls, plain: object) -> dict[str, Any]:
         fields = fields_of(plain, cls._slots_)
         if not cls._known_.issuperset(fields):
             cls._learn_(fields)
@@ -75,7 +75,7 @@ class StructView(_Unfinished):
     def _inherited_(cls, name: str) -> Any:
         return next((vars(base)[name] for base in cls._plain_.__mro__ if name in vars(base)), ABSENT)
 
-    def _path_to_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: object, shown: str) -> str:
         return f".{key}"
 
     def _blank_(self) -> Any:
@@ -118,13 +118,13 @@ class StructView(_Unfinished):
             raise failure
         return fallback(self, name)
 
-    def _cache_(self, name: str, value: Any) -> Any:
+    def _cache_(self, name: str, value: object) -> Any:
         """A reader cannot write, so it works a cached property out each time."""
         if not (self._meter_.attempt.may_write and self._place_.writable):
             return value
         return self._hand_(self._assign_(name, value))
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in _OWN_STATE:
             return object.__setattr__(self, name, value)
         self._mutator_("__setattr__", name)(name, value)
@@ -174,7 +174,7 @@ def _field(name: str) -> property:
         meter.accesses += 1
         return self._hand_(value) if self._indirect_ else value
 
-    def write(self: StructView, value: Any) -> None:
+    def write(self: StructView, value: object) -> None:
         self._writing_()
         self._assign_(name, value)
 
@@ -194,7 +194,7 @@ class IdentityView(StructView):
     __slots__ = ()
 
     @classmethod
-    def _from_(cls, plain: Any, meter: Meter, place: Place) -> Self:
+    def _from_(cls, plain: object, meter: Meter, place: Place) -> Self:
         node = super()._from_(plain, meter, place)
         node._original_ = plain
         return node
@@ -244,5 +244,5 @@ class NamedTupleView(TupleView):
             )
         return list(tuple.__iter__(plain))
 
-    def _path_to_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: object, shown: str) -> str:
         return f".{self._plain_._fields[key]}"

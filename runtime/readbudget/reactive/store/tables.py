@@ -56,7 +56,7 @@ def _columns(table: Any) -> list[Any]:
     return [getattr(table, "array", table)]
 
 
-def nested(table: Any) -> Iterator[Any]:
+def nested(table: object) -> Iterator[Any]:
     """The arrays of `table` that hold something other than plain values: lists or dicts, say."""
     for array in _columns(table):
         if array.dtype == object:

@@ -30,7 +30,7 @@ class View(Node, metaclass=ViewType):
     _whole_: ClassVar[bool] = False  # the original cannot be made first and filled later
     _again_: ClassVar[str] = "..."  # how it shows inside itself
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, *args: object, **kwargs: object) -> Any:
         """`type(v)(...)` makes what it would for the original. Nodes are made by `_create_`."""
         return cls._plain_(*args, **kwargs)
 
@@ -39,27 +39,27 @@ class View(Node, metaclass=ViewType):
         return self._plain_
 
     @classmethod
-    def _parts_(cls, plain: Any) -> Any:
+    def _parts_(cls, plain: object) -> Any:
         """A new list or dict of what `plain` holds."""
         raise NotImplementedError
 
     @classmethod
-    def _from_(cls, plain: Any, meter: Meter, place: Place) -> Self:
+    def _from_(cls, plain: object, meter: Meter, place: Place) -> Self:
         """A node for `plain`, whose parts are not yet stored."""
         return cls._create_(cls._parts_(plain), meter, place)
 
     @classmethod
-    def _around_(cls, plain: Any) -> Self:
+    def _around_(cls, plain: object) -> Self:
         """A node that belongs to no runtime, for taking `plain` apart."""
         return cls._from_(plain, cast(Meter, None), _NOWHERE)
 
     @classmethod
-    def _witness_(cls, plain: Any) -> list[Any]:
+    def _witness_(cls, plain: object) -> list[Any]:
         """Values that stay the same for as long as `plain` itself does."""
         parts = cls._parts_(plain)
         return parts if isinstance(parts, list) else [*parts, *parts.values()]
 
-    def _path_to_(self, key: Any, shown: str) -> str:
+    def _path_to_(self, key: object, shown: str) -> str:
         """How a path goes from this container to one of its parts."""
         return f"[{shown}]"
 
@@ -67,7 +67,7 @@ class View(Node, metaclass=ViewType):
         """An empty original for `_fill_`."""
         return self._plain_()
 
-    def _fill_(self, blank: Any, parts: Any) -> Any:
+    def _fill_(self, blank: object, parts: object) -> Any:
         """The original that holds `parts`: `blank` itself, unless it must be made whole."""
         raise NotImplementedError
 

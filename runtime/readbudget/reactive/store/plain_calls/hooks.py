@@ -54,7 +54,7 @@ def plain_type(callee: object) -> object:
     return _original_type if callee is type else callee
 
 
-def plainly(callee: Any) -> Any:
+def plainly(callee: object) -> Any:
     """`callee`, or if it needs plain data, a function that gives it that."""
     # Between attempts no view can be read, and plain code that is being counted must be seen to make its own calls.
     if not reads_whole(callee) or all(meter.attempt is NO_ATTEMPT for each in _working for meter in each.meters):
@@ -70,7 +70,7 @@ _lasting_wrapper = functools.lru_cache(_wrapper)  # so that a function that is n
 
 
 @hidden
-def _call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _call(callee: object, /, *args: object, **kwargs: object) -> Any:
     callee, args, kwargs = _plain_call(callee, args, kwargs)
     return callee(*args, **kwargs)
 
@@ -171,7 +171,7 @@ class _Wrapper(ast.NodeTransformer):
             return vars(owner).get(node.attr) if type(owner) is ModuleType else None
         return self.unit.namespace.get(node.id) if isinstance(node, ast.Name) else None
 
-    def _wrapped(self, node: ast.expr, hook: Callable[[Any], Any] = plainly) -> ast.expr:
+    def _wrapped(self, node: ast.expr, hook: Callable[[Any], object] = plainly) -> ast.expr:
         return ast.copy_location(ast.Call(self.unit.constant(hook), [node], []), node)
 
 
