@@ -194,7 +194,9 @@ class Reaction(Source):
         reader = self.observers
         if reader is not None and changed:
             if type(reader) is dict:
-                promote(self)
+                for each in reader:
+                    if each.state == SUSPECT:
+                        each.state, each.cause = DIRTY, self.document.label
             elif reader.state == SUSPECT:
                 reader.state, reader.cause = DIRTY, self.document.label
 

@@ -225,7 +225,7 @@ class Root(Source):
         self.put(change.old)
 
     def _net_(self, changes: list[Assignment]) -> Marks:
-        return [] if same_leaf(changes[0].old, self.value) else [(self, self.document.label)]
+        return [] if self.observers is None or same_leaf(changes[0].old, self.value) else [(self, self.document.label)]
 
     def _touched_(self, change: Assignment) -> list[Source]:
         return [self]
