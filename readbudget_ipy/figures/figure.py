@@ -105,7 +105,7 @@ class Sheet:
             del rest[:count]
         for line in lines:
             self.skip(LINE)
-            self._write(line, 0, color=colour, fontweight=_weight(bold))
+            self._write(line, 0, color=colour, fontweight=weight(bold))
 
     def _write(self, text: str, x: float, **style: Any) -> None:
         """On the line that has just been skipped."""
@@ -149,7 +149,7 @@ class Sheet:
 
 
 def width_of(text: str, bold: bool = False) -> float:
-    font = FontProperties(size=FONT_SIZE, weight=_weight(bold))
+    font = FontProperties(size=FONT_SIZE, weight=weight(bold))
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]) / 72 * 1.03  # with hinting
 
 
@@ -161,5 +161,5 @@ def fitted(text: str, width: float, bold: bool = False) -> str:
     return shorten(text, most)
 
 
-def _weight(bold: bool) -> str:
+def weight(bold: bool) -> str:
     return "bold" if bold else "normal"

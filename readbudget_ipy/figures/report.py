@@ -14,7 +14,7 @@ from readbudget.report.report import Report
 from readbudget.wording import one_line, plural
 from readbudget_ipy import bars
 from readbudget_ipy.bars import Bar, Legend
-from readbudget_ipy.figures.figure import INNER_WIDTH, LINE, Chart, Sheet, fitted, our_style, width_of
+from readbudget_ipy.figures.figure import INNER_WIDTH, LINE, Chart, Sheet, fitted, our_style, weight, width_of
 from readbudget_ipy.html.elements import shorten
 from readbudget_ipy.palette import ACCENT, FAIL, INK, PASS, WARN
 
@@ -114,21 +114,13 @@ def draw_bars(sheet: Sheet, title: str, drawn: Sequence[Bar], alarm: str = FAIL)
         if shape.excess:
             block(*shape.excess[:2], alarm, row + 0.19, 0.08)
         if shape.limit is not None:
-            marker = "|" if shape.limit <= 1 else ">"
-            size = 13 if shape.limit <= 1 else 5
+            marker, size = ("|", 13) if shape.limit <= 1 else (">", 5)
             axes.plot(min(shape.limit, 1) * scale, row, marker, color=INK, ms=size, mew=2.5, clip_on=False)
         numbers = bar.numbers
         alarming = bar.failing and bool(bar.remark)
         space = INNER_WIDTH - width_of(f"{bar.zoom_text}   {numbers}", alarming)
         axes.text(0, row - 0.3, fitted(bar.name, space) + bar.zoom_text)
-        axes.text(
-            scale,
-            row - 0.3,
-            numbers,
-            ha="right",
-            color=alarm if alarming else INK,
-            fontweight="bold" if alarming else "normal",
-        )
+        axes.text(scale, row - 0.3, numbers, ha="right", color=alarm if alarming else INK, fontweight=weight(alarming))
         sheet.words.append(f"{shorten(bar.name)}: {numbers}")
 
 

@@ -20,6 +20,7 @@ def names_in(code: CodeType) -> frozenset[str]:
     return frozenset(code.co_names).union(*map(names_in, nested_in(code)))
 
 
+@functools.lru_cache(maxsize=1024)
 def has_import(code: CodeType) -> bool:
     return _IMPORT_NAME in code.co_code[::2] or any(map(has_import, nested_in(code)))
 

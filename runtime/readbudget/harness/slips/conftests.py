@@ -5,6 +5,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from readbudget.harness.slips.unread import binds_budgets
 
@@ -13,9 +14,7 @@ _MARKS_OF_A_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini",
 
 def conftests_with_budgets(test_file: str) -> Iterator[str]:
     """Those that pytest would load for the file, nearest first. They are read, and not run."""
-    folders = [os.path.dirname(test_file)]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
+    folders = list(map(str, PurePath(test_file).parents))
     for height, folder in enumerate(folders):
         path = os.path.join(folder, "conftest.py")
         if path != test_file and os.access(path, os.F_OK) and height <= _height_of_project(folders):

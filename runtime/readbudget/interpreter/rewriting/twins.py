@@ -12,6 +12,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.bytecode import all_codes
+from readbudget.interpreter.contents import nested_in
 from readbudget.interpreter.memory import no_collections
 from readbudget.interpreter.process import compiler_warnings
 from readbudget.interpreter.recursion import SpareFrames
@@ -254,10 +255,7 @@ def _locate(node: Any, parent: Any) -> None:
 
 
 def _nested_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
-    ours, theirs = (
-        sorted((each for each in code.co_consts if type(each) is CodeType), key=lambda each: each.co_name)
-        for code in (original, twin)
-    )
+    ours, theirs = (sorted(nested_in(code), key=lambda each: each.co_name) for code in (original, twin))
     if len(ours) != len(theirs):  # the compiler drops code that cannot run, unless a hook hides that from it
         live = {(each.co_name, each.co_firstlineno) for each in ours}
         theirs = [each for each in theirs if (each.co_name, each.co_firstlineno) in live]
