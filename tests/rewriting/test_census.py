@@ -55,3 +55,19 @@ def test_in_a_large_process_a_collection_does_not_call_for_another_search(monkey
     gc.collect(1)
     with mock.patch.object(newcomers.Newcomers, "_search_everything", side_effect=AssertionError):
         assert made in census.update()
+
+
+def test_after_a_freeze_everything_is_searched_once_and_not_at_each_look():
+    censuses, made = [Census("<census>".__eq__), Census("<census>".__eq__)], []
+    try:
+        for _ in range(2):
+            made.append(MAKERS["function"]())
+            gc.freeze()
+            with mock.patch.object(gc, "unfreeze", wraps=gc.unfreeze) as unfreeze:
+                for census in censuses * 3:
+                    made.append(MAKERS["function"]())
+                    census.update()
+                    assert set(made) <= set(census.functions())
+            assert unfreeze.call_count == 1
+    finally:
+        gc.unfreeze()

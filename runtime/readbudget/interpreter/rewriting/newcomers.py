@@ -10,7 +10,7 @@ import gc
 import operator
 import os
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, repeat
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
@@ -61,15 +61,32 @@ class Newcomers:
         sizes: list[int] = []
         found = _scan([None], sizes)
         if type(_OLD) is FunctionType and _OLD not in found:  # `gc.freeze()` has put the older objects out of sight
-            gc.unfreeze()
-            found = _scan([None], sizes)
-            gc.freeze()
-        self._objects = sizes[-1]
+            found = list({id(each): each for each in found + _frozen.search(found)}.values())
+        self._objects = sizes[0] + gc.get_freeze_count()
         return found
 
 
 def all_functions() -> list[FunctionType]:
     return [each for each in Newcomers()._search_everything() if type(each) is FunctionType]
+
+
+class _Frozen:
+    """What `gc.freeze()` hides. To see it means freezing again, which hides every bookmark, so it is remembered."""
+
+    def __init__(self) -> None:
+        self._references: list[weakref.ref[Any]] = []
+        self._bookmark: _Bookmark | None = None  # in sight until the next freeze
+
+    def search(self, in_sight: list[Any]) -> list[Any]:
+        if self._bookmark in in_sight:
+            return list(filter(None, map(operator.call, self._references)))
+        gc.unfreeze()
+        *found, bookmark = _scan([None], then=[gc.freeze, _Bookmark])
+        self._references, self._bookmark = list(map(weakref.ref, found)), bookmark
+        return found
+
+
+_frozen = _Frozen()
 
 
 class _Watcher:
@@ -124,11 +141,13 @@ def _picks(objects: list[Any], kinds: type | tuple[type, ...]) -> Iterator[Itera
     return map(compress, repeat(objects), map(map, repeat(issubclass), types, repeat(repeat(kinds))))
 
 
-def _scan(generations: Iterable[int | None], sizes: list[int] | None = None) -> list[Any]:
+def _scan(
+    generations: Iterable[int | None], sizes: list[int] | None = None, then: Iterable[Callable[[], object]] = ()
+) -> list[Any]:
     # Lazy passes in one C call, so that no user's code runs, and no other thread finds us holding a tuple that it is
     # still building.
     objects: list[Any] = []
     fill = map(objects.extend, map(gc.get_objects, generations))
     measure = map(([] if sizes is None else sizes).append, map(len, [objects]))
     let_go = map(list.clear, [objects])
-    return list(filter(None, chain(fill, measure, next(_picks(objects, _KINDS)), let_go)))
+    return list(filter(None, chain(fill, measure, next(_picks(objects, _KINDS)), let_go, map(operator.call, then))))
