@@ -159,9 +159,10 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
     summary = f"Its growth is {growth}. It took {duration(seconds[size])} at {shape.size_in_words(size)}"
     if size >= full:
         return f"{summary}."
-    estimate = _long_duration(extrapolated(seconds, full, growth))
     # Until a square shows in the time, there is no telling how much it will add.
-    about = "at least" if result.found and exponent(seconds) < STEEP else "about"
+    is_hidden = bool(result.found) and exponent(seconds) < STEEP
+    about = "at least" if is_hidden else "about"
+    estimate = _long_duration(extrapolated(seconds, full, "linear" if is_hidden else growth))
     return f"{summary}, and would take {about} {estimate} at the full {shape.size_in_words(full)}."
 
 

@@ -173,12 +173,12 @@ class Search:
         steps = 0
         for shape in self._each("rechecking", steep):
             screened = self.screened[shape]
-            is_open = (
-                tries[line] < _RECHECKS_OF_A_LINE and len(by_line.get(line, ())) < _SHAPES_OF_A_CAUSE
-                for line in screened.steep
-            )
-            if steps > self._steps or not any(is_open):
+            worth_a_try = [line for line in screened.steep if tries[line] < _RECHECKS_OF_A_LINE]
+            if all(len(by_line.get(line, ())) >= _SHAPES_OF_A_CAUSE for line in worth_a_try):
                 continue
+            if steps > self._steps:
+                self._problems.append("Some shapes look steep, and the search had no budget left to recheck them.")
+                break
             tries.update(screened.steep.keys())
             rechecked = self._worker.ask(recheck, shape, screened)
             steps += rechecked.steps
@@ -239,11 +239,8 @@ class Search:
         elif timed.is_steep:
             sweep, test = None, ""
             if not self._example.cell:  # which no test can call
-                sweep = (
-                    self._worker.ask(sweep_as_in_test, shape, list(cause.counts), timed.raises)
-                    if cause.counts
-                    else None
-                )
+                if cause.counts:
+                    sweep = self._worker.ask(sweep_as_in_test, shape, list(cause.counts), timed.raises)
                 test = test_for(self._example, shape, timed.seconds, sweep, timed.raises)
             self._found.append(Finding(self._example.title, shape, cause, timed.seconds, test, sweep))
         return timed.is_steep is not False

@@ -10,7 +10,7 @@ from readbudget.growing.item_shapes import EACH, Way, template
 _TOKEN = re.compile(r"\r\n|[A-Za-z0-9]+|.", re.DOTALL)
 _WORD = re.compile(r"([A-Za-z]+|\d{1,18})")
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">"}
-_MOST_TOKENS, _LONGEST_SPAN, _LONGEST_CONSTANT = 48, 4, 4
+_MOST_TOKENS, _MOST_MARKS, _LONGEST_SPAN, _LONGEST_CONSTANT = 48, 6, 4, 4
 _SPOILER = "\x00"  # few patterns accept it, and one that fails at the very end backtracks the most
 
 
@@ -38,6 +38,9 @@ def _ways(text: str, constants: list[str]) -> Iterator[Way]:
             yield from _repeated(text[:start], text[start:end], text[end:])
             if length <= 2:
                 yield _run(text[:start], text[start:end], _SPOILER)
+    for mark in [each for each in dict.fromkeys(text) if each in string.punctuation][:_MOST_MARKS]:
+        for piece in ("a", "0", " ", "\\", "\r\n"):  # what a mark opens is never closed
+            yield _run(text[: text.index(mark) + 1], piece, _SPOILER)
     for piece in dict.fromkeys([*constants, *"a0 \n\t", *string.punctuation]):
         yield _run(text[:middle], piece, text[middle:])
         yield _run("", piece, "a")

@@ -20,7 +20,8 @@ _TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 2.0  # seconds, of o
 _SCREEN_SECONDS, _CAP = 0.3, 12.0
 _SCREENED_UNITS = 20_000
 _MOST_STOPS = 3
-_TELLING_RATE = 5e7  # counts a second, at which a line will soon show in the time even if C does its work
+# A line's work soon shows in the time, even if C does it, once it counts so much in a second, or in all.
+_TELLING_RATE, _TELLING_COUNT = 1e7, 5e8
 
 
 class Timed(NamedTuple):
@@ -81,13 +82,15 @@ def confirm(caller: Caller, shape: Shape, counts: Mapping[int, int]) -> Timed:
 def _is_plain(seconds: Mapping[int, float], counts: Mapping[int, int]) -> bool:
     size, power = max(seconds), exponent(seconds)
     took = seconds[size]
-    if power > _PLAINLY_STEEP or took > _LONGEST:
+    if power > _PLAINLY_STEEP:
         return took > _LONG_ENOUGH
     if not counts:
         return took > (_LONG_ENOUGH if power < _PLAINLY_LINEAR else _LONG)
-    count = counts[max(counts)] * (size / max(counts)) ** 2
     if power > STEEP:
         return took > 2 * _LONG_ENOUGH
+    count = counts[max(counts)] * (size / max(counts)) ** 2
+    if took > _LONGEST:
+        return power >= _PLAINLY_LINEAR or count > _TELLING_COUNT or took > 2 * _LONGEST
     return took > _LONG and power < _PLAINLY_LINEAR and count < _TELLING_RATE * took
 
 
