@@ -53,7 +53,13 @@ def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
             run_together(turn, None, janitor)
         # A test that only one side has could pay for a first use there, and so hide a rise or make one up.
         tests = [name for name in work.finished.tests if name in base.finished.tests]
-        watch(lambda: (f"{len(tests):,} tests: {len(work.ran):,} done here, and {len(base.ran):,} on the base", "", 0))
+        watch(
+            lambda: (
+                f"the suite: of {len(tests):,}, {len(work.ran):,} done here and {len(base.ran):,} on the base",
+                "",
+                0,
+            )
+        )
         for turn in turns if tests else ():
             run_together(turn, tests, janitor)
         check_own_files(base, work.sources)
