@@ -124,6 +124,13 @@ def test_a_run_that_compares_nothing_is_no_pass(project, base, said):
     assert status == 2 and text.startswith("NOT COMPARED") and said in text
 
 
+def test_a_file_that_no_longer_imports_is_no_pass(project):
+    project.commit({"shop.py": LINEAR, "test_shop.py": TEST, "test_more.py": TEST})
+    project.write({"test_more.py": "def ("})
+    status, text = project.diff("--parallel")
+    assert status == 2 and "test_more.py: SyntaxError" in text
+
+
 def test_usage_errors_name_their_cause(project):
     project.commit({"shop.py": LINEAR, "test_shop.py": TEST})
     project.git("switch", "-c", "work")

@@ -115,7 +115,9 @@ class _Side:
 
     def _gist(self, report: pytest.CollectReport | pytest.TestReport) -> str:
         lines = report.longreprtext.strip().splitlines() or [""]
-        return self._as_original(next((line[1:] for line in lines if line.startswith("E ")), lines[0]).strip())
+        marked = [line[1:] for line in lines if line.startswith("E ")] or lines[:1]
+        # A syntax error gives its place first, and an assertion its details last.
+        return self._as_original(marked[-1 if report.when == "collect" else 0].strip())
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         codes = pytest.ExitCode

@@ -10,6 +10,7 @@ from readbudget.diff.messages import Ran
 from readbudget.diff.sides import Side
 from readbudget.measurement.counters import CounterName
 from readbudget.pytest.changes import Change
+from readbudget.wording import plural
 
 
 @dataclass
@@ -77,7 +78,11 @@ def result_of(commit: str, base: Side, work: Side, tolerance: Tolerance) -> Resu
     result.causes, result.not_compared = causes_of(risen, base, work), dict(left)
     leading = result.causes[0].tests[0] if result.causes else ""
     result.dearer.sort(key=lambda each: (each.name != leading, sum(each.before.values()) - sum(each.after.values())))
-    if not result.compared:
+    if broken := [name for name in work.finished.errors if name not in base.finished.errors]:
+        result.refusal = (
+            f"pytest cannot collect {plural(len(broken), 'file')} of the working tree, so a rise could be hidden."
+        )
+    elif not result.compared:
         result.refusal = "No test passed, and was counted, on both sides."
     elif not all(counted):
         side = work if counted[0] else base
