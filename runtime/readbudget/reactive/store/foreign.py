@@ -27,8 +27,11 @@ _WANTS_THE_REAL_THING = (
 
 def check_not_for_json(view: Node) -> None:
     """`json.dumps(v, default=str)` would quietly give a view's text, and `default=list` a dict's keys."""
-    caller = frame_at(1).f_back
-    for frame in caller, caller and caller.f_back:  # `default` may be a function that calls `str`
+    try:
+        caller = frame_at(2)  # `frame_at(1).f_back` would make an object of the view's own frame, for each loop
+    except ValueError:  # a thread that C code started
+        return
+    for frame in caller, caller.f_back:  # `default` may be a function that calls `str`
         if frame and frame.f_code.co_name == "iterencode" and frame.f_globals.get("__name__") in _JSON_ENCODERS:
             raise TypeError(f"json cannot encode a stored {type(view).__name__}. {_REMEDY}")
 
