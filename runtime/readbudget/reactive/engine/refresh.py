@@ -47,6 +47,12 @@ def demand(node: Reaction) -> None:
             if other_threads() > engine.threads_before and _may_have_threads(engine.outer):
                 with refusing_other_threads(engine, node.document.label):
                     pull((node,), engine)
+            elif node.state == DIRTY and node.owner is None:  # only for speed: it is all that `pull` would do
+                node.waiter = engine.outer
+                try:
+                    node.run()
+                finally:
+                    node.waiter = None
             else:
                 pull((node,), engine)
         finally:
