@@ -6,6 +6,7 @@ import math
 import operator
 import os.path
 import random
+import string
 import sys
 import tracemalloc
 import warnings
@@ -14,10 +15,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from prices.snippets import accesses_of, function_of
 from readbudget import measure
-from readbudget.plain.counting import Count
+from readbudget.plain.counting import Count, kept_ready
 from support import SEED
 
 
@@ -265,3 +267,29 @@ def test_what_a_call_remembers_of_one_callee_never_changes_the_price_of_the_next
     chosen = [each for each in random.Random(SEED).choices(callees, k=60) for _ in range(3)]
     alone = {id(each): counts([each]) for each in callees}
     assert list(counts(chosen)) == list(sum(alone[id(each)] for each in chosen))
+
+
+class Made:
+    def __init__(self, items):
+        pass
+
+
+def makes_and_calls(make, call, items):
+    make(items), call(items), yaml.safe_dump(None)
+
+
+def test_a_count_does_not_depend_on_those_before_it(monkeypatch):
+    def as_it_is():
+        return lambda items: [each + 1 for each in items]
+
+    def seen(is_free):
+        with Count(free=[as_it_is] if is_free else []) as count:
+            makes_and_calls(Made, call, [1, 2, 3])
+        return count.total, count.priced
+
+    with kept_ready():
+        with Count(free=[as_it_is], free_as_is=True):
+            call = as_it_is()
+        assert [seen(is_free) for is_free in (True, True, False, False)] == [(1, ["yaml"])] * 2 + [(4, ["yaml"])] * 2
+        monkeypatch.setattr(Made, "__init__", string.Template.__init__)
+        assert seen(False) == (8, ["yaml"])

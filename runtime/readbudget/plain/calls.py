@@ -36,7 +36,8 @@ _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, CACHED)
 _NOTHING: Any = object()
-_remembering: list["CallSite"] = []
+_remembering: set["CallSite"] = set()
+_for_one_count: set["CallSite"] = set()  # those of them that must look at their callees again in the next count
 
 
 class _AndCall(NamedTuple):
@@ -133,8 +134,9 @@ class CallSite:
         return stand_in
 
     def _learn(self, callee: Any) -> Price | _AndCall:
-        if self.price is _NOTHING:
-            _remembering.append(self)
+        _remembering.add(self)
+        if self not in _for_one_count and not _is_settled(callee):
+            _for_one_count.add(self)
         price = 0 if (callee is min or callee is max) and (self.operands or 0) > 1 else _price(callee)
         if self.operands == 0 and (price is unlisted or price == _UNLISTED_CALL):
             # With no price function in between, `pdb.set_trace()` stops in the frame that called it.
@@ -179,10 +181,26 @@ def cheap_method(name: str) -> tuple[type, int] | None:
 
 
 def forget_callees() -> None:
-    """What is looked into may have changed, and libraries have to be noted anew."""
+    """What is looked into may have changed."""
+    _for_one_count.update(_remembering)
+    _remembering.clear()
+    forget_unsettled_callees()
+
+
+def forget_unsettled_callees() -> None:
+    """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
-    while _remembering:
-        _remembering.pop()._forget()
+    while _for_one_count:
+        _for_one_count.pop()._forget()
+
+
+def _is_settled(callee: Any) -> bool:
+    """Whether a later count would learn nothing from it: no library to note, function to arm, or patched class."""
+    function = callee.__func__ if type(callee) is MethodType else callee
+    if type(function) is not FunctionType:
+        return not written_in_python(function if issubclass(type(function), type) else type(function))
+    code = function.__code__
+    return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
 
 
 def _lasts(callee: Any) -> bool:
