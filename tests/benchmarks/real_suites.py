@@ -14,7 +14,7 @@ from timing import duration, table
 
 SUITES = {
     "toolz": ["tests"],
-    "jsonschema": ["tests/test_validators.py", "tests/test_exceptions.py", "tests/test_types.py"],
+    "jsonschema": ["tests/test_validators.py", "tests/test_types.py"],
     "tornado": ["test/template_test.py", "test/escape_test.py", "test/httputil_test.py", "test/locks_test.py"],
 }
 _BASELINE = "--readbudget-baseline=reads.txt"

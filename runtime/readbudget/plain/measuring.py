@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from readbudget.budgets.declare import CallBudget, Entrance, parse_limits
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.interpreter.frames import without_our_frames
+from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.measurement.actions import function_name, user_code
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
@@ -155,8 +156,8 @@ class _Call:
                 except Exception as error:
                     self._error = error
 
+    @hidden
     def report(self, count: Count, lines: bool) -> Report:
-        __tracebackhide__ = True
         error, action, code = self._error, function_name(self._fn), user_code(self._fn)
         problems = [] if error is None else [Problem("error", f"The call `{action}` raised {describe_error(error)}")]
         site = site_of(code) if code else calling_site()

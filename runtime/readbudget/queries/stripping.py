@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 _LONGEST = 5000  # characters; a longer statement is not remembered, and a longer result is cut short
-_LETTER = r"A-Za-z_\x80-\U0010ffff"
-_WORD = rf"[{_LETTER}][{_LETTER}0-9$]*+"
+_LETTERS = r"(?:[A-Za-z_]++|[^\x00-\x7f])"  # a range up to the last character would take long to compile
+_WORD = rf"{_LETTERS}(?:{_LETTERS}|[0-9$])*+"
 
 # Whatever is not closed runs to the end, so that a mistake in a statement shows no value either.
 _STRING = r"'(?:[^']++|'')*+'?"
@@ -20,7 +20,7 @@ _PARAMETER = r"%(?:\([^()']*+\))?[sbt]\b|[?$][0-9]++|\?"
 def _tokens_of(value: str, name: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<gap>\s++|--[^\n]*+)|(?P<comment>/\*)
-        |(?P<value>{value}|{_NUMBER}|{_PARAMETER}|(?i:true|false)(?![{_LETTER}0-9$]))
+        |(?P<value>{value}|{_NUMBER}|{_PARAMETER}|(?i:true|false)(?!{_LETTERS}|[0-9$]))
         |(?P<quoted>"(?:[^"]++|"")*+")|(?P<unclosed>".*)|(?P<name>{name})|(?P<sign>::|.)""",
         re.VERBOSE | re.DOTALL,
     )
@@ -30,7 +30,7 @@ _SQLITE = _tokens_of(rf"[xX]?{_STRING}|[:@$]\w++", rf"{_WORD}|`[^`]*+`|\[[^\]']*
 _POSTGRESQL = _tokens_of(
     # A string with escapes goes on, with them, in one that starts on the next line.
     rf"[eE]{_ESCAPED}(?:(?:\s|--[^\n]*+)++{_ESCAPED})*+|(?:[bBnNxX]|[uU]&)?{_STRING}"
-    rf"|(?P<tag>\$(?:[{_LETTER}][{_LETTER}0-9]*+)?\$).*?(?:(?P=tag)|\Z)",
+    rf"|(?P<tag>\$(?:{_LETTERS}(?:{_LETTERS}|[0-9])*+)?\$).*?(?:(?P=tag)|\Z)",
     _WORD,
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")
