@@ -196,7 +196,7 @@ def forget_unsettled_callees() -> None:
 
 def _is_settled(callee: Any) -> bool:
     """Whether a later count would learn nothing from it: no library to note, function to arm, or patched class."""
-    function = callee.__func__ if type(callee) is MethodType else callee
+    function: Any = callee.__func__ if type(callee) is MethodType else callee
     if type(function) is not FunctionType:
         return not written_in_python(function if issubclass(type(function), type) else type(function))
     code = function.__code__

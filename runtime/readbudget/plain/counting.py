@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
@@ -23,7 +22,7 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_unsettled_callees
 from readbudget.plain.draining import drained
-from readbudget.plain.looking import COUNTING_STAGE, has_counters
+from readbudget.plain.looking import COUNTING_STAGE
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import TOOLS, Libraries, Scope, scope_of
 from readbudget.plain.stacks import Stacks
@@ -40,7 +39,7 @@ from readbudget.plain.tallies import (
     open_tallies,
     running,
 )
-from readbudget.plain.transform import LISTENING, PLAIN, is_written_by_hand
+from readbudget.plain.transform import LISTENING, PLAIN, lines_in
 from readbudget.plain.work import Sample, Work
 from readbudget.queries.hearing import query_hooks
 
@@ -100,7 +99,7 @@ class Count:
                 exits.callback(arm, function)
                 disarm(function)
             self._earlier = earlier.Earlier(census_of(tally.wanted).generators())
-            tally.stacks, tally.opener = Stacks(functools.partial(_is_in_paths, tally.wanted)), self._line()
+            tally.stacks, tally.opener = Stacks(lines_in(tally.wanted)), self._line()
             exits.callback(self._close)
             outer = open_tallies[-1].wanted if open_tallies else None
             open_tallies.append(tally)
@@ -298,10 +297,6 @@ def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
     listens = callbacks or any(layer.transform is LISTENING for layer in current_plan().layers)
     with _QUERIES.heard(), rewriting(LISTENING if listens else PLAIN, scope.wanted):
         yield
-
-
-def _is_in_paths(wanted: Wanted, code: CodeType) -> bool:
-    return wanted(code.co_filename) and (has_counters(code) or is_written_by_hand(code))
 
 
 def _follow(previous: Wanted | None) -> None:

@@ -35,7 +35,7 @@ _takers: list[Taker] = []
 def _points() -> list[int]:
     points, jitter = [0], Random(0).uniform  # even gaps could keep step with a loop
     while points[-1] < 2**50:
-        gap = points[-1] / 32 + points[-1] ** 0.5 / 2  # the root spares a long run most of its early samples
+        gap = points[-1] / 32 + points[-1] ** 0.5  # the root spares a run most of its early samples
         points.append(points[-1] + 1 + int(gap * jitter(0.5, 1.5)))
     return points
 

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType
@@ -16,8 +17,9 @@ from readbudget.plain.functions import is_special
 from readbudget.plain.looking import COUNTING_STAGE, has_counters, note_priced
 from readbudget.plain.prices import price_of
 from readbudget.plain.scope import package_of
+from readbudget.plain.stacks import Lines
 from readbudget.plain.statements import Statements
-from readbudget.plain.tallies import discard, give_work_to, open_tallies, running
+from readbudget.plain.tallies import Wanted, discard, give_work_to, open_tallies, running
 
 _TYPED = ("<ipython-", "<stdin", "<python-input-", "<console>", "<doctest ")
 
@@ -67,6 +69,7 @@ class Counting(Transform):
 
     def rearmed(self) -> None:
         forget_callees()
+        lines_in.cache_clear()
 
     @contextlib.contextmanager
     def importing(self) -> Iterator[None]:
@@ -88,6 +91,12 @@ class Counting(Transform):
 def is_written_by_hand(code: CodeType) -> bool:
     """Whether it comes from a Python file, a notebook cell or a prompt, and not from a string or a template."""
     return code.co_filename.endswith(".py") or code.co_filename.startswith(_TYPED)
+
+
+@functools.cache
+def lines_in(wanted: Wanted) -> Lines:
+    """The lines that call paths show. Counts share them for as long as the hooks stay in."""
+    return Lines(lambda code: wanted(code.co_filename) and (has_counters(code) or is_written_by_hand(code)))
 
 
 def _is_glue(function: FunctionType) -> bool:
