@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import functools
 import os
+import random
 import re
 import subprocess
 import sys
@@ -54,6 +55,18 @@ def test_each_loop_is_one_finding_on_the_line_to_change(search):
     assert re.fullmatch(r"[\d.,]+ m?s at [\d,]+ items", result.findings["time"][0])
     with pytest.raises(GrowthExceeded, match="if key not in seen"):
         result.check()
+
+
+def dedupe(ids, key):
+    kept = []
+    for each in ids:
+        if all(key(each) != key(other) for other in kept):
+            kept.append(each)
+
+
+def test_a_lambda_that_is_called_too_often_is_not_blamed(search):
+    [row] = search(functools.partial(dedupe, key=lambda each: each.real), IDS).findings.itertuples()
+    assert row.code.startswith("if all(")
 
 
 def ways(steps):
@@ -111,14 +124,18 @@ def test_it_is_quiet_about_good_code(search, fn, example):
     assert re.match(r".*: nothing found in \d+ shapes?$", result.headline) and result.findings.empty
 
 
+def by_chance(tags):
+    return [tag for tag in tags if random.random() < 0.5 and hash(tag) % 2 and tag[0]]
+
+
 def test_the_same_example_gives_the_same_shapes_and_counts():
     def counts():
         with Worker() as worker:
-            example = example_of(lambda tags: [tag for tag in tags if tag in list(tags)[:50]], [{"a", "b"}], {})
+            example = example_of(by_chance, [{"a", "b"}], {})
             (search := Search(example, worker)).run()
             return search.screened
 
-    assert (first := counts()) == counts() and any(each.steep for each in first.values())
+    assert (first := counts()) == counts() and all(each.steps for each in first.values())
 
 
 def only_the_example(ids):

@@ -29,9 +29,11 @@ def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str)
     sampled: Counter[CallPath] = sum((Counter(work.paths(each)) for each in COUNTERS if steep), Counter())
     paths = {path[-1]: path for path, _ in reversed(sampled.most_common())}
     # A function that is started too often, such as `__eq__`, is not to blame for that.
-    overused = {_function(line) for line, own in steep.items() if _is_a_start(line) and power_of(own) < EXPLOSIVE}
+    calls = work.lines["calls"]
+    starts = {line for line, own in steep.items() if _is_a_start(line) and 8 * calls.get(line, 0) > max(own.values())}
+    overused = {_function(line) for line in starts if power_of(steep[line]) < EXPLOSIVE}
     groups: dict[object, list[CallPath]] = defaultdict(list)
-    for line in sorted(steep, key=lambda line: (_is_a_start(line), -max(steep[line].values()), line)):
+    for line in sorted(steep, key=lambda line: (line in starts, -max(steep[line].values()), line)):
         if line in paths or not groups:  # a line that no sample hit costs next to nothing
             path = paths.get(line, (line,))
             loops = ((each.filename, loop) for each in path if (loop := _outermost_loops(each.filename).get(each.line)))
@@ -51,7 +53,8 @@ def _function(line: SourceLine) -> tuple[str, str]:
 
 
 def _is_a_start(line: SourceLine) -> bool:
-    return line_of(line.filename, line.line).lstrip().startswith(("def ", "async def ", "@"))
+    text = line_of(line.filename, line.line).lstrip()
+    return line.function.endswith("<lambda>") or text.startswith(("def ", "async def ", "@"))
 
 
 @per_file

@@ -1,6 +1,7 @@
 """The source of a pytest test for a finding: it fails today, and passes once the growth is gone."""
 
 import ast
+import builtins
 import inspect
 import pickle
 import re
@@ -15,6 +16,7 @@ from readbudget.growing.shapes import Example, Shape
 from readbudget.growing.writing import replaced
 from readbudget.interpreter.bytecode import all_codes, end_of
 from readbudget.interpreter.source import lines_of, per_file
+from readbudget.wording import source_text
 
 _LONGEST_PICKLE = 20_000
 _SPAN = 16  # between the two sizes of a timed test
@@ -79,6 +81,8 @@ def _defining(name: str, value: object) -> Iterator[str]:
         yield f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
     elif value is replaced:
         yield inspect.getsource(value).rstrip()
+    elif getattr(builtins, name, None) is value:
+        pass
     elif home != "__main__" and getattr(sys.modules.get(home), own, None) is value:
         home = home.lstrip("_") if getattr(sys.modules.get(home.lstrip("_")), own, None) is value else home
         yield f"from {home} import {own}" if own == name else f"from {home} import {own} as {name}"
@@ -91,10 +95,10 @@ def _defining(name: str, value: object) -> Iterator[str]:
         yield f"{name} = {text}"
     elif data := _pickled(value):
         yield from ("import pickle", f"{name} = pickle.loads({data!r})")
+    elif own:
+        yield f"# Define or import {name} here." if own == name else f"# Set {name} to {own} here."
     else:
-        yield (
-            f"# Define or import {name} here." if own in ("", name) else f"{name} = {own}  # Define or import it here."
-        )
+        yield f"# Set {name} to {source_text(repr(value))} here."
 
 
 def _pickled(value: object) -> bytes:

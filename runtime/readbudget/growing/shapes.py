@@ -1,5 +1,6 @@
 """An example, and all the shapes in which it is enlarged."""
 
+import functools
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -41,6 +42,8 @@ def example_of(
     fn: Callable[..., object], args: Sequence[object], kwargs: Mapping[str, object], libraries: Libraries = True
 ) -> Example:
     """A method's object is copied and grown like an argument."""
+    if isinstance(fn, functools.partial):
+        return example_of(fn.func, [*fn.args, *args], {**fn.keywords, **kwargs}, libraries)
     names, title = Names(), getattr(fn, "__name__", type(fn).__name__)
     try:
         parameters = inspect.signature(fn).parameters.values()
