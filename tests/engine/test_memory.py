@@ -20,7 +20,7 @@ def quick_collections():
 
 
 @pytest.fixture
-def early_sweeps(monkeypatch):
+def early_freeing(monkeypatch):
     for module in (state, strays):
         monkeypatch.setattr(module, "FIRST_BATCH", 100)
     monkeypatch.setattr(strays, "_BLOCKS_PER_STRAY", 10**12)
@@ -59,7 +59,7 @@ def passing_keys():
 
 
 @pytest.mark.parametrize("pattern", [rows_with_computeds, passing_keys])
-def test_adding_and_removing_leaves_nothing_behind(pattern, early_sweeps):
+def test_adding_and_removing_leaves_nothing_behind(pattern, early_freeing):
     with Runtime() as runtime:
         interact, before = handler(runtime.transact(pattern)), held()
         for number in range(1000):
@@ -80,7 +80,7 @@ def test_removed_shared_rows_are_freed():
     passing(test, participants=["ann", "bob"])
 
 
-def test_a_sweep_changes_nothing_that_is_still_held(early_sweeps):
+def test_a_sweep_changes_nothing_that_is_still_held(early_freeing):
     with recording() as (runtime, records):
         seen = []
 
