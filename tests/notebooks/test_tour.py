@@ -18,7 +18,10 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).parents[2]
 TOUR = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
-OF_ONE_MACHINE = re.compile(r"(?<![\w.])[\d.,]+ m?s\b|(?<=# python )3\.\d+")
+# A time, the size that `grow` reached in that time, and the version of Python in a baseline.
+OF_ONE_MACHINE = re.compile(
+    r"(?<![\w.])[\d.,]+ (m?s|minutes?|hours?|days?)\b( at [\d,]+)?|[\d,]+(?= items The grey line)|(?<=# python )3\.\d+"
+)
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
