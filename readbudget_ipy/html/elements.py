@@ -79,7 +79,7 @@ def ink(colour: str) -> str:
 
     The plain colour comes first, for a notebook that is not trusted, where Jupyter drops the mixture.
     """
-    return f"color:{colour};color:color-mix(in srgb,{colour} 72%,currentColor)"
+    return f"color:{colour};color:color-mix(in srgb,{colour} 65%,currentColor)"
 
 
 def coloured(text: object, colour: str) -> Markup:

@@ -33,6 +33,7 @@ INTERNAL = {
     "Report": "declaration expecting_excess measurement parts verdict",
     "Sweep": "overview series",
     "Comparison": "overview",
+    "Growth": "headline",
     "Suggestion": "text",
     "Step": "did_not_raise",
     "Handler": "event",
