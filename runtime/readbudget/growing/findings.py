@@ -61,7 +61,7 @@ class Finding(NamedTuple):
 
     @property
     def details(self) -> list[str]:
-        marks = [] if self.cause.counts else ["Found by time alone: this work is not counted."]
+        marks = [] if self.cause.counts else ["Found by its time alone, and not by counts."]
         return [f"Input: {one_line(self.shape.words)}.", *marks]
 
     def text(self) -> str:

@@ -216,7 +216,8 @@ class Search:
             for shape, each in self.screened.items()
             if (each.left_out and not each.was_stopped) or each.is_output_bound or explained & each.steep.keys()
         }
-        shapes = [shape for shape in shapes if shape not in settled]
+        stopped = [shape for shape, each in self.screened.items() if each.was_stopped]  # these are the worst
+        shapes = [shape for shape in dict.fromkeys([*stopped, *shapes]) if shape not in settled]
         tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
         for shape in self._each("timing", shapes):
             try:
