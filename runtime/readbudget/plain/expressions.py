@@ -97,13 +97,13 @@ class Expressions(Writer):
         if isinstance(key, ast.Name):
             one_place = self.has_type(key, int)
         if isinstance(node.ctx, ast.Del):
-            container = self.hook(operators.Target, node, container)
+            container = self.hook(operators.assigned, node, container, ast.Constant(False), ast.Constant(False))
         elif isinstance(name, ast.Name):
             cheap = joined(
                 ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
             )
             held = _let_go(name) if name.id == OWNER else name
-            hooked = self.hook(operators.assigned, node, held, ast.Constant(False), ast.Constant(held is name))
+            hooked = self.hook(operators.assigned, node, held, ast.Constant(False), ast.Constant(held is not name))
             container = at(ast.IfExp(cheap, name, hooked), name)
         else:
             container = self.hook(operators.assigned, node, container, one_place)

@@ -180,24 +180,25 @@ def copied(bill: Bill, rest: object) -> None:
     bill.add(len(rest) if type(rest) is list or type(rest) is dict else 0)
 
 
-def assigned(bill: Bill, container: object, one_place: bool, has_name: bool = False) -> object:
-    """What to assign an item of. `one_place` says that the key is not a slice."""
+def assigned(bill: Bill, container: object, one_place: bool, may_warn: bool = True) -> object:
+    """What to assign or delete an item of. `one_place` says that the key is not a slice."""
     if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
         return container
-    if not has_name:
+    if may_warn:
         temporary = object()
         if reference_count(container) == reference_count(temporary) and prices.assigns_directly(bill, container):
             return container
-    return Target(bill, container)
+    target = Target()  # an `__init__` would take twice as long
+    target.bill, target.container = bill, container
+    return target
 
 
 class Target:
     """Stands in for a container on the left of `=`, or after `del`."""
 
     __slots__ = ("bill", "container")
-
-    def __init__(self, bill: Bill, container: object) -> None:
-        self.bill, self.container = bill, container
+    bill: Bill
+    container: object
 
     @hidden
     def __setitem__(self, key: object, value: object) -> None:
