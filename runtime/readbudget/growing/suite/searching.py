@@ -102,11 +102,14 @@ class SuiteSearch:
 
 
 def _distinct(found: Iterable[tuple[Finding, str]]) -> list[tuple[Finding, str]]:
-    """Many calls lead to one cause. The worst stands for them."""
-    kept: dict[str, tuple[Finding, str]] = {}
-    for finding, test in sorted(found, key=lambda pair: pair[0].urgency):
-        kept.setdefault(finding.place, (finding, test))
-    return list(kept.values())
+    """Many calls lead to one line, and one input can show many lines. The worst stands for the rest."""
+    kept, places, tests = [], set(), set()
+    for finding, origin in sorted(found, key=lambda pair: pair[0].urgency):
+        if finding.place not in places and finding.test not in tests:
+            kept.append((finding, origin))
+        places.add(finding.place)
+        tests.add(finding.test)
+    return kept
 
 
 def _listed(heading: str, reasons: dict[str, str], verbose: bool) -> Iterator[str]:
