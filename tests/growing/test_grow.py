@@ -15,6 +15,7 @@ import pytest
 
 from readbudget import GrowthExceeded, UsageError, grow
 from readbudget.growing.funnel import Search
+from readbudget.growing.regression import test_for as source_of_test
 from readbudget.growing.shapes import example_of, shapes_of
 from readbudget.growing.worker import Worker
 
@@ -188,6 +189,19 @@ def test_a_method_is_grown_through_its_object_which_stays_as_it_was():
 
 def test_a_large_table_is_cut_down():
     assert len(example_of(len, [pd.DataFrame({"id": range(100_000)})], {}).values["obj"]) == 20
+
+
+def test_a_test_holds_its_local_data_but_no_copy_of_the_code_under_test():
+    class Local:
+        pass
+
+    def under_test(ids, other):
+        pass
+
+    example, namespace = example_of(under_test, [IDS, Local()], {}), {}
+    source = source_of_test(example, shapes_of(example)[0], {10: 0.01, 100: 1.0}, None, raises=False)
+    exec(source, namespace)
+    assert type(namespace["make"](5)[1]).__name__ == "Local" and "under_test" not in namespace
 
 
 SLOW = """\

@@ -3,11 +3,12 @@
 import ast
 import builtins
 import inspect
-import pickle
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
+
+import cloudpickle
 
 from readbudget.analysis.growth.shapes import N_LOG_N
 from readbudget.analysis.growth.sweep import Sweep
@@ -67,15 +68,16 @@ def test_for(example: Example, shape: Shape, seconds: Mapping[int, float], sweep
         values = {"large": large, "small": small, "factor": round(factor * large / small), "slack": seconds[large] / 10}
         parts.append(_BY_TIME.format(name=name, callee=callee, **values))
     used = set(re.findall(r"\w+", f"{shape.source} {example.call}"))
-    named = [line for each, value in example.names.objects.items() if each in used for line in _defining(each, value)]
+    objects = {each: value for each, value in example.names.objects.items() if each in used}
+    named = [line for each, value in objects.items() for line in _defining(each, value, f"{each}(" in example.call)]
     imports += [line for line in named if line.startswith(("import ", "from "))]
     header = sorted(set(imports), key=lambda line: (line.startswith("from "), line))
     definitions = [line for line in dict.fromkeys(named) if line not in imports]
     return "\n\n".join(filter(None, ["\n".join(header) + "\n", "".join(f"{each}\n" for each in definitions), *parts]))
 
 
-def _defining(name: str, value: object) -> Iterator[str]:
-    """The statements that give a test this object."""
+def _defining(name: str, value: object, is_under_test: bool) -> Iterator[str]:
+    """The statements that give a test this object. What is under test is never pickled, or no fix would reach it."""
     home, own = getattr(value, "__module__", None) or "__main__", getattr(value, "__qualname__", "")
     if isinstance(value, ModuleType):
         yield f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
@@ -91,9 +93,9 @@ def _defining(name: str, value: object) -> Iterator[str]:
         known = value.__globals__ | {each: cell.cell_contents for each, cell in closure.items()}
         for each in dict.fromkeys([*closure, *(used for code in all_codes(value.__code__) for used in code.co_names)]):
             if each in known and known[each] is not value:
-                yield from _defining(each, known[each])
+                yield from _defining(each, known[each], callable(known[each]))
         yield f"{name} = {text}"
-    elif data := _pickled(value):
+    elif not is_under_test and (data := _pickled(value)):
         yield from ("import pickle", f"{name} = pickle.loads({data!r})")
     elif own:
         yield f"# Define or import {name} here." if own == name else f"# Set {name} to {own} here."
@@ -104,7 +106,7 @@ def _defining(name: str, value: object) -> Iterator[str]:
 def _pickled(value: object) -> bytes:
     """Nothing, if another process could not load it or it is too long to be written down."""
     try:
-        data = pickle.dumps(value)
+        data: bytes = cloudpickle.dumps(value)
     except Exception:
         return b""
     return b"" if b"__main__" in data or len(data) > _LONGEST_PICKLE else data
