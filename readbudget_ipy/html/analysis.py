@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from readbudget.analysis.compare.comparison import Comparison
-from readbudget.analysis.compare.overview import ChangeRow, Way
+from readbudget.analysis.compare.overview import ChangeRow, Route
 from readbudget.report.text import way_lines
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -64,7 +64,7 @@ def comparison_html(comparison: Comparison) -> Markup:
     )
 
 
-def _way(way: Way) -> Markup:
+def _way(way: Route) -> Markup:
     return tag("div", tag("b", way.heading), e.preformatted("\n".join(way_lines(way.stops))), style="margin-top:10px")
 
 

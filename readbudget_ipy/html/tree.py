@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from readbudget.report.ways import SHOWN_SHARE, Node, place_of
+from readbudget.report.ways import SHOWN_SHARE, WayLine, place_of
 from readbudget.wording import percentage, source_text
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -15,17 +15,17 @@ _ALWAYS_INDENTED = 5
 _DEEPEST = 100  # a browser nests only so far
 
 
-def tree_html(roots: Sequence[Node], total: int) -> Markup:
+def tree_html(roots: Sequence[WayLine], total: int) -> Markup:
     """The user's own lines are bold. The costly branches are open as far as the last line of theirs."""
     return tag("div", _level(roots, total, 0, 0), style="margin-top:4px")
 
 
-def _level(siblings: Sequence[Node], total: int, depth: int, indent: int) -> Markup:
+def _level(siblings: Sequence[WayLine], total: int, depth: int, indent: int) -> Markup:
     shown = [node for node in siblings if node.count >= total * _LEAST_SHARE] if depth < _DEEPEST else []
     return e.join(_branch(node, total, depth, indent, forks=len(shown) > 1) for node in shown)
 
 
-def _branch(node: Node, total: int, depth: int, indent: int, forks: bool) -> Markup:
+def _branch(node: WayLine, total: int, depth: int, indent: int, forks: bool) -> Markup:
     # Further in, only a fork indents, or a long chain of calls would run off the page.
     children = _level(node.children, total, depth + 1, indent + (forks or depth < _ALWAYS_INDENTED))
     row = _row(node, total, indent)
@@ -36,12 +36,12 @@ def _branch(node: Node, total: int, depth: int, indent: int, forks: bool) -> Mar
     return tag("details", summary, children, open="open" if is_open else "")
 
 
-def _leads_to_yours(node: Node, total: int) -> bool:
+def _leads_to_yours(node: WayLine, total: int) -> bool:
     costly = (child for child in node.children if child.count >= total * SHOWN_SHARE)
     return not node.branch.library or any(_leads_to_yours(child, total) for child in costly)
 
 
-def _row(node: Node, total: int, indent: int) -> Markup:
+def _row(node: WayLine, total: int, indent: int) -> Markup:
     branch, place = node.branch, place_of(node.branch)
     bar = e.track([e.block(0, node.count / total, MUTED if branch.library else ACCENT)])
     name = e.muted(f"{place} ({branch.library})") if branch.library else tag("b", place)

@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from readbudget.budgets.declare import CallBudget, Declaration, Key
 from readbudget.budgets.judge import Part
-from readbudget.budgets.rewrite import Assignment, assignment_in, read_as_run
+from readbudget.budgets.rewrite import BudgetStatement, assignment_in, read_as_run
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget.report.report import Report
@@ -28,7 +28,7 @@ class Draft:
         """Find the declaration's text, where it is known and can be edited."""
         measurement = self.measurement
         self._code, self._code_limits = measurement.cell_source, measurement.declared
-        self._assignment: Assignment | None = None
+        self._assignment: BudgetStatement | None = None
         with contextlib.suppress(UsageError):  # the file has changed, or its limits are not set in one place
             if measurement.absolute_path:
                 self._code = read_as_run(measurement)[0]

@@ -66,7 +66,7 @@ def read_as_run(measurement: Measurement) -> tuple[str, str]:
     return content.decode(encoding), encoding
 
 
-class Assignment(NamedTuple):
+class BudgetStatement(NamedTuple):
     """The statement that sets `read_budgets`, with any comment that ends its last line."""
 
     text: str  # empty if there is none
@@ -77,14 +77,14 @@ class Assignment(NamedTuple):
         return _rewritten(self.text, budgets, present, self.snake_case).rstrip("\n")
 
 
-def assignment_in(source: str) -> Assignment:
+def assignment_in(source: str) -> BudgetStatement:
     source = re.sub(r"\r\n?", "\n", source)
     module, lines = _plain_python(source), _LINE.findall(source)
     if _declared_value(module) is None:
-        return Assignment("", snake_case=False)
+        return BudgetStatement("", snake_case=False)
     start, end = _span(lines, next(filter(_value_assigned, module.body)))
     comment = re.match(r"[ \t]*#.*", source[end:])
-    return Assignment(source[start:end] + (comment[0] if comment else ""), _is_snake_case(source, module))
+    return BudgetStatement(source[start:end] + (comment[0] if comment else ""), _is_snake_case(source, module))
 
 
 def rewrite_source(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from readbudget.analysis.compare.lines import LineChange, line_changes
-from readbudget.diff.sides import Side, in_checkout
+from readbudget.diff.sides import Revision, in_checkout
 from readbudget.measurement.counters import CounterName
 from readbudget.measurement.model import Branch, LineCount, Share
 from readbudget.pytest.outcome import unpack
@@ -19,7 +19,7 @@ _LEAST_PART = 0.1  # of the largest rise of any line in a test
 
 
 @dataclass
-class SourceLine:
+class ChangedLine:
     file: str  # its path in the checkout, or a library's bare file name
     line: int
     function: str
@@ -30,7 +30,7 @@ class SourceLine:
 
 @dataclass
 class GrownLine:
-    at: SourceLine
+    at: ChangedLine
     before: int = 0
     after: int = 0
 
@@ -41,7 +41,7 @@ class Cause:
 
     counter: CounterName
     lines: list[GrownLine] = field(default_factory=list)
-    callers: list[SourceLine] = field(default_factory=list)  # in the first of `tests`, the outermost first
+    callers: list[ChangedLine] = field(default_factory=list)  # in the first of `tests`, the outermost first
     statements: list[str] = field(default_factory=list)  # the queries that it makes more of, in that test
     tests: list[str] = field(default_factory=list)  # the most affected first
 
@@ -53,20 +53,20 @@ class Cause:
 class _Sources:
     """Finds the files of the working tree that a report's bare file names stand for."""
 
-    def __init__(self, base: Side, work: Side) -> None:
+    def __init__(self, base: Revision, work: Revision) -> None:
         self._base, self._work = base, work
         self._named: defaultdict[str, list[str]] = defaultdict(list)
         tests = (test.file for test in work.finished.tests.values())
         for name in dict.fromkeys([*(in_checkout(work, file) for file in work.finished.modules.values()), *tests]):
             self._named[os.path.basename(name)].append(name)
 
-    def locate(self, line: LineCount | Branch) -> SourceLine:
+    def locate(self, line: LineCount | Branch) -> ChangedLine:
         text, library = line.text.strip(), line.library if isinstance(line, Branch) else ""
         for name in self._named[line.file]:
             if _lines(self._work.redirection.copy / name)[line.line - 1 : line.line] == [text]:
                 edited = text not in _lines(self._base.redirection.copy / name)
-                return SourceLine(name, line.line, function_name(line.function), text, edited)
-        return SourceLine(line.file, line.line, function_name(line.function), text, False, library)
+                return ChangedLine(name, line.line, function_name(line.function), text, edited)
+        return ChangedLine(line.file, line.line, function_name(line.function), text, False, library)
 
 
 def _lines(path: Path) -> list[str]:
@@ -77,7 +77,7 @@ def _lines(path: Path) -> list[str]:
     )
 
 
-def causes_of(risen: dict[str, list[CounterName]], base: Side, work: Side) -> list[Cause]:
+def causes_of(risen: dict[str, list[CounterName]], base: Revision, work: Revision) -> list[Cause]:
     """`risen` has the counters that rose in each test. More queries come first, and then the largest rises."""
     found: defaultdict[tuple[CounterName, str, str], dict[str, list[LineChange]]] = defaultdict(dict)
     for name, counters in risen.items():
@@ -98,7 +98,7 @@ def _leading(counters: Sequence[CounterName], changes: Sequence[LineChange]) -> 
 
 
 def _cause(
-    counter: CounterName, tests: dict[str, list[LineChange]], sources: _Sources, base: Side, work: Side
+    counter: CounterName, tests: dict[str, list[LineChange]], sources: _Sources, base: Revision, work: Revision
 ) -> Cause:
     cause = Cause(counter, tests=sorted(tests, key=lambda name: -sum(each.rise(counter) for each in tests[name])))
     lines: dict[tuple[int, str], GrownLine] = {}
@@ -122,7 +122,7 @@ def _cause(
     return cause
 
 
-def _shares(side: Side, test: str) -> list[Share]:
+def _shares(side: Revision, test: str) -> list[Share]:
     parts = unpack(packed) if (packed := side.ran[test].parts) else ()
     return [
         share for part in parts for run in part.measurement.tests for each in run.intervals for share in each.shares

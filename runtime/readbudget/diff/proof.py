@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from readbudget.diff.sides import Side, in_checkout
+from readbudget.diff.sides import Revision, in_checkout
 from readbudget.errors import UsageError
 
 Contents = dict[str, bytes]
@@ -25,7 +25,7 @@ def _sources(top: Path) -> set[str]:
     return {path.relative_to(top).as_posix() for path in paths if path.is_file()}
 
 
-def check_own_files(side: Side, others: Contents) -> None:
+def check_own_files(side: Revision, others: Contents) -> None:
     """Refuse a side that imported a file of the project from anywhere but its copy. `others` are the other side's."""
     installed = set(map(os.path.realpath, side.finished.installed))
     by_last_name: defaultdict[str, list[str]] = defaultdict(list)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.diff.causes import Cause, causes_of
 from readbudget.diff.messages import Ran
-from readbudget.diff.sides import Side
+from readbudget.diff.sides import Revision
 from readbudget.measurement.counters import CounterName
-from readbudget.pytest.changes import Change
+from readbudget.pytest.changes import CostChange
 from readbudget.wording import plural
 
 
 @dataclass
-class TestChange:
+class TestMove:
     __test__ = False
 
     name: str
@@ -30,8 +30,8 @@ class Result:
     tolerance: str
     compared: int = 0
     causes: list[Cause] = field(default_factory=list)
-    dearer: list[TestChange] = field(default_factory=list)  # the worst first
-    cheaper: list[TestChange] = field(default_factory=list)
+    dearer: list[TestMove] = field(default_factory=list)  # the worst first
+    cheaper: list[TestMove] = field(default_factory=list)
     not_compared: dict[str, list[str]] = field(default_factory=dict)  # by the reason
     refusal: str = ""  # why there is no verdict
     rerun: str = ""  # the command for the worst test
@@ -41,7 +41,7 @@ class Result:
         return 1 if self.dearer else 2 if self.refusal else 0
 
 
-def result_of(commit: str, base: Side, work: Side, tolerance: Tolerance) -> Result:
+def result_of(commit: str, base: Revision, work: Revision, tolerance: Tolerance) -> Result:
     result = Result(commit, str(tolerance))
     left: defaultdict[str, list[str]] = defaultdict(list)
     for reason, name in _not_on_both(base, work):
@@ -51,7 +51,7 @@ def result_of(commit: str, base: Side, work: Side, tolerance: Tolerance) -> Resu
     for name in (name for name in work.finished.tests if name in base.finished.tests):
         before, after = base.ran.get(name), work.ran.get(name)
         costs = (before.cost, after.cost) if before and after else (None, None)
-        change = Change(costs[0], costs[1], tolerance) if costs[0] and costs[1] else None
+        change = CostChange(costs[0], costs[1], tolerance) if costs[0] and costs[1] else None
         file_changed = work.finished.tests[name].file in work.sources
         if before and after and (before.state, after.state) == ("passed", "over budget"):
             result.dearer.append(_described(name, change, f"it now fails: {after.detail}", file_changed))
@@ -93,9 +93,9 @@ def result_of(commit: str, base: Side, work: Side, tolerance: Tolerance) -> Resu
     return result
 
 
-def _described(name: str, change: Change | None, remark: str, file_changed: bool) -> TestChange:
+def _described(name: str, change: CostChange | None, remark: str, file_changed: bool) -> TestMove:
     before, after = ({}, {}) if change is None else (change.before.counts._asdict(), change.after.counts._asdict())
-    return TestChange(name, "; ".join(filter(None, [str(change or ""), remark])), before, after, file_changed)
+    return TestMove(name, "; ".join(filter(None, [str(change or ""), remark])), before, after, file_changed)
 
 
 def _why_not(before: Ran | None, after: Ran | None, base: str) -> tuple[str, str] | None:
@@ -111,7 +111,7 @@ def _why_not(before: Ran | None, after: Ran | None, base: str) -> tuple[str, str
     return f"failed on {where}", failed[0].detail
 
 
-def _not_on_both(base: Side, work: Side) -> Iterator[tuple[str, str]]:
+def _not_on_both(base: Revision, work: Revision) -> Iterator[tuple[str, str]]:
     for side in (work, base):
         yield from ((f"could not be collected on {side.title}", f"{k}: {v}") for k, v in side.finished.errors.items())
     yield from (("new", name) for name in _only_in(work, base))
@@ -119,7 +119,7 @@ def _not_on_both(base: Side, work: Side) -> Iterator[tuple[str, str]]:
         yield from (("removed", name) for name in _only_in(base, work))
 
 
-def _only_in(side: Side, other: Side) -> list[str]:
+def _only_in(side: Revision, other: Revision) -> list[str]:
     """A test of a file that the other side could not collect may well be there too."""
     unknown = tuple(other.finished.errors)
     return [name for name in side.finished.tests if name not in other.finished.tests and not name.startswith(unknown)]

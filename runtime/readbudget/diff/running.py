@@ -10,7 +10,7 @@ from readbudget.diff import copies, git
 from readbudget.diff.janitor import Janitor
 from readbudget.diff.proof import check_own_files, differing_sources
 from readbudget.diff.result import Result, result_of
-from readbudget.diff.sides import Side, run_together
+from readbudget.diff.sides import Revision, run_together
 from readbudget.errors import UsageError
 from readbudget.interpreter.redirecting import Redirection
 from readbudget.measurement.progress import Reading
@@ -34,7 +34,7 @@ def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
     with Janitor() as janitor:
         # Code that loops over its own path counts alike only if the two paths are equally long.
         base, work = sides = [
-            Side(
+            Revision(
                 title,
                 Redirection(top, janitor.folder / name / top.name, checkout.linked),
                 request.pytest_arguments,
@@ -70,7 +70,7 @@ def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
     return result
 
 
-def _command(request: Request, work: Side, test: str) -> str:
+def _command(request: Request, work: Revision, test: str) -> str:
     ours = [] if request.tolerance is None else [f"--tolerance={request.tolerance}"]
     ours += [f"--share={path}" for path in request.shared]
     theirs = [word for word in request.pytest_arguments if word not in work.finished.paths]

@@ -17,7 +17,7 @@ _LOG_LINES = 25
 _PAUSE = 0.02  # seconds between looks at a process
 
 
-class Side:
+class Revision:
     finished: Finished  # of its last run
 
     def __init__(self, title: str, redirection: Redirection, arguments: Sequence[str], *, is_base: bool) -> None:
@@ -74,8 +74,8 @@ class Side:
         self.finished = self._last
 
 
-def run_together(sides: Sequence[Side], tests: list[str] | None, janitor: Janitor) -> None:
-    running: dict[Side, subprocess.Popen[bytes]] = {}
+def run_together(sides: Sequence[Revision], tests: list[str] | None, janitor: Janitor) -> None:
+    running: dict[Revision, subprocess.Popen[bytes]] = {}
     for side in sides:
         running[side] = side.start(tests)
         janitor.watch(running.values())
@@ -91,7 +91,7 @@ def run_together(sides: Sequence[Side], tests: list[str] | None, janitor: Janito
                 side.conclude()
 
 
-def in_checkout(side: Side, file: str) -> str:
+def in_checkout(side: Revision, file: str) -> str:
     """A file of a side's copy by its name in the checkout. It is empty for any other."""
     path = Path(os.path.realpath(file))
     return path.relative_to(side.redirection.copy).as_posix() if path.is_relative_to(side.redirection.copy) else ""

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.analysis.compare.text import fence_for
-from readbudget.diff.causes import Cause, SourceLine
-from readbudget.diff.result import Result, TestChange
+from readbudget.diff.causes import Cause, ChangedLine
+from readbudget.diff.result import Result, TestMove
 from readbudget.wording import aligned, one_line, plural, some_of, source_text
 
 MAX_CAUSES = 5
@@ -77,15 +77,15 @@ def _cause(number: int, cause: Cause, verbose: bool) -> _Section:
     return _Section(f"{number}. {cause.rise:+,} {cause.counter} in {_place(cause.lines[0].at)}", lines)
 
 
-def _place(line: SourceLine) -> str:
+def _place(line: ChangedLine) -> str:
     return one_line(", ".join(filter(None, [line.function, line.file])))
 
 
-def _code(line: SourceLine) -> str:
+def _code(line: ChangedLine) -> str:
     return source_text(line.text) + ("   <- edited" if line.edited else "")
 
 
-def _test(test: TestChange) -> str:
+def _test(test: TestMove) -> str:
     return one_line(f"{test.name}: {test.change}") + (" (its own file changed too)" if test.file_changed else "")
 
 

@@ -18,13 +18,13 @@ _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictC
 EXPLOSIVE = 4.5  # an exponent that no nest of loops is likely to reach
 
 
-class Cause(NamedTuple):
+class GrowthCause(NamedTuple):
     trail: Trail
     counts: dict[int, int]  # of its costliest line, by size; empty if only time shows it
     lines: frozenset[SourceLine] = frozenset()  # all that it makes steep
 
 
-def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str) -> list[Cause]:
+def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str) -> list[GrowthCause]:
     """The costliest first. `work` is that of the largest size."""
     sampled: Counter[CallPath] = sum((Counter(work.paths(each)) for each in COUNTERS if steep), Counter())
     paths = {path[-1]: path for path, _ in reversed(sampled.most_common())}
@@ -43,7 +43,7 @@ def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str)
         blamed = tuple(takewhile(lambda each: _function(each) not in overused, path))
         is_in_a_loop = any(each.line in _outermost_loops(each.filename) for each in blamed)
         trail = trail_of((Position(*each) for each in (blamed if is_in_a_loop else path)), cell)
-        causes.append(Cause(trail, steep[path[-1]], frozenset(each[-1] for each in (path, *others))))
+        causes.append(GrowthCause(trail, steep[path[-1]], frozenset(each[-1] for each in (path, *others))))
     unsampled = frozenset(steep).difference(*(cause.lines for cause in causes))
     return [cause._replace(lines=cause.lines | unsampled) for cause in causes[:1]] + causes[1:]
 

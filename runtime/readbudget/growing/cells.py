@@ -32,7 +32,7 @@ _SMALL_SAMPLE = 20
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
-class Cell:
+class CellFunction:
     """Called with values for its variables, it runs in a copy of the notebook's globals, and returns what it sets."""
 
     def __init__(self, filename: str, namespace: dict[str, Any], variables: Sequence[str]) -> None:
@@ -97,7 +97,7 @@ def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str]
         raise UsageError(f"--grow takes variables that an earlier cell has set, and {missing[0]!r} is not one.")
     names, values = Names(), {name: namespace[name] for name in variables}
     names.taken.update(values)
-    call = f"{names.name(Cell(filename, namespace, list(values)), 'cell')}({', '.join(values)})"
+    call = f"{names.name(CellFunction(filename, namespace, list(values)), 'cell')}({', '.join(values)})"
     lengths = {name: length for name, value in values.items() if (length := _length_if_large(value))}
     shapes = [_sampling(values, lengths, names)] if lengths else None
     values |= {name: sample_of(values[name], _SMALL_SAMPLE) for name in lengths}

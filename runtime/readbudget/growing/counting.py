@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from readbudget.growing.calls import Caller, Run
-from readbudget.growing.causes import Cause, causes_of
+from readbudget.growing.causes import GrowthCause, causes_of
 from readbudget.growing.curves import STEEP, bend, power_of, three_of
 from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wider_integers
 from readbudget.growing.shapes import Shape
@@ -31,7 +31,7 @@ class Screened(NamedTuple):
 
 
 class Rechecked(NamedTuple):
-    causes: list[Cause]
+    causes: list[GrowthCause]
     steps: int
 
 

@@ -12,7 +12,7 @@ from readbudget.analysis.growth.fit import fit
 from readbudget.analysis.growth.shapes import WORSE
 from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
 from readbudget.analysis.growth.timing import duration
-from readbudget.growing.causes import EXPLOSIVE, Cause
+from readbudget.growing.causes import EXPLOSIVE, GrowthCause
 from readbudget.growing.curves import exponent
 from readbudget.growing.shapes import Shape
 from readbudget.report.ways import place_of
@@ -28,7 +28,7 @@ _COLUMNS = ("function", "file", "line", "code", "callers", "growth", "shape", "s
 class Finding(NamedTuple):
     title: str
     shape: Shape
-    cause: Cause
+    cause: GrowthCause
     seconds: dict[int, float]  # uncounted, by `n`
     test: str
     sweep: Sweep | None

@@ -15,7 +15,7 @@ from typing import NamedTuple, overload
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.calls import Caller
-from readbudget.growing.causes import Cause
+from readbudget.growing.causes import GrowthCause
 from readbudget.growing.counting import Screened, recheck, screen, totals
 from readbudget.growing.curves import STEEP, exponent
 from readbudget.growing.findings import Finding, Growth
@@ -80,7 +80,7 @@ def grow(
 
 class _Candidate(NamedTuple):
     shape: Shape
-    cause: Cause
+    cause: GrowthCause
 
 
 class _OutOfTime(Exception):
@@ -202,7 +202,7 @@ class Search:
                     )
                     break
 
-    def _time(self, shape: Shape, cause: Cause) -> Timed:
+    def _time(self, shape: Shape, cause: GrowthCause) -> Timed:
         timed = self._worker.ask(confirm, shape, cause.counts)
         size = max(timed.seconds, default=0)
         if timed.is_steep is False and self._example.full > 4 * size > 16:  # too far off for this time to clear it
@@ -226,14 +226,14 @@ class Search:
                 place = place_of(trail[-1]) if trail else self._example.title
                 if tries[place] < _SHAPES_OF_A_CAUSE:
                     timed = self._worker.ask(confirm, shape, {})
-                    if self._judge(shape, Cause(trail, {}), timed):
+                    if self._judge(shape, GrowthCause(trail, {}), timed):
                         tries[place] = _SHAPES_OF_A_CAUSE
                     elif timed.seconds:
                         tries[place] += 1
             except WorkerFailed as error:
                 self._lose(shape, error)
 
-    def _judge(self, shape: Shape, cause: Cause, timed: Timed) -> bool:
+    def _judge(self, shape: Shape, cause: GrowthCause, timed: Timed) -> bool:
         if timed.is_steep is None:
             where = f", in {place_of(cause.trail[-1])}" if cause.trail else ""
             self._problems.append(f"One shape was stopped before its growth could be told{where} ({shape.words}).")

@@ -8,6 +8,8 @@ import operator
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 
+from readbudget.interpreter.contents import nested_in
+
 _DEFINING = {
     *("CACHE", "NOP", "RESUME", "EXTENDED_ARG", "RETURN_CONST", "RETURN_VALUE", "BUILD_TUPLE", "STORE_NAME"),
     *("LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_NAME", "LOAD_SMALL_INT", "MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE"),
@@ -84,21 +86,20 @@ def is_ordinary(code: CodeType) -> bool:
 
 def has_loop(code: CodeType) -> bool:
     """Whether the code has a loop or a comprehension of its own."""
-    inner = (each for each in code.co_consts if type(each) is CodeType and not is_ordinary(each))
+    inner = itertools.filterfalse(is_ordinary, nested_in(code))
     return any("BACKWARD" in dis.opname[each] for each in code.co_code[::2]) or any(map(has_loop, inner))
 
 
 def all_codes(code: CodeType) -> Iterator[CodeType]:
     """It, and the code of each function and class inside it."""
     yield code
-    for each in code.co_consts:
-        if type(each) is CodeType:
-            yield from all_codes(each)
+    for each in nested_in(code):
+        yield from all_codes(each)
 
 
 def is_only_literals(code: CodeType) -> bool:
     """Whether top-level code uses no name, loop or function, and so can reach no data. `1 + 1` is such."""
-    return not (code.co_names or has_loop(code) or any(type(each) is CodeType for each in code.co_consts))
+    return not (code.co_names or has_loop(code) or any(nested_in(code)))
 
 
 def only_defines(code: CodeType) -> bool:

@@ -11,6 +11,7 @@ from itertools import filterfalse
 from types import ModuleType
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.source import split_lines
 
 _OUR_MODULES = ("readbudget", "readbudget_ipy", "readbudget_options", "pytest_readbudget")
 
@@ -33,9 +34,8 @@ def put_on_path(folders: Iterable[str]) -> None:
 @contextlib.contextmanager
 def source_pinned(filename: str, source: str, *, for_good: bool) -> Iterator[None]:
     """Whatever reads the file's lines gets `source`, even if the file has changed or there is none."""
-    lines = [line + "\n" for line in source.removesuffix("\n").split("\n")]
     try:
-        linecache.cache[filename] = len(source), None, lines, filename
+        linecache.cache[filename] = len(source), None, split_lines(source), filename
         yield
     finally:
         if not for_good:

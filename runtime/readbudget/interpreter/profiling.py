@@ -15,26 +15,26 @@ from readbudget.interpreter.rewriting.twins import original_of
 _HOOKS = ("readbudget.plain.", "readbudget.interpreter.", "readbudget.reactive.store.plain_calls.")
 
 
-class Result(NamedTuple):
+class Returned(NamedTuple):
     value: Any
     silent: bool  # it fell off its end, used a bare `return`, or returned a call that did so
     codes: list[types.CodeType]  # of the functions that it was seen to come through
 
 
-def result_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Result:
+def result_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Returned:
     """Call `fn` once."""
     if type(fn) is types.FunctionType:
         silent, valued, handing_on = returns_of(original_of(fn.__code__))
         if not (handing_on or (silent and valued)):  # its code alone tells
             value = fn(*args, **kwargs)
-            return Result(value, value is None and bool(silent), [])
+            return Returned(value, value is None and bool(silent), [])
     watch = _Watch(sys._getframe())
     try:
         sys.setprofile(watch.see)
         value = fn(*args, **kwargs)
     finally:
         watch.stop()
-    return Result(value, value is None and watch.was_silent(), [frame.f_code for frame in watch.frames[1:]])
+    return Returned(value, value is None and watch.was_silent(), [frame.f_code for frame in watch.frames[1:]])
 
 
 class _Watch:

@@ -209,7 +209,7 @@ class Target:
         _delete(self.bill, operator.delitem, self.container, key)
 
 
-class Place:
+class AugmentedTarget:
     """Stands in for `a` in `a.b += c` or `a[k] += c`, where no temporary may hold the old value."""
 
     __slots__ = ("parts",)

@@ -213,7 +213,7 @@ class Statements(Expressions):
         owner = self.expression(target.value)
         if isinstance(target, ast.Subscript):
             target.slice = self.expression(target.slice)
-        target.value = self.hook(operators.Place, target, name, owner)
+        target.value = self.hook(operators.AugmentedTarget, target, name, owner)
         node.op, node.value = ast.Add(), self.expression(node.value)
 
     def _update(self, node: ast.AugAssign, target: ast.Name, local: bool) -> None:

@@ -14,7 +14,7 @@ def counts_of(tests: Iterable[TestVerdict], *more: Counts) -> Counts:
     return Counts(*map(sum, zip(Counts(), *more, *shares, strict=True)))
 
 
-class Change:
+class CostChange:
     def __init__(self, before: Cost, after: Cost, tolerance: Tolerance) -> None:
         self.before, self.after = before, after
         self._now = Counts(after.counts.accesses) if before.only_accesses else after.counts

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from readbudget.errors import UsageError
 from readbudget.pytest.baseline import Baseline, Cost, held_for_update, write_baseline
-from readbudget.pytest.changes import Change
+from readbudget.pytest.changes import CostChange
 from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.inventory import check_root
 from readbudget.pytest.objections import WHERE_IS_THE_CODE
@@ -60,8 +60,8 @@ class Conclusion:
                 write_baseline(path, updated)
             return is_changed
 
-    def _change(self, before: Cost, after: Cost) -> Change:
-        return Change(before, after, self.configuration.tolerance)
+    def _change(self, before: Cost, after: Cost) -> CostChange:
+        return CostChange(before, after, self.configuration.tolerance)
 
     def lists(self) -> Iterator[str]:
         """The tests that were left out, and those that differ from the file as it was."""

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from readbudget.errors import UsageError
-from readbudget.growing.suite.recording import Recorder
+from readbudget.growing.suite.recording import Listener
 from readbudget.growing.suite.searching import SuiteSearch
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.importing import put_on_path
@@ -35,7 +35,7 @@ class Growing:
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
         self._tests: set[Path] = set()
-        self._recorder = Recorder(functools.cache(self._is_projects))
+        self._recorder = Listener(functools.cache(self._is_projects))
 
     def _is_projects(self, filename: str) -> bool:
         path, root = Path(filename), self._config.rootpath

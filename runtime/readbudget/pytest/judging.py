@@ -15,7 +15,7 @@ from readbudget.harness.loading.cases import MISPLACED_MARKER
 from readbudget.measurement.model import Limits, Problem
 from readbudget.measurement.sites import innermost, site_of
 from readbudget.pytest.baseline import Baseline, Cost, key_of, read_baseline
-from readbudget.pytest.changes import Change, counts_of
+from readbudget.pytest.changes import CostChange, counts_of
 from readbudget.pytest.commands import diff_command
 from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.marker import Marker
@@ -101,7 +101,7 @@ class Judge:
         configuration, before = self.configuration, self.baseline.tests.get(key_of_item(item))
         if configuration.updating or not (configuration.baseline and before and cost):
             return None
-        if not (change := Change(before, cost, configuration.tolerance)).fails:
+        if not (change := CostChange(before, cost, configuration.tolerance)).fails:
             return None
         diff = diff_command(item, configuration, configuration.baseline)
         return objection_to(change, reports(), self.baseline.python, diff, configuration.shows_all)

@@ -10,7 +10,7 @@ from readbudget.budgets.verdicts import TestVerdict
 from readbudget.measurement.counters import CounterName
 from readbudget.measurement.model import Share
 from readbudget.pytest.baseline import PYTHON
-from readbudget.pytest.changes import Change, counts_of
+from readbudget.pytest.changes import CostChange, counts_of
 from readbudget.report.listing import listing_of
 from readbudget.report.report import Report
 from readbudget.report.text import listing_text
@@ -26,7 +26,7 @@ _FIRST_USE = (
 )
 
 
-class Cause(NamedTuple):
+class Ground(NamedTuple):
     """Failures with equal causes are explained once."""
 
     said: str  # of each later one, and followed by "as" and the first
@@ -36,7 +36,7 @@ class Cause(NamedTuple):
 class Objection(NamedTuple):
     headline: str
     explanation: str = ""
-    cause: Cause | None = None
+    cause: Ground | None = None
 
 
 NOTHING_COUNTED = Objection(
@@ -46,7 +46,7 @@ NOTHING_COUNTED = Objection(
 )
 
 
-def objection_to(change: Change, reports: Sequence[Report], python: str, diff: str, verbose: bool) -> Objection:
+def objection_to(change: CostChange, reports: Sequence[Report], python: str, diff: str, verbose: bool) -> Objection:
     """For a change that fails. `python` wrote the baseline, and `diff` is the command that explains a rise."""
     moves = "; ".join(change.sentences())
     tests = [(test, report) for report in reports for test in report.verdict.tests]
@@ -55,11 +55,11 @@ def objection_to(change: Change, reports: Sequence[Report], python: str, diff: s
         return Objection(
             "; ".join(filter(None, ["it is now only partly counted", moves])),
             f"This code ran uncounted:\n{functions}\n\n{_IF_MEANT}",
-            Cause("It runs the same uncounted code", functions),
+            Ground("It runs the same uncounted code", functions),
         )
     if not change.risen:
         return Objection(
-            f"nothing was counted; {moves}", f"{WHERE_IS_THE_CODE}\n{_IF_MEANT}", Cause("It has the same fault")
+            f"nothing was counted; {moves}", f"{WHERE_IS_THE_CODE}\n{_IF_MEANT}", Ground("It has the same fault")
         )
     counter = "queries" if "queries" in change.risen else change.risen[0]
     test, report = max(tests, key=lambda pair: counts_of([pair[0]]).of(counter))
@@ -72,14 +72,14 @@ def _shares(test: TestVerdict) -> list[Share]:
     return [share for interval in test.run.intervals for share in interval.shares]
 
 
-def _cause(test: TestVerdict, counter: CounterName) -> Cause | None:
+def _cause(test: TestVerdict, counter: CounterName) -> Ground | None:
     costs: Counter[object] = Counter()
     for line in (line for share in _shares(test) for line in share.lines):
         costs[counter, line.file, line.line, line.text] += line.of(counter)
-    return Cause("It has the same costliest line", costs.most_common(1)[0][0]) if costs and test.is_call else None
+    return Ground("It has the same costliest line", costs.most_common(1)[0][0]) if costs and test.is_call else None
 
 
-def _other_reasons(change: Change, test: TestVerdict, python: str) -> Iterator[str]:
+def _other_reasons(change: CostChange, test: TestVerdict, python: str) -> Iterator[str]:
     # A first use sends a few statements once each. A rise beyond that comes from repeating one.
     statements = sum(len(share.statements) for share in _shares(test))
     if "queries" in change.risen and change.after.counts.queries - change.before.counts.queries <= statements:

@@ -6,7 +6,7 @@ import zlib
 from typing import Any, Literal, NamedTuple
 
 from readbudget.pytest.baseline import Cost
-from readbudget.pytest.objections import Cause
+from readbudget.pytest.objections import Ground
 
 
 class Outcome(NamedTuple):
@@ -19,7 +19,7 @@ class Outcome(NamedTuple):
     enforced: int = 0
     unbudgeted: bool = False
     headline: str = ""  # of its failure against the baseline
-    cause: Cause | None = None  # of that failure
+    cause: Ground | None = None  # of that failure
     parts: str = ""  # its reports, packed, if they are to be saved
 
 

@@ -17,7 +17,7 @@ from readbudget.measurement.model import Measurement, Problem
 from readbudget.pytest.baseline import Baseline
 from readbudget.pytest.conclusion import FAILED, Conclusion
 from readbudget.pytest.configuration import Configuration
-from readbudget.pytest.objections import Cause
+from readbudget.pytest.objections import Ground
 from readbudget.pytest.outcome import Outcome, unpack
 from readbudget.report.report import Report
 from readbudget.report.text import printable
@@ -33,7 +33,7 @@ class Results:
         self.unfinished: dict[str, str] = {}  # why a test's counts are not to be recorded
         self.removed: set[str] = set()
         self.diagnostics: dict[str, str] = {}
-        self.first_with: dict[Cause, str] = {}  # the first test that failed for each cause
+        self.first_with: dict[Ground, str] = {}  # the first test that failed for each cause
         self.gaps: list[str] = []  # why a test may be missing. With any, the saved report does not pass
         self.conclusion: Conclusion | None = None
         self.closing: list[str] = []
@@ -65,7 +65,7 @@ class Results:
         elif self.configuration.shows_costs:
             self.diagnostics[key] = dict(report.sections).get("Captured readbudget call", "")
 
-    def _explain_once(self, outcome: Outcome, cause: Cause, report: pytest.TestReport) -> None:
+    def _explain_once(self, outcome: Outcome, cause: Ground, report: pytest.TestReport) -> None:
         """One change can fail many tests, and they need not share its line as their costliest."""
         if cause in self.first_with:
             instead = f"{cause.said} as {self.first_with[cause]}, above."

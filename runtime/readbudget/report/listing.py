@@ -9,7 +9,7 @@ from typing import NamedTuple
 from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import COUNTERS, CounterName, Counts
 from readbudget.measurement.model import Action, Share, source_label
-from readbudget.report.ways import Node, Stop, tree_of, way_heading, way_of, without_cell_name
+from readbudget.report.ways import Stop, WayLine, tree_of, way_heading, way_of, without_cell_name
 from readbudget.wording import MAX_SOURCE, counted, function_name, one_line, percentage, plural, some_of, source_text
 
 MAX_HOT_LINES = 8
@@ -45,7 +45,7 @@ class SourceListing(NamedTuple):
     counter: CounterName
     total: int
     statements: list[str]  # of queries, as in `50 × SELECT ...`
-    tree: list[Node]
+    tree: list[WayLine]
     way: list[Stop]  # empty unless the test failed, or its lines were asked for
 
     @property

@@ -14,12 +14,12 @@ MAX_RUN = 7  # lines of the user's, or of libraries, that follow one another
 
 
 @dataclass(slots=True)
-class Node:
+class WayLine:
     """A line that ran, with one count for it and for all that it called."""
 
     branch: Branch
     count: int = 0
-    children: list["Node"] = field(default_factory=list)  # the costliest first
+    children: list["WayLine"] = field(default_factory=list)  # the costliest first
 
 
 class Stop(NamedTuple):
@@ -32,10 +32,10 @@ class Stop(NamedTuple):
     yours: bool
 
 
-def tree_of(trees: Iterable[Sequence[Branch]], counter: CounterName) -> list[Node]:
+def tree_of(trees: Iterable[Sequence[Branch]], counter: CounterName) -> list[WayLine]:
     """The roots of one tree that adds up `trees`."""
-    roots: list[Node] = []
-    known: dict[tuple[int, str, int, str], Node] = {}  # by the id of its list of siblings, and its line
+    roots: list[WayLine] = []
+    known: dict[tuple[int, str, int, str], WayLine] = {}  # by the id of its list of siblings, and its line
     for tree in trees:
         levels = [roots]
         for branch in tree:
@@ -43,7 +43,7 @@ def tree_of(trees: Iterable[Sequence[Branch]], counter: CounterName) -> list[Nod
                 del levels[branch.depth + 1 :]
                 key = id(levels[-1]), branch.file, branch.line, branch.text
                 if key not in known:
-                    levels[-1].append(known.setdefault(key, Node(branch)))
+                    levels[-1].append(known.setdefault(key, WayLine(branch)))
                 known[key].count += count
                 levels.append(known[key].children)
     for siblings in (roots, *(node.children for node in known.values())):
@@ -51,14 +51,14 @@ def tree_of(trees: Iterable[Sequence[Branch]], counter: CounterName) -> list[Nod
     return roots
 
 
-def rise_of(before: Sequence[Node], after: Sequence[Node], total: int) -> list[Node]:
+def rise_of(before: Sequence[WayLine], after: Sequence[WayLine], total: int) -> list[WayLine]:
     """The later tree, with each count replaced by its share of a rise of `total`."""
-    roots: list[Node] = []
+    roots: list[WayLine] = []
     levels = [(before, after, total, roots)]
     while levels:
         before, after, whole, risen = levels.pop()
         # An edit shifts line numbers, so a line is known by its text. A new one may be an edit of one that has gone.
-        had: dict[str, list[Node]] = {}
+        had: dict[str, list[WayLine]] = {}
         for node in before:
             had.setdefault(node.branch.text.strip(), []).append(node)
         same = [had.pop(node.branch.text.strip(), []) for node in after]
@@ -67,7 +67,7 @@ def rise_of(before: Sequence[Node], after: Sequence[Node], total: int) -> list[N
         scale = min(1, whole / (sum(rises) or 1))  # what other lines saved is shared out
         for node, old, rise in zip(after, same, rises, strict=True):
             if count := round(rise * scale):
-                risen.append(Node(node.branch, count))
+                risen.append(WayLine(node.branch, count))
                 called = [child for each in old or gone for child in each.children]
                 levels.append((called, node.children, count, risen[-1].children))
         risen.sort(key=lambda node: -node.count)
@@ -89,22 +89,22 @@ def way_heading(counter: CounterName, which: str = "", where: str = "") -> str:
     return f"The way to the {which}{counter}{where}" + ("" if counter == "queries" else " (shares are estimates)")
 
 
-def way_of(roots: Sequence[Node], total: int, verbose: bool = False) -> list[Stop]:
+def way_of(roots: Sequence[WayLine], total: int, verbose: bool = False) -> list[Stop]:
     """The costly part of a tree. It is empty if the cost is in the measured code itself, which a listing shows."""
     stops = list(_stops(_costly(roots, total, must=True), total, 0, verbose))
     goes_on = any(_costly(root.children, total) or _spread(root, total, 0) for root in roots)
     return stops if goes_on or _enters_a_library(roots) else []
 
 
-def _enters_a_library(roots: Sequence[Node]) -> bool:
+def _enters_a_library(roots: Sequence[WayLine]) -> bool:
     return any(child.branch.library for root in roots[:1] for child in root.children)
 
 
-def _costly(siblings: Sequence[Node], total: int, must: bool = False) -> Sequence[Node]:
+def _costly(siblings: Sequence[WayLine], total: int, must: bool = False) -> Sequence[WayLine]:
     return [node for node in siblings if node.count >= total * SHOWN_SHARE] or (siblings[:1] if must else [])
 
 
-def _stops(siblings: Sequence[Node], total: int, indent: int, verbose: bool) -> Iterator[Stop]:
+def _stops(siblings: Sequence[WayLine], total: int, indent: int, verbose: bool) -> Iterator[Stop]:
     for node in siblings:
         chain = [node]
         while len(onward := _costly(chain[-1].children, total)) == 1:
@@ -122,9 +122,9 @@ def _stops(siblings: Sequence[Node], total: int, indent: int, verbose: bool) -> 
         yield from _stops(onward, total, inner + 1, verbose) if onward else _spread(chain[-1], total, inner)
 
 
-def _spread(caller: Node, total: int, indent: int) -> list[Stop]:
+def _spread(caller: WayLine, total: int, indent: int) -> list[Stop]:
     """The functions that it called which are costly as a whole. For a caller with no one costly line below it."""
-    functions: dict[tuple[str, str], list[Node]] = {}
+    functions: dict[tuple[str, str], list[WayLine]] = {}
     for node in caller.children:
         functions.setdefault((function_name(node.branch.function), without_cell_name(node.branch.file)), []).append(
             node
@@ -142,12 +142,12 @@ def _spread(caller: Node, total: int, indent: int) -> list[Stop]:
     ]
 
 
-def _stop(node: Node, total: int, indent: int) -> Stop:
+def _stop(node: WayLine, total: int, indent: int) -> Stop:
     branch = node.branch
     return Stop(indent, percentage(node.count, total), place_of(branch), source_text(branch.text), not branch.library)
 
 
-def callers_of(line: LineCount, roots: Sequence[Node]) -> list[Branch]:
+def callers_of(line: LineCount, roots: Sequence[WayLine]) -> list[Branch]:
     """The lines that led to most of a line's count, the outermost first. None are known if it is not in the tree."""
     best: tuple[int, list[Branch]] = 0, []
     waiting = [(root, list[Branch]()) for root in roots]

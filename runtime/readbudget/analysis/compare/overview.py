@@ -35,7 +35,7 @@ class ChangeRow(NamedTuple):
     actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action or line did
 
 
-class Way(NamedTuple):
+class Route(NamedTuple):
     heading: str
     stops: list[Stop]
 
@@ -47,7 +47,7 @@ class Overview(NamedTuple):
     footnote: str
     flags: list[Flag]
     headings: tuple[str, ...]
-    way: Way | None  # to the largest rise in plain code
+    way: Route | None  # to the largest rise in plain code
 
     @property
     def headline(self) -> str:
@@ -118,7 +118,7 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
     return Overview(word, summary, rows, f"Not shown: {_tally(hidden)}." if hidden else "", flags, headings, way)
 
 
-def _way(rows: Sequence[ChangeRow], tolerance: Tolerance, named: bool) -> Way | None:
+def _way(rows: Sequence[ChangeRow], tolerance: Tolerance, named: bool) -> Route | None:
     """More queries come first, and then the largest rise."""
     rises = [
         (counter == "queries", row.interval.rise(counter), counter, row)
@@ -127,7 +127,7 @@ def _way(rows: Sequence[ChangeRow], tolerance: Tolerance, named: bool) -> Way | 
     ]
     for *_, counter, row in sorted(rises, key=lambda each: each[:2], reverse=True):
         if stops := row.interval.way_to_rise(counter):
-            return Way(way_heading(counter, "added ", f" in {row.title}" if named else ""), stops)
+            return Route(way_heading(counter, "added ", f" in {row.title}" if named else ""), stops)
     return None
 
 

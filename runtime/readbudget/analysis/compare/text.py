@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from readbudget.analysis.compare.overview import Overview, Way
+from readbudget.analysis.compare.overview import Overview, Route
 from readbudget.report.text import printable, way_lines
 from readbudget.wording import aligned
 
@@ -24,7 +24,7 @@ def comparison_text(shown: Overview) -> str:
     return printable("\n".join([*lines, "", *flags] if flags else lines))
 
 
-def _way_text(way: Way) -> str:
+def _way_text(way: Route) -> str:
     return "\n  ".join([f"{way.heading}:", *way_lines(way.stops)])
 
 

@@ -34,7 +34,7 @@ class Rehearsal:
     controls: dict[_Use, Marks] = field(default_factory=dict)
 
 
-class Run:
+class PatternRun:
     """It performs a test's steps for the driver. With a `size` of 0, it fills in `rehearsal`."""
 
     def __init__(self, recorder: Recorder, rehearsal: Rehearsal, size: int, make_rows: RowMaker) -> None:

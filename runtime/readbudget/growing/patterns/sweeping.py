@@ -8,7 +8,7 @@ from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.item_shapes import fresh_rows
 from readbudget.growing.patterns.collections import RowMaker, label_of, mixed, repeated, with_the_same_words
-from readbudget.growing.patterns.running import Rehearsal, Run
+from readbudget.growing.patterns.running import PatternRun, Rehearsal
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.driving.driver import TAKE_OVER
 from readbudget.harness.driving.recording import Recorder
@@ -82,11 +82,11 @@ class GrownTests(Tests):
         return run_sweep(self, self.parameter, sizes, options, None)
 
     def _run_suite(self, size: float, options: Options) -> Report:
-        runs: dict[str, Run] = {}
+        runs: dict[str, PatternRun] = {}
 
-        def take_over(recorder: Recorder) -> Run:
+        def take_over(recorder: Recorder) -> PatternRun:
             title = recorder.test.title
-            runs[title] = Run(recorder, self.rehearsals[title], int(size), self.makers.get(title, fresh_rows))
+            runs[title] = PatternRun(recorder, self.rehearsals[title], int(size), self.makers.get(title, fresh_rows))
             return runs[title]
 
         refusals.clear()
@@ -100,7 +100,7 @@ class GrownTests(Tests):
         return Report(measurement, self.suite.declaration)
 
 
-def _what_grew(test: str, run: Run, rehearsal: Rehearsal) -> list[str]:
+def _what_grew(test: str, run: PatternRun, rehearsal: Rehearsal) -> list[str]:
     grown = ", ".join(dict.fromkeys(map(label_of, run.grown)))
     lost = [f"In {test}, {label_of(path)} had lost its new rows before {step}." for path, step in run.lost.items()]
     left = ", ".join(dict.fromkeys(map(label_of, rehearsal.collections.not_growing())))

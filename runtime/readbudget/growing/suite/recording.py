@@ -36,7 +36,7 @@ class Recording:
     uncopied: dict[str, str] = field(default_factory=dict)  # with the reason
 
 
-class Recorder:
+class Listener:
     def __init__(self, is_projects: Callable[[str], bool]) -> None:
         self.recording = Recording()
         self._is_projects = is_projects

@@ -91,7 +91,7 @@ class Job:
 
 
 @dataclass(slots=True, eq=False)
-class Call(Job):
+class OneTry(Job):
     """A job that cannot be run a second time, such as the test function itself."""
 
     retries: int = 0

@@ -14,7 +14,7 @@ from readbudget.measurement.model import Attempt
 from readbudget.measurement.records import AttemptLog
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
-from readbudget.reactive.engine.jobs import Call
+from readbudget.reactive.engine.jobs import OneTry
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
 from readbudget_options import Settings
@@ -84,7 +84,7 @@ class Runtime:
         """
         check_function(fn, "`transact()`")
         self._check_usable()
-        call = Call(self._engine.actions.of(fn, "edit"), fn)
+        call = OneTry(self._engine.actions.of(fn, "edit"), fn)
         self._engine.events.append(call)
         self.settled()
         result: T = call.value
