@@ -3,6 +3,7 @@
 import contextlib
 import cProfile
 import functools
+import gc
 import re
 import sys
 
@@ -174,6 +175,19 @@ def test_the_answers_are_the_same_while_functions_are_rewritten(calls):
 
     passing(calling) if calls else sweep(patterntest(swept), n=[1, 2, 4]).check()
     assert seen == []
+
+
+def test_a_watcher_of_the_garbage_collector_is_not_taken_for_the_answer():
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(says_nothing := lambda phase, info: raises_or_says_nothing("abc"))
+    try:
+        gc.set_threshold(1)
+        wrong = [case for case, check in NO.items() if answer_of(check, "123")]
+        wrong += [case for case, check in SILENT.items() if answer_of(check, "abc") is not NO_ANSWER]
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(says_nothing)
+    assert wrong == []
 
 
 def test_a_validator_that_forgot_its_return_is_an_error():

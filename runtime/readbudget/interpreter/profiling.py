@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import OURS, STANDARD, author_of
 from readbudget.interpreter.bytecode import is_generator
+from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.returns import returns_of
 from readbudget.interpreter.rewriting import arming
 from readbudget.interpreter.rewriting.twins import original_of
@@ -29,8 +30,9 @@ def result_of(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> Return
             value = fn(*args, **kwargs)
             return Returned(value, value is None and bool(silent), [])
     watch = _Watch(sys._getframe())
+    see = watch.see  # held here, since Python 3.11 can go on to call a profiler that has just removed itself
     try:
-        sys.setprofile(watch.see)
+        sys.setprofile(see)
         value = fn(*args, **kwargs)
     finally:
         watch.stop()
@@ -56,6 +58,8 @@ class _Watch:
             caller is not frame.f_back and author_of(frame.f_code.co_filename) in (STANDARD, OURS)
         ):
             return
+        if _watches_collections(frame.f_code):  # it was the garbage collector that made this call
+            return
         if len(self.frames) == 1 or last.f_lasti in returns_of(last.f_code).handing_on:
             self.frames.append(frame)
             if not returns_of(frame.f_code).handing_on:
@@ -70,6 +74,11 @@ class _Watch:
     def was_silent(self) -> bool:
         frames = [frame for frame in self.frames[1:] if author_of(frame.f_code.co_filename) != OURS]
         return any(frame.f_lasti in returns_of(frame.f_code).silent for frame in frames)
+
+
+def _watches_collections(code: types.CodeType) -> bool:
+    codes = filter(None, (getattr(each, "__code__", None) for each in collection_callbacks))
+    return original_of(code) in map(original_of, codes)
 
 
 def _is_plumbing(frame: types.FrameType) -> bool:
