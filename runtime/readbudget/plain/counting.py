@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
@@ -74,8 +75,7 @@ class Count:
         watch: Callable[[], None] | None = None,
         paths: bool = True,
     ) -> None:
-        # When the garbage collector calls its watchers depends on all that ran before.
-        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *collection_callbacks)))
+        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *_called_by_chance())))
         functions = [each for each in found if type(each) is FunctionType]
         self._scope = scope_of(libraries)
         self._tally = Tally(self._scope.wanted, callbacks, (original_of(each.__code__) for each in functions))
@@ -249,6 +249,12 @@ class Count:
     def write_gaps(self, collector: Collector) -> None:
         """Tell the open interval what has not been looked into so far."""
         recording.write_gaps(collector, self.uncounted, self._underway, self.priced)
+
+
+def _called_by_chance() -> list[object]:
+    """The watchers of the garbage collector, and the time zone that a kernel consults as it sends a message."""
+    zone = getattr(sys.modules.get("dateutil.tz.tz"), "tzutc", None)
+    return [*collection_callbacks, getattr(zone, "utcoffset", None)]
 
 
 def kept_ready(libraries: Libraries = False, callbacks: bool = False) -> contextlib.AbstractContextManager[None]:
