@@ -92,7 +92,7 @@ def test_what_fails_the_cell(shell, flags, body, succeeds):
         ("%%patterntest --suggest --expect-fail", "Give only one"),
         ("%%patterntest --suggest --expect-fail total", "Give only one"),
         ("%patterntest", "needs a file"),
-        ("%%patterntest --at-most linear", "need sizes"),
+        ("%%patterntest --at-most linear", "need --grow, or --sweep"),
         ("%%patterntest --sweep n=1,2,3 --only steps", "--at-most"),
         ("%%patterntest --sweep n=1,2,3 --at-most liner", "Did you mean 'linear'"),
     ],

@@ -224,11 +224,13 @@ def test_text_that_a_handler_turns_down_is_kept_too(by):
 
 def checked_slowly(shape, go_on):
     code = cell("old", validate=lambda text: len(text) > 1)
+    in_turn = asyncio.Lock()
 
     async def change(text):
-        while not go_on:
-            await asyncio.sleep(0.001)
-        await edit_with_retry(lambda: code.set(text))
+        async with in_turn:
+            while not go_on:
+                await asyncio.sleep(0.001)
+            await edit_with_retry(lambda: code.set(text))
 
     field = box(value=computed(code.get) if shape == "live" else "old", on_change=change)
     return h("form", field, h("button", "Go"), h("p", "[", code, "]"), on_submit=GO)
