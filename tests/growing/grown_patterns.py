@@ -145,10 +145,35 @@ def clicks_on_a_loop():
 
 
 @patterntest
+def inside_a_row():
+    """linear"""
+    orders = cell({1: {"open": True, "lines": LINES}})
+    yield scan(lambda: orders.get()[1]["lines"])
+
+
+@patterntest
+def a_row_of_fixed_length():
+    """linear"""
+    points = cell([[1, 2], [3, 4]])
+    yield step.action(handler(lambda: [x * y for x, y in points.get()]))
+
+
+@patterntest
+def plain_assert():
+    """linear"""
+    lines = cell(LINES)
+    assert len(lines.get()) == 2
+    yield step.action(handler(lambda: None))
+    assert lines.get()[-1]["id"] == 2, "the last"
+    yield scan(lines.get)
+
+
+@patterntest
 def counter():
     """Nothing could be grown"""
     count = cell({"clicks": 0})
     cell([])
+    mount(computed(lambda: len(cell([1], name="inner").get())))
     cell([{"count": count}], name="counters")
     yield step.action(handler(lambda: count.get().update(clicks=1)))
 

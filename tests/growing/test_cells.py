@@ -6,6 +6,7 @@ import pytest
 
 from ipy.notebook_samples import words
 from ipy.test_kernel import kernel  # noqa: F401
+from readbudget.growing.cells import CellFunction
 
 # ruff: noqa: F811
 
@@ -31,6 +32,20 @@ def test_a_large_variable_is_sampled_and_its_time_estimated(kernel):
     reply, outputs = kernel.run(REPEATS.replace("-o", "--no-raise -o"))
     assert reply["status"] == "ok"
     assert " at the full 2,000,000 items" in shown(outputs)["text/plain"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "results"),
+    [
+        ("pairs = [(a, b) for a in ids for b in ids]\nsame = sum(a == b for a, b in pairs)", [2]),
+        ("pairs = [(a, b) for a in ids for b in ids]\nsum(a == b for a, b in pairs)", [2]),
+        ("kept = {0: []}\nfor each in ids:\n    if each not in kept[0]:\n        kept[0].append(each)", [{0: [1, 2]}]),
+        ("low, high = ids\nhigh = high * 2\nhigh += low", [5]),
+    ],
+)
+def test_a_variable_on_the_way_is_no_result_and_so_excuses_nothing(tmp_path, cell, results):
+    (tmp_path / "cell.py").write_text(cell)
+    assert CellFunction(str(tmp_path / "cell.py"), {}, ["ids"])([1, 2]) == results
 
 
 def test_a_linear_cell_is_told_so(kernel):

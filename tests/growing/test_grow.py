@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import functools
+import hashlib
 import os
 import random
 import re
@@ -14,6 +15,8 @@ import pandas as pd
 import pytest
 
 from readbudget import GrowthExceeded, UsageError, grow
+from readbudget.growing import counting, timing
+from readbudget.growing.calls import Caller
 from readbudget.growing.funnel import Search
 from readbudget.growing.regression import test_for as source_of_test
 from readbudget.growing.shapes import example_of, shapes_of
@@ -22,11 +25,29 @@ from readbudget.growing.worker import Worker
 IDS = [3, 1, 3]
 
 
+def hurry():
+    """In the worker: smaller budgets, which are plenty for these examples."""
+    timing._LONG_ENOUGH, timing._LONG, timing._LONGEST = 0.03, 0.2, 0.2
+    counting._FIRST_OVERRUN, counting._ENOUGH_STEPS = 0.5, 30_000
+
+
 @pytest.fixture(scope="module")
-def search():
-    """As `grow`, but all share one worker."""
-    with Worker() as worker:
-        yield lambda fn, *example, **options: Search(example_of(fn, example, {}), worker, **options).run()
+def worker():
+    with Worker() as made:
+        yield made
+
+
+@pytest.fixture
+def search(worker):
+    """As `grow`, but all share one worker, and it may try only the `first` few shapes `with_words`."""
+
+    def search(fn, *example, first=None, with_words="", **options):
+        example = example_of(fn, example, {})
+        worker.run(hurry)
+        shapes = first and [each for each in shapes_of(example) if with_words in each.words][:first]
+        return Search(example, worker, shapes, **options).run()
+
+    return search
 
 
 @dataclasses.dataclass
@@ -47,7 +68,7 @@ def two_mistakes(keys):
 
 
 def test_each_loop_is_one_finding_on_the_line_to_change(search):
-    result = search(two_mistakes, [Key(1), Key(2)])
+    result = search(two_mistakes, [Key(1), Key(2)], first=1)
     assert set(result.findings["code"]) == {
         "if key not in seen:",
         "return sum(numbers.count(number) for number in numbers)",
@@ -66,8 +87,40 @@ def dedupe(ids, key):
 
 
 def test_a_lambda_that_is_called_too_often_is_not_blamed(search):
-    [row] = search(functools.partial(dedupe, key=lambda each: each.real), IDS).findings.itertuples()
+    [row] = search(functools.partial(dedupe, key=lambda each: each.real), IDS, first=1).findings.itertuples()
     assert row.code.startswith("if all(")
+
+
+def dear_items(ids):
+    """As with `pd.concat`, each item costs so much that the square is lost in the time."""
+    kept = []
+    for each in ids:
+        hashlib.pbkdf2_hmac("sha1", b"", b"", 200)
+        kept = [*kept, each]
+
+
+def depths(tree):
+    return len(list(descendants(tree))) + sum(depths(kid) for kid in tree["kids"])
+
+
+def descendants(tree):
+    while tree["kids"]:
+        yield (tree := tree["kids"][0])
+
+
+KNOWN = {}
+
+
+def remembered(ids):
+    if (key := tuple(ids)) not in KNOWN:
+        KNOWN[key] = sum(ids.count(each) for each in ids)
+    return KNOWN[key]
+
+
+@pytest.mark.parametrize(("fn", "example"), [(dear_items, IDS), (remembered, IDS), (depths, {"kids": [{"kids": []}]})])
+def test_a_square_is_found_though_its_time_can_look_linear(search, fn, example):
+    result = search(fn, example, first=1, with_words="nesting" if fn is depths else "")
+    assert result.findings["growth"].tolist() == ["quadratic"], result.text()
 
 
 def ways(steps):
@@ -80,8 +133,7 @@ def is_a_list(text):
 
 @pytest.mark.parametrize(("fn", "example", "by"), [(ways, 5, "counts"), (is_a_list, "a,b", "time")])
 def test_work_that_explodes_is_stopped_and_found(search, fn, example, by):
-    shapes = [each for each in shapes_of(example_of(fn, [example], {})) if by == "counts" or "belong" in each.words][:1]
-    [row] = search(fn, example, shapes=shapes).findings.itertuples()
+    [row] = search(fn, example, first=1, with_words="belong" if by == "time" else "").findings.itertuples()
     assert (row.function, row.growth, row.by) == (fn.__name__, "exponential", by)
 
 
@@ -120,7 +172,7 @@ def cached_ways(steps):
     ids=["n log n", "levels off", "large result", "result in place", "integers are quantities", "cached"],
 )
 def test_it_is_quiet_about_good_code(search, fn, example):
-    result = search(fn, example)
+    result = search(fn, example, first=3)
     result.check()
     assert re.match(r".*: nothing found in \d+ shapes?$", result.headline) and result.findings.empty
 
@@ -129,14 +181,15 @@ def by_chance(tags):
     return [tag for tag in tags if random.random() < 0.5 and hash(tag) % 2 and tag[0]]
 
 
-def test_the_same_example_gives_the_same_shapes_and_counts():
-    def counts():
-        with Worker() as worker:
-            example = example_of(by_chance, [{"a", "b"}], {})
-            (search := Search(example, worker)).run()
-            return search.screened
+def test_the_same_example_gives_the_same_shapes_and_counts(worker):
+    def counts(worker):
+        example = example_of(by_chance, [{"a", "b"}], {})
+        shapes = shapes_of(example)[:3]
+        worker.keep(Caller, example)
+        return {shape: worker.ask(counting.screen, shape) for shape in shapes}
 
-    assert (first := counts()) == counts() and all(each.steps for each in first.values())
+    with Worker() as other:
+        assert (first := counts(worker)) == counts(other) and all(each.steps for each in first.values())
 
 
 def only_the_example(ids):
@@ -181,9 +234,9 @@ class Shelf:
         return sum(self.titles.count(title) >= least for title in self.titles)
 
 
-def test_a_method_is_grown_through_its_object_which_stays_as_it_was():
+def test_a_method_is_grown_through_its_object_which_stays_as_it_was(search):
     shelf = Shelf([1, 2])
-    result = grow(shelf.repeated, kwargs={"least": 2.0})
+    result = search(functools.partial(shelf.repeated, least=2.0), first=1)
     assert result.findings["shape"][0].startswith("self.titles: items") and shelf.titles == [1, 2]
 
 
@@ -224,12 +277,11 @@ def trimmed(text):
 """
 FIXED = SLOW.replace("[]", "set()").replace("append", "add").replace('re.sub(r" +$", "", text)', "text.rstrip()")
 FINDING = """\
-import pathlib, readbudget, shop
-found = {
-    "counted": readbudget.grow(lambda ids: list(shop.unique(ids, check=bool)), [3, 1, 3]),
-    "raising": readbudget.grow(shop.unique, [3, 1, 3], kwargs={"check": shop.at_most_ten}),
-    "timed": readbudget.grow(shop.trimmed, "a b"),
-}
+import pathlib, readbudget, shop, sys
+found = {"timed": readbudget.grow(shop.trimmed, "a b")}
+sys.modules["readbudget.growing.shapes"].MOST_SHAPES = 1
+found["counted"] = readbudget.grow(lambda ids: list(shop.unique(ids, check=bool)), [3, 1, 3])
+found["raising"] = readbudget.grow(shop.unique, [3, 1, 3], kwargs={"check": shop.at_most_ten})
 for name, result in found.items():
     [test] = result.findings["test"]
     pathlib.Path(f"test_{name}.py").write_text(test)

@@ -30,7 +30,8 @@ def test_the_growth_of_the_last_step(swept, test):
 
 def test_a_saved_result_names_what_grew_and_is_a_lower_bound(swept):
     assert "record, by n new rows: state['order']['lines']." in str(swept) and ": stock, tags." in str(swept)
-    assert "lower bound" in str(swept) and "can be copied: cell, counters." in str(swept)
+    assert "lower bound" in str(swept) and "Not grown in counter: cell, counters, inner." in str(swept)
+    assert ": orders, orders[...]['lines']." in str(swept) and "fixed_length: points[...]." in str(swept)
 
 
 def test_the_command_judges_by_at_most_and_only():

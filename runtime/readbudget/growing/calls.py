@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
+from readbudget.growing.memos import Memos
 from readbudget.growing.shapes import Example
 from readbudget.harness.driving.calling import call_uncounted
 from readbudget.harness.sweeping.caches import EmptyCaches
@@ -28,6 +29,7 @@ from readbudget.plain.work import Work
 _STEPS_FOR_A_CALL, _ACCESSES_IN_A_STEP = 100, 16  # into a library such as pandas; inside a built-in function
 _EXAMPLES_ALLOWED = 30  # every cap is raised by so many times what the example takes
 _LONGEST_EXAMPLE = 20.0  # seconds
+TOO_DEEP = "reached the recursion limit"
 
 _open = contextlib.ExitStack()  # the count of this process, which outlasts a job
 
@@ -71,8 +73,10 @@ class Caller:
         self._finisher = ""
         self._uncounted: dict[str, None] = {}
         self._usual = Run(Work())
+        self._memos: Memos | None = None
         self._run_example()  # for its imports, and its caches
         self._caches.spare_the_filled()
+        self._memos = Memos(example.names.objects.values())
 
     def _compiled(self, parameters: str, source: str) -> Any:
         """It has this file's name, and so is not counted."""
@@ -145,6 +149,8 @@ class Caller:
         except (Stopped, MemoryError) as stop:
             why = str(stop) if isinstance(stop, Stopped) else "ran out of memory"
             run = run._replace(left_out=why, is_stopped=not why.startswith("waited"), path=self._path_of(stop))
+        except RecursionError:  # from here on the cost is flat, which says nothing of its growth
+            run = run._replace(left_out=TOO_DEEP)
         except BaseException as error:
             run = run._replace(raised=_in_brief(error) if size else describe_error(error, self.example.cell))
         if refusals:
@@ -155,6 +161,8 @@ class Caller:
 
     def _start_afresh(self) -> None:
         self._caches.empty_the_changed()
+        if self._memos:
+            self._memos.forget()
         random.seed(0)
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(0)

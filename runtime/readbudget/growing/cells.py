@@ -33,18 +33,19 @@ _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
 class CellFunction:
-    """Called with values for its variables, it runs in a copy of the notebook's globals, and returns what it sets."""
+    """Called with values for its variables, it runs in a copy of the notebook's globals, and returns its results."""
 
     def __init__(self, filename: str, namespace: dict[str, Any], variables: Sequence[str]) -> None:
         self._variables = variables
         self._code = compile(_tree_of(filename), filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         names = [node for node in ast.walk(_tree_of(filename)) if isinstance(node, ast.Name)]
-        self._assigned = sorted({node.id for node in names if isinstance(node.ctx, ast.Store)})
+        assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+        self._results = sorted(assigned & _last_written(_tree_of(filename)))
         if any(node.id == "get_ipython" for node in names):
             raise UsageError("--grow runs the cell outside the kernel, so it cannot hold a magic or a shell command.")
         used = sorted({node.id for node in names}.intersection(namespace).difference(variables))
         # What an earlier run left in a variable that the cell sets, such as a closed file, is hardly needed.
-        self._used = {name: namespace[name] for name in used if name not in self._assigned or _can_go(namespace[name])}
+        self._used = {name: namespace[name] for name in used if name not in assigned or _can_go(namespace[name])}
         # The functions of one notebook arrive sharing their globals, which is where they look for the variables.
         self._neighbour = FunctionType((lambda: None).__code__, namespace)
         self._start: dict[str, object] = {}
@@ -61,7 +62,7 @@ class CellFunction:
         started = eval(self._counted if open_tallies and self._counted else self._code, namespace)
         if is_coroutine(self._code):
             wait(started)
-        return [namespace.get(name) for name in self._assigned]
+        return [namespace.get(name) for name in self._results]
 
 
 def _tree_of(filename: str) -> ast.Module:
@@ -73,6 +74,27 @@ def _tree_of(filename: str) -> ast.Module:
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("_", ast.Store())], last.value), last)
     return ast.fix_missing_locations(tree)
+
+
+def _last_written(tree: ast.Module) -> set[str]:
+    """The variables that no statement reads after the last one that fills them. The others are steps on the way."""
+    filled: dict[str, tuple[int, int]] = {}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(targets):
+                pass
+            case ast.AugAssign(target) | ast.AnnAssign(target) | ast.Expr(ast.Call(ast.Attribute(target))):
+                targets = [target]
+            case _:
+                continue
+        end = node.end_lineno or 0, node.end_col_offset or 0
+        for whole in (part for each in targets for part in getattr(each, "elts", [each])):
+            while isinstance(whole, ast.Attribute | ast.Subscript | ast.Call):
+                whole = whole.func if isinstance(whole, ast.Call) else whole.value
+            if isinstance(whole, ast.Name):
+                filled[whole.id] = max(filled.get(whole.id, end), end)
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in filled)
+    return filled.keys() - {node.id for node in names if (node.lineno, node.col_offset) > filled[node.id]}
 
 
 def _can_go(value: object) -> bool:

@@ -2,10 +2,10 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
-from readbudget.growing.calls import Caller, Run
+from readbudget.growing.calls import TOO_DEEP, Caller, Run
 from readbudget.growing.causes import GrowthCause, causes_of
 from readbudget.growing.curves import STEEP, bend, power_of, three_of
 from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wider_integers
@@ -51,7 +51,7 @@ def screen(caller: Caller, shape: Shape) -> Screened:
             runs[base] = last
             break
     steps = sum(run.steps for run in runs.values())
-    if last.is_over_steps:
+    if last.is_over_steps or last.left_out == TOO_DEEP:
         runs = _creep(caller, shape, max(runs), _SCREEN_STEPS, paths=False)
         steps += sum(run.steps for run in runs.values()) + _SCREEN_STEPS
     if not (runs := three_of({size: run for size, run in runs.items() if not run.left_out})):
@@ -92,9 +92,11 @@ def recheck(caller: Caller, shape: Shape, screened: Screened) -> Rechecked:
     return Rechecked(causes_of(steep, runs[max(runs)].work, caller.example.cell), steps)
 
 
-def totals(caller: Caller, shape: Shape, sizes: Iterable[int]) -> dict[int, int]:
+def totals(caller: Caller, shape: Shape, sizes: Iterable[int], only: Set[SourceLine] = frozenset()) -> dict[int, int]:
+    """The count at each size: of all lines, or `only` of some."""
     runs = {size: caller.counted(shape.source, size, _RECHECK_SECONDS, sys.maxsize) for size in sizes}
-    return {size: run.lines.total() for size, run in runs.items() if not run.left_out}
+    counted = {size: run.lines for size, run in runs.items() if not run.left_out}
+    return {size: sum(lines[line] for line in only or lines) for size, lines in counted.items()}
 
 
 def _curved(runs: Mapping[int, Run]) -> Curves:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-STEEP = 1.35  # n log n has an exponent of about 1.15
+PLAINLY_LINEAR, STEEP = 1.15, 1.35  # exponents. The first is about that of n log n
 
 
 def three_of(by_size: Mapping[int, T]) -> dict[int, T]:

@@ -13,7 +13,7 @@ from readbudget.analysis.growth.shapes import WORSE
 from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
 from readbudget.analysis.growth.timing import duration
 from readbudget.growing.causes import EXPLOSIVE, GrowthCause
-from readbudget.growing.curves import exponent
+from readbudget.growing.curves import PLAINLY_LINEAR, exponent
 from readbudget.growing.shapes import Shape
 from readbudget.report.ways import place_of
 from readbudget.wording import Printable, one_line, plural
@@ -41,6 +41,10 @@ class Finding(NamedTuple):
         return _GROWTHS[0 if power > EXPLOSIVE else 1 if is_worse else 2]
 
     @property
+    def shows_in_time(self) -> bool:
+        return exponent(self.seconds) >= PLAINLY_LINEAR
+
+    @property
     def urgency(self) -> tuple[int, float]:
         """Lower is worse: the faster growth, and then the smaller input that takes a second."""
         size = max(self.seconds)
@@ -62,6 +66,9 @@ class Finding(NamedTuple):
     @property
     def details(self) -> list[str]:
         marks = [] if self.cause.counts else ["Found by its time alone, and not by counts."]
+        marks += (
+            [] if self.shows_in_time else ["Found by its counts. At this size, other work still hides it in the time."]
+        )
         return [f"Input: {one_line(self.shape.words)}.", *marks]
 
     def text(self) -> str:

@@ -16,12 +16,12 @@ from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.calls import Caller
 from readbudget.growing.causes import GrowthCause
-from readbudget.growing.counting import Screened, recheck, screen, totals
-from readbudget.growing.curves import STEEP, exponent
+from readbudget.growing.counting import Screened, recheck, screen
+from readbudget.growing.curves import PLAINLY_LINEAR, exponent
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.regression import test_for
 from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
-from readbudget.growing.timing import Timed, confirm, screen_by_time, sweep_as_in_test
+from readbudget.growing.timing import Timed, confirm, confirm_cause, screen_by_time, sweep_as_in_test
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.loading.suite import suite_of
 from readbudget.harness.marking import PatternTest
@@ -192,7 +192,9 @@ class Search:
     def _confirm(self, groups: list[list[_Candidate]]) -> None:
         for group, _ in zip(groups, self._each("timing", [group[0].shape for group in groups]), strict=True):
             for shape, cause in group[:_SHAPES_OF_A_CAUSE]:
-                timed = self.timed[shape] = self.timed.get(shape) or self._time(shape, cause)
+                timed = self.timed.get(shape)
+                if not (timed and timed.is_steep and exponent(timed.seconds) >= PLAINLY_LINEAR):
+                    timed = self.timed[shape] = self._worker.ask(confirm_cause, shape, cause)
                 if self._judge(shape, cause, timed):
                     break
                 if timed.is_telling:
@@ -201,13 +203,6 @@ class Search:
                         f"up to {shape.size_in_words(max(timed.seconds))}."
                     )
                     break
-
-    def _time(self, shape: Shape, cause: GrowthCause) -> Timed:
-        timed = self._worker.ask(confirm, shape, cause.counts)
-        size = max(timed.seconds, default=0)
-        if timed.is_steep is False and self._example.full > 4 * size > 16:  # too far off for this time to clear it
-            return timed._replace(is_steep=exponent(self._worker.ask(totals, shape, [size // 4, size // 2])) > STEEP)
-        return timed
 
     def _screen_by_time(self, shapes: Sequence[Shape]) -> None:
         explained = {line for finding in self._found for line in finding.cause.lines}

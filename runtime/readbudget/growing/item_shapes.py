@@ -120,26 +120,21 @@ def copies(models: Sequence[object], names: Names, keep_repeated: bool) -> tuple
     return f"[item {EACH} for item in {names.source(list(models), changes)}]", len(models)
 
 
-def fresh_rows(models: Sequence[object], count: int) -> list[object]:
-    """So many more like `models`. A field that repeats among those keeps its values, and the others get new ones."""
+def fresh_rows(models: Sequence[object], count: int, keep_repeated: bool = True) -> list[object]:
+    """So many more like `models`, with new values. A field that repeats among those may keep its own."""
     names = Names()
-    source, scale = copies(models, names, keep_repeated=True)
+    source, scale = copies(models, names, keep_repeated)
     rows: list[object] = eval(compile(source, __file__, "eval"), names.objects | {"n": -(-count // scale)})
     return rows[:count]
 
 
 def item_ways(whole: Collection, names: Names) -> Iterator[Way]:
     own = names.source(whole.items)
-    for words, added, scale in added_items(whole.items, names) if whole.items else _for_empty(whole):
-        yield Way(words, whole.build(f"{own} + {added}"), whole.unit, scale)
-
-
-def _for_empty(whole: Collection) -> list[tuple[str, str, int]]:
-    return (
-        []
-        if whole.unit == "rows"
-        else [("that all differ", f"[{'(i, i)' if whole.unit == 'keys' else 'i'} {EACH}]", 1)]
-    )
+    if whole.items:
+        for words, added, scale in added_items(whole.items, names):
+            yield Way(words, whole.build(f"{own} + {added}"), whole.unit, scale)
+    elif whole.unit != "rows":
+        yield Way("that all differ", whole.build(f"[{'(i, i)' if whole.unit == 'keys' else 'i'} {EACH}]"), whole.unit)
 
 
 def nested_ways(value: object, names: Names, path: Path = ()) -> Iterator[Way]:

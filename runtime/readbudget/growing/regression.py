@@ -3,9 +3,10 @@
 import ast
 import builtins
 import inspect
+import pickle
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType, ModuleType
 
 import cloudpickle
@@ -77,7 +78,7 @@ def test_for(example: Example, shape: Shape, seconds: Mapping[int, float], sweep
 
 
 def _defining(name: str, value: object, is_under_test: bool) -> Iterator[str]:
-    """The statements that give a test this object. What is under test is never pickled, or no fix would reach it."""
+    """The statements that give a test this object. Code under test is never copied, or no fix would reach it."""
     home, own = getattr(value, "__module__", None) or "__main__", getattr(value, "__qualname__", "")
     if isinstance(value, ModuleType):
         yield f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
@@ -95,7 +96,7 @@ def _defining(name: str, value: object, is_under_test: bool) -> Iterator[str]:
             if each in known and known[each] is not value:
                 yield from _defining(each, known[each], callable(known[each]))
         yield f"{name} = {text}"
-    elif not is_under_test and (data := _pickled(value)):
+    elif data := _pickled(value, pickle.dumps if is_under_test else cloudpickle.dumps):
         yield from ("import pickle", f"{name} = pickle.loads({data!r})")
     elif own:
         yield f"# Define or import {name} here." if own == name else f"# Set {name} to {own} here."
@@ -103,10 +104,10 @@ def _defining(name: str, value: object, is_under_test: bool) -> Iterator[str]:
         yield f"# Set {name} to {source_text(repr(value))} here."
 
 
-def _pickled(value: object) -> bytes:
+def _pickled(value: object, dumps: Callable[[object], bytes]) -> bytes:
     """Nothing, if another process could not load it or it is too long to be written down."""
     try:
-        data: bytes = cloudpickle.dumps(value)
+        data = dumps(value)
     except Exception:
         return b""
     return b"" if b"__main__" in data or len(data) > _LONGEST_PICKLE else data

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from readbudget.growing.item_shapes import Way, item_ways, nested_ways, step_to
 from readbudget.growing.text_shapes import text_ways
-from readbudget.growing.writing import MOST_ITEMS, Names, Path, is_large, is_name, parts_of, sample_of
+from readbudget.growing.writing import MOST_ITEMS, Names, Path, call_source, is_large, is_name, parts_of, sample_of
 from readbudget.plain.scope import Libraries
 
 MOST_SHAPES = 600
@@ -58,11 +58,8 @@ def example_of(
     is_method = isinstance(fn, MethodType) and getattr(fn.__self__, title, None) == fn
     callee = f"{variable('self', fn.__self__)}.{title}" if is_method else names.name(fn, title)  # type: ignore[attr-defined]
     written = [variable(label or "argument", each) for label, each in zip_longest(labels[: len(args)], args)]
-    written += [
-        f"{key}={variable(key, each)}" if is_name(key) else f"**{{{key!r}: {variable(key, each)}}}"
-        for key, each in kwargs.items()
-    ]
-    return Example(title, f"{callee}({', '.join(written)})", values, names, libraries)
+    call = call_source(callee, written, ((key, variable(key, each)) for key, each in kwargs.items()))
+    return Example(title, call, values, names, libraries)
 
 
 def variable_for(label: str, value: object, values: dict[str, object], names: Names) -> str:

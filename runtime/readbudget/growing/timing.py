@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.analysis.growth.timing import Trail
-from readbudget.growing.calls import Caller
-from readbudget.growing.curves import STEEP, exponent, three_of
+from readbudget.growing.calls import TOO_DEEP, Caller
+from readbudget.growing.causes import GrowthCause
+from readbudget.growing.counting import totals
+from readbudget.growing.curves import PLAINLY_LINEAR, STEEP, exponent, three_of
 from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wider_integers
 from readbudget.growing.shapes import Shape
 from readbudget.harness.options import Options
 from readbudget.harness.sweeping.sweeps import sweep_over
 from readbudget.harness.sweeping.targets import trail_of
 
-_PLAINLY_LINEAR, _PLAINLY_STEEP = 1.15, 1.6  # exponents
+_PLAINLY_STEEP = 1.6  # an exponent
 _TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 2.0  # seconds, of one call
 _SCREEN_SECONDS, _CAP = 0.3, 12.0
 _SCREENED_UNITS = 20_000
@@ -51,14 +53,14 @@ def screen_by_time(caller: Caller, shape: Shape) -> Trail | None:
 
 
 def confirm(caller: Caller, shape: Shape, counts: Mapping[int, int]) -> Timed:
-    """Time ever larger sizes, until the growth is plain. With steep `counts`, only a straight line clears the shape."""
+    """Time ever larger sizes, until the growth is plain. With steep `counts`, all but a straight line is steep."""
     seconds: dict[int, float] = {}
     size, ceiling, stops, is_checked = min(counts, default=1), shape.largest + 1, 0, bool(counts)
     raises = False
     while size < ceiling and stops < _MOST_STOPS:
         cap = min(_CAP, max(_LONG, 10 * max(seconds.values(), default=0)))
         if (run := caller.timed(shape.source, size, cap)).left_out:
-            ceiling, stops = size, stops + 1
+            ceiling, stops = size, stops + (run.left_out != TOO_DEEP)
             size = (max(seconds, default=0) + size + 1) // 2 if run.is_stopped else ceiling
             continue
         seconds[size], raises = run.seconds, raises or bool(run.raised)
@@ -75,8 +77,26 @@ def confirm(caller: Caller, shape: Shape, counts: Mapping[int, int]) -> Timed:
     power, took = exponent(seconds), max(seconds.values(), default=0)
     if stops and took < _LONG_ENOUGH and power <= _PLAINLY_STEEP:
         return Timed(seconds, None)
-    is_steep = power >= _PLAINLY_LINEAR if counts else power > _PLAINLY_STEEP and took > _LONG_ENOUGH / 2
+    is_steep = power >= PLAINLY_LINEAR if counts else power > _PLAINLY_STEEP and took > _LONG_ENOUGH / 2
     return Timed(seconds, is_steep, raises)
+
+
+def confirm_cause(caller: Caller, shape: Shape, cause: GrowthCause) -> Timed:
+    """Linear time clears steep counts only if it got far enough for them to show, or if they have levelled off.
+
+    Until then a large cost for each item hides the square, as it does when `pd.concat` is called in a loop.
+    """
+    timed = confirm(caller, shape, cause.counts)
+    size = max(timed.seconds, default=0)
+    is_far_enough = _count_at(size, cause.counts) > _TELLING_COUNT and caller.example.full <= 4 * size
+    if timed.is_steep is not False or is_far_enough:
+        return timed
+    later = totals(caller, shape, [size // 4, size // 2], cause.lines) if size > 2 * max(cause.counts) else {}
+    return timed._replace(is_steep=(len(later) < 2 or exponent(later) > STEEP) if size else None)
+
+
+def _count_at(size: int, counts: Mapping[int, int]) -> float:
+    return counts[max(counts)] * (size / max(counts)) ** 2
 
 
 def _is_plain(seconds: Mapping[int, float], counts: Mapping[int, int]) -> bool:
@@ -85,13 +105,13 @@ def _is_plain(seconds: Mapping[int, float], counts: Mapping[int, int]) -> bool:
     if power > _PLAINLY_STEEP:
         return took > _LONG_ENOUGH
     if not counts:
-        return took > (_LONG_ENOUGH if power < _PLAINLY_LINEAR else _LONG)
+        return took > (_LONG_ENOUGH if power < PLAINLY_LINEAR else _LONG)
     if power > STEEP:
         return took > 2 * _LONG_ENOUGH
-    count = counts[max(counts)] * (size / max(counts)) ** 2
+    count = _count_at(size, counts)
     if took > _LONGEST:
-        return power >= _PLAINLY_LINEAR or count > _TELLING_COUNT or took > 2 * _LONGEST
-    return took > _LONG and power < _PLAINLY_LINEAR and count < _TELLING_RATE * took
+        return power >= PLAINLY_LINEAR or count > _TELLING_COUNT or took > 2 * _LONGEST
+    return took > _LONG and power < PLAINLY_LINEAR and count < _TELLING_RATE * took
 
 
 def _is_excused(caller: Caller, shape: Shape, seconds: Mapping[int, float]) -> bool:

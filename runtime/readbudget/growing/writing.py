@@ -10,7 +10,7 @@ import keyword
 import math
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -51,6 +51,11 @@ def parts_of(value: Any) -> list[tuple[Any, object]]:
 
 def is_name(text: object) -> bool:
     return isinstance(text, str) and text.isidentifier() and not keyword.iskeyword(text)
+
+
+def call_source(callee: str, args: Iterable[str], kwargs: Iterable[tuple[str, str]]) -> str:
+    keywords = (f"{key}={text}" if is_name(key) else f"**{{{key!r}: {text}}}" for key, text in kwargs)
+    return f"{callee}({', '.join([*args, *keywords])})"
 
 
 def package_of(value: object) -> str:
@@ -118,8 +123,7 @@ class Names:
         if kind in (list, tuple):
             inside = ", ".join(text for _, text in written)
             return f"[{inside}]" if kind is list else f"({inside},)" if len(parts) == 1 else f"({inside})"
-        fields = ", ".join(f"{key}={text}" for key, text in written)
-        return f"{self.name(kind)}({fields})" if is_plain else f"{self.name(replaced)}({self.name(value)}, {fields})"
+        return call_source(self.name(kind if is_plain else replaced), [] if is_plain else [self.name(value)], written)
 
     def collection(self, value: Any) -> Collection | None:
         kind = type(value)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from itertools import cycle, islice
 from typing import Any
 
-from readbudget.growing.item_shapes import copies, fresh_rows
+from readbudget.growing.item_shapes import fresh_rows
 from readbudget.growing.writing import MOST_ITEMS, Names
 from readbudget.reactive.store import Handle, Root, is_table, parts_of, peek, with_parts
 
 Path = tuple[Any, ...]
-"""A cell, as its name and its place among the cells of that name, and then the fields that lead to a value in it."""
+"""A cell, as its name and its place among the cells of that name, and then the fields that lead to a value in it.
+An `...` stands for any row of a list."""
 
 RowMaker = Callable[[Sequence[Any], int], list[Any]]
 """Makes so many rows on the model of these."""
@@ -24,6 +25,7 @@ class Collections:
     def __init__(self) -> None:
         self.fullest: dict[Path, Any] = {}
         self._resized: set[Path] = set()
+        self.grows_inside_rows = True
 
     def note(self, path: Path, value: Any) -> None:
         if parts_of(value) is None and not is_table(type(value)):
@@ -32,41 +34,55 @@ class Collections:
         if _size(known) != _size(value):
             self._resized.add(path)
             self.fullest[path] = max(known, value, key=_size)
-        for name, field in _fields(value).items() if len(path) < _DEEPEST else ():
-            self.note((*path, name), field)
+        for name, part in _inside(value) if len(path) < _DEEPEST else ():
+            self.note((*path, name), part)
 
     def enlarged(self, path: Path, value: Any, make_rows: RowMaker, count: int, grown: list[Path]) -> Any:
         """`value`, with new rows around those of each collection in it, whose paths are added to `grown`."""
         model = self.fullest.get(path)
         if model is None or type(model) is not type(value):
             return value
-        if self._is_collection(path):
-            if _has_no_model(model):
-                return value
-            grown.append(path)
-            return _surrounded(value, model, make_rows, count)
-        before = len(grown)
-        fields = {
-            name: self.enlarged((*path, name), each, make_rows, count, grown) for name, each in _fields(value).items()
-        }
-        return _with_fields(value, fields) if grown[before:] else value
+        is_collection, before = self._is_collection(path), len(grown)
+        if is_collection and _has_no_model(model):
+            return value
+        # Only the original rows are grown inside, so the data as a whole still grows in step with `count`.
+        if not is_collection or (self.grows_inside_rows and _size(value) <= _MOST_MODELS):
+            parts = [self.enlarged((*path, name), each, make_rows, count, grown) for name, each in _inside(value)]
+            if grown[before:]:
+                value = (
+                    _with_fields(value, dict(zip(fields, parts, strict=True)))
+                    if (fields := _fields(value))
+                    else with_parts(value, parts)
+                )
+        if is_collection:
+            grown.insert(before, path)
+        return _surrounded(value, model, make_rows, count) if is_collection else value
 
     @property
     def largest(self) -> int:
         models = (model for path, model in self.fullest.items() if self._is_collection(path))
         return max((_size(model) for model in models if not _has_no_model(model)), default=0)
 
-    def not_growing(self) -> list[Path]:
-        """The collections that `enlarged` meets and leaves as they are."""
-        found = list(filter(self._is_collection, self.fullest))
-        outermost = (path for path in found if not any(path[:end] in found for end in range(len(path))))
-        return [path for path in outermost if _has_no_model(self.fullest[path])]
+    def other_than(self, grown: Sequence[Path]) -> list[Path]:
+        return [path for path in self.fullest if path not in grown and self._is_collection(path)]
+
+    def is_in_a_row(self, path: Path) -> bool:
+        return any(self._is_collection(path[:end]) for end in range(1, len(path)))
+
+    def labels_of(self, paths: Sequence[Path]) -> str:
+        def label(path: Path) -> str:
+            steps = ("[...]" if self._is_collection(path[:at]) else f"[{path[at]!r}]" for at in range(1, len(path)))
+            return "".join([path[0][0], *steps])
+
+        return ", ".join(dict.fromkeys(map(label, paths)))
 
     def _is_collection(self, path: Path) -> bool:
         """A dict or a tuple is often a record, such as a form or a point, so it takes more to show that it is not."""
         model = self.fullest[path]
         if not _size(model) or not isinstance(model, dict | tuple):
             return not _fields(model)
+        if path[1:] and self._is_collection(path[:-1]):  # it is a row
+            return False
         values = list(_fields(model).values())
         if len(set(map(_kind, values))) > 1 or hasattr(model, "_fields"):
             return False
@@ -88,11 +104,6 @@ def _holds_a_handle(value: object, depth: int) -> bool:
     return isinstance(value, Handle) or any(_holds_a_handle(each, depth - 1) for each in islice(parts, _MOST_MODELS))
 
 
-def label_of(path: Path) -> str:
-    (name, _), *fields = path
-    return "".join([name, *(f"[{field!r}]" for field in fields)])
-
-
 def size_at(root: Root, fields: Path) -> int:
     value = peek(root.value)
     for name in fields:
@@ -110,6 +121,12 @@ def _fields(value: object) -> Mapping[Any, Any]:
     if isinstance(value, tuple) and parts:
         return dict(enumerate(parts))
     return parts if isinstance(parts, dict) and not isinstance(value, Set) else {}
+
+
+def _inside(value: object) -> list[tuple[Any, Any]]:
+    """The fields of a record, or the first rows of a list, each with its step in a path."""
+    rows = parts_of(value) if isinstance(value, Sequence) else None
+    return list(_fields(value).items()) or [(..., row) for row in islice(rows or (), _MOST_MODELS)]
 
 
 def _kind(value: object) -> object:
@@ -152,9 +169,7 @@ def with_the_same_words(models: Sequence[Any], count: int) -> list[Any]:
 
 def mixed(models: Sequence[Any], count: int) -> list[Any]:
     """Rows with known values make work. Those at the ends are wholly new, since a match there would end a search."""
-    names, end = Names(), count // 8
-    source, _ = copies(models, names, keep_repeated=False)
-    new = eval(compile(source, __file__, "eval"), names.objects | {"n": -(-count // len(models))})
+    new, end = fresh_rows(models, count, keep_repeated=False), count // 8
     some, others = fresh_rows(models, count), with_the_same_words(models, count)
     return [*new[:end], *some[end : count // 2], *others[count // 2 : -end], *new[count - end : count]]
 

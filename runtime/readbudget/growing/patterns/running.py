@@ -47,11 +47,10 @@ class PatternRun:
         recorder.cluster.make_root = self._make_root
 
     def _make_root(self, engine: Engine, name: str, value: object, store: Callable[[object], Root]) -> Root:
-        if type(engine.attempt) is not Transaction:  # it may be one of a cell for each row
-            return store(value)
-        self._seen[engine, name] += 1
-        path, collections = ((name, self._seen[engine, name]),), self._rehearsal.collections
-        if self._size:
+        is_own = type(engine.attempt) is Transaction  # a computed may make a cell for each row, so those do not grow
+        self._seen[engine, name] += is_own
+        path, collections = ((name, self._seen[engine, name] if is_own else 0),), self._rehearsal.collections
+        if self._size and is_own:
             value = collections.enlarged(path, value, self._make_rows, self._size, self.grown)
         root = self._roots[path] = store(value)
         if not self._size:
@@ -76,10 +75,11 @@ class PatternRun:
 
     def _check_rows(self, turn: Turn) -> None:
         """A step that follows `rows.set([...])` would look constant."""
-        for path in self.grown:
+        outermost = {path: None for path in self.grown if not self._rehearsal.collections.is_in_a_row(path)}
+        for path in outermost:
             if path not in self.lost and size_at(self._roots[path[:1]], path[1:]) < self._size // 4:
                 self.lost[path] = turn.recorder.collector.interval.name
-                if len(self.lost) == len(set(self.grown)):
+                if len(self.lost) == len(outermost):
                     remedy = (
                         "Start the test with the rows in the cell, and replace or clear them only in its last step."
                     )

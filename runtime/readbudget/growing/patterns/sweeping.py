@@ -1,13 +1,16 @@
 """A sweep of pattern tests whose size is the number of new rows in each of their collections."""
 
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from readbudget.analysis.growth.series import work_in
 from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.growing.item_shapes import fresh_rows
-from readbudget.growing.patterns.collections import RowMaker, label_of, mixed, repeated, with_the_same_words
+from readbudget.growing.patterns.asserting import UnjudgedAsserts
+from readbudget.growing.patterns.collections import RowMaker, mixed, repeated, with_the_same_words
 from readbudget.growing.patterns.running import PatternRun, Rehearsal
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.driving.driver import TAKE_OVER
@@ -18,6 +21,8 @@ from readbudget.harness.running import run_suite
 from readbudget.harness.sweeping.runs import run_sweep
 from readbudget.harness.sweeping.targets import Tests
 from readbudget.interpreter.confining import refusals
+from readbudget.interpreter.rewriting.session import rewriting
+from readbudget.measurement.actions import user_code
 from readbudget.measurement.model import Problem
 from readbudget.plain.scope import Libraries
 from readbudget.report.report import Report
@@ -52,9 +57,12 @@ class GrownTests(Tests):
 
     rehearsals: dict[str, Rehearsal] = field(default_factory=lambda: defaultdict(Rehearsal))
     makers: dict[str, RowMaker] = field(default_factory=dict)
+    lasting: ExitStack = field(default_factory=ExitStack)  # until the worker ends
 
     def prepare(self, options: Options) -> list[float]:
         """Rehearse the tests, choose how to make their rows, and return the sizes."""
+        files = frozenset(code.co_filename for test in self.suite.tests if (code := user_code(test.function)))
+        self.lasting.enter_context(rewriting(UnjudgedAsserts(), files.__contains__))
         self.count(0, options)
         self._choose_makers(options)
         least = _LEAST
@@ -68,15 +76,16 @@ class GrownTests(Tests):
         return [least * each for each in _SIZES]
 
     def _choose_makers(self, options: Options) -> None:
-        """For each test, the first whose rows it accepts."""
-        accepted: dict[str, RowMaker] = {}
-        for maker in (mixed, with_the_same_words, fresh_rows, repeated):
-            self.makers.update(dict.fromkeys(self.rehearsals, maker))
-            tests = self.count(2 * _LEAST, options).verdict.tests
-            accepted = {test.title: maker for test in tests if not test.malfunctions} | accepted
-            if len(accepted) == len(tests):
+        """For each test, the first whose rows it accepts. A list inside a row may have to keep its length."""
+        waiting, trying = set(self.rehearsals), self
+        for inside, maker in product((True, False), (mixed, with_the_same_words, fresh_rows, repeated)):
+            for title in waiting:
+                self.makers[title], self.rehearsals[title].collections.grows_inside_rows = maker, inside
+            failed = [test for test in trying.count(2 * _LEAST, options).verdict.tests if test.malfunctions]
+            if not (waiting := waiting & {test.title for test in failed}):
                 break
-        self.makers.update(dict.fromkeys(self.rehearsals, fresh_rows) | accepted)
+            names = {test.run.name for test in failed}
+            trying = replace(self, suite=replace(self.suite, tests=[it for it in self.suite.tests if it.name in names]))
 
     def sweep(self, sizes: list[float], options: Options) -> Sweep:
         return run_sweep(self, self.parameter, sizes, options, None)
@@ -101,8 +110,8 @@ class GrownTests(Tests):
 
 
 def _what_grew(test: str, run: PatternRun, rehearsal: Rehearsal) -> list[str]:
-    grown = ", ".join(dict.fromkeys(map(label_of, run.grown)))
-    lost = [f"In {test}, {label_of(path)} had lost its new rows before {step}." for path, step in run.lost.items()]
-    left = ", ".join(dict.fromkeys(map(label_of, rehearsal.collections.not_growing())))
+    labels_of = rehearsal.collections.labels_of
+    grown, left = labels_of(run.grown), labels_of(rehearsal.collections.other_than(run.grown))
+    lost = [f"In {test}, {labels_of([path])} had lost its new rows before {step}." for path, step in run.lost.items()]
     notes = [f"Grown in {test}, by n new rows: {grown}.", *lost] if grown else []
-    return [*notes, f"Not grown in {test}, for want of a row that can be copied: {left}."] if left else notes
+    return [*notes, f"Not grown in {test}: {left}."] if left else notes

@@ -6,7 +6,7 @@ import pickle
 from typing import NamedTuple
 
 from readbudget.growing.shapes import Example, variable_for
-from readbudget.growing.writing import Names, is_name
+from readbudget.growing.writing import Names, call_source
 
 
 class Value(NamedTuple):
@@ -86,6 +86,4 @@ def _called(subject: str, call: Call, arguments: list[str]) -> str:
     callee = f"{subject}.{call.attribute}" if call.attribute else subject
     if call.args is None:
         return callee
-    named = zip(call.kwargs, arguments[len(call.args) :], strict=True)
-    keywords = [f"{key}={text}" if is_name(key) else f"**{{{key!r}: {text}}}" for key, text in named]
-    return f"{callee}({', '.join(arguments[: len(call.args)] + keywords)})"
+    return call_source(callee, arguments[: len(call.args)], zip(call.kwargs, arguments[len(call.args) :], strict=True))

@@ -77,13 +77,19 @@ class SuiteSearch:
 
     def lines(self, verbose: bool) -> Iterator[str]:
         results = [(self.calls[at], each) for at, each in sorted(self.results.items()) if each is not None]
-        found = _distinct([(finding, call.test) for call, each in results for finding in each.found] + self._cut_short)
+        steep = [(finding, call.test) for call, each in results for finding in each.found] + self._cut_short
+        found = _distinct(pair for pair in steep if pair[0].shows_in_time)
         for finding, test in found:
             yield from (finding.text(), f"  From a call in {test}. This test fails until it is fixed:", "")
             yield textwrap.indent(finding.test, "    ")
         reached = {self.calls[at].title for at in self.results}
         grown = {call.title for call, each in results if each.shapes}
         unsettled = {call.title: each.problems[0] for call, each in results if each.problems}
+        shown = {finding.place for finding, _ in found}
+        hidden = "Its counts are steep, but that did not yet show in its time."
+        unsettled |= {
+            finding.place: hidden for finding, _ in steep if not finding.shows_in_time and finding.place not in shown
+        }
         refused = {call.title: note for call, each in results for note in each.notes if "refused" in note}
         yield from _listed("Could not be copied", self._recording.uncopied, verbose)
         yield from _listed("No verdict", unsettled, verbose)
