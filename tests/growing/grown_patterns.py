@@ -60,7 +60,7 @@ def record():
 def stock_and_tags():
     """quadratic"""
     stock, tags = cell({"nut": 1, "bolt": 2}), cell({"new"})
-    yield step.action(handler(lambda: [name + tag for name in stock.get() for tag in tags.get()]))
+    yield step.action(handler(lambda: [(name, tag) for name in stock.get() for tag in tags.get()]))
 
 
 @patterntest

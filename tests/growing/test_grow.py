@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 
-import pandas as pd
 import pytest
 
 from readbudget import GrowthExceeded, UsageError, grow
@@ -240,10 +239,6 @@ def test_a_method_is_grown_through_its_object_which_stays_as_it_was(search):
     assert result.findings["shape"][0].startswith("self.titles: items") and shelf.titles == [1, 2]
 
 
-def test_a_large_table_is_cut_down():
-    assert len(example_of(len, [pd.DataFrame({"id": range(100_000)})], {}).values["obj"]) == 20
-
-
 def test_a_test_holds_its_local_data_but_no_copy_of_the_code_under_test():
     class Local:
         pass
@@ -277,14 +272,18 @@ def trimmed(text):
 """
 FIXED = SLOW.replace("[]", "set()").replace("append", "add").replace('re.sub(r" +$", "", text)', "text.rstrip()")
 FINDING = """\
-import pathlib, readbudget, shop, sys
-found = {"timed": readbudget.grow(shop.trimmed, "a b")}
-sys.modules["readbudget.growing.shapes"].MOST_SHAPES = 1
-found["counted"] = readbudget.grow(lambda ids: list(shop.unique(ids, check=bool)), [3, 1, 3])
-found["raising"] = readbudget.grow(shop.unique, [3, 1, 3], kwargs={"check": shop.at_most_ten})
-for name, result in found.items():
-    [test] = result.findings["test"]
-    pathlib.Path(f"test_{name}.py").write_text(test)
+import pathlib, shop
+from readbudget.growing.funnel import Search, Worker, example_of, shapes_of
+examples = {
+    "counted": (example_of(lambda ids: list(shop.unique(ids, check=bool)), [[3, 1, 3]], {}), "differ"),
+    "raising": (example_of(shop.unique, [[3, 1, 3]], {"check": shop.at_most_ten}), "differ"),
+    "timed": (example_of(shop.trimmed, ["a b"], {}), "' ' repeated, and then"),
+}
+with Worker() as worker:
+    for name, (example, words) in examples.items():
+        shapes = [each for each in shapes_of(example) if words in each.words][:1]
+        [finding] = Search(example, worker, shapes).run().found
+        pathlib.Path(f"test_{name}.py").write_text(finding.test)
 """
 
 

@@ -98,6 +98,10 @@ def test_new_objects_are_modelled_on_the_examples():
     assert [vars(each) for each in grown([Plain("a@b.c")], 1)[0]][1] == {"name": "a0@b.c", "_secret": 7}
 
 
+def test_a_large_table_is_cut_down():
+    assert len(example_of(len, [pd.DataFrame({"id": range(100_000)})], {}).values["obj"]) == 20
+
+
 def test_edges_make_a_star_and_a_chain():
     shapes = grown([(1, 2)], 3)
     assert [(1, 2), (1, 10), (1, 11), (1, 12)] in shapes and [(1, 2), (10, 11), (11, 12), (12, 13)] in shapes

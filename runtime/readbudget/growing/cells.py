@@ -125,7 +125,7 @@ def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str]
     values |= {name: sample_of(values[name], _SMALL_SAMPLE) for name in lengths}
     full = max(lengths.values(), default=0)
     with Worker() as worker:
-        example = Example("this cell", call, values, names, scope_of(libraries).libraries, filename, full)
+        example = Example("this cell", call, values, names, scope_of(libraries).libraries, filename)
         search = Search(example, worker, shapes)
         with search.showing_progress():
             result = search.run()

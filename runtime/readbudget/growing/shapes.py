@@ -30,7 +30,6 @@ class Example:
     names: Names  # all else that it names
     libraries: Libraries = True
     cell: str = ""  # the file name of the notebook cell that it is, if it is one
-    full: int = 0  # the real size of its data, if its shapes are samples of that
     finisher: str = ""  # what has to be called on its result, for the work to be done
     source: str = field(init=False)  # of the tuple of its values
 

@@ -22,8 +22,8 @@ _TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 2.0  # seconds, of o
 _SCREEN_SECONDS, _CAP = 0.3, 12.0
 _SCREENED_UNITS = 20_000
 _MOST_STOPS = 3
-# A line's work soon shows in the time, even if C does it, once it counts so much in a second, or in all.
-_TELLING_RATE, _TELLING_COUNT = 1e7, 5e8
+# Counts in a second of the call: from which a line's work may soon show in the time, and at which even copying would.
+_PROMISING_RATE, _TELLING_RATE = 1e7, 1e10
 
 
 class Timed(NamedTuple):
@@ -88,8 +88,7 @@ def confirm_cause(caller: Caller, shape: Shape, cause: GrowthCause) -> Timed:
     """
     timed = confirm(caller, shape, cause.counts)
     size = max(timed.seconds, default=0)
-    is_far_enough = _count_at(size, cause.counts) > _TELLING_COUNT and caller.example.full <= 4 * size
-    if timed.is_steep is not False or is_far_enough:
+    if timed.is_steep is not False or _count_at(size, cause.counts) > _TELLING_RATE * timed.seconds.get(size, 0):
         return timed
     later = totals(caller, shape, [size // 4, size // 2], cause.lines) if size > 2 * max(cause.counts) else {}
     return timed._replace(is_steep=(len(later) < 2 or exponent(later) > STEEP) if size else None)
@@ -108,10 +107,8 @@ def _is_plain(seconds: Mapping[int, float], counts: Mapping[int, int]) -> bool:
         return took > (_LONG_ENOUGH if power < PLAINLY_LINEAR else _LONG)
     if power > STEEP:
         return took > 2 * _LONG_ENOUGH
-    count = _count_at(size, counts)
-    if took > _LONGEST:
-        return power >= PLAINLY_LINEAR or count > _TELLING_COUNT or took > 2 * _LONGEST
-    return took > _LONG and power < PLAINLY_LINEAR and count < _TELLING_RATE * took
+    is_far_off = power < PLAINLY_LINEAR and _count_at(size, counts) < _PROMISING_RATE * took
+    return took > (_LONG if is_far_off else _LONGEST)
 
 
 def _is_excused(caller: Caller, shape: Shape, seconds: Mapping[int, float]) -> bool:
