@@ -35,15 +35,15 @@ if TYPE_CHECKING:
     from readbudget.analysis.compare.comparison import Comparison, compare
     from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
     from readbudget.budgets.suggest import Suggestion
+    from readbudget.growing.api import grow
     from readbudget.growing.findings import Growth
-    from readbudget.growing.funnel import grow
     from readbudget.harness.sweeping.sweeps import sweep
 else:
     # Most runs need none of these, so they load on first use.
     _HOMES = {
         "Comparison": "analysis.compare.comparison",
         "compare": "analysis.compare.comparison",
-        "grow": "growing.funnel",
+        "grow": "growing.api",
         "Growth": "growing.findings",
         "GrowthExceeded": "analysis.growth.sweep",
         "Sweep": "analysis.growth.sweep",

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from readbudget.analysis.growth.timing import Trail
-from readbudget.growing.curves import power_of
+from readbudget.growing.curves import EXPLOSIVE, power_of
 from readbudget.harness.sweeping.targets import trail_of
 from readbudget.interpreter.source import line_of, per_file
 from readbudget.interpreter.stopwatch import Position
@@ -15,7 +15,6 @@ from readbudget.measurement.counters import COUNTERS, CallPath, SourceLine
 from readbudget.plain.work import Work
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-EXPLOSIVE = 4.5  # an exponent that no nest of loops is likely to reach
 
 
 class GrowthCause(NamedTuple):

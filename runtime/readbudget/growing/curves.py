@@ -7,6 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 PLAINLY_LINEAR, STEEP = 1.15, 1.35  # exponents. The first is about that of n log n
+EXPLOSIVE = 4.5  # an exponent that no nest of loops is likely to reach
 
 
 def three_of(by_size: Mapping[int, T]) -> dict[int, T]:

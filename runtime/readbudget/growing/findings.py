@@ -12,14 +12,15 @@ from readbudget.analysis.growth.fit import fit
 from readbudget.analysis.growth.shapes import WORSE
 from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
 from readbudget.analysis.growth.timing import duration
-from readbudget.growing.causes import EXPLOSIVE, GrowthCause
-from readbudget.growing.curves import PLAINLY_LINEAR, exponent
-from readbudget.growing.shapes import Shape
+from readbudget.growing.curves import EXPLOSIVE, PLAINLY_LINEAR, exponent
 from readbudget.report.ways import place_of
 from readbudget.wording import Printable, one_line, plural
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from readbudget.growing.causes import GrowthCause
+    from readbudget.growing.shapes import Shape
 
 _GROWTHS = ("exponential", "worse than quadratic", "quadratic")
 _COLUMNS = ("function", "file", "line", "code", "callers", "growth", "shape", "size", "seconds", "time", "by", "test")

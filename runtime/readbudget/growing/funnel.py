@@ -1,4 +1,4 @@
-"""`grow`, and the funnel that narrows an example's shapes down to findings.
+"""The funnel that narrows an example's shapes down to findings.
 
 Every shape is *screened* by its counts at small sizes. The most promising are *rechecked* at larger ones, and what is
 still steep is *confirmed* by its uncounted time. The other shapes are then screened by time, for work that no count
@@ -8,74 +8,27 @@ sees. All counting comes first, so that no count depends on a time.
 import contextlib
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from time import monotonic
-from typing import NamedTuple, overload
+from typing import NamedTuple
 
-from readbudget.analysis.growth.sweep import Sweep
-from readbudget.errors import UsageError
 from readbudget.growing.calls import Caller
 from readbudget.growing.causes import GrowthCause
 from readbudget.growing.counting import Screened, recheck, screen
 from readbudget.growing.curves import PLAINLY_LINEAR, exponent
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.regression import test_for
-from readbudget.growing.shapes import Example, Shape, example_of, shapes_of
+from readbudget.growing.shapes import Example, Shape, shapes_of
 from readbudget.growing.timing import Timed, confirm, confirm_cause, screen_by_time, sweep_as_in_test
 from readbudget.growing.worker import Worker, WorkerFailed
-from readbudget.harness.loading.suite import suite_of
-from readbudget.harness.marking import PatternTest
-from readbudget.harness.options import Options
-from readbudget.harness.progress import with_progress
 from readbudget.measurement.counters import SourceLine
 from readbudget.measurement.progress import shown_progress
-from readbudget.plain.scope import Libraries, scope_of
 from readbudget.report.ways import place_of
 from readbudget.wording import plural, some_of
 
 STEPS = 10_000_000  # for screening, and as many again for rechecking
 SECONDS = 300.0  # by the clock. Only code that sleeps, or a very busy machine, should come near it
 _RECHECKS_OF_A_LINE, _SHAPES_OF_A_CAUSE = 6, 2
-
-
-@overload
-def grow(  # type: ignore[overload-overlap]
-    fn: PatternTest, /, *, kwargs: Mapping[str, object] | None = None, libraries: Libraries = True
-) -> Sweep: ...
-@overload
-def grow(
-    fn: Callable[..., object],
-    /,
-    *example: object,
-    kwargs: Mapping[str, object] | None = None,
-    libraries: Libraries = True,
-) -> Growth: ...
-def grow(
-    fn: Callable[..., object] | PatternTest,
-    /,
-    *example: object,
-    kwargs: Mapping[str, object] | None = None,
-    libraries: Libraries = True,
-) -> Growth | Sweep:
-    """Enlarge the call `fn(*example, **kwargs)` in many shapes, and find where its cost grows faster than n log n.
-
-    Every call is made in another process, on copies. `libraries` is as for `measure`. A finding is not raised: call
-    `check` on the result to raise it. Given a pattern test, it adds rows to the test's cells, and returns a sweep.
-    """
-    libraries = scope_of(libraries).libraries
-    if isinstance(fn, PatternTest):
-        from readbudget.growing.patterns.sweeping import grow_tests  # slow to import
-
-        if example:
-            raise UsageError("A pattern test is its own example. Give its parameters in kwargs={...}.")
-        with with_progress(Options(dict(kwargs or {}))) as options:
-            return grow_tests(suite_of(fn), options, libraries)
-    if not callable(fn):
-        raise UsageError(f"`grow()` takes a function, not {type(fn).__name__}. Write `grow(fn, x)`, not `grow(fn(x))`.")
-    with Worker() as worker:
-        search = Search(example_of(fn, example, kwargs or {}, libraries), worker)
-        with search.showing_progress():
-            return search.run()
 
 
 class _Candidate(NamedTuple):
