@@ -54,9 +54,7 @@ class _Watch:
         last, caller = self.frames[-1], frame.f_back
         while caller is not last and caller is not None and _is_plumbing(caller):
             caller = caller.f_back
-        if caller is not last or (
-            caller is not frame.f_back and author_of(frame.f_code.co_filename) in (STANDARD, OURS)
-        ):
+        if caller is not last or (caller is not frame.f_back and _serves_hooks(frame.f_code.co_filename)):
             return
         if _watches_collections(frame.f_code):  # it was the garbage collector that made this call
             return
@@ -74,6 +72,11 @@ class _Watch:
     def was_silent(self) -> bool:
         frames = [frame for frame in self.frames[1:] if author_of(frame.f_code.co_filename) != OURS]
         return any(frame.f_lasti in returns_of(frame.f_code).silent for frame in frames)
+
+
+def _serves_hooks(filename: str) -> bool:
+    """Whether hooks call such code for themselves. A named tuple's is from `<string>`, like that of `python -c`."""
+    return filename == "<string>" or author_of(filename) in (STANDARD, OURS)
 
 
 def _watches_collections(code: types.CodeType) -> bool:
