@@ -94,13 +94,13 @@ def test_a_branch_is_compared_with_where_it_left_and_a_finder_is_followed(projec
 
 
 def test_a_link_into_the_checkout_leads_into_each_copy_and_settings_are_followed(project):
-    files = {".gitignore": "build\n", "code.py": LINEAR, "test_shop.py": TEST, "build/note": ""}
+    files = {".gitignore": "build\n", "logic.py": LINEAR, "test_shop.py": TEST, "build/note": ""}
     project.commit(
         files
         | {"pytest.ini": "[pytest]\npythonpath = build\nreadbudget_baseline = a.txt\nreadbudget_tolerance = 19700\n"}
     )
-    (project.top / "build/shop.py").symlink_to(project.top / "code.py")
-    project.write({"code.py": QUADRATIC})
+    (project.top / "build/shop.py").symlink_to(project.top / "logic.py")
+    project.write({"logic.py": QUADRATIC})
     assert project.diff("--parallel")[0] == 0
     assert project.diff("--parallel", "--tolerance", "19699")[0] == 1
 

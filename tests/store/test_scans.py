@@ -115,12 +115,17 @@ def test_scans_give_the_same_values_reruns_and_counts_as_single_sources(readers,
 
 
 def test_reading_every_field_takes_no_memory_for_each_and_reruns_take_no_more():
+    def held():
+        gc.collect()
+        # The tables of the process's functions double in size now and then, which depends on the tests before this.
+        tables = ("*/rewriting/*", "*/plain_calls/*")
+        snapshot = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(False, each) for each in tables])
+        return sum(trace.size for trace in snapshot.traces if "/readbudget/" in trace.traceback[0].filename)
+
     def grown_by(work):
-        gc.collect()
-        before = tracemalloc.get_traced_memory()[0]
+        before = held()
         work()
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0] - before
+        return held() - before
 
     def edit_often():
         for number in range(30):
