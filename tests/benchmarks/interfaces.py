@@ -128,7 +128,7 @@ def _page_times(size):
     def use(target, nth=None, **typed):
         """Only the kernel's answer is timed, since a browser knows which control was used."""
         find, kind = page._run.controls.find, "fill" if typed else "click"
-        messages = ({"do": kind, "id": find(target, nth).id, **typed} for _ in range(7))
+        messages = ({"do": kind, "id": find(target, nth).identity.number, **typed} for _ in range(7))
         return statistics.median(once(functools.partial(page.receive, message)) for message in messages)
 
     return {

@@ -1,10 +1,10 @@
 """Letting a grown test go on past a plain `assert`, which was written for fewer rows."""
 
 import ast
-import inspect
 from types import FunctionType
 from typing import Any
 
+from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 
 
@@ -14,7 +14,7 @@ class UnjudgedAsserts(Transform):
     stage = -1  # before any hook is put in
 
     def accepts(self, function: FunctionType) -> bool:
-        return bool(function.__code__.co_flags & inspect.CO_GENERATOR)
+        return is_generator(function.__code__)
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         if isinstance(node, ast.FunctionDef):

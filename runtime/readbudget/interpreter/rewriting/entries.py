@@ -5,7 +5,6 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from os.path import basename, dirname
 from types import FrameType, FunctionType, MethodDescriptorType
 from typing import Any, NamedTuple
 
@@ -104,4 +103,5 @@ class Entries(Transform):
 
 
 def _folder_of(filename: str) -> str:
-    return basename(dirname(filename))
+    """Not by `os.path`, since this module may be imported while a test has mocked that."""
+    return filename.replace("\\", "/").rpartition("/")[0].rpartition("/")[2]
