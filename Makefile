@@ -14,8 +14,8 @@ demo: $(VENV)/has-core
 test: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
-# The core, in under half a minute: no browser, kernel or other process, and no long property test.
-QUICK := budgets engine harness live patterns plain report rewriting
+# The core, in under half a minute: no browser or kernel, and no long property test.
+QUICK := budgets engine harness interpreter live patterns plain report
 
 test-quick: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(addprefix tests/,$(QUICK))
