@@ -273,7 +273,9 @@ def trimmed(text):
 FIXED = SLOW.replace("[]", "set()").replace("append", "add").replace('re.sub(r" +$", "", text)', "text.rstrip()")
 FINDING = """\
 import pathlib, shop
-from readbudget.growing.funnel import Search, Worker, example_of, shapes_of
+from readbudget.growing.funnel import Search
+from readbudget.growing.shapes import example_of, shapes_of
+from readbudget.growing.worker import Worker
 examples = {
     "counted": (example_of(lambda ids: list(shop.unique(ids, check=bool)), [[3, 1, 3]], {}), "differ"),
     "raising": (example_of(shop.unique, [[3, 1, 3]], {"check": shop.at_most_ten}), "differ"),

@@ -1,8 +1,9 @@
 import asyncio
-import gc
 import json
 import re
-import weakref
+import subprocess
+import sys
+from pathlib import Path
 
 import pandas
 import pytest
@@ -216,12 +217,18 @@ def test_a_frame_is_a_table_that_follows_its_data():
 
 
 def test_a_closed_page_is_freed():
-    page = show(todo)
-    references = [weakref.ref(page), weakref.ref(page._run)]
-    page.close()
-    del page
-    gc.collect()
-    assert [each() for each in references] == [None, None]
+    """In a process of its own, since other tests freeze objects and start threads."""
+    script = """if True:
+        import gc, weakref
+        from live.test_show import show, todo
+        page = show(todo)
+        references = [weakref.ref(page), weakref.ref(page._run)]
+        page.close()
+        del page
+        gc.collect()
+        assert [each() for each in references] == [None, None]
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)
 
 
 def test_mistakes_are_raised_at_the_call():
