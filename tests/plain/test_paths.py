@@ -1,5 +1,6 @@
 """The call tree: which lines led to the work."""
 
+import gc
 import linecache
 import random
 import threading
@@ -94,6 +95,20 @@ def test_the_tree_is_the_same_whatever_ran_before_and_starts_at_the_users_line()
     for counter in "accesses", "calls":
         assert trees[0].paths(counter) == trees[1].paths(counter)
         assert share(trees[0].paths(counter), "loads") == 1
+
+
+def test_the_tree_is_the_same_whenever_garbage_is_collected():
+    documents, thresholds, trees = ["a: [1, 2, {b: c}]"] * 10, gc.get_threshold(), []
+    work_of(loads, documents, libraries=True)
+    gc.callbacks.append(lambda phase, info: info["generation"])
+    try:
+        for threshold in 20, 2000:
+            gc.set_threshold(threshold)
+            trees.append(work_of(loads, documents, libraries=True).paths("calls"))
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.pop()
+    assert trees[0] == trees[1]
 
 
 def test_recursion_and_comprehensions_are_folded():

@@ -75,11 +75,11 @@ class Count:
         watch: Callable[[], None] | None = None,
         paths: bool = True,
     ) -> None:
-        found = (getattr(each, "__func__", each) for each in map(innermost, (*free, *_called_by_chance())))
-        functions = [each for each in found if type(each) is FunctionType]
+        by_chance = _functions(_called_by_chance())
+        functions = _functions(free) + by_chance
         self._scope = scope_of(libraries)
         self._tally = Tally(self._scope.wanted, callbacks, (original_of(each.__code__) for each in functions))
-        self._as_is = functions if free_as_is else []
+        self._as_is = functions if free_as_is else by_chance  # even free, their ticks would move the samples
         self._raises = raises
         self._site = site
         self._watch = watch
@@ -249,6 +249,11 @@ class Count:
     def write_gaps(self, collector: Collector) -> None:
         """Tell the open interval what has not been looked into so far."""
         recording.write_gaps(collector, self.uncounted, self._underway, self.priced)
+
+
+def _functions(callables: Iterable[object]) -> list[FunctionType]:
+    found = (getattr(each, "__func__", each) for each in map(innermost, callables))
+    return [each for each in found if type(each) is FunctionType]
 
 
 def _called_by_chance() -> list[object]:
