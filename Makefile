@@ -15,7 +15,8 @@ test: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # The core, in under half a minute: no browser or kernel, and no long property test.
-QUICK := budgets engine harness interpreter live patterns plain report
+QUICK := budgets harness interpreter live patterns report engine/test_attempts.py engine/test_reactivity.py \
+  plain/test_counts.py plain/test_calls.py plain/test_paths.py
 
 test-quick: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(addprefix tests/,$(QUICK))
