@@ -10,7 +10,7 @@ from readbudget.interpreter.processes import Departures
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters
-from readbudget.plain.tallies import active_tallies, open_tallies
+from readbudget.plain.tallies import active_tallies, handovers, open_tallies
 
 REASON = "it was sent to another process, so measure it by calling it directly, or use a pool of threads"
 
@@ -20,6 +20,7 @@ _CACHED = type(functools.cache(id))
 def watch() -> None:
     """Call this as a count opens or closes, and after an import."""
     _departures.watch(bool(open_tallies))
+    handovers.watch(bool(open_tallies))
 
 
 def underway() -> list[CodeType]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import repeat
 from types import FrameType
 
-from readbudget.interpreter.groups import GroupLoops
+from readbudget.interpreter.groups import group_loops
 from readbudget.measurement.counters import SourceLine
 from readbudget.plain.bills import Bill, bills_by_file
 from readbudget.plain.prices.kinds import PRICED_PACKAGES, top_level
@@ -32,4 +32,4 @@ def _bill_of(line: SourceLine) -> Bill:
     return Bill(line, bills_by_file[line.filename])
 
 
-_loops = GroupLoops(_paying)
+_loops = group_loops(_paying)

@@ -7,13 +7,15 @@ callback begins or ends. What they hold is then the work of whoever owned it unt
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from operator import add
 from threading import get_ident
-from types import CodeType
+from types import CodeType, FrameType
 from typing import NamedTuple
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.handovers import Handovers
 from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
@@ -113,9 +115,11 @@ class Tally:
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
 
     def _add_query(self, text: str) -> None:
-        stack = self.stacks.read(frame_at(0))
-        own = next((depth for depth, line in enumerate(stack) if author_of(line.filename) == USER), 0)
-        query = Query(text, path_of(stack[own:] or [self.opener]))
+        frame = frame_at(0)
+        stack = self.stacks.read(frame)
+        # A thread that works for another, as aiosqlite's does, has no line of the user's.
+        own = _from_users_line(stack) or _from_users_line((handovers.behind(frame) or {}).get(self, []))
+        query = Query(text, path_of(own or stack or [self.opener]))
         self.work.queries[query] = self.work.queries.get(query, 0) + 1
         self._add({Charge("queries", query.path[-1]): 1}, running.get())
 
@@ -137,6 +141,17 @@ open_tallies: list[Tally] = []
 def active_tallies() -> list[Tally]:
     """Those that are charged for what this thread does now. None is for an import."""
     return [] if thread.busy else [tally for tally in open_tallies if tally.is_active]
+
+
+def _stacks_at(frame: FrameType) -> dict[Tally, list[SourceLine]]:
+    return {tally: tally.stacks.read(frame) for tally in active_tallies()}
+
+
+handovers = Handovers(_stacks_at)
+
+
+def _from_users_line(stack: list[SourceLine]) -> list[SourceLine]:
+    return list(dropwhile(lambda line: author_of(line.filename) != USER, stack))
 
 
 def name_of(code: CodeType) -> str:
