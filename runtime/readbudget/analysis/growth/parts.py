@@ -1,7 +1,7 @@
 """The growth of a total whose parts are known: its source lines, or its actions."""
 
+import ast
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,12 +9,13 @@ from typing import NamedTuple
 from readbudget.analysis.growth.fit import BySize, Evidence, Fit, fit
 from readbudget.analysis.growth.noise import ENOUGH_SIZES, curves_unmistakably
 from readbudget.analysis.growth.shapes import CONSTANT, LINEAR, QUADRATIC, sags
+from readbudget.interpreter.source import parsed
 from readbudget.measurement.model import Action
+from readbudget.measurement.syntax import all_nodes
 
 _TELLING_RISE = 20  # accesses
 _MOST_FOR_ONE_RUN = 8  # accesses that a line with no loop in it is taken to make
 _DEARER_BRANCH = 3  # times what the line costs when the branch is not taken
-_CHOICE = re.compile(r"^[^#\n]*\b(if|else|and|or)\b[^#\n]*[^:#\s] *(#.*)?$", re.MULTILINE)  # and not just a heading
 
 
 PartsAt = Mapping[float, Mapping[Action, int]]
@@ -117,4 +118,13 @@ def _may_be_a_branch(sizes: Sequence[float], part: Action, counts: BySize, turns
     if counts[sizes[-1]] <= min(sizes[-1], turns) * (each_run if each_run <= _MOST_FOR_ONE_RUN else 1):
         return True
     # The branch may share its line with the test that leads to it, which every item pays for.
-    return last <= min(_MOST_FOR_ONE_RUN, _DEARER_BRANCH * first) and _CHOICE.search(part.code) is not None
+    return last <= min(_MOST_FOR_ONE_RUN, _DEARER_BRANCH * first) and _has_a_choice(part.code)
+
+
+def _has_a_choice(text: str) -> bool:
+    """Whether it is whole statements, of which some part may not run."""
+    try:
+        nodes = all_nodes(parsed(text.strip()))
+    except (SyntaxError, ValueError):
+        return False
+    return any(isinstance(node, ast.If | ast.IfExp | ast.BoolOp) or getattr(node, "ifs", ()) for node in nodes)
