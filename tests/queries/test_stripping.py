@@ -16,7 +16,10 @@ BOTH = [
     ("insert into t values (1); insert into t values (2);", "insert into t values (?)"),
     ("select a, a from t where b is null or c is not null", "select a, a from t where b is null or c is not null"),
     ("select x'5ec2e7', '--', b, '/*', c", "select ?, b, ?, c"),
-    (r"select 'a\', b", "select ?, b"),
+    ("pragma key=secret; select a", "pragma key=?; select a"),
+    ("PRAGMA main.rekey(secret)", "PRAGMA main.rekey(?)"),
+    ("set local app.token to secret, other", "set local app.token to ?"),
+    ("update t set a = b", "update t set a = b"),
     ("select 'secret", "select ?"),
     ('select "secret', "select ?"),
     ("select a /* secret", "select a"),
@@ -27,6 +30,7 @@ BOTH = [
     ("", ""),
 ]
 POSTGRESQL = [
+    (r"select 'a\\b', b, 'it\'s secret', 'and\'so is this'", "select ?, b, ?"),
     (r"select E'a\'secret', b", "select ?, b"),
     ("select E'a'\n'b\\'secret', b", "select ?, b"),
     ("select $$it's$$, b, $x$ $$ secret $x$, c$1$", "select ?, b, ?, c$1$"),
@@ -38,6 +42,7 @@ POSTGRESQL = [
     ('select "it\'s" from "t"', 'select "it\'s" from "t"'),
 ]
 SQLITE = [
+    (r"select 'a\', b", "select ?, b"),
     ("select a where b in (?, ?2, :c, @d, $e)", "select a where b in (?)"),
     ("select [a 1], `b 2` /* /* */ from t", "select [a 1], `b 2` from t"),
     ('select "t"."a" as "b" from "t" where c in ("secret", "x")', 'select "t"."a" as "b" from "t" where c in (?)'),
@@ -91,4 +96,5 @@ def test_whatever_postgresql_takes_for_a_value_goes(postgresql):
     with psycopg.connect(dbname="postgres", **postgresql) as db:
         for values, statement in statements(forms):
             assert list(db.execute(statement).fetchone()) == values
-            assert without_values(statement, False) == "select ? where ? = ?"
+            stripped, whole = without_values(statement, False), "select ? where ? = ?"
+            assert stripped == whole or ("\\'" in statement and whole.startswith(stripped))

@@ -12,6 +12,8 @@ _WORD = rf"{_LETTERS}(?:{_LETTERS}|[0-9$])*+"
 
 # Whatever is not closed runs to the end, so that a mistake in a statement shows no value either.
 _STRING = r"'(?:[^']++|'')*+'?"
+# A setting of PostgreSQL's decides whether a quote after a backslash ends the string, so the rest may be a value.
+_AMBIGUOUS = r"'(?:[^'\\]++|''|\\(?!'))*+\\'.*"
 _ESCAPED = r"'(?:[^'\\]++|''|\\.)*+'?"
 _NUMBER = r"\.?[0-9](?:[eE][+-][0-9]|[\w.])*+"
 _PARAMETER = r"%(?:\([^()']*+\))?[sbt]\b|[?$][0-9]++|\?"
@@ -29,7 +31,7 @@ def _tokens_of(value: str, name: str) -> re.Pattern[str]:
 _SQLITE = _tokens_of(rf"[xX]?{_STRING}|[:@$]\w++", rf"{_WORD}|`[^`]*+`|\[[^\]']*+\]")
 _POSTGRESQL = _tokens_of(
     # A string with escapes goes on, with them, in one that starts on the next line.
-    rf"[eE]{_ESCAPED}(?:(?:\s|--[^\n]*+)++{_ESCAPED})*+|(?:[bBnNxX]|[uU]&)?{_STRING}"
+    rf"[eE]{_ESCAPED}(?:(?:\s|--[^\n]*+)++{_ESCAPED})*+|(?:[bBnNxX]|[uU]&)?(?:{_AMBIGUOUS}|{_STRING})"
     rf"|(?P<tag>\$(?:{_LETTERS}(?:{_LETTERS}|[0-9])*+)?\$).*?(?:(?P=tag)|\Z)",
     _WORD,
 )
@@ -38,6 +40,7 @@ _COMMENT_END = re.compile(r"\*/")
 
 _SEPARATORS = (",", ";")
 _BEFORE_A_TABLE = frozenset({"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "EXISTS", "INDEX", "REFERENCES"})
+_BEFORE_A_SETTING = {"PRAGMA": ("=", "("), "SET": ("=", "TO")}  # by command; a bare word is a value there
 _BEFORE_AN_OPERAND = frozenset({"SELECT", "WHERE", "AND", "OR", "BETWEEN", "WHEN", "THEN", "ELSE", "LIMIT", "OFFSET"})
 
 
@@ -97,16 +100,20 @@ def _end_of_comment(statement: str, start: int, nests: bool) -> int:
 
 def _with_values_marked(tokens: list[_Token], is_sqlite: bool) -> list[_Token]:
     """Find the values that only their place shows to be values."""
-    marked, in_columns = [_EDGE, _EDGE], False
+    marked, in_columns, command, in_setting = [_EDGE, _EDGE], False, "", False
     for token, following in zip(tokens, [*tokens[1:], _EDGE], strict=False):
         earlier, before = marked[-2:]
+        if before.text in ("", ";"):
+            command, in_setting = token.word, False
+        in_setting = in_setting or before.word in _BEFORE_A_SETTING.get(command, ())
         if token.kind == "sign":
             in_columns = (in_columns and token.text == ",") or (token.text == "(" and earlier.word == "INTO")
         elif token.kind == "value":
             if before.text in ("-", "+") and _comes_before_an_operand(earlier):
                 token = token._replace(space=marked.pop().space)
         elif (
-            before.word == "SAVEPOINT"  # an ORM makes up a new name for each
+            in_setting
+            or before.word == "SAVEPOINT"  # an ORM makes up a new name for each
             or (token.word == "NULL" and before.word not in ("IS", "NOT"))
             or (is_sqlite and token.kind == "quoted" and not in_columns and _may_be_text(earlier, before, following))
         ):
