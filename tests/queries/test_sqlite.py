@@ -9,14 +9,16 @@ import sqlite3
 import subprocess
 import sys
 import traceback
+import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from queries.heard import queries_of
-from readbudget import measure
+from readbudget import Report, measure
 from readbudget.interpreter.rewriting import newcomers
 from readbudget.plain.counting import Count, kept_ready
 
@@ -192,3 +194,23 @@ def test_a_driver_that_is_imported_during_the_count(tmp_path):
         "with Count() as count:\n    import store\n    store.run('select 1')\nprint(count.counts.queries)\n"
     )
     assert subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True) == "1\n"
+
+
+def test_a_limit_does_not_pass_on_a_driver_that_is_not_heard(monkeypatch, tmp_path):
+    def module(name, source):
+        monkeypatch.setitem(sys.modules, name, made := types.ModuleType(name))
+        exec(source, vars(made))
+
+    def limited(fn, **budget):
+        return measure(fn, read_budget=budget, check=False)
+
+    module("my_helpers", "from sqlite3 import *")
+    assert limited(list, queries=0).passed
+    module("otherdb", "apilevel = '2.0'\ndef connect(): ...")
+    report = limited(list, queries=3)
+    assert not report.passed and "never are: otherdb" in str(report)
+    report.save(tmp_path / "report.json")
+    assert not Report.load(tmp_path / "report.json").passed
+    assert limited(list, total=3).passed
+    with closing(sqlite3.connect(":memory:")) as db:
+        assert limited(lambda: db.execute("select 1"), queries=3).passed

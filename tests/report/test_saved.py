@@ -143,6 +143,7 @@ def test_the_keys_of_the_format_do_not_change_by_accident(tmp_path):
     varied().save(tmp_path / "r.json")
     added = {
         "underway",
+        "other_drivers",
         "entrance",
         "unmounted",
         "lines_asked",

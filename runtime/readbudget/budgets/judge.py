@@ -28,7 +28,7 @@ from readbudget.measurement.model import (
     Uncounted,
     source_label,
 )
-from readbudget.wording import MAX_NAMES, one_line
+from readbudget.wording import MAX_NAMES, one_line, some_of
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()
@@ -176,6 +176,12 @@ def _judge_interval(
                 failures.append(Failure(title, "", name, kind, limit, count))
     if interval.uncounted and limits != NO_LIMITS:
         problem = f"No limit can pass, because this code ran uncounted:\n{uncounted_lines(interval.uncounted)}"
+        failures.append(Failure(title, "", name, "uncounted", problem=problem))
+    if limits.queries is not None and interval.other_drivers and not any(cost.counts.queries for cost in costs):
+        problem = (
+            "The limit on queries cannot pass. None was counted, but a driver is imported whose queries never are: "
+            f"{some_of(interval.other_drivers)}. Limit calls instead, or run in a process that does not import it."
+        )
         failures.append(Failure(title, "", name, "uncounted", problem=problem))
     failed_together = bool(failures)
     shares = []

@@ -192,6 +192,7 @@ class Interval:
     uncounted: list[Uncounted] = field(default_factory=list)
     underway: list[str] = field(default_factory=list)  # the user's functions that other threads were in at its start
     priced_libraries: list[str] = field(default_factory=list)  # those that were called, but not looked into
+    other_drivers: tuple[str, ...] = ()  # the imported database drivers whose queries are not counted
 
 
 @dataclass(slots=True)

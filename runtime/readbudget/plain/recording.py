@@ -10,6 +10,7 @@ from readbudget.measurement.sites import file_label, site_of
 from readbudget.plain.branches import branches_of, statements_of
 from readbudget.plain.tallies import Missed, Subtotal, name_of
 from readbudget.plain.work import Work
+from readbudget.queries.drivers import other_drivers
 
 
 def write_attempts(
@@ -54,3 +55,4 @@ def write_gaps(collector: Collector, uncounted: list[Missed], underway: list[Cod
     )
     interval.underway = sorted({*interval.underway, *(f"{name} ({place})" for name, place in places)})
     interval.priced_libraries = sorted({*interval.priced_libraries, *priced})
+    interval.other_drivers = other_drivers()

@@ -115,10 +115,9 @@ class Tally:
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
 
     def _add_query(self, text: str) -> None:
-        frame = frame_at(0)
-        stack = self.stacks.read(frame)
+        stack = self.stacks.read(frame_at(0))
         # A thread that works for another, as aiosqlite's does, has no line of the user's.
-        own = _from_users_line(stack) or _from_users_line((handovers.behind(frame) or {}).get(self, []))
+        own = _from_users_line(stack) or _from_users_line((handovers.behind(frame_at(1)) or {}).get(self, []))
         query = Query(text, path_of(own or stack or [self.opener]))
         self.work.queries[query] = self.work.queries.get(query, 0) + 1
         self._add({Charge("queries", query.path[-1]): 1}, running.get())

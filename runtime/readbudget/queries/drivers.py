@@ -1,5 +1,8 @@
 """The methods through which SQL reaches each driver. Every statement passes through just one of them."""
 
+import functools
+import sys
+from types import ModuleType
 from typing import NamedTuple
 
 from readbudget.interpreter.rewriting.entries import ClassName
@@ -56,3 +59,18 @@ HOUSEKEEPING: dict[str, frozenset[str]] = {
     )
 }
 """By driver, the functions that send statements of its own, such as BEGIN, through those methods."""
+
+
+def other_drivers() -> tuple[str, ...]:
+    """The imported packages that declare themselves DB-API drivers, and whose queries are not heard."""
+    return _other_drivers(len(sys.modules), next(reversed(sys.modules)))
+
+
+@functools.lru_cache(maxsize=1)
+def _other_drivers(modules: int, newest: str) -> tuple[str, ...]:
+    """The arguments only show when the answer may have changed."""
+    namespaces = (vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType)
+    # It goes by where `connect` is from, since any module can take both names with `from sqlite3 import *`.
+    homes = (getattr(each.get("connect"), "__module__", None) for each in namespaces if "apilevel" in each)
+    packages = {home.partition(".")[0] for home in homes if home} - {owner.package for owner in ENTRIES}
+    return tuple(sorted({package.lstrip("_") for package in packages}))

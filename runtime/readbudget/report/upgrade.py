@@ -36,6 +36,6 @@ def _from_version_1(test: Any, module: Any) -> None:
 def _from_version_2(test: Any, module: Any) -> None:
     """Calls and queries were not counted, which is not the same as there being none."""
     for interval in test["intervals"]:
-        interval["underway"] = []
+        interval |= {"underway": [], "other_drivers": []}
         for share in interval["shares"]:
             share |= {"plain_attempts": [], "tree": [], "statements": []}
