@@ -54,7 +54,7 @@ def revenue(lines):
     return sum(line["price"] * line["qty"] for line in lines)
 
 
-def _process(folder, *words):
+def process(folder, *words):
     # As once installed, with compiled modules kept.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     command = [sys.executable, "-m", *map(str, words)]
@@ -86,9 +86,9 @@ def _cart_times(folder, shell, size):
         "`%%measure`, display included": measured_cell,
         "`%%patterntest`, display included": lambda: magic(""),
         "`%%patterntest --lines`": lambda: magic("--lines"),
-        "`readbudget test`, whole process": _process(folder, "readbudget", "test", path),
-        "`readbudget suggest`, whole process": _process(folder, "readbudget", "suggest", path),
-        "`pytest`, whole process": _process(folder, "pytest", "-q", path),
+        "`readbudget test`, whole process": process(folder, "readbudget", "test", path),
+        "`readbudget suggest`, whole process": process(folder, "readbudget", "suggest", path),
+        "`pytest`, whole process": process(folder, "pytest", "-q", path),
     }
     return {name: median(fn) for name, fn in work.items()}
 
@@ -113,7 +113,7 @@ def _report_times(folder, shell, steps, actions):
         "`save`": lambda: report.save(saved),
         "`load`, and the attempts frame": lambda: Report.load(saved).attempts,
         "`compare`, as text": lambda: str(compare(report, report)),
-        "`readbudget compare`, whole process": _process(folder, "readbudget", "compare", saved, saved),
+        "`readbudget compare`, whole process": process(folder, "readbudget", "compare", saved, saved),
         "display as HTML": lambda: shell.display_formatter.format(report),
         "`plot`, drawn": lambda: shell.display_formatter.format(readbudget_ipy.plot(report)),
         "`tune`, with its saved copy": lambda: _opened(readbudget_ipy.tune(report)),
@@ -188,7 +188,7 @@ def _suite_times(folder, tests, size):
     (folder / "test_marked.py").write_text(f"{source}pytestmark = pytest.mark.read_budget(total={3 * size})\n")
 
     def pytest(*words):
-        return _process(folder, "pytest", "-q", *words)
+        return process(folder, "pytest", "-q", *words)
 
     baseline = "--readbudget-baseline=reads.txt"
     work = {
@@ -201,12 +201,12 @@ def _suite_times(folder, tests, size):
     return {name: median(fn, 3) for name, fn in work.items()}
 
 
-def _side_by_side(small, large):
+def side_by_side(small, large):
     return [(name, duration(small[name]), duration(large[name])) for name in small]
 
 
 @contextlib.contextmanager
-def _folder_and_shell():
+def folder_and_shell():
     shell = InteractiveShell.instance()
     shell.display_formatter.active_types = shell.display_formatter.format_types
     shell.run_line_magic("load_ext", "readbudget_ipy")
@@ -215,35 +215,35 @@ def _folder_and_shell():
 
 
 def interfaces():
-    with _folder_and_shell() as (folder, shell):
+    with folder_and_shell() as (folder, shell):
         carts = [_cart_times(folder, shell, size) for size in (100, 100_000)]
-    table("Running the cart test", ["interface", "100 rows", "100,000 rows"], _side_by_side(*carts))
+    table("Running the cart test", ["interface", "100 rows", "100,000 rows"], side_by_side(*carts))
 
 
 def reports():
-    with _folder_and_shell() as (folder, shell):
+    with folder_and_shell() as (folder, shell):
         times = [_report_times(folder, shell, *size) for size in ((5, 4), (500, 200))]
     header = ["work", "5 steps, 4 actions", "500 steps, 200 actions, 100,000 attempts"]
-    table("Working with a report", header, _side_by_side(*times))
+    table("Working with a report", header, side_by_side(*times))
 
 
 def steps():
-    with _folder_and_shell(), contextlib.redirect_stdout(io.StringIO()):
+    with folder_and_shell(), contextlib.redirect_stdout(io.StringIO()):
         pages = [_page_times(size) for size in (100, 10_000)]
-    table("A live todo list", ["work", "100 rows", "10,000 rows"], _side_by_side(*pages))
+    table("A live todo list", ["work", "100 rows", "10,000 rows"], side_by_side(*pages))
     times = [_step_times(size) for size in (100, 10_000)]
-    table("One step of a test", ["step", "100 rows", "10,000 rows"], _side_by_side(*times))
+    table("One step of a test", ["step", "100 rows", "10,000 rows"], side_by_side(*times))
 
 
 def plugin():
     with tempfile.TemporaryDirectory() as name:
         suites = [_suite_times(Path(name), *size) for size in ((10, 100), (2000, 1000))]
     header = ["pytest, whole process", "10 tests of 100 rows", "2,000 tests of 1,000 rows"]
-    table("An ordinary test suite", header, _side_by_side(*suites))
+    table("An ordinary test suite", header, side_by_side(*suites))
 
 
 def jobs():
-    with _folder_and_shell() as (folder, _):
+    with folder_and_shell() as (folder, _):
         sys.path.insert(0, str(LUNCH_POLL.parent))
         import lunch_poll
 
@@ -252,7 +252,7 @@ def jobs():
                 lunch_poll.with_operators, params={"n": 1184}
             ).check(),
             "the same, with nested scans": lambda: run(lunch_poll.with_scans, params={"n": 1184}).check(),
-            "`readbudget demo`, whole process": _process(folder, "readbudget", "demo"),
+            "`readbudget demo`, whole process": process(folder, "readbudget", "demo"),
             "the `demo()` dashboard, opened": lambda: _opened(readbudget_ipy.demo()),
             "an empty Python process": lambda: subprocess.run([sys.executable, "-c", ""], check=True),
         }

@@ -14,6 +14,8 @@ SECTIONS = {
     "plugin": "interfaces",
     "reports": "interfaces",
     "jobs": "interfaces",
+    "counters": "finding",
+    "growing": "finding",
     "plain": "plain_code",
     "libraries": "real_libraries",
     "suites": "real_suites",
