@@ -3,22 +3,20 @@
 import ast
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 
-from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
-from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
 from readbudget.interpreter.rewriting.twins import Transform, compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
 from readbudget.measurement.sites import Site, innermost
-from readbudget.plain import earlier, elsewhere, groups, recording, sampling
+from readbudget.plain import elsewhere, groups, recording, sampling
 from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_unsettled_callees
@@ -41,6 +39,7 @@ from readbudget.plain.tallies import (
     running,
 )
 from readbudget.plain.transform import LISTENING, PLAIN, lines_in
+from readbudget.plain.unseen import Unseen
 from readbudget.plain.work import Sample, Work
 from readbudget.queries.hearing import query_hooks
 
@@ -62,8 +61,6 @@ class Count:
     to stop a run at a count. `paths=False` saves looking at the stack, if the call tree is not wanted.
     """
 
-    wait = staticmethod(wait)
-
     def __init__(
         self,
         libraries: Libraries = False,
@@ -84,7 +81,6 @@ class Count:
         self._site = site
         self._watch = watch
         self._has_paths = paths
-        self._underway: list[CodeType] = []  # the user's functions that other threads were in as it opened
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -98,7 +94,7 @@ class Count:
             for function in self._as_is:
                 exits.callback(arm, function)
                 disarm(function)
-            self._earlier = earlier.Earlier(census_of(tally.wanted).generators())
+            self._unseen = Unseen(tally)
             tally.stacks, tally.opener = Stacks(lines_in(tally.wanted)), self._line()
             exits.callback(self._close)
             outer = open_tallies[-1].wanted if open_tallies else None
@@ -107,7 +103,6 @@ class Count:
             listen(tally, tally.listens)
             elsewhere.watch()
             groups.watch()
-            self._underway = elsewhere.underway()
             exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
@@ -120,9 +115,8 @@ class Count:
         tally = self._tally
         try:
             tally.subtotals[0].ended = perf_counter()
+            self._unseen.close()
             give_work_to(running.get())
-            for code in self._earlier.that_ran():
-                tally.miss(code, earlier.REASON)
         finally:
             with lock:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
@@ -130,7 +124,6 @@ class Count:
             elsewhere.watch()
             groups.watch()
             tally.stacks.close()
-            del self._earlier
 
     def _sample(self, frame: FrameType, costs: sampling.Costs, weight: int) -> None:
         tally = self._tally
@@ -146,12 +139,17 @@ class Count:
     def call(self, fn: object, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
         """`fn(*args, **kwargs)`. If it is built in, or a library's, it pays its price."""
         __tracebackhide__ = True
+        self._unseen.given = (fn, *args, *(kwargs or {}).values())
         return CallSite(self._bill()).resolve(fn)(*args, **kwargs or {})
+
+    def wait(self, awaitable: Awaitable[object]) -> Any:
+        """Its result, from an event loop of its own."""
+        return self._unseen.wait(awaitable)
 
     def drain(self, result: object) -> object:
         """`result`, or the list of its items if it is lazy."""
         __tracebackhide__ = True
-        return drained(result, self._bill().add)
+        return self._unseen.look_in(drained(result, self._bill().add))
 
     def _bill(self) -> Bill:
         return Bill(self._line(), self._tally.file_bills)
@@ -248,7 +246,7 @@ class Count:
 
     def write_gaps(self, collector: Collector) -> None:
         """Tell the open interval what has not been looked into so far."""
-        recording.write_gaps(collector, self.uncounted, self._underway, self.priced)
+        recording.write_gaps(collector, self.uncounted, self._unseen.underway, self.priced)
 
 
 def _functions(callables: Iterable[object]) -> list[FunctionType]:

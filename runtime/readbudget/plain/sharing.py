@@ -27,7 +27,7 @@ class SharingCount(Count):
                     "Another task is being measured with other `libraries=`. Give both the same, or await them in turn."
                 )
         with self, Family().followed(lambda is_own: self.standing_aside(not is_own)):
-            self._earlier.ignore(coroutines_in_tasks())
+            self._unseen.earlier.ignore(coroutines_in_tasks())
             try:
                 self._awaiting.append(self)
                 yield
@@ -53,7 +53,7 @@ class SharingCount(Count):
             return
         self._hand_over(thread)
         try:
-            with sampling.apart(), self._earlier.looking_away() if aside else contextlib.nullcontext():
+            with sampling.apart(), self._unseen.earlier.looking_away() if aside else contextlib.nullcontext():
                 yield
         finally:
             self._hand_over(before)
