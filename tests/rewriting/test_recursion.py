@@ -1,7 +1,9 @@
 """Hooks take none of the user's room to recurse, and the room that they are given crashes nothing."""
 
+import functools
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -28,6 +30,21 @@ class Deeper:
         self.depth += 1
         return item in self
 
+    def by_max(self, item):
+        self.depth += 1
+        return max([item], key=self.by_max)
+
+    def by_sum(self, item):
+        self.depth += 1
+        return sum(self.by_sum(each) for each in [item])
+
+    @functools.cache  # noqa: B019
+    def by_cache(self, item):
+        self.depth += 1
+        return self.by_cache(item + 1)
+
+    __hash__ = object.__hash__
+
 
 def depth_of(method, starts_before):
     for _ in range(starts_before):  # the longer a count has run, the less often it looks at the stack
@@ -40,8 +57,8 @@ def depth_of(method, starts_before):
 
 
 @pytest.mark.parametrize(("limit", "starts_before"), [(1000, 0), (1000, 100_000), (3000, 0)])
-@pytest.mark.parametrize("name", ["__add__", "__eq__", "__getitem__", "__contains__"])
-def test_recursion_through_an_operator_goes_as_deep(name, limit, starts_before):
+@pytest.mark.parametrize("name", ["__add__", "__eq__", "__getitem__", "__contains__", "by_max", "by_sum", "by_cache"])
+def test_recursion_through_an_operator_or_a_builtin_goes_as_deep(name, limit, starts_before):
     method, usual = getattr(Deeper, name), sys.getrecursionlimit()
     try:
         sys.setrecursionlimit(limit)
@@ -49,6 +66,16 @@ def test_recursion_through_an_operator_goes_as_deep(name, limit, starts_before):
     finally:
         sys.setrecursionlimit(usual)
     assert counted >= uncounted - 10  # where Python limits calls of C, those of `measure` are among them
+
+
+def test_a_thread_has_its_own_depth_back_after_a_count():
+    with ThreadPoolExecutor(1) as pool:
+
+        def depth():
+            return pool.submit(depth_of, Deeper.by_max, 0).result()
+
+        before = depth()
+        assert measure(depth).value >= before == depth()
 
 
 ENDLESS = """

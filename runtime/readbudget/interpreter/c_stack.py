@@ -1,10 +1,12 @@
 """How much of its C stack a thread has left. This is for Python before 3.14, which does not watch that itself."""
 
+import contextlib
 import ctypes
 import sys
 import threading
+import weakref
 
-from readbudget.interpreter.versions import C_CALLS_USE_THE_LIMIT
+from readbudget.interpreter.versions import C_CALLS_USE_THE_LIMIT, LIMITS_AT
 
 WORST = 2750 if C_CALLS_USE_THE_LIMIT else 5500
 """The most bytes that one unit of recursion depth takes. That is in a recursion through `sort`."""
@@ -34,6 +36,7 @@ class _ThreadState(ctypes.Structure):
 
 class _Thread(threading.local):
     start = 0  # the stack begins at this address or under it, and grows downwards
+    loan: "_Loan | None" = None
 
 
 _thread = _Thread()
@@ -50,6 +53,47 @@ def unused(depth: int) -> int:
     start = here + depth * WORST
     _thread.start = min(start, _thread.start or start)
     return SIZE - (_thread.start - here)
+
+
+class _Loan(ctypes.Structure):
+    """What a thread was given beyond the fixed limit of Python 3.12 and 3.13 on calls through C, which hooks use up.
+
+    Its fields are a part of the thread's `PyThreadState`. Only the thread holds it, so that it goes before that does.
+    """
+
+    _fields_ = (("python_limit", ctypes.c_int), ("left", ctypes.c_int))
+    lent = 0
+
+
+_AMPLE = 400  # calls through C
+_PER_START = 16  # of those, that one call of the user's can take, with the hooks between it and the next
+_borrowers: dict[int, _Loan] = {}  # proxies, by thread
+
+
+def renew_loan(depth: int, python_limit: int) -> int:
+    """Near the fixed limit, lend what the stack can hold. Return how many calls may start before the next look."""
+    if (loan := _thread.loan) is None:
+        loan = _thread.loan = _Loan.from_address(_thread_state() + 3 * _WORD + LIMITS_AT)
+    if loan.python_limit != python_limit:  # this build lays its state out otherwise
+        return python_limit
+    if loan.lent or loan.left < _AMPLE:
+        _borrowers[threading.get_ident()] = weakref.proxy(loan)
+        safe = min(_AMPLE, unused(depth) * 3 // WORST)  # the worst recursion makes three for each frame
+        _lend(loan, max(0, safe - (loan.left - loan.lent)))
+    return int(loan.left) // _PER_START
+
+
+def end_loans() -> None:
+    while _borrowers:
+        with contextlib.suppress(ReferenceError):
+            _lend(_borrowers.popitem()[1], 0)
+
+
+def _lend(loan: _Loan, calls: int) -> None:
+    """A thread that is still deep in a recursion keeps what it has left, since Python aborts if it is overdrawn."""
+    change = max(calls - loan.lent, min(0, _AMPLE - loan.left))
+    loan.left += change
+    loan.lent += change
 
 
 def _address(_: None) -> int:

@@ -9,7 +9,7 @@ from typing import SupportsIndex
 from readbudget.interpreter import c_stack
 from readbudget.interpreter.patches import Patch
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.versions import WATCHES_THE_C_STACK
+from readbudget.interpreter.versions import LIMITS_AT, WATCHES_THE_C_STACK
 
 _HIGHEST = 2**31 - 1
 _MARGIN = 100  # for the hooks that run at the very bottom
@@ -69,6 +69,8 @@ def leave_room_for_hooks(on: bool) -> None:
         _limit.apply(_limit.users())
         _GET.set(on)
         _SET.set(on)
+        if LIMITS_AT and not on:
+            c_stack.end_loans()
 
 
 def renew_room() -> int:
@@ -80,7 +82,8 @@ def renew_room() -> int:
         with _limit.lock:
             _limit.safe = max(_ALWAYS_SAFE, depth + c_stack.unused(depth) // c_stack.WORST)
             _limit.apply(_limit.users())
-    return max(1, (_GET.original() - depth) // _PER_START)
+    starts: int = (_GET.original() - depth) // _PER_START
+    return max(1, min(starts, c_stack.renew_loan(depth, _GET.original())) if LIMITS_AT else starts)
 
 
 def _depth() -> int:

@@ -19,3 +19,6 @@ WATCHES_THE_C_STACK = sys.version_info >= (3, 14)
 
 C_CALLS_USE_THE_LIMIT = sys.version_info < (3, 12)
 """A call of a C function counts towards the recursion limit, as a frame does."""
+
+LIMITS_AT = {(3, 12): 8, (3, 13): 24}.get(sys.version_info[:2], 0)
+"""Recursion through C code has a fixed limit of its own. A thread's limits lie so many bytes after its links."""
