@@ -1,5 +1,7 @@
 """Workloads of other shapes than those that the engine is tuned on. They show what the tuned ones are worth."""
 
+import random
+
 from workloads import watch
 
 
@@ -69,5 +71,40 @@ def selection(size):
     return build
 
 
+def random_layers(depth, fan_in):
+    """Each computed sums `fan_in` of the layer before, which are chosen at random. An edit writes every cell."""
+
+    def reader(sources):
+        def total():
+            value = 1
+            for get in sources:
+                value += get()
+            return value % 1_000_003
+
+        return total
+
+    def of_width(width):
+        def build(kit):
+            choose = random.Random(0).sample
+            cells = [kit.cell(index) for index in range(width)]
+            layer = [get for get, _ in cells]
+            for _ in range(depth):
+                layer = [kit.computed(reader(choose(layer, fan_in))) for _ in range(width)]
+
+            def edit(index):
+                for offset, (_, put) in enumerate(cells):
+                    put(index + offset + 1)
+
+            return edit, watch(kit, layer)
+
+        return build
+
+    return of_width
+
+
 OTHER_SCANS = {"join, after an append": (join, 5000), "sorting a dict's items": (leaders, 5000)}
 OTHER_GRAPHS = {"tree of sums": (tree, 4096), "selection": (selection, 1000)}
+RANDOM_LAYERS = {
+    f"{depth} layers, fan-in {fan_in}": (random_layers(depth, fan_in), width)
+    for width, depth, fan_in in ((30, 10, 1), (3, 50, 2), (5, 20, 2), (200, 3, 2), (50, 5, 3), (20, 20, 4), (30, 10, 8))
+}

@@ -3,9 +3,9 @@
 import sys
 
 from kits import Observ, Ours, Plain, graph_peers, race
-from other_workloads import OTHER_GRAPHS, OTHER_SCANS
+from other_workloads import OTHER_GRAPHS, OTHER_SCANS, RANDOM_LAYERS
 from timing import duration, table
-from workloads import GRAPHS, SCANS, rescan
+from workloads import GRAPHS, LAYERS, SCANS, rescan
 
 EDITS = 15
 
@@ -44,3 +44,5 @@ def scans():
 def graphs():
     sys.setrecursionlimit(10_000)  # for the peers' deep chains
     _races("Graph updates", GRAPHS | OTHER_GRAPHS, graph_peers())
+    # reaktiv takes minutes on these.
+    _races("Layered graphs, by width", LAYERS | RANDOM_LAYERS, {"observ": Observ()})

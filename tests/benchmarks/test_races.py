@@ -13,14 +13,20 @@ def races(monkeypatch, request):
     import workloads
 
     gc.freeze()  # each timing starts with a collection, which would pass over all that pytest has loaded
-    yield kits, workloads.SCANS | other_workloads.OTHER_SCANS, workloads.GRAPHS | other_workloads.OTHER_GRAPHS
+    observ = {"observ": kits.Observ()}
+    yield (
+        kits,
+        (workloads.SCANS | other_workloads.OTHER_SCANS, observ | {"plain": kits.Plain()}),
+        (workloads.GRAPHS | other_workloads.OTHER_GRAPHS, kits.graph_peers()),
+        (workloads.LAYERS | other_workloads.RANDOM_LAYERS, observ),
+    )
     gc.unfreeze()
 
 
 def test_the_libraries_agree(races):
-    kits, scans, graphs = races
-    for workloads, peers in ((scans, {"observ": kits.Observ(), "plain": kits.Plain()}), (graphs, kits.graph_peers())):
+    kits, *sections = races
+    for workloads, peers in sections:
         for name, (workload, *_) in workloads.items():
-            answers = [kit.time(workload(30), 3).answer for kit in (kits.Ours(), *peers.values())]
+            answers = [kit.time(workload(15), 3).answer for kit in (kits.Ours(), *peers.values())]
             assert answers == [answers[0]] * len(answers), name
-            assert answers[0] != kits.Ours().time(workload(30), 1).answer, name
+            assert answers[0] != kits.Ours().time(workload(15), 1).answer, name

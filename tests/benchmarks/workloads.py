@@ -70,11 +70,11 @@ def deep(size):
     return build
 
 
-def layered(size):
+def layered(width):
     """Ten layers of computeds, each of which reads two of the layer before. An edit writes every cell."""
 
     def build(kit):
-        cells = [kit.cell(index) for index in range(size // 10)]
+        cells = [kit.cell(index) for index in range(width)]
         layer = [get for get, _ in cells]
         for _ in range(10):
             pairs = zip(layer, layer[1:] + layer[:1], strict=True)
@@ -105,6 +105,6 @@ SCANS = {"rescan": (rescan, 100, 10_000), "nested scans": (nested_scans, 74, 118
 GRAPHS = {
     "wide": (wide, 100, 1000),
     "deep": (deep, 10, 100),
-    "layered": (layered, 100, 1000),
     "dynamic": (dynamic, 100, 1000),
 }
+LAYERS = {"10 layers in a ring": (layered, 10, 100)}
