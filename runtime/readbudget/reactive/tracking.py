@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, Protocol
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 from weakref import WeakValueDictionary
 
 from readbudget.errors import PatternError
@@ -93,8 +93,9 @@ class Reader(Protocol):
 class _NoAttempt:
     """Stands in for the attempt between transactions."""
 
-    number = 0
-    tracks = may_write = may_send = False
+    def __init__(self) -> None:
+        self.number = 0
+        self.tracks = self.may_write = self.may_send = False
 
 
 NO_ATTEMPT: Any = _NoAttempt()
@@ -126,6 +127,9 @@ class Meter:
     before_write: Callable[[], None] | None = None  # called before this transaction's first write
     before_commit: list[Callable[[], None]] = field(default_factory=list)  # called once, after the next writing body
 
+    if TYPE_CHECKING:
+        raw_accesses: int = field(init=False)
+
     def deferred(self) -> Any:
         """What the attempt in progress has put off until its end. Stored data adds to its `inspections` and `scans`."""
         raise NotImplementedError
@@ -147,3 +151,7 @@ class Meter:
         if source.stamp is not self.stamp:
             self.reads.append(source)
             source.stamp = self.stamp
+
+
+# The same slot under another name, for going back to an earlier count: line mode must not take that for a rise.
+Meter.raw_accesses = Meter.accesses  # type: ignore[misc]

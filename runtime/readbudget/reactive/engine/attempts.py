@@ -132,7 +132,7 @@ class AttemptMeter(Meter):
         self.attempt, self.stamp, self.reads = suspended.attempt, suspended.stamp, suspended.reads
         self.outer = suspended.outer
         if not charge:
-            self.hops, self.accesses = suspended.hops, suspended.accesses
+            self.hops, self.raw_accesses = suspended.hops, suspended.accesses
 
     def deferred(self) -> Deferred:
         """What the attempt in progress has put off."""

@@ -154,12 +154,13 @@ class Reaction(Source):
         began = engine.clock
         try:
             value = fn()
-            changed = True
             if type(value) is self.simple_type and value == value:  # not NaN
-                if value is self.value or (value == self.value and (value or same_leaf(value, self.value))):  # not -0.0
-                    changed = False
+                old = self.value
+                changed = value != old or (not value and value is not old and not same_leaf(value, old))  # -0.0
                 self.value = value
-            elif value is not None or self.phase == ON_DEMAND:
+            elif value is None and self.phase != ON_DEMAND:
+                changed = True
+            else:
                 changed = self._take(value)
         except BaseException as error:
             self.hold(error)

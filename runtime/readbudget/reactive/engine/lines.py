@@ -9,7 +9,6 @@ from types import FrameType
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.frames import frame_at, users_lines
 from readbudget.measurement.collector import LineTally
-from readbudget.reactive.engine.attempts import Suspended
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.state import Engine
 
@@ -18,15 +17,15 @@ _ENGINE_FOLDER = os.path.dirname(__file__) + os.sep
 
 class LineEngine(Engine):
     def __init__(self, cluster: Cluster, participant: int) -> None:
-        self._count = 0
+        self.raw_accesses = 0
         self._tally: dict[tuple[int, str, int, str], int] = {}
         self._user_files: set[str] = set()  # only for speed
         super().__init__(cluster, participant)
         self.counts_lines = True
 
     def _charge(self, count: int) -> None:
-        rise = count - self._count
-        self._count = count
+        rise = count - self.raw_accesses
+        self.raw_accesses = count
         if rise > 0 and self.log is not None:
             # The first frame up is always ours; the second is usually the reader.
             frame = frame_at(2)
@@ -38,12 +37,7 @@ class LineEngine(Engine):
             tally = self._tally
             tally[key] = tally.get(key, 0) + rise
 
-    accesses = property(attrgetter("_count"), _charge)
-
-    def leave(self, suspended: Suspended, charge: bool = False) -> None:
-        if not charge:
-            self._count = suspended.accesses  # going back to an earlier count is no rise
-        super().leave(suspended, charge)
+    accesses = property(attrgetter("raw_accesses"), _charge)
 
     def _reading_line(self, frame: FrameType | None) -> tuple[str, int, str]:
         """The innermost line of the user's within this attempt; failing that, a library's, or the action's own."""

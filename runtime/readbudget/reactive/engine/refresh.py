@@ -39,25 +39,30 @@ def demand(node: Reaction) -> None:
             engine.note(_doubt(node))
             raise _cycle(node)
         nesting = engine.nesting
-        if nesting.depth >= nesting.allowed or get_ident() != engine.thread:
+        depth = nesting.depth
+        if depth >= nesting.allowed or get_ident() != engine.thread:
             _admit(node)
-        nesting.depth += 1
-        suspended, engine.outer = engine.suspend(), engine.attempt
+        # `suspend` and `leave` are written out, only for speed.
+        if engine.log is not None:
+            engine.clock = perf_counter()
+        attempt, stamp, reads = engine.attempt, engine.stamp, engine.reads
+        outer, hops, accesses = engine.outer, engine.hops, engine.accesses
+        engine.outer = attempt
+        nesting.depth = depth + 1
         try:
-            if other_threads() > engine.threads_before and _may_have_threads(engine.outer):
+            if other_threads() > engine.threads_before and _may_have_threads(attempt):
                 with refusing_other_threads(engine, node.document.label):
                     pull((node,), engine)
             elif node.state == DIRTY and node.owner is None:  # only for speed: it is all that `pull` would do
-                node.waiter = engine.outer
-                try:
-                    node.run()
-                finally:
-                    node.waiter = None
+                node.waiter = attempt
+                node.run()
             else:
                 pull((node,), engine)
         finally:
-            engine.leave(suspended)
-            nesting.depth -= 1
+            node.waiter = None
+            nesting.depth = depth
+            engine.attempt, engine.stamp, engine.reads = attempt, stamp, reads
+            engine.outer, engine.hops, engine.raw_accesses = outer, hops, accesses
         if node.state == ENDED:
             raise PatternError(
                 f"`{node.document.label}` has ended, with the run that created it. "
@@ -157,14 +162,13 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
         try:
             while True:
                 while node.state == SUSPECT:
-                    upstream = node.upstream
-                    if not upstream:  # such as an operator's set of rows, which checks for itself
+                    if not node.upstream:  # such as an operator's set of rows, which checks for itself
                         node.state = DIRTY
                         break
-                    source = upstream[0]
+                    source = node.upstream[0]
                     # `_next_to_check` alone would do. The tests before it spare that call in the usual cases.
                     if (source.state != SUSPECT and source.state != DIRTY) and (
-                        (len(upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None
+                        (len(node.upstream) == 1 and not node.gates) or (source := _next_to_check(node)) is None
                     ):
                         node.state = CLEAN
                         break
@@ -180,16 +184,13 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
                 elif node.gates and not node.state and (gate := stale_gate_above(node)):
                     pull_gate(gate)
                     continue
-                waiter = node.waiter
-                node.waiter = node.pending = None
                 if node is first:
                     break
-                node = waiter
-        except BaseException:
-            while node is not first:
-                node.pending, node.waiter, node = None, None, node.waiter
+                node.waiter, node.pending, node = None, None, node.waiter
+        finally:
+            while node is not first:  # after an interrupt
+                node.waiter, node.pending, node = None, None, node.waiter
             first.waiter = first.pending = None
-            raise
 
 
 def _next_to_check(node: Reaction) -> Reaction | None:

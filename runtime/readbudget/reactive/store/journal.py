@@ -19,7 +19,10 @@ def net_changes(changes: list[Change]) -> Marks:
     by_node: dict[int, list[Change]] = {}
     for change in changes:
         by_node.setdefault(id(change.node), []).append(change)
-    return [mark for own in by_node.values() for mark in own[0].node._net_(own)]
+    marks = []
+    for own in by_node.values():
+        marks += own[0].node._net_(own)
+    return marks
 
 
 def written_sources(changes: list[Change]) -> list[Source]:
