@@ -21,13 +21,14 @@ def generator():
 exec(compile(SOURCE, "<census>", "exec"), {"gc": gc}, MAKERS)
 
 
-@pytest.fixture(params=[0, 10**9], ids=["watched", "unwatched"])
-def census(request, monkeypatch):
-    monkeypatch.setattr(newcomers, "_LARGE_PROCESS", request.param)
-    callbacks, census = list(gc.callbacks), Census("<census>".__eq__)
-    census.update()
-    yield census
-    gc.callbacks[:] = callbacks
+@pytest.fixture
+def census():
+    (census := Census("<census>".__eq__)).update()
+    return census
+
+
+def watching():
+    return any(getattr(each, "func", None) is getattr for each in gc.callbacks[:1])
 
 
 def test_it_finds_all_that_is_alive(census):
@@ -37,6 +38,8 @@ def test_it_finds_all_that_is_alive(census):
         lambda: generators.append(MAKERS[chance.choice(["expression", "generator"])]()),
         lambda: next(MAKERS["generator"]()),  # a collection starts while it is being freed
         lambda: functions and functions.pop(),
+        lambda: newcomers.look(),  # for some other reader
+        lambda: gc.callbacks.remove(gc.callbacks[0]) if watching() and chance.random() < 0.2 else None,
         lambda: gc.collect(chance.randrange(2)),
         lambda: (gc.freeze(), gc.unfreeze()) if chance.random() < 0.2 else None,
     ]
@@ -48,13 +51,30 @@ def test_it_finds_all_that_is_alive(census):
         assert set(census.generators()) == set(generators)
 
 
-def test_in_a_large_process_a_collection_does_not_call_for_another_search(monkeypatch):
-    monkeypatch.setattr(newcomers, "_LARGE_PROCESS", 0)
-    (census := Census("<census>".__eq__)).update()
+def test_a_collection_does_not_call_for_another_search(census):
+    gc.collect(0)
+    census.update()  # which starts a new watcher
+    seen = MAKERS["generator"]()
+    census.update()
     made = MAKERS["function"]()
     gc.collect(1)
-    with mock.patch.object(newcomers.Newcomers, "_search_everything", side_effect=AssertionError):
-        assert made in census.update()
+    with mock.patch.object(newcomers._Search, "_search_everything", side_effect=AssertionError):
+        assert made in census.update() and seen in census.generators()
+
+
+def test_an_interrupt_while_new_functions_are_noted_loses_none(census):
+    made = MAKERS["function"]()
+    with mock.patch.object(Census, "add", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        census.update()
+    assert made in census.update()
+
+
+def test_the_dead_do_not_pile_up(census):
+    for _ in range(10):
+        passing = [MAKERS["function"]() for _ in range(len(newcomers.FUNCTIONS.living()) // 2)]
+        newcomers.look()
+        del passing
+    assert len(newcomers.FUNCTIONS.references) < 4 * len(newcomers.FUNCTIONS.living())
 
 
 def test_after_a_freeze_everything_is_searched_once_and_not_at_each_look():

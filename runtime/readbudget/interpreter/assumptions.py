@@ -14,7 +14,7 @@ def check_interpreter() -> None:
             f"readbudget needs {supported}, and this is {versions.NAME}. "
             "Use one of those, or look for a newer release of readbudget-ipy."
         )
-    for assumption in _hidden_frames, _dropped_results, _generator_variables, _built_in_methods:
+    for assumption in _hidden_frames, _dropped_results, _generator_variables, _young_objects, _built_in_methods:
         try:
             holds, cause = assumption(), None
         except Exception as error:
@@ -57,6 +57,14 @@ def _built_in_methods() -> bool:
     from readbudget.interpreter.rewriting.c_methods import is_laid_out_as_expected
 
     return is_laid_out_as_expected()
+
+
+def _young_objects() -> bool:
+    """The garbage collector lists new objects in the order of their making."""
+    made: list[list[object]] = [[] for _ in range(5)]
+    ids = list(map(id, made))
+    order = list(filter(ids.__contains__, map(id, gc.get_objects(0))))
+    return order == ids[len(ids) - len(order) :]  # a collection may have taken the first
 
 
 def _generator_variables() -> bool:

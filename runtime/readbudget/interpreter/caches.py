@@ -2,10 +2,11 @@
 
 import functools
 import inspect
+import weakref
 from typing import TYPE_CHECKING
 
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.memory import referrers
+from readbudget.interpreter.rewriting.newcomers import CACHES, Reader, look
 
 if TYPE_CHECKING:
     Cache = functools._lru_cache_wrapper[object]
@@ -13,9 +14,14 @@ else:
     Cache = functools._lru_cache_wrapper
 
 
-def users_caches() -> list[Cache]:
-    """It searches the whole process. Each cache holds its class, so the garbage collector can find them all."""
-    return [each for each in referrers(Cache) if type(each) is Cache and _is_users(each)]
+_found: weakref.WeakSet[Cache] = weakref.WeakSet()
+_reader = Reader(CACHES, lambda caches: _found.update(filter(_is_users, caches)))
+
+
+def users_caches() -> set[Cache]:
+    look()
+    _reader.catch_up()
+    return set(_found)
 
 
 def _is_users(cache: Cache) -> bool:

@@ -10,8 +10,8 @@ from typing import Any, Self
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.process import perf_counter
-from readbudget.interpreter.rewriting.arming import lock, thread
-from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, rewriting
+from readbudget.interpreter.rewriting.arming import Layer, lock, thread
+from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, layered
 from readbudget.interpreter.rewriting.twins import Transform, compile_twin, original_of
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
@@ -279,8 +279,7 @@ def nothing_counted() -> Iterator[None]:
     """In the block every function runs its own code, and the open counts see nothing. One that it opens counts."""
     with counts_paused(), contextlib.ExitStack() as exits:
         if any(layer.transform.stage == COUNTING_STAGE for layer in current_plan().layers):
-            exits.enter_context(rewriting(PLAIN, _no_file))
-            exits.enter_context(rewriting(_NO_QUERIES, _no_file))
+            exits.enter_context(layered(Layer(PLAIN, _no_file), Layer(_NO_QUERIES, _no_file)))
         yield
 
 
@@ -301,11 +300,9 @@ def _paused(tally: Tally) -> Iterator[None]:
         forget_unsettled_callees()
 
 
-@contextlib.contextmanager
-def _hooks(scope: Scope, callbacks: bool) -> Iterator[None]:
+def _hooks(scope: Scope, callbacks: bool) -> contextlib.AbstractContextManager[None]:
     listens = callbacks or any(layer.transform is LISTENING for layer in current_plan().layers)
-    with _QUERIES.heard(), rewriting(LISTENING if listens else PLAIN, scope.wanted):
-        yield
+    return layered(Layer(LISTENING if listens else PLAIN, scope.wanted), _QUERIES.layer)
 
 
 def _follow(previous: Wanted | None) -> None:

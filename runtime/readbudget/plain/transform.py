@@ -30,6 +30,9 @@ class Counting(Transform):
     def __init__(self, listens: bool) -> None:
         self.listens = listens  # the user's functions notice when a library calls them, which slows each call
 
+    def for_file(self, filename: str) -> "Counting":
+        return PLAIN if package_of(filename) else self
+
     def rewrite(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, unit: Unit) -> None:
         Statements(node, unit).function_body(node)
         self._add_listeners(node, unit)

@@ -11,7 +11,7 @@ class EmptyCaches:
     def __init__(self) -> None:
         found = users_caches()
         self._in_use = {cache for cache in found if cache.cache_info().currsize}
-        self._caches = set(found) - self._in_use
+        self._caches = found - self._in_use
         self._modules = len(sys.modules)
         self._spared: dict[Cache, int] = {}  # with their misses so far
 
@@ -33,5 +33,5 @@ class EmptyCaches:
     def _all(self) -> set[Cache]:
         if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
-            self._caches = set(users_caches()) - self._in_use
+            self._caches = users_caches() - self._in_use
         return self._caches

@@ -112,12 +112,13 @@ names: set[str] = set()
 """Those of the methods that may ever be hooked."""
 
 
-def notice(method: BuiltinFunctionType) -> None:
-    """Hear of a live built-in function. It may be one of those methods, bound while it had no hook."""
-    if method.__name__ in names and not any(method is each._stand_in for each in _for_good):
-        _saved[id(method)] = weakref.ref(method, functools.partial(_saved.pop, id(method)))
-        if hooked := _applied.get(_words(method)[_DEFINITION]):
-            hooked._set_saved(method, True)
+def notice(methods: list[BuiltinFunctionType]) -> None:
+    """Hear of live built-in functions. One may be such a method, bound while it had no hook."""
+    for method in methods:
+        if method.__name__ in names and not any(method is each._stand_in for each in _for_good):
+            _saved[id(method)] = weakref.ref(method, functools.partial(_saved.pop, id(method)))
+            if hooked := _applied.get(_words(method)[_DEFINITION]):
+                hooked._set_saved(method, True)
 
 
 def _exchange(one: BuiltinFunctionType, other: BuiltinFunctionType) -> None:

@@ -5,18 +5,22 @@ import operator
 import weakref
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import chain, compress
-from types import BuiltinFunctionType, CodeType, FunctionType
+from itertools import compress
+from types import CodeType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.generators import code_of
-from readbudget.interpreter.rewriting import c_methods, explaining
-from readbudget.interpreter.rewriting.newcomers import Newcomers
+from readbudget.interpreter.generators import PREFIXES, code_of
+from readbudget.interpreter.memory import referrers
+from readbudget.interpreter.rewriting import explaining
+from readbudget.interpreter.rewriting.newcomers import FUNCTIONS, GENERATORS, UNKEPT, Reader, look
 from readbudget.interpreter.rewriting.twins import origin_of
 
 _place = operator.attrgetter("co_filename", "co_firstlineno")
-code_of_function = operator.attrgetter("__code__")
+_filename = operator.attrgetter("__code__.co_filename")
+
+# The functions of every census, by file name and first line, and then by id.
+_by_place: defaultdict[tuple[str, int], dict[int, weakref.ref[FunctionType]]] = defaultdict(dict)
 
 
 class Census:
@@ -24,60 +28,72 @@ class Census:
 
     def __init__(self, wanted: Callable[[str], bool]) -> None:
         self._wanted = wanted
-        # By file name and first line.
-        self._functions: defaultdict[tuple[str, int], dict[int, weakref.ref[FunctionType]]] = defaultdict(dict)
+        self._functions: dict[int, weakref.ref[FunctionType]] = {}
         self._generators: dict[int, weakref.ref[Any]] = {}
-        self._unfound: set[tuple[str, int]] = set()  # the places of generators that were seen and could not be kept
-        self._newcomers = Newcomers()
+        self._unfound: list[CodeType] = []  # that of generators that were seen and could not be kept
+        self._new: list[FunctionType] = []
+        self._function_reader = Reader(FUNCTIONS, self._hear_of_functions)
+        self._generator_reader = Reader(GENERATORS, self._hear_of_generators)
+        self._unkept_reader = Reader(UNKEPT, self._hear_of_unkept)
 
-    def update(self, everything: bool = False) -> list[FunctionType]:
+    def update(self) -> list[FunctionType]:
         """Look for new functions and generators. Return the new functions, and perhaps some that were known."""
-        functions, wanted = [], self._wanted
-        for each in self._newcomers.take(everything):
-            if type(each) is CodeType:
-                if self._is_users(each) and origin_of(each) is None:
-                    self._unfound.add(_place(each))
-            elif isinstance(each, BuiltinFunctionType):
-                c_methods.notice(each)
-            elif type(each) is not FunctionType:
-                if self._is_users(code_of(each)):
-                    self._generators[id(each)] = weakref.ref(each)
-            elif wanted(each.__code__.co_filename):
-                self.add(each)
-                functions.append(each)
-            elif explaining.NAMES:
-                explaining.show_not_rewritten(each.__code__, "its file is not among those that are looked into")
-        return functions
+        look()
+        self._function_reader.catch_up()
+        new, self._new = self._new, []
+        return new
+
+    def _hear_of_functions(self, functions: list[FunctionType]) -> None:
+        new = list(compress(functions, map(self._wanted, map(_filename, functions))))
+        for function in new:
+            self.add(function)
+        self._new += new
+        for function in set(functions).difference(new) if explaining.NAMES else ():
+            explaining.show_not_rewritten(function.__code__, "its file is not among those that are looked into")
+
+    def _hear_of_generators(self, generators: list[Any]) -> None:
+        self._generators.update({id(each): weakref.ref(each) for each in generators if self._is_users(code_of(each))})
+
+    def _hear_of_unkept(self, codes: list[CodeType]) -> None:
+        self._unfound += [each for each in codes if self._is_users(each) and origin_of(each) is None]
 
     def _is_users(self, code: CodeType) -> bool:
         return self._wanted(code.co_filename) and author_of(code.co_filename) == USER
 
     def add(self, function: FunctionType) -> None:
-        self._functions[_place(function.__code__)][id(function)] = weakref.ref(function)
+        key = id(function)
+        self._functions[key] = _by_place[_place(function.__code__)][key] = weakref.ref(function)
 
     def functions(self) -> list[FunctionType]:
-        found = list(map(operator.call, chain.from_iterable(map(dict.values, self._functions.values()))))
-        living = list(filter(None, found))
-        if len(found) > 2 * len(living):
-            self._functions = defaultdict(
-                dict, {place: each for place, each in self._functions.items() if _living(each)}
-            )
+        living = list(filter(None, map(operator.call, self._functions.values())))
+        if len(self._functions) > 2 * len(living) + len(_by_place) // 8:
+            _living(self._functions)
+            for place in [place for place, functions in _by_place.items() if not _living(functions)]:
+                del _by_place[place]
         return living
-
-    def running(self, code: CodeType) -> list[FunctionType]:
-        """The functions whose code this is."""
-        return [each for each in _living(self._functions.get(_place(code), {})) if each.__code__ is code]
 
     def generators(self) -> list[Any]:
         """The user's generators and coroutines, as of the last update. Those with hooks may be left out."""
-        # A generator keeps its function alive.
-        if any(_living(self._functions.get(place, {})) for place in self._unfound):
-            self.update(everything=True)
+        self._unkept_reader.catch_up()
+        if codes := {
+            id(each): each for each in self._unfound if _has_function(each)
+        }:  # a generator keeps its function alive
+            GENERATORS.add([each for each in referrers(*codes.values()) if issubclass(type(each), tuple(PREFIXES))])
         self._unfound.clear()
-        return _living(self._generators)
+        self._generator_reader.catch_up()
+        return _living(self._generators) if self._generators else []
 
 
 census_of = functools.cache(Census)
+
+
+def running(code: CodeType) -> list[FunctionType]:
+    """The functions whose code this is, among those that any census has."""
+    return [each for each in _living(_by_place.get(_place(code), {})) if each.__code__ is code]
+
+
+def _has_function(code: CodeType) -> bool:
+    return any(each.__code__.co_qualname == code.co_qualname for each in _living(_by_place.get(_place(code), {})))
 
 
 def _living(references: dict[int, Any]) -> list[Any]:

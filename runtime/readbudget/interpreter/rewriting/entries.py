@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from readbudget.interpreter.classes import namespace_of
 from readbudget.interpreter.rewriting import c_methods
-from readbudget.interpreter.rewriting.arming import lock
-from readbudget.interpreter.rewriting.newcomers import all_functions
-from readbudget.interpreter.rewriting.session import current_plan, rewriting
+from readbudget.interpreter.rewriting.arming import Layer, lock
+from readbudget.interpreter.rewriting.newcomers import BUILT_INS, FUNCTIONS, Reader, look
+from readbudget.interpreter.rewriting.session import current_plan
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 
 Hook = Callable[..., None]
@@ -47,11 +47,9 @@ class Entries(Transform):
         self._classes: set[type] = set()  # those that have been found
         self._in_c: list[c_methods.HookedMethod] = []
         self._must_search = False
+        self._saved_methods = Reader(BUILT_INS, c_methods.notice)
+        self.layer = Layer(self, self._wanted)
         c_methods.names.update(*hooks.values())
-
-    def heard(self) -> contextlib.AbstractContextManager[None]:
-        """A saved method of C is found by the search for functions, so enter another transform inside this one."""
-        return rewriting(self, self._wanted)
 
     def _find_classes(self) -> None:
         for owner, hooks in self._hooks.items():
@@ -63,9 +61,11 @@ class Entries(Transform):
                 self._classes.add(cls)
 
     def functions(self) -> Iterable[FunctionType]:
-        """The process is searched once for each new class, which may hold only a wrapper of its method by now."""
+        """All functions are searched once for each new class, which may hold only a wrapper of its method by now."""
         self._find_classes()
-        return filter(self.accepts, all_functions()) if self._must_search else ()
+        if self._must_search or self._in_c:
+            look()
+        return filter(self.accepts, FUNCTIONS.living()) if self._must_search else ()
 
     def _hook_of(self, filename: str, qualified_name: str) -> Hook | None:
         return self._by_name.get((_folder_of(filename), qualified_name))
@@ -91,6 +91,8 @@ class Entries(Transform):
         with lock:
             self._must_search = False
             applied = any(layer.transform is self for layer in current_plan().layers)
+            if self._in_c:
+                self._saved_methods.catch_up()
             for method in self._in_c:
                 method.set(applied)
 

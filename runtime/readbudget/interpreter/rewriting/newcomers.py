@@ -1,7 +1,8 @@
-"""Finding the functions and generators that have been made since the last look, without searching the whole process.
+"""Finding the functions, generators and caches that are new since the last look, without searching the whole process.
 
-The garbage collector keeps new objects in a young generation until its next collection. A *bookmark* is an object that
-is made at each look. If it is still young at the next, then so is everything that was made after it.
+The garbage collector keeps new objects in a young generation, in the order of their making, until its next collection.
+A *bookmark* is an object that is made at each look. If it is still young at the next, all that is new stands after it.
+What a look finds goes into a log for its kind, which each reader follows at its own pace.
 """
 
 import contextlib
@@ -10,64 +11,127 @@ import gc
 import operator
 import os
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, repeat
+from itertools import chain, compress, repeat, takewhile
 from types import BuiltinFunctionType, CodeType, FunctionType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from readbudget.interpreter.generators import PREFIXES
+from readbudget.interpreter.rewriting.locking import lock
 
-_LARGE_PROCESS = 200_000  # objects; a search of so many takes some 10 ms
+T = TypeVar("T")
+
+_SHORT_LOG = 1000
 _OBJECTS_PER_COLLECTION = 1000
+_FIRST_WATCH = 500  # collections; the references that the first search makes set off many
 
 
 class _Bookmark:
     pass
 
 
+_TOO_OLD = _Bookmark()
 _OLD = os.walk  # a function that is older than any call of `gc.freeze`
 # A collection can start while a generator is being freed, and a weak reference made then would be left dangling.
-_SAFE = (FunctionType, _Bookmark)
+_SAFE = (FunctionType, functools._lru_cache_wrapper, _Bookmark)
 _KINDS = (*_SAFE, BuiltinFunctionType, *PREFIXES)
 
 
-class Newcomers:
+class Log(Generic[T]):
+    """All that has been found of one kind. It keeps nothing alive."""
+
+    def __init__(self) -> None:
+        self.references: list[weakref.ref[T]] = []
+        self.edition = 0  # of the list; readers start each from the top
+        self._longest = _SHORT_LOG  # beyond which the dead are dropped
+
+    def living(self, start: int = 0) -> list[T]:
+        return list(filter(None, map(operator.call, self.references[start:])))
+
+    def add(self, found: list[T]) -> None:
+        if len(self.references) > self._longest:
+            self.start_again(self.living())
+        self.references += map(weakref.ref, found)
+
+    def add_the_missing(self, found: list[T]) -> None:
+        """An object has only one plain weak reference, so the id of that stands for it."""
+        known, references = set(map(id, self.references)), list(map(weakref.ref, found))
+        self.references += compress(references, map(operator.not_, map(known.__contains__, map(id, references))))
+        self._longest = max(self._longest, 2 * len(found))
+
+    def start_again(self, found: list[T]) -> None:
+        references = list(map(weakref.ref, found))
+        self.edition += 1
+        self.references = list(dict(zip(map(id, references), references, strict=True)).values())
+        self._longest = 2 * len(self.references) + _SHORT_LOG
+
+
+FUNCTIONS, BUILT_INS, GENERATORS, CACHES = Log[FunctionType](), Log[BuiltinFunctionType](), Log[Any](), Log[Any]()
+UNKEPT = Log[CodeType]()
+"""The code of each generator that was seen at a moment when it could not be kept."""
+
+_LOGS: dict[type, Log[Any]] = {
+    FunctionType: FUNCTIONS,
+    **dict.fromkeys([BuiltinFunctionType, *BuiltinFunctionType.__subclasses__()], BUILT_INS),
+    **dict.fromkeys(PREFIXES, GENERATORS),
+    functools._lru_cache_wrapper: CACHES,
+    CodeType: UNKEPT,
+}
+
+
+class Reader(Generic[T]):
+    """Tells `hear` of what is new in a log, and now and then of the rest again. An interrupt loses nothing."""
+
+    def __init__(self, log: Log[T], hear: Callable[[list[T]], None]) -> None:
+        self._log, self._hear = log, hear
+        self._place = 0, 0  # the edition, and how much of it has been read
+
+    def catch_up(self) -> None:
+        with lock:
+            log, (edition, start) = self._log, self._place
+            if (end := (log.edition, len(log.references))) != self._place:
+                self._hear(log.living(start if edition == log.edition else 0))
+                self._place = end
+
+
+_last_look: list[_Bookmark | None] = [None]  # its bookmark, where C code can get at it
+
+
+class _Search:
     def __init__(self) -> None:
         self._bookmark: _Bookmark | None = None
         self._objects = 0  # how many the process had at the last full search
         self._watcher: _Watcher | None = None
 
-    def take(self, everything: bool = False) -> list[Any]:
-        """The new ones, and perhaps some older ones. Of a generator, there may be only the code that it ran."""
-        watcher, bookmarks = self._watcher, [self._bookmark]
-        self._bookmark = None  # if this is interrupted, the next look is a full search
-        self._watcher, bookmark = self._watch(), _Bookmark()
-        if watcher is not None:
-            bookmarks += watcher.bookmarks
-            found = _scan([0]) + watcher.finish() + list({id(code): code for code in watcher.codes}.values())
-        elif bookmarks[0] not in (found := _scan([0])):
-            found = _scan([0, 1])
-        if everything or not set(map(id, found)).issuperset(map(id, bookmarks)):
-            found = self._search_everything()
-            self._watcher = self._watcher or self._watch()
-        self._bookmark = bookmark
-        return [each for each in found if type(each) is not _Bookmark]
-
-    def _watch(self) -> "_Watcher | None":
-        """A watcher gives up once it has cost about as much as the search that it saves."""
-        return _Watcher(self._objects // _OBJECTS_PER_COLLECTION) if self._objects > _LARGE_PROCESS else None
+    def look(self) -> None:
+        """Bring the logs up to date."""
+        with lock:
+            last, self._bookmark = self._bookmark, None  # if this is interrupted, the next look is a full search
+            bookmark, everything = _Bookmark(), False
+            if _TOO_OLD in (found := _young_since(last)):
+                # A watcher gives up once it has cost about as much as the search that it saves.
+                old, self._watcher = self._watcher, _Watcher(self._objects // _OBJECTS_PER_COLLECTION or _FIRST_WATCH)
+                bookmark = _Bookmark()
+                found = _scan(0) + old.finish() if old else []
+                if not old or not set(map(id, found)).issuperset(map(id, [last, *old.bookmarks])):
+                    everything, found = True, self._search_everything()
+                    UNKEPT.start_again([])
+            by_kind = defaultdict(list)
+            for each in found:
+                by_kind[type(each)].append(each)
+            for kind, its_own in by_kind.items():
+                if log := _LOGS.get(kind):
+                    (log.add_the_missing if everything else log.add)(its_own)
+            self._bookmark = _last_look[0] = bookmark
 
     def _search_everything(self) -> list[Any]:
         sizes: list[int] = []
-        found = _scan([None], sizes)
+        found = _scan(None, sizes=sizes)
         if type(_OLD) is FunctionType and _OLD not in found:  # `gc.freeze()` has put the older objects out of sight
             found = list({id(each): each for each in found + _frozen.search(found)}.values())
         self._objects = sizes[0] + gc.get_freeze_count()
         return found
-
-
-def all_functions() -> list[FunctionType]:
-    return [each for each in Newcomers()._search_everything() if type(each) is FunctionType]
 
 
 class _Frozen:
@@ -81,7 +145,7 @@ class _Frozen:
         if self._bookmark in in_sight:
             return list(filter(None, map(operator.call, self._references)))
         gc.unfreeze()
-        *found, bookmark = _scan([None], then=[gc.freeze, _Bookmark])
+        *found, bookmark = _scan(None, then=[gc.freeze, _Bookmark])
         self._references, self._bookmark = list(map(weakref.ref, found)), bookmark
         return found
 
@@ -101,23 +165,23 @@ class _Watcher:
 
     def __init__(self, collections: int) -> None:
         self.bookmarks: list[_Bookmark] = []
-        self.codes: list[CodeType] = []
+        self._codes: list[CodeType] = []
         self._seen: set[weakref.ref[Any]] = set()
         self._builtins: list[weakref.ref[Any]] = []  # a set would take two methods of one object for the same
         young: list[Any] = []
         picked: list[Any] = []
+        unseen: list[Any] = []  # by the last look
         references = map(map, repeat(weakref.ref), _picks(picked, _SAFE), repeat(repeat(self._seen.discard)))
         looks = zip(
             map(young.extend, map(gc.get_objects, repeat(0, collections))),
             map(picked.extend, _picks(young, _KINDS)),
             map(self._seen.update, references),
             map(self._builtins.extend, map(map, repeat(weakref.ref), _picks(picked, BuiltinFunctionType))),
-            *(
-                map(self.codes.extend, map(map, repeat(operator.attrgetter(prefix + "code")), _picks(picked, kind)))
-                for kind, prefix in PREFIXES.items()
-            ),
+            map(unseen.extend, _after(map(operator.itemgetter(0), repeat(_last_look)), picked)),
+            *(map(self._codes.extend, _codes_of_unfinished(unseen, kind)) for kind in PREFIXES),
             map(list.clear, repeat(young)),
             map(list.clear, repeat(picked)),
+            map(list.clear, repeat(unseen)),
             strict=False,
         )
         marks = map(self.bookmarks.append, map(operator.call, repeat(_Bookmark, collections + 1)))  # one goes unseen
@@ -126,13 +190,13 @@ class _Watcher:
         gc.callbacks.insert(0, self._callback)
 
     def finish(self) -> list[Any]:
-        """Stop, and give the functions and bookmarks that it has seen."""
+        """Stop, and give what it has seen. Of a generator, that is only its code."""
         with contextlib.suppress(ValueError):
             gc.callbacks.remove(self._callback)
         del self._callback  # it would make a cycle
         found = list(filter(None, map(operator.call, [*self._seen.copy(), *self._builtins])))
         self._seen.clear()
-        return found
+        return found + list({id(code): code for code in self._codes}.values())
 
 
 def _picks(objects: list[Any], kinds: type | tuple[type, ...]) -> Iterator[Iterator[Any]]:
@@ -141,13 +205,40 @@ def _picks(objects: list[Any], kinds: type | tuple[type, ...]) -> Iterator[Itera
     return map(compress, repeat(objects), map(map, repeat(issubclass), types, repeat(repeat(kinds))))
 
 
+def _codes_of_unfinished(objects: list[Any], kind: type) -> Iterator[Iterator[CodeType]]:
+    """As `_picks`, for one kind of generator."""
+    frame_of, code_of = (operator.attrgetter(PREFIXES[kind] + name) for name in ("frame", "code"))
+    return map(map, repeat(code_of), map(filter, repeat(frame_of), _picks(objects, kind)))
+
+
+def _after(bookmarks: Iterable[_Bookmark | None], objects: list[Any]) -> Iterator[Iterator[Any]]:
+    """For each bookmark: an iterator over those of `objects` that then stand after it, newest first."""
+    is_not_it = map(functools.partial, repeat(operator.is_not), bookmarks)
+    return map(takewhile, is_not_it, map(reversed, repeat(objects)))
+
+
+# Each search is lazy passes in one C call, so that no user's code runs, and no other thread finds us holding a tuple
+# that it is still building.
+
+
+def _young_since(bookmark: _Bookmark | None) -> list[Any]:
+    """It ends with `_TOO_OLD` if the bookmark is young no longer."""
+    young: list[Any] = [_TOO_OLD]
+    newer: list[Any] = []
+    fill = map(young.extend, map(gc.get_objects, (0,)))
+    cut = map(newer.extend, map(takewhile, [functools.partial(operator.is_not, bookmark)], map(reversed, [young])))
+    picks = compress(newer, map(issubclass, map(type, newer), repeat(_KINDS)))
+    return list(filter(None, chain(fill, cut, picks, map(list.clear, (young, newer)))))
+
+
 def _scan(
-    generations: Iterable[int | None], sizes: list[int] | None = None, then: Iterable[Callable[[], object]] = ()
+    generation: int | None, sizes: list[int] | None = None, then: Iterable[Callable[[], object]] = ()
 ) -> list[Any]:
-    # Lazy passes in one C call, so that no user's code runs, and no other thread finds us holding a tuple that it is
-    # still building.
     objects: list[Any] = []
-    fill = map(objects.extend, map(gc.get_objects, generations))
+    fill = map(objects.extend, map(gc.get_objects, [generation]))
     measure = map(([] if sizes is None else sizes).append, map(len, [objects]))
     let_go = map(list.clear, [objects])
     return list(filter(None, chain(fill, measure, next(_picks(objects, _KINDS)), let_go, map(operator.call, then))))
+
+
+look = _Search().look

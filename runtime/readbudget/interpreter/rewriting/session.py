@@ -21,29 +21,34 @@ from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
 from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, original_of
 
 _plan_of = functools.cache(Plan)
-_entered: list[Layer] = []
+_entered: dict[object, tuple[Layer, ...]] = {}  # by block
 _plan = _plan_of(())
 
 
-@contextlib.contextmanager
-def rewriting(transform: Transform, wanted: Callable[[str], bool]) -> Iterator[None]:
+def rewriting(transform: Transform, wanted: Callable[[str], bool]) -> contextlib.AbstractContextManager[None]:
     """Within the block, in every thread, the functions of the wanted files run with the transform's hooks.
 
     `wanted` takes a file name. It is called often and remembered, so it must be quick, and made only once.
     """
-    layer, importing = Layer(transform, wanted), thread.busy
+    return layered(Layer(transform, wanted))
+
+
+@contextlib.contextmanager
+def layered(*layers: Layer) -> Iterator[None]:
+    """`rewriting`, with several transforms at once."""
+    block, importing = object(), thread.busy
     try:
         thread.busy = False  # a module may measure something as it is imported
         with lock:
-            _entered.append(layer)
+            _entered[block] = layers
             _follow_layers()
         yield
     finally:
         thread.busy = importing
         try:
-            _leave(layer)
+            _leave(block)
         except KeyboardInterrupt:
-            _leave(layer)
+            _leave(block)
             raise
 
 
@@ -79,9 +84,9 @@ def arm_new() -> None:
             _plan.arm(_find_new(layer))
 
 
-def _leave(layer: Layer) -> None:
+def _leave(block: object) -> None:
     with lock:
-        _entered[:] = [each for each in _entered if each is not layer]
+        _entered.pop(block, None)
         _follow_layers()
 
 
@@ -91,23 +96,25 @@ _changing: set[Layer] = set()  # the layers whose functions are being changed; a
 def _follow_layers() -> None:
     """Make every function run what the entered layers call for. If this is interrupted, it can be run again."""
     global _plan
-    by_stage = {layer.transform.stage: layer for layer in _entered}
+    by_stage = {layer.transform.stage: layer for layers in _entered.values() for layer in layers}
     plan = _plan_of(tuple(by_stage[stage] for stage in sorted(by_stage)))
     if plan is _plan and not _changing:
         return
+    unchanged = set() if _changing else set(plan.layers).intersection(_plan.layers)
     _changing.update(_plan.layers, plan.layers)
-    _plan.active, _plan = False, plan
+    Plan.in_force, _plan = None, plan
     for patch in _COMPILE, _EVAL, _EXEC, _IMPORT:
         patch.set(bool(plan.layers))
     leave_room_for_hooks(bool(plan.layers))
     _show_numba_the_originals()
     for layer in _changing:
-        _find_new(layer)
-    for wanted in {layer.wanted for layer in _changing}:
+        if (new := _find_new(layer)) and layer in unchanged:
+            plan.arm(new)
+    for wanted in {layer.wanted for layer in _changing - unchanged}:
         plan.arm(census_of(wanted).functions())
     for layer in _changing:
         layer.transform.rearmed()
-    plan.active = True
+    Plan.in_force = plan
     _changing.clear()
 
 
@@ -180,7 +187,7 @@ def _prepared(source: Any, namespace: Any, names: Any, mode: str) -> tuple[Any, 
             if caller.f_code.co_flags & CO_OPTIMIZED and type(names) is not dict:
                 names = dict(names)  # `exec` cannot assign to a function's variables
     is_users, code = _runs_the_users_text(caller), source
-    rewrites = _plan.active and not thread.busy and issubclass(type(namespace), dict)
+    rewrites = Plan.in_force and not thread.busy and issubclass(type(namespace), dict)
     if issubclass(type(source), str | bytes):
         text = source.lstrip(" \t" if isinstance(source, str) else b" \t") if mode == "eval" else source
         with contextlib.suppress(SyntaxError, ValueError):  # the builtin will raise it, from the right frame

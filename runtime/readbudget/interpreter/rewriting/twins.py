@@ -64,6 +64,10 @@ class Transform:
         """Change code that is about to be given to `exec`."""
         _rewrite_functions(self, tree, unit)
 
+    def for_file(self, filename: str) -> "Transform":
+        """Itself, or one that does the same to this file, and whose twins it can share."""
+        return self
+
     def functions(self) -> Iterable[FunctionType] | None:
         """The only functions that need these hooks, if that is known. It spares a search of the whole process."""
         return None
