@@ -9,6 +9,7 @@ from typing import NamedTuple
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, TestVerdict
 from readbudget.errors import UsageError
+from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import LIMIT_NAMES, Action
 from readbudget.report.diagnostic import summary_line
 from readbudget.report.listing import SourceListing
@@ -104,20 +105,16 @@ class Legend:
         counts: Counter[str] = Counter()
         for share in shares:
             if share.costs not in self._by_colour:
-                own = self._by_colour[share.costs] = Counter()
-                for each in share.costs.contributors:
-                    own[self.colour(each.action)] += each.accesses
+                own = share.costs.contributors
+                self._by_colour[share.costs] = summed((self.colour(each.action), each.accesses) for each in own)
             counts.update(self._by_colour[share.costs])
         return [(colour, counts[colour]) for colour in (*SERIES, OTHER) if counts[colour]]
 
 
 def _distinct_names(actions: Iterable[Action]) -> dict[Action, str]:
     """Each action's name, with as much of its place and kind as tells it from the others of that name."""
-    namesakes: dict[str, list[Action]] = {}
-    for action in dict.fromkeys(actions):
-        namesakes.setdefault(action.name, []).append(action)
     names = {}
-    for name, group in namesakes.items():
+    for name, group in grouped(dict.fromkeys(actions), lambda action: action.name).items():
         places, kinds = Counter(each.source for each in group), Counter((each.source, each.kind) for each in group)
         seen: Counter[tuple[str, str]] = Counter()
         for each in group:
@@ -236,9 +233,7 @@ def run_bar(position: int, contributor: Contributor, limit: int | None, legend: 
 
 def frequency_bars(interval: IntervalVerdict, legend: Legend) -> list[Bar]:
     """How often each definition ran, against `runs`, the most often first."""
-    groups: dict[tuple[str, Action], list[tuple[int, Contributor]]] = {}
-    for position, each in enumerate(ranked_runs(interval)):
-        groups.setdefault((each.participant, each.action.definition), []).append((position, each))
+    groups = grouped(enumerate(ranked_runs(interval)), lambda pair: (pair[1].participant, pair[1].action.definition))
     bars = []
     for group in groups.values():
         position, each = max(group, key=lambda pair: pair[1].runs)
@@ -251,19 +246,11 @@ def frequency_bars(interval: IntervalVerdict, legend: Legend) -> list[Bar]:
 
 def line_bars(listing: SourceListing) -> list[Bar]:
     """The lines of a listing that made accesses, the costliest first."""
-    bars = [
-        Bar(
-            0,
-            f"{line.number}: {line.text.strip()}",
-            Gauge(line.accesses, None),
-            [(SERIES[0], line.accesses)],
-            line.share,
-        )
-        for excerpt in listing.excerpts
-        for line in excerpt.lines
-        if line.accesses
+    lines = [line for excerpt in listing.excerpts for line in excerpt.lines if line.accesses]
+    return [
+        Bar(0, f"{number}: {text.strip()}", Gauge(accesses, None), [(SERIES[0], accesses)], share)
+        for number, text, accesses, _, share, _ in sorted(lines, key=lambda line: -line.accesses)
     ]
-    return sorted(bars, key=lambda bar: -bar.gauge.measured)
 
 
 def scale_of(extents: Sequence[Extent], farthest_limit: float = FARTHEST_LIMIT) -> float:

@@ -8,7 +8,7 @@ from readbudget.budgets.verdicts import Gauge
 from readbudget.report.contributors import Item
 from readbudget.report.diagnostic import Banner, TestDiagnostic, diagnose
 from readbudget.report.report import Report
-from readbudget.report.rows import IntervalRow
+from readbudget.report.rows import IntervalRow, gauge_columns
 from readbudget.report.why import Paragraph
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.charts import gauge_bar, gauge_html
@@ -64,14 +64,8 @@ def _table(rows: Sequence[IntervalRow]) -> Markup:
         return e.NOTHING
     scale = max(row.total.measured for row in rows)
     named = any(row.participant for row in rows)
-    columns: dict[str, list[Gauge | None]] = {
-        "total / limit": [row.total for row in rows],
-        "largest run / limit": [row.max_run for row in rows],
-        "most runs / limit": [row.runs for row in rows],
-        "calls / limit": [row.calls for row in rows],
-        "queries / limit": [row.queries for row in rows],
-    }
-    widths = {heading: _limit_width(filter(None, gauges)) for heading, gauges in columns.items() if any(gauges)}
+    columns = gauge_columns(rows)
+    widths = {heading: _limit_width(filter(None, gauges)) for heading, gauges in columns.items()}
     lines = []
     for at, row in enumerate(rows):
         title = "" if at and rows[at - 1].title == row.title else e.short_name(row.title, 40)

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict
 from readbudget.harness.live_errors import StandingError
 from readbudget.report.contributors import list_contributors
+from readbudget.report.rows import MEASURES, interval_rows
 from readbudget.report.why import MAX_CONTRIBUTORS, Paragraph
 from readbudget.wording import one_line, plural
 from readbudget_ipy.html import elements as e
@@ -27,11 +28,8 @@ def costs_html(
     stops = [each.message for each in latest.failures if each.kind == "incomplete"]
     ran = [each for each in latest.contributors if each.accesses] or latest.contributors
     items = list_contributors(ran[:MAX_CONTRIBUTORS], latest.contributors, named=False)
-    share = latest.shares[0]
-    gauges = {"total": share.total, "largest run": share.max_run, "most runs": share.runs}
-    history = [
-        _line(_title(each.interval.label), each.shares[0].total, scale, _mishap(each)) for each in reversed(earlier)
-    ]
+    [row] = interval_rows(latest)
+    history = [_line(_title(it.interval.label), interval_rows(it)[0].total, scale, _mishap(it)) for it in earlier[::-1]]
     return e.page(
         tag("div", e.coloured(notice, WARN), style="margin-bottom:8px") if notice else "",
         *map(_error, errors[:_MOST_ERRORS]),
@@ -42,7 +40,7 @@ def costs_html(
             tag("b", _title(latest.interval.label)),
             style=f"{e.ONE_LINE}font-size:14px",
         ),
-        *(_line(e.muted(name), gauge, scale) for name, gauge in gauges.items() if gauge),
+        *(_line(e.muted(MEASURES[name]), gauge, scale) for name, gauge in row.gauges.items()),
         *(e.preformatted(f"{message}\nRun the cell again to use the page.") for message in stops),
         tag("div", e.muted("Printed"), e.preformatted(printed), style="margin-top:8px") if printed else "",
         paragraph_html(Paragraph("What ran", items)) if items else "",

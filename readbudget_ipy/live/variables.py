@@ -1,10 +1,10 @@
 """The notebook's variables that a page's code reads. They may be assigned again while the page is in use."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 
 from readbudget.interpreter.bytecode import globals_read
+from readbudget.interpreter.contents import enclosed_by
 from readbudget.measurement.sites import innermost
 from readbudget.reactive.patterns.handlers import Handler
 
@@ -43,6 +43,4 @@ class Variables:
                     continue
                 yield from (names := set(globals_read(function.__code__)))
                 pending += [*map(self._notebook.get, names), *(function.__defaults__ or ())]
-                for variable in function.__closure__ or ():
-                    with contextlib.suppress(ValueError):  # it has no value yet
-                        pending.append(variable.cell_contents)
+                pending += enclosed_by(function).values()

@@ -12,6 +12,7 @@ from readbudget.budgets.verdicts import IntervalVerdict
 from readbudget.harness.live import LiveRun
 from readbudget.interpreter.memory import fewer_collections
 from readbudget.report.report import Report
+from readbudget.report.rows import interval_rows
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.live.costs import costs_html
@@ -76,7 +77,7 @@ class LivePage(KeptWidget):
             self._publish({})
 
     def __str__(self) -> str:
-        lines = (f"{each.title}: {each.shares[0].total.text}, {each.status}" for each in self._listed.values())
+        lines = (f"{each.title}: {interval_rows(each)[0].total.text}, {each.status}" for each in self._listed.values())
         return "\n".join(["A live page. Its latest totals:", *lines])
 
     def saved_html(self) -> Markup:

@@ -2,6 +2,7 @@
 
 import difflib
 import shlex
+from itertools import starmap
 from pathlib import Path
 
 from markupsafe import Markup
@@ -144,8 +145,7 @@ def _card(demo: Demo, step: IntervalVerdict, fixed: bool, page: Markup = e.NOTHI
             ),
             tag("div", demo.fix if fixed else demo.summary, style="margin:6px 0;min-height:78px"),
             page,
-            _gauge("total", row.total),
-            _gauge("per_run", row.max_run),
+            *starmap(_gauge, row.gauges.items()),
             e.note(f"{plural(len(runs), 'run')}, against the per_run line"),
             tag("div", columns_html(runs, 64, least=12, farthest_limit=20), style="margin:4px 0 8px"),
         ]

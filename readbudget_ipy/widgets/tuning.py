@@ -176,7 +176,7 @@ class Tuning:
         declaration = self.draft.declaration.with_each(dict.fromkeys(narrower))
         if self._unshared(self._limits_in(declaration)[1]) != keys[name]:
             kept = {kind: n for kind, n in limits_dict(self.limits).items() if applies(kind, self.interval.interval)}
-            declaration = declaration.with_limits(keys[name], Limits(**kept))
+            declaration = declaration.with_each({keys[name]: Limits(**kept)})
         self.draft.declare(declaration)
 
     def set_aggregate(self, policy: str) -> None:
@@ -184,12 +184,9 @@ class Tuning:
         if name in self.draft.not_run:
             raise UsageError(self.why_locked)
         entry = declaration.tests.get(name, Declaration())
-        if entry.aggregate or self.draft.not_run:
-            self.draft.declare(
-                replace(declaration, tests={**declaration.tests, name: replace(entry, aggregate=policy)})
-            )
-        else:
-            self.draft.declare(replace(declaration, aggregate=policy))
+        tests = {**declaration.tests, name: replace(entry, aggregate=policy)}
+        is_own = entry.aggregate or self.draft.not_run
+        self.draft.declare(replace(declaration, tests=tests) if is_own else replace(declaration, aggregate=policy))
 
     def fit(self, headroom: float) -> list[str]:
         """Take the suggested limits for every declaration that has some, and return the notes on them."""

@@ -30,9 +30,17 @@ def function_name(qualified: str) -> str:
     return ".".join(part for part in qualified.split(".") if not part.startswith("<"))
 
 
-def source_text(line: str, most: int = MAX_SOURCE) -> str:
-    text = one_line(line.strip())
+def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def source_text(line: str, most: int = MAX_SOURCE) -> str:
+    return cut(one_line(line.strip()), most)
+
+
+def first_few(lines: Sequence[str], most: int, rest: str = "and {:,} more", verbose: bool = False) -> list[str]:
+    """The first of `lines`, and then `rest` with how many more there are. With `verbose`, all of them."""
+    return list(lines) if verbose or len(lines) <= most else [*lines[:most], rest.format(len(lines) - most)]
 
 
 def some_of(names: Sequence[str], verbose: bool = False, most: int = MAX_NAMES) -> str:

@@ -94,9 +94,9 @@ def test_a_declaration_is_an_immutable_value():
 
 def test_setting_and_dropping_limits_by_key():
     key = ("tests", "cart", "labels", "add")
-    tuned = Declaration().with_limits(key, Limits(5))
+    tuned = Declaration().with_each({key: Limits(5)})
     assert tuned.as_dict() == {"tests": {"cart": {"labels": {"add": {"total": 5}}}}}
-    assert tuned.with_limits(key, None) == Declaration()
+    assert tuned.with_each({key: None}) == Declaration()
 
 
 def test_checks_against_the_tests():

@@ -144,7 +144,7 @@ NAMES = 'N = 10\nSTARTUP = {"total": 400, "per_run": 350}\nBASE = {"initializati
 def changed(text, key, limits, names=NAMES):
     source = f"{names}read_budgets = {text}\n"
     present = parse_declaration(declared(source))
-    wanted = present.with_limits((key,), limits)
+    wanted = present.with_each({(key,): limits})
     result = rewrite_source(source, wanted, present.as_dict())
     assert parse_declaration(declared(result)) == wanted
     return " ".join(result.partition("read_budgets = ")[2].split())

@@ -3,6 +3,7 @@ import pytest
 from measurements import costing, report, trial
 from readbudget import UsageError, compare
 from readbudget.budgets.tolerance import Tolerance
+from readbudget.measurement.counters import Counts
 
 
 @pytest.mark.parametrize(("before", "highest"), [(0, 0 + 20), (100, 100 + 20), (1000, 1000 + 50), (1019, 1019 + 50)])
@@ -22,7 +23,7 @@ def test_a_tolerated_rise_is_still_shown():
 
 
 def test_a_fall_is_judged_by_the_same_margin():
-    assert not Tolerance().fell(1000, 1000 - 50) and Tolerance().fell(1000, 1000 - 51)
+    assert [Tolerance().fallen(Counts(1000), Counts(now)) for now in (950, 949)] == [[], ["accesses"]]
 
 
 @pytest.mark.parametrize(("text", "margin"), [("29%", 29), ("2.5%", 2), ("50", 50), (" 5 %, 7", 7), (0, 0)])

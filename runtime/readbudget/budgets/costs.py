@@ -7,6 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from readbudget.measurement.counters import CounterName, Counts
+from readbudget.measurement.grouping import summed
 from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, Share, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
 
@@ -73,10 +74,8 @@ class Costs:
     @cached_property
     def runs(self) -> Counter[Action]:
         """How often each definition ran."""
-        runs: Counter[Action] = Counter()
-        for action, count in Counter(self._log.column("action")).items():
-            runs[self._table.actions[action].definition] += count
-        return runs
+        runs = Counter(self._log.column("action"))
+        return summed((self._table.actions[action].definition, count) for action, count in runs.items())
 
     @property
     def most_runs(self) -> int:
@@ -102,10 +101,7 @@ class Costs:
         return tuple(sorted(found, key=lambda contributor: -contributor.accesses))
 
     def _by_action(self, counter: CounterName) -> Counter[int]:
-        sums: Counter[int] = Counter()
-        for line in self._share.lines if self.is_plain else ():
-            sums[line.action] += line.of(counter)
-        return sums
+        return summed((line.action, line.of(counter)) for line in (self._share.lines if self.is_plain else ()))
 
 
 def _first_causes(log: AttemptLog, table: _ActionTable) -> dict[int, tuple[str, ...]]:
@@ -140,7 +136,6 @@ def costs_of(measurement: Measurement) -> list[RunCosts]:
 
 def _costs_of_run(run: TestRun) -> RunCosts:
     reactive = [action.kind in PER_RUN_KINDS for action in run.actions]
-    table = _ActionTable(
-        run.actions, reactive, {action.name for action in run.actions if action.kind in _DERIVING_KINDS}
-    )
+    derived = {action.name for action in run.actions if action.kind in _DERIVING_KINDS}
+    table = _ActionTable(run.actions, reactive, derived)
     return [[Costs(share, table) for share in each.shares] for each in run.intervals]

@@ -62,9 +62,6 @@ class Declaration:
         """The same kind of declaration, with `budgets` for all of its content."""
         return replace(self, **vars(parse_declaration(budgets)))
 
-    def with_limits(self, key: Key, limits: Limits | None) -> Self:
-        return self.with_each({key: limits})
-
     def with_each(self, changes: Mapping[Key, Limits | None]) -> Self:
         """A copy with the limits at each key set, or with that key left out if they are None."""
         plain = self.as_dict()

@@ -28,7 +28,7 @@ from readbudget.measurement.model import (
     Uncounted,
     source_label,
 )
-from readbudget.wording import MAX_NAMES, one_line, some_of
+from readbudget.wording import MAX_NAMES, first_few, one_line, some_of
 
 NO_LIMITS = Limits()
 _UNDECLARED = Declaration()
@@ -204,9 +204,7 @@ def uncounted_lines(functions: Iterable[Uncounted]) -> str:
         f"  {', '.join(filter(None, (one_line(name), one_line(source_label(file, line)))))}: {reason}"
         for name, file, line, reason in dict.fromkeys(functions)
     ]
-    if len(lines) > MAX_NAMES:
-        lines[MAX_NAMES:] = [f"  and {len(lines) - MAX_NAMES:,} more"]
-    return "\n".join(lines)
+    return "\n".join(first_few(lines, MAX_NAMES, "  and {:,} more"))
 
 
 def _status(interval: Interval, failed: bool) -> Status:

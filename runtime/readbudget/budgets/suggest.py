@@ -14,8 +14,9 @@ from readbudget.budgets.literals import literal_source
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
+from readbudget.measurement.grouping import grouped
 from readbudget.measurement.model import IntervalKind, Limits
-from readbudget.wording import Printable, one_line
+from readbudget.wording import Printable, first_few, one_line
 
 MAX_NOTES = 10
 _GOVERNED: dict[str, IntervalKind] = {"initialization": "initialization", "steps": "action", "assertions": "assertion"}
@@ -41,7 +42,7 @@ class Suggestion(Printable, dict[str, Any]):
         return self._declaration.restated(self).source
 
     def text(self) -> str:
-        remarks = self.notes + _first_few(self.loose, "Loose: {:,} more limits.")
+        remarks = self.notes + first_few(self.loose, MAX_NOTES, "Loose: {:,} more limits.")
         return "\n".join([self.source, *(f"# {' '.join(remark.splitlines())}" for remark in remarks)])
 
 
@@ -60,9 +61,7 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
         old = replace(old, aggregate="each")
         notes.append('"aggregate": "each" limits each participant; "sum" would limit their sum.')
     measured = [test for test in verdict.tests if test.run.name not in left]
-    runs: dict[str, list[TestVerdict]] = {}
-    for test in measured:
-        runs.setdefault(test.run.name, []).append(test)
+    runs = grouped(measured, lambda test: test.run.name)
     entries = {name: _fit_test(tests, factor, old) for name, tests in runs.items()}
     new, kept = carry_over(old, _fit_module(entries, old, left), runs)
     if kept:
@@ -203,8 +202,4 @@ def _exceeded_overrides(tests: Sequence[TestVerdict], factor: Fraction) -> list[
         for each in test.intervals
         if each.key is None and each.failures
     ]
-    return _first_few(notes, "{:,} more steps exceed their own read_budget=.")
-
-
-def _first_few(notes: list[str], rest: str) -> list[str]:
-    return [*notes[:MAX_NOTES], rest.format(len(notes) - MAX_NOTES)] if notes[MAX_NOTES:] else notes
+    return first_few(notes, MAX_NOTES, "{:,} more steps exceed their own read_budget=.")

@@ -40,9 +40,6 @@ class Tolerance:
     def rose(self, before: int, after: int) -> bool:
         return after > self.ceiling(before)
 
-    def fell(self, before: int, after: int) -> bool:
-        return before - after > self.ceiling(before) - before
-
     def allowed(self, before: Counts) -> Counts:
         """The highest counts that are no rise. Calls move in proportion to all the work, and queries not at all."""
         work = before.accesses + before.calls

@@ -80,18 +80,8 @@ class ShareVerdict(NamedTuple):
     share: Share
     limits: Limits  # those on this participant alone, which a total that is summed is not
 
-    @property
-    def total(self) -> Gauge:
-        return Gauge(self.costs.total, self.limits.total)
-
-    @property
-    def max_run(self) -> Gauge:
-        return Gauge(self.costs.max_run, self.limits.per_run)
-
-    @property
-    def runs(self) -> Gauge | None:
-        """None unless `runs` is limited."""
-        return None if self.limits.runs is None else Gauge(self.costs.most_runs, self.limits.runs)
+    def measured(self, name: LimitName) -> int:
+        return LIMIT_KINDS[name].count(self.costs)
 
 
 class IntervalVerdict(NamedTuple):
@@ -118,7 +108,7 @@ class IntervalVerdict(NamedTuple):
 
     def measured(self, name: LimitName) -> int:
         """What the limit `name` is compared with."""
-        counts = [LIMIT_KINDS[name].count(share.costs) for share in self.shares]
+        counts = [share.measured(name) for share in self.shares]
         return sum(counts) if self.summed and LIMIT_KINDS[name].adds_up else max(counts, default=0)
 
     @property
@@ -139,6 +129,10 @@ class TestVerdict(NamedTuple):
     @property
     def enforced(self) -> int:
         return sum(interval.enforced for interval in self.intervals)
+
+    @property
+    def shares(self) -> list[ShareVerdict]:
+        return [share for interval in self.intervals for share in interval.shares]
 
     @property
     def is_call(self) -> bool:

@@ -1,14 +1,15 @@
 """The lines that made tests dearer, gathered by function over all of those tests."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from readbudget.analysis.compare.lines import LineChange, line_changes
-from readbudget.diff.sides import Revision, in_checkout
+from readbudget.diff.sides import Revision
 from readbudget.measurement.counters import CounterName
+from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Branch, LineCount, Share
 from readbudget.pytest.outcome import unpack
 from readbudget.report.listing import short_statement
@@ -55,14 +56,13 @@ class _Sources:
 
     def __init__(self, base: Revision, work: Revision) -> None:
         self._base, self._work = base, work
-        self._named: defaultdict[str, list[str]] = defaultdict(list)
         tests = (test.file for test in work.finished.tests.values())
-        for name in dict.fromkeys([*(in_checkout(work, file) for file in work.finished.modules.values()), *tests]):
-            self._named[os.path.basename(name)].append(name)
+        names = dict.fromkeys([*map(work.in_checkout, work.finished.modules.values()), *tests])
+        self._named = grouped(names, os.path.basename)
 
     def locate(self, line: LineCount | Branch) -> ChangedLine:
         text, library = line.text.strip(), line.library if isinstance(line, Branch) else ""
-        for name in self._named[line.file]:
+        for name in self._named.get(line.file, ()):
             if _lines(self._work.redirection.copy / name)[line.line - 1 : line.line] == [text]:
                 edited = text not in _lines(self._base.redirection.copy / name)
                 return ChangedLine(name, line.line, function_name(line.function), text, edited)
@@ -70,18 +70,16 @@ class _Sources:
 
 
 def _lines(path: Path) -> list[str]:
-    return (
-        [line.decode("utf-8-sig", "replace").strip() for line in path.read_bytes().splitlines()]
-        if path.is_file()
-        else []
-    )
+    content = path.read_bytes() if path.is_file() else b""
+    return [line.decode("utf-8-sig", "replace").strip() for line in content.splitlines()]
 
 
 def causes_of(risen: dict[str, list[CounterName]], base: Revision, work: Revision) -> list[Cause]:
     """`risen` has the counters that rose in each test. More queries come first, and then the largest rises."""
     found: defaultdict[tuple[CounterName, str, str], dict[str, list[LineChange]]] = defaultdict(dict)
     for name, counters in risen.items():
-        changes = line_changes(*(_all_lines(_shares(side, name)) for side in (base, work)))
+        old, new = ([line for share in _shares(side, name) for line in share.lines] for side in (base, work))
+        changes = line_changes(old, new)
         for counter in _leading(counters, changes):
             least = max(1.0, _LEAST_PART * max((change.rise(counter) for change in changes), default=0))
             for change in (change for change in changes if change.rise(counter) >= least):
@@ -124,17 +122,9 @@ def _cause(
 
 def _shares(side: Revision, test: str) -> list[Share]:
     parts = unpack(packed) if (packed := side.ran[test].parts) else ()
-    return [
-        share for part in parts for run in part.measurement.tests for each in run.intervals for share in each.shares
-    ]
+    intervals = (each for part in parts for run in part.measurement.tests for each in run.intervals)
+    return [share for each in intervals for share in each.shares]
 
 
-def _all_lines(shares: Iterable[Share]) -> list[LineCount]:
-    return [line for share in shares for line in share.lines]
-
-
-def _statements(shares: Iterable[Share]) -> defaultdict[str, int]:
-    counts: defaultdict[str, int] = defaultdict(int)
-    for each in (each for share in shares for each in share.statements):
-        counts[each.text] += each.queries
-    return counts
+def _statements(shares: Iterable[Share]) -> Counter[str]:
+    return summed((each.text, each.queries) for share in shares for each in share.statements)

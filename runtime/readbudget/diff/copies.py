@@ -51,10 +51,6 @@ def _walk(folder: Path, originals: set[Path], linked: list[str], top: Path) -> I
                 yield from _walk(path, originals, linked, top)
 
 
-def copy_working_tree(checkout: Checkout, target: Path) -> None:
-    _fill(checkout, target, checkout.entries)
-
-
 def copy_commit(checkout: Checkout, commit: str, target: Path) -> None:
     """A commit's files, with those that git ignores, such as a generated version file or a built extension."""
     git.export(checkout.top, commit, target, target.parent / "index")
@@ -62,10 +58,10 @@ def copy_commit(checkout: Checkout, commit: str, target: Path) -> None:
     for name in checkout.entries:
         if os.path.dirname(name) in ignored:
             ignored.add(name)
-    _fill(checkout, target, filter(ignored.__contains__, checkout.entries))
+    fill(checkout, target, filter(ignored.__contains__, checkout.entries))
 
 
-def _fill(checkout: Checkout, target: Path, names: Iterable[str]) -> None:
+def fill(checkout: Checkout, target: Path, names: Iterable[str]) -> None:
     """Copy what `target` lacks."""
     for name in (*names, *checkout.linked):
         source, copy = checkout.top / name, target / name

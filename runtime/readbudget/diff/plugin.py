@@ -2,7 +2,6 @@
 
 import os
 import random
-import sys
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from pluggy import Result
 
 from readbudget import BudgetExceeded, GrowthExceeded
 from readbudget.diff.messages import ORDERS_VARIABLE, Finished, Orders, Ran, Test
+from readbudget.interpreter.modules import module_files
 from readbudget.pytest.commands import argument_for
 from readbudget.pytest.outcome import pack, unpack
 from readbudget.pytest.project import installed_files
@@ -29,6 +29,7 @@ class _Side:
 
     def __init__(self, orders: Orders) -> None:
         self.orders = orders
+        self._as_original = orders.redirection.as_original  # a test's id may hold a path
         self.tests: dict[str, Test] = {}
         self.errors: dict[str, str] = {}
         self.paths: list[str] = []
@@ -38,10 +39,6 @@ class _Side:
     def _send(self, message: Ran | Finished) -> None:
         with self.orders.messages.open("a") as file:
             print(pack(message), file=file)
-
-    def _as_original(self, text: str) -> str:
-        """A test's id may hold a path, which has to read alike on both sides."""
-        return text.replace(str(self.orders.redirection.copy), str(self.orders.redirection.original))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
@@ -122,13 +119,6 @@ class _Side:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         codes = pytest.ExitCode
         if exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED):
-            # A module's own `__getattr__` could run its code.
-            files = {name: object.__getattribute__(each, "__dict__").get("__file__") for name, each in _modules()}
-            modules = {name: file for name, file in files.items() if isinstance(file, str)}
             installed = list(installed_files(session.config.rootpath))
             tolerance = self.results.configuration.tolerance
-            self._send(Finished(self.tests, self.errors, self.paths, tolerance, modules, installed))
-
-
-def _modules() -> list[tuple[str, object]]:
-    return [(name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), type(sys))]
+            self._send(Finished(self.tests, self.errors, self.paths, tolerance, module_files(), installed))

@@ -2,11 +2,11 @@
 
 import filecmp
 import os
-from collections import defaultdict
 from pathlib import Path
 
-from readbudget.diff.sides import Revision, in_checkout
+from readbudget.diff.sides import Revision
 from readbudget.errors import UsageError
+from readbudget.measurement.grouping import grouped
 
 Contents = dict[str, bytes]
 
@@ -15,9 +15,8 @@ def differing_sources(base: Path, work: Path) -> tuple[Contents, Contents]:
     """What each side has in the Python files that differ. Read this before a test can write to them."""
     old, new = _sources(base), _sources(work)
     same = {name for name in old & new if filecmp.cmp(base / name, work / name, shallow=False)}
-    return {name: (base / name).read_bytes() for name in old - same}, {
-        name: (work / name).read_bytes() for name in new - same
-    }
+    before = {name: (base / name).read_bytes() for name in old - same}
+    return before, {name: (work / name).read_bytes() for name in new - same}
 
 
 def _sources(top: Path) -> set[str]:
@@ -28,19 +27,17 @@ def _sources(top: Path) -> set[str]:
 def check_own_files(side: Revision, others: Contents) -> None:
     """Refuse a side that imported a file of the project from anywhere but its copy. `others` are the other side's."""
     installed = set(map(os.path.realpath, side.finished.installed))
-    by_last_name: defaultdict[str, list[str]] = defaultdict(list)
-    for name in others:
-        by_last_name[os.path.basename(name)].append(name)
+    by_last_name = grouped(others, os.path.basename)
     for module, file in side.finished.modules.items():
         last_name = os.path.basename(file)
         path = f"/{module.replace('.', '/')}{'/__init__' if last_name == '__init__.py' else ''}.py"
-        namesakes = [others[name] for name in by_last_name[last_name] if f"/{name}".endswith(path)]
+        namesakes = [others[name] for name in by_last_name.get(last_name, ()) if f"/{name}".endswith(path)]
         is_the_others = any(namesakes) and os.path.isfile(file) and Path(file).read_bytes() in filter(None, namesakes)
         # A file that only moved has the same content on both sides.
-        if is_the_others and in_checkout(side, file) in side.sources:
+        if is_the_others and side.in_checkout(file) in side.sources:
             continue
         if is_the_others or os.path.realpath(file) in installed or side.redirection.moved(file) != file:
-            shown = file.replace(str(side.redirection.copy), str(side.redirection.original))
+            shown = side.redirection.as_original(file)
             raise UsageError(
                 f"On {side.title}, `{module}` came from {shown}, which is not that side's own file. Both sides would "
                 "count the same code. Install the project with `pip install --editable .`, and run this again."

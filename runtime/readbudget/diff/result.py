@@ -15,8 +15,6 @@ from readbudget.wording import plural
 
 @dataclass
 class TestMove:
-    __test__ = False
-
     name: str
     change: str  # as in `accesses 400 -> 20,100`
     before: dict[str, int]
@@ -61,13 +59,8 @@ def result_of(commit: str, base: Revision, work: Revision, tolerance: Tolerance)
             left[reason].append(f"{name}: {detail}" if detail else name)
             continue
         elif change.fails:
-            remark = (
-                "it is now only partly counted"
-                if change.lost_sight
-                else ""
-                if change.risen
-                else "nothing is counted now"
-            )
+            remark = "" if change.risen else "nothing is counted now"
+            remark = "it is now only partly counted" if change.lost_sight else remark
             result.dearer.append(_described(name, change, remark, file_changed))
             risen[name] = change.risen
         elif change.fallen:
@@ -79,9 +72,8 @@ def result_of(commit: str, base: Revision, work: Revision, tolerance: Tolerance)
     leading = result.causes[0].tests[0] if result.causes else ""
     result.dearer.sort(key=lambda each: (each.name != leading, sum(each.before.values()) - sum(each.after.values())))
     if broken := [name for name in work.finished.errors if name not in base.finished.errors]:
-        result.refusal = (
-            f"pytest cannot collect {plural(len(broken), 'file')} of the working tree, so a rise could be hidden."
-        )
+        files = plural(len(broken), "file")
+        result.refusal = f"pytest cannot collect {files} of the working tree, so a rise could be hidden."
     elif not result.compared:
         result.refusal = "No test passed, and was counted, on both sides."
     elif not all(counted):

@@ -33,21 +33,15 @@ def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
     checkout = copies.survey(top, (Path(path).resolve() for path in request.shared))
     with Janitor() as janitor:
         # Code that loops over its own path counts alike only if the two paths are equally long.
-        base, work = sides = [
-            Revision(
-                title,
-                Redirection(top, janitor.folder / name / top.name, checkout.linked),
-                request.pytest_arguments,
-                is_base=name == "old",
-            )
-            for name, title in (("old", f"the base ({commit[:9]})"), ("new", "the working tree"))
-        ]
+        old, new = (Redirection(top, janitor.folder / name / top.name, checkout.linked) for name in ("old", "new"))
+        base = Revision(f"the base ({commit[:9]})", old, request.pytest_arguments, is_base=True)
+        work = Revision("the working tree", new, request.pytest_arguments, is_base=False)
         watch(lambda: ("a copy of each side", "", 0))
-        copies.copy_working_tree(checkout, work.redirection.copy)
-        copies.copy_commit(checkout, commit, base.redirection.copy)
-        base.sources, work.sources = differing_sources(base.redirection.copy, work.redirection.copy)
+        copies.fill(checkout, new.copy, checkout.entries)
+        copies.copy_commit(checkout, commit, old.copy)
+        base.sources, work.sources = differing_sources(old.copy, new.copy)
 
-        turns = [sides] if request.parallel else [[work], [base]]
+        turns = [[base, work]] if request.parallel else [[work], [base]]
         watch(lambda: ("pytest's collection", "", 0))
         for turn in turns:
             run_together(turn, None, janitor)

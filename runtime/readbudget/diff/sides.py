@@ -41,9 +41,8 @@ class Revision:
         if not environment.get("PYTHONHASHSEED", "").isdigit():
             environment["PYTHONHASHSEED"] = "0"
         if entries := environment.get("PYTHONPATH"):
-            environment["PYTHONPATH"] = os.pathsep.join(
-                moved(os.path.abspath(each)) for each in entries.split(os.pathsep)
-            )
+            folders = map(os.path.abspath, entries.split(os.pathsep))
+            environment["PYTHONPATH"] = os.pathsep.join(map(moved, folders))
         command = [*self.redirection.command("pytest"), "-p", "readbudget.diff.plugin", *map(moved, self._arguments)]
         with self._log.open("wb") as log:
             return subprocess.Popen(
@@ -66,10 +65,15 @@ class Revision:
             if isinstance(self._last, Ran):
                 self.ran[self._last.name] = self._last
 
+    def in_checkout(self, file: str) -> str:
+        """A file of its copy by its name in the checkout. It is empty for any other."""
+        path = Path(os.path.realpath(file))
+        return path.relative_to(self.redirection.copy).as_posix() if path.is_relative_to(self.redirection.copy) else ""
+
     def conclude(self) -> None:
         if not isinstance(self._last, Finished):
             lines = self._log.read_text(errors="replace").strip().splitlines()[-_LOG_LINES:]
-            said = "\n".join(lines).replace(str(self.redirection.copy), str(self.redirection.original))
+            said = self.redirection.as_original("\n".join(lines))
             raise UsageError(f"pytest did not run to its end on {self.title}. Its last lines were:\n{said}")
         self.finished = self._last
 
@@ -89,9 +93,3 @@ def run_together(sides: Sequence[Revision], tests: list[str] | None, janitor: Ja
                 del running[side]
                 janitor.watch(running.values())
                 side.conclude()
-
-
-def in_checkout(side: Revision, file: str) -> str:
-    """A file of a side's copy by its name in the checkout. It is empty for any other."""
-    path = Path(os.path.realpath(file))
-    return path.relative_to(side.redirection.copy).as_posix() if path.is_relative_to(side.redirection.copy) else ""

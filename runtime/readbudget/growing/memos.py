@@ -1,6 +1,5 @@
 """Keeping one call from living off what another left in a memo, such as a global dict. This runs in the worker."""
 
-import contextlib
 import sys
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable
@@ -9,6 +8,8 @@ from typing import Any
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.classes import fields_of, slots_of, written_in_python
+from readbudget.interpreter.contents import enclosed_by
+from readbudget.interpreter.modules import file_of
 
 _COLLECTIONS = (dict, defaultdict, OrderedDict, Counter, set, list)
 
@@ -59,10 +60,7 @@ def _held_by(value: Any) -> tuple[list[object], dict[str, Any]]:
         return [], vars(value) if _is_users(value) else {}
     if kind is FunctionType and author_of(value.__code__.co_filename) == USER:
         held = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values(), *vars(value).values()]
-        for cell in value.__closure__ or ():
-            with contextlib.suppress(ValueError):  # it is not set
-                held.append(cell.cell_contents)
-        return held, value.__globals__
+        return [*held, *enclosed_by(value).values()], value.__globals__
     cls = value if issubclass(kind, type) else kind
     if not written_in_python(cls) or not (cls.__module__ == "__main__" or _is_users(sys.modules.get(cls.__module__))):
         return [], {}
@@ -70,5 +68,4 @@ def _held_by(value: Any) -> tuple[list[object], dict[str, Any]]:
 
 
 def _is_users(module: object) -> bool:
-    file = getattr(module, "__dict__", {}).get("__file__")
-    return isinstance(file, str) and author_of(file) == USER
+    return bool(file := file_of(module)) and author_of(file) == USER

@@ -17,6 +17,7 @@ from readbudget.growing.curves import exponent
 from readbudget.growing.shapes import Example, Shape
 from readbudget.growing.writing import replaced
 from readbudget.interpreter.bytecode import all_codes, end_of
+from readbudget.interpreter.contents import enclosed_by
 from readbudget.interpreter.source import lines_of, per_file
 from readbudget.wording import source_text
 
@@ -90,8 +91,7 @@ def _defining(name: str, value: object, is_under_test: bool) -> Iterator[str]:
         home = home.lstrip("_") if getattr(sys.modules.get(home.lstrip("_")), own, None) is value else home
         yield f"from {home} import {own}" if own == name else f"from {home} import {own} as {name}"
     elif isinstance(value, FunctionType) and (text := _text_of_lambda(value)):
-        closure = dict(zip(value.__code__.co_freevars, value.__closure__ or (), strict=True))
-        known = value.__globals__ | {each: cell.cell_contents for each, cell in closure.items()}
+        known = value.__globals__ | (closure := enclosed_by(value))
         for each in dict.fromkeys([*closure, *(used for code in all_codes(value.__code__) for used in code.co_names)]):
             if each in known and known[each] is not value:
                 yield from _defining(each, known[each], callable(known[each]))

@@ -12,6 +12,7 @@ from typing import IO, Concatenate, ParamSpec, Self, TypeVar, cast
 from readbudget.errors import UsageError
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.caps import capped, start_capping
+from readbudget.interpreter.modules import module_files
 from readbudget.interpreter.sending import pickled
 from readbudget.measurement.tracebacks import describe_error
 
@@ -109,11 +110,10 @@ def _parcel(*job: object) -> bytes:
 
 def _users_modules() -> dict[str, str]:
     """Some were loaded from a file that is not on the path, as pytest's tests may be."""
-    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()}
     return {
         name: os.path.abspath(file)
-        for name, file in files.items()
-        if isinstance(file, str) and file.endswith(".py") and author_of(file) == USER
+        for name, file in module_files().items()
+        if file.endswith(".py") and author_of(file) == USER
         if name.rpartition(".")[2] in (os.path.basename(file)[:-3], os.path.basename(os.path.dirname(file)))
     }
 

@@ -28,6 +28,10 @@ class Redirection(NamedTuple):
         inside = real.relative_to(self.original)
         return path if any(map(inside.is_relative_to, self.kept)) else str(self.copy / inside)
 
+    def as_original(self, text: str) -> str:
+        """With the original's paths in place of the copy's, so that it reads alike for every copy."""
+        return text.replace(str(self.copy), str(self.original))
+
     def command(self, module: str) -> list[str]:
         """What stands for `python -m MODULE`."""
         return [sys.executable, "-P", __file__, json.dumps(self, default=str), module]

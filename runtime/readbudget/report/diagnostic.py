@@ -151,9 +151,8 @@ def headline(test: TestVerdict) -> str:
 
 def _counts_of_call(test: TestVerdict) -> list[str]:
     """Those that say something, and that no failure has stated."""
-    shares = [share for each in test.intervals for share in each.shares]
-    counts = Counts(*map(sum, zip(*(share.costs.counts for share in shares), strict=True)))
-    worth = {*telling_counters(counts), *(name for share in shares for name in limits_dict(share.limits))}
+    counts = Counts(*map(sum, zip(*(share.costs.counts for share in test.shares), strict=True)))
+    worth = {*telling_counters(counts), *(name for share in test.shares for name in limits_dict(share.limits))}
     worth -= {"accesses" if failure.kind == "total" else failure.kind for failure in test.failures}
     return [counted(counts.of(counter), counter) for counter in COUNTERS if counter in worth]
 

@@ -8,9 +8,20 @@ from typing import NamedTuple
 
 from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import COUNTERS, CounterName, Counts
+from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Action, Share, source_label
 from readbudget.report.ways import Stop, WayLine, tree_of, way_heading, way_of, without_cell_name
-from readbudget.wording import MAX_SOURCE, counted, function_name, one_line, percentage, plural, some_of, source_text
+from readbudget.wording import (
+    MAX_SOURCE,
+    counted,
+    cut,
+    function_name,
+    one_line,
+    percentage,
+    plural,
+    some_of,
+    source_text,
+)
 
 MAX_HOT_LINES = 8
 MAX_FUNCTIONS = 5
@@ -63,9 +74,7 @@ def listings_of(test: TestVerdict, verbose: bool = False) -> list[SourceListing]
     """One for each counter that is over a limit. With none, one for each that is worth a mention."""
     counters = [each for each in COUNTERS if _over(test, each)]
     if verbose or not counters:
-        telling = {
-            name for each in test.intervals for share in each.shares for name in telling_counters(share.costs.counts)
-        }
+        telling = {name for share in test.shares for name in telling_counters(share.costs.counts)}
         counters = [each for each in COUNTERS if each in telling or each in counters]
     return list(filter(None, (listing_of(test, verbose, counter) for counter in counters)))
 
@@ -109,9 +118,7 @@ def listing_of(
     for place in hottest:
         for line in (place, *_context(place, readers[place])):
             shown.setdefault(line, functions.get(line, functions[place]))
-    groups: dict[tuple[str, str], list[_Place]] = {}
-    for place, function in shown.items():
-        groups.setdefault((place[0], function), []).append(place)
+    groups = grouped(shown, lambda place: (place[0], shown[place]))
     excerpts = [
         Excerpt(
             _heading(*group) or ("this cell" if len(groups) > 1 else ""),
@@ -161,9 +168,7 @@ def short_statement(text: str) -> str:
 
 
 def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
-    sums: Counter[tuple[str, str]] = Counter()
-    for place, accesses in counts.items():
-        sums[place[0], functions[place]] += accesses
+    sums = summed(((place[0], functions[place]), accesses) for place, accesses in counts.items())
     top = [
         f"\n  {accesses / sums.total():>3.0%}  {_heading(*where)}"
         for where, accesses in sums.most_common(MAX_FUNCTIONS)
@@ -193,8 +198,7 @@ def _lines(places: list[_Place], counts: Counter[_Place], most: int, total: int)
     lines: list[Line] = []
     for place, text in zip(places, texts, strict=True):
         number, accesses = place[1], counts[place]
-        text = one_line(text) if text or not accesses else "(no source)"
-        text = text if len(text) <= MAX_WIDTH else text[: MAX_WIDTH - 3] + "..."
+        text = cut(one_line(text), MAX_WIDTH) if text or not accesses else "(no source)"
         share = "" if not accesses else percentage(accesses, total)
         gap = bool(lines) and number != lines[-1].number + 1
         lines.append(Line(number, text, accesses, accesses / most, share, gap))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
+from readbudget.measurement.grouping import grouped
 from readbudget.report.why import MAX_CONTRIBUTORS, Paragraph, explain_excess
 from readbudget.wording import one_line, some_of
 
@@ -31,13 +32,11 @@ def paragraphs_of(test: TestVerdict, verbose: bool) -> tuple[list[Paragraph], in
     problems: dict[object, list[_Case]] = {}
     excesses: dict[object, list[_Case]] = {}
     for position, each in enumerate(test.intervals):
-        by_participant: dict[str, list[Failure]] = {}
         for failure in each.failures:
-            if failure.over_budget:
-                by_participant.setdefault(failure.participant, []).append(failure)
-            else:
+            if not failure.over_budget:
                 problems.setdefault(failure.message, []).append(_Case(position, each, [failure]))
-        for failures in by_participant.values():
+        over = (failure for failure in each.failures if failure.over_budget)
+        for failures in grouped(over, lambda failure: failure.participant).values():
             alike = (each.interval.kind, each.interval.label, *(failure.kind for failure in failures))
             excesses.setdefault(alike, []).append(_Case(position, each, failures))
     for failure in test.failures:
@@ -54,8 +53,7 @@ def paragraphs_of(test: TestVerdict, verbose: bool) -> tuple[list[Paragraph], in
         groups = earliest[:-1][: MAX_PARAGRAPHS - 1] + earliest[-1:] + worst_first[:MAX_PARAGRAPHS]
     groups.sort(key=lambda group: group[0].position)
     mentioned = sum(len(case.failures) for group in groups for case in group)
-    shares = (share for each in test.intervals for share in each.shares)
-    if test.is_call and any(each.share.lines and len(each.costs.contributors) < 2 for each in shares):
+    if test.is_call and any(each.share.lines and len(each.costs.contributors) < 2 for each in test.shares):
         # Its headline and its lines say all there is to say of its limits.
         groups = [group for group in groups if not group[0].failures[0].over_budget]
     paragraphs = [_paragraph(group, verbose, test.is_call) for group in groups]
@@ -71,15 +69,11 @@ def _paragraph(group: Sequence[_Case], verbose: bool, call: bool) -> Paragraph:
     (_, interval, failures), *others = group
     first = failures[0]
     if interval is not None and first.over_budget:
-        paragraph = explain_excess(
-            interval, failures, 4 * MAX_CONTRIBUTORS if verbose else MAX_CONTRIBUTORS, stated=not call
-        )
+        most = 4 * MAX_CONTRIBUTORS if verbose else MAX_CONTRIBUTORS
+        paragraph = explain_excess(interval, failures, most, stated=not call)
     else:
         what = PROBLEM_NAMES[first.kind] if first.interval or first.kind != "assertion" else "unmet expectation"
-        paragraph = Paragraph(
-            f"{one_line(first.test) if call or not first.place else first.place}: {what}", detail=first.message
-        )
-    places = [f"{case.failures[0].interval} ({one_line(case.failures[0].participant)})" for case in others]
-    return paragraph._replace(
-        remark=f"Also in {some_of([place.removesuffix(' ()') for place in places], verbose)}." if others else ""
-    )
+        subject = one_line(first.test) if call or not first.place else first.place
+        paragraph = Paragraph(f"{subject}: {what}", detail=first.message)
+    places = [f"{each.interval} ({one_line(each.participant)})".removesuffix(" ()") for _, _, (each, *_) in others]
+    return paragraph._replace(remark=f"Also in {some_of(places, verbose)}." if others else "")

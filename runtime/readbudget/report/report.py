@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from readbudget.budgets.costs import RunCosts, costs_of
 from readbudget.budgets.declare import CallBudget, Declaration, parse_declaration
 from readbudget.budgets.judge import Part, judge
-from readbudget.budgets.verdicts import Verdict, named
+from readbudget.budgets.verdicts import TestVerdict, Verdict, named
 from readbudget.errors import UsageError
-from readbudget.measurement.model import LIMIT_NAMES, Measurement
+from readbudget.measurement.model import LIMIT_NAMES, Measurement, TestRun
 from readbudget.wording import Printable
 
 if TYPE_CHECKING:
@@ -90,24 +90,16 @@ class Report(Printable):
         """
         new = parse_declaration(budgets)
         parts = [Part(each, old.restated(new) if isinstance(old, CallBudget) else new) for each, old in self.parts]
-        report = self._of(parts, self.value)
-        report._costs = self._costs
-        return report
+        return self._with_same_counts(parts)
 
     def expecting_excess(self) -> Report:
         """The report as a bare `--expect-fail` shows it: a test that only exceeded limits was expected to."""
-        parts = []
-        for module in self.verdict.modules:
-            runs = [
-                replace(
-                    test.run,
-                    expect_fail=tuple(name for name in LIMIT_NAMES if any(each.kind == name for each in test.failures)),
-                )
-                if not test.passed and all(each.over_budget for each in test.failures)
-                else test.run
-                for test in module.tests
-            ]
-            parts.append(Part(replace(module.measurement, tests=runs), module.declaration))
+        return self._with_same_counts(
+            Part(replace(module.measurement, tests=list(map(_expecting_excess, module.tests))), module.declaration)
+            for module in self.verdict.modules
+        )
+
+    def _with_same_counts(self, parts: Iterable[Part]) -> Report:
         report = self._of(parts, self.value)
         report._costs = self._costs
         return report
@@ -212,3 +204,10 @@ class Report(Printable):
     def declaration(self) -> Declaration | None:
         """The declaration of a report on one module."""
         return self._only_part().declaration
+
+
+def _expecting_excess(test: TestVerdict) -> TestRun:
+    if test.passed or not all(each.over_budget for each in test.failures):
+        return test.run
+    exceeded = {each.kind for each in test.failures}
+    return replace(test.run, expect_fail=tuple(name for name in LIMIT_NAMES if name in exceeded))

@@ -1,17 +1,19 @@
 """The rows of a test's table, and which intervals a short table leaves out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, ShareVerdict, Status, TestVerdict
 from readbudget.measurement.counters import Counts
-from readbudget.measurement.model import Limits
+from readbudget.measurement.model import LIMIT_NAMES, LimitName, Limits
 from readbudget.report.listing import telling_counters
 from readbudget.wording import one_line, plural
 
 MAX_ROWS = 12
 MAX_PARTICIPANTS = 5  # rows for one interval
+MEASURES = dict(zip(LIMIT_NAMES, ("total", "largest run", "most runs", "calls", "queries"), strict=True))
+"""What each limit is compared with."""
 
 
 class IntervalRow(NamedTuple):
@@ -20,12 +22,12 @@ class IntervalRow(NamedTuple):
     title: str  # "step 1 set_qty"
     participant: str  # empty in an ordinary test; "(sum)" for the row that a summed total is judged on
     status: Status | Literal["expected"]  # which stands for "failed" in a test that failed as expected
-    total: Gauge
-    max_run: Gauge
+    gauges: dict[LimitName, Gauge]
     shares: Sequence[ShareVerdict]  # those that it covers
-    runs: Gauge | None = None  # only where `runs` is limited
-    calls: Gauge | None = None  # these two only where they are limited, or say something
-    queries: Gauge | None = None
+
+    @property
+    def total(self) -> Gauge:
+        return self.gauges["total"]
 
 
 def table_of(test: TestVerdict, verbose: bool) -> tuple[list[IntervalRow], list[str]]:
@@ -84,32 +86,24 @@ def interval_rows(interval: IntervalVerdict, most: int | None = None) -> list[In
     ranked = sorted(shares, key=lambda share: (share.status != "failed", -share.costs.total))
     shown = {share.participant for share in ranked[:most]}
     rows = [
-        IntervalRow(
-            title,
-            one_line(each.participant),
-            each.status,
-            each.total,
-            each.max_run,
-            [each],
-            each.runs,
-            *_plain_gauges(each.costs.counts, each.limits),
-        )
+        IntervalRow(title, one_line(each.participant), each.status, _gauges(each.measured, each.limits), [each])
         for each in shares
         if each.participant in shown
     ]
     if not interval.summed:
         return rows
-    gauges = Gauge(interval.total, interval.limits.total), Gauge(interval.max_run, None)
-    sums = Counts(interval.total, interval.measured("calls"), interval.measured("queries"))
-    return [
-        IntervalRow(title, "(sum)", interval.status, *gauges, shares, None, *_plain_gauges(sums, interval.limits)),
-        *rows,
-    ]
+    sums = _gauges(interval.measured, interval.limits._replace(per_run=None, runs=None))
+    return [IntervalRow(title, "(sum)", interval.status, sums, shares), *rows]
 
 
-def _plain_gauges(counts: Counts, limits: Limits) -> tuple[Gauge | None, Gauge | None]:
-    telling = telling_counters(counts)
-    return (
-        Gauge(counts.calls, limits.calls) if limits.calls is not None or "calls" in telling else None,
-        Gauge(counts.queries, limits.queries) if limits.queries is not None or "queries" in telling else None,
-    )
+def _gauges(measured: Callable[[LimitName], int], limits: Limits) -> dict[LimitName, Gauge]:
+    """The total, the largest run, and whatever else is limited or says something."""
+    telling = {"total", "per_run", *telling_counters(Counts(measured("total"), measured("calls"), measured("queries")))}
+    pairs = zip(LIMIT_NAMES, limits, strict=True)
+    return {name: Gauge(measured(name), limit) for name, limit in pairs if limit is not None or name in telling}
+
+
+def gauge_columns(rows: Sequence[IntervalRow]) -> dict[str, list[Gauge | None]]:
+    """By their headings, those that are not empty."""
+    columns = {f"{words} / limit": [row.gauges.get(name) for row in rows] for name, words in MEASURES.items()}
+    return {heading: gauges for heading, gauges in columns.items() if any(gauges)}

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from readbudget.budgets.verdicts import Gauge
 from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
 from readbudget.report.listing import STATEMENTS_HEADING, SourceListing
-from readbudget.report.rows import IntervalRow
+from readbudget.report.rows import IntervalRow, gauge_columns
 from readbudget.report.ways import Stop
 from readbudget.report.why import Paragraph
-from readbudget.wording import aligned
+from readbudget.wording import aligned, cut
 
 HEAT_WIDTH = 8
 BAR_WIDTH = 9
@@ -35,10 +35,9 @@ def printable(text: str) -> str:
 
 
 def paragraph_text(paragraph: Paragraph) -> str:
-    items = aligned(
-        [(f"{each.accesses:,}", each.before + each.name + each.after) for each in paragraph.items], [0], "  "
-    )
-    return _under(paragraph.heading, [*items, *paragraph.detail.splitlines(), *paragraph.remark.splitlines()])
+    rows = [(f"{each.accesses:,}", each.before + each.name + each.after) for each in paragraph.items]
+    items = aligned(rows, [0], "  ")
+    return under(paragraph.heading, [*items, *paragraph.detail.splitlines(), *paragraph.remark.splitlines()])
 
 
 def listing_text(listing: SourceListing | None) -> str:
@@ -55,11 +54,11 @@ def listing_text(listing: SourceListing | None) -> str:
                 rows.append(("", "", "", "", "│ ..."))
             rows.append((count, line.share.rjust(4), heat, str(line.number or ""), f"│ {line.text}"))
     body = [text for at, row in enumerate(aligned(rows, range(4), " ")) for text in (headings.get(at), row)]
-    blocks = [_under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))]
+    blocks = [under(f"{listing.heading}:", list(filter(None, [*body, *listing.footnote.splitlines()])))]
     if listing.statements:
-        blocks.insert(0, _under(f"{STATEMENTS_HEADING}:", listing.statements))
+        blocks.insert(0, under(f"{STATEMENTS_HEADING}:", listing.statements))
     if listing.way:
-        blocks.append(_under(f"{listing.way_heading}:", way_lines(listing.way)))
+        blocks.append(under(f"{listing.way_heading}:", way_lines(listing.way)))
     return "\n\n".join(blocks)
 
 
@@ -74,7 +73,7 @@ def way_lines(way: Sequence[Stop]) -> list[str]:
     return aligned(rows, [0], " ")
 
 
-def _under(heading: str, lines: Sequence[str]) -> str:
+def under(heading: str, lines: Sequence[str]) -> str:
     return "\n".join([heading, *(f"  {line}".rstrip() for line in lines)])
 
 
@@ -84,7 +83,7 @@ def _word(word: str, colour: bool) -> str:
 
 def _banner_text(banner: Banner, colour: bool) -> str:
     subject = f"{_word(banner.word, colour)} {banner.path}".rstrip()
-    return _under(f"{subject}: {banner.text}", banner.detail.splitlines())
+    return under(f"{subject}: {banner.text}", banner.detail.splitlines())
 
 
 def _test_text(test: TestDiagnostic, colour: bool) -> str:
@@ -98,18 +97,12 @@ def _table(rows: Sequence[IntervalRow]) -> list[str]:
     if not rows:
         return []
     scale = max(row.total.measured for row in rows)
-    titles = [row.title if len(row.title) <= MAX_TITLE else row.title[: MAX_TITLE - 3] + "..." for row in rows]
-    totals = _column([row.total for row in rows])
-    columns = {
-        "interval": ["" if at and row.title == rows[at - 1].title else titles[at] for at, row in enumerate(rows)],
-        "participant": [row.participant for row in rows],
-        "total / limit": [f"{_bar(row.total, scale)}   {total}" for row, total in zip(rows, totals, strict=True)],
-        "largest run / limit": _column([row.max_run for row in rows]),
-        "most runs / limit": _column([row.runs for row in rows]),
-        "calls / limit": _column([row.calls for row in rows]),
-        "queries / limit": _column([row.queries for row in rows]),
-        "": ["" if row.status == "passed" else row.status for row in rows],
-    }
+    titles = ["" if at and row.title == rows[at - 1].title else row.title for at, row in enumerate(rows)]
+    columns = {"interval": [cut(each, MAX_TITLE) for each in titles], "participant": [row.participant for row in rows]}
+    columns |= {heading: _column(gauges) for heading, gauges in gauge_columns(rows).items()}
+    totals = zip(rows, columns["total / limit"], strict=True)
+    columns["total / limit"] = [f"{_bar(row.total, scale)}   {total}" for row, total in totals]
+    columns[""] = ["" if row.status == "passed" else row.status for row in rows]
     return aligned(list(zip(*([heading, *cells] for heading, cells in columns.items() if any(cells)), strict=True)))
 
 

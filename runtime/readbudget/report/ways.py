@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from readbudget.measurement.counters import CounterName
+from readbudget.measurement.grouping import grouped
 from readbudget.measurement.model import Branch, LineCount, source_label
 from readbudget.wording import function_name, one_line, percentage, plural, source_text
 
@@ -58,9 +59,7 @@ def rise_of(before: Sequence[WayLine], after: Sequence[WayLine], total: int) -> 
     while levels:
         before, after, whole, risen = levels.pop()
         # An edit shifts line numbers, so a line is known by its text. A new one may be an edit of one that has gone.
-        had: dict[str, list[WayLine]] = {}
-        for node in before:
-            had.setdefault(node.branch.text.strip(), []).append(node)
+        had = grouped(before, lambda node: node.branch.text.strip())
         same = [had.pop(node.branch.text.strip(), []) for node in after]
         gone = [node for nodes in had.values() for node in nodes]
         rises = [max(0, node.count - sum(each.count for each in old)) for node, old in zip(after, same, strict=True)]
@@ -124,22 +123,15 @@ def _stops(siblings: Sequence[WayLine], total: int, indent: int, verbose: bool) 
 
 def _spread(caller: WayLine, total: int, indent: int) -> list[Stop]:
     """The functions that it called which are costly as a whole. For a caller with no one costly line below it."""
-    functions: dict[tuple[str, str], list[WayLine]] = {}
-    for node in caller.children:
-        functions.setdefault((function_name(node.branch.function), without_cell_name(node.branch.file)), []).append(
-            node
-        )
-    return [
-        Stop(
-            indent,
-            percentage(count, total),
-            one_line(", ".join(filter(None, place))),
-            "(several lines)",
-            not lines[0].branch.library,
-        )
-        for place, lines in functions.items()
-        if (count := sum(each.count for each in lines)) >= total * SHOWN_SHARE
-    ]
+    functions = grouped(
+        caller.children, lambda it: (function_name(it.branch.function), without_cell_name(it.branch.file))
+    )
+    stops = []
+    for names, lines in functions.items():
+        if (count := sum(each.count for each in lines)) >= total * SHOWN_SHARE:
+            place, is_users = one_line(", ".join(filter(None, names))), not lines[0].branch.library
+            stops.append(Stop(indent, percentage(count, total), place, "(several lines)", is_users))
+    return stops
 
 
 def _stop(node: WayLine, total: int, indent: int) -> Stop:

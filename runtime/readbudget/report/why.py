@@ -1,6 +1,5 @@
 """Why an interval is over budget: the shape of its cost, and the actions to blame."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ from readbudget.budgets.costs import Contributor
 from readbudget.budgets.kinds import PLAIN_ONLY
 from readbudget.budgets.verdicts import Failure, IntervalVerdict
 from readbudget.measurement.counters import CounterName
+from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Action
 from readbudget.report.contributors import Item, list_contributors
 from readbudget.wording import plural
@@ -74,21 +74,14 @@ def explain_excess(
 
 def _merged(contributors: Sequence[Contributor], key: Callable[[Action], Action]) -> list[Contributor]:
     """One contributor for all those whose actions have one `key`."""
-    groups: dict[Action, list[Contributor]] = {}
-    for each in contributors:
-        groups.setdefault(key(each.action), []).append(each)
+    groups = grouped(contributors, lambda each: key(each.action))
     return sorted(map(_sum_of, groups.values()), key=lambda each: -each.accesses)
 
 
 def _sum_of(group: Sequence[Contributor]) -> Contributor:
-    first, names, people = (
-        group[0],
-        len({each.action.name for each in group}),
-        len({each.participant for each in group}),
-    )
-    causes: Counter[str] = Counter()
-    for each in group:
-        causes.update(dict(each.causes))
+    first = group[0]
+    names, people = len({each.action.name for each in group}), len({each.participant for each in group})
+    causes = summed(cause for each in group for cause in each.causes)
     sums: dict[str, Any] = {name: sum(getattr(each, name) for each in group) for name in _ADDED_UP}
     name = first.action.name if names == 1 else f"{first.action.name} (and {plural(names - 1, 'other name')})"
     return first._replace(

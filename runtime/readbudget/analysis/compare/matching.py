@@ -1,6 +1,6 @@
 """Match the tests, steps and actions of two runs, and say how each one's cost and limits changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import gt
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.counters import CounterName, Counts
-from readbudget.measurement.model import LIMIT_NAMES, Action, Branch, Limits, LineCount
+from readbudget.measurement.model import LIMIT_NAMES, Action, Limits, Share
 from readbudget.report.ways import SHOWN_SHARE, Stop, rise_of, tree_of, way_of
 
 Direction = Literal["increased", "decreased", "same", "added", "removed", "unknown"]
@@ -32,8 +32,7 @@ class Side(NamedTuple):
 
     interval: IntervalVerdict
     costs: Costs | None  # None if it was not measured
-    lines: Sequence[LineCount]
-    tree: Sequence[Branch]
+    share: Share
 
 
 class IntervalChange(NamedTuple):
@@ -41,10 +40,10 @@ class IntervalChange(NamedTuple):
     participant: str
     interval: str  # its name in the later run, if it is there
     label: str  # `old -> new` if it was renamed
-    change: Direction
-    reason: str  # why the change is unknown
     before: Side | None
     after: Side | None
+    change: Direction = "unknown"
+    reason: str = ""  # why the change is unknown
 
     @property
     def costs(self) -> tuple[Costs | None, Costs | None]:
@@ -66,7 +65,11 @@ class IntervalChange(NamedTuple):
 
     @property
     def counts(self) -> tuple[Counts, Counts]:
-        return _comparable_counts(*self.costs)
+        """Calls and queries are left at 0 unless both runs counted them."""
+        old, new = self.costs
+        if old and new and old.is_plain and new.is_plain:
+            return old.counts, new.counts
+        return Counts(old.total if old else 0), Counts(new.total if new else 0)
 
     def rise(self, counter: CounterName) -> int:
         old, new = self.counts
@@ -74,17 +77,20 @@ class IntervalChange(NamedTuple):
 
     @property
     def limited_runs(self) -> tuple[int, int]:
-        return _limited_runs(self.before, self.after) if self.before and self.after else (0, 0)
+        """The most runs before and after, if either run limits them. Elsewhere, more runs are often the fix."""
+        old, new = self.costs
+        is_limited = any(side and side.interval.limits.runs is not None for side in (self.before, self.after))
+        return (old.most_runs, new.most_runs) if old and new and is_limited else (0, 0)
 
     def lines(self) -> list[LineChange]:
-        return line_changes(*(side.lines if side else () for side in (self.before, self.after)))
+        return line_changes(*(side.share.lines if side else () for side in (self.before, self.after)))
 
     def way_to_rise(self, counter: CounterName) -> list[Stop]:
         """It is empty for a rise so small that the error in the trees' estimates could hide it."""
         least = 1 if counter == "queries" else max(1, self.counts[1].of(counter) * SHOWN_SHARE)
         if not (self.before and self.after) or (rise := self.rise(counter)) < least:
             return []
-        before, after = (tree_of([side.tree], counter) for side in (self.before, self.after))
+        before, after = (tree_of([side.share.tree], counter) for side in (self.before, self.after))
         return way_of(rise_of(before, after, rise), rise)
 
     def actions(self) -> list[ActionChange]:
@@ -122,8 +128,8 @@ def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
     pairs = paired(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
     if len(old) == len(new) == 1:  # a function beside its fix, say, which has another name
         pairs = [(old[0], new[0], new[0])]
-    doubts = ("it did not run before" if before.problems else "", "it did not run" if after.problems else "")
-    return [_test_change(latest[1].title, a and a[1], b and b[1], doubts) for a, b, latest in pairs]
+    is_broken = bool(before.problems), bool(after.problems)
+    return [_test_change(latest[1].title, a and a[1], b and b[1], is_broken) for a, b, latest in pairs]
 
 
 def _renamed(old: str, new: str) -> str:
@@ -131,22 +137,11 @@ def _renamed(old: str, new: str) -> str:
 
 
 def _test_change(
-    title: str, before: TestVerdict | None, after: TestVerdict | None, absent: tuple[str, str]
+    title: str, before: TestVerdict | None, after: TestVerdict | None, is_broken: tuple[bool, bool]
 ) -> TestChange:
     if before and after and before.run.title != after.run.title:
         title = _renamed(before.title, after.title)
-    doubts = (
-        _doubt(
-            before,
-            "it failed before",
-            "it was not wholly counted before" if before.uncounted else "it was not measured before",
-        )
-        if before
-        else absent[0],
-        _doubt(after, "it failed", "it was not wholly counted" if after.uncounted else "it was not measured")
-        if after
-        else absent[1],
-    )
+    old_doubt, new_doubt = _doubt(before, is_broken[0], " before"), _doubt(after, is_broken[1])
     steps = paired(
         before.intervals if before else (),
         after.intervals if after else (),
@@ -159,21 +154,25 @@ def _test_change(
     for old, new, latest in steps:
         name = latest.interval.name
         label = _renamed(old.interval.label if old else "", new.interval.label if new else "")
-        for was, now, (who, *_) in paired(
-            old.shares if old else (), new.shares if new else (), lambda s: s.participant
-        ):
-            sides = _side(before, old, was), _side(after, new, now)
-            change, reason = _classify(*sides, *doubts)
-            intervals.append(IntervalChange(title, who, name, label, change, reason, *sides))
+        shares = paired(old.shares if old else (), new.shares if new else (), lambda share: share.participant)
+        for was, now, (who, *_) in shares:
+            both = IntervalChange(title, who, name, label, _side(before, old, was), _side(after, new, now))
+            change, reason = _classify(both, old_doubt, new_doubt)
+            intervals.append(both._replace(change=change, reason=reason))
         # Where a run broke off, its limits are unknown rather than gone.
-        if before and old and not (doubts[1] and (new is None or new.interval.incomplete)):
+        if before and old and not (new_doubt and (new is None or new.interval.incomplete)):
             expected = set(after.run.expect_fail if after else ()) - set(before.run.expect_fail)
             loosened += [Loosening(title, name, *each) for each in _loosened(old, new, expected)]
     return TestChange(title, before, after, intervals, loosened)
 
 
-def _doubt(test: TestVerdict, failed: str, unmeasured: str) -> str:
-    return failed if test.malfunctions else "" if test.run.accounting and not test.uncounted else unmeasured
+def _doubt(test: TestVerdict | None, is_broken: bool, when: str = "") -> str:
+    """Why its counts cannot be relied on. `is_broken` says that a module of its report failed as a whole."""
+    if test is None:
+        return f"it did not run{when}" if is_broken else ""
+    if test.malfunctions or test.uncounted:
+        return f"it failed{when}" if test.malfunctions else f"it was not wholly counted{when}"
+    return "" if test.run.accounting else f"it was not measured{when}"
 
 
 def _asserted(interval: IntervalVerdict) -> str:
@@ -184,42 +183,22 @@ def _asserted(interval: IntervalVerdict) -> str:
 
 
 def _side(test: TestVerdict | None, interval: IntervalVerdict | None, share: ShareVerdict | None) -> Side | None:
-    return (
-        Side(interval, share.costs if test.run.accounting else None, share.share.lines, share.share.tree)
-        if test and interval and share
-        else None
-    )
+    return test and interval and share and Side(interval, share.costs if test.run.accounting else None, share.share)
 
 
-def _comparable_counts(old: Costs | None, new: Costs | None) -> tuple[Counts, Counts]:
-    """Calls and queries are left at 0 unless both runs counted them."""
-    if old and new and old.is_plain and new.is_plain:
-        return old.counts, new.counts
-    return Counts(old.total if old else 0), Counts(new.total if new else 0)
-
-
-def _limited_runs(before: Side, after: Side) -> tuple[int, int]:
-    """The most runs before and after, if either run limits them. Elsewhere, more runs are often the fix."""
-    unlimited = before.interval.limits.runs is None and after.interval.limits.runs is None
-    return (
-        (0, 0) if unlimited or not (before.costs and after.costs) else (before.costs.most_runs, after.costs.most_runs)
-    )
-
-
-def _classify(before: Side | None, after: Side | None, old_doubt: str, new_doubt: str) -> tuple[Direction, str]:
+def _classify(both: IntervalChange, old_doubt: str, new_doubt: str) -> tuple[Direction, str]:
+    before, after = both.before, both.after
     if after is None:
         return ("unknown", new_doubt) if new_doubt else ("removed", "")
     if before is None:
         return ("unknown", new_doubt or old_doubt) if new_doubt or old_doubt else ("added", "")
     if before.costs is None or after.costs is None or old_doubt:
         return "unknown", new_doubt or old_doubt
-    old, new = before.costs, after.costs
     if before.interval.interval.skipped != after.interval.interval.skipped:
         return "unknown", new_doubt or ("it is now skipped" if after.interval.interval.skipped else "it was skipped")
     # A run that failed may have done less than its job, so only a rise can be believed.
-    old_runs, new_runs = _limited_runs(before, after)
-    old_counts, new_counts = _comparable_counts(old, new)
-    was, now = (*old_counts, old.max_run, old_runs), (*new_counts, new.max_run, new_runs)
+    (old_runs, new_runs), (old_counts, new_counts) = both.limited_runs, both.counts
+    was, now = (*old_counts, before.costs.max_run, old_runs), (*new_counts, after.costs.max_run, new_runs)
     if any(map(gt, now, was)):
         return "increased", ""
     if new_doubt:

@@ -28,11 +28,16 @@ class Flag(NamedTuple):
     text: str
 
 
+class Reason(NamedTuple):
+    difference: str
+    text: str  # what the action or line did
+
+
 class ChangeRow(NamedTuple):
     interval: IntervalChange
     title: str
     cells: tuple[str, str, str, str]  # under the other headings, which may lack the last; no users' text
-    actions: list[tuple[str, str]]  # the largest changes: the difference, and what the action or line did
+    actions: list[Reason]  # the largest changes
 
 
 class Route(NamedTuple):
@@ -91,9 +96,8 @@ def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, 
     }
     word = next((word for word, applies in words.items() if applies), "NO INCREASE")
     of_calls = bool(tests) and all(map(_is_call, tests))
-    summary = (
-        f"of {plural(len(changes), 'measured call' if of_calls else 'interval')}, {_tally(counts) or 'none compared'}"
-    )
+    whole = plural(len(changes), "measured call" if of_calls else "interval")
+    summary = f"of {whole}, {_tally(counts) or 'none compared'}"
     if tolerated := counts["increased"] - risen:
         summary += f"; {plural(tolerated, 'increase')} within the tolerance of {tolerance}"
     if loosened:
@@ -176,39 +180,39 @@ def _row(change: IntervalChange, named: bool, is_call: bool) -> ChangeRow:
     what = f"not comparable: {change.reason}" if change.reason else change.change
     largest, actions = "", []
     if old and new and change.difference is not None:
-        what = _difference(old.total, new.total)
-        if runs_moved := len(set(change.limited_runs)) > 1:
-            what += f", most runs {_from_to(*change.limited_runs)}"
         was, now = change.counts
-        moved_counters = [each for each in COUNTERS if was.of(each) != now.of(each)]
-        what += "".join(
-            f", {each} {_from_to(was.of(each), now.of(each))}" for each in moved_counters if each != "accesses"
-        )
-        largest = _from_to(old.max_run, new.max_run)
-        if all(
-            side and side.lines and len(costs.contributors) == 1
-            for side, costs in ((change.before, old), (change.after, new))
-        ):
-            # One call of plain code is one action, so only its lines can say what changed.
-            actions = [item for counter in moved_counters or COUNTERS[:1] for item in _moved_lines(change, counter)]
-        else:
-            moved = [
-                each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))
-            ]
-            actions = _largest([(each.difference, _describe(each)) for each in moved], "in", "other action")
-            actions += [item for each in moved_counters if each != "accesses" for item in _moved_lines(change, each)]
+        others = {
+            "most runs": change.limited_runs,
+            "calls": (was.calls, now.calls),
+            "queries": (was.queries, now.queries),
+        }
+        moves = [f"{name} {_from_to(a, b)}" for name, (a, b) in others.items() if a != b]
+        what = ", ".join([_difference(old.total, new.total), *moves])
+        largest, actions = _from_to(old.max_run, new.max_run), _reasons(change)
     before, after = (f"{costs.total:,}" if costs else "-" for costs in (old, new))
     return ChangeRow(change, one_line(title), (before, after, what, largest), actions)
 
 
-def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) -> list[tuple[str, str]]:
+def _reasons(change: IntervalChange) -> list[Reason]:
+    counters = [each for each in COUNTERS if change.rise(each)]
+    sides = change.before, change.after
+    if all(side and side.costs and side.share.lines and len(side.costs.contributors) == 1 for side in sides):
+        # One call of plain code is one action, so only its lines can say what changed.
+        return [reason for counter in counters or COUNTERS[:1] for reason in _moved_lines(change, counter)]
+    runs_moved = len(set(change.limited_runs)) > 1
+    moved = [each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))]
+    actions = _largest([(each.difference, _describe(each)) for each in moved], "in", "other action")
+    return actions + [reason for each in counters if each != "accesses" for reason in _moved_lines(change, each)]
+
+
+def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) -> list[Reason]:
     shown, rest = list(changes[:MAX_ACTIONS]), changes[MAX_ACTIONS:]
     if rest:
         shown.append((sum(rise for rise, _ in rest), f"{preposition} {plural(len(rest), others)}"))
-    return [(f"{rise:+,}", text) for rise, text in shown]
+    return [Reason(f"{rise:+,}", text) for rise, text in shown]
 
 
-def _moved_lines(change: IntervalChange, counter: CounterName) -> list[tuple[str, str]]:
+def _moved_lines(change: IntervalChange, counter: CounterName) -> list[Reason]:
     """Those that moved the way that the whole did come first, since they explain it."""
     moved = sorted((each for each in change.lines() if each.rise(counter)), key=lambda each: -abs(each.rise(counter)))
     moved.sort(key=lambda each: each.rise(counter) * change.rise(counter) < 0)

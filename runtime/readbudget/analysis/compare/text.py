@@ -39,9 +39,7 @@ def comparison_markdown(shown: Overview) -> str:
             table.append((_code(row.title), before, after, what, largest)[:columns])
             table += [(f"&emsp;{_code(text)}", "", "", difference, "")[:columns] for difference, text in row.actions]
         blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
-    if shown.way:
-        fence = fence_for("``" + (way := _way_text(shown.way)))
-        blocks.append(f"{fence}text\n{way}\n{fence}")
+    blocks += [fenced(_way_text(shown.way))] if shown.way else []
     blocks += [
         shown.footnote,
         "\n".join(f"- {_code(subject)} {text}." if subject else f"- {text}." for subject, text in shown.flags),
@@ -49,13 +47,18 @@ def comparison_markdown(shown: Overview) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def fence_for(text: str) -> str:
+def fenced(text: str) -> str:
+    fence = _fence_for(f"`` {text}")
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _fence_for(text: str) -> str:
     """More backticks than `text` has in a row."""
     return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def _code(text: str) -> str:
     """A code span: unlike backslashes, it also keeps a code host from linking `@name` and `#1`."""
-    fence = fence_for(text)
+    fence = _fence_for(text)
     pad = " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}" if text else ""

@@ -48,9 +48,8 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
     action = actions.described(attempt.action)
     lines = textwrap.dedent(action.code).splitlines()[:_MOST_SOURCE_LINES]
     source = "".join(f"\n    {line}" for line in lines)
-    return Problem(
-        "assertion", safe_text(f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}")
-    )
+    message = f"{headline}.\n  {action.source or action.name}{source}{_values_read(attempt)}"
+    return Problem("assertion", safe_text(message))
 
 
 def _values_read(attempt: Transaction) -> str:
