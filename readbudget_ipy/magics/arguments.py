@@ -99,10 +99,6 @@ def words_of(line: str, variables: Variables) -> list[str]:
     return [word if flag in _AS_TYPED else variables.text(word) for flag, word in zip(before, typed, strict=False)]
 
 
-def measure_flags(line: str, variables: Variables) -> argparse.Namespace:
-    return MEASURE.read(words_of(line, variables))
-
-
 def patterntest_flags(line: str, variables: Variables, has_cell: bool) -> argparse.Namespace:
     """`params` holds the values of `--param`, and `sweep` a parameter's name and its sizes."""
     words = words_of(line, variables)

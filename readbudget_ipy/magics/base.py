@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from IPython.core.error import UsageError as MagicUsageError
@@ -35,12 +35,13 @@ class BaseMagics(Magics):
         return self._own_file
 
     @contextlib.contextmanager
-    def guarded(self, line: str) -> Iterator[None]:
+    def running_with(self, line: str, parse: Callable[[str], argparse.Namespace]) -> Iterator[argparse.Namespace]:
         """Around a whole magic. Whatever stops it early is said in one line, and leaves no earlier result in `-o`."""
         self._output = named[1] if (named := _OUTPUT_NAME.search(line)) else ""  # even if the line cannot be parsed
         try:
             with keeping_interrupts():
-                yield
+                self._output = (flags := parse(line)).output or ""
+                yield flags
         except UsageError as error:
             frames = traceback.walk_tb(error.__traceback__)
             if any(author_of(frame.f_code.co_filename) == USER for frame, _ in frames):
@@ -55,12 +56,9 @@ class BaseMagics(Magics):
             if type(self.shell.user_ns.get(self._output)).__module__.startswith("readbudget."):
                 del self.shell.user_ns[self._output]
 
-    def will_bind(self, flags: argparse.Namespace) -> None:
-        self._output = flags.output or ""
-
-    def bind(self, flags: argparse.Namespace, result: object) -> None:
-        if flags.output:
-            self.shell.user_ns[flags.output] = result
+    def bind(self, result: object) -> None:
+        if self._output:
+            self.shell.user_ns[self._output] = result
         self._output = ""
 
     def _name_file(self, filename: str) -> str:

@@ -29,7 +29,7 @@ from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
 from readbudget_ipy import tune
 from readbudget_ipy.formatters import InFull
-from readbudget_ipy.magics.arguments import MEASURE, measure_flags
+from readbudget_ipy.magics.arguments import MEASURE, words_of
 from readbudget_ipy.magics.base import BaseMagics
 from readbudget_ipy.magics.cells import CellText, RunningCell
 from readbudget_ipy.magics.showing import PatternTestFailed
@@ -77,17 +77,18 @@ class MeasureMagics(BaseMagics):
 
     measure.__doc__ = f"{measure.__doc__}\n{MEASURE.format_help()}"
 
+    def _flags(self, line: str) -> argparse.Namespace:
+        return MEASURE.read(words_of(line, Variables(self.shell.user_ns)))
+
     def _grow(self, line: str, cell: str) -> None:
         from readbudget.growing.cells import grow_cell  # slow to import
 
-        with self.guarded(line):
-            flags = measure_flags(line, Variables(self.shell.user_ns))
-            self.will_bind(flags)
+        with self.running_with(line, self._flags) as flags:
             if flags.tune or any(limit is not None for limit in (flags.total, flags.calls, flags.queries)):
                 raise UsageError("--total, --calls, --queries and --tune are for one run. Drop them, or drop --grow.")
             filename = self.compiled_name(self._python(self.running.take(cell)))
             result = grow_cell(filename, self.shell.user_ns, flags.grow, flags.libraries)
-            self.bind(flags, result)
+            self.bind(result)
         display(result)
         if not result.passed and not flags.no_raise:
             raise PatternTestFailed(f"FAILED: {result.found[0].headline if result.found else result.headline}")
@@ -118,9 +119,7 @@ class MeasureMagics(BaseMagics):
         from readbudget.plain.sharing import SharingCount  # slow to import
 
         __tracebackhide__ = True
-        with self.guarded(line):
-            flags = measure_flags(line, Variables(self.shell.user_ns))
-            self.will_bind(flags)
+        with self.running_with(line, self._flags) as flags:
             if flags.grow:
                 raise UsageError("Write --grow on the magic's line itself, and not in a variable.")
             source = self._python(self.running.take(cell))
@@ -134,7 +133,7 @@ class MeasureMagics(BaseMagics):
             given, site = None if limits == Limits() else limits, Site(filename, 0, 0)
             problems = _swallowed_error(earlier_error, filename) if given else []
             report = report_of(count, "this cell", site, given, run.value, problems, filename, entrance="cell")
-            self.bind(flags, report)
+            self.bind(report)
         _show(report, flags)
         if is_quiet:
             run.value = None

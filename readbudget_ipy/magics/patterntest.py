@@ -1,7 +1,6 @@
 """`%%patterntest` and `%patterntest`: run, show, and fail the cell if a test failed."""
 
 import argparse
-import dataclasses
 import sys
 from typing import Any
 
@@ -11,7 +10,6 @@ from IPython.display import display
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from
 from readbudget.harness.loading.suite import Suite, load_cell, load_path
-from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.report.diagnostic import why_failed
 from readbudget.report.report import Report
@@ -36,9 +34,8 @@ class PatternTestMagics(BaseMagics):
         The cell is a module that starts from the notebook's variables and changes none of them. A failing test fails
         the cell. With no LIMITS, --expect-fail accepts any exceeded limit, and no other failure.
         """
-        with self.guarded(line):
-            flags = patterntest_flags(line, Variables({**self.shell.user_ns, **(local_ns or {})}), cell is not None)
-            self.will_bind(flags)
+        variables = Variables({**self.shell.user_ns, **(local_ns or {})})
+        with self.running_with(line, lambda line: patterntest_flags(line, variables, cell is not None)) as flags:
             text = None if cell is None else self.running.take(cell)
             result, failure = self._sweep(flags, text) if flags.sweep or flags.grow else self._run(flags, text)
         if failure and not flags.no_raise:
@@ -56,10 +53,10 @@ class PatternTestMagics(BaseMagics):
 
     def _run(self, flags: argparse.Namespace, cell: CellText | None) -> tuple[object, str]:
         """The report, and why it fails the cell, if it does."""
-        with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:
-            options = _options(flags, progress)
+        with (progress := NotebookProgress()) as watch:
+            options = options_from(flags, params=flags.params, watch=watch)
             report = run_suite(self._load(flags, cell), options)
-        self.bind(flags, report)
+        self.bind(report)
         shown = report.expecting_excess() if flags.expect_any else report
         progress.replace_with(InFull(shown) if flags.verbose else shown)
         check_selection(report, flags.select)
@@ -76,8 +73,8 @@ class PatternTestMagics(BaseMagics):
         from readbudget.harness.sweeping.sweeps import sweep_over
 
         check_bound(flags.at_most, flags.only)
-        with NotebookProgress(live=hasattr(self.shell, "kernel")) as progress:
-            options, suite = _options(flags, progress), self._load(flags, cell)
+        with (progress := NotebookProgress()) as watch:
+            options, suite = options_from(flags, params=flags.params, watch=watch), self._load(flags, cell)
             if flags.grow:
                 from readbudget.growing.patterns.sweeping import grow_tests
 
@@ -85,7 +82,7 @@ class PatternTestMagics(BaseMagics):
             else:
                 name, sizes = flags.sweep
                 sweep = sweep_over(suite, name, sizes, options)
-        self.bind(flags, sweep)
+        self.bind(sweep)
         progress.replace_with(sweep)
         if flags.plot and sweep.series:
             display(plot(sweep))
@@ -108,10 +105,8 @@ class PatternTestMagics(BaseMagics):
             say("The cell would fail under these limits too, so it was not rewritten:", str(suggestion))
         else:
             # Nothing says whether the front end did as it was asked. None does so for a cell that fails.
-            say(
-                "These limits fit. If the cell does not now hold them, paste them in. Then run it again.",
-                str(suggestion),
-            )
+            advice = "These limits fit. If the cell does not now hold them, paste them in. Then run it again."
+            say(advice, str(suggestion))
             try:
                 self.shell.set_next_input(cell.with_declaration(suggestion, report.declaration), replace=True)
             except UsageError as error:
@@ -123,7 +118,3 @@ class PatternTestMagics(BaseMagics):
         request = self.shell.get_parent() if hasattr(self.shell, "kernel") else {}
         unattended = self.running.id is None and request.get("content", {}).get("allow_stdin") is False
         return not unattended and "google.colab" not in sys.modules
-
-
-def _options(flags: argparse.Namespace, progress: NotebookProgress) -> Options:
-    return dataclasses.replace(options_from(flags, watch=progress.watch), params=flags.params)

@@ -1,5 +1,6 @@
 """A line that says how far a slow run has got. The result takes its place, so a saved notebook keeps no trace of it."""
 
+from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
 from readbudget.measurement.progress import ProgressDisplay
@@ -9,10 +10,8 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;"})
 
 
 class NotebookProgress(ProgressDisplay):
-    def __init__(self, live: bool = True) -> None:
-        """`live` says whether the front end can update an output in place."""
+    def __init__(self) -> None:
         super().__init__()
-        self._live = live
         self._handle: DisplayHandle | None = None
         # `show` runs while every thread's work is being counted, so it must call no library that can be looked into.
         self._card = str(e.page(e.card(e.muted("{text}"))))
@@ -21,7 +20,7 @@ class NotebookProgress(ProgressDisplay):
         bundle = {"text/plain": text, "text/html": self._card.replace("{text}", text.translate(_ESCAPES))}
         if self._handle is not None:
             self._handle.update(bundle, raw=True)
-        elif self._live:
+        elif hasattr(get_ipython(), "kernel"):  # a terminal cannot update an output in place
             self._handle = display(bundle, raw=True, display_id=True)
 
     def finish(self, stopped: bool) -> None:

@@ -382,9 +382,9 @@ def test_what_is_no_saved_sweep_is_refused(tmp_path):
     with pytest.raises(UsageError, match=r"Sweep\.load"):
         Report.load(path)
     for text, words in [
-        (whole[:-9], "not a whole saved sweep"),
+        (whole[:-9], "damaged or cut short"),
         ("{}", "lacks"),
-        (whole.replace(":2,", ":9,", 1), "later"),
+        (whole.replace(":2,", ":9,", 1), "version 9"),
     ]:
         path.write_text(text)
         with pytest.raises(UsageError, match=words):

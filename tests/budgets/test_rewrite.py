@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from measurements import quick, some
 from readbudget import run
 from readbudget.budgets.declare import find_declaration, parse_declaration
-from readbudget.budgets.rewrite import rewrite_source, write_declaration
+from readbudget.budgets.rewrite import rewrite_source, write_declarations
 from readbudget.errors import UsageError
 from readbudget.measurement.model import Limits, Measurement
 
@@ -20,6 +20,10 @@ def declared(source):
     namespace = {}
     exec(source, namespace)
     return find_declaration(namespace).as_dict()
+
+
+def write_declaration(measurement, budgets):
+    write_declarations([(measurement, parse_declaration(budgets))])
 
 
 def ran(path, data):

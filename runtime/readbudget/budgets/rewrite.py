@@ -22,17 +22,13 @@ _BY_HAND = "Copy the declaration in by hand."
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def write_declaration(measurement: Measurement, budgets: Mapping[str, object] | Declaration) -> str:
-    """Rewrite the declaration in the file that `measurement` ran, and return the file's new digest.
+def write_declarations(changes: Sequence[tuple[Measurement, Declaration]]) -> bool:
+    """Rewrite the declaration in the file that each measurement ran, and return whether any file has changed.
 
-    The file must be as it ran, or as the last call left it: `measurement.digest` moves on with each write.
+    A file must be as it ran, or as the last call left it: `measurement.digest` moves on with each write. Every file's
+    new content is worked out and checked before the first is written.
     """
-    write_declarations([(measurement, parse_declaration(budgets))])
-    return measurement.digest
-
-
-def write_declarations(changes: Sequence[tuple[Measurement, Declaration]]) -> None:
-    """Every file's new content is worked out and checked before the first is written."""
+    before = [measurement.digest for measurement, _ in changes]
     contents = [_new_content(*change) for change in changes]
     for (measurement, declaration), content in zip(changes, contents, strict=True):
         if (digest := hashlib.sha256(content).hexdigest()) != measurement.digest:
@@ -41,6 +37,7 @@ def write_declarations(changes: Sequence[tuple[Measurement, Declaration]]) -> No
             except OSError as error:
                 raise UsageError(f"Cannot write {measurement.path}: {error.strerror}.") from None
         measurement.digest, measurement.declared = digest, declaration.as_dict()
+    return before != [measurement.digest for measurement, _ in changes]
 
 
 def _new_content(measurement: Measurement, declaration: Declaration) -> bytes:

@@ -1,17 +1,20 @@
 """What each command does. Each returns its exit status, and imports what only it needs, so that `test` starts fast."""
 
 import contextlib
+import importlib.util
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
+from readbudget.budgets.declare import parse_declaration
 from readbudget.errors import UsageError
 from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.loading.suite import imported_suites, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
+from readbudget.interpreter.signals import exiting_on_sigterm
 from readbudget.measurement.progress import TerminalProgress
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
@@ -72,10 +75,9 @@ def suggest(flags: Namespace) -> int:
         return _status(report)
     _show(str(suggestion))
     if flags.write:
-        from readbudget.budgets.rewrite import write_declaration
+        from readbudget.budgets.rewrite import write_declarations
 
-        before = report.measurement.digest
-        changed = write_declaration(report.measurement, suggestion) != before
+        changed = write_declarations([(report.measurement, parse_declaration(suggestion))])
         print(f"Wrote it to {flags.path}." if changed else f"{flags.path} already says this.", file=sys.stderr)
     if not report.judge(suggestion):
         print("The tests fail even under this declaration: see the notes below it.", file=sys.stderr)
@@ -89,22 +91,21 @@ def sweep(flags: Namespace) -> int:
 
     given = [each for each in (flags.sizes, flags.sweep, flags.grow and "--grow") if each]
     if len(given) != 1:
-        raise UsageError(
-            f"Give either --grow, or one parameter and its sizes: readbudget sweep {flags.path} n=10,100,1000"
-        )
+        example = f"readbudget sweep {flags.path} n=10,100,1000"
+        raise UsageError(f"Give either --grow, or one parameter and its sizes: {example}")
     if flags.lines:
         raise UsageError("--lines describes one run, not a sweep. Use `readbudget test --lines` with --param.")
     check_bound(flags.at_most, flags.only)
     _check_json(flags)
     path, options = _one_file(flags.path), options_from(flags)
-    with TerminalProgress() as progress:
-        watched = replace(options, watch=progress.watch)
+    with TerminalProgress() as watch:
+        options = replace(options, watch=watch)
         if flags.grow:
             from readbudget.growing.patterns.sweeping import grow_tests
 
-            result = grow_tests(load_path(path), watched)
+            result = grow_tests(load_path(path), options)
         else:
-            result = sweep_over(path, *parse_sweep(given[0]), watched)
+            result = sweep_over(path, *parse_sweep(given[0]), options)
     if flags.json:
         result.save(flags.json)
     smallest = next(iter(result.reports.values()))
@@ -113,16 +114,14 @@ def sweep(flags: Namespace) -> int:
         return _status(smallest)
 
     _show(result.text(flags.verbose))
-    failure = result.why_failed(flags.at_most, flags.only)
-    _show(
-        f"\n{failure}" if failure else f"\nPASSED: growth is at most {flags.at_most}." if flags.at_most else "\nPASSED"
-    )
-    if failure:
-        bounds = {"--at-most": flags.at_most, "--only": flags.only}
-        arguments = [*given, *options.arguments()]
-        arguments += [word for pair in bounds.items() if pair[1] is not None for word in pair]
-        _show(f"\nTo reproduce:\n{reproduction_command([path], arguments, options.select, 'sweep')}")
-    return FAILED if failure else PASSED
+    if not (failure := result.why_failed(flags.at_most, flags.only)):
+        _show(f"\nPASSED: growth is at most {flags.at_most}." if flags.at_most else "\nPASSED")
+        return PASSED
+    bounds = {"--at-most": flags.at_most, "--only": flags.only}
+    arguments = [*given, *options.arguments()]
+    arguments += [word for pair in bounds.items() if pair[1] is not None for word in pair]
+    _show(f"\n{failure}\n\nTo reproduce:\n{reproduction_command([path], arguments, options.select, 'sweep')}")
+    return FAILED
 
 
 def compare(flags: Namespace) -> int:
@@ -134,9 +133,22 @@ def compare(flags: Namespace) -> int:
 
 
 def diff(flags: Namespace) -> int:
-    from readbudget.cli.diff import diff
+    if importlib.util.find_spec("pytest") is None:
+        raise UsageError("`readbudget diff` runs your tests with pytest. Install it with `pip install pytest`.")
+    if os.name != "posix":
+        raise UsageError("`readbudget diff` needs Linux or macOS. On Windows, run it under WSL.")
+    from readbudget.budgets.tolerance import Tolerance
+    from readbudget.diff import running, text
 
-    return diff(flags)
+    _check_json(flags)
+    tolerance = None if flags.tolerance is None else Tolerance.parse(flags.tolerance)
+    request = running.Request(flags.ref, flags.pytest_arguments, tolerance, flags.share or (), flags.parallel)
+    with exiting_on_sigterm(), TerminalProgress() as watch:
+        result = running.diff(request, watch)
+    _show((text.diff_markdown if flags.markdown else text.diff_text)(result, flags.verbose))
+    if flags.json is not None:
+        result.save(flags.json)
+    return result.status
 
 
 def _check_json(flags: Namespace) -> None:
@@ -174,12 +186,12 @@ def _one_file(path: str) -> str:
 def _run(paths: Sequence[str], options: Options, *, with_imported: bool = False) -> Report:
     files, reports = find_files(paths), []
     seen = set(map(os.path.realpath, files))
-    with TerminalProgress() as progress:
+    with TerminalProgress() as watch:
         for file in files:
             with contextlib.chdir("."):  # puts the working directory back if a test moves it
                 suite = load_path(file)
                 for each in (suite, *(imported_suites(suite, seen) if with_imported else ())):
-                    reports.append(run_suite(each, replace(options, watch=progress.watch)))
+                    reports.append(run_suite(each, replace(options, watch=watch)))
     report = Report.merge(reports)
     check_selection(report, options.select)
     return report

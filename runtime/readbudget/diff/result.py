@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import msgspec
+
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.diff.causes import Cause, causes_of
 from readbudget.diff.messages import Ran
 from readbudget.diff.sides import Revision
 from readbudget.measurement.counters import CounterName
 from readbudget.pytest.changes import CostChange
+from readbudget.report.saved import write
 from readbudget.wording import plural
 
 
@@ -37,6 +40,10 @@ class Result:
     @property
     def status(self) -> int:
         return 1 if self.dearer else 2 if self.refusal else 0
+
+    def save(self, path: str) -> None:
+        header = {"format": "readbudget-diff", "version": 1, "status": self.status}
+        write(path, msgspec.json.encode(header | msgspec.to_builtins(self)), "--json")
 
 
 def result_of(commit: str, base: Revision, work: Revision, tolerance: Tolerance) -> Result:

@@ -1,7 +1,7 @@
 """`diff` from its start to its result."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from readbudget.diff.result import Result, result_of
 from readbudget.diff.sides import Revision, run_together
 from readbudget.errors import UsageError
 from readbudget.interpreter.redirecting import Redirection
-from readbudget.measurement.progress import Reading
+from readbudget.measurement.progress import Progress, Watch
 
 
 class Request(NamedTuple):
@@ -24,7 +24,7 @@ class Request(NamedTuple):
     parallel: bool
 
 
-def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
+def diff(request: Request, watch: Watch) -> Result:
     top = git.top_of(Path.cwd())
     commit = git.base_of(top, request.ref)
     for path in request.shared:
@@ -36,24 +36,19 @@ def diff(request: Request, watch: Callable[[Reading], None]) -> Result:
         old, new = (Redirection(top, janitor.folder / name / top.name, checkout.linked) for name in ("old", "new"))
         base = Revision(f"the base ({commit[:9]})", old, request.pytest_arguments, is_base=True)
         work = Revision("the working tree", new, request.pytest_arguments, is_base=False)
-        watch(lambda: ("a copy of each side", "", 0))
+        watch(lambda: Progress("a copy of each side"))
         copies.fill(checkout, new.copy, checkout.entries)
         copies.copy_commit(checkout, commit, old.copy)
         base.sources, work.sources = differing_sources(old.copy, new.copy)
 
         turns = [[base, work]] if request.parallel else [[work], [base]]
-        watch(lambda: ("pytest's collection", "", 0))
+        watch(lambda: Progress("pytest's collection"))
         for turn in turns:
             run_together(turn, None, janitor)
         # A test that only one side has could pay for a first use there, and so hide a rise or make one up.
         tests = [name for name in work.finished.tests if name in base.finished.tests]
-        watch(
-            lambda: (
-                f"the suite: of {len(tests):,}, {len(work.ran):,} done here and {len(base.ran):,} on the base",
-                "",
-                0,
-            )
-        )
+        suite = f"the suite: of {len(tests):,}"
+        watch(lambda: Progress(f"{suite}, {len(work.ran):,} done here and {len(base.ran):,} on the base"))
         for turn in turns if tests else ():
             run_together(turn, tests, janitor)
         check_own_files(base, work.sources)

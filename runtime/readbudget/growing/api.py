@@ -9,7 +9,7 @@ from readbudget.growing.findings import Growth
 from readbudget.harness.loading.suite import suite_of
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options
-from readbudget.harness.progress import with_progress
+from readbudget.measurement.progress import shown_progress
 from readbudget.plain.scope import Libraries, scope_of
 
 
@@ -47,11 +47,9 @@ def grow(
 
         if example:
             raise UsageError("A pattern test is its own example. Give its parameters in kwargs={...}.")
-        with with_progress(Options(dict(kwargs or {}))) as options:
-            return grow_tests(suite_of(fn), options, libraries)
+        with shown_progress() as watch:
+            return grow_tests(suite_of(fn), Options(dict(kwargs or {}), watch=watch), libraries)
     if not callable(fn):
         raise UsageError(f"`grow()` takes a function, not {type(fn).__name__}. Write `grow(fn, x)`, not `grow(fn(x))`.")
-    with Worker() as worker:
-        search = Search(example_of(fn, example, kwargs or {}, libraries), worker)
-        with search.showing_progress():
-            return search.run()
+    with Worker() as worker, shown_progress() as watch:
+        return Search(example_of(fn, example, kwargs or {}, libraries), worker).run(watch)

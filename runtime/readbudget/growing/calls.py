@@ -17,7 +17,7 @@ from readbudget.harness.sweeping.caches import EmptyCaches
 from readbudget.interpreter.caps import Stopped, capped
 from readbudget.interpreter.confining import refusals
 from readbudget.interpreter.profiling import noting_constants
-from readbudget.interpreter.stopwatch import LineWatch, Position, Stopwatch
+from readbudget.interpreter.stopwatch import LineWatch, Stopwatch
 from readbudget.measurement.counters import SourceLine
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain import sampling
@@ -43,7 +43,7 @@ class Run(NamedTuple):
     left_out: str = ""  # why it does not count
     is_stopped: bool = False  # by a cap on its steps, time or memory
     is_over_steps: bool = False
-    path: Sequence[Position] = ()  # where it was stopped, or its slowest line
+    path: Sequence[SourceLine] = ()  # where it was stopped, or its slowest line
 
     @property
     def lines(self) -> Counter[SourceLine]:
@@ -170,9 +170,9 @@ class Caller:
         if self._count:
             self._count.take()
 
-    def _path_of(self, error: BaseException) -> list[Position]:
+    def _path_of(self, error: BaseException) -> list[SourceLine]:
         lines = ((frame.f_code, line) for frame, line in walk_tb(error.__traceback__))
-        path = (Position(code.co_filename, line, code.co_qualname) for code, line in lines)
+        path = (SourceLine(code.co_filename, line, code.co_qualname) for code, line in lines)
         return [each for each in dict.fromkeys(path) if self._wanted(each.filename)]
 
 

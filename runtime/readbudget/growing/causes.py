@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from readbudget.analysis.growth.timing import Trail
 from readbudget.growing.curves import EXPLOSIVE, power_of
-from readbudget.harness.sweeping.targets import trail_of
 from readbudget.interpreter.source import line_of, per_file
-from readbudget.interpreter.stopwatch import Position
 from readbudget.measurement.counters import COUNTERS, CallPath, SourceLine
+from readbudget.plain.branches import trail_of
 from readbudget.plain.work import Work
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -41,7 +40,7 @@ def causes_of(steep: Mapping[SourceLine, dict[int, int]], work: Work, cell: str)
     for path, *others in groups.values():
         blamed = tuple(takewhile(lambda each: _function(each) not in overused, path))
         is_in_a_loop = any(each.line in _outermost_loops(each.filename) for each in blamed)
-        trail = trail_of((Position(*each) for each in (blamed if is_in_a_loop else path)), cell)
+        trail = trail_of(blamed if is_in_a_loop else path, cell)
         causes.append(GrowthCause(trail, steep[path[-1]], frozenset(each[-1] for each in (path, *others))))
     unsampled = frozenset(steep).difference(*(cause.lines for cause in causes))
     return [cause._replace(lines=cause.lines | unsampled) for cause in causes[:1]] + causes[1:]

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from types import CodeType, FunctionType
 from typing import Any
 
-from readbudget.analysis.growth.fit import fit, shortfall
+from readbudget.analysis.growth.fit import shortfall
 from readbudget.analysis.growth.timing import duration
 from readbudget.errors import UsageError
 from readbudget.growing.counting import totals
-from readbudget.growing.curves import STEEP, exponent, extrapolated
+from readbudget.growing.curves import STEEP, exponent, extrapolated, fit_of
 from readbudget.growing.findings import Growth
 from readbudget.growing.funnel import Search
 from readbudget.growing.shapes import Example, Shape
@@ -21,6 +21,7 @@ from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.bytecode import is_coroutine
 from readbudget.interpreter.sending import pickled
 from readbudget.interpreter.source import lines_of
+from readbudget.measurement.progress import shown_progress
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.counting import Count
 from readbudget.plain.scope import Libraries, scope_of
@@ -124,15 +125,14 @@ def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str]
     shapes = [_sampling(values, lengths, names)] if lengths else None
     values |= {name: sample_of(values[name], _SMALL_SAMPLE) for name in lengths}
     full = max(lengths.values(), default=0)
-    with Worker() as worker:
-        example = Example("this cell", call, values, names, scope_of(libraries).libraries, filename)
+    example = Example("this cell", call, values, names, scope_of(libraries).libraries, filename)
+    with Worker() as worker, shown_progress() as watch:
         search = Search(example, worker, shapes)
-        with search.showing_progress():
-            result = search.run()
-            try:
-                result.summary = _summary(result, search, worker, full)
-            except WorkerFailed as error:
-                result.problems = [*result.problems, f"The cell could not be timed. {error}"]
+        result = search.run(watch)
+        try:
+            result.summary = _summary(result, search, worker, full)
+        except WorkerFailed as error:
+            result.problems = [*result.problems, f"The cell could not be timed. {error}"]
     return result
 
 
@@ -169,9 +169,7 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
         else:
             sizes = {min(max(1, ran[shape].size * 2**power // 4), shape.largest) for power in range(4)}
             counts = worker.ask(totals, shape, sorted(sizes))
-            growth = (
-                "unknown" if shortfall(list(counts)) else fit({float(n): each for n, each in counts.items()}).growth
-            )
+            growth = "unknown" if shortfall(list(counts)) else fit_of(counts).growth
             seconds = worker.ask(confirm, shape, counts if ran[shape].is_output_bound else {}).seconds
     else:
         return ""

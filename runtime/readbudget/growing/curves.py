@@ -4,19 +4,21 @@ import math
 from collections.abc import Mapping
 from typing import TypeVar
 
+from readbudget.analysis.growth.fit import Fit, fit, well_apart
+
 T = TypeVar("T")
 
 PLAINLY_LINEAR, STEEP = 1.15, 1.35  # exponents. The first is about that of n log n
 EXPLOSIVE = 4.5  # an exponent that no nest of loops is likely to reach
 
 
+def fit_of(counts: Mapping[int, int]) -> Fit:
+    return fit({float(size): count for size, count in counts.items()})
+
+
 def three_of(by_size: Mapping[int, T]) -> dict[int, T]:
     """Those at the largest size and at two more that are well below it, or none."""
-    sizes: list[int] = []
-    for size in sorted(by_size, reverse=True):
-        if not sizes or size * 1.5 <= sizes[0]:
-            sizes.insert(0, size)
-    return {size: by_size[size] for size in sizes[-3:]} if sizes[2:] else {}
+    return three if len(three := well_apart(by_size, 1.5)) == 3 else {}
 
 
 def bend(counts: Mapping[int, int]) -> float:

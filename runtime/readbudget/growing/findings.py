@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from readbudget.analysis.growth.explaining import trail_text
-from readbudget.analysis.growth.fit import fit
 from readbudget.analysis.growth.shapes import WORSE
 from readbudget.analysis.growth.sweep import GrowthExceeded, Sweep
 from readbudget.analysis.growth.timing import duration
-from readbudget.growing.curves import EXPLOSIVE, PLAINLY_LINEAR, exponent
+from readbudget.growing.curves import EXPLOSIVE, PLAINLY_LINEAR, exponent, fit_of
 from readbudget.report.ways import place_of
 from readbudget.wording import Printable, one_line, plural
 
@@ -38,7 +37,7 @@ class Finding(NamedTuple):
     def growth(self) -> str:
         counts = self.cause.counts
         power = exponent(counts or self.seconds)
-        is_worse = fit({float(n): count for n, count in counts.items()}).rank == WORSE if counts else power > 2.6
+        is_worse = fit_of(counts).rank == WORSE if counts else power > 2.6
         return _GROWTHS[0 if power > EXPLOSIVE else 1 if is_worse else 2]
 
     @property
@@ -67,9 +66,8 @@ class Finding(NamedTuple):
     @property
     def details(self) -> list[str]:
         marks = [] if self.cause.counts else ["Found by its time alone, and not by counts."]
-        marks += (
-            [] if self.shows_in_time else ["Found by its counts. At this size, other work still hides it in the time."]
-        )
+        if not self.shows_in_time:
+            marks.append("Found by its counts. At this size, other work still hides it in the time.")
         return [f"Input: {one_line(self.shape.words)}.", *marks]
 
     def text(self) -> str:

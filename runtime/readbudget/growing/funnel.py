@@ -5,7 +5,6 @@ still steep is *confirmed* by its uncounted time. The other shapes are then scre
 sees. All counting comes first, so that no count depends on a time.
 """
 
-import contextlib
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,7 +21,7 @@ from readbudget.growing.shapes import Example, Shape, shapes_of
 from readbudget.growing.timing import Timed, confirm, confirm_cause, screen_by_time, sweep_as_in_test
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.measurement.counters import SourceLine
-from readbudget.measurement.progress import shown_progress
+from readbudget.measurement.progress import Progress, Watch, unwatched
 from readbudget.report.ways import place_of
 from readbudget.wording import plural, some_of
 
@@ -55,19 +54,13 @@ class Search:
         self._steps, self._seconds = steps, seconds
         self.screened: dict[Shape, Screened] = {}
         self.timed: dict[Shape, Timed] = {}
-        self.activity = "the example"
+        self._activity = "the example"
         self._notes: list[str] = []
         self._found: list[Finding] = []
         self._problems: list[str] = []
 
-    @contextlib.contextmanager
-    def showing_progress(self) -> Iterator[None]:
-        with shown_progress() as display:
-            if display is not None:
-                display.watch(lambda: (f"{self._example.title}: {self.activity}", "", 0))
-            yield
-
-    def run(self) -> Growth:
+    def run(self, watch: Watch = unwatched) -> Growth:
+        watch(lambda: Progress(f"{self._example.title}: {self._activity}"))
         self._deadline = monotonic() + self._seconds
         self._worker.keep(Caller, self._example)
         try:
@@ -84,14 +77,14 @@ class Search:
             self._confirm(self._recheck())
             self._screen_by_time(self._shapes)
         except _OutOfTime:
-            self._problems.append(f"The search ran out of time while {self.activity}.")
+            self._problems.append(f"The search ran out of time while {self._activity}.")
         except WorkerFailed as error:
-            self._problems.append(f"The search broke off while {self.activity}. {error}")
+            self._problems.append(f"The search broke off while {self._activity}. {error}")
         return self._result(len(self._shapes))
 
     def _each(self, doing: str, shapes: Sequence[Shape]) -> Iterator[Shape]:
         for done, shape in enumerate(shapes):
-            self.activity = f"{doing} shape {done + 1} of {len(shapes)}"
+            self._activity = f"{doing} shape {done + 1} of {len(shapes)}"
             if monotonic() > self._deadline:
                 raise _OutOfTime
             yield shape

@@ -15,7 +15,7 @@ from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wid
 from readbudget.growing.shapes import Shape
 from readbudget.harness.options import Options
 from readbudget.harness.sweeping.sweeps import sweep_over
-from readbudget.harness.sweeping.targets import trail_of
+from readbudget.plain.branches import trail_of
 
 _PLAINLY_STEEP = 1.6  # an exponent
 _TIMEABLE, _LONG_ENOUGH, _LONG, _LONGEST = 0.002, 0.1, 0.7, 2.0  # seconds, of one call

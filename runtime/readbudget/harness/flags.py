@@ -20,14 +20,20 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def options_from(flags: argparse.Namespace, **others: Any) -> Options:
-    """The options that parsed flags ask for. `others` sets the fields that have no flag, such as `accounting`."""
+    """The options that parsed flags ask for. `others` sets fields outright, such as `accounting`."""
     given = {name: getattr(flags, name) for name in ("select", *flags_of(Options))}
-    return Options(parse_params(flags.param or ()), **given, **others)
+    return Options(**{"params": parse_params(flags.param or ()), **given, **others})
 
 
 def _parameter(assignment: str) -> tuple[str, object]:
+    """Its value is a Python literal, or else text. A near miss is an error."""
     name, text = _split(assignment, "--param needs NAME=VALUE, such as n=100")
-    return name, parse_value(text)
+    if (value := literal(text)) is text and text.lstrip().startswith(tuple("{[(\"'")):
+        raise UsageError(
+            f"{text} starts like a Python literal, but is not one. A shell removes quotes, so put the whole of "
+            f"""NAME=VALUE in single quotes, as in 'd={{"a": 1}}', or 's="[text]"' for text."""
+        )
+    return name, value
 
 
 def parse_params(
@@ -55,17 +61,6 @@ def parse_sweep(assignment: str) -> tuple[str, list[Any]]:
     if sizes not in (sorted(sizes), sorted(sizes, reverse=True)):
         raise UsageError(f"The sizes in {assignment!r} rise and fall. Put them in order, and write 1500, not 1,500.")
     return name, sizes
-
-
-def parse_value(text: str) -> object:
-    """The Python literal that `text` spells, or else the text itself. A near miss is an error."""
-    value = literal(text)
-    if value is text and text.lstrip().startswith(tuple("{[(\"'")):
-        raise UsageError(
-            f"{text} starts like a Python literal, but is not one. A shell removes quotes, so put the whole of "
-            f"""NAME=VALUE in single quotes, as in 'd={{"a": 1}}', or 's="[text]"' for text."""
-        )
-    return value
 
 
 def _split(assignment: str, usage: str) -> tuple[str, str]:

@@ -1,21 +1,13 @@
 """The options of a run: its settings, and which tests it runs with which parameters."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LIMIT_NAMES
+from readbudget.measurement.progress import Watch, unwatched
 from readbudget_options import Settings, flags_of, with_flag
-
-
-class Progress(NamedTuple):
-    """Where a run has got to."""
-
-    test: str
-    interval: str
-    attempts: int
 
 
 @dataclass(frozen=True)
@@ -25,8 +17,7 @@ class Options(Settings):
     select: str = ""  # run only the tests whose names contain this, in any letter case
     # For the tests that state none of their own.
     expect_fail: str = with_flag("", "pass only if exactly these limits fail, as in total,per_run", "LIMITS")
-    # Called with a function that any thread may call to learn the progress, so that a display costs the run nothing.
-    watch: Callable[[Callable[[], Progress]], None] | None = None
+    watch: Watch = unwatched
 
     def __post_init__(self) -> None:
         if not isinstance(self.params, Mapping):

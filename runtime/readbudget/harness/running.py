@@ -9,13 +9,14 @@ from typing import Any
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.harness.driving.driver import drive
+from readbudget.harness.driving.plain_work import Swept
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.loading.cases import Case, combined
 from readbudget.harness.loading.suite import Suite, load_path, suite_of
 from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, expected_limits
-from readbudget.harness.progress import with_progress
 from readbudget.measurement.model import Problem, TestRun
+from readbudget.measurement.progress import shown_progress
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 
@@ -32,8 +33,9 @@ def run(
     which do what the flags of `readbudget test` do. `select="cart"` runs only the tests whose names contain that text,
     and `accounting=False` measures only the tests that have a budget.
     """
-    with with_progress(Options({} if params is None else params, **options)) as watched:
-        return run_suite(load(target), watched)
+    given = Options({} if params is None else params, **options)
+    with shown_progress(given.watch) as watch:
+        return run_suite(load(target), dataclasses.replace(given, watch=watch))
 
 
 def load(target: object) -> Suite:
@@ -45,7 +47,7 @@ def load(target: object) -> Suite:
     raise UsageError(f"`run()` takes a path or a @patterntest function, not {preview(target)}.{remedy}")
 
 
-def run_suite(suite: Suite, options: Options) -> Report:
+def run_suite(suite: Suite, options: Options, swept: Swept | None = None) -> Report:
     blank = suite.blank
     measurement = dataclasses.replace(
         blank, tests=[], problems=[*blank.problems], notes=[*blank.notes], arguments=options.arguments()
@@ -64,7 +66,7 @@ def run_suite(suite: Suite, options: Options) -> Report:
         measurement.problems += _unused_params([test for test, _ in chosen], options.params)
     if not measurement.problems:
         with suite.entered():
-            measurement.tests = [_run_test(test, case, suite, options) for test, case in chosen]
+            measurement.tests = [_run_test(test, case, suite, options, swept) for test, case in chosen]
     return Report(measurement, suite.declaration)
 
 
@@ -75,7 +77,7 @@ def check_selection(report: Report, select: str) -> None:
         raise UsageError(f"No test matches -k {select!r}. The tests are: {names}.")
 
 
-def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options) -> TestRun:
+def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options, swept: Swept | None) -> TestRun:
     variant, params = case
     budgeted = suite.declaration is not None
     test_run = TestRun(
@@ -88,7 +90,7 @@ def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options) -> 
         lines_asked=options.lines,
     )
     recorder = Recorder(test_run, options, suite.filename if suite.is_cell else "", suite.fetch_mocks)
-    drive(test, params, recorder, opted_in=budgeted)
+    drive(test, params, recorder, budgeted, swept)
     return test_run
 
 

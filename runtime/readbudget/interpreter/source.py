@@ -25,6 +25,12 @@ texts: dict[str, list[str]] = {}
 """The lines of code that is in no file, by the name that it has in reports."""
 
 
+class SourceLine(NamedTuple):
+    filename: str  # as it was compiled
+    line: int
+    function: str  # the qualified name of the function that holds the line
+
+
 def lines_of(filename: str, namespace: Mapping[str, Any] | None = None) -> list[str]:
     """Those of a file or a notebook cell, as they were first read. `namespace` is the globals of its code.
 

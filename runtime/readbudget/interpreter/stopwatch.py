@@ -11,6 +11,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from readbudget.interpreter.memory import collection_callbacks
+from readbudget.interpreter.source import SourceLine
 
 if TYPE_CHECKING:
     from _typeshed import TraceFunction
@@ -26,15 +27,9 @@ else:
         return process_time() + children.ru_utime + children.ru_stime
 
 
-class Position(NamedTuple):
-    filename: str
-    line: int
-    function: str
-
-
 class Lap(NamedTuple):
     seconds: float
-    path: tuple[Position, ...] = ()  # the line that took longest, after its callers
+    path: tuple[SourceLine, ...] = ()  # the line that took longest, after its callers
 
 
 class Stopwatch:
@@ -87,7 +82,7 @@ class _LineTime:
     seconds: float = 0.0
     visits: int = 0
     longest: float = -1.0
-    path: tuple[Position, ...] = ()  # on its longest visit
+    path: tuple[SourceLine, ...] = ()  # on its longest visit
 
 
 class LineWatch(Stopwatch):
@@ -95,8 +90,8 @@ class LineWatch(Stopwatch):
 
     def __init__(self, wanted: Callable[[str], bool]) -> None:
         self._wanted = wanted
-        self._lines: dict[Position, _LineTime] = {}
-        self._running: tuple[FrameType, Position] | None = None
+        self._lines: dict[SourceLine, _LineTime] = {}
+        self._running: tuple[FrameType, SourceLine] | None = None
         self._since = 0.0
         self._shortest = math.inf  # visit, which is about what tracing adds to each
 
@@ -127,7 +122,7 @@ class LineWatch(Stopwatch):
         self._since = self._now()
         return self._on_line
 
-    def _charge(self, frame: FrameType, position: Position, seconds: float) -> None:
+    def _charge(self, frame: FrameType, position: SourceLine, seconds: float) -> None:
         line = self._lines.get(position) or self._lines.setdefault(position, _LineTime())
         line.seconds += seconds
         line.visits += 1
@@ -137,7 +132,7 @@ class LineWatch(Stopwatch):
             path = dict.fromkeys([position, *(caller for _, caller in self._callers(frame))])  # recursion is folded
             line.longest, line.path = seconds, tuple(reversed(path))
 
-    def _callers(self, frame: FrameType) -> Iterator[tuple[FrameType, Position]]:
+    def _callers(self, frame: FrameType) -> Iterator[tuple[FrameType, SourceLine]]:
         caller = frame.f_back
         while caller is not None and caller not in self._outside:
             if self._wanted(caller.f_code.co_filename):
@@ -145,5 +140,5 @@ class LineWatch(Stopwatch):
             caller = caller.f_back
 
 
-def _position(frame: FrameType) -> Position:
-    return Position(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_qualname)
+def _position(frame: FrameType) -> SourceLine:
+    return SourceLine(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_qualname)

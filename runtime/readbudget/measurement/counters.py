@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, get_args
 
+from readbudget.interpreter.source import SourceLine as SourceLine
+
 CounterName = Literal["accesses", "calls", "queries"]
 COUNTERS: tuple[CounterName, ...] = get_args(CounterName)
 
@@ -13,12 +15,6 @@ class Counts(NamedTuple):
 
     def of(self, counter: CounterName) -> int:
         return self[COUNTERS.index(counter)]
-
-
-class SourceLine(NamedTuple):
-    filename: str  # as it was compiled
-    line: int
-    function: str  # the qualified name of the function that holds the line
 
 
 CallPath = tuple[SourceLine, ...]

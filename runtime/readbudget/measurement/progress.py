@@ -2,24 +2,38 @@
 
 import contextlib
 import contextvars
+import functools
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from typing import ClassVar, Self
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
 
 from readbudget.wording import one_line, plural
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_REDRAWS, _SECONDS_BETWEEN_LOG_LINES = 0.25, 10.0
 
-Reading = Callable[[], tuple[str, str, int]]
-"""Gives the test that is running, its interval, and its attempts so far."""
+
+class Progress(NamedTuple):
+    """Where a run has got to."""
+
+    test: str  # or whatever else is running
+    interval: str = ""
+    attempts: int = 0
+
+
+Watch = Callable[[Callable[[], Progress]], None]
+"""It is given a function that any thread may call to learn the progress."""
+
+
+def unwatched(read: Callable[[], Progress]) -> None:
+    pass
 
 
 class ProgressDisplay:
-    """A context whose `watch` suits `Options.watch`."""
+    """Its `with` block gives a `Watch`."""
 
     default: ClassVar[Callable[[], "ProgressDisplay"] | None] = None  # for `run`, `measure` and `sweep` in a notebook
     entered: ClassVar[int] = 0
@@ -27,7 +41,7 @@ class ProgressDisplay:
     seconds_between = _SECONDS_BETWEEN_REDRAWS
 
     def __init__(self) -> None:
-        self._read: Reading | None = None
+        self._read: Callable[[], Progress] | None = None
         self._done = threading.Event()
         # The context tells a kernel which cell the thread's output belongs to.
         context = contextvars.copy_context()
@@ -39,13 +53,10 @@ class ProgressDisplay:
     def finish(self, stopped: bool) -> None:
         raise NotImplementedError
 
-    def watch(self, read: Reading) -> None:
-        self._read = read
-
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Watch:
         self._thread.start()
         ProgressDisplay.entered += 1
-        return self
+        return functools.partial(setattr, self, "_read")
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         ProgressDisplay.entered -= 1
@@ -87,12 +98,9 @@ class TerminalProgress(ProgressDisplay):
             print(f"\r{' ' * len(self._line)}\r", end="", file=self._stream, flush=True)
 
 
-@contextlib.contextmanager
-def shown_progress() -> Iterator[ProgressDisplay | None]:
-    """A display for a call from the API, if a person is looking and nothing else shows progress."""
+def shown_progress(given: Watch = unwatched) -> contextlib.AbstractContextManager[Watch]:
+    """For a call from the API. It shows progress if a person is looking, and neither `given` nor anything else does."""
     make = ProgressDisplay.default or (TerminalProgress if sys.stderr and sys.stderr.isatty() else None)
-    if not make or ProgressDisplay.entered or threading.current_thread() != threading.main_thread():
-        yield None
-    else:
-        with make() as display:
-            yield display
+    is_needed = given is unwatched and not ProgressDisplay.entered
+    is_main = threading.current_thread() == threading.main_thread()
+    return make() if make and is_needed and is_main else contextlib.nullcontext(given)

@@ -1,10 +1,12 @@
 """The paths that a count has seen, as the call tree that a report keeps."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.source import line_of
 from readbudget.measurement.counters import COUNTERS, Counts, SourceLine
+from readbudget.measurement.grouping import summed
 from readbudget.measurement.model import Branch, Statement
 from readbudget.measurement.sites import file_label
 from readbudget.plain.scope import package_of
@@ -32,17 +34,25 @@ def branches_of(work: Work, cell: str) -> list[Branch]:
     least = [count * _LEAST_SHARE for count in root.counts]
     branches, waiting = [], [(0, *each) for each in reversed(root.onward.items())]
     while waiting:
-        depth, (filename, number, function), fork = waiting.pop()
+        depth, line, fork = waiting.pop()
         if any(counts := [n if n >= enough else 0 for n, enough in zip(fork.counts, least, strict=True)]):
-            library = "" if author_of(filename) == USER else package_of(filename) or "python"
-            where = file_label(filename, cell), number, line_of(filename, number).rstrip(), function
-            branches.append(Branch(depth, *where, library, Counts(*counts)))
+            branches.append(_branch(depth, line, cell, Counts(*counts)))
             waiting += [(depth + 1, *each) for each in reversed(fork.onward.items())]
     return branches
 
 
+def trail_of(path: Iterable[SourceLine], cell: str = "") -> tuple[Branch, ...]:
+    """One path, with no counts."""
+    return tuple(_branch(depth, line, cell, Counts()) for depth, line in enumerate(path))
+
+
+def _branch(depth: int, line: SourceLine, cell: str, counts: Counts) -> Branch:
+    filename, number, function = line
+    library = "" if author_of(filename) == USER else package_of(filename) or "python"
+    text = line_of(filename, number).rstrip()
+    return Branch(depth, file_label(filename, cell), number, text, function, library, counts)
+
+
 def statements_of(work: Work, cell: str) -> list[Statement]:
-    counts: Counter[tuple[str, SourceLine]] = Counter()
-    for query, count in work.queries.items():
-        counts[query.text, query.path[-1]] += count
+    counts = summed(((query.text, query.path[-1]), count) for query, count in work.queries.items())
     return [Statement(text, count, file_label(at.filename, cell), at.line) for (text, at), count in counts.items()]

@@ -1,11 +1,9 @@
 """What Python code a call will run, found without running any of the user's."""
 
-from collections.abc import Callable, Mapping
 from types import FunctionType, MethodType
 from typing import Any
 
-bases_of: Callable[[type], tuple[type, ...]] = type.__dict__["__mro__"].__get__
-namespace_of: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
+from readbudget.interpreter.classes import bases_of, namespace_of
 
 
 def functions_behind(callee: Any) -> list[FunctionType]:

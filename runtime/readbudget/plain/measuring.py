@@ -14,7 +14,7 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.measurement.actions import function_name, user_code
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Limits, Measurement, Problem, TestRun
-from readbudget.measurement.progress import shown_progress
+from readbudget.measurement.progress import Progress, shown_progress
 from readbudget.measurement.sites import Site, calling_site, innermost, site_of
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.scope import Libraries, scope_of
@@ -53,9 +53,8 @@ def measure(
     call, libraries = _Call(fn, args, kwargs, check), scope_of(libraries).libraries
     if (refusal := call.declare(read_budget, readBudget)) is not None:
         return refusal
-    with shown_progress() as display, observing():
-        if display is not None:
-            display.watch(lambda: (call.name, "", 0))
+    with shown_progress() as watch, observing():
+        watch(lambda: Progress(call.name))
         if warmup:
             with call.warming_up():
                 call.make(Count(libraries))

@@ -2,14 +2,14 @@
 
 from types import CodeType
 
-from readbudget.measurement.collector import Collector
+from readbudget.measurement.collector import Collector, LineTally
 from readbudget.measurement.counters import COUNTERS, Counts
 from readbudget.measurement.model import PlainAttempt, Uncounted, source_label
 from readbudget.measurement.records import COMMITTED, ERROR, Record
 from readbudget.measurement.sites import file_label, site_of
 from readbudget.plain.branches import branches_of, statements_of
 from readbudget.plain.tallies import Missed, Subtotal, name_of
-from readbudget.plain.work import Work
+from readbudget.plain.work import Lines, Work
 from readbudget.queries.drivers import other_drivers
 
 
@@ -35,9 +35,7 @@ def write_attempts(
         )
         collector.log(participant).add(record)
     for code, lines in work.lines_by_callback.items():
-        charged = dict.fromkeys(line for counter in COUNTERS for line in lines[counter])
-        counts = {(actions[code], *line): Counts(*(lines[each].get(line, 0) for each in COUNTERS)) for line in charged}
-        collector.add_lines(counts, participant)
+        collector.add_lines(line_tally(lines, actions[code]), participant)
     share, cell = collector.interval.shares[participant], collector.actions.cell
     share.plain_attempts += tuple(
         PlainAttempt(numbers[each], each.counts.calls, each.counts.queries) for each in subtotals
@@ -56,3 +54,8 @@ def write_gaps(collector: Collector, uncounted: list[Missed], underway: list[Cod
     interval.underway = sorted({*interval.underway, *(f"{name} ({place})" for name, place in places)})
     interval.priced_libraries = sorted({*interval.priced_libraries, *priced})
     interval.other_drivers = other_drivers()
+
+
+def line_tally(lines: Lines, action: int) -> LineTally:
+    charged = dict.fromkeys(line for counter in COUNTERS for line in lines[counter])
+    return {(action, *line): Counts(*(lines[each].get(line, 0) for each in COUNTERS)) for line in charged}

@@ -16,7 +16,7 @@ from readbudget.growing.suite.recording import Listener
 from readbudget.growing.suite.searching import SuiteSearch
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.importing import put_on_path
-from readbudget.measurement.progress import TerminalProgress
+from readbudget.measurement.progress import Progress, TerminalProgress
 from readbudget.pytest.project import installed_files
 from readbudget.report.text import printable
 
@@ -77,8 +77,8 @@ class Growing:
         terminalreporter.section("readbudget grow")
         terminalreporter.flush()
         search = SuiteSearch(self._recorder.recording, self._seconds)
-        with contextlib.suppress(KeyboardInterrupt), TerminalProgress() as progress:
-            progress.watch(lambda: (f"grown calls, {len(search.results):,} of {len(search.calls):,} done", "", 0))
+        with contextlib.suppress(KeyboardInterrupt), TerminalProgress() as watch:
+            watch(lambda: Progress(f"grown calls, {len(search.results):,} of {len(search.calls):,} done"))
             search.run()
         for line in search.lines(verbose=self._config.getoption("verbose") > 0):
             terminalreporter.write_line(printable(line))

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -36,7 +36,11 @@ def _schema(record: type, /, **changes: Any) -> Any:
     return msgspec.defstruct(record.__name__, fields.items())
 
 
-_Header: Any = msgspec.defstruct("Header", [("format", str, ""), ("version", int, 0)])
+class Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
 # `cause` is an index into the share's `causes`.
 _COLUMN_TYPES: dict[str, Any] = dict.fromkeys(COLUMNS, list[_Count]) | {
     "outcome": list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]],
@@ -62,7 +66,7 @@ _Module = _schema(
     declaration=dict[str, Any] | None,
     entrance=Entrance | None,  # set if the declaration is a call's budget
 )
-_File = _schema(_Header, format=str, version=int, passed=bool, modules=_list(_Module))
+_File = _schema(Header, format=str, version=int, passed=bool, modules=_list(_Module))
 
 
 def check_target(path: str | PathLike[str], asker: str) -> None:
@@ -110,37 +114,41 @@ def encode(verdict: Verdict) -> bytes:
 
 def decode(data: bytes, path: str | PathLike[str]) -> list[Part]:
     """`path` is for messages."""
-    remedy = "Make one with `readbudget test --json FILE` or `report.save(path)`."
+
+    def parts(text: str, version: int) -> list[Part]:
+        current = text if version == VERSION else upgraded(text, version)
+        return [_load_module(module) for module in msgspec.json.decode(current, type=_File).modules]
+
+    return decoded(data, path, "report", VERSION, parts)
+
+
+def decoded(data: bytes, path: str | PathLike[str], kind: str, latest: int, load: Callable[[str, int], _T]) -> _T:
+    """A saved "report" or "sweep". `load` is given its text, and its version, which is `latest` at most."""
+    wanted, remedy = f"readbudget-{kind}", f"Make one with `--json FILE` or `{kind.title()}.save(path)`."
     try:
         text = data.decode(json.detect_encoding(data))
-        header = msgspec.json.decode(text, type=_Header)
-        if header.format == FORMAT and 1 <= header.version <= VERSION:
-            current = text if header.version == VERSION else upgraded(text, header.version)
-            return [_load_module(module) for module in msgspec.json.decode(current, type=_File).modules]
+        header = msgspec.json.decode(text, type=Header)
+        if header.format == wanted and 1 <= header.version <= latest:
+            return load(text, header.version)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        if FORMAT.encode() in data[:_START]:
-            raise UsageError(f"{path} is a saved report, but damaged or cut short: {error}. {remedy}") from None
-        raise UsageError(f"{path} is not a saved report: {error}. {remedy}") from None
-    if header.format == "readbudget-sweep":
-        raise UsageError(f"{path} is a saved sweep, and not a report. Open it with `Sweep.load(path)`.")
-    if header.format == FORMAT and header.version > VERSION:
+        if wanted.encode() in data[:_START]:
+            raise UsageError(f"{path} is a saved {kind}, but damaged or cut short: {error}. {remedy}") from None
+        raise UsageError(f"{path} is not a saved {kind}: {error}. {remedy}") from None
+    if header.format == f"readbudget-{(other := 'sweep' if kind == 'report' else 'report')}":
+        raise UsageError(f"{path} is a saved {other}, and not a {kind}. Open it with `{other.title()}.load(path)`.")
+    if header.format == wanted and header.version > latest:
         raise UsageError(
-            f"{path} is in version {header.version} of the report format, and this readbudget reads up to {VERSION}. "
+            f"{path} is in version {header.version} of the {kind} format, and this readbudget reads up to {latest}. "
             "Upgrade readbudget-ipy to load it."
         )
-    raise UsageError(f'{path} is not a saved report: it lacks "format": "{FORMAT}" and a version. {remedy}')
+    raise UsageError(f'{path} is not a saved {kind}: it lacks "format": "{wanted}" and a version. {remedy}')
 
 
 def _save_module(module: ModuleVerdict) -> Any:
     declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
     entrance = module.declaration.entrance if isinstance(module.declaration, CallBudget) else None
-    return _save(
-        _Module,
-        module.measurement,
-        declaration=declaration,
-        entrance=entrance,
-        tests=[_save_test(t) for t in module.tests],
-    )
+    tests = list(map(_save_test, module.tests))
+    return _save(_Module, module.measurement, declaration=declaration, entrance=entrance, tests=tests)
 
 
 def _save_test(test: TestVerdict) -> Any:

@@ -9,7 +9,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from readbudget.analysis.growth import noise
 from readbudget.analysis.growth.shapes import (
@@ -41,6 +41,8 @@ _LARGEST_EXPONENT = 20.0
 _REACH = 0.4
 
 
+T = TypeVar("T")
+Size = TypeVar("Size", bound=float)
 BySize = Mapping[float, int]
 """A count at each size."""
 
@@ -160,7 +162,7 @@ def _rank_up_to_linear(sizes: Sequence[float], counts: Sequence[int]) -> int:
 
 
 def _above_linear(every: BySize) -> Fit:
-    whole, largest = _by_bend(every), _at_largest(every)
+    whole, largest = _by_bend(every), well_apart(every, MIN_SPAN)
     if len(largest) < MIN_SIZES:
         return whole
     # Small sizes can mask a term that only the largest show, and a slow start can look steeper than any power.
@@ -175,13 +177,13 @@ def _by_bend(counted: BySize) -> Fit:
     return Fit(_rank_by_bend(sizes, counts, N_LOG_N, WORSE), _exponent(sizes, counts), exact=False)
 
 
-def _at_largest(every: BySize) -> BySize:
-    """Three of the largest sizes, well apart."""
-    sizes: list[float] = []
-    for size in reversed(list(every)):
-        if not sizes or size * MIN_SPAN <= sizes[0]:
+def well_apart(by_size: Mapping[Size, T], ratio: float) -> dict[Size, T]:
+    """Up to three of the largest sizes, each at least `ratio` times the one before."""
+    sizes: list[Size] = []
+    for size in sorted(by_size, reverse=True):
+        if not sizes or size * ratio <= sizes[0]:
             sizes.insert(0, size)
-    return {size: every[size] for size in sizes[-MIN_SIZES:]}
+    return {size: by_size[size] for size in sizes[-MIN_SIZES:]}
 
 
 def _rank_by_bend(sizes: Sequence[float], counts: Sequence[int], lowest: int, highest: int) -> int:

@@ -1,13 +1,11 @@
 """The JSON format of saved sweeps: a saved report for each size, with its uncounted times."""
 
-import json
 from os import PathLike
 from typing import Annotated, NamedTuple
 
 import msgspec
 
 from readbudget.analysis.growth.timing import Time, Times, Trail
-from readbudget.errors import UsageError
 from readbudget.measurement.counters import CounterName
 from readbudget.report import saved
 from readbudget.report.report import Report
@@ -24,11 +22,6 @@ class Contents(NamedTuple):
     counters: tuple[CounterName, ...]
 
 
-class _Header(msgspec.Struct):
-    format: str = ""
-    version: int = 0
-
-
 class _Time(msgspec.Struct):
     test: str
     interval: str
@@ -42,7 +35,7 @@ class _Run(msgspec.Struct):
     times: list[_Time] = []
 
 
-class _File(_Header, kw_only=True):
+class _File(saved.Header, kw_only=True):
     parameter: str
     runs: Annotated[list[_Run], msgspec.Meta(min_length=1)]
     between: list[_Run]
@@ -64,20 +57,7 @@ def _run(size: float, report: Report, times: Times) -> _Run:
 
 def load(path: str | PathLike[str]) -> Contents:
     data = saved.read(path)
-    remedy = "Make one with `result.save(path)`, where `result` came from `sweep`."
-    try:
-        text = data.decode(json.detect_encoding(data))
-        header = msgspec.json.decode(text, type=_Header)
-        is_known = header.format == FORMAT and 1 <= header.version <= VERSION
-        file = msgspec.json.decode(text, type=_File) if is_known else None
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not a whole saved sweep: {error}. {remedy}") from None
-    if header.format == saved.FORMAT:
-        raise UsageError(f"{path} is a saved report, and not a sweep. Open it with `Report.load(path)`.")
-    if header.format == FORMAT and header.version > VERSION:
-        raise UsageError(f"{path} was saved by a later version. Upgrade readbudget-ipy to load it.")
-    if file is None:
-        raise UsageError(f'{path} is not a saved sweep: it lacks "format": "{FORMAT}" and a version. {remedy}')
+    file = saved.decoded(data, path, "sweep", VERSION, lambda text, _: msgspec.json.decode(text, type=_File))
     reports, between = (
         {run.size: Report._of(saved.decode(bytes(run.report), path)) for run in runs}
         for runs in (file.runs, file.between)

@@ -14,9 +14,10 @@ from readbudget.growing.patterns.collections import RowMaker, mixed, repeated, w
 from readbudget.growing.patterns.running import PatternRun, Rehearsal
 from readbudget.growing.worker import Worker, WorkerFailed
 from readbudget.harness.driving.driver import TAKE_OVER
+from readbudget.harness.driving.plain_work import Swept
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.loading.suite import Suite
-from readbudget.harness.options import Options, Progress
+from readbudget.harness.options import Options
 from readbudget.harness.running import run_suite
 from readbudget.harness.sweeping.runs import run_sweep
 from readbudget.harness.sweeping.targets import Tests
@@ -24,6 +25,7 @@ from readbudget.interpreter.confining import refusals
 from readbudget.interpreter.rewriting.session import rewriting
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.model import Problem
+from readbudget.measurement.progress import Progress, unwatched
 from readbudget.plain.scope import Libraries
 from readbudget.report.report import Report
 from readbudget.wording import one_line
@@ -38,9 +40,8 @@ def grow_tests(suite: Suite, options: Options, libraries: Libraries = True) -> S
     if options.allow_network:
         raise UsageError("A grown test may not reach the network. Drop --allow-network, and mock what it fetches.")
     activity = "the tests as they are written"
-    if options.watch is not None:
-        options.watch(lambda: Progress(activity, "", 0))
-    options = replace(options, accounting=True, watch=None)
+    options.watch(lambda: Progress(activity))
+    options = replace(options, accounting=True, watch=unwatched)
     with Worker() as worker:
         worker.keep(GrownTests, suite, "n", libraries)
         try:
@@ -90,7 +91,7 @@ class GrownTests(Tests):
     def sweep(self, sizes: list[float], options: Options) -> Sweep:
         return run_sweep(self, self.parameter, sizes, options, None)
 
-    def _run_suite(self, size: float, options: Options) -> Report:
+    def _run(self, size: float, options: Options, swept: Swept) -> Report:
         runs: dict[str, PatternRun] = {}
 
         def take_over(recorder: Recorder) -> PatternRun:
@@ -100,7 +101,7 @@ class GrownTests(Tests):
 
         refusals.clear()
         TAKE_OVER.set(take_over)
-        measurement = run_suite(self.suite, options).measurement
+        measurement = run_suite(self.suite, options, swept).measurement
         for title, run in runs.items():
             run.finish()
             measurement.notes += _what_grew(one_line(title), run, self.rehearsals[title])

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from types import CoroutineType
 
-from readbudget.harness.driving.plain_work import ONLY_TIMED
 from readbudget.harness.driving.turn import Turn
 from readbudget.interpreter.awaiting import wait
 from readbudget.measurement.names import safe_name
@@ -19,7 +18,7 @@ def call_uncounted(fn: Callable[..., object], args: Sequence[object], kwargs: Ma
 
 
 def perform_call(turn: Turn) -> None:
-    (_call_for_timing if ONLY_TIMED.get() else _call_counted)(turn)
+    (_call_for_timing if turn.script.is_only_timed else _call_counted)(turn)
 
 
 def _call_for_timing(turn: Turn) -> None:

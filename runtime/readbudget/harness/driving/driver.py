@@ -7,8 +7,8 @@ from typing import Any
 
 from readbudget.harness.driving.interrupts import note_place
 from readbudget.harness.driving.lockstep import adopt_step
-from readbudget.harness.driving.performing import PERFORMERS, AfterSettling
-from readbudget.harness.driving.plain_work import PlainWork, plain_work_of
+from readbudget.harness.driving.performing import PERFORMERS, Performer
+from readbudget.harness.driving.plain_work import PlainWork, Swept, plain_work_of
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.driving.script import Script
 from readbudget.harness.driving.turn import Turn
@@ -33,14 +33,16 @@ _STEPS_BETWEEN_CHECKS = 10
 _AFTER_SETTLING = ("assertion", "call", "click", "fill")
 _NO_STEP = Step("settle", "", None)
 
-Performer = Callable[[Turn], AfterSettling | None]
+
 TAKE_OVER: ContextVar[Callable[[Recorder], Performer] | None] = ContextVar("readbudget_take_over", default=None)
 """`--grow` sets it. It is called as each test begins, and gives what is to perform that test's steps."""
 
 
-def drive(test: PatternTest, params: Mapping[str, object], recorder: Recorder, *, opted_in: bool) -> None:
+def drive(
+    test: PatternTest, params: Mapping[str, object], recorder: Recorder, opted_in: bool, swept: Swept | None
+) -> None:
     with contextlib.ExitStack() as leaving:
-        plain_work = leaving.enter_context(plain_work_of(test.function, recorder.collector))
+        plain_work = leaving.enter_context(plain_work_of(test.function, recorder.collector, swept))
         driver = _Driver(test, recorder, opted_in, plain_work)
         leaving.callback(TAKE_OVER.reset, TAKE_OVER.set(None))  # a run inside this one is left alone
         leaving.enter_context(driver.leaving)

@@ -19,6 +19,7 @@ from readbudget.wording import plural
 
 AfterSettling = Callable[[], None]
 """What a performer may return. It is called once the work of every participant's turn is done."""
+Performer = Callable[[Turn], AfterSettling | None]
 
 
 def _action(turn: Turn) -> AfterSettling | None:
@@ -65,7 +66,7 @@ def _render(turn: Turn) -> AfterSettling:
     return lambda: end(render.node for render in mounted)
 
 
-PERFORMERS: dict[IntervalKind, Callable[[Turn], AfterSettling | None]] = {
+PERFORMERS: dict[IntervalKind, Performer] = {
     "action": _action,
     "click": _use_control,
     "fill": _use_control,

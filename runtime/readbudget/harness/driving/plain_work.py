@@ -1,15 +1,15 @@
 """What a sweep measures of a pattern besides its reads of stored data: its plain work, and its CPU time."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from readbudget.interpreter.source import lines_of
 from readbudget.interpreter.stopwatch import Lap, Stopwatch
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.collector import Collector
-from readbudget.measurement.counters import COUNTERS, Counts
 from readbudget.measurement.sites import NOWHERE, site_of
 from readbudget.plain.scope import Libraries
 
@@ -27,18 +27,10 @@ class Swept(NamedTuple):
     laps: dict[tuple[str, str], Lap]  # filled in, by the title of the test and the name of the interval
 
 
-SWEPT: ContextVar[Swept | None] = ContextVar("readbudget_swept", default=None)
-ONLY_TIMED: ContextVar[bool] = ContextVar("readbudget_only_timed", default=False)
-"""Whether the running test's calls are to be made uncounted."""
-
-
 @contextlib.contextmanager
-def plain_work_of(test: Callable[..., object], collector: Collector) -> Iterator["PlainWork | None"]:
+def plain_work_of(test: object, collector: Collector, swept: Swept | None) -> Iterator[PlainWork | None]:
     """The context in which a test runs. It gives None unless the test is being swept."""
-    swept = SWEPT.get()
     with contextlib.ExitStack() as leaving:
-        leaving.callback(SWEPT.reset, SWEPT.set(None))  # a run inside this one is not swept
-        leaving.callback(ONLY_TIMED.reset, ONLY_TIMED.set(swept is not None and swept.libraries is None))
         count = None
         if swept.libraries is not None if swept else _says_step_call(test):
             from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs need neither
@@ -46,7 +38,7 @@ def plain_work_of(test: Callable[..., object], collector: Collector) -> Iterator
             libraries = (swept and swept.libraries) or False
             leaving.enter_context(kept_ready(libraries, callbacks=True))  # for generators made before a call
             count = swept and leaving.enter_context(Count(libraries))
-        yield swept and PlainWork(count, leaving.enter_context(swept.watch()), swept.laps, collector)
+        yield swept and PlainWork(swept, count, leaving.enter_context(swept.watch()), collector)
 
 
 def _says_step_call(test: object) -> bool:
@@ -55,17 +47,15 @@ def _says_step_call(test: object) -> bool:
 
 
 class PlainWork:
-    def __init__(
-        self, count: "Count | None", watch: Stopwatch, laps: dict[tuple[str, str], Lap], collector: Collector
-    ) -> None:
-        self._count = count
+    def __init__(self, swept: Swept, count: Count | None, watch: Stopwatch, collector: Collector) -> None:
+        self._laps = swept.laps
+        self.count = count  # None in a run that is only timed
         self._watch = watch
-        self._laps = laps
         self._collector = collector
 
     def for_free(self, scaffolding: Callable[[], T]) -> T:
         """Run the test function's own code, which is neither counted nor timed."""
-        with self._watch.paused(), self._count.paused() if self._count else contextlib.nullcontext():
+        with self._watch.paused(), self.count.paused() if self.count else contextlib.nullcontext():
             return scaffolding()
 
     def start(self) -> None:
@@ -78,18 +68,16 @@ class PlainWork:
             interval = self._collector.interval
             lap = self._laps[self._collector.test.title, interval.name] = self._watch.lap()
             interval.cpu_seconds = lap.seconds
-            if self._count is not None:
-                self._write_counts(self._count)
+            if self.count is not None:
+                self._write_counts(self.count)
 
-    def _write_counts(self, count: "Count") -> None:
+    def _write_counts(self, count: Count) -> None:
         from readbudget.plain.branches import branches_of  # slow to import
+        from readbudget.plain.recording import line_tally
 
         work, interval = count.take(), self._collector.interval
         if interval.kind != "call":  # which has its own count
-            lines = work.lines
-            charged = dict.fromkeys(line for counts in lines.values() for line in counts)
-            tally = {(0, *line): Counts(*(lines[each].get(line, 0) for each in COUNTERS)) for line in charged}
-            self._collector.add_lines(tally, plain_work=True)
+            self._collector.add_lines(line_tally(work.lines, 0), plain_work=True)
             interval.shares[0].tree = tuple(branches_of(work, self._collector.actions.cell))
             count.write_gaps(self._collector)
             interval.priced_libraries = []  # a note on them would be about work that no budget limits

@@ -4,12 +4,13 @@ import contextlib
 import threading
 from collections.abc import Iterator, Mapping
 
-from readbudget.harness.options import Options, Progress
+from readbudget.harness.options import Options
 from readbudget.harness.tracebacks import describe
 from readbudget.interpreter.process import other_threads, wait_for_threads
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.model import Interval, IntervalKind, Problem, TestRun, source_label
+from readbudget.measurement.progress import Progress
 from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.attempts import Uncaught
 from readbudget.reactive.engine.caps import Halt
@@ -32,8 +33,7 @@ class Recorder:
         self.cluster = Cluster(options, mocks, self.collector.actions, len(self.names), kind)
         self.engines = self.cluster.engines
         self._threads = threading.enumerate()
-        if options.watch is not None:
-            options.watch(self._progress)
+        options.watch(self._progress)
 
     def _progress(self) -> Progress:
         intervals = self.test.intervals

@@ -27,6 +27,7 @@ class Script:
         self.steps: Iterator[object] = iter(())
         self.result: object = None  # of the last step, which its `yield` gives
         self.ready: list[object] = []  # each `libraries=` that its calls have used
+        self.is_only_timed = plain_work is not None and plain_work.count is None
         self.failed = False
         self.worked = False  # producing the last step read or created something
         self._engine = engine

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from readbudget.analysis.growth.timing import Times
-from readbudget.harness.options import Options, Progress
+from readbudget.harness.options import Options
 from readbudget.harness.sweeping.caches import EmptyCaches
 from readbudget.harness.sweeping.targets import Target, Tests
 from readbudget.harness.sweeping.timing import best_times
 from readbudget.interpreter.stopwatch import LineWatch, Stopwatch
+from readbudget.measurement.progress import Progress
 from readbudget.plain.counting import kept_ready, nothing_counted
 from readbudget.plain.scope import scope_of
 from readbudget.report.report import Report
@@ -87,10 +88,8 @@ class Bench:
 
     def _watched(self, size: float) -> Options:
         """The options, with the size named in their progress."""
-        if (watch := self.options.watch) is None:
-            return self.options
 
         def watch_at_size(read: Callable[[], Progress]) -> None:
-            watch(lambda: (now := read())._replace(test=f"{now.test} at {self.parameter}={size}"))
+            self.options.watch(lambda: (now := read())._replace(test=f"{now.test} at {self.parameter}={size}"))
 
         return dataclasses.replace(self.options, watch=watch_at_size)

@@ -11,10 +11,10 @@ from typing import TypeVar
 
 from readbudget.analysis.growth.timing import Times
 from readbudget.errors import UsageError
-from readbudget.harness.options import Progress
 from readbudget.harness.sweeping.bench import Bench
 from readbudget.interpreter.sending import pickled
 from readbudget.measurement.model import Measurement, Problem
+from readbudget.measurement.progress import Progress, unwatched
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
@@ -35,7 +35,7 @@ class Workers:
             raise UsageError(f"executor must be an executor, such as ProcessPoolExecutor(), not {preview(executor)}.")
         self._executor = executor
         self._watch = bench.options.watch
-        bench = dataclasses.replace(bench, options=dataclasses.replace(bench.options, watch=None))
+        bench = dataclasses.replace(bench, options=dataclasses.replace(bench.options, watch=unwatched))
         try:
             self._parcel = bench if isinstance(executor, ThreadPoolExecutor) else pickled(bench)
         except Exception as error:
@@ -63,8 +63,7 @@ class Workers:
 
     def _side_by_side(self, method: str, sizes: Sequence[float]) -> dict[float, Report]:
         reports: dict[float, Report] = {}
-        if self._watch is not None:
-            self._watch(lambda: Progress(f"the sweep, {len(reports)} of {len(sizes)} sizes done", "", 0))
+        self._watch(lambda: Progress(f"the sweep, {len(reports)} of {len(sizes)} sizes done"))
         with contextlib.ExitStack() as leaving:
             futures = {}
             for size in reversed(sizes):  # the longest first

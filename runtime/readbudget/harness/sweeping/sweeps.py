@@ -13,8 +13,8 @@ from readbudget.analysis.growth.sweep import Sweep
 from readbudget.errors import UsageError
 from readbudget.harness.loading.suite import Suite
 from readbudget.harness.options import Options
-from readbudget.harness.progress import with_progress
 from readbudget.harness.sweeping.targets import Args, target_of
+from readbudget.measurement.progress import shown_progress
 from readbudget.plain.scope import Libraries, scope_of
 from readbudget.reactive.store import preview
 from readbudget.report.observing import announce, observing
@@ -53,8 +53,9 @@ def sweep(
         raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
     [(name, values)] = given.items()
     settings = {name: value for name, value in settings.items() if value is not None}
-    with with_progress(dataclasses.replace(options or Options(), **settings)) as watched, observing():
-        result = sweep_over(target, name, values, watched, args, executor, libraries)
+    options = dataclasses.replace(options or Options(), **settings)
+    with shown_progress(options.watch) as watch, observing():
+        result = sweep_over(target, name, values, dataclasses.replace(options, watch=watch), args, executor, libraries)
     for size, report in result.reports.items():  # but not the warm-up and the reruns, which `observing` kept back
         announce(report.parts, f"{name}={size}")
     return result

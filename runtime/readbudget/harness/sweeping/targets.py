@@ -2,26 +2,24 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from readbudget.analysis.growth.timing import Time, Times, Trail
+from readbudget.analysis.growth.timing import Time, Times
 from readbudget.errors import UsageError
 from readbudget.harness.driving.calling import call_uncounted
-from readbudget.harness.driving.plain_work import SWEPT, Swept
+from readbudget.harness.driving.plain_work import Swept
 from readbudget.harness.loading.suite import Suite
 from readbudget.harness.marking import PatternTest
-from readbudget.harness.options import Options, Progress
+from readbudget.harness.options import Options
 from readbudget.harness.running import load, run_suite
-from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.source import line_of
-from readbudget.interpreter.stopwatch import Position, Stopwatch
+from readbudget.interpreter.stopwatch import Stopwatch
 from readbudget.measurement.actions import function_name
-from readbudget.measurement.counters import Counts
-from readbudget.measurement.model import Branch
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.sites import file_label, innermost
+from readbudget.measurement.progress import Progress
+from readbudget.measurement.sites import innermost
+from readbudget.plain.branches import trail_of
 from readbudget.plain.measuring import measure
-from readbudget.plain.scope import Libraries, package_of
+from readbudget.plain.scope import Libraries
 from readbudget.reactive.store import preview
 from readbudget.report.report import Report
 
@@ -57,8 +55,7 @@ class Function:
         return str(getattr(innermost(self.fn), "__name__", function_name(self.fn)))
 
     def _built(self, size: float, options: Options) -> tuple[object, ...]:
-        if options.watch is not None:
-            options.watch(lambda: Progress(self._name, "", 0))
+        options.watch(lambda: Progress(self._name))
         built = self.args(size)
         if not isinstance(built, tuple):
             raise UsageError(f"args must return a tuple of arguments, not a {type(built).__name__}. For one: (rows,).")
@@ -82,24 +79,8 @@ class Tests:
         return {key: Time(lap.seconds, trail_of(lap.path, cell)) for key, lap in swept.laps.items() if key[0] in sound}
 
     def _run(self, size: float, options: Options, swept: Swept) -> Report:
-        token = SWEPT.set(swept)
-        try:
-            return self._run_suite(size, options)
-        finally:
-            SWEPT.reset(token)
-
-    def _run_suite(self, size: float, options: Options) -> Report:
-        return run_suite(self.suite, dataclasses.replace(options, params={**options.params, self.parameter: size}))
-
-
-def trail_of(path: Iterable[Position], cell: str = "") -> Trail:
-    """`cell` is the file name of the notebook cell under test."""
-    trail = []
-    for depth, (filename, line, function) in enumerate(path):
-        library = "" if author_of(filename) == USER else package_of(filename) or "python"
-        text = line_of(filename, line).rstrip()
-        trail.append(Branch(depth, file_label(filename, cell), line, text, function, library, Counts()))
-    return tuple(trail)
+        params = {**options.params, self.parameter: size}
+        return run_suite(self.suite, dataclasses.replace(options, params=params), swept)
 
 
 Target = Function | Tests
