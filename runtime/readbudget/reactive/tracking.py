@@ -47,7 +47,8 @@ class Place(Source):
         self.label = label
         self.writable = writable
         self.shared = shared
-        self.unread: dict[Hashable, Any] = {SHARED: True}  # this and `scanned` are for `store/scans.py`
+        # This and `scanned` are for `store/scans.py`.
+        self.unread: dict[Hashable, Any] = parent.unread if parent else {SHARED: True}
         self.scanned: Source | None = None
         self._depth: int = parent._depth + 1 if parent else 0
         self._children: dict[str | None, Place] = {}
