@@ -49,7 +49,8 @@ def attributes_of(node: PageNode) -> dict[str, str]:
         if not (name := _attribute_for(prop)):
             continue
         if name in _SWITCHES:
-            attributes.update({name: ""} if value else {})
+            if value:
+                attributes[name] = ""
         elif name == "value" and (node.kind or node.tag == "option"):  # None empties it
             attributes[name] = encodable(value_text(value))
         elif value is not None and (text := _cleaned(name, _spelled(name, value))) is not None:

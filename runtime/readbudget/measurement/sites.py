@@ -32,8 +32,12 @@ NOWHERE = Site("", 0, 0)
 
 def calling_site() -> Site:
     frame = calling_frame()
-    line = frame.f_lineno
-    return Site(frame.f_code.co_filename, line, line)
+    return _site_of_line(frame.f_code.co_filename, frame.f_lineno)
+
+
+@functools.lru_cache(maxsize=1024)  # only for speed: each row of a page keeps several
+def _site_of_line(filename: str, line: int) -> Site:
+    return Site(filename, line, line)
 
 
 def innermost(fn: object) -> Any:

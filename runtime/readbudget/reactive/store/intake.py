@@ -8,7 +8,7 @@ from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import builtin_views, is_loaded_subclass, view_class
-from readbudget.reactive.store.leaves import SCALARS, Opaque, is_code, is_value
+from readbudget.reactive.store.leaves import SCALARS, Handle, Opaque, is_code, is_value
 from readbudget.reactive.store.loans import Loan, Table
 from readbudget.reactive.store.nodes import Node, Root, is_indirect
 from readbudget.reactive.store.originals import watch_unchanged
@@ -24,6 +24,8 @@ def store(meter: Meter, place: Place, value: Any) -> Any:
     """The stored form of a value, such as a computed's result, whose containers go at `place`."""
     kind = type(value)
     if kind in SCALARS or (issubclass(kind, Node) and value._meter_ is meter and not place.shared):
+        return value
+    if issubclass(kind, Handle) and not (place.shared or meter.has_boxes):  # only for speed: UI is the usual result
         return value
     node = _flat_node(meter, place, value)
     return _Intake(meter, place, False).run(value) if node is None else node

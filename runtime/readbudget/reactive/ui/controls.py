@@ -1,7 +1,7 @@
 """Finding a control by the words that a user sees. The index follows the page, so a search reads no stored data."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.graph import Graph
@@ -84,10 +84,12 @@ class Controls:
             while each is not None and each not in affected:
                 affected[each], each = None, each.parent
         for node in list(affected):
-            if (link := node.props.get("for_" if node.tag == "label" else "id", "")) != "" or node in self._links:
+            is_label = node.tag == "label"
+            if (link := node.props.get("for_" if is_label else "id", "")) != "" or node in self._links:
                 self._link(node, str(link))
-            if node.tag == "label":
-                affected |= {each: None for each in node.walk() if each.tag in FIELDS}
+            for each in node.walk() if is_label else ():
+                if each.tag in FIELDS:
+                    affected[each] = None
         for link in dict.fromkeys(self._relabelled):
             affected |= self._with_id.get(link, {})
         self._relabelled.clear()
@@ -172,16 +174,20 @@ class Controls:
         return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
 
     def _names_of(self, control: PageNode) -> list[str]:
-        props, kind = control.props, control.kind
-        names = [props.get("aria_label"), *map(visible_text, self._labels_of(control)), props.get("placeholder")]
-        if kind == "button":
-            names.append(props.get("value") if control.tag == "input" else visible_text(control))
-        return list(dict.fromkeys(filter(None, map(words, filter(None, names))))) or [control.tag]
-
-    def _labels_of(self, control: PageNode) -> Iterator[PageNode]:
+        props = control.props
+        texts = [props.get("aria_label")]
         if control.tag in FIELDS:
-            linked = self._labels_for.get(self._links.get(control, ""), ())
-            yield from (node for node in (*control.ancestors(), *linked) if node.tag == "label")
+            for node in (*control.ancestors(), *self._labels_for.get(self._links.get(control, ""), ())):
+                if node.tag == "label":
+                    texts.append(visible_text(node))
+        texts.append(props.get("placeholder"))
+        if control.kind == "button":
+            texts.append(props.get("value") if control.tag == "input" else visible_text(control))
+        names = []
+        for text in texts:
+            if text and (name := words(text)) and name not in names:
+                names.append(name)
+        return names or [control.tag]
 
     def _link(self, node: PageNode, link: str) -> None:
         old, new = list(filter(None, [self._links.pop(node, "")])), list(filter(None, [link]))

@@ -1,6 +1,7 @@
 """The tree that a pattern builds once. Its cells, computeds and views are its *live parts*, which render."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from types import FunctionType
 from typing import Any, cast
 
 from readbudget.errors import PatternError
@@ -9,7 +10,8 @@ from readbudget.reactive.engine.graph import Reaction
 from readbudget.reactive.engine.state import CURRENT
 from readbudget.reactive.operators.coordinator import RowReaction
 from readbudget.reactive.patterns.cells import Cell
-from readbudget.reactive.patterns.readable import Readable
+from readbudget.reactive.patterns.handlers import Handler
+from readbudget.reactive.patterns.readable import Computed, Readable
 from readbudget.reactive.store import SCALARS, Handle, Indexed, fingerprint, is_node, place_of, preview
 from readbudget.reactive.ui.screen import screen_of
 
@@ -35,8 +37,8 @@ class Element(Handle):
         # These two are noted only for a control.
         self.builder: Reaction | None = None  # the computed or row that built it
         self.records: tuple[object, ...] = ()  # the rows that it was built for, innermost first
-        self.live_props = tuple(filter(is_live, _flattened(props.values(), into_dicts=True))) if props else ()
-        self.live = (*filter(is_live, children), *self.live_props)  # with the elements that hold any
+        self.live_props = _live(_flattened(props.values(), into_dicts=True)) if props else ()
+        self.live = _live(children) + self.live_props  # with the elements that hold any
         self.site = (site or calling_site()) if self.live else NOWHERE
 
     def __repr__(self) -> str:
@@ -47,9 +49,6 @@ class Element(Handle):
 
     def _makeup(self) -> object:
         return self.tag, self.props, self.children
-
-
-_SIMPLE = frozenset({*SCALARS, Element})
 
 
 class Binding(Readable[object]):
@@ -90,6 +89,11 @@ class Choice(Readable[bool]):
         return held is self.option or (not is_node(self.option) and bool(held == self.option))
 
 
+# Only for speed: the usual children, and with them the usual props, which hold no others.
+_CHILDREN = frozenset({*SCALARS, Element, Binding, Cell, Computed})
+_SIMPLE = _CHILDREN | {Handler, FunctionType}
+
+
 def h(tag: str, /, *children: object, **props: object) -> Element:
     """A UI node. A child or prop that is a cell, a computed or a view is rendered again when it changes.
 
@@ -98,13 +102,14 @@ def h(tag: str, /, *children: object, **props: object) -> Element:
     """
     if not isinstance(tag, str):
         raise TypeError(f'`h()` takes a tag first, as in h("p", ...), not {tag.__class__.__name__}.')
-    parts = _flattened(children)
-    for part in parts:
-        if type(part) not in _SIMPLE and not is_node(part):
-            _check_child(part)
+    if not _CHILDREN.issuperset(map(type, children)):
+        children = tuple(_flattened(children))
+        for part in children:
+            if type(part) not in _CHILDREN and not is_node(part):
+                _check_child(part)
     if "value" in props and issubclass(type(props.get("checked")), Cell | Binding) and _is_radio(props.get("type")):
         props["checked"] = Choice(cast(Readable[object], props["checked"]), props["value"])
-    element = Element(tag, tuple(parts), props)
+    element = Element(tag, children, props)
     if (engine := CURRENT.get()) is not None:
         if element.live:
             screen_of(engine).built.setdefault(element.site, tag)
@@ -134,6 +139,14 @@ def bind(row: object, key: Hashable) -> Binding:
 def is_live(part: Any) -> bool:
     kind = type(part)
     return bool(part.live) if kind is Element else kind not in SCALARS and (issubclass(kind, Readable) or is_node(part))
+
+
+def _live(parts: Iterable[object]) -> tuple[object, ...]:
+    live = []
+    for part in parts:
+        if type(part) is not str and is_live(part):
+            live.append(part)
+    return tuple(live)
 
 
 def as_ui(ui: object, what: str) -> object:
@@ -175,8 +188,8 @@ def _check_child(part: object) -> None:
         raise TypeError("A child of `h()` cannot be a dict of live values. Give props as keywords: `h(tag, **props)`.")
 
 
-def _flattened(parts: Iterable[object], *, into_dicts: bool = False) -> list[object]:
-    if type(parts) is tuple and _SIMPLE.issuperset(map(type, parts)):  # only for speed
+def _flattened(parts: Collection[object], *, into_dicts: bool = False) -> list[object]:
+    if _SIMPLE.issuperset(map(type, parts)):  # only for speed
         return list(parts)
     flat: list[object] = []
     pending: list[Iterator[object]] = [iter(parts)]

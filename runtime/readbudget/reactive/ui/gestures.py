@@ -211,7 +211,7 @@ def _number(control: PageNode, name: str, value: object) -> float | None:
         raise PatternError(
             f"{name!r} takes a number, " + ("and cannot be empty." if value == "" else f"not {value!r}.")
         )
-    limits = ({"min": 0, "max": 100} if slider else {}) | control.props
+    limits = {"min": 0, "max": 100, **control.props} if slider else control.props
     _check_range(name, number, number_in(limits.get("min")), number_in(limits.get("max")))
     return number
 

@@ -18,7 +18,7 @@ from readbudget.reactive.ui.elements import Element, h, is_live
 from readbudget.reactive.ui.frames import is_frame, table_of
 from readbudget.reactive.ui.identities import Identities
 from readbudget.reactive.ui.renders import Render, RowChange, Shown
-from readbudget.reactive.ui.tree import GROUP, TEXT, VALUE_KEY, Identity, PageNode, Renders, kind_of
+from readbudget.reactive.ui.tree import GROUP, NOTHING, TEXT, VALUE_KEY, Identity, PageNode, Renders, kind_of
 
 _ALARM = "padding:0 4px;border-radius:4px;color:#fff;background-color:#cf3339"
 
@@ -118,21 +118,21 @@ class Page:
         assert group.render is not None
         contents = list(map(_content, group.render.contents()))
         if raised := group.render.raised:
-            contents = [(h("mark", f"⚠ {raised.__name__}", role="alert", style=_ALARM), {})]
+            contents = [(h("mark", f"⚠ {raised.__name__}", role="alert", style=_ALARM), NOTHING)]
         self._unfilled.append((group, contents))
 
     def _fill(self, parent: PageNode, contents: list[_Content]) -> None:
         before = parent.children
-        pairs = zip(itertools.chain(before, itertools.repeat(None)), contents, strict=False)
-        nodes = parent.children = [self._node_for(content, old, parent) for old, content in pairs]
+        nodes = parent.children = []
+        for content in contents:
+            nodes.append(self._node_for(content, before[len(nodes)] if len(nodes) < len(before) else None, parent))
         if parent.render is not None:
             parent.rows = dict(zip(parent.render.entries, nodes, strict=False))
-        for old, new in zip(before, itertools.chain(nodes, itertools.repeat(None)), strict=False):
-            if old is not new:
+        start = len(before)  # of those that are new
+        for at, old in enumerate(before):
+            if at >= len(nodes) or old is not nodes[at]:
                 self._remove(old)
-        start, shared = 0, min(len(before), len(nodes))
-        while start < shared and before[start] is nodes[start]:
-            start += 1
+                start = min(start, at)
         self._tell_spliced(parent, start, len(nodes))
 
     def _splice_rows(self, group: PageNode, changes: list[RowChange]) -> None:
@@ -166,19 +166,28 @@ class Page:
     def _node_for(self, content: _Content, old: PageNode | None, parent: PageNode) -> PageNode:
         """The node that shows `content`: `old` brought up to date, if it can be."""
         part, renders = content
-        if type(part) is not Element and type(part) not in SCALARS and not is_live(part) and is_frame(part):
-            part = table_of(part)
-        tag = (part.tag or GROUP) if type(part) is Element else GROUP if is_live(part) else TEXT
-        reused = old is not None and old.tag == tag
-        node = old if old is not None and reused else PageNode(next(self._numbers), tag, parent)
+        if type(part) is Element:
+            tag = part.tag or GROUP
+        elif type(part) not in SCALARS and is_live(part):
+            tag = GROUP
+        elif type(part) not in SCALARS and is_frame(part):
+            return self._node_for((table_of(part), renders), old, parent)
+        else:
+            tag = TEXT
+        if old is not None and old.tag == tag:
+            node, reused = old, True
+            self._stale.pop(node, None)
+            if node.render is not None:
+                node.render.watcher, node.render, node.rows = None, None, {}
+        else:
+            node, reused = PageNode(next(self._numbers), tag, parent), False
         self.nodes[node.id] = node
-        self._stale.pop(node, None)
-        if node.render is not None:
-            node.render.watcher, node.render, node.rows = None, None, {}
         if type(part) is Element:
             if part.tag:
                 node.element = part
-                node.watched = {id(each): [renders[id(each)].pop()] for each in part.live_props if id(each) in renders}
+                if part.live_props or reused:
+                    live = filter(renders.__contains__, map(id, part.live_props))
+                    node.watched = {key: [renders[key].pop()] for key in live}
                 self._set_props(node, tell=reused)
             if part.children or reused:
                 self._unfilled.append((node, [(child, renders) for child in part.children]))
@@ -215,6 +224,8 @@ class Page:
 
     def _resolved(self, value: object, renders: Renders, node: PageNode) -> object:
         """A prop with the value of each live part in its place."""
+        if type(value) in SCALARS:
+            return value
         if type(value) is not Element and is_live(value):
             render = renders[id(value)][0]
             render.watcher = lambda _: self._note(node, None)
@@ -252,7 +263,7 @@ def key_of(value: object) -> Hashable:
 
 
 def _content(shown: Shown) -> _Content:
-    renders: Renders = {}
+    renders: dict[int, list[Render]] = {}
     for render in shown.renders:
         renders.setdefault(id(render.part), []).append(render)
     return shown.ui, renders

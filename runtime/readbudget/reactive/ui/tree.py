@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from readbudget.reactive.operators.following import RowEntry
 from readbudget.reactive.ui.elements import FIELDS, Element
@@ -16,8 +17,11 @@ TEXT, GROUP = "#text", "#group"
 VALUE_KEY = "#key"
 """A prop that the page gives a select and its options, to tell apart values that print alike."""
 
-Renders = dict[int, list[Render]]
+Renders = Mapping[int, list[Render]]
 """The renders that were started for one piece of UI, by the id of the live part that each reads."""
+
+NOTHING: Mapping[Any, Any] = {}
+"""One for all the nodes that have no props or no renders, which are most."""
 
 _KINDS_OF_INPUT = {"checkbox": "checkbox", "radio": "radio", "number": "number", "range": "number"}
 _KINDS_OF_INPUT |= {"button": "button", "submit": "button"}
@@ -29,19 +33,20 @@ class PageNode:
         *("element", "identity", "kind", "props", "render", "rows", "watched"),
     )
 
+    rows: dict[RowEntry, PageNode]  # a group's, while it shows a list
+
     def __init__(self, number: int, tag: str, parent: PageNode | None) -> None:
         self.id = number
         self.tag = tag
         self.parent = parent
         self.children: list[PageNode] = []
         self.text = ""
-        self.props: dict[str, object] = {}  # with the value of each live part in its place
+        self.props: Mapping[str, object] = NOTHING  # with the value of each live part in its place
         self.kind = ""  # a control's: see `kind_of`
         self.identity: Identity | None = None  # a control's
         self.element: Element | None = None
-        self.watched: Renders = {}  # an element's: the renders of its props
+        self.watched: Renders = NOTHING  # an element's: the renders of its props
         self.render: Render | None = None  # a group's
-        self.rows: dict[RowEntry, PageNode] = {}  # a group's, while it shows a list
 
     def ancestors(self) -> Iterator[PageNode]:
         """The node itself, and then each that it is inside."""
@@ -62,7 +67,8 @@ class PageNode:
         pending = [self]
         while pending:
             yield (node := pending.pop())
-            pending += reversed(node.children)
+            if node.children:
+                pending += node.children[::-1]
 
 
 @dataclass(frozen=True, eq=False)
