@@ -203,6 +203,9 @@ names, texts, levels = df["name"], pl.Series(["x"] * 100), df.set_index(["group"
 nested_columns, in_order, column_groups = pd.concat({"a": df}, axis=1), by_group.sort_index(), groups["id"]
 days, sparse = pd.Series(a, pd.date_range("2020", periods=100)), pd.Series(a, dtype="Sparse[int]")
 shuffled = days.take(a * 7 % 100)
+negated, adding = pl.first().map_elements(operator.neg, pl.Int64), np.frompyfunc(operator.add, 2, 1)
+tens = table.with_columns(ten=pl.first() // 10)
+lengths = pl.first().map_batches(pl.Series.len, pl.Int64, returns_scalar=True)
 """
 
 FRAME_PRICES = {
@@ -227,6 +230,8 @@ FRAME_PRICES = {
     "shuffled['2020-02'], shuffled.loc['2020-02-01':], shuffled[5:9], shuffled['2020-02-01']": 2 * 100 + 2,
     "sparse[5:9], sparse.iloc[5:9], sparse.array[5:9], sparse[5]": 3 * 100 + 2,
     "column.map(v.count), column.apply(v.index), column.map({}.get)": 3 * 100 + 100 * 100 + 5050,
+    "np.vectorize(v.count, [int])(a), np.frompyfunc(v.index, 1, 1)(a)": (1 + 100 + 100 * 100) + (1 + 100 + 5050),
+    "column.map(functools.partial(operator.contains, v))": 1 + 100 + 5050,
     "a.imag, column_groups.dtype, (1j).imag": 2 * 100 + 1,
     "df[mask], df.loc[mask, 'id']": 2 * 100,
     "column == 5, -column, column.sum(), a * 2, 2 * a, np.sum(a), grid.sum(), series.sum(), abs(a) is a": 8 * 100 + 101,
@@ -241,7 +246,7 @@ FRAME_PRICES = {
     "least = 5; df.query('id > @least'); list(df.itertuples())": 100 + 2 * 100,
     "wide.sum()": 100 * 640 // 64,
     "np.asarray(a), a.reshape(10, 10), column.to_numpy(), np.sqrt(2.0)": 4,
-    "df['new'] = 1": 100,
+    "df['new'] = 1; table[3, 'id'] = 1; series[3] = 1": 2 * 100,
     "df.loc[mask, 'id'] = 1": 100,
     "df.loc[100] = [1, 1, 'y']": 101,
     "a[10:30] = 0": 20,
@@ -277,6 +282,17 @@ CALLS = {
     "column.combine(column, max), column.combine(0, func=lambda a, b: a)": 2 * (1 + 100),
     "table.select(pl.first().map_elements(operator.neg, pl.Int64))": 3 + 100,
     "table.select(pl.first().map_elements(function=lambda x: pow(x, 1, 7), return_dtype=pl.Int64))": 3 + 100,
+    "table.select(negated), table.lazy().select(negated).collect()": (1 + 100) + (3 + 100),
+    "tens.group_by('ten').agg(lengths)": 2 + 10,
+    "tens.lazy().group_by('ten').map_groups(copy.copy, None).collect()": 4 + 10,
+    "tens.group_by('ten').map_groups(lambda group: group)": 2 + 10,
+    "series.rolling_map(len, 1), series.rolling_map(lambda each: 1, 1)": 2 * (1 + 100),
+    "[df.pivot_table('id', 'group', aggfunc=f) for f in (np.ptp, list, {'id': [len]}, lambda x: 1)]": 4 * (1 + 10),
+    "pd.crosstab(names, column, column, aggfunc=len), names.str.replace('x', repr, regex=True)": 2 * (1 + 100),
+    "pd.read_csv(io.StringIO('x' + '\\n1' * 100), converters={'x': len})": 1 + 100,
+    "df.astype({'id': str}), np.ones(9, float), column == len, df.assign(n=len), df.pivot_table('id', 'group')": 5,
+    "adding(a, 1), adding.reduce(a), adding.outer(a[:10], a[:10]), column.apply(adding, args=[1])": 2 + 4 * (1 + 100),
+    "np.frompyfunc(lambda x: x, 1, 1)(a), np.add.reduce(a), np.add.outer(a, a)": 4 + 100,
     "[len(each) for _, each in groups], list(enumerate(groups)), dict(iter(groups))": 3 * 10,
     "each = iter(groups); next(each); each.close()": 1,
     "list(column.rolling(2)), list(series.to_frame('x').group_by('x'))": (1 + 100) + (2 + 100),
@@ -291,6 +307,19 @@ CALLS = {
 @pytest.mark.parametrize(("code", "calls"), CALLS.items())
 def test_the_calls_of_priced_operations(code, calls):
     assert calls_of(function_of(code, FRAMES)) == calls
+
+
+@pytest.mark.parametrize(
+    ("code", "accesses"),
+    {
+        "df.loc[3, 'name'] = 'y'; df.iat[3, 2] = 'y'; names[3] = 'y'; df.loc[3] = [1, 1, 'y']": 4 * 100,
+        "df.loc[3, 'id'] = 1; df.iloc[3, 0] = 1; column[3] = 1": 0,
+        "names.searchsorted('x'), np.searchsorted(names, 'x'), by_name.loc['a':], by_name.loc['x':]": 3 * 100 + 1,
+    }.items(),
+)
+def test_the_price_of_text_that_arrow_holds(code, accesses):
+    pytest.importorskip("pyarrow")
+    assert accesses_of(function_of(code, FRAMES + "by_name = df.set_index('name')")) == accesses
 
 
 def test_what_pandas_uses_if_it_is_installed_is_not_looked_into():

@@ -1,4 +1,4 @@
-"""A call for each group or window that pandas or Polars hands to a loop, since it builds a frame for each."""
+"""A call for each group or window that pandas or Polars hands to a loop, and for what a Polars expression runs."""
 
 import functools
 from collections.abc import Iterator
@@ -6,15 +6,18 @@ from itertools import repeat
 from types import FrameType
 
 from readbudget.interpreter.groups import group_loops
+from readbudget.interpreter.polars_functions import polars_functions
 from readbudget.measurement.counters import SourceLine
 from readbudget.plain.bills import Bill, bills_by_file
 from readbudget.plain.prices.kinds import PRICED_PACKAGES, top_level
+from readbudget.plain.prices.python_per_row import run_by_polars
 from readbudget.plain.tallies import open_tallies
 
 
 def watch() -> None:
     """Call this as a count opens or closes, and after an import."""
     _loops.watch(bool(open_tallies))
+    _functions.watch(bool(open_tallies))
 
 
 def _paying(groups: Iterator[object], caller: FrameType) -> Iterator[object]:
@@ -32,4 +35,4 @@ def _bill_of(line: SourceLine) -> Bill:
     return Bill(line, bills_by_file[line.filename])
 
 
-_loops = group_loops(_paying)
+_loops, _functions = group_loops(_paying), polars_functions(run_by_polars)

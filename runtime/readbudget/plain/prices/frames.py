@@ -1,5 +1,7 @@
 """The costs of pandas, NumPy and Polars. None of them is imported: a frame is known by its class's package."""
 
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from types import FunctionType
 from typing import Any
@@ -36,6 +38,27 @@ def looked_up(result: object, /, *operands: object, **keywords: object) -> int:
     """For what goes straight to some rows of its first frame, and pays nothing for the others."""
     first = next((each for each in operands if kind_of(each).family == FRAME), None)
     return operated(result, *(each for each in operands if each is not first), **keywords)
+
+
+def bisected(result: object, rows: object = None, /, *operands: object, **keywords: object) -> int:
+    """pandas first copies what Arrow holds to a NumPy array."""
+    return (operated if _is_in_arrow(rows) else looked_up)(result, rows, *operands, **keywords)
+
+
+def _is_in_arrow(frame: object, column: object = None) -> bool:
+    """Whether Arrow holds a pandas object's values, or those of that column of a DataFrame or its indexer."""
+    if "pyarrow" not in sys.modules or (kind := kind_of(frame)).package != "pandas" or kind.family != FRAME:
+        return False
+    owner = object.__getattribute__(frame, "obj") if "NDFrameIndexerBase" in kind.roles else frame
+    if not is_a(owner, "DataFrame"):
+        dtypes = [inherited(owner, "dtype")]
+    else:
+        dtypes = inherited(owner, "dtypes").values
+        if type(column) is int or type(column) is str:
+            by_position = "_iLocIndexer" in kind.roles or "_iAtIndexer" in kind.roles
+            with suppress(LookupError):  # it is a level of the rows' index
+                dtypes = dtypes[column if by_position else inherited(owner, "columns").get_loc(column), ...].flat
+    return any(kind_of(each).package == "pandas" and getattr(each, "storage", "") == "pyarrow" for each in dtypes)
 
 
 def is_one_place(key: object) -> bool:
@@ -90,6 +113,8 @@ def _scans(result: object, frame: object, rows: object) -> bool:
     # The index remembers each answer below, and the look-up has mostly asked for it already.
     index = inherited(owner, "index")
     if type(rows) is slice:
+        if _is_in_arrow(index) and any(type(end) is str and end not in index for end in (rows.start, rows.stop)):
+            return True  # see `bisected`
         is_search = is_a(index, "DatetimeIndex") and str in (type(rows.start), type(rows.stop))
     elif is_a(index, "MultiIndex"):
         is_search = len(shape_of(result)) == len(shape_of(owner))
@@ -114,7 +139,9 @@ def selected(result: object, wrapper: object, key: object) -> int:
 def assigned(had: int, frame: object, key: object, value: object) -> int:
     parts = _parts(key)
     is_column = is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
-    if length(frame) != had or (is_column and kind_of(frame).package != "polars") or _scans(None, frame, parts[0]):
+    if length(frame) != had or is_column or _scans(None, frame, parts[0]):  # Polars copies a column for one value
+        return size(frame)
+    if _is_in_arrow(frame, parts[1] if len(parts) == 2 else None):  # it cannot be changed, so it is built again
         return size(frame)
     sliced = _sliced(had, parts[0]) if type(parts[0]) is slice else 0
     return max(_chosen(parts), sliced, size(value) if kind_of(value).family == FRAME else 0)

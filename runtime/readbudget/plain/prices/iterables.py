@@ -101,24 +101,19 @@ class _Charging(functools.partial[object]):
         return operator.getitem, (self.args[-1:], 0)
 
 
-def called_back(bill: Bill, function: Any) -> Any:
+def called_back(bill: Bill, function: Any, pays_calls: bool = True) -> Any:
     """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
     if function is None:
         return None
     if type(function) is functools.partial:
-        inner = called_back(bill, function.func)
+        inner = called_back(bill, function.func, pays_calls)
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
     price = price_of(function)
     if isinstance(price, int):
         price = flat(price).direct if price > 1 else None
-    if id(function) not in _BUILT_IN and id(function) not in BY_ID and costs_call(function):
+    if pays_calls and id(function) not in _BUILT_IN and id(function) not in BY_ID and costs_call(function):
         return _Charging(_with_call, bill, price, function)
     return function if price is None else _Charging(price, bill, function)
-
-
-def paying_calls(bill: Bill, function: object) -> object:
-    """The function, made to pay a call and no accesses each time."""
-    return _Charging(_with_call, bill, None, function)
 
 
 @hidden

@@ -37,6 +37,7 @@ from readbudget.plain.prices.rules import flat, given
 ANY_NAME = "*"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
 WRAPPERS = "<wrappers>"  # likewise: the methods of groupbys, windows and accessors
+VECTORIZED = " (vectorized)"  # ends the name of each ufunc that `np.frompyfunc` makes
 CACHED = type(lru_cache(len))
 _BUILTIN_METHOD = type(re.compile("").sub)
 
@@ -167,4 +168,4 @@ def _name(callee: object) -> str:
     reader = member(type(callee), "__name__")
     is_stored = type(reader) is GetSetDescriptorType or type(reader) is MemberDescriptorType
     name = reader.__get__(callee) if is_stored else fields(callee).get("__name__")
-    return name if type(name) is str else ""
+    return "" if type(name) is not str else "vectorize.__call__" if name.endswith(VECTORIZED) else name

@@ -181,7 +181,7 @@ def in_place(bill: Bill, op: Pricer, target: object, value: object, local: bool)
     rule = special(target, own) or special(target, plain)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
         rule = frames.OPERATES
-    if rule is frames.OPERATES:
+    if rule is not None and rule.in_place is frames.OPERATES.in_place:
         bill.add_calls(1)
     return value if rule is None or rule.in_place is None else rule.in_place(bill, target, value)
 

@@ -1,19 +1,88 @@
 """How many times an operation of pandas, NumPy or Polars runs Python code: once for each row, group or value."""
 
+import functools
 import math
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from types import BuiltinMethodType, MethodWrapperType
-from typing import cast
+from dataclasses import replace
+from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType
+from typing import Any
 
+from readbudget.interpreter.memory import referents
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.looking import is_looked_into
-from readbudget.plain.prices.frames import OPERATES, inherited, is_a
-from readbudget.plain.prices.iterables import called_back, paying_calls
-from readbudget.plain.prices.kinds import CONTAINERS, kind_of, length, number, shape_of
+from readbudget.plain.prices.frames import OPERATES, inherited, is_a, operated
+from readbudget.plain.prices.iterables import called_back
+from readbudget.plain.prices.kinds import (
+    CONTAINERS,
+    PRICED_PACKAGES,
+    kind_of,
+    length,
+    number,
+    package_of_class,
+    shape_of,
+    top_level,
+)
+from readbudget.plain.prices.lookup import VECTORIZED
 from readbudget.plain.prices.pricers import Callee, Pricer, Rule
 from readbudget.plain.prices.rules import with_calls
+
+_DTYPES = frozenset(map(id, (bool, int, float, complex, str, bytes, object)))
+_underway: list[Bill] = []  # of the operations that are running, since one may set off a Polars expression
+
+
+def _operating(is_bound: bool, is_listed: bool = False) -> Pricer:
+    """There is no telling how often an unlisted operation calls a function that it is given, as `pivot_table` does.
+
+    So it pays a call for each value that it makes, or else for each that it is given.
+    """
+
+    @hidden
+    def price(bill: Bill, fn: Any, /, *args: object, **kwargs: object) -> object:
+        _underway.append(bill)
+        try:
+            result = fn(*args, **kwargs) if kwargs else fn(*args)
+        finally:
+            _underway.remove(bill)
+        operands = (fn.__self__, *args) if is_bound else args
+        bill.add(operated(result, *operands, **kwargs) if kwargs else operated(result, *operands))
+        # Operators, classes and NumPy's C functions take a function only as data. Polars tells `run_by_polars`.
+        may_call = not is_listed and (type(fn) is MethodType or type(fn) is FunctionType)
+        if may_call and _has_function((*args, *kwargs.values())) and top_level(fn.__module__) != "polars":
+            bill.add_calls(_values(result) or sum(map(_values, operands)))
+        return result
+
+    return price
+
+
+def _has_function(operands: Iterable[object], depth: int = 2) -> bool:
+    """As in `aggfunc={"price": [min, max]}`."""
+    for each in operands:
+        if callable(each):
+            if not _names_dtype(each) and _is_unseen_for_each(each):
+                return True
+        elif depth and (type(each) is dict or type(each) is list or type(each) is tuple):
+            parts = each.values() if type(each) is dict else each
+            if (type(each) is dict or any(map(callable, parts))) and _has_function(parts, depth - 1):
+                return True
+    return False
+
+
+def _names_dtype(value: Any) -> bool:
+    is_class = issubclass(type(value), type)
+    return is_class and (id(value) in _DTYPES or package_of_class(value) in (*PRICED_PACKAGES, "datetime"))
+
+
+def _values(frame: object) -> int:
+    return math.prod(shape_of(frame) or (0,))
+
+
+def run_by_polars(function: object, times: int) -> None:
+    """An expression runs its function in any thread, and long after it was built, so what set it off pays."""
+    for bill in _underway[-1:] if _is_unseen(function) else ():
+        bill.add_calls(times)
 
 
 def rows(frame: object, /, *_: object, **__: object) -> int:
@@ -23,12 +92,12 @@ def rows(frame: object, /, *_: object, **__: object) -> int:
 def mapped(frame: object, /, *args: object, **keywords: object) -> int:
     """`map` calls its function for each value. It only looks values up in a dict."""
     function = args[0] if args else keywords.get("func", keywords.get("arg", keywords.get("mapper")))
-    return math.prod(shape_of(frame) or (0,)) if _is_unseen(function) else 0
+    return _values(frame) if _is_unseen(function) else 0
 
 
 def applied(frame: object, /, *args: object, **keywords: object) -> int:
-    """`apply` calls its function for each group, row or column. A NumPy ufunc gets them all at once."""
-    functions = sum(not is_a(each, "ufunc") for each in _unseen(args, keywords))
+    """`apply` calls its function for each group, row or column."""
+    functions = sum(map(_is_unseen_for_each, _unseen(args, keywords)))
     if not functions:
         return 0
     if is_a(frame, "BaseGroupBy"):
@@ -61,48 +130,65 @@ def relabelled(frame: object, /, *args: object, **keywords: object) -> int:
 
 
 def _calling_back(is_bound: bool) -> Pricer:
-    """A container's own method, as in `column.map(order.index)`, pays its price each time.
-
-    No other function is replaced, since pandas knows some by identity.
-    """
-    at, operates = (0, OPERATES.bound) if is_bound else (1, OPERATES.direct)
+    at, operates = 0 if is_bound else 1, _operating(is_bound, is_listed=True)
 
     @hidden
     def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        if len(args) > at and _is_of_container(args[at]):
-            args = (*args[:at], called_back(bill, args[at]), *args[at + 1 :])
+        if len(args) > at:
+            args = (*args[:at], _scanning(bill, args[at]), *args[at + 1 :])
         return operates(bill, fn, *args, **kwargs)
 
     return price
 
 
-def _is_of_container(method: object) -> bool:
-    is_bound = type(method) is BuiltinMethodType or type(method) is MethodWrapperType
-    return is_bound and kind_of(cast(Callee, method).__self__).family in CONTAINERS
+def _scanning(bill: Bill, function: Any) -> object:
+    """A container's own method, as in `column.map(order.index)`, or a `partial`, made to pay its price each time.
+
+    No other function is replaced, since pandas knows some by identity.
+    """
+    is_bound = type(function) is BuiltinMethodType or type(function) is MethodWrapperType
+    may_scan = kind_of(function.__self__).family in CONTAINERS if is_bound else type(function) is functools.partial
+    return called_back(bill, function, pays_calls=False) if may_scan else function
 
 
-def _mapping_elements(is_bound: bool, of_series: Pricer) -> Pricer:
-    """A Polars expression runs later, over rows that are not known yet, so its function has to pay as it is called."""
+@hidden
+def _vectorizing(bill: Bill, fn: Any, /, *args: object, **kwargs: object) -> object:
+    """For what `np.vectorize` or `np.frompyfunc` has made."""
+    function, numpy = _held_by(fn), sys.modules["numpy"]
+    if (paying := _scanning(bill, function)) is not function:
+        if type(fn) is numpy.vectorize:
+            fn = numpy.vectorize(paying, fn.otypes, None, fn.excluded, fn.cache, fn.signature)
+        elif type(fn) is numpy.ufunc:
+            fn = numpy.frompyfunc(paying, fn.nin, fn.nout)
+    result = OPERATES.direct(bill, fn, *args, **kwargs)
+    if not is_a(fn, "ufunc") or _is_unseen(function):
+        bill.add_calls(_vectorized(*args, **kwargs))
+    return result
+
+
+def _folding(is_bound: bool) -> Pricer:
+    """For a ufunc's methods, such as `outer` and `reduce`."""
+    operates = OPERATES.bound if is_bound else OPERATES.direct
 
     @hidden
     def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        result = of_series(bill, fn, *args, **kwargs)  # with the function itself, which Polars may warn of
-        at = 0 if is_bound else 1
-        function = args[at] if len(args) > at else kwargs.get("function")
-        if not is_a(result, "Expr") or not _is_unseen(function):
-            return result
-        kwargs.pop("function", None)
-        return fn(*args[:at], paying_calls(bill, function), *args[at + 1 :], **kwargs)
+        result = operates(bill, fn, *args, **kwargs)
+        owner = fn.__self__ if is_bound else args[0] if args else None
+        if is_a(owner, "ufunc") and _is_unseen(_held_by(owner)):
+            bill.add_calls(max(_values(result), *map(_vectorized, (*args, *kwargs.values()))))
+        return result
 
     return price
 
 
-CALLS_BACK = Rule(_calling_back(False), _calling_back(True))
-_APPLIES = with_calls(OPERATES, applied)
-MAPS_ELEMENTS = Rule(_mapping_elements(False, _APPLIES.direct), _mapping_elements(True, _APPLIES.bound))
+def _held_by(vectorized: Any) -> object:
+    """The function that was given to `np.vectorize` or `np.frompyfunc`. NumPy's own ufuncs hold none."""
+    if not is_a(vectorized, "ufunc"):
+        return vars(vectorized).get("pyfunc")
+    return next(filter(callable, referents(vectorized)), None) if vectorized.__name__.endswith(VECTORIZED) else None
 
 
-def vectorized(*args: object, **keywords: object) -> int:
+def _vectorized(*args: object, **keywords: object) -> int:
     """The operands are broadcast against each other, from their last dimensions."""
     widths: dict[int, int] = {}
     for operand in (*args, *keywords.values()):
@@ -135,6 +221,11 @@ def _is_unseen(function: object) -> bool:
     return callable(function) and not is_looked_into(function)
 
 
+def _is_unseen_for_each(function: object) -> bool:
+    """One of NumPy's own ufuncs gets all the values at once."""
+    return _is_unseen(_held_by(function) if is_a(function, "ufunc") else function)
+
+
 def _is_second_axis(axis: object) -> bool:
     return axis == "columns" if type(axis) is str else number(axis, 0) == 1
 
@@ -145,3 +236,9 @@ def _parts(value: object) -> Iterable[object]:
     if is_a(value, "NamedAgg"):
         return (object.__getattribute__(value, "aggfunc"),)
     return value if type(value) is list or type(value) is tuple else (value,)
+
+
+ANY_OTHER = replace(OPERATES, direct=_operating(False), bound=_operating(True))
+CALLS_BACK = Rule(_calling_back(False), _calling_back(True))
+VECTORIZES = Rule(_vectorizing, with_calls(OPERATES, _vectorized).bound)
+FOLDS = Rule(_folding(False), _folding(True))

@@ -67,6 +67,7 @@ PAIRS = "1 for each pair of elements compared"
 EVERY_TIME = "1 for each element or field, each time that it appears"
 EACH_PART = "1 for each row; a call for each row, column or group that a function is given"
 SPAN = "the span examined"
+ROWS = "1 for each row of the operands, or of the result if that has more"
 
 # fmt: off
 FREE = [
@@ -267,7 +268,8 @@ TEXT_PRICES = [
 ]
 
 FRAME_PRICES = [
-    Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {
+    Listing(ROWS, frames.OPERATES, {"numpy": "fromfunction full", "pandas": "assign isin sort_index sort_values"}),
+    Listing(f"{ROWS}; a call for each value, if it is given a function", python_per_row.ANY_OTHER, {
         (*FRAMES, WRAPPERS): "*",
     }),
     Listing("1 for each row of the frame that it is called on", frames.MAY_WARN, {
@@ -289,7 +291,10 @@ FRAME_PRICES = [
                   " is_dtype_equal is_int64_dtype is_interval_dtype is_period_dtype is_re is_re_compilable is_sparse",
     }),
     Listing("1 for each row returned or looked for", after(frames.looked_up), {
-        FRAMES: "at choice gather get_indexer put search_sorted searchsorted take xs", WRAPPERS: "get_group",
+        FRAMES: "at choice gather get_indexer put search_sorted take xs", WRAPPERS: "get_group",
+    }),
+    Listing("1 for each value looked for, and for each row that Arrow holds", after(frames.bisected), {
+        ("numpy", "pandas"): "searchsorted",
     }),
     Listing("1 if nothing has to be copied, and otherwise 1 for each row", after(frames.viewed), {
         FRAMES: "asanyarray asarray ascontiguousarray atleast_1d atleast_2d ravel reshape swapaxes to_numpy"
@@ -299,7 +304,7 @@ FRAME_PRICES = [
     }),
     Listing("1 for a column or a slice, 1 for each row of a mask or a scan, and otherwise 1 for each row returned",
             after(frames.indexed), {FRAMES: "__getitem__"}),
-    Listing("1 for each row of a column, mask, slice or enlarged frame, and 0 for one value",
+    Listing("1 for each row of a column, mask, slice, enlarged frame or Arrow column, and 0 for any other one value",
             resizing(frames.assigned), {
         FRAMES: "__setitem__",
     }),
@@ -314,14 +319,14 @@ BY_ROW = [
     Listing("1 for each row; a call for each value", with_calls(python_per_row.CALLS_BACK, python_per_row.mapped), {
         "pandas": "applymap map",
     }),
-    Listing("1 for each row; a call for each value", with_calls(frames.OPERATES, python_per_row.vectorized), {
-        "numpy": "vectorize.__call__",
+    Listing("1 for each row; a call for each value", python_per_row.VECTORIZES, {"numpy": "vectorize.__call__"}),
+    Listing("1 for each row; for a ufunc of `frompyfunc`, a call for each value", python_per_row.FOLDS, {
+        "numpy": "accumulate outer reduce reduceat",
     }),
     Listing(EACH_PART, with_calls(python_per_row.CALLS_BACK, python_per_row.applied), {
-        "pandas": "apply transform", "polars": "map_rows",
+        "pandas": "apply transform", "polars": "map_elements map_rows",
         WRAPPERS: "agg aggregate apply filter map_groups transform",
     }),
-    Listing(EACH_PART, python_per_row.MAPS_ELEMENTS, {"polars": "map_elements"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.aggregated), {"pandas": "agg aggregate"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.combined), {"pandas": "combine"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.relabelled), {"pandas": "groupby rename"}),
