@@ -1,5 +1,6 @@
 """Work that is done out of sight, or that a warm-up has used up, is no pass."""
 
+import copy
 import dataclasses
 import functools
 import io
@@ -7,13 +8,20 @@ import itertools
 import multiprocessing
 import multiprocessing.pool
 import operator
+import os
+import pickle
+import pkgutil
 import queue
+import socket
 import sqlite3
+import subprocess
+import sys
 import threading
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
 
+import cloudpickle
 import pytest
 
 from readbudget import UsageError, measure, step, sweep
@@ -92,6 +100,55 @@ SENDS = [
 def test_a_function_of_the_users_is_named_if_it_goes_to_another_process(pool, executor, sends, names):
     assert uncounted(sends, pool, executor) == names
     assert not hasattr(multiprocessing.reduction.ForkingPickler, "reducer_override")
+
+
+def sent_down_a_socket(value, pickler=pickle):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b"header" + pickle.dumps({"job": pickler.dumps(value)}))
+
+
+def in_a_fork(job):
+    if not (child := os.fork()):
+        job()
+        os._exit(0)
+    os.waitpid(child, 0)
+
+
+def run(*command, **options):
+    subprocess.run(command, check=False, **options)
+
+
+LEAVES = [
+    (lambda _: sent_down_a_socket([Row(), functools.partial(repeats)]), ["repeats"]),
+    (lambda _: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
+    (lambda _: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
+    (lambda _: sent_down_a_socket([Row(), len, "repeats", {"grown": {1}}], cloudpickle), []),
+    (lambda _: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
+    (lambda _: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
+    (lambda _: in_a_fork(repeats), ["in_a_fork"]),
+    (lambda _: run_process(FORK.Process(target=operator.methodcaller("grown"), args=[Row()])), ["Row.grown"]),
+    (lambda _: run_process(FORK.Process(target=repr, args=[[1]])), []),
+    (lambda folder: run(sys.executable, "-S", "-W", "error", "job.py", cwd=folder), ["python job.py"]),
+    (lambda folder: run(sys.executable, "-Sm", "job", cwd=folder), ["python -m job"]),
+    (lambda folder: run(sys.executable, "-Sm", "py_compile", "job.py", cwd=folder), []),
+    (lambda folder: run(sys.executable, "-Sc", "pass", "job.py", cwd=folder), []),
+    (lambda folder: run("cat", "job.py", cwd=folder), []),
+]
+
+
+@pytest.mark.parametrize(("leaves", "names"), LEAVES)
+def test_code_is_named_if_a_pickle_a_fork_or_a_command_takes_it_away(leaves, names, tmp_path):
+    (tmp_path / "job.py").touch()
+    assert uncounted(leaves, tmp_path) == names
+
+
+@pytest.mark.parametrize("options", [{}, {"autospec": True}])
+@pytest.mark.parametrize("name", ["subprocess.Popen", "socket.socket", "threading.Thread.start"])
+def test_a_mock_of_a_way_out_is_left_alone(name, options):
+    with mock.patch(name, **options) as fake:
+        assert measure(pkgutil.resolve_name, name, libraries=False).value is fake
+    assert uncounted(sent_down_a_socket, repeats) == ["repeats"]
 
 
 def test_handing_over_a_job_costs_what_any_other_call_does(executor):

@@ -1,8 +1,11 @@
 """Generators and coroutines: functions that have started, and stand still."""
 
+import dis
 from collections.abc import Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any
+
+_YIELD = dis.opmap["YIELD_VALUE"]
 
 PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGeneratorType: "ag_"}
 """The kinds of started function, and how the names of their attributes begin."""
@@ -11,6 +14,17 @@ PREFIXES: dict[type, str] = {GeneratorType: "gi_", CoroutineType: "cr_", AsyncGe
 def code_of(generator: Any) -> CodeType:
     code: CodeType = getattr(generator, PREFIXES[type(generator)] + "code")
     return code
+
+
+def frame_of(generator: Any) -> FrameType | None:
+    """None once it has ended."""
+    frame: FrameType | None = getattr(generator, PREFIXES[type(generator)] + "frame")
+    return frame
+
+
+def has_begun(generator: Any) -> bool:
+    frame = frame_of(generator)
+    return frame is None or _YIELD in frame.f_code.co_code[: frame.f_lasti + 2 : 2]
 
 
 def is_running(generator: Any) -> bool:

@@ -11,6 +11,7 @@ from types import CodeType
 import cloudpickle
 
 from readbudget.interpreter.caches import Cache
+from readbudget.interpreter.pickles import Parcel
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.interpreter.source import lines_of
 
@@ -18,7 +19,7 @@ from readbudget.interpreter.source import lines_of
 def pickled(value: object) -> bytes:
     """For `pickle.loads`. A function that cannot be imported goes whole, with the text of the cell that it is in."""
     parcel = io.BytesIO()
-    _Pickler(parcel).dump(value)
+    _Pickler(parcel).dump(Parcel(value))
     return parcel.getvalue()
 
 

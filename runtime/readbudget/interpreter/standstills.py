@@ -4,10 +4,9 @@ import functools
 import gc
 import weakref
 from operator import is_not
-from types import FrameType
 from typing import Any
 
-from readbudget.interpreter.generators import PREFIXES, code_of
+from readbudget.interpreter.generators import code_of, frame_of
 
 
 class Standstill:
@@ -15,7 +14,7 @@ class Standstill:
 
     def __init__(self, generator: Any) -> None:
         self.code = code_of(generator)
-        self._frame = _frame_of(generator)
+        self._frame = frame_of(generator)
         self._offset = self._frame and self._frame.f_lasti
         self._held = gc.get_referents(generator)  # its variables, and what it is looping over
         self._had_moved = False  # by the time that it was freed
@@ -24,15 +23,9 @@ class Standstill:
     def has_moved(self) -> bool:
         if self._frame is None or (generator := self.generator()) is None:
             return self._had_moved
-        frame, held = _frame_of(generator), gc.get_referents(generator)
+        frame, held = frame_of(generator), gc.get_referents(generator)
         is_elsewhere = frame is None or frame.f_lasti != self._offset
         return is_elsewhere or len(held) != len(self._held) or any(map(is_not, held, self._held))
-
-
-def _frame_of(generator: Any) -> FrameType | None:
-    """None once it has ended."""
-    frame: FrameType | None = getattr(generator, PREFIXES[type(generator)] + "frame")
-    return frame
 
 
 def _as_it_is_freed(reference: weakref.ref[Standstill], generator: object) -> None:

@@ -10,10 +10,9 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
+from readbudget.interpreter import errands
 from readbudget.interpreter.awaiting import around_turns
-from readbudget.interpreter.disguises import disguised_patch
 from readbudget.interpreter.generators import awaited_by
-from readbudget.interpreter.rewriting.hidden import hidden
 
 
 class Family:
@@ -44,13 +43,13 @@ class Family:
         token = _families.set((*_families.get(), self))
         try:
             _followed.append(self)
-            _CREATE_TASK.set(True)
+            errands.listeners.append(self._adopt)
             around_turns(on_its_loop, True)
             yield
         finally:
             around_turns(on_its_loop, False)
             _followed[:] = [each for each in _followed if each is not self]
-            _CREATE_TASK.set(bool(_followed))
+            errands.listeners[:] = [each for each in errands.listeners if each != self._adopt]
             with contextlib.suppress(ValueError):  # an abandoned coroutine is closed from any context
                 _families.reset(token)
 
@@ -59,24 +58,13 @@ class Family:
         is_adopted = isinstance(task, asyncio.Task) and task in self.tasks
         return is_adopted or self in handle._context.get(_families, ())
 
-    def adopt(self, task: asyncio.Task[Any]) -> None:
-        if self._has_turn and asyncio._get_running_loop() is self._loop:
-            self.tasks.add(task)
+    def _adopt(self, errand: errands.Errand) -> None:
+        if isinstance(errand.handle, asyncio.Task) and self._has_turn and asyncio._get_running_loop() is self._loop:
+            self.tasks.add(errand.handle)
 
 
 _families: ContextVar[tuple[Family, ...]] = ContextVar("families", default=())
 _followed: list[Family] = []
-
-
-@hidden
-def _create_task(*args: Any, **options: Any) -> Any:
-    task = _CREATE_TASK.original(*args, **options)
-    for family in _followed:
-        family.adopt(task)
-    return task
-
-
-_CREATE_TASK = disguised_patch(asyncio.BaseEventLoop, "create_task", _create_task)
 
 
 def coroutines_in_tasks() -> Iterator[object]:

@@ -1,14 +1,22 @@
 """The user's code that one count could not see, or did not see to its end."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable
+from types import CodeType, CoroutineType
 from typing import TypeVar
 
 from readbudget.interpreter.awaiting import wait
+from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_begun, is_running
+from readbudget.interpreter.holdings import found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
+from readbudget.measurement.sites import site_of
 from readbudget.plain import earlier, elsewhere
-from readbudget.plain.tallies import Tally
+from readbudget.plain.looking import has_counters
+from readbudget.plain.outliving import Outliving
+from readbudget.plain.tallies import Tally, give_work_to, running
 
 T = TypeVar("T")
+
+_IN_RESULT = "the result holds it with work still to do, so finish that inside the measured code, as with `list(...)`"
 
 
 class Unseen:
@@ -19,15 +27,44 @@ class Unseen:
         self.earlier = earlier.Earlier(census_of(tally.wanted).generators())
         self.underway = elsewhere.underway()
         self.given: tuple[object, ...] = ()  # the function that is measured, and its arguments
+        self.outliving = Outliving(tally)
 
     def wait(self, awaitable: Awaitable[T]) -> T:
-        return wait(awaitable)
+        async def and_look() -> T:
+            result = await awaitable
+            self.outliving.name_those_on_loops()  # before they are cancelled
+            return result
+
+        return wait(and_look())
 
     def look_in(self, result: T) -> T:
+        """Name the generators that this count has made or run, and the result holds unfinished."""
+        named: set[CodeType] = set()
+        for lazy in found_within(result, (*PREFIXES, map, filter)):
+            if type(lazy) not in PREFIXES or code_of(lazy) not in named:
+                for code in filter(elsewhere.is_users, self._still_to_run(lazy)):
+                    named.add(code)
+                    self._tally.miss(code, _IN_RESULT)
         return result
+
+    def _still_to_run(self, lazy: object) -> Iterable[CodeType]:
+        if type(lazy) not in PREFIXES:
+            return [code for each in held_by(lazy) for code in elsewhere.codes_behind(each)]
+        code = code_of(lazy)
+        if frame_of(lazy) is None or is_running(lazy) or not has_counters(code):
+            return []
+        # A coroutine that has begun is some task's.
+        return [code] if not has_begun(lazy) or (type(lazy) is not CoroutineType and self._has_charged(code)) else []
+
+    def _has_charged(self, code: CodeType) -> bool:
+        give_work_to(running.get())
+        site, lines = site_of(code), (line for charged in self._tally.work.charged.values() for _, line in charged)
+        return any(each.filename == site.filename and site.line <= each.line <= site.last_line for each in lines)
 
     def close(self) -> None:
         """Call this while the count is still open. It may wait for a thread, whose work is then counted."""
+        self.outliving.close()
+        elsewhere.hear_from_forks(self._tally)
         for code in self.earlier.that_ran():
             self._tally.miss(code, earlier.REASON)
         del self.earlier, self.given

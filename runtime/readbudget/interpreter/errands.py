@@ -1,0 +1,116 @@
+"""Work that is started and not waited for: a thread, a pool's job, a task or a loop's callback."""
+
+import functools
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from types import CodeType, CoroutineType, FrameType
+from typing import Any, NamedTuple
+
+from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.generators import awaited_by
+from readbudget.interpreter.holdings import held_by
+from readbudget.interpreter.rewriting.hidden import hidden
+
+
+class Errand(NamedTuple):
+    handle: object  # it lives at least as long as the work lasts
+    job: object  # what it will call, if the handle does not tell
+    left: Callable[[Any], list[object] | None]  # given the handle: what else it has to run, or None if it is over
+    is_on_loop: bool = False
+
+
+def _of_thread(thread: Any) -> list[object] | None:
+    if not thread.is_alive() or _is_idle(sys._current_frames().get(thread.ident)):
+        return None
+    held = vars(thread)
+    return [type(thread).run, held.get("_target"), held.get("function") if isinstance(thread, _TIMER) else None]
+
+
+def _of_task(task: Any) -> list[object] | None:
+    chain = list(awaited_by(task.get_coro()))
+    if task.done() or task.cancelling() or any(_waits_for_a_job(each.cr_frame) for each in chain):
+        return None
+    # `wait_for(work())` holds the coroutine before it awaits it.
+    unbegun = (each for outer in chain for each in held_by(outer) if type(each) is CoroutineType and each.cr_frame)
+    return [each.cr_code for each in (*chain, *unbegun)]
+
+
+def _of_callback(handle: Any) -> list[object] | None:
+    is_due = getattr(handle, "_scheduled", False) or any(each is handle for each in handle._loop._ready.copy())
+    return [] if is_due and not handle.cancelled() else None
+
+
+def _of_future(future: Any) -> list[object] | None:
+    return None if future.done() else []
+
+
+def _of_result(result: Any) -> list[object] | None:
+    return None if result.ready() else []
+
+
+def _is_idle(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_globals is vars(threading):
+        frame = frame.f_back
+    return _waits_for_a_job(frame)
+
+
+def _waits_for_a_job(frame: FrameType | None) -> bool:
+    """Whether it is in `get` of an empty queue. The work to come is that of whoever fills the queue."""
+    if frame is None or frame.f_code.co_qualname != "Queue.get":
+        return False
+    return frame.f_globals["__name__"] in ("queue", "asyncio.queues") and frame.f_locals["self"].empty()
+
+
+_TIMER = threading.Timer
+_LOOP = "asyncio.base_events", "BaseEventLoop"
+# Each is given what the method has returned, and its arguments.
+_DOORS: dict[Callable[..., Errand], list[Method]] = {
+    lambda _, thread: Errand(thread, None, _of_thread): [Method("threading", "Thread", "start")],
+    lambda future, pool, job, *_: Errand(future, job, _of_future): [
+        Method("concurrent.futures.thread", "ThreadPoolExecutor", "submit")
+    ],
+    lambda result, pool, job=None, *_: Errand(result, job, _of_result): [
+        Method("multiprocessing.pool", "ThreadPool", name) for name in ("apply_async", "_map_async")
+    ],
+    lambda task, *_: Errand(task, None, _of_task, True): [
+        Method(*_LOOP, "create_task"),
+        Method("uvloop", "Loop", "create_task"),
+    ],
+    lambda handle, *_: Errand(handle, handle._callback, _of_callback, True): [
+        Method(*_LOOP, "call_at"),
+        Method(*_LOOP, "call_soon"),
+    ],
+}
+
+listeners: list[Callable[[Errand], None]] = []
+"""Each hears of every errand, while they are watched."""
+
+
+def _telling(errand_of: Callable[..., Errand], original: Callable[..., object]) -> Callable[..., object]:
+    @hidden
+    def start(*args: object, **options: object) -> object:
+        errand = errand_of(result := original(*args, **options), *args)
+        for hear in listeners:
+            hear(errand)
+        return result
+
+    return start
+
+
+_patches = [MethodPatches(methods, functools.partial(_telling, each)) for each, methods in _DOORS.items()]
+
+
+def watch(on: bool) -> None:
+    for each in _patches:
+        each.watch(on)
+
+
+def busy_threads() -> Iterator[tuple[int, list[CodeType]]]:
+    """Each other thread that is not waiting for a job, with the code that it is in, outermost first."""
+    for thread, top in sys._current_frames().items():
+        if thread != threading.get_ident() and not _is_idle(top):
+            codes = [top.f_code]
+            while (caller := top.f_back) is not None:
+                codes.append((top := caller).f_code)
+            yield thread, codes[::-1]

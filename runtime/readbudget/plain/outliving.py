@@ -1,0 +1,86 @@
+"""The user's code that a count has started, in a thread or a task, and that has not ended with it."""
+
+import itertools
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from time import sleep
+from types import CodeType
+
+from readbudget.interpreter import errands
+from readbudget.interpreter.errands import Errand, busy_threads
+from readbudget.plain.elsewhere import codes_behind, is_users
+from readbudget.plain.tallies import Tally
+
+_IN_THREAD = "its thread had not finished when the count ended, so wait for it inside the measured code"
+_ON_LOOP = "it was still on the event loop when the count ended, so await or cancel it inside the measured code"
+_GRACE = 100  # pauses, for a thread that has given its answer and has only to return
+_PAUSE = 0.002  # seconds
+
+_open: list["Outliving"] = []
+_numbers = itertools.count()
+_descends_from: ContextVar[tuple[int, ...]] = ContextVar("counts", default=())
+
+
+class Outliving:
+    def __init__(self, tally: Tally) -> None:
+        self._tally, self._thread, self._number = tally, threading.get_ident(), next(_numbers)
+        self._errands: weakref.WeakKeyDictionary[object, tuple[Errand, list[CodeType]]] = weakref.WeakKeyDictionary()
+        self._strangers = {thread for thread, codes in busy_threads() if any(map(is_users, codes))}
+        _descends_from.set((*_descends_from.get(), self._number))
+        _open.append(self)
+
+    def hear(self, errand: Errand) -> None:
+        if not self._tally.is_active:
+            if isinstance(errand.handle, threading.Thread):
+                self._strangers.add(errand.handle.ident or 0)
+        elif not errand.is_on_loop or self._number in _descends_from.get():  # an earlier task's are its own
+            codes = list(filter(is_users, codes_behind(errand.job)))
+            if codes or errand.job is None:
+                self._errands[errand.handle] = errand._replace(handle=None, job=None), codes
+
+    def in_threads(self) -> list[CodeType]:
+        others = self._strangers.union(each._thread for each in _open)
+        running = (self._first(codes) for thread, codes in busy_threads() if thread not in others)
+        return [*filter(None, running)] or [*self._left(is_on_loop=False)]
+
+    def _left(self, is_on_loop: bool) -> Iterator[CodeType]:
+        for reference in self._errands.keyrefs():
+            if (handle := reference()) is not None and (known := self._errands[handle])[0].is_on_loop == is_on_loop:
+                errand, codes = known
+                if (left := errand.left(handle)) is not None:
+                    more = (
+                        code for each in left for code in ([each] if type(each) is CodeType else codes_behind(each))
+                    )
+                    yield from filter(None, [self._first([*codes, *more])])
+
+    def _first(self, codes: Iterable[CodeType]) -> CodeType | None:
+        is_free = self._tally.is_free
+        counted = (each for each in codes if is_users(each) and not is_free(each.co_filename, each.co_firstlineno))
+        return next(counted, None)
+
+    def name_those_on_loops(self) -> None:
+        for code in self._left(is_on_loop=True):
+            self._tally.miss(code, _ON_LOOP)
+
+    def close(self) -> None:
+        try:
+            for _ in range(_GRACE):
+                if not (codes := self.in_threads()):
+                    break
+                sleep(_PAUSE)
+            for code in codes:
+                self._tally.miss(code, _IN_THREAD)
+            self.name_those_on_loops()
+        finally:
+            _open.remove(self)
+            _descends_from.set(tuple(each for each in _descends_from.get() if each != self._number))
+
+
+def _hear(errand: Errand) -> None:
+    for each in _open:
+        each.hear(errand)
+
+
+errands.listeners.append(_hear)
