@@ -18,9 +18,9 @@ def _folders_of(package: str) -> list[str]:
 
 
 _INSTALLED = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]")
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_DEMOS = _PACKAGE + "demos" + os.sep
-_OURS = (_PACKAGE, *_folders_of("readbudget_ipy"))
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_DEMOS = PACKAGE + "demos" + os.sep
+_OURS = (PACKAGE, *_folders_of("readbudget_ipy"))
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 
 
@@ -33,6 +33,10 @@ def add_users_files(filenames: Iterable[str]) -> None:
     author_of.cache_clear()
 
 
+def is_installed(filename: str) -> bool:
+    return _INSTALLED.search(filename) is not None
+
+
 @functools.lru_cache(maxsize=4096)
 def author_of(filename: str) -> int:
     if filename.startswith(_DEMOS):
@@ -41,7 +45,7 @@ def author_of(filename: str) -> int:
         return OURS
     if _users_files and normpath(filename) in _users_files:
         return USER
-    if _INSTALLED.search(filename):
+    if is_installed(filename):
         return LIBRARY
     # "<string>" is what dataclasses and named tuples generate; attrs names its own.
     generated = filename.startswith(("<frozen ", "<attrs ")) or (filename == "<string>" and sys.argv[:1] != ["-c"])

@@ -14,6 +14,7 @@ _DEFINING = {
     *("CACHE", "NOP", "RESUME", "EXTENDED_ARG", "RETURN_CONST", "RETURN_VALUE", "BUILD_TUPLE", "STORE_NAME"),
     *("LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_NAME", "LOAD_SMALL_INT", "MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE"),
 }
+_END = operator.itemgetter(1, 3)  # of a position
 _POP_TOP = dis.opmap["POP_TOP"]
 _FILLERS = {dis.opmap["CACHE"], dis.opmap["RESUME"]}
 
@@ -73,7 +74,7 @@ def end_of(code: CodeType) -> tuple[int, int]:
 @functools.lru_cache(maxsize=1024)
 def _end_of(code: CodeType, linetable: bytes) -> tuple[int, int]:
     """`linetable` is part of the cache's key, since code objects that are laid out differently can be equal."""
-    ends = [(line, column or 0) for _, line, _, column in code.co_positions() if line]
+    ends = [(line, column or 0) for line, column in set(map(_END, code.co_positions())) if line]
     return max(ends, default=(code.co_firstlineno, 0))
 
 

@@ -89,7 +89,12 @@ class Bill:
         return compress(iterable, self._ticks)
 
     def add_calls(self, calls: int) -> None:
-        (self._calls or self._open_calls()).add(calls)
+        bill = self._calls or self._open_calls()  # `add`, spelled out for speed
+        bill.n += calls
+        sampler = bill._sampler
+        sampler.left = left = sampler.left - calls
+        if left <= 0:
+            sampler.sample(bill._costs)
 
     @hidden
     def each_call(self, iterable: Iterable[Item]) -> Iterator[Item]:
@@ -152,3 +157,11 @@ class FileBills:
 _CHARGED = attrgetter("n")
 
 bills_by_file: defaultdict[str, FileBills] = defaultdict(FileBills)
+
+
+def bill_at(line: SourceLine) -> Bill:
+    return bills_by_file[line.filename].bill(line)
+
+
+def ticker_in(filename: str, costs: Costs) -> Ticker:
+    return bills_by_file[filename].ticker(costs)

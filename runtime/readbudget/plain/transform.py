@@ -29,6 +29,7 @@ class Counting(Transform):
 
     def __init__(self, listens: bool) -> None:
         self.listens = listens  # the user's functions notice when a library calls them, which slows each call
+        self.label = "callbacks" if listens else "counting"
 
     def for_file(self, filename: str) -> "Counting":
         return PLAIN if package_of(filename) else self

@@ -3,12 +3,11 @@
 import ast
 import contextlib
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Literal, TypeVar
 
 from readbudget.interpreter.rewriting.twins import Unit
 from readbudget.measurement.counters import CounterName, SourceLine
-from readbudget.plain.bills import Bill, bills_by_file
+from readbudget.plain.bills import Bill, bill_at, ticker_in
 from readbudget.plain.guards import Check
 from readbudget.plain.sampling import Charge
 
@@ -37,7 +36,6 @@ class Writer:
         self.due: Due = {}
         self.function = ".".join(unit.classes) or "<module>"
         self.scope: Literal["module", "class", "function"] = "class" if unit.classes else "module"
-        self._file_bills = bills_by_file[unit.filename]
         self.shared_names: set[str] = set()  # declared `global` or `nonlocal`
         self._assigned: set[str] = set()
         self._imported: set[str] = set()
@@ -76,12 +74,12 @@ class Writer:
         due, self.due = self.due, {}
         if not due:
             return []
-        ticker = self._file_bills.ticker(due)
+        ticker = self.unit.made(ticker_in, self.unit.filename, due)
         end_batch = at(ast.UnaryOp(ast.Invert(), self.constant(ticker)), node)
         return [joined(ast.Or(), [self.call(next, node, self.constant(ticker)), end_batch])]
 
     def bill(self, node: ast.AST) -> Bill:
-        return self._file_bills.bill(self.line_of(node))
+        return self.unit.made(bill_at, self.line_of(node))
 
     def call(self, function: object, node: ast.AST, *args: ast.expr) -> ast.expr:
         return at(ast.Call(self.constant(function), list(args), []), node)
@@ -96,22 +94,17 @@ class Writer:
         return joined(ast.And(), [joined(ast.Or(), self._tests(check)) for check in checks])
 
     def _tests(self, check: Check) -> list[ast.expr]:
-        name = check.name
-        tests = [self.has_type(name, kind) for kind in check.types]
-        if check.bases:
-            tests.append(self.call(issubclass, name, self.call(type, name, load(name)), self.constant(check.bases)))
-        return tests
+        return [self.has_type(check.name, kind) for kind in check.types]
 
     def is_module(self, node: ast.expr) -> bool:
-        return (isinstance(node, ast.Name) and node.id in self._imported) or self._module(node) is not None
-
-    def _module(self, node: ast.expr) -> ModuleType | None:
-        found = None
-        if isinstance(node, ast.Name) and node.id not in self._assigned:
-            found = dict.get(self.unit.namespace, node.id)
-        elif isinstance(node, ast.Attribute) and (owner := self._module(node.value)) is not None:
-            found = ModuleType.__getattribute__(owner, "__dict__").get(node.attr)
-        return found if issubclass(type(found), ModuleType) else None
+        if isinstance(node, ast.Name) and node.id in self._imported:
+            return True
+        attributes = ""
+        while isinstance(node, ast.Attribute):
+            attributes, node = f".{node.attr}{attributes}", node.value
+        if not isinstance(node, ast.Name) or node.id in self._assigned:
+            return False
+        return self.unit.namespace.is_module(node.id + attributes)
 
 
 def joined(op: ast.boolop, parts: list[ast.expr]) -> ast.expr:

@@ -1,6 +1,7 @@
 """The debugging switch. `READBUDGET_EXPLAIN=total,price` prints those functions as they are rewritten, or why not."""
 
 import ast
+import copy
 import os
 import sys
 from collections.abc import Mapping
@@ -20,10 +21,18 @@ def show_rewritten(tree: ast.AST, filename: str, hooks: Mapping[str, object]) ->
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.mod):
             name = "<module>" if isinstance(node, ast.mod) else getattr(node, "name", "<lambda>")
             if name in NAMES:
-                text = ast.unparse(node)
-                for placeholder, hook in hooks.items():
-                    text = text.replace(repr(placeholder), f"<{getattr(hook, '__name__', type(hook).__name__)}>")
+                text = ast.unparse(_HookNames(hooks).visit(copy.deepcopy(node)))
                 _say(f"`{name}` at {filename}:{getattr(node, 'lineno', 1)} is rewritten as:\n{text}")
+
+
+class _HookNames(ast.NodeTransformer):
+    def __init__(self, hooks: Mapping[str, object]) -> None:
+        self._hooks = hooks
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        if type(node.value) is not str or (hook := self._hooks.get(node.value)) is None:
+            return node
+        return ast.Name(f"<{getattr(hook, '__name__', type(hook).__name__)}>", ast.Load())
 
 
 def show_not_rewritten(code: CodeType, reason: str) -> None:

@@ -7,6 +7,7 @@ import contextlib
 import dis
 import inspect
 import itertools
+import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
@@ -18,36 +19,17 @@ from readbudget.interpreter.process import compiler_warnings
 from readbudget.interpreter.recursion import SpareFrames
 from readbudget.interpreter.rewriting import explaining
 from readbudget.interpreter.rewriting.caches import vouched_for, was_edited
+from readbudget.interpreter.rewriting.shelves import shelf_of
 from readbudget.interpreter.rewriting.sources import FUNCTIONS, readings, readings_of
-from readbudget.interpreter.rewriting.texts import Reading, is_passing
+from readbudget.interpreter.rewriting.texts import Reading, is_passing, is_remembered
+from readbudget.interpreter.rewriting.units import Unit as Unit
+from readbudget.interpreter.rewriting.units import is_placeholder as is_placeholder
 from readbudget.interpreter.source import lines_of, saved_lines
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
 _NOP = bytes([dis.opmap["NOP"], 0])
 _TOP = ast.parse("pass").body[0]
-_PLACEHOLDER = "\0readbudget "
 _SPARE_FRAMES = 5000  # a first call may come from the bottom of a recursion, and a long `elif` chain is a deep tree
-
-
-class Unit:
-    """A piece of source that is being rewritten, and the objects that its hooks refer to."""
-
-    def __init__(self, filename: str, namespace: dict[str, Any]) -> None:
-        self.filename = filename
-        self.namespace = namespace  # the globals of its functions
-        self.classes: tuple[str, ...] = ()  # those that the function in hand is defined in, outermost first
-        self.constants: dict[str, object] = {}
-
-    def constant(self, value: object) -> ast.expr:
-        """An expression whose value is `value`, which must be hashable. It adds no name to any scope."""
-        placeholder = f"{_PLACEHOLDER}{id(value)}"
-        self.constants[placeholder] = value
-        return ast.Constant(placeholder)
-
-
-def is_placeholder(node: ast.AST) -> bool:
-    """Whether `Unit.constant` made this node, perhaps for an earlier transform."""
-    return isinstance(node, ast.Constant) and type(node.value) is str and node.value.startswith(_PLACEHOLDER)
 
 
 class Transform:
@@ -55,6 +37,9 @@ class Transform:
 
     stage = 0
     """Transforms apply in the order of their stages. Of two in one stage, only the one that was entered last does."""
+
+    label = ""
+    """Twins are saved on disk under this, if there is one. They must then depend only on their tree and their unit."""
 
     def rewrite(self, node: Any, unit: Unit) -> None:
         """Change the body of a `def` or `lambda` in place. Its nested functions must keep their number and order."""
@@ -127,17 +112,16 @@ def original_of(code: CodeType) -> CodeType:
     return original
 
 
-class _Draft(NamedTuple):
-    """A twin as it was compiled, with placeholders."""
+class _Drafts(NamedTuple):
+    """Twins that were compiled together, with placeholders."""
 
-    code: CodeType
-    constants: dict[str, object]
-    filename: str
+    twins: dict[CodeType, CodeType]  # by original
+    unit: Unit
 
 
 # By transforms and file name, then by code. Code compares by value, so a nested function finds the twin that was
 # compiled along with the function around it.
-_compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, _Draft]] = {}
+_compiled: dict[tuple[tuple[Transform, ...], str], dict[CodeType, _Drafts]] = {}
 
 
 def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> CodeType:
@@ -145,12 +129,32 @@ def twin_of(code: CodeType, namespace: dict[str, Any], transforms: tuple[Transfo
     known = {} if is_passing(code) else _compiled.setdefault((transforms, code.co_filename), {})
     wanted = _as_compiled(code)
     with _undisturbed():
-        if wanted not in known:
-            known.update(_drafts(wanted, namespace, transforms))
-        return _finished(code, *known[wanted], transforms)
+        if (drafts := known.get(wanted)) is None:
+            drafts = _saved_or_new(wanted, namespace, transforms)
+            known.update(dict.fromkeys(drafts.twins, drafts))
+        return _finished(code, drafts.twins[wanted], drafts.unit, transforms)
 
 
-def _drafts(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> dict[CodeType, _Draft]:
+def _saved_or_new(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> _Drafts:
+    # Hooks are saved by name. If a test has had this package imported anew, those names mean the other copy's.
+    labels = [each.label if _has_its_name(type(each)) else "" for each in transforms]
+    is_saved = all(labels) and not is_remembered(wanted) and not explaining.NAMES
+    shelf = shelf_of(wanted.co_filename, namespace, "-".join(labels)) if is_saved else None
+    if shelf and (found := shelf.find(wanted, namespace)):
+        drafts = _Drafts(*found)
+    else:
+        drafts = _drafts(wanted, namespace, transforms)
+        if shelf:
+            shelf.add(*drafts)
+    drafts.unit.let_go()
+    return drafts
+
+
+def _has_its_name(kind: type) -> bool:
+    return getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+
+
+def _drafts(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Transform, ...]) -> _Drafts:
     """The twin of `wanted`, and those of the functions that are compiled along with it."""
     filename, whole = wanted.co_filename, wanted.co_name == "<module>"
     for reading in readings(wanted, namespace):
@@ -163,8 +167,8 @@ def _drafts(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Trans
             place = wanted.co_qualname, wanted.co_firstlineno
             ours = [each for each in all_codes(found[1]) if (each.co_qualname, each.co_firstlineno) == place]
             if [each.co_freevars for each in ours] == [each.co_freevars for each in theirs]:
-                drafts = _rewritten(*found, Unit(filename, namespace), wanted, transforms)
-                return {wanted: drafts[ours[theirs.index(wanted)]]}
+                twins, unit = _rewritten(*found, Unit(filename, namespace), wanted, transforms)
+                return _Drafts({wanted: twins[ours[theirs.index(wanted)]]}, unit)
     if not lines_of(filename):
         raise NoTwin("it has no source, so define it in a file or a notebook cell, or inside the measured code")
     if was_edited(filename, namespace):
@@ -190,7 +194,7 @@ def _compile_like(code: CodeType, tree: Any) -> CodeType:
 
 def _rewritten(
     tree: ast.mod, original: CodeType, unit: Unit, wanted: CodeType, transforms: tuple[Transform, ...]
-) -> dict[CodeType, _Draft]:
+) -> _Drafts:
     whole = wanted.co_name == "<module>"
     try:
         for transform in transforms:
@@ -203,7 +207,7 @@ def _rewritten(
     except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
         raise NoTwin("it is nested too deeply to add hooks to, so split it into smaller functions") from error
     explaining.show_rewritten(tree, unit.filename, unit.constants)
-    return {code: _Draft(twin, unit.constants, unit.filename) for code, twin in (pairs if whole else pairs[1:])}
+    return _Drafts(dict(pairs if whole else pairs[1:]), unit)
 
 
 def _as_compiled(code: CodeType) -> CodeType:
@@ -230,7 +234,7 @@ def compile_twin(
             transform.rewrite_top_level(tree, unit)
             _locate(tree, _TOP)
         explaining.show_rewritten(tree, filename, unit.constants)
-        return _finished(original, compiled(), unit.constants, filename, transforms)
+        return _finished(original, compiled(), unit, transforms)
 
 
 def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes: tuple[str, ...] = ()) -> None:
@@ -274,20 +278,16 @@ def _all_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, C
         yield from _all_pairs(*pair)
 
 
-def _finished(
-    original: CodeType, twin: CodeType, constants: dict[str, object], filename: str, transforms: tuple[Transform, ...]
-) -> CodeType:
+def _finished(original: CodeType, twin: CodeType, unit: Unit, transforms: tuple[Transform, ...]) -> CodeType:
     """`twin`, with the real objects in place of placeholders, and its origin written in it."""
-    nested = {
-        id(new): _finished(old, new, constants, filename, transforms) for old, new in _nested_pairs(original, twin)
-    }
+    nested = {id(new): _finished(old, new, unit, transforms) for old, new in _nested_pairs(original, twin)}
 
     def real(value: object) -> object:
         if type(value) is tuple:  # the compiler joins constants that stand together
             return tuple(map(real, value))
-        return constants.get(value, value) if type(value) is str else nested.get(id(value), value)
+        return unit.constants.get(value, value) if type(value) is str else nested.get(id(value), value)
 
-    origin = Origin(original, transforms, filename)
+    origin = Origin(original, transforms, unit.filename)
     twin = twin.replace(
         co_consts=(*map(real, twin.co_consts), origin),
         co_qualname=original.co_qualname,
