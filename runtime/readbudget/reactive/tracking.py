@@ -75,10 +75,22 @@ class Change:
     node: Any  # the container, or the root of the cell, that was written
 
 
+@dataclass(slots=True)
+class Deferred:
+    """What a body has put off until the end of its attempt. Most attempts have none."""
+
+    inspections: dict[Hashable, Callable[[], None]] = field(default_factory=dict)  # called as the body ends
+    checks: list[Callable[[], None]] = field(default_factory=list)  # called before the commit, which they may reject
+    sends: list[Callable[[], object]] = field(default_factory=list)  # called once it is confirmed
+    untracked: set[Place] = field(default_factory=set)  # documents that it read without depending on them
+    scans: dict[Place, Any] = field(default_factory=dict)  # dependencies that the store keeps outside `reads`
+
+
 class Reader(Protocol):
     """What stored data knows of the code that is reading or writing it."""
 
     number: int  # of its latest attempt
+    deferred: Deferred | None
 
     @property
     def tracks(self) -> bool:
@@ -131,9 +143,10 @@ class Meter:
     if TYPE_CHECKING:
         raw_accesses: int = field(init=False)
 
-    def deferred(self) -> Any:
-        """What the attempt in progress has put off until its end. Stored data adds to its `inspections` and `scans`."""
-        raise NotImplementedError
+    def deferred(self) -> Deferred:
+        """What the attempt in progress has put off."""
+        deferred = self.attempt.deferred = self.attempt.deferred or Deferred()
+        return deferred
 
     def refuse(self, error: PatternError) -> NoReturn:
         """Raise it, and fail the work in progress even if it is caught."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -12,23 +12,21 @@ from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.reactive.engine.caps import AttemptCap, Halt
 from readbudget.reactive.store import SCALARS, peek
-from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Place, Reader, Source
+from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Reader, Source
 
 
 class Body(Reader, Protocol):
     """What has the meter during an attempt: a `Reaction` or a `Transaction`."""
 
     action: int
-    deferred: Deferred | None
 
     @property
     def may_send(self) -> bool: ...
 
 
+@dataclass(slots=True)
 class Suspended:
-    """The meter as `suspend` found it. It has no `__init__`, since one is made for each computed that is demanded."""
-
-    __slots__ = ("accesses", "attempt", "hops", "outer", "reads", "stamp")
+    """The meter as `suspend` found it."""
 
     attempt: Body
     stamp: object
@@ -53,18 +51,7 @@ class Uncaught:
     interaction: int = field(default_factory=INTERACTION.get)
 
 
-@dataclass(slots=True)
-class Deferred:
-    """What a body has put off until the end of its attempt. Most attempts have none."""
-
-    inspections: dict[Hashable, Callable[[], None]] = field(default_factory=dict)  # called as the body ends
-    checks: list[Callable[[], None]] = field(default_factory=list)  # called before the commit, which they may reject
-    sends: list[Callable[[], None]] = field(default_factory=list)  # called once it is confirmed
-    untracked: set[Place] = field(default_factory=set)  # documents that it read without depending on them
-    scans: dict[Place, Any] = field(default_factory=dict)  # dependencies that the store keeps outside `reads`
-
-
-def call_each(callbacks: Iterable[Callable[[], None]]) -> None:
+def call_each(callbacks: Iterable[Callable[[], object]]) -> None:
     for callback in list(callbacks):
         callback()
 
@@ -107,10 +94,7 @@ class AttemptMeter(Meter):
         """What `leave` needs to give the meter back, whatever has it in between."""
         if self.log is not None:
             self.clock = perf_counter()
-        saved = Suspended()
-        saved.attempt, saved.stamp, saved.reads = self.attempt, self.stamp, self.reads
-        saved.outer, saved.hops, saved.accesses = self.outer, self.hops, self.accesses
-        return saved
+        return Suspended(self.attempt, self.stamp, self.reads, self.outer, self.hops, self.accesses)
 
     def begin(self, attempt: Body) -> None:
         """Give `attempt` its number, and the meter with nothing counted."""
@@ -133,11 +117,6 @@ class AttemptMeter(Meter):
         self.outer = suspended.outer
         if not charge:
             self.hops, self.raw_accesses = suspended.hops, suspended.accesses
-
-    def deferred(self) -> Deferred:
-        """What the attempt in progress has put off."""
-        deferred = self.attempt.deferred = self.attempt.deferred or Deferred()
-        return deferred
 
     def halt(self, message: str) -> Halt:
         return Halt(self.cap.participant, message)

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Protocol, cast
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED, Record
 from readbudget.reactive.engine.answers import refuse_unrun
-from readbudget.reactive.engine.attempts import AttemptMeter, Body, Deferred, call_each
+from readbudget.reactive.engine.attempts import AttemptMeter, Body, call_each
 from readbudget.reactive.engine.caps import STOPS, AttemptCap, Nesting
 from readbudget.reactive.engine.edges import (
     CLEAN,
@@ -30,7 +30,7 @@ from readbudget.reactive.engine.edges import (
     unlink,
 )
 from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
-from readbudget.reactive.tracking import Place, Source
+from readbudget.reactive.tracking import Deferred, Place, Source
 
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
 # A gate that is holding marks back has a phase of its own.
@@ -56,7 +56,7 @@ class Graph(AttemptMeter):
         self.created = 0  # cells and reactions so far
         self.demanded: dict[int, bool] = {}  # for each computed's action, whether any of them ever ran
         self.nesting = Nesting()
-        self.ui: Any = None  # what the UI layer keeps for this runtime
+        self.ui: dict[object, Any] = {}  # what the UI layer keeps for this runtime, by the function that made it
         # The marked reactions of each phase, and the phase whose turn it is.
         self.renders: list[Reaction] = []
         self.effects: list[Reaction] = []
@@ -224,7 +224,7 @@ class Reaction(Source):
             try:
                 call_each(deferred.inspections.values())
                 outcome = REJECTED
-                call_each(deferred.checks + deferred.sends)  # it wrote nothing, so its events need not wait
+                call_each([*deferred.checks, *deferred.sends])  # it wrote nothing, so its events need not wait
                 outcome = COMMITTED
             except BaseException as error:
                 self.hold(error)

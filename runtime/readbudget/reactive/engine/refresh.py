@@ -22,8 +22,7 @@ def publish(engine: Graph) -> None:
     """Mark the readers of what has changed since the last publication."""
     changes, engine.unpublished = engine.unpublished, []
     for source, cause in net_changes(changes):
-        if (observers := source.observers) is not None:
-            mark(observers if type(observers) is dict else (observers,), cause)
+        mark(observers_of(source), cause)
     engine.published += changes
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from readbudget.errors import Abort
 from readbudget.measurement.records import ABORTED, COMMITTED, ERROR, REJECTED
 from readbudget.reactive.engine import validators
-from readbudget.reactive.engine.attempts import Deferred, call_each
+from readbudget.reactive.engine.attempts import call_each
 from readbudget.reactive.engine.caps import STOPS
 from readbudget.reactive.engine.graph import ON_DEMAND, Graph, Reaction, end_owned
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.store import check_no_lost_writes, revert
-from readbudget.reactive.tracking import Change, Source
+from readbudget.reactive.tracking import Change, Deferred, Source
 
 _WRITERS = frozenset({"instantiate", "event", "edit"})
 _MAY_ABORT = frozenset({"preflight", "event", "edit"})

@@ -1,7 +1,7 @@
 """Storing makes a copy, so a later change to the original would be lost. These inspections make that an error."""
 
 from operator import is_
-from typing import Any
+from typing import Any, cast
 
 from readbudget.errors import PatternError
 from readbudget.reactive.store.kinds import view_class
@@ -48,7 +48,7 @@ def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, s
     `stored` is a new node's data, if that is an exact copy. It spares a second copy, unless the attempt writes.
     """
     inspections = meter.deferred().inspections
-    inspection = inspections.get(_Unchanged) or inspections.setdefault(_Unchanged, _Unchanged())
+    inspection = cast(_Unchanged, inspections.get(_Unchanged) or inspections.setdefault(_Unchanged, _Unchanged()))
     if stored is None or meter.writer is meter.stamp or not meter.attempt.may_write:
         stored = _contents(plain).copy()
     else:

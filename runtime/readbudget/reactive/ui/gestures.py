@@ -92,7 +92,7 @@ def send(
 def _followed_by(follow: Callable[[], object], body: Callable[[], object], engine: Engine) -> Callable[[], object]:
     def both() -> object:
         result = body()
-        engine.deferred().sends.append(cast(Callable[[], None], follow))
+        engine.deferred().sends.append(follow)
         return result
 
     return both
@@ -106,7 +106,7 @@ def _entering_last(enter: _Enter, must_write: bool, event: Event, engine: Engine
         if must_write and engine.writer is writer and not sends:
             event.error = Abort()
         else:
-            sends.append(cast(Callable[[], None], enter))
+            sends.append(enter)
         return result
 
     return both

@@ -21,12 +21,8 @@ def one_per_runtime(make: Callable[[Graph], T]) -> Callable[[Graph], T]:
     """A function that gives each runtime's own, and makes it when it is first asked for."""
 
     def of(engine: Graph) -> T:
-        if engine.ui is None:
-            engine.ui = {}
-        kept: dict[object, T] = engine.ui
-        if make not in kept:
-            kept[make] = make(engine)
-        return kept[make]
+        kept: T = engine.ui[make] if make in engine.ui else engine.ui.setdefault(make, make(engine))
+        return kept
 
     return of
 
