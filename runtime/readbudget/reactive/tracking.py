@@ -86,6 +86,15 @@ class Deferred:
     scans: dict[Place, Any] = field(default_factory=dict)  # dependencies that the store keeps outside `reads`
 
 
+@dataclass(slots=True)
+class Copy:
+    """A plain container that an attempt wrote."""
+
+    original: object
+    node: Any  # what it was stored as
+    witness: list[object]  # what it held then
+
+
 class Reader(Protocol):
     """What stored data knows of the code that is reading or writing it."""
 
@@ -131,7 +140,7 @@ class Meter:
     reads: list[Source] = field(init=False)
     unpublished: list[Change] = field(default_factory=list)  # writes whose readers are not yet marked
     published: list[Change] = field(default_factory=list)  # the open transaction's other writes
-    copies: dict[int, Any] = field(default_factory=dict)  # the plain containers that this attempt wrote, by id
+    copies: dict[int, Copy] = field(default_factory=dict)  # this attempt's, by the ids of the originals
     boxes: WeakValueDictionary[int, Any] = field(default_factory=WeakValueDictionary)  # by their opaque objects' ids
     has_boxes: bool = False  # only for speed
     crowded: list[dict[Hashable, Any]] = field(default_factory=list)  # tables that are due for `drop_unread_sources`

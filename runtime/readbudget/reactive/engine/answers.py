@@ -6,7 +6,7 @@ nothing was raised. Only the return that the function left by tells them apart.
 
 import types
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from readbudget.errors import PatternError
 from readbudget.interpreter.authors import USER, author_of
@@ -16,7 +16,7 @@ from readbudget.measurement.syntax import discarded_comparison
 
 T = TypeVar("T")
 
-NO_ANSWER: Any = object()
+NO_ANSWER = object()
 """It is true, since a check that raises nothing and says nothing has passed."""
 
 _UNRUN = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
@@ -39,7 +39,7 @@ def is_boolean(value: object) -> bool:
     return kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_"))
 
 
-def answer_of(fn: Callable[..., object], /, *args: object, **kwargs: object) -> Any:
+def answer_of(fn: Callable[..., object], /, *args: object, **kwargs: object) -> object:
     """Call `fn` once. NO_ANSWER if it fell off its end, used a bare `return`, or returned a call that did so."""
     answer, silent, codes = result_of(fn, *args, **kwargs)
     refuse_unrun(answer)

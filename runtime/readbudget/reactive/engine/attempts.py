@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, NoReturn, Protocol, cast
+from typing import NoReturn, Protocol, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
@@ -76,7 +76,7 @@ class AttemptMeter(Meter):
     cap: AttemptCap
     attempt: Body = field(default=NO_ATTEMPT, kw_only=True)
     outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
-    log: list[Any] | None = None  # the values of an AttemptLog; None while accounting is off
+    log: list[object] | None = None  # the values of an AttemptLog; None while accounting is off
     clock: float = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
     started: int = 0  # attempts so far
     thread: int | None = None  # the one that is doing its work, while there is any

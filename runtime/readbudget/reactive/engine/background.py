@@ -50,7 +50,7 @@ class _Edit(Job):
         if not self.outcome.cancelled():
             super().start(engine)
 
-    def body(self) -> Any:
+    def body(self) -> object:
         return snapshot(refuse_unrun(self.fn()))
 
     def confirmed(self, value: object) -> None:

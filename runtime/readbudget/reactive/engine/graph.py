@@ -84,7 +84,7 @@ class Reaction(Source):
     may_write: ClassVar[bool] = False
 
     engine: Graph
-    fn: Callable[[], Any]
+    fn: Callable[[], object]
     action: int
     document: Place
     phase: int = ON_DEMAND
@@ -215,7 +215,7 @@ class Reaction(Source):
         self.indirect = not scalar and is_indirect(self.document, value)
         return value is not old and (old is ABSENT or not same_leaf(value, old))
 
-    def _finish(self, reads: list[Source], changed: bool, log: list[Any] | None, began: float) -> None:
+    def _finish(self, reads: list[Source], changed: bool, log: list[object] | None, began: float) -> None:
         """The end of a run in full. `run` has a short form of it, for a body that returned and deferred nothing."""
         engine, deferred = self.engine, self.deferred or Deferred()
         scanned = sum(scan.close() for scan in deferred.scans.values())

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from readbudget.errors import Abort, ConflictError, PatternError
 from readbudget.measurement.records import CONFLICT, REJECTED
@@ -49,7 +49,7 @@ class Job:
         else:
             self.failed(engine, transaction.error, transaction.outcome == REJECTED)
 
-    def body(self) -> Any:
+    def body(self) -> object:
         return self.fn()
 
     def refused(self, engine: Engine, transaction: Transaction) -> None:
@@ -73,7 +73,7 @@ class Job:
 
         return state_of_arguments(self.fn)
 
-    def confirmed(self, value: Any) -> None:
+    def confirmed(self, value: object) -> None:
         self.value = value
 
     def failed(self, engine: Engine, error: BaseException, rejected: bool) -> None:
@@ -97,9 +97,14 @@ class OneTry(Job):
     retries: int = 0
 
 
+class Preflight(NamedTuple):
+    action: int
+    check: partial[object]
+
+
 @dataclass(slots=True, eq=False)
 class Event(Job):
-    preflight: tuple[int, partial[object]] | None = None  # with its action
+    preflight: Preflight | None = None
     background: bool = False  # its handler is an `async def`
 
     def start(self, engine: Engine) -> None:

@@ -15,8 +15,8 @@ from readbudget.reactive.store import Handle, Opaque, is_node, peek, place_of, p
 _spare_numbers = itertools.count(-(2**62), 2**24)
 
 
-def rechecked(node: Reaction, fn: Callable[[], object]) -> Callable[[], Any]:
-    def run_twice() -> Any:
+def rechecked(node: Reaction, fn: Callable[[], object]) -> Callable[[], object]:
+    def run_twice() -> object:
         first = fn()
         engine = node.engine
         second = Reaction(engine, fn, node.action, node.document)  # it owns what the second run creates
@@ -35,7 +35,7 @@ def rechecked(node: Reaction, fn: Callable[[], object]) -> Callable[[], Any]:
     return run_twice
 
 
-def _compare(node: Reaction, first: Any, fn: Callable[[], Any]) -> None:
+def _compare(node: Reaction, first: object, fn: Callable[[], object]) -> None:
     engine, document = node.engine, node.document
 
     def alike(a: Any, b: Any) -> bool:
@@ -52,7 +52,7 @@ def _compare(node: Reaction, first: Any, fn: Callable[[], Any]) -> None:
             return same(peek(a), peek(b))
         return type(a) is Opaque or (issubclass(type(a), Handle) and same(a._makeup(), b._makeup()))
 
-    def same(a: Any, b: Any) -> bool:
+    def same(a: object, b: object) -> bool:
         try:
             return same_result(store(engine, document, a), store(engine, document, b), document, alike)
         except UnstorableError:  # a sort key or a prop may be any object, and two such cannot be compared

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from threading import get_ident
 from time import perf_counter
-from typing import Any
 
 from readbudget.errors import CycleError, PatternError
 from readbudget.interpreter.process import other_threads
@@ -150,7 +149,7 @@ def pull(nodes: Iterable[Reaction], engine: Graph) -> None:
     The nodes that wait on each other are the stack, so a chain can be of any length.
     """
     outer = engine.outer
-    source: Any
+    source: Reaction | None
     for first in nodes:
         if first.state == CLEAN and not (first.gates and is_stale(first)):
             continue

@@ -4,23 +4,29 @@ Replicas are equal when a round of commits begins, so a commit can conflict only
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 from readbudget.errors import PatternError
 from readbudget.reactive.engine.edges import downstream
 from readbudget.reactive.engine.graph import Graph
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store import Counterparts, Root, same_result, store
-from readbudget.reactive.tracking import Change, Place, Source
+from readbudget.reactive.store import Commit, Counterparts, Root, same_result, store
+from readbudget.reactive.tracking import Place, Source
+
+
+class _SharedCell(NamedTuple):
+    roots: list[Root]  # one for each participant
+    reference: Place  # where `initial` is kept, apart from them all
+    initial: object
 
 
 class Replicas:
     def __init__(self, engines: Sequence[Graph]) -> None:
         self.engines = engines
-        self._cells: dict[str, tuple[list[Root], Place, Any]] = {}  # with the initial value, in a place of its own
+        self._cells: dict[str, _SharedCell] = {}
         self._counterparts = Counterparts(engines)
-        self._round: list[tuple[int, list[Change]]] = []  # the accepted commits: whose, and what it changed
+        self._round: list[Commit] = []  # those that have been accepted
 
     def root(self, engine: Graph, name: str, initial: object) -> Root:
         """This runtime's replica of the cell `name`. The first to ask creates it for all."""
@@ -29,7 +35,7 @@ class Replicas:
             documents = self._counterparts.documents(name)
             roots = self._counterparts.roots(documents, store(engine, documents[me], initial), me)
             reference = Place(name, writable=False, shared=True)
-            self._cells[name] = roots, reference, store(engine, reference, initial)
+            self._cells[name] = _SharedCell(roots, reference, store(engine, reference, initial))
             return roots[me]
         roots, reference, first = self._cells[name]
         if not same_result(first, store(engine, reference, initial), reference, self._counterparts.same):
@@ -48,7 +54,7 @@ class Replicas:
         changed = counterparts.sources_written(ahead, me)
         if changed and _reaches(changed, commit):
             return False
-        self._round.append((me, counterparts.effective(commit.changes)))
+        self._round.append(Commit(me, counterparts.effective(commit.changes)))
         return True
 
     def spread(self) -> None:

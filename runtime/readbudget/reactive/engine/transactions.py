@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any
 
 from readbudget.errors import Abort
 from readbudget.measurement.records import ABORTED, COMMITTED, ERROR, REJECTED
@@ -30,7 +29,7 @@ class Transaction:
 
     number: int
     reads: list[Source]
-    log: list[Any] | None
+    log: list[object] | None
 
     def __init__(self, engine: Graph, action: int, cause: str = "", retry: int = 0) -> None:
         self.engine = engine
@@ -45,7 +44,7 @@ class Transaction:
         self.validated: list[validators.Validator] = []
         self.owned: list[Reaction] | None = None
         self.deferred: Deferred | None = None
-        self.value: Any = None
+        self.value: object = None
         self.error: BaseException | None = None
 
     def describe(self) -> str:

@@ -4,7 +4,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from readbudget.reactive.store import ABSENT, Feed, Indexed, close_feed, fingerprint, open_feed, read_rows, same_leaf
+from readbudget.reactive.store import (
+    ABSENT,
+    Feed,
+    Indexed,
+    Window,
+    close_feed,
+    fingerprint,
+    open_feed,
+    read_rows,
+    same_leaf,
+)
 
 _GAP = 1 << 32  # between the ranks of appended rows
 _LEAST_GAP = 1 << 12  # after spreading out
@@ -59,9 +69,10 @@ class Follower:
             return delta
         replaced = []
         shift = 0
-        for start, length, length_before in [[0, len(data), len(entries)]] if windows is None else windows:
-            stop, old_start, old_stop = start + length, start - shift, start - shift + length_before
-            shift += length - length_before
+        for window in [Window(0, len(data), len(entries))] if windows is None else windows:
+            start, stop = window.start, window.stop
+            old_start, old_stop = start - shift, start - shift + window.length_before
+            shift = stop - old_stop
             while start < stop and old_start < old_stop and same_leaf(entries[old_start].item, data[start]):
                 start, old_start = start + 1, old_start + 1
             while start < stop and old_start < old_stop and same_leaf(entries[old_stop - 1].item, data[stop - 1]):

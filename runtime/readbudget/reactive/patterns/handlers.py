@@ -11,7 +11,7 @@ from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, overload
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.sites import innermost
-from readbudget.reactive.engine.jobs import RETRIES, Event, Expectation
+from readbudget.reactive.engine.jobs import RETRIES, Event, Expectation, Preflight
 from readbudget.reactive.engine.state import CURRENT, Engine, running_engine
 from readbudget.reactive.patterns.naming import check_function, checked_name
 from readbudget.reactive.store import Handle
@@ -83,7 +83,7 @@ class Handler(Handle, Generic[P]):
         event.background = self._background
         if self._preflight is not None:
             check = engine.actions.of(self._preflight, "preflight", self._name)
-            event.preflight = check, functools.partial(self._preflight, *args, **kwargs)
+            event.preflight = Preflight(check, functools.partial(self._preflight, *args, **kwargs))
         return event
 
 

@@ -1,7 +1,7 @@
 """Keeping replicas of shared data equal. A container's counterparts are its copies in each participant's runtime."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from readbudget.reactive.store.changes import Assignment, Splice, differs
 from readbudget.reactive.store.leaves import ABSENT, same_leaf
@@ -9,6 +9,11 @@ from readbudget.reactive.store.nodes import Root, is_indirect, is_node
 from readbudget.reactive.tracking import SHARED, Change, Meter, Place, Source
 
 _COUNTERPARTS = object()  # a container keeps its counterparts in its table of sources, so that they are freed together
+
+
+class Commit(NamedTuple):
+    author: int
+    changes: list[Change]
 
 
 class Counterparts:
@@ -50,7 +55,7 @@ class Counterparts:
         """The sources of `participant` that other participants' `changes` will write."""
         return [source for change in changes for source in self._of(change.node)[participant]._touched_(change)]
 
-    def spread(self, commits: list[tuple[int, list[Change]]]) -> None:
+    def spread(self, commits: list[Commit]) -> None:
         """Make each author's changes in every other replica too, in the order given."""
         grown: set[int] = set()  # the dicts that have gained a key from an earlier commit
         for author, changes in commits:

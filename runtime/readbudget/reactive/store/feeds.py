@@ -1,7 +1,16 @@
 """What hears of each splice of a list: an operator's feed, and the finder that `Cell.remove` uses."""
 
 from bisect import bisect_left
-from typing import Any
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Window:
+    """A stretch of the list as it is now, which has taken the place of `length_before` rows."""
+
+    start: int
+    stop: int
+    length_before: int
 
 
 class Feed:
@@ -10,29 +19,28 @@ class Feed:
     MOST_WINDOWS = 1024
 
     def __init__(self) -> None:
-        # Disjoint `[start, length, length before]`, ascending, in the list as it is now. None means anywhere.
-        self.windows: list[list[int]] | None = None
+        self.windows: list[Window] | None = None  # disjoint and ascending; None means anywhere
 
-    def add(self, start: int, removed: list[Any], inserted: list[Any]) -> None:
+    def add(self, start: int, removed: list[object], inserted: list[object]) -> None:
         windows = self.windows
         if windows is None:
             return
         stop, growth = start + len(removed), len(inserted) - len(removed)
         after = len(windows)
-        while after and windows[after - 1][0] > stop:
+        while after and (window := windows[after - 1]).start > stop:
             after -= 1
-            windows[after][0] += growth
+            window.start += growth
+            window.stop += growth
         first, grown = after, 0
-        while first and windows[first - 1][0] + windows[first - 1][1] >= start:
+        while first and (window := windows[first - 1]).stop >= start:
             first -= 1
-            at, length, length_before = windows[first]
-            start, stop = min(start, at), max(stop, at + length)
-            grown += length - length_before
-        windows[first:after] = [[start, stop - start + growth, stop - start - grown]]
+            start, stop = min(start, window.start), max(stop, window.stop)
+            grown += window.stop - window.start - window.length_before
+        windows[first:after] = [Window(start, stop + growth, stop - start - grown)]
         if len(windows) > self.MOST_WINDOWS:
             self.windows = None
 
-    def take(self) -> list[list[int]] | None:
+    def take(self) -> list[Window] | None:
         windows, self.windows = self.windows, []
         return windows
 
@@ -43,7 +51,7 @@ class Finder:
     LEAST_ROWS = 256
     _PATIENCE = 3  # ranking takes about as long as this many searches from the start
 
-    def __init__(self, rows: list[Any]) -> None:
+    def __init__(self, rows: list[object]) -> None:
         self._rows = rows
         self._ranks: dict[int, float] | None = None  # by id; None if a row is there twice, or there was no room
         self._misses = 0
@@ -60,7 +68,7 @@ class Finder:
             return None
         return bisect_left(self._rows, known[id(row)], key=lambda each: known[id(each)])
 
-    def add(self, start: int, removed: list[Any], inserted: list[Any]) -> None:
+    def add(self, start: int, removed: list[object], inserted: list[object]) -> None:
         ranks, rows, stop = self._ranks, self._rows, start + len(inserted)
         if ranks is None:
             return

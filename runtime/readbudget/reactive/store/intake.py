@@ -17,7 +17,7 @@ from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.store.tables import is_numpy_scalar, is_table, nested, python_scalar
 from readbudget.reactive.store.views import View
 from readbudget.reactive.store.writing import CONTAINER, charge
-from readbudget.reactive.tracking import Meter, Place
+from readbudget.reactive.tracking import Copy, Meter, Place
 
 
 def store(meter: Meter, place: Place, value: Any) -> Any:
@@ -68,7 +68,7 @@ def store_written(meter: Meter, place: Place, value: Any) -> Any:
     if id(value) not in meter.copies and (node := _flat_node(meter, place, value)) is not None:
         charge(meter, CONTAINER + len(value))
         if not node._whole_:
-            meter.copies[id(value)] = value, node, node._witness_(value)
+            meter.copies[id(value)] = Copy(value, node, node._witness_(value))
         return node
     return _Intake(meter, place, True).run(value)
 
@@ -104,7 +104,7 @@ class _Intake:
         self.leaves = SCALARS  # grows by each class that turns out to need no work
         self.nodes: dict[int, View] = {}
         self.originals: list[object] = []  # keeps the ids in `nodes` from being used again
-        self.copies: dict[int, Any] = {}  # for `meter.copies`, if all goes well
+        self.copies: dict[int, Copy] = {}  # for `meter.copies`, if all goes well
         self.pending: list[tuple[View, Trail]] = []
 
     def run(self, value: object) -> Any:
@@ -125,7 +125,7 @@ class _Intake:
         if (node := self.nodes.get(id(value))) is not None:
             return node
         if self.written and id(value) in self.meter.copies:
-            return self.link(self.meter.copies[id(value)][1], trail)
+            return self.link(self.meter.copies[id(value)].node, trail)
         if self.meter.has_boxes and (box := self.meter.boxes.get(id(value))):
             return self.leaf(box, trail)
         cls = view_class(kind)
@@ -141,7 +141,7 @@ class _Intake:
         if self.written:
             self.size += CONTAINER + len(node._data_)
             if not cls._whole_:
-                self.copies[id(value)] = value, node, cls._witness_(value)
+                self.copies[id(value)] = Copy(value, node, cls._witness_(value))
         self.pending.append((node, trail))
         return node
 

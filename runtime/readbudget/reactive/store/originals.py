@@ -1,7 +1,7 @@
 """Storing makes a copy, so a later change to the original would be lost. These inspections make that an error."""
 
 from operator import is_
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from readbudget.errors import PatternError
 from readbudget.reactive.store.kinds import view_class
@@ -13,7 +13,8 @@ _LARGE_DICT = 1000
 
 def check_no_lost_writes(meter: Meter) -> None:
     """Raise PatternError if a container in `meter.copies` has changed since it was written."""
-    for plain, node, before in meter.copies.values():
+    for copy in meter.copies.values():
+        plain, node, before = copy.original, copy.node, copy.witness
         now = node._witness_(plain)
         if len(now) != len(before) or not (all(map(is_, now, before)) or all(map(same_leaf, now, before))):
             raise PatternError(
@@ -26,8 +27,15 @@ def check_no_lost_writes(meter: Meter) -> None:
 _Contents = list[Any] | dict[Any, Any] | set[Any]
 
 
-class _Unchanged(list[tuple[object, _Contents, str, Place]]):
-    """An attempt's plain containers, each with what it held, what to say if that changes, and where it was stored."""
+class _Watched(NamedTuple):
+    plain: object
+    before: _Contents
+    complaint: str
+    place: Place  # where it was stored
+
+
+class _Unchanged(list[_Watched]):
+    """The plain containers that an attempt must leave as they are."""
 
     def __call__(self) -> None:
         for plain, before, complaint, place in self:
@@ -39,10 +47,10 @@ class _Unchanged(list[tuple[object, _Contents, str, Place]]):
                 raise PatternError(complaint.format(kind=type(plain).__name__, label=place.label))
 
     def take_own_copies(self) -> None:
-        self[:] = [(plain, before.copy(), complaint, place) for plain, before, complaint, place in self]
+        self[:] = [each._replace(before=each.before.copy()) for each in self]
 
 
-def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, stored: object = None) -> None:
+def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, stored: _Contents | None = None) -> None:
     """Fail the attempt in progress if the container `plain` itself, whatever it holds, has changed by its end.
 
     `stored` is a new node's data, if that is an exact copy. It spares a second copy, unless the attempt writes.
@@ -53,7 +61,7 @@ def watch_unchanged(meter: Meter, plain: object, complaint: str, place: Place, s
         stored = _contents(plain).copy()
     else:
         meter.before_write = inspection.take_own_copies
-    inspection.append((plain, stored, complaint, place))
+    inspection.append(_Watched(plain, stored, complaint, place))
 
 
 def _equal(now: Any, before: Any) -> bool:

@@ -113,18 +113,21 @@ def _starts_with(items: Items, start: Items) -> bool:
     return items.prints[: len(start.prints)] == start.prints
 
 
-def _alike(
-    olds: Collection[Identity], news: Collection[Identity], key: Callable[[Identity], Hashable]
-) -> list[tuple[list[Identity], list[Identity]]]:
+class _Alike(NamedTuple):
+    olds: list[Identity]
+    news: list[Identity]
+
+
+def _alike(olds: Collection[Identity], news: Collection[Identity], key: Callable[[Identity], Hashable]) -> list[_Alike]:
     """The old and the new controls of each key but None."""
-    groups: dict[Hashable, tuple[list[Identity], list[Identity]]] = {}
+    groups: dict[Hashable, _Alike] = {}
     for old in olds if news else ():
         if (shared := key(old)) is not None:
-            groups.setdefault(shared, ([], []))[0].append(old)
+            groups.setdefault(shared, _Alike([], [])).olds.append(old)
     for new in news if groups else ():
         if group := groups.get(key(new)):
-            group[1].append(new)
-    return [group for group in groups.values() if group[1]]
+            group.news.append(new)
+    return [group for group in groups.values() if group.news]
 
 
 def _paired(olds: list[Identity], news: list[Identity]) -> list[tuple[Identity, Identity]]:
