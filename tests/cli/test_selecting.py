@@ -1,6 +1,7 @@
 import pytest
 
-from readbudget.cli.commands import find_files
+from readbudget.cli import main
+from readbudget.report.report import Report
 
 TEST = "from readbudget import *\n@patterntest\ndef t(): return []\n"
 BUDGETS = "read_budgets = {}\n"
@@ -14,12 +15,17 @@ STEPS = "from readbudget import step\ndef t(): yield step.settle()\n"
         ({"a.py": "import readbudget as rb\ndef t(): yield rb.step.settle()"}, ["a.py"]),
         ({"a.py": "from readbudget import step as s\ndef t(): yield s.settle()"}, ["a.py"]),
         ({"a.py": "from readbudget import measure\ndef f(step): read_budgets = step.action"}, []),
-        ({"conftest.py": "import a\n" + BUDGETS, "a.py": BUDGETS}, []),
+        ({"a.py": "from readbudget import step\ndef t(): yield step.click('Add')"}, ["a.py"]),
+        ({"a.py": "if False: import b\n" + TEST, "b.py": STEPS}, ["a.py", "b.py"]),
+        ({"a.py": "__import__('b')\n" + TEST, "b.py": STEPS}, ["a.py"]),
         ({"a.py": "from b import read_budgets\n" + TEST, "b.py": BUDGETS}, ["a.py"]),
         ({"a.py": "import b\n" + TEST, "b.py": "from p.c import *", "p/c.py": STEPS}, ["a.py"]),
-        ({"p/q/a.py": "from .. import b\n" + TEST, "p/b.py": STEPS, "p/__init__.py": BUDGETS}, ["p/q/a.py"]),
+        (
+            {"p/q/a.py": "from .. import b\n" + TEST, "p/b.py": STEPS, "p/__init__.py": BUDGETS, "p/q/__init__.py": ""},
+            ["p/q/a.py"],
+        ),
         ({"a.py": "from b import read_budgets", "b.py": BUDGETS}, ["a.py"]),
-        ({"a.py": "import b\n" + STEPS, "b.py": "import a\n" + STEPS}, ["a.py", "b.py"]),
+        ({"a.py": "import b\n" + STEPS, "b.py": "import a\n" + STEPS}, ["a.py"]),
         ({"p/a.py": "import b\n" + TEST, "p/b.py": BUDGETS, "q/b.py": STEPS}, ["p/a.py", "q/b.py"]),
         ({"a.py": "from shop import b\n" + TEST, "b.py": STEPS}, ["a.py", "b.py"]),
     ],
@@ -29,7 +35,8 @@ def test_files_that_lost_their_decorator_are_selected_but_helpers_are_not(tmp_pa
     for name, source in (files | {"good.py": TEST}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(source)
-    assert sorted(find_files(["."])) == sorted([*selected, "good.py"])
+    main(["test", ".", "--json", "r.json"])
+    assert sorted(measurement.path for measurement, _ in Report.load("r.json").parts) == sorted([*selected, "good.py"])
 
 
 @pytest.mark.parametrize(("decorator", "message"), [("", "Put @patterntest above"), ("@paterntest", "NameError")])

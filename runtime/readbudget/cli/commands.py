@@ -14,6 +14,7 @@ from readbudget.harness.flags import options_from, parse_sweep
 from readbudget.harness.loading.suite import imported_suites, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
+from readbudget.interpreter.modules import file_of, module_files
 from readbudget.interpreter.signals import exiting_on_sigterm
 from readbudget.measurement.progress import TerminalProgress
 from readbudget.report.report import Report
@@ -159,39 +160,45 @@ def _check_json(flags: Namespace) -> None:
         check_target(flags.json, "--json")
 
 
-def find_files(paths: Sequence[str]) -> list[str]:
-    """Each file once, in the order given. A folder stands for the files in it that are meant to hold tests."""
-    found: dict[str, str] = {}
+def find_files(paths: Sequence[str]) -> dict[str, bool]:
+    """The files in the order given, and whether each is sure to be run. A folder stands for those that it holds."""
+    found: dict[str, bool] = {}
     for path in paths:
         if not os.path.exists(path):
             raise UsageError(f"{path} does not exist.")
-        files = [path]
+        files = {path: True}
         if os.path.isdir(path):
             from readbudget.cli.finding import files_in
 
             files = files_in(path)
         if not files:
             raise UsageError(f"No Python file in {path} has a @patterntest function.")
-        for file in files:
-            found.setdefault(os.path.realpath(file), file)
-    return list(found.values())
+        found |= {file: is_sure or found.get(file, False) for file, is_sure in files.items()}
+    return found
 
 
 def _one_file(path: str) -> str:
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. This command takes one file.")
-    return find_files([path])[0]
+    return path
 
 
 def _run(paths: Sequence[str], options: Options, *, with_imported: bool = False) -> Report:
-    files, reports = find_files(paths), []
-    seen = set(map(os.path.realpath, files))
+    """A file that is not sure to be run comes last, and is left out if an earlier one has imported it."""
+    files, reports, done, loaded = find_files(paths), [], set[str](), set[str]()
+    seen = {os.path.realpath(file) for file, is_sure in files.items() if is_sure}
     with TerminalProgress() as watch:
-        for file in files:
+        for file in sorted(files, key=lambda file: not files[file]):
+            if not files[file]:
+                done.update(map(os.path.realpath, loaded | set(module_files().values())))
+            if os.path.realpath(file) in done:
+                continue
+            done.add(os.path.realpath(file))
             with contextlib.chdir("."):  # puts the working directory back if a test moves it
                 suite = load_path(file)
                 for each in (suite, *(imported_suites(suite, seen) if with_imported else ())):
                     reports.append(run_suite(each, replace(options, watch=watch)))
+            loaded.update(map(file_of, suite.surroundings.modules.values() if suite.surroundings else ()))
     report = Report.merge(reports)
     check_selection(report, options.select)
     return report
