@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from readbudget.budgets.declare import CallBudget, Declaration, Key
 from readbudget.budgets.judge import Part
-from readbudget.budgets.rewrite import BudgetStatement, assignment_in, read_as_run
+from readbudget.budgets.rewrite import assignment_in, read_as_run, rewrite_source
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget.report.report import Report
@@ -28,7 +28,7 @@ class Draft:
         """Find the declaration's text, where it is known and can be edited."""
         measurement = self.measurement
         self._code, self._code_limits = measurement.cell_source, measurement.declared
-        self._assignment: BudgetStatement | None = None
+        self._assignment: str | None = None
         with contextlib.suppress(UsageError):  # the file has changed, or its limits are not set in one place
             if measurement.absolute_path:
                 self._code = read_as_run(measurement)[0]
@@ -71,9 +71,9 @@ class Draft:
         """The declaration as "Write to file" would put it, where its text is known and can be edited."""
         if not self._source:
             self._source = self.declaration.source
-            if self._assignment and not isinstance(self.declaration, CallBudget):
+            if self._assignment is not None and not isinstance(self.declaration, CallBudget):
                 with contextlib.suppress(UsageError):
-                    self._source = self._assignment.rewritten(self.declaration, self._code_limits)
+                    self._source = rewrite_source(self._assignment, self.declaration, self._code_limits).rstrip("\n")
         return self._source
 
     @property

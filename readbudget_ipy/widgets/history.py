@@ -19,7 +19,7 @@ def cell_declaring(limits: Mapping[str, object]) -> str:
     for cell in reversed(shell.history_manager.input_hist_parsed if shell else ()):
         if any(name in cell for name in SPELLINGS):
             with contextlib.suppress(Exception):  # it has no plain assignment, or one that no longer works
-                if _value_of(assignment_in(cell).text, shell.user_ns) == limits:
+                if _value_of(assignment_in(cell), shell.user_ns) == limits:
                     return str(cell)
     return ""
 

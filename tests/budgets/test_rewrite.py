@@ -170,7 +170,7 @@ def changed(text, key, limits, names=NAMES):
             '{"steps": {"total": 3 * N + 10, "per_run": 7}}',
         ),
         ('{"steps": {"total": 3 * N}}', "steps", Limits(30, runs=1), '{"steps": {"total": 3 * N, "runs": 1}}'),
-        ('{"steps": STARTUP}', "steps", Limits(400, 1), '{"steps": {**STARTUP, "per_run": 1}}'),
+        ('{"steps": STARTUP}', "steps", Limits(400, 1), '{"steps": {"total": STARTUP["total"], "per_run": 1}}'),
         ('{"steps": STARTUP}', "steps", Limits(2, 1), '{"steps": {"total": 2, "per_run": 1}}'),
         ('{"steps": STARTUP}', "steps", Limits(400), '{"steps": {"total": STARTUP["total"]}}'),
         ('{**BASE, "steps": {"total": 1}}', "steps", Limits(2), '{**BASE, "steps": {"total": 2}}'),

@@ -12,8 +12,8 @@ from readbudget.budgets.literals import literal_source
 _KEPT = object()
 
 
-def edited(text: str, present: Mapping[str, object] | None, wanted: Mapping[str, object], snake_case: bool) -> str:
-    """`text` works out to `present`, if that is known. With `snake_case`, no dict that it names has `perRun`."""
+def edited(text: str, present: Mapping[str, object] | None, wanted: Mapping[str, object]) -> str:
+    """`text` works out to `present`, if that is known."""
 
     def updated(old: cst.BaseExpression, present: Any, wanted: object, indent: str) -> cst.BaseExpression:
         if wanted in (present, _literal(old)):
@@ -21,9 +21,9 @@ def edited(text: str, present: Mapping[str, object] | None, wanted: Mapping[str,
         if not isinstance(wanted, dict):
             return _keeping_comments(old, cst.parse_expression(literal_source(wanted)), indent)
         present, inner, entries = present or {}, indent + "    ", _as_entries(old)
-        fates = _fates(entries, present, wanted, snake_case)
+        fates = _fates(entries, present, wanted)
         inherited = [key for key in present if _KEPT in fates and present[key] == wanted[key]]
-        reachable = {key: item for key, item in present.items() if snake_case or key != "per_run"}
+        reachable = {key: item for key, item in present.items() if key != "per_run"}  # it may be spelt perRun there
         added = [
             f"{literal_source(key)}: {_code(updated(*_origin(entries, key, reachable), item, inner))}"
             for key, item in wanted.items()
@@ -63,20 +63,18 @@ def _origin(old: cst.Dict, key: str, present: Mapping[str, object]) -> tuple[cst
     return cst.Name("None"), None
 
 
-def _fates(
-    old: cst.Dict, present: Mapping[str, object], wanted: Mapping[str, object], snake_case: bool
-) -> list[object]:
+def _fates(old: cst.Dict, present: Mapping[str, object], wanted: Mapping[str, object]) -> list[object]:
     """For each entry: its key if it is to be updated, `_KEPT` if it stays as it is, or None if it goes.
 
     An entry such as `**BASE` cannot be read. It stays if it may hold an unchanged limit, and later entries can make
-    every change. They cannot take a key away.
+    every change. They cannot take a key away, or change `per_run`, which it may spell `perRun`.
     """
     keys = [_literal(each.key) if isinstance(each, cst.DictElement) else None for each in old.elements]
     keys = ["per_run" if key == "perRun" and "per_run" in wanted else key for key in keys]
     # Nothing overrides the entries from here on.
     sure = max((at + 1 for at, key in enumerate(keys) if key is None), default=0)
     changed = {key for key in present if present[key] != wanted.get(key)}
-    may_clash = "per_run" in changed and "per_run" not in keys[sure:] and not snake_case
+    may_clash = "per_run" in changed and "per_run" not in keys[sure:]
     keep = present.keys() <= wanted.keys() and present.keys() - changed - set(keys[sure:]) and not may_clash
     above = [_KEPT if keep and key not in changed else None for key in keys[:sure]]
     return above + [key if key in wanted else None for key in keys[sure:]]

@@ -9,7 +9,6 @@ import re
 import tokenize
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, parse_declaration
 from readbudget.budgets.editing import edited
@@ -63,25 +62,15 @@ def read_as_run(measurement: Measurement) -> tuple[str, str]:
     return content.decode(encoding), encoding
 
 
-class BudgetStatement(NamedTuple):
-    """The statement that sets `read_budgets`, with any comment that ends its last line."""
-
-    text: str  # empty if there is none
-    snake_case: bool
-
-    def rewritten(self, budgets: Declaration, present: Mapping[str, object] | None) -> str:
-        """As `rewrite_source` would leave it."""
-        return _rewritten(self.text, budgets, present, self.snake_case).rstrip("\n")
-
-
-def assignment_in(source: str) -> BudgetStatement:
+def assignment_in(source: str) -> str:
+    """The statement that sets `read_budgets`, with any comment that ends its last line, or else nothing."""
     source = re.sub(r"\r\n?", "\n", source)
     module, lines = _plain_python(source), _LINE.findall(source)
     if _declared_value(module) is None:
-        return BudgetStatement("", snake_case=False)
+        return ""
     start, end = _span(lines, next(filter(_value_assigned, module.body)))
     comment = re.match(r"[ \t]*#.*", source[end:])
-    return BudgetStatement(source[start:end] + (comment[0] if comment else ""), _is_snake_case(source, module))
+    return source[start:end] + (comment[0] if comment else "")
 
 
 def rewrite_source(
@@ -90,45 +79,19 @@ def rewrite_source(
     """`source` with `budgets` as its declaration. If it has none, one goes in after the imports.
 
     `present` is what its declaration works out to now. A limit that has not changed from that keeps its text.
+    The text is spliced rather than generated again, so the rest of it cannot change by a byte.
     """
-    return _rewritten(source, parse_declaration(budgets), present, _is_snake_case(source, _plain_python(source)))
-
-
-def _rewritten(source: str, wanted: Declaration, present: Mapping[str, object] | None, snake_case: bool) -> str:
-    """The text is spliced rather than generated again, so the rest of it cannot change by a byte."""
+    wanted = parse_declaration(budgets)
     module, lines = _plain_python(source), _LINE.findall(source)
     newline = next(iter(re.findall(r"\r\n?|\n", source)), "\n")
     if (old := _declared_value(module)) is None:
         result = _insert(lines, _end_of_preamble(module, lines), wanted.source, newline)
     else:
         start, end = _span(lines, old)
-        text = edited(re.sub(r"\r\n?", "\n", source[start:end]), present, wanted.as_dict(), snake_case)
+        text = edited(re.sub(r"\r\n?", "\n", source[start:end]), present, wanted.as_dict())
         result = source[:start] + text.replace("\n", newline) + source[end:]
     _check(result, module, wanted)
     return result
-
-
-def _is_snake_case(source: str, module: ast.Module) -> bool:
-    """What `**BASE` holds cannot be seen, and a `per_run` beside its `perRun` would be an error."""
-    old = _declared_value(module)
-    return old is not None and "per_run" in source and "perRun" not in source and _is_made_here(old, module)
-
-
-def _is_made_here(value: ast.expr, module: ast.Module) -> bool:
-    """Whether each name in `value` leads, through the module's own assignments, to nothing from another file."""
-    assigned: dict[str, list[ast.expr]] = {}
-    for statement in module.body:
-        match statement:
-            case ast.Assign([ast.Name(name)], given) | ast.AnnAssign(ast.Name(name), _, ast.expr() as given):
-                assigned.setdefault(name, []).append(given)
-    pending, seen = [value], {"dict"}
-    for each in pending:
-        names = {node.id for node in ast.walk(each) if isinstance(node, ast.Name)} - seen
-        if not names <= assigned.keys():
-            return False
-        seen |= names
-        pending += [given for name in names for given in assigned[name]]
-    return True
 
 
 def _plain_python(source: str) -> ast.Module:
