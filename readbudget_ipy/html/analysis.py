@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from readbudget.analysis.compare.comparison import Comparison
-from readbudget.analysis.compare.overview import ChangeRow, Route
+from readbudget.analysis.compare.overview import ChangeRow
 from readbudget.report.text import way_lines
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -57,15 +57,11 @@ def comparison_html(comparison: Comparison) -> Markup:
             e.heading(shown.word, colour == PASS, shown.summary),
             e.table(shown.headings, rows, "lrrrr"[:columns]) if rows else "",
             e.note(shown.footnote) if shown.footnote else "",
-            _way(shown.way) if shown.way else "",
+            e.titled(shown.way.heading, way_lines(shown.way.stops), "margin-top:10px") if shown.way else "",
             *flags,
             colour=colour,
         )
     )
-
-
-def _way(way: Route) -> Markup:
-    return tag("div", tag("b", way.heading), e.preformatted("\n".join(way_lines(way.stops))), style="margin-top:10px")
 
 
 def _change_row(row: ChangeRow) -> list[object]:

@@ -96,6 +96,10 @@ def preformatted(*children: object, style: str = "") -> Markup:
     return tag("pre", *children, style=f"{MONO}{box};{flow};{style}")
 
 
+def titled(title: str, lines: Iterable[str], style: str) -> Markup:
+    return tag("div", tag("b", title), preformatted("\n".join(lines)), style=style)
+
+
 def folded(summary: object, *children: object) -> Markup:
     return tag("details", tag("summary", summary, style="cursor:pointer"), *children, style="margin-top:6px")
 

@@ -12,9 +12,7 @@ _HEAT = "rgba(235,140,40,{:.2f})"  # translucent, so that the page's own text co
 _COLD, _HOT = 0.08, 0.38
 
 
-def listing_html(listing: SourceListing | None) -> Markup:
-    if listing is None:
-        return e.NOTHING
+def listing_html(listing: SourceListing) -> Markup:
     rows = []
     for heading, lines in listing.excerpts:
         if heading:
@@ -24,17 +22,13 @@ def listing_html(listing: SourceListing | None) -> Markup:
     box = f"width:100%;margin:6px 0 0;border:0;border-collapse:collapse;table-layout:auto;background-color:{WASH}"
     return tag(
         "div",
-        _statements(listing.statements) if listing.statements else "",
+        e.titled(STATEMENTS_HEADING, listing.statements, "margin-bottom:10px") if listing.statements else "",
         tag("b", listing.heading),
         tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
         e.note(listing.footnote) if listing.footnote else "",
         _tree(listing),
         style="margin-top:10px",
     )
-
-
-def _statements(statements: list[str]) -> Markup:
-    return tag("div", tag("b", STATEMENTS_HEADING), e.preformatted("\n".join(statements)), style="margin-bottom:10px")
 
 
 def _tree(listing: SourceListing) -> Markup:

@@ -14,7 +14,7 @@ from IPython.core.magic import Magics
 from readbudget.errors import UsageError
 from readbudget.harness.driving.interrupts import where_stopped
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.process import keeping_interrupts
+from readbudget.interpreter.process import compiler_warnings, keeping_interrupts
 from readbudget_ipy.magics.cells import RunningCell
 
 _OUTPUT_NAME = re.compile(r"""(?:^|\s)-o[\s="']*(\w+)""")
@@ -33,6 +33,11 @@ class BaseMagics(Magics):
         """The file name under which tracebacks and reports find `source`, the text of the running cell."""
         self._own_file = str(self.shell.compile.cache(source, self.shell.displayhook.prompt_count))
         return self._own_file
+
+    def awaits(self, python: str) -> bool:
+        """Whether a cell has `await` outside a function."""
+        with compiler_warnings("ignore"):
+            return bool(self.shell.should_run_async(python, transformed_cell=python))
 
     @contextlib.contextmanager
     def running_with(self, line: str, parse: Callable[[str], argparse.Namespace]) -> Iterator[argparse.Namespace]:

@@ -1,14 +1,11 @@
 """The cell that is running, as its author typed it."""
 
-import ast
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from readbudget.budgets.declare import Declaration
 from readbudget.errors import UsageError
-from readbudget.interpreter.bytecode import is_coroutine
-from readbudget.interpreter.process import compiler_warnings
 
 _HEAD = re.compile(r"(?:\s*%%.*\n)*?\s*^%%(?:patterntest|measure)\b.*\n", re.MULTILINE)
 
@@ -53,19 +50,3 @@ class RunningCell:
         raw, self._raw = self._raw, ""
         head = _HEAD.match(raw)
         return CellText(head.group(), raw[head.end() :]) if head else CellText("", body)
-
-
-def refuse_top_level_await(source: str) -> None:
-    """IPython allows `await` outside a function in an ordinary cell, but a cell of tests is a module."""
-    if "await" not in source and "async" not in source:
-        return
-    try:
-        with compiler_warnings("ignore"):
-            code = compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    except (SyntaxError, ValueError):
-        return  # running it will say what is wrong
-    if is_coroutine(code):
-        raise UsageError(
-            "A %%patterntest cell cannot use `await` outside a function. "
-            "Await it in an earlier cell, whose variables this one sees, or in an `async def` handler."
-        )

@@ -19,7 +19,6 @@ from IPython.display import display
 from readbudget.errors import UsageError
 from readbudget.interpreter.bytecode import is_coroutine
 from readbudget.interpreter.magics import cell_magic_in
-from readbudget.interpreter.process import compiler_warnings
 from readbudget.interpreter.tasks import interruptible
 from readbudget.measurement.model import Limits, Problem
 from readbudget.measurement.sites import Site
@@ -106,10 +105,7 @@ class MeasureMagics(BaseMagics):
         """A magic cannot await. So a measured cell that does is turned into one that awaits `measure_async`."""
         match cell_magic_in("".join(lines)):
             case ["measure", line, body] if not _GROWS.search(line):
-                python = self.shell.input_transformer_manager.transform_cell(body)
-                with compiler_warnings("ignore"):
-                    awaits = self.shell.should_run_async(body, transformed_cell=python)
-                if awaits:
+                if self.awaits(self.shell.input_transformer_manager.transform_cell(body)):
                     return [f"await get_ipython().find_cell_magic('measure').__self__.measure_async{line, body}\n"]
         return lines
 

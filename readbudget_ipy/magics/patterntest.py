@@ -17,7 +17,7 @@ from readbudget_ipy import plot, tune
 from readbudget_ipy.formatters import InFull
 from readbudget_ipy.magics.arguments import PATTERNTEST, patterntest_flags
 from readbudget_ipy.magics.base import BaseMagics
-from readbudget_ipy.magics.cells import CellText, refuse_top_level_await
+from readbudget_ipy.magics.cells import CellText
 from readbudget_ipy.magics.progress import NotebookProgress
 from readbudget_ipy.magics.showing import PatternTestFailed, hide_echo, say
 from readbudget_ipy.magics.words import Variables
@@ -48,7 +48,11 @@ class PatternTestMagics(BaseMagics):
     def _load(self, flags: argparse.Namespace, cell: CellText | None) -> Suite:
         if cell is None:
             return load_path(flags.path)
-        refuse_top_level_await(cell.source)
+        if self.awaits(cell.source):  # an ordinary cell may, but a cell of tests is a module
+            raise UsageError(
+                "A %%patterntest cell cannot use `await` outside a function. "
+                "Await it in an earlier cell, whose variables this one sees, or in an `async def` handler."
+            )
         return load_cell(cell.source, self.compiled_name(cell.source), self.shell.user_ns)
 
     def _run(self, flags: argparse.Namespace, cell: CellText | None) -> tuple[object, str]:

@@ -36,13 +36,12 @@ class Dashboard(Panel):
         run_demos(DEFAULT_SIZE)  # if the command line cannot run, the cell fails
         super().__init__()
         self._size = DEFAULT_SIZE
-        self._paths = {demo: demo.path for demo in DEMOS}  # a demo's own file, or that of its fix
         self._pages = {demo: DemoPage(demo.path, self._size) for demo in DEMOS}
 
     @property
     def reports(self) -> list[Report]:
         """The report of each card's test."""
-        return [run_demos(self._size)[path] for path in self._paths.values()]
+        return [run_demos(self._size)[page.path] for page in self._pages.values()]
 
     def __str__(self) -> str:
         return "\n\n".join(f"{demo.title}\n{report}" for demo, report in zip(DEMOS, self.reports, strict=True))
@@ -62,44 +61,38 @@ class Dashboard(Panel):
     def _resize(self, size: str) -> None:
         run_demos(int(size))
         self._size = int(size)
-        for demo in DEMOS:
-            self._restart(demo)
+        for demo, page in self._pages.items():
+            self._restart(demo, page.path)
 
     def _show(self, index: int, fixed: int) -> None:
         """A button says which it wants, so that a second press on "Show the fix" does not undo the first."""
         demo = DEMOS[index]
-        self._paths[demo] = (demo.fixed_path if fixed else None) or demo.path
-        self._restart(demo)
+        self._restart(demo, (demo.fixed_path if fixed else None) or demo.path)
 
-    def _restart(self, demo: Demo) -> None:
+    def _restart(self, demo: Demo, path: Path) -> None:
+        """`path` is its own file, or that of its fix."""
         self._pages[demo].close()
-        self._pages[demo] = DemoPage(self._paths[demo], self._size)
+        self._pages[demo] = DemoPage(path, self._size)
 
     def _card(self, demo: Demo, report: Report, control: Markup) -> Markup:
         """It has the counts of the reader's last click, or until there is one, those of the test's."""
         page = self._pages[demo]
         click = page.last_click
-        shown = tag(
-            "div",
-            control,
-            tag("span", page.text, style="margin-left:8px"),
-            style=f"padding:6px;border-radius:4px;background-color:{WASH}",
-        )
+        beside = tag("span", page.text, style="margin-left:8px")
+        shown = tag("div", control, beside, style=f"padding:6px;border-radius:4px;background-color:{WASH}")
         whose = f"Your click number {page.clicks} cost:" if click else "The test's click cost:"
         step = click or report.verdict.tests[0].intervals[1]
-        return _card(demo, step, self._paths[demo] != demo.path, shown + e.note(whose))
+        return _card(demo, step, self._pages[demo].path != demo.path, shown + e.note(whose))
 
     def live_html(self) -> Markup:
         # Each size starts a process, so it is sent only when the slider is let go.
         size = slider("size", _SIZES.index(self._size), _SIZES, data_slow="true", aria_valuetext=self._size)
         cards, details = [], []
         for index, (demo, report) in enumerate(zip(DEMOS, self.reports, strict=True)):
-            fixed = self._paths[demo] != demo.path
+            fixed = self._pages[demo].path != demo.path
             press = button("press", demo.button, index, class_="rb-primary")
-            toggle = (
-                button("fix", "Undo the fix" if fixed else "Show the fix", f"{index} {not fixed:d}") if demo.fix else ""
-            )
-            cards.append(box("rb-card", box("", self._card(demo, report, press)), toggle))
+            toggle = button("fix", "Undo the fix" if fixed else "Show the fix", f"{index} {not fixed:d}")
+            cards.append(box("rb-card", box("", self._card(demo, report, press)), toggle if demo.fix else ""))
             reproduce = copyable(e.muted("To reproduce"), failure_command(report.verdict), index)
             details.append(box("rb-detail", _detail(demo, report, fixed, reproduce)))
         top = box("rb-line", box("rb-verdict", _heading()), labelled(f"{self._size:,} rows of data", size))
@@ -109,7 +102,7 @@ class Dashboard(Panel):
         place = "display:inline-block;vertical-align:top;box-sizing:border-box;padding-right:8px;flex:1 1 230px"
         cards, details = [], []
         for demo, report in zip(DEMOS, self.reports, strict=True):
-            fixed = self._paths[demo] != demo.path
+            fixed = self._pages[demo].path != demo.path
             card = self._card(demo, report, e.muted(f"[{demo.button}] "))
             cards.append(tag("div", e.card(card, colour=PASS if report else FAIL), style=place))
             more = e.muted("To reproduce") + e.preformatted(_portable_command(demo.path, report))

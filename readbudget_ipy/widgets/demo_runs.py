@@ -36,6 +36,7 @@ class DemoPage:
     """The page that a demo's test mounts, left running so that a reader can click where the test does."""
 
     def __init__(self, path: Path, size: int) -> None:
+        self.path = path
         module = importlib.import_module(f"readbudget.demos.{path.stem}")
         [test] = [each for each in vars(module).values() if isinstance(each, PatternTest)]
 
@@ -57,7 +58,7 @@ class DemoPage:
 
     @property
     def last_click(self) -> IntervalVerdict | None:
-        return self._run.report(latest=True).verdict.tests[0].intervals[0] if self.clicks else None
+        return self._run.verdict_on(self.clicks) if self.clicks else None
 
     def click(self, button: str) -> None:
         self._run.interact(self._run.controls.find(button, None))

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from readbudget.budgets.costs import Contributor
 from readbudget.budgets.verdicts import Gauge, IntervalVerdict, TestVerdict
+from readbudget.measurement.grouping import grouped
 from readbudget.report.contributors import describe
 from readbudget.report.diagnostic import headline, verdict_word, word_of
 from readbudget.report.listing import listings_of
@@ -124,11 +125,9 @@ def detail(tuning: Tuning) -> Markup:
 
 def _problems(interval: IntervalVerdict) -> Markup:
     """Each different message once, under the names of the participants that it is about."""
-    about: dict[str, list[str]] = {}
-    for failure in interval.failures:
-        if not failure.over_budget:
-            about.setdefault(failure.message, []).append(one_line(failure.participant))
-    return e.join(tag("b", ", ".join(filter(None, who))) + e.preformatted(message) for message, who in about.items())
+    alike = grouped((each for each in interval.failures if not each.over_budget), lambda each: each.message)
+    about = {message: [one_line(it.participant) for it in each if it.participant] for message, each in alike.items()}
+    return e.join(tag("b", ", ".join(who)) + e.preformatted(message) for message, who in about.items())
 
 
 def _too_often(contributor: Contributor, interval: IntervalVerdict) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 MAX_NAMES = 5
 MAX_SOURCE = 100  # characters of a source line that is quoted
+MORE_WITH_V = "and {:,} more, which -v lists"
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:

@@ -168,7 +168,7 @@ def test_nothing_is_left_however_it_is_stopped(project, tmp_path, number):
         eventually(lambda: lock.exists() and lock.read_text())
         process.send_signal(number)
         process.communicate(timeout=120)
-    assert process.returncode in (128 + number, -signal.SIGKILL)
+    assert process.returncode in (128 + number, -number)
     eventually(lambda: not list(project.spare.iterdir()))
     with lock.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the suite's process held this

@@ -15,7 +15,6 @@ from readbudget.harness.loading.suite import imported_suites, load_path
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection, run_suite
 from readbudget.interpreter.modules import file_of, module_files
-from readbudget.interpreter.signals import exiting_on_sigterm
 from readbudget.measurement.progress import TerminalProgress
 from readbudget.report.report import Report
 from readbudget.report.reproduce import failure_command, reproduction_command
@@ -144,7 +143,7 @@ def diff(flags: Namespace) -> int:
     _check_json(flags)
     tolerance = None if flags.tolerance is None else Tolerance.parse(flags.tolerance)
     request = running.Request(flags.ref, flags.pytest_arguments, tolerance, flags.share or (), flags.parallel)
-    with exiting_on_sigterm(), TerminalProgress() as watch:
+    with TerminalProgress() as watch:
         result = running.diff(request, watch)
     _show((text.diff_markdown if flags.markdown else text.diff_text)(result, flags.verbose))
     if flags.json is not None:

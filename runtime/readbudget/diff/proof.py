@@ -1,6 +1,5 @@
 """Which files differ between the sides, and the check that each side ran its own."""
 
-import filecmp
 import os
 from pathlib import Path
 
@@ -14,14 +13,12 @@ Contents = dict[str, bytes]
 def differing_sources(base: Path, work: Path) -> tuple[Contents, Contents]:
     """What each side has in the Python files that differ. Read this before a test can write to them."""
     old, new = _sources(base), _sources(work)
-    same = {name for name in old & new if filecmp.cmp(base / name, work / name, shallow=False)}
-    before = {name: (base / name).read_bytes() for name in old - same}
-    return before, {name: (work / name).read_bytes() for name in new - same}
+    return dict(old.items() - new.items()), dict(new.items() - old.items())
 
 
-def _sources(top: Path) -> set[str]:
+def _sources(top: Path) -> Contents:
     paths = (Path(folder, name) for folder, _, names in os.walk(top) for name in names if name.endswith(".py"))
-    return {path.relative_to(top).as_posix() for path in paths if path.is_file()}
+    return {path.relative_to(top).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
 def check_own_files(side: Revision, others: Contents) -> None:

@@ -6,12 +6,11 @@ from readbudget.analysis.compare.text import fenced
 from readbudget.diff.causes import Cause, ChangedLine
 from readbudget.diff.result import Result, TestMove
 from readbudget.report.text import under
-from readbudget.wording import aligned, first_few, one_line, plural, some_of, source_text
+from readbudget.wording import MORE_WITH_V, aligned, first_few, one_line, plural, some_of, source_text
 
 MAX_CAUSES = 5
 MAX_CALLERS = 6
 MAX_TESTS = 5
-MORE_WITH_V = "and {:,} more, which -v lists"
 
 
 def diff_text(result: Result, verbose: bool) -> str:

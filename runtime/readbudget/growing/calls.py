@@ -1,12 +1,13 @@
 """Making one call of an example, at one size of one shape. This runs in the worker."""
 
 import contextlib
+import functools
 import io
 import math
 import random
 import sys
 from collections import Counter
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Coroutine, Sequence
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
@@ -65,7 +66,7 @@ class Caller:
         self.overruns = 0  # counted calls that were stopped by their time
         self._wanted = scope_of(example.libraries).wanted
         self._call = self._compiled(", ".join(example.values), example.call)
-        self._makers: dict[str, Callable[[int], tuple[object, ...]]] = {}
+        self.maker = functools.cache(lambda source: self._compiled("n", source))
         self._caches = EmptyCaches()
         self._count: Count | None = None
         self._has_paths = False
@@ -81,9 +82,6 @@ class Caller:
     def _compiled(self, parameters: str, source: str) -> Any:
         """It has this file's name, and so is not counted."""
         return eval(compile(f"lambda {parameters}: {source}", __file__, "eval"), dict(self.example.names.objects))
-
-    def maker(self, source: str) -> Callable[[int], tuple[object, ...]]:
-        return self._makers.get(source) or self._makers.setdefault(source, self._compiled("n", source))
 
     def call(self, *values: object) -> object:
         started = self._call(*values)

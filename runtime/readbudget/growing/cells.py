@@ -54,7 +54,7 @@ class CellFunction:
 
     def __call__(self, *values: object) -> list[object]:
         namespace, filename = self._neighbour.__globals__, self._code.co_filename
-        self._start = self._start or {"display": _show_nothing, **namespace, **self._used}
+        self._start = self._start or {"display": lambda *values, **options: None, **namespace, **self._used}
         namespace.update({name: _fresh(value) for name, value in self._start.items()})
         namespace.update(zip(self._variables, values, strict=True))
         if open_tallies and self._counted is None:
@@ -108,10 +108,6 @@ def _can_go(value: object) -> bool:
 def _fresh(value: object) -> object:
     """One run must not find what another has added to a collection."""
     return copy.copy(value) if isinstance(value, list | dict | set) and not is_large(value) else value
-
-
-def _show_nothing(*values: object, **options: object) -> None:
-    pass
 
 
 def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str], libraries: Libraries) -> Growth:

@@ -51,9 +51,7 @@ def example_of(
     labels = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
     values: dict[str, object] = {}
 
-    def variable(label: str, value: object) -> str:
-        return variable_for(label, value, values, names)
-
+    variable = functools.partial(variable_for, values=values, names=names)
     is_method = isinstance(fn, MethodType) and getattr(fn.__self__, title, None) == fn
     callee = f"{variable('self', fn.__self__)}.{title}" if is_method else names.name(fn, title)  # type: ignore[attr-defined]
     written = [variable(label or "argument", each) for label, each in zip_longest(labels[: len(args)], args)]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import IO, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import IO, Concatenate, ParamSpec, TypeVar, cast
 
 from readbudget.errors import UsageError
 from readbudget.interpreter.authors import USER, author_of
@@ -29,7 +29,7 @@ class WorkerFailed(Exception):
     """A job raised an error, or the worker died in it. The message says which."""
 
 
-class Worker:
+class Worker(contextlib.AbstractContextManager["Worker"]):
     """It starts on its first job, starts again if a job kills it, and is killed as its `with` block ends."""
 
     def __init__(self) -> None:
@@ -37,9 +37,6 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._making = b""
         self._is_made = self._is_killed = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._process, self._is_made = None, False

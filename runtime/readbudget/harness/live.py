@@ -145,9 +145,9 @@ class LiveRun:
         kind = actions.kinds[uncaught.action]
         self.errors.add(intervals[number].label, problem.message, uncaught, kind, is_of_a_key)
 
-    def report(self, latest: bool = False) -> Report:
-        """The interactions so far, or the `latest` alone. Later work does not change it."""
-        *earlier, last = self._recorder.test.intervals[-1 if latest else 0 :]
+    def report(self) -> Report:
+        """The interactions so far. Later work does not change it."""
+        *earlier, last = self._recorder.test.intervals
         return self._report_of([*earlier, _copy(last)])
 
     def verdict_on(self, number: int) -> IntervalVerdict:

@@ -10,7 +10,7 @@ from readbudget.pytest.baseline import Cost
 
 def counts_of(tests: Iterable[TestVerdict], *more: Counts) -> Counts:
     """The sum of them all."""
-    shares = (share.costs.counts for test in tests for interval in test.intervals for share in interval.shares)
+    shares = (share.costs.counts for test in tests for share in test.shares)
     return Counts(*map(sum, zip(Counts(), *more, *shares, strict=True)))
 
 

@@ -1,17 +1,17 @@
 """The end of a run that has a baseline: what has changed, and the update of the file."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from readbudget.errors import UsageError
+from readbudget.measurement.grouping import grouped
 from readbudget.pytest.baseline import Baseline, Cost, held_for_update, write_baseline
 from readbudget.pytest.changes import CostChange
 from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.inventory import check_root
 from readbudget.pytest.objections import WHERE_IS_THE_CODE
 from readbudget.pytest.outcome import Outcome
-from readbudget.wording import plural
+from readbudget.wording import MORE_WITH_V, first_few, plural
 
 FAILED = "it failed"
 _MOST_LISTED = 10
@@ -65,12 +65,10 @@ class Conclusion:
 
     def lists(self) -> Iterator[str]:
         """The tests that were left out, and those that differ from the file as it was."""
-        by_reason = defaultdict(list)
-        for key, reason in {**self.unfinished, **self.left_out}.items():
+        reasons = {**self.unfinished, **self.left_out}
+        for reason, keys in sorted(grouped(reasons, reasons.__getitem__).items()):
             if self.configuration.updating or reason != FAILED:  # pytest lists those, and a check changes no line
-                by_reason[reason].append(key)
-        for reason, keys in sorted(by_reason.items()):
-            yield from self._listed(f"{plural(len(keys), 'test')} left out of the baseline ({reason})", keys)
+                yield from self._listed(f"{plural(len(keys), 'test')} left out of the baseline ({reason})", keys)
         for word, entries in self._differences().items():
             yield from self._listed(plural(len(entries), f"{word} test"), entries)
 
@@ -88,9 +86,7 @@ class Conclusion:
         return found | {"removed": list(self.removed)}
 
     def _listed(self, heading: str, entries: list[str]) -> Iterator[str]:
-        most = len(entries) if self.configuration.config.getoption("verbose") > 0 else _MOST_LISTED
+        verbose = self.configuration.config.getoption("verbose") > 0
         if entries:
             yield f"readbudget: {heading}:"
-        yield from (f"  {entry}" for entry in sorted(entries)[:most])
-        if len(entries) > most:
-            yield f"  and {len(entries) - most:,} more, which -v lists"
+        yield from (f"  {entry}" for entry in first_few(sorted(entries), _MOST_LISTED, MORE_WITH_V, verbose))

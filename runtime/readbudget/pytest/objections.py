@@ -1,14 +1,13 @@
 """Why a test fails although it kept within its limits, in words."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.budgets.judge import uncounted_lines
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.measurement.counters import CounterName
-from readbudget.measurement.model import Share
+from readbudget.measurement.grouping import summed
 from readbudget.pytest.baseline import PYTHON
 from readbudget.pytest.changes import CostChange, counts_of
 from readbudget.report.listing import listing_of
@@ -68,20 +67,15 @@ def objection_to(change: CostChange, reports: Sequence[Report], python: str, dif
     return Objection(moves, f"{costs}\n\n{advice}\n\nTo see which lines grew:\n{diff}", _cause(test, counter))
 
 
-def _shares(test: TestVerdict) -> list[Share]:
-    return [share for interval in test.run.intervals for share in interval.shares]
-
-
 def _cause(test: TestVerdict, counter: CounterName) -> Ground | None:
-    costs: Counter[object] = Counter()
-    for line in (line for share in _shares(test) for line in share.lines):
-        costs[counter, line.file, line.line, line.text] += line.of(counter)
+    lines = (line for each in test.shares for line in each.share.lines)
+    costs = summed(((counter, line.file, line.line, line.text), line.of(counter)) for line in lines)
     return Ground("It has the same costliest line", costs.most_common(1)[0][0]) if costs and test.is_call else None
 
 
 def _other_reasons(change: CostChange, test: TestVerdict, python: str) -> Iterator[str]:
     # A first use sends a few statements once each. A rise beyond that comes from repeating one.
-    statements = sum(len(share.statements) for share in _shares(test))
+    statements = sum(len(each.share.statements) for each in test.shares)
     if "queries" in change.risen and change.after.counts.queries - change.before.counts.queries <= statements:
         yield _FIRST_USE
     if python not in ("", PYTHON):

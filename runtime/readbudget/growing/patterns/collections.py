@@ -49,11 +49,7 @@ class Collections:
         if not is_collection or (self.grows_inside_rows and _size(value) <= _MOST_MODELS):
             parts = [self.enlarged((*path, name), each, make_rows, count, grown) for name, each in _inside(value)]
             if grown[before:]:
-                value = (
-                    _with_fields(value, dict(zip(fields, parts, strict=True)))
-                    if (fields := _fields(value))
-                    else with_parts(value, parts)
-                )
+                value = _with_fields(value, parts)
         if is_collection:
             grown.insert(before, path)
         return _surrounded(value, model, make_rows, count) if is_collection else value
@@ -84,7 +80,7 @@ class Collections:
         if path[1:] and self._is_collection(path[:-1]):  # it is a row
             return False
         values = list(_fields(model).values())
-        if len(set(map(_kind, values))) > 1 or hasattr(model, "_fields"):
+        if len({float if type(each) is int else type(each) for each in values}) > 1 or hasattr(model, "_fields"):
             return False
         if path in self._resized or isinstance(model, tuple):
             return path in self._resized or bool(_fields(values[0]))
@@ -129,12 +125,10 @@ def _inside(value: object) -> list[tuple[Any, Any]]:
     return list(_fields(value).items()) or [(..., row) for row in islice(rows or (), _MOST_MODELS)]
 
 
-def _kind(value: object) -> object:
-    return float if type(value) is int else type(value)
-
-
-def _with_fields(value: object, fields: dict[Any, Any]) -> Any:
-    return with_parts(value, list(fields.values()) if isinstance(value, tuple) else fields)
+def _with_fields(value: object, parts: list[Any]) -> Any:
+    """`parts` stand for those that `_inside` gives, in that order."""
+    names = () if isinstance(value, tuple) else _fields(value)
+    return with_parts(value, dict(zip(names, parts, strict=True)) if names else parts)
 
 
 def _surrounded(value: Any, model: Any, make_rows: RowMaker, count: int) -> Any:
@@ -158,10 +152,10 @@ def with_the_same_words(models: Sequence[Any], count: int) -> list[Any]:
 
     def restored(row: Any, model: Any) -> Any:
         own = _fields(model)
-        fields = {
-            name: own[name] if at and type(each) is str else restored(each, own[name])
+        fields = [
+            own[name] if at and type(each) is str else restored(each, own[name])
             for at, (name, each) in enumerate(_fields(row).items())
-        }
+        ]
         return _with_fields(row, fields) if fields else row
 
     return list(map(restored, fresh_rows(models, count), cycle(models)))
