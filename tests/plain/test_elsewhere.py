@@ -12,6 +12,7 @@ import os
 import pickle
 import pkgutil
 import queue
+import re
 import socket
 import sqlite3
 import subprocess
@@ -229,6 +230,54 @@ def test_a_warm_up_that_empties_a_queue_is_refused():
     (jobs := queue.Queue()).put(1)
     with pytest.raises(UsageError, match="left 0 of 1 items"):
         measure(lambda jobs: [jobs.get() for _ in range(jobs.qsize())], jobs, warmup=True)
+
+
+class Inbox:
+    def __init__(self, jobs):
+        self.jobs, self.done, self.errors = jobs, [], ["stale"] * 5
+
+    def drain(self):
+        while self.jobs:
+            self.done.append(self.jobs.pop())
+
+    def flush(self):
+        jobs, self.jobs = self.jobs, []
+        self.done.extend(jobs)
+
+    def read(self):
+        self.errors.clear()
+        return sum(self.jobs)
+
+
+JOBS = []
+
+
+def closure(jobs):
+    return lambda: Inbox(jobs).drain()
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda jobs: [Inbox(jobs).drain], "`self.jobs`"),
+        (lambda jobs: [Inbox(jobs).flush], "`self.jobs`"),
+        (lambda jobs: [Inbox(iter(jobs)).read], "`self.jobs`"),
+        (lambda jobs: [Inbox(each for each in jobs).read], "`self.jobs`"),
+        (lambda jobs: [Inbox.drain, Inbox(jobs)], "`jobs` in argument 1"),
+        (lambda jobs: [lambda state: Inbox(state["todo"]).drain(), {"todo": jobs}], "`['todo']` in argument 1"),
+        (lambda jobs: [lambda boxes: boxes[0].drain(), [Inbox(jobs)]], "`[...].jobs` in argument 1"),
+        (lambda jobs: [functools.partial(Inbox(jobs).drain)], "`self.jobs`"),
+        (lambda jobs: [closure(jobs)], "`jobs`"),
+        (lambda jobs: JOBS.extend(jobs) or [lambda: Inbox(JOBS).drain()], "`JOBS`"),
+    ],
+)
+def test_a_warm_up_that_empties_what_the_call_holds_is_refused(call, name):
+    with pytest.raises(UsageError, match=re.escape(f"used up {name}: it left 0 of")):
+        measure(*call(list(range(10))), warmup=True)
+
+
+def test_a_warm_up_may_empty_what_was_no_input():
+    assert measure(Inbox([1, 2]).read, warmup=True).value == 3
 
 
 def test_a_warm_up_takes_what_it_cannot_use_up():

@@ -24,6 +24,7 @@ from readbudget.report.report import Report
 if TYPE_CHECKING:
     from readbudget.plain.counting import Count
     from readbudget.plain.sharing import SharingCount
+    from readbudget.plain.warming import Arguments
 
 
 def measure(
@@ -56,8 +57,8 @@ def measure(
     with shown_progress() as watch, observing():
         watch(lambda: Progress(call.name))
         if warmup:
-            with call.warming_up():
-                call.make(Count(libraries))
+            with call.warming_up(count := Count(libraries)):
+                call.make(count)
         call.make(count := Count(libraries))
     return call.report(count, lines)
 
@@ -85,8 +86,8 @@ async def measure_async(
     if (refusal := call.declare(read_budget, readBudget)) is not None:
         return refusal
     if warmup:
-        with call.warming_up():
-            await call.make_async(SharingCount(libraries))
+        with call.warming_up(count := SharingCount(libraries)):
+            await call.make_async(count)
     await call.make_async(count := SharingCount(libraries))
     return call.report(count, lines)
 
@@ -109,6 +110,7 @@ class _Call:
         self._limits: Limits | None = None
         self._value: object = None
         self._error: Exception | None = None
+        self._warmed: tuple[Arguments, int] | None = None  # with all that the warm-up counted
 
     def declare(self, *spellings: Mapping[str, float] | None) -> Report | None:
         """Take the limits. If they are wrong, raise, or give the report that says so."""
@@ -126,7 +128,7 @@ class _Call:
         return None
 
     @contextlib.contextmanager
-    def warming_up(self) -> Iterator[None]:
+    def warming_up(self, count: Count) -> Iterator[None]:
         from readbudget.plain.warming import Arguments
 
         arguments = Arguments(self._fn, self._args, self._kwargs or {})
@@ -135,6 +137,7 @@ class _Call:
         self._value = None
         if self._error is None:
             arguments.refuse_emptied()
+            self._warmed = arguments, sum(count.counts)
 
     def make(self, count: Count) -> None:
         __tracebackhide__ = True
@@ -157,6 +160,9 @@ class _Call:
 
     @hidden
     def report(self, count: Count, lines: bool) -> Report:
+        if self._warmed:
+            arguments, work = self._warmed
+            arguments.refuse_if_it_saved(work - sum(count.counts))
         error, action, code = self._error, function_name(self._fn), user_code(self._fn)
         problems = [] if error is None else [Problem("error", f"The call `{action}` raised {describe_error(error)}")]
         site = site_of(code) if code else calling_site()
