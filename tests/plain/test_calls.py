@@ -12,6 +12,7 @@ import pytest
 import sortedcontainers
 import yaml
 
+from readbudget.interpreter.awaiting import wait
 from readbudget.plain.counting import Count
 
 FRAME, ARRAY = pd.DataFrame({"x": range(50), "y": 2}), np.arange(50)
@@ -69,7 +70,7 @@ Pair = collections.namedtuple("Pair", "a b")
         (lambda: {each: {n for n in range(each)} for each in range(3)}, 0),  # noqa: C416
         (lambda: sorted([3, 1, 2], key=lambda n: -n), 3),
         (lambda: documented(), 1),
-        (lambda: Count.wait(waits()), 1),
+        (lambda: wait(waits()), 1),
         (lambda: Shape().area, 2),
         (lambda: 1 in [Shape()] * 5, 1 + 5),
         (lambda: (Point(1) == Point(1), Pair(1, 2)._asdict(), repr(Point(1))), 0),

@@ -1,5 +1,7 @@
 """A pass means that the work was seen. Each way of losing sight of it stands beside the nearest correct program."""
 
+import shutil
+
 import pytest
 
 from readbudget.pytest.baseline import read_baseline
@@ -61,6 +63,8 @@ def test_djangos_test_cases_are_counted(pytester, suite, accesses):
         ("pyproject.toml", '[project]\nname = "the-shop"'),
         ("pyproject.toml", '[tool.poetry]\nname = "the_shop"'),
         ("setup.cfg", "[metadata]\nname = The.Shop\ndescription = 100%"),
+        ("setup.py", "NAME = 'the-shop'\nsetuptools.setup(name=NAME, ext_modules=[Extension(name='x')])"),
+        ("setup.py", "setup(name=about['title'])"),
         ("pytest.ini", "[pytest]\nreadbudget_libraries = shop"),
     ],
 )
@@ -70,6 +74,8 @@ def test_the_installed_project_is_counted(pytester, suite, shop, install, name, 
     (pytester.path / name).write_text(text)
     for regressed in False, True:
         shop(regressed)
+        if "about" in text:
+            shutil.copy(pytester.path / "shop.py", pytester.mkdir("src") if not regressed else pytester.path / "src")
         install()
         result = pytester.runpytest(CHECK)
         assert result.ret == regressed and ("if each not in seen" in result.stdout.str()) == regressed
@@ -237,3 +243,26 @@ def test_a_librarys_decorator_on_a_test_is_free(pytester, suite, accesses):
     suite("from unittest.mock import patch\n@patch('os.getlogin')\ndef test_unique(_): shop.unique(range(200))")
     pytester.runpytest(*UPDATE)
     assert accesses() == {"test_unique": 400}
+
+
+def test_xfail_does_not_excuse_a_rise(pytester, suite, shop):
+    suite("""
+        pytestmark = pytest.mark.xfail
+        def test_unique(): shop.unique(range(200))
+        def test_broken(): assert not shop.unique(range(200))
+        @pytest.mark.read_budget(total=1)
+        def test_slow(): shop.unique(range(200))
+    """)
+    pytester.runpytest(*UPDATE).assert_outcomes(xpassed=1, xfailed=2)
+    shop(regressed=True)
+    result = pytester.runpytest(CHECK)
+    result.assert_outcomes(failed=1, xfailed=2)
+    assert result.ret == 1 and "test_unique: accesses rose" in result.stdout.str()
+
+
+def test_the_benchmark_fixture_is_noticed_when_a_test_asks_for_it(pytester, suite):
+    suite(TEST + "def test_speed(request): request.getfixturevalue('benchmark')(shop.unique, range(200))")
+    line = "test_shop.py::test_speed accesses=1 calls=1 queries=0"
+    pytester.makefile(".txt", reads=f"# readbudget baseline, version 2\n{line}")
+    result = pytester.runpytest_subprocess(CHECK, "-p", "benchmark", "--benchmark-disable")
+    result.stdout.fnmatch_lines(["*left out*pytest-benchmark*", "*test_speed", "*2 passed*"])

@@ -19,7 +19,7 @@ from readbudget.pytest.commands import reproduction_command
 from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.inventory import Inventory
 from readbudget.pytest.judging import KEY, Judge, Judged, key_of_item, parts_of
-from readbudget.pytest.marker import Marker, marker_of
+from readbudget.pytest.marker import Marker, marker_of, note_fixture
 from readbudget.pytest.outcome import Outcome, pack
 from readbudget.pytest.patterns import run_pattern_test
 from readbudget.pytest.project import installed_files
@@ -36,6 +36,7 @@ if TYPE_CHECKING:  # the counter is slow to import, and a run of pattern tests d
 _POSITION = pytest.StashKey[int]()
 _PATTERN_TEST = pytest.StashKey[PatternTest]()
 _JUDGED = pytest.StashKey[Judged]()
+_INEXCUSABLE = pytest.StashKey[pytest.TestReport]()
 _RUN_ELSEWHERE = "another plugin runs it in its own way"
 _MARKER_IGNORED = (
     f"Nothing was counted against this test's read_budget marker. Either {_RUN_ELSEWHERE}, or the marker was applied "
@@ -136,9 +137,22 @@ class Hooks:
         return marker_of(item, self.configuration.libraries)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self) -> Iterator[None]:
+    def pytest_fixture_setup(self, request: pytest.FixtureRequest) -> Generator[None, Result[object], None]:
         with self.ordinary.in_a_fixture() if self.ordinary else contextlib.nullcontext():
-            yield
+            made = yield
+        if made.excinfo is None:
+            note_fixture(request.node, made.get_result())
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_runtest_makereport")
+    def pytest_runtest_makereport_after_xfail(
+        self, item: pytest.Item
+    ) -> Generator[None, Result[pytest.TestReport], None]:
+        """`xfail` may excuse a test's own failure or its marker's, but not that of a test which has passed."""
+        result = (yield).get_result()
+        if item.stash.get(_INEXCUSABLE, None) is result:
+            del item.stash[_INEXCUSABLE]
+            result.outcome = "failed"
+            vars(result).pop("wasxfail", None)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Result[pytest.TestReport], None]:
@@ -151,8 +165,12 @@ class Hooks:
             if judged.failed is not None:
                 command = reproduction_command(item, self.configuration)
                 _show_failure(item, result, f"{judged.diagnostic}\n\nTo reproduce:\n{command}")
+                if judged.outcome.headline:
+                    item.stash[_INEXCUSABLE] = result
             elif result.passed:
                 judged = judged._replace(outcome=self._checked(item, judged, result))
+                if result.failed:
+                    item.stash[_INEXCUSABLE] = result
         outcome = judged.outcome._replace(key=key_of_item(item), position=item.stash.get(_POSITION, 0))
         if judged.parts and self.configuration.report:
             outcome = outcome._replace(parts=pack(judged.parts))

@@ -18,7 +18,7 @@ from readbudget.pytest.baseline import Baseline, Cost, key_of, read_baseline
 from readbudget.pytest.changes import CostChange, counts_of
 from readbudget.pytest.commands import diff_command
 from readbudget.pytest.configuration import Configuration
-from readbudget.pytest.marker import Marker
+from readbudget.pytest.marker import Marker, marker_of
 from readbudget.pytest.objections import NOTHING_COUNTED, Objection, objection_to
 from readbudget.pytest.outcome import Outcome
 from readbudget.report.observing import Observed
@@ -101,7 +101,8 @@ class Judge:
         configuration, before = self.configuration, self.baseline.tests.get(key_of_item(item))
         if configuration.updating or not (configuration.baseline and before and cost):
             return None
-        if not (change := CostChange(before, cost, configuration.tolerance)).fails:
+        change = CostChange(before, cost, configuration.tolerance)
+        if not change.fails or marker_of(item, configuration.libraries).left_out:  # it may have become so as it ran
             return None
         diff = diff_command(item, configuration, configuration.baseline)
         return objection_to(change, reports(), self.baseline.python, diff, configuration.shows_all)

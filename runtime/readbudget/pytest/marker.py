@@ -11,6 +11,7 @@ from readbudget.plain.scope import Libraries, scope_of
 from readbudget_options import is_our_marker
 
 _NAME = "@pytest.mark.read_budget"
+_BENCHMARKED = pytest.StashKey[bool]()
 
 
 class Marker(NamedTuple):
@@ -54,10 +55,15 @@ def marker_of(item: pytest.Item, of_the_suite: frozenset[str]) -> Marker:
     return Marker(parse_limits(given, _NAME) if given or is_bare else None, libraries, left_out)
 
 
+def note_fixture(item: pytest.Item | pytest.Collector, value: object) -> None:
+    """A test may ask for a fixture as it runs, so each is looked at as it is made."""
+    if type(value).__module__ == "pytest_benchmark.fixture":
+        item.stash[_BENCHMARKED] = True
+
+
 def _why_it_varies(item: pytest.Item) -> str:
     if getattr(getattr(item, "obj", None), "is_hypothesis_test", False) is True:
         return "Hypothesis draws other examples each time"
-    fixtures = getattr(item, "funcargs", None) or {}
-    if any(type(value).__module__ == "pytest_benchmark.fixture" for value in fixtures.values()):
+    if item.stash.get(_BENCHMARKED, False):
         return "pytest-benchmark repeats its code by the clock"
     return ""

@@ -1,5 +1,6 @@
 """The project under test, when a copy of it has been installed among the libraries, as tox does."""
 
+import ast
 import configparser
 import importlib.metadata
 import json
@@ -9,14 +10,39 @@ from pathlib import Path
 
 from readbudget.errors import UsageError
 
+_NO_PACKAGES = {"setup.py", "conftest.py", "test/__init__.py", "tests/__init__.py"}  # some libraries install theirs
+
 
 def installed_files(root: Path) -> Iterator[str]:
-    """The source files of the distribution that the pyproject.toml or setup.cfg in `root` names."""
-    name = _name_in(root / "pyproject.toml") or _name_in(root / "setup.cfg")
-    for distribution in importlib.metadata.distributions(name=name) if name else ():
+    """The source files of the distribution that the pyproject.toml, setup.cfg or setup.py in `root` names."""
+    name = _name_in(root / "pyproject.toml") or _name_in(root / "setup.cfg") or _name_in(root / "setup.py")
+    for distribution in importlib.metadata.distributions(name=name) if name else _copies_of(root):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         if not origin.get("dir_info", {}).get("editable"):  # such an install has only an import hook there
             yield from (str(file.locate()) for file in distribution.files or () if file.suffix == ".py")
+
+
+def _copies_of(root: Path) -> Iterator[importlib.metadata.Distribution]:
+    """If setup.py works its name out, the project is what installed a package or a module that is also in `root`."""
+    if (root / "setup.py").is_file():
+        sources = [
+            path for each in ("*.py", "*/__init__.py") for at in ("", "src/", "lib/") for path in root.glob(at + each)
+        ]
+        tops = {"/".join(path.parts[-2 if path.name == "__init__.py" else -1 :]) for path in sources} - _NO_PACKAGES
+        for distribution in importlib.metadata.distributions():
+            installed = (line.partition(",")[0] for line in (distribution.read_text("RECORD") or "").splitlines())
+            if not tops.isdisjoint(installed):
+                yield distribution
+
+
+def _name_given_to_setup(text: str) -> str:
+    nodes = list(ast.walk(ast.parse(text)))
+    values = {ast.unparse(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)}
+    calls = (each for each in nodes if isinstance(each, ast.Call) and ast.unparse(each.func).endswith("setup"))
+    for name in (each.value for call in calls for each in call.keywords if each.arg == "name"):
+        if isinstance(value := values.get(ast.unparse(name), name), ast.Constant):
+            return str(value.value)
+    return ""
 
 
 def _name_in(path: Path) -> str:
@@ -24,6 +50,8 @@ def _name_in(path: Path) -> str:
         return ""
     try:
         text = path.read_text("utf-8-sig", errors="replace")
+        if path.suffix == ".py":
+            return _name_given_to_setup(text)
         if path.suffix == ".toml":
             tables = tomllib.loads(text)
             return str(
@@ -32,5 +60,7 @@ def _name_in(path: Path) -> str:
         sections = configparser.ConfigParser(interpolation=None, strict=False)
         sections.read_string(text)
         return sections.get("metadata", "name", fallback="")
+    except SyntaxError:
+        return ""
     except (OSError, tomllib.TOMLDecodeError, configparser.Error) as error:
         raise UsageError(f"The project's name cannot be read from {path}: {error}") from None
