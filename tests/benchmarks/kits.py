@@ -102,6 +102,8 @@ class Observ(Peer):
 
 
 class Reaktiv(Peer):
+    most_rounds = 2  # it is so far behind that more would only take time
+
     def __init__(self):
         self.library = importlib.import_module("reaktiv")
 
@@ -163,7 +165,7 @@ def race(kits, workload, edits, rounds=9):
     runs = {name: [] for name in kits}
     for _ in range(rounds):
         for name, kit in kits.items():
-            if not runs[name] or runs[name][0].edit * edits < 3:  # one round says enough of what is this slow
+            if len(runs[name]) < getattr(kit, "most_rounds", rounds):
                 runs[name].append(kit.time(workload, edits))
     answers = [timing.answer for own in runs.values() for timing in own]
     assert all(answer == answers[0] for answer in answers), "the libraries disagree"
