@@ -154,6 +154,7 @@ def begun(items, count=1):
         (lambda: {"pages": [Page(enumerate(numbers()))]}, ["numbers"]),
         (lambda: Page(UserList([numbers()])), ["numbers"]),
         (lambda: begun(numbers()), ["numbers"]),
+        (lambda: [numbers(), *([each] for each in range(20_000))], ["numbers"]),
         (lambda: [map(scan, [1])], ["scan"]),
         (lambda: begun(numbers(), 11), []),
         (lambda: [map(str, [1]), scan, logging.getLogger()], []),

@@ -2,14 +2,17 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
-from types import FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.classes import namespace_of, written_in_python
+from readbudget.interpreter.generators import code_of, frame_of
+from readbudget.interpreter.rewriting.newcomers import GENERATORS, UNKEPT, look
 
 NO_DATA = (type, ModuleType, FunctionType, FrameType)
+_MANY = 1000  # objects
 
 held_by = gc.get_referents
 
@@ -20,15 +23,32 @@ def is_librarys(cls: type) -> bool:
     return author_of(getattr(module, "__dict__", {}).get("__file__") or "") != USER
 
 
-def found_within(value: object, kinds: tuple[type, ...]) -> Iterator[object]:
+class Unfinished:
+    """The generators and coroutines that are made from now on, and have not ended."""
+
+    def __init__(self) -> None:
+        self._edition, self._start = UNKEPT.edition, len(UNKEPT.references)
+
+    def codes(self) -> list[CodeType]:
+        """Theirs, and perhaps that of some others."""
+        look()
+        unkept = UNKEPT.living(self._start if UNKEPT.edition == self._edition else 0)
+        return unkept + [code_of(each) for each in GENERATORS.living() if frame_of(each)]
+
+
+def found_within(value: object, kinds: tuple[type, ...], may_be_any: Callable[[], bool]) -> Iterator[object]:
     """The objects of those classes in `value`. The way to one may lead through only one object of a library's.
 
     One of those may wrap a generator, as a streamed response does. Two can lead to the whole process.
+    Before a long search, `may_be_any` is asked once whether it is worth making.
     """
     seen: set[int] = set()
     level, wrappers = [value], list[object]()
+    is_worth_it = False
     for _ in "outside", "inside":
         while level:
+            if not is_worth_it and len(level) + len(seen) > _MANY and not (is_worth_it := may_be_any()):
+                return
             # A result can have millions of rows, so the loops are left to C.
             level = list(filter(gc.is_tracked, level))
             if not seen.isdisjoint(ids := set(map(id, level))) or len(ids) < len(level):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_begun, is_running
-from readbudget.interpreter.holdings import found_within, held_by
+from readbudget.interpreter.holdings import Unfinished, found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.measurement.sites import site_of
 from readbudget.plain import earlier, elsewhere
@@ -27,6 +27,7 @@ class Unseen:
         self.earlier = earlier.Earlier(census_of(tally.wanted).generators())
         self.underway = elsewhere.underway()
         self.given: tuple[object, ...] = ()  # the function that is measured, and its arguments
+        self._unfinished = Unfinished()
         self.outliving = Outliving(tally)
 
     def wait(self, awaitable: Awaitable[T]) -> T:
@@ -40,12 +41,15 @@ class Unseen:
     def look_in(self, result: T) -> T:
         """Name the generators that this count has made or run, and the result holds unfinished."""
         named: set[CodeType] = set()
-        for lazy in found_within(result, (*PREFIXES, map, filter)):
+        for lazy in found_within(result, (*PREFIXES, map, filter), self._has_made_generators):
             if type(lazy) not in PREFIXES or code_of(lazy) not in named:
                 for code in filter(elsewhere.is_users, self._still_to_run(lazy)):
                     named.add(code)
                     self._tally.miss(code, _IN_RESULT)
         return result
+
+    def _has_made_generators(self) -> bool:
+        return any(elsewhere.is_users(code) and has_counters(code) for code in self._unfinished.codes())
 
     def _still_to_run(self, lazy: object) -> Iterable[CodeType]:
         if type(lazy) not in PREFIXES:
