@@ -1,20 +1,16 @@
 """The options on a magic's line."""
 
 import argparse
-import contextlib
 import keyword
-import re
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any, NoReturn
 
 from readbudget.budgets.declare import MAX_LIMIT
 from readbudget.errors import UsageError
 from readbudget.harness.flags import add_run_flags, parse_params, parse_sweep
-from readbudget_ipy.magics.words import Variables, is_placeholder, split_words
+from readbudget_ipy.magics.words import Variables, is_placeholder, split_words, typed_number
 
 _ANY_LIMIT = "--expect-any"  # what a bare --expect-fail is parsed as
-_IN_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 _AS_TYPED = ("--param", "--sweep")  # their values are more than text, so they keep their quotes and braces
 
 
@@ -69,12 +65,9 @@ def _measure_parser() -> Parser:
 
 
 def _limit(text: str) -> int:
-    """A whole number, written as 1000000, 1_000_000, 1,000,000 or 1e6."""
-    with contextlib.suppress(ArithmeticError):
-        number = Decimal(text.replace(",", "") if _IN_THOUSANDS.fullmatch(text) else text)
-        if 0 <= number <= MAX_LIMIT and number == int(number):
-            return int(number)
-    raise argparse.ArgumentTypeError(f"it must be a whole number from 0 to {MAX_LIMIT:,}, not {text!r}")
+    if (number := typed_number(text, MAX_LIMIT)) is None:
+        raise argparse.ArgumentTypeError(f"it must be a whole number from 0 to {MAX_LIMIT:,}, not {text!r}")
+    return int(number)
 
 
 def _names(text: str) -> list[str]:

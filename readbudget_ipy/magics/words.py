@@ -5,7 +5,9 @@ every value into text, and leave a misspelt `{name}` as it stands.
 """
 
 import ast
+import contextlib
 import re
+from decimal import Decimal
 from typing import Any
 
 from readbudget.errors import UsageError
@@ -44,6 +46,15 @@ def is_placeholder(text: str) -> bool:
     except (SyntaxError, ValueError):
         return False
     return isinstance(tree, ast.Set) and _names_a_variable(tree)
+
+
+def typed_number(text: str, most: int, whole: bool = True) -> Decimal | None:
+    """A number from 0 to `most`, as a person types it: `304`, `1,000`, `1_000` or `1e3`."""
+    with contextlib.suppress(ArithmeticError):
+        number = Decimal(re.sub(r",(?=\d{3}(?!\d))", "", text))
+        if 0 <= number <= most and (not whole or number == int(number)):
+            return number
+    return None
 
 
 def _parse(text: str) -> ast.expr:

@@ -1,10 +1,8 @@
 """The tuner's control for one limit: a slider, a box for an exact number, and "no limit"."""
 
-import contextlib
-import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from markupsafe import Markup
 
@@ -13,6 +11,7 @@ from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import shorten, tag
+from readbudget_ipy.magics.words import typed_number
 from readbudget_ipy.palette import FAIL, MUTED, PASS
 from readbudget_ipy.widgets.controls import box, field, slider
 from readbudget_ipy.widgets.draft import Draft
@@ -20,17 +19,13 @@ from readbudget_ipy.widgets.panel import Actions
 from readbudget_ipy.widgets.tuning import Tuning
 
 _TENTHS = (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
-_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 
 
-def typed_number(text: str, what: str, most: int, whole: bool) -> Decimal:
-    """The number that a person typed, such as `304`, `1,000` or `1e3`."""
-    with contextlib.suppress(InvalidOperation):
-        number = Decimal(_THOUSANDS.sub("", text))
-        if 0 <= number <= most and (not whole or number == number.to_integral_value()):
-            return number
-    kind = "a whole number" if whole else "a number"
-    raise UsageError(f"{what} must be {kind} from 0 to {most:,}, not {shorten(text)!r}. It was left as it was.")
+def entered(text: str, what: str, most: int, whole: bool) -> Decimal:
+    if (number := typed_number(text, most, whole)) is None:
+        kind = "a whole number" if whole else "a number"
+        raise UsageError(f"{what} must be {kind} from 0 to {most:,}, not {shorten(text)!r}. It was left as it was.")
+    return number
 
 
 def slider_stops(counts: Iterable[int], limit: int | None) -> list[int]:
@@ -66,7 +61,7 @@ class LimitControl:
         return {self.name: self._type, f"{self.name} slider": self._type, f"{self.name} off": self._switch}
 
     def _type(self, text: str) -> None:
-        limit = int(typed_number(text, self.name, MAX_LIMIT, whole=True)) if text.strip() else None
+        limit = int(entered(text, self.name, MAX_LIMIT, whole=True)) if text.strip() else None
         self._tuning.set_limit(self.name, limit)
 
     def _switch(self, off: str) -> None:

@@ -18,7 +18,7 @@ from readbudget_ipy.palette import PASS, WARN
 from readbudget_ipy.widgets import tuner_html
 from readbudget_ipy.widgets.controls import box, button, clickable_bars, copyable, dropdown, field, labelled, toggles
 from readbudget_ipy.widgets.draft import Draft
-from readbudget_ipy.widgets.limit_control import LimitControl, typed_number
+from readbudget_ipy.widgets.limit_control import LimitControl, entered
 from readbudget_ipy.widgets.panel import Actions, Panel
 from readbudget_ipy.widgets.tuning import Tuning
 
@@ -79,7 +79,7 @@ class Tuner(Panel):
         }
 
     def _set_headroom(self, text: str) -> None:
-        self._headroom = typed_number(text, "headroom", _MOST_HEADROOM, whole=False)
+        self._headroom = entered(text, "headroom", _MOST_HEADROOM, whole=False)
 
     def _fit(self, _: str) -> None:
         self.message = e.join(map(e.note, self._tuning.fit(float(self._headroom / 100))))

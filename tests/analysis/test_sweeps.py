@@ -452,11 +452,10 @@ def test_a_small_quadratic_action_shows_beside_a_large_linear_one():
 def test_progress_can_be_watched(threads, last):
     readers = []
     with ThreadPoolExecutor(3) as pool:
-        options = Options(watch=readers.append)
         sweep(
             in_a_cell(SHOP.split("    yield")[0] + "    return []"),
             n=[10, 100, 1000],
-            options=options,
+            watch=readers.append,
             executor=pool if threads else None,
         )
     assert last in readers[-1]().test

@@ -16,7 +16,7 @@ from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.measurement.grouping import grouped
 from readbudget.measurement.model import IntervalKind, Limits
-from readbudget.wording import Printable, first_few, one_line
+from readbudget.wording import Printable, first_few, one_line, some_of
 
 MAX_NOTES = 10
 _GOVERNED: dict[str, IntervalKind] = {"initialization": "initialization", "steps": "action", "assertions": "assertion"}
@@ -65,7 +65,7 @@ def suggest(verdict: Verdict, headroom: float = 0.1) -> Suggestion:
     entries = {name: _fit_test(tests, factor, old) for name, tests in runs.items()}
     new, kept = carry_over(old, _fit_module(entries, old, left), runs)
     if kept:
-        names = ", ".join(".".join(key) for key in kept[:MAX_NOTES]) + (" and others" if kept[MAX_NOTES:] else "")
+        names = some_of([".".join(key) for key in kept], most=MAX_NOTES)
         notes.append(f"Skipped steps were not measured, so they keep their limits: {names}.")
     return Suggestion(new, _loose_limits(measured, shared_too=not left), notes + _exceeded_overrides(measured, factor))
 

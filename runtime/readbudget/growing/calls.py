@@ -30,7 +30,7 @@ from readbudget.plain.work import Work
 _STEPS_FOR_A_CALL, _ACCESSES_IN_A_STEP = 100, 16  # into a library such as pandas; inside a built-in function
 _EXAMPLES_ALLOWED = 30  # every cap is raised by so many times what the example takes
 _LONGEST_EXAMPLE = 20.0  # seconds
-TOO_DEEP = "reached the recursion limit"
+TOO_DEEP, REFUSED = "reached the recursion limit", "made a call that is refused"
 
 _open = contextlib.ExitStack()  # the count of this process, which outlasts a job
 
@@ -152,7 +152,7 @@ class Caller:
         except BaseException as error:
             run = run._replace(raised=_in_brief(error) if size else describe_error(error, self.example.cell))
         if refusals:
-            run = run._replace(left_out=f"made a call that is refused: {refusals[0]}", is_stopped=False)
+            run = run._replace(left_out=f"{REFUSED}: {refusals[0]}", is_stopped=False)
         if self._count:
             run = run._replace(steps=_steps(), is_over_steps=_steps() > most_steps, work=self._count.take())
         return run._replace(outputs=(result, values, printed.getvalue()))

@@ -153,9 +153,10 @@ def series_of(
     for title, runs in runs_by_test(reports).items():
         sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values(), counters)
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
-        for name, label, participant, points in _follow(dict(sorted((runs | helping).items())), counted):
-            each = Series(title, participant, name, label, {size: points[size] for size in runs if size in points})
-            each = each._replace(is_function=runs[max(runs)].is_call, counter=counters[0])
+        for whole in _follow(title, dict(sorted((runs | helping).items())), counted):
+            points = whole.points
+            asked_for = {size: points[size] for size in runs if size in points}
+            each = whole._replace(points=asked_for, is_function=runs[max(runs)].is_call, counter=counters[0])
             if sound and all(size in points for size in sizes):
                 found.append(_fitted(each, sizes, {n: point for n, point in points.items() if n > 0}, counters))
             elif each.points:
@@ -167,10 +168,7 @@ def _is_sound(run: TestVerdict) -> bool:
     return run.run.accounting and not run.malfunctions and not run.uncounted
 
 
-def _follow(
-    runs: Mapping[float, TestVerdict], counted: Callable[[Point], int]
-) -> Iterator[tuple[str, str, str, dict[float, Point]]]:
-    """The name, label, participant and points of each interval."""
+def _follow(title: str, runs: Mapping[float, TestVerdict], counted: Callable[[Point], int]) -> Iterator[Series]:
     steps = _matched_steps(runs)
     for key in dict.fromkeys(key for size in reversed(steps) for key in steps[size]):
         groups = {size: steps[size][key] for size in steps if key in steps[size]}
@@ -183,7 +181,7 @@ def _follow(
                     point = Point(each.interval, share.share, share.costs)
                     points.setdefault(share.participant, {}).setdefault(size, []).append(point)
         for who, its in points.items():
-            yield name, first.label, who, {size: max(its[size], key=counted) for size in its}
+            yield Series(title, who, name, first.label, {size: max(its[size], key=counted) for size in its})
 
 
 def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:

@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import weakref
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -121,18 +121,10 @@ def _function_in(defined: object, code: CodeType) -> FunctionType | None:
 
 def _arguments(signature: inspect.Signature, given: dict[str, Any]) -> tuple[list[tuple[str, Any]], dict[str, Any]]:
     """The labelled positional arguments, and the keywords. A default may be a sentinel, so it is not copied."""
-    args, kwargs, is_by_name = list[tuple[str, Any]](), dict[str, Any](), False
-    has_extras = any(each.kind is each.VAR_POSITIONAL and given[name] for name, each in signature.parameters.items())
-    for name, parameter in signature.parameters.items():
-        value, is_positional = given[name], parameter.kind is not parameter.KEYWORD_ONLY
-        if parameter.kind is parameter.VAR_POSITIONAL:
-            args += [(name, each) for each in value]
-        elif parameter.kind is parameter.VAR_KEYWORD:
-            kwargs |= value
-        elif value is parameter.default and not (has_extras and is_positional):
-            is_by_name = True
-        elif is_positional and not is_by_name:
-            args.append((name, value))
-        else:
-            kwargs[name] = value
-    return args, kwargs
+    parameters = signature.parameters
+    labels = [name for name, each in parameters.items() if each.kind <= each.VAR_POSITIONAL]
+    has_extras = any(each.kind is each.VAR_POSITIONAL and given[name] for name, each in parameters.items())
+    defaults = {name for name, each in parameters.items() if given[name] is each.default}
+    needed = [name for name in parameters if name not in defaults or (has_extras and name in labels)]
+    bound = inspect.BoundArguments(signature, OrderedDict((name, given[name]) for name in needed))
+    return [(labels[min(at, len(labels) - 1)], each) for at, each in enumerate(bound.args)], bound.kwargs

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from readbudget.growing.calls import REFUSED
 from readbudget.growing.findings import Finding, Growth
 from readbudget.growing.funnel import Search
 from readbudget.growing.shapes import shapes_of
@@ -12,7 +13,7 @@ from readbudget.growing.suite.recipes import example_from
 from readbudget.growing.suite.recording import Recorded, Recording
 from readbudget.growing.worker import Worker
 from readbudget.measurement.tracebacks import describe_error
-from readbudget.wording import one_line, plural
+from readbudget.wording import MORE_WITH_V, first_few, one_line, plural
 
 _STEPS = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
 _LONGEST = 30.0  # seconds for one example, unless the budget is large
@@ -90,7 +91,7 @@ class SuiteSearch:
         unsettled |= {
             finding.place: hidden for finding, _ in steep if not finding.shows_in_time and finding.place not in shown
         }
-        refused = {call.title: note for call, each in results for note in each.notes if "refused" in note}
+        refused = {call.title: note for call, each in results for note in each.notes if REFUSED in note}
         yield from _listed("Could not be copied", self._recording.uncopied, verbose)
         yield from _listed("No verdict", unsettled, verbose)
         yield from _listed("Refused", refused, verbose)
@@ -119,9 +120,7 @@ def _distinct(found: Iterable[tuple[Finding, str]]) -> list[tuple[Finding, str]]
 
 
 def _listed(heading: str, reasons: dict[str, str], verbose: bool) -> Iterator[str]:
-    titles = sorted(reasons)
-    shown = titles if verbose else titles[:_MOST_NAMED]
-    if titles:
-        yield f"{heading}: {plural(len(titles), 'function')}{'' if shown == titles else ' (-v lists all)'}"
-    for title in shown:
-        yield one_line(f"{title}: {reasons[title].splitlines()[0]}" if reasons[title] else title).join(("  ", ""))
+    lines = [one_line(f"{title}: {why.splitlines()[0]}" if why else title) for title, why in sorted(reasons.items())]
+    if lines:
+        yield f"{heading}: {plural(len(lines), 'function')}"
+    yield from (f"  {line}" for line in first_few(lines, _MOST_NAMED, MORE_WITH_V, verbose))

@@ -33,15 +33,13 @@ def sweep(
     args: Args | None = None,
     libraries: Libraries = True,
     executor: Executor | None = None,
-    options: Options | None = None,
     **one_parameter: Any,
 ) -> Sweep:
     """Run at each size of one parameter, as in `n=[10, 100, 1000]`, and work out how the cost grows.
 
     `target` is a file's path, a `@patterntest` function, or a plain function. For a plain function, `args=lambda n:
     (...)` builds the arguments for each size, and `libraries` is as for `measure`. `params` and the other keywords of
-    `run` apply at every size. `executor` runs the sizes side by side, such as on a `ProcessPoolExecutor`. `options` is
-    for the command line and the magic, which pass their flags in it.
+    `run` apply at every size. `executor` runs the sizes side by side, such as on a `ProcessPoolExecutor`.
 
     A failure is not raised. Call `check` on the result to raise one.
     """
@@ -53,7 +51,7 @@ def sweep(
         raise UsageError(f"`sweep()` varies one parameter, as in n=[10, 100, 1000]{found}.")
     [(name, values)] = given.items()
     settings = {name: value for name, value in settings.items() if value is not None}
-    options = dataclasses.replace(options or Options(), **settings)
+    options = Options(**settings)
     with shown_progress(options.watch) as watch, observing():
         result = sweep_over(target, name, values, dataclasses.replace(options, watch=watch), args, executor, libraries)
     for size, report in result.reports.items():  # but not the warm-up and the reruns, which `observing` kept back
