@@ -18,7 +18,7 @@ from readbudget_ipy.palette import FAIL, MUTED, OTHER, PASS, RULE, WARN, WASH
 if TYPE_CHECKING:
     from readbudget.growing.findings import Finding, Growth
 
-_STEPS, _POINTS, _DOTS = 4, 5, 120
+_CALLERS, _POINTS, _DOTS = 4, 5, 120
 
 
 def growth_html(result: Growth) -> Markup:
@@ -40,15 +40,17 @@ def _finding(finding: Finding) -> Markup:
         "div",
         tag("div", e.coloured(finding.growth, FAIL), " ", tag("b", finding.place), f": {finding.time}"),
         *(tag("div", each) for each in finding.details),
-        e.folded(plural(len(trail) - _STEPS, "more caller"), *map(_step, trail[:-_STEPS])) if trail[_STEPS:] else "",
-        tag("div", *map(_step, trail[-_STEPS:]), style=f"margin-top:6px;padding:6px 10px;background-color:{WASH}"),
+        e.folded(plural(len(trail) - _CALLERS, "more caller"), *map(_caller, trail[:-_CALLERS]))
+        if trail[_CALLERS:]
+        else "",
+        tag("div", *map(_caller, trail[-_CALLERS:]), style=f"margin-top:6px;padding:6px 10px;background-color:{WASH}"),
         _curve(finding),
         e.folded("A test that fails until this is fixed", e.preformatted(finding.test)) if finding.test else "",
         style=f"margin-top:10px;padding-top:8px;border-top:1px solid {RULE}",
     )
 
 
-def _step(line: Branch) -> Markup:
+def _caller(line: Branch) -> Markup:
     code = e.code(source_text(line.text))
     return tag("div", e.muted(place_of(line)), " ", code, style="padding-left:16px;text-indent:-16px")
 

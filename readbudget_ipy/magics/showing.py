@@ -29,14 +29,14 @@ class _EchoHider:
         self.shown: dict[int, object] = {}
         self._shell, self._format = shell, shell.display_formatter.format
         shell.display_formatter.format = self
-        shell.events.register("post_execute", self._step_down)
+        shell.events.register("post_execute", self._withdraw)
 
     def __call__(self, value: object, *args: Any, **options: Any) -> Any:
         return self._format(value, *args, **options) if self.shown.pop(id(value), None) is None else ({}, {})
 
-    def _step_down(self) -> None:
+    def _withdraw(self) -> None:
         self._shell.display_formatter.format = self._format
-        self._shell.events.unregister("post_execute", self._step_down)
+        self._shell.events.unregister("post_execute", self._withdraw)
 
 
 def hide_echo(shell: Any, result: object) -> None:

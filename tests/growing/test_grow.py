@@ -27,7 +27,7 @@ IDS = [3, 1, 3]
 def hurry():
     """In the worker: smaller budgets, which are plenty for these examples."""
     timing._LONG_ENOUGH, timing._LONG, timing._LONGEST = 0.03, 0.2, 0.2
-    counting._FIRST_OVERRUN, counting._ENOUGH_STEPS = 0.5, 30_000
+    counting._FIRST_OVERRUN, counting._ENOUGH_EFFORT = 0.5, 30_000
 
 
 @pytest.fixture(scope="module")
@@ -188,7 +188,7 @@ def test_the_same_example_gives_the_same_shapes_and_counts(worker):
         return {shape: worker.ask(counting.screen, shape) for shape in shapes}
 
     with Worker() as other:
-        assert (first := counts(worker)) == counts(other) and all(each.steps for each in first.values())
+        assert (first := counts(worker)) == counts(other) and all(each.effort for each in first.values())
 
 
 def only_the_example(ids):

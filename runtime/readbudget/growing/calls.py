@@ -26,8 +26,8 @@ from readbudget.plain.counting import Count
 from readbudget.plain.scope import scope_of
 from readbudget.plain.work import Work
 
-# A *step* is about one turn of a Python loop. Budgets are in steps, so that they are the same on every run.
-_STEPS_FOR_A_CALL, _ACCESSES_IN_A_STEP = 100, 16  # into a library such as pandas; inside a built-in function
+# *Effort* is counted in turns of a Python loop, roughly. Caps are on effort, so that they are the same on every run.
+_TURNS_FOR_A_CALL, _ACCESSES_IN_A_TURN = 100, 16  # into a library such as pandas; inside a built-in function
 _EXAMPLES_ALLOWED = 30  # every cap is raised by so many times what the example takes
 _LONGEST_EXAMPLE = 20.0  # seconds
 TOO_DEEP, REFUSED = "reached the recursion limit", "made a call that is refused"
@@ -37,13 +37,13 @@ _open = contextlib.ExitStack()  # the count of this process, which outlasts a jo
 
 class Run(NamedTuple):
     work: Work
-    steps: int = 0
+    effort: int = 0
     seconds: float = 0.0
     outputs: tuple[object, ...] = (None, None, None)  # its result, its arguments as it left them, and what it printed
     raised: str = ""
     left_out: str = ""  # why it does not count
-    is_stopped: bool = False  # by a cap on its steps, time or memory
-    is_over_steps: bool = False
+    is_stopped: bool = False  # by a cap on its effort, time or memory
+    is_over_effort: bool = False
     path: Sequence[SourceLine] = ()  # where it was stopped, or its slowest line
 
     @property
@@ -70,7 +70,7 @@ class Caller:
         self._caches = EmptyCaches()
         self._count: Count | None = None
         self._has_paths = False
-        self._most_steps = math.inf
+        self._most_effort = math.inf
         self._finisher = ""
         self._uncounted: dict[str, None] = {}
         self._usual = Run(Work())
@@ -99,19 +99,19 @@ class Caller:
     def _run_example(self) -> Run:
         return self._run(self.example.source, 0, _LONGEST_EXAMPLE, Stopwatch())
 
-    def counted(self, source: str, size: int, seconds: float, most_steps: int, paths: bool = False) -> Run:
+    def counted(self, source: str, size: int, seconds: float, most_effort: int, paths: bool = False) -> Run:
         if self._count is None or paths != self._has_paths:
             self.stop_counting()
             self._count = _open.enter_context(Count(self.example.libraries, watch=self._stop_at_cap, paths=paths))
             self._has_paths = paths
             self._run_example()  # its functions get their counters
             self._usual = self._run_example()
-        run = self._run(source, size, seconds, Stopwatch(), most_steps + _EXAMPLES_ALLOWED * self._usual.steps)
-        self.overruns += run.is_stopped and not run.is_over_steps
+        run = self._run(source, size, seconds, Stopwatch(), most_effort + _EXAMPLES_ALLOWED * self._usual.effort)
+        self.overruns += run.is_stopped and not run.is_over_effort
         return run
 
     def _stop_at_cap(self) -> None:
-        if _steps() > self._most_steps:
+        if _effort() > self._most_effort:
             raise Stopped("did too much work")
 
     def timed(self, source: str, size: int, seconds: float, by_line: bool = False) -> Run:
@@ -126,7 +126,7 @@ class Caller:
         _open.close()
         return list(self._uncounted)
 
-    def _run(self, source: str, size: int, seconds: float, watch: Stopwatch, most_steps: float = math.inf) -> Run:
+    def _run(self, source: str, size: int, seconds: float, watch: Stopwatch, most_effort: float = math.inf) -> Run:
         try:
             with capped(_LONGEST_EXAMPLE):
                 values = self.maker(source)(size)
@@ -138,10 +138,10 @@ class Caller:
         try:
             with capped(seconds), contextlib.redirect_stdout(printed), watch:
                 try:
-                    self._most_steps = most_steps
+                    self._most_effort = most_effort
                     result = self.call(*values)
                 finally:
-                    self._most_steps = math.inf
+                    self._most_effort = math.inf
                     lap = watch.lap()
                     run = run._replace(seconds=lap.seconds, path=lap.path)
         except (Stopped, MemoryError) as stop:
@@ -154,7 +154,7 @@ class Caller:
         if refusals:
             run = run._replace(left_out=f"{REFUSED}: {refusals[0]}", is_stopped=False)
         if self._count:
-            run = run._replace(steps=_steps(), is_over_steps=_steps() > most_steps, work=self._count.take())
+            run = run._replace(effort=_effort(), is_over_effort=_effort() > most_effort, work=self._count.take())
         return run._replace(outputs=(result, values, printed.getvalue()))
 
     def _start_afresh(self) -> None:
@@ -174,10 +174,10 @@ class Caller:
         return [each for each in dict.fromkeys(path) if self._wanted(each.filename)]
 
 
-def _steps() -> int:
+def _effort() -> int:
     """Since the count was last taken. Its samplers know that without every line's counter being read."""
-    priced = sampling.PRICED["accesses"].position // _ACCESSES_IN_A_STEP
-    calls = sampling.PRICED["calls"].position * _STEPS_FOR_A_CALL
+    priced = sampling.PRICED["accesses"].position // _ACCESSES_IN_A_TURN
+    calls = sampling.PRICED["calls"].position * _TURNS_FOR_A_CALL
     return sampling.STARTS.position + sampling.TICKS.position + priced + calls
 
 

@@ -78,7 +78,7 @@ def _tree_of(filename: str) -> ast.Module:
 
 
 def _last_written(tree: ast.Module) -> set[str]:
-    """The variables that no statement reads after the last one that fills them. The others are steps on the way."""
+    """The variables that no statement reads after the last one that fills them. The others lead to those."""
     filled: dict[str, tuple[int, int]] = {}
     for node in ast.walk(tree):
         match node:
@@ -159,7 +159,7 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
     if result.found:
         shape, growth, seconds = result.found[0].shape, result.found[0].growth, result.found[0].seconds
     elif ran and not result.problems:
-        shape = max(ran, key=lambda each: (ran[each].is_output_bound, each.unit != "characters", ran[each].steps))
+        shape = max(ran, key=lambda each: (ran[each].is_output_bound, each.unit != "characters", ran[each].effort))
         if shape in search.timed:  # and cleared
             growth, seconds = "linear", search.timed[shape].seconds
         else:

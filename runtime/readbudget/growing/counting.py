@@ -12,7 +12,7 @@ from readbudget.growing.excuses import WIDER_COSTS_MORE, power_excused, with_wid
 from readbudget.growing.shapes import Shape
 from readbudget.measurement.counters import SourceLine
 
-_DEAR_STEPS, _SCREEN_STEPS, _ENOUGH_STEPS, _MOST_STEPS = 10_000, 300_000, 150_000, 3_000_000  # of one call
+_DEAR_EFFORT, _SCREEN_EFFORT, _ENOUGH_EFFORT, _MOST_EFFORT = 10_000, 300_000, 150_000, 3_000_000  # of one call
 _FIRST_OVERRUN, _LATER_OVERRUNS, _RECHECK_SECONDS = 2.0, 0.3, 10.0  # seconds
 _TELLING_COUNT, _ENOUGH_UNITS = 20, 2000
 
@@ -22,7 +22,7 @@ Curves = dict[SourceLine, dict[int, int]]
 
 class Screened(NamedTuple):
     steep: dict[SourceLine, float]  # with a measure of how soon each will matter
-    steps: int
+    effort: int
     size: int = 0  # the largest that ran
     raised: str = ""
     left_out: str = ""
@@ -32,7 +32,7 @@ class Screened(NamedTuple):
 
 class Rechecked(NamedTuple):
     causes: list[GrowthCause]
-    steps: int
+    effort: int
 
 
 def screen(caller: Caller, shape: Shape) -> Screened:
@@ -43,29 +43,31 @@ def screen(caller: Caller, shape: Shape) -> Screened:
     seconds = max(_LATER_OVERRUNS, _FIRST_OVERRUN / 2**caller.overruns)
     runs: dict[int, Run] = {}
     for size in (base, 2 * base, 4 * base):
-        last = runs[size] = caller.counted(shape.source, size, seconds, _SCREEN_STEPS)
+        last = runs[size] = caller.counted(shape.source, size, seconds, _SCREEN_EFFORT)
         if last.left_out:
             break
-        if size == base >= 8 and last.steps > _DEAR_STEPS:  # smaller sizes will do
-            runs = {each: caller.counted(shape.source, each, seconds, _SCREEN_STEPS) for each in (base // 4, base // 2)}
+        if size == base >= 8 and last.effort > _DEAR_EFFORT:  # smaller sizes will do
+            runs = {
+                each: caller.counted(shape.source, each, seconds, _SCREEN_EFFORT) for each in (base // 4, base // 2)
+            }
             runs[base] = last
             break
-    steps = sum(run.steps for run in runs.values())
-    if last.is_over_steps or last.left_out == TOO_DEEP:
-        runs = _creep(caller, shape, max(runs), _SCREEN_STEPS, paths=False)
-        steps += sum(run.steps for run in runs.values()) + _SCREEN_STEPS
+    effort = sum(run.effort for run in runs.values())
+    if last.is_over_effort or last.left_out == TOO_DEEP:
+        runs = _creep(caller, shape, max(runs), _SCREEN_EFFORT, paths=False)
+        effort += sum(run.effort for run in runs.values()) + _SCREEN_EFFORT
     if not (runs := three_of({size: run for size, run in runs.items() if not run.left_out})):
-        return Screened({}, steps, left_out=last.left_out, was_stopped=last.is_stopped)
+        return Screened({}, effort, left_out=last.left_out, was_stopped=last.is_stopped)
     curved, largest = _curved(runs), runs[max(runs)]
-    steep = {line: bend(own) / (1 + largest.steps) for line, own in _beyond_outputs(curved, runs, 0).items()}
-    return Screened(steep, steps, max(runs), largest.raised, "", last.is_stopped, len(steep) < len(curved))
+    steep = {line: bend(own) / (1 + largest.effort) for line, own in _beyond_outputs(curved, runs, 0).items()}
+    return Screened(steep, effort, max(runs), largest.raised, "", last.is_stopped, len(steep) < len(curved))
 
 
-def _creep(caller: Caller, shape: Shape, largest: int, most_steps: int, paths: bool) -> dict[int, Run]:
+def _creep(caller: Caller, shape: Shape, largest: int, most_effort: int, paths: bool) -> dict[int, Run]:
     """Work that explodes can be followed only in small strides, from a size of 1."""
     runs, size = {}, 1
     while size <= min(largest, shape.largest):
-        if (run := caller.counted(shape.source, size, _RECHECK_SECONDS, most_steps, paths)).left_out:
+        if (run := caller.counted(shape.source, size, _RECHECK_SECONDS, most_effort, paths)).left_out:
             break
         runs[size], size = run, math.ceil(size * 1.3)
     return runs
@@ -74,22 +76,22 @@ def _creep(caller: Caller, shape: Shape, largest: int, most_steps: int, paths: b
 def recheck(caller: Caller, shape: Shape, screened: Screened) -> Rechecked:
     """Count at larger sizes, since many curves level off."""
     size = max(1, screened.size // 4)
-    runs = _creep(caller, shape, 2 * screened.size, 2 * _SCREEN_STEPS, paths=True) if screened.was_stopped else {}
+    runs = _creep(caller, shape, 2 * screened.size, 2 * _SCREEN_EFFORT, paths=True) if screened.was_stopped else {}
     while not screened.was_stopped and size <= min(shape.largest, 64 * screened.size):
-        if (run := caller.counted(shape.source, size, _RECHECK_SECONDS, _MOST_STEPS, paths=True)).left_out:
+        if (run := caller.counted(shape.source, size, _RECHECK_SECONDS, _MOST_EFFORT, paths=True)).left_out:
             break
         runs[size], size = run, 2 * size
-        if len(runs) > 3 and (run.steps > _ENOUGH_STEPS or size * shape.scale > _ENOUGH_UNITS):
+        if len(runs) > 3 and (run.effort > _ENOUGH_EFFORT or size * shape.scale > _ENOUGH_UNITS):
             break
-    steps = sum(run.steps for run in runs.values())
+    effort = sum(run.effort for run in runs.values())
     if not (runs := three_of(runs)):
-        return Rechecked([], steps)
+        return Rechecked([], effort)
     steep, small = _beyond_outputs(_curved(runs), runs, STEEP), min(runs)
     if steep and (wider := with_wider_integers(shape.source)) != shape.source:
-        lines = caller.counted(wider, small, _RECHECK_SECONDS, _MOST_STEPS, paths=True).lines
+        lines = caller.counted(wider, small, _RECHECK_SECONDS, _MOST_EFFORT, paths=True).lines
         most = {line: WIDER_COSTS_MORE * max(own[small], _TELLING_COUNT) for line, own in steep.items()}
         steep = {line: own for line, own in steep.items() if lines[line] <= most[line]}
-    return Rechecked(causes_of(steep, runs[max(runs)].work, caller.example.cell), steps)
+    return Rechecked(causes_of(steep, runs[max(runs)].work, caller.example.cell), effort)
 
 
 def totals(caller: Caller, shape: Shape, sizes: Iterable[int], only: Set[SourceLine] = frozenset()) -> dict[int, int]:

@@ -25,7 +25,7 @@ from readbudget.measurement.progress import Progress, Watch, unwatched
 from readbudget.report.ways import place_of
 from readbudget.wording import plural, some_of
 
-STEPS = 10_000_000  # for screening, and as many again for rechecking
+EFFORT = 10_000_000  # for screening, and as many again for rechecking
 SECONDS = 300.0  # by the clock. Only code that sleeps, or a very busy machine, should come near it
 _RECHECKS_OF_A_LINE, _SHAPES_OF_A_CAUSE = 6, 2
 
@@ -47,11 +47,11 @@ class Search:
         example: Example,
         worker: Worker,
         shapes: Sequence[Shape] | None = None,
-        steps: int = STEPS,
+        effort: int = EFFORT,
         seconds: float = SECONDS,
     ) -> None:
         self._example, self._worker, self._shapes = example, worker, shapes
-        self._steps, self._seconds = steps, seconds
+        self._effort, self._seconds = effort, seconds
         self.screened: dict[Shape, Screened] = {}
         self.timed: dict[Shape, Timed] = {}
         self._activity = "the example"
@@ -90,13 +90,13 @@ class Search:
             yield shape
 
     def _screen(self, shapes: Sequence[Shape]) -> None:
-        steps = 0
+        effort = 0
         for shape in self._each("counting", shapes):
             try:
                 self.screened[shape] = self._worker.ask(screen, shape)
             except WorkerFailed as error:
                 self._lose(shape, error)
-            if (steps := steps + self.screened[shape].steps) > self._steps:
+            if (effort := effort + self.screened[shape].effort) > self._effort:
                 break
         if uncounted := self._worker.ask(Caller.stop_counting):
             self._problems.append(f"Some code ran uncounted: {some_of(uncounted)}.")
@@ -116,18 +116,18 @@ class Search:
         by_line: dict[SourceLine, list[_Candidate]] = {}
         groups: list[list[_Candidate]] = []
         tries: Counter[SourceLine] = Counter()
-        steps = 0
+        effort = 0
         for shape in self._each("rechecking", steep):
             screened = self.screened[shape]
             worth_a_try = [line for line in screened.steep if tries[line] < _RECHECKS_OF_A_LINE]
             if all(len(by_line.get(line, ())) >= _SHAPES_OF_A_CAUSE for line in worth_a_try):
                 continue
-            if steps > self._steps:
+            if effort > self._effort:
                 self._problems.append("Some shapes look steep, and the search had no budget left to recheck them.")
                 break
             tries.update(screened.steep.keys())
             rechecked = self._worker.ask(recheck, shape, screened)
-            steps += rechecked.steps
+            effort += rechecked.effort
             for cause in rechecked.causes:
                 if not (group := next((by_line[line] for line in sorted(cause.lines) if line in by_line), [])):
                     groups.append(group)
@@ -152,13 +152,13 @@ class Search:
 
     def _screen_by_time(self, shapes: Sequence[Shape]) -> None:
         explained = {line for finding in self._found for line in finding.cause.lines}
-        settled = {
+        decided = {
             shape
             for shape, each in self.screened.items()
             if (each.left_out and not each.was_stopped) or each.is_output_bound or explained & each.steep.keys()
         }
         stopped = [shape for shape, each in self.screened.items() if each.was_stopped]  # these are the worst
-        shapes = [shape for shape in dict.fromkeys([*stopped, *shapes]) if shape not in settled]
+        shapes = [shape for shape in dict.fromkeys([*stopped, *shapes]) if shape not in decided]
         tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
         for shape in self._each("timing", shapes):
             try:

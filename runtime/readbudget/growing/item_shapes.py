@@ -32,10 +32,10 @@ def leaves_of(value: object, path: Path = (), label: str = "") -> Iterator[tuple
     if not parts:
         yield path, label, value
     for at, (key, part) in enumerate(parts):
-        yield from leaves_of(part, (*path, at), label + step_to(value, key))
+        yield from leaves_of(part, (*path, at), label + access_to(value, key))
 
 
-def step_to(whole: object, key: object) -> str:
+def access_to(whole: object, key: object) -> str:
     return f"[{key!r}]" if type(whole) in (list, tuple, dict) else f".{key}"
 
 
@@ -141,8 +141,8 @@ def nested_ways(value: object, names: Names, path: Path = ()) -> Iterator[Way]:
     """A value that holds one like itself, as a tree does, is put in that place again and again."""
     inner = functools.reduce(lambda whole, at: parts_of(whole)[at][1], path, value)
     if path and type(inner) is type(value) and parts_of(inner):
-        step = f"lambda inner, i: {names.source(value, {path: 'inner'})}"
-        yield Way("of nesting", f"{names.name(functools.reduce)}({step}, range(n), {names.source(inner)})", "levels")
+        wrap = f"lambda inner, i: {names.source(value, {path: 'inner'})}"
+        yield Way("of nesting", f"{names.name(functools.reduce)}({wrap}, range(n), {names.source(inner)})", "levels")
     elif len(path) < 2:
         for at in range(len(parts_of(inner)[:_MOST_FIELDS])):
             yield from nested_ways(value, names, (*path, at))

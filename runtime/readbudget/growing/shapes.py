@@ -9,7 +9,7 @@ from itertools import chain, combinations, islice, zip_longest
 from types import MethodType
 from typing import NamedTuple
 
-from readbudget.growing.item_shapes import Way, item_ways, nested_ways, step_to
+from readbudget.growing.item_shapes import Way, access_to, item_ways, nested_ways
 from readbudget.growing.text_shapes import text_ways
 from readbudget.growing.writing import MOST_ITEMS, Names, Path, call_source, is_large, is_name, parts_of, sample_of
 from readbudget.plain.scope import Libraries
@@ -134,4 +134,4 @@ def _places(example: Example, constants: list[object]) -> Iterator[_Place]:
             yield _Place(path, label, ways)
         parts, is_list = list(enumerate(parts_of(value))), type(value) is list
         for at, (key, part) in parts[:: max(1, len(parts) - 1) if is_list else 1] if len(path) < _DEEPEST_PLACE else ():
-            waiting.append(((*path, at), label + step_to(value, key), part, is_in_a_list or is_list))
+            waiting.append(((*path, at), label + access_to(value, key), part, is_in_a_list or is_list))

@@ -63,12 +63,12 @@ def confine(folder: str, module_files: Mapping[str, str]) -> None:
     """From now on only `folder` can be written to. `module_files` finds modules that are not on the path."""
     if not _forbid_through_landlock(folder):
         os.chdir(folder)
-    guard = _Guard(Path(folder).resolve())
-    sqlite3.connect = sqlite3.dbapi2.connect = functools.partial(guard.connect_to_sqlite, sqlite3.connect)
-    sys.meta_path.insert(0, _Finder(guard, module_files))
+    warden = _Warden(Path(folder).resolve())
+    sqlite3.connect = sqlite3.dbapi2.connect = functools.partial(warden.connect_to_sqlite, sqlite3.connect)
+    sys.meta_path.insert(0, _Finder(warden, module_files))
     for module in list(sys.modules.values()):
-        guard.disarm(module)
-    sys.addaudithook(guard.audit)
+        warden.disarm(module)
+    sys.addaudithook(warden.audit)
 
 
 def _refuse(name: str, *args: object, **kwargs: object) -> NoReturn:
@@ -77,7 +77,7 @@ def _refuse(name: str, *args: object, **kwargs: object) -> NoReturn:
     raise PermissionError(f"A grown call may not make the call {refusals[-1]}.")
 
 
-class _Guard:
+class _Warden:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -155,25 +155,25 @@ def _is_outward(event: str) -> bool:
 
 
 class _Finder:
-    """Asks the finders after it, and has the guard disarm what they load."""
+    """Asks the finders after it, and has the warden disarm what they load."""
 
-    def __init__(self, guard: _Guard, module_files: Mapping[str, str]) -> None:
-        self._guard, self._files = guard, module_files
+    def __init__(self, warden: _Warden, module_files: Mapping[str, str]) -> None:
+        self._warden, self._files = warden, module_files
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name in self._files:
             return spec_from_file_location(name, self._files[name])
-        is_guarded = any(name in (each, each.rpartition(".")[0]) for each in _CONNECTORS | _WRITERS)
+        is_disarmed = any(name in (each, each.rpartition(".")[0]) for each in _CONNECTORS | _WRITERS)
         is_package = any(each.startswith(f"{name}.") for each in self._files)
-        if not is_guarded and not is_package:
+        if not is_disarmed and not is_package:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
         if spec is None:
             return ModuleSpec(name, None, is_package=True) if is_package else None
-        if is_guarded and spec.loader is not None and not isinstance(spec.loader, type):
+        if is_disarmed and spec.loader is not None and not isinstance(spec.loader, type):
             run = spec.loader.exec_module
-            spec.loader.exec_module = lambda module: run(module) or self._guard.disarm(module)  # type: ignore
+            spec.loader.exec_module = lambda module: run(module) or self._warden.disarm(module)  # type: ignore
         return spec
 
 

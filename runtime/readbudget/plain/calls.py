@@ -135,7 +135,7 @@ class CallSite:
 
     def _learn(self, callee: Any) -> Price | _AndCall:
         _remembering.add(self)
-        if self not in _for_one_count and not _is_settled(callee):
+        if self not in _for_one_count and not _is_fixed(callee):
             _for_one_count.add(self)
         price = 0 if (callee is min or callee is max) and (self.operands or 0) > 1 else _price(callee)
         if self.operands == 0 and (price is unlisted or price == _UNLISTED_CALL):
@@ -184,17 +184,17 @@ def forget_callees() -> None:
     """What is looked into may have changed."""
     _for_one_count.update(_remembering)
     _remembering.clear()
-    forget_unsettled_callees()
+    forget_changeable_callees()
 
 
-def forget_unsettled_callees() -> None:
+def forget_changeable_callees() -> None:
     """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
     while _for_one_count:
         _for_one_count.pop()._forget()
 
 
-def _is_settled(callee: Any) -> bool:
+def _is_fixed(callee: Any) -> bool:
     """Whether a later count would learn nothing from it: no library to note, function to arm, or patched class."""
     function: Any = callee.__func__ if type(callee) is MethodType else callee
     if type(function) is not FunctionType:

@@ -19,7 +19,7 @@ from readbudget.measurement.sites import Site, innermost
 from readbudget.plain import elsewhere, groups, recording, sampling
 from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
-from readbudget.plain.calls import CallSite, forget_unsettled_callees
+from readbudget.plain.calls import CallSite, forget_changeable_callees
 from readbudget.plain.draining import drained
 from readbudget.plain.looking import COUNTING_STAGE
 from readbudget.plain.prices import PRICED_PACKAGES
@@ -297,7 +297,7 @@ def _paused(tally: Tally) -> Iterator[None]:
     finally:
         give_work_to(running.get())
         tally.paused -= 1
-        forget_unsettled_callees()
+        forget_changeable_callees()
 
 
 def _hooks(scope: Scope, callbacks: bool) -> contextlib.AbstractContextManager[None]:
@@ -309,4 +309,4 @@ def _follow(previous: Wanted | None) -> None:
     """The innermost count has changed. Counters that the previous one did not read hold nobody's work."""
     if open_tallies:
         discard(open_tallies[-1].wanted, unless_in=previous)
-    forget_unsettled_callees()
+    forget_changeable_callees()

@@ -181,12 +181,12 @@ class Statements(Expressions):
             return None
 
         # The price depends on the old value, so `a.b += c` is spelled out. Its temporaries end with the statement.
-        steps: list[ast.stmt] = []
+        body: list[ast.stmt] = []
         names: list[str] = []
 
         def temporary(name: str, value: ast.expr) -> ast.Name:
             names.append(name)
-            steps.append(at(ast.Assign([ast.Name(name, ast.Store())], self.expression(value)), value))
+            body.append(at(ast.Assign([ast.Name(name, ast.Store())], self.expression(value)), value))
             return at(ast.Name(name, ast.Load()), value)
 
         def same_place(context: ast.expr_context) -> ast.expr:
@@ -200,10 +200,10 @@ class Statements(Expressions):
         value = temporary(".value", same_place(ast.Load()))
         node.target = at(ast.Name(value.id, ast.Store()), target)
         self._update(node, value, local=False)
-        steps += [node, at(ast.Assign([self.expression(same_place(ast.Store()))], value), target)]
+        body += [node, at(ast.Assign([self.expression(same_place(ast.Store()))], value), target)]
         cleared = ast.Assign([ast.Name(name, ast.Store()) for name in names], ast.Constant(None))
         deleted = ast.Delete([ast.Name(name, ast.Del()) for name in names])
-        return [at(ast.Try(steps, [], [], [cleared, deleted]), node)]
+        return [at(ast.Try(body, [], [], [cleared, deleted]), node)]
 
     def _update_in_place(self, node: ast.AugAssign) -> None:
         target, name = node.target, ast.Constant(OPERATOR_NAMES[type(node.op)])

@@ -9,7 +9,7 @@ from readbudget.interpreter.rewriting.twins import Transform, Unit
 
 
 class UnjudgedAsserts(Transform):
-    """In generators: tests, and helpers that yield steps. A handler's asserts are its own guards, and stay."""
+    """In generators: tests, and helpers that yield steps. A handler's asserts are a part of the pattern, and stay."""
 
     stage = -1  # before any hook is put in
 

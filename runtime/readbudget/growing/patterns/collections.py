@@ -45,7 +45,7 @@ class Collections:
         is_collection, before = self._is_collection(path), len(grown)
         if is_collection and _has_no_model(model):
             return value
-        # Only the original rows are grown inside, so the data as a whole still grows in step with `count`.
+        # Only the original rows are grown inside, so the data as a whole still grows in proportion to `count`.
         if not is_collection or (self.grows_inside_rows and _size(value) <= _MOST_MODELS):
             parts = [self.enlarged((*path, name), each, make_rows, count, grown) for name, each in _inside(value)]
             if grown[before:]:
@@ -67,8 +67,8 @@ class Collections:
 
     def labels_of(self, paths: Sequence[Path]) -> str:
         def label(path: Path) -> str:
-            steps = ("[...]" if self._is_collection(path[:at]) else f"[{path[at]!r}]" for at in range(1, len(path)))
-            return "".join([path[0][0], *steps])
+            parts = ("[...]" if self._is_collection(path[:at]) else f"[{path[at]!r}]" for at in range(1, len(path)))
+            return "".join([path[0][0], *parts])
 
         return ", ".join(dict.fromkeys(map(label, paths)))
 
@@ -120,7 +120,7 @@ def _fields(value: object) -> Mapping[Any, Any]:
 
 
 def _inside(value: object) -> list[tuple[Any, Any]]:
-    """The fields of a record, or the first rows of a list, each with its step in a path."""
+    """The fields of a record, or the first rows of a list, each with its name in a path."""
     rows = parts_of(value) if isinstance(value, Sequence) else None
     return list(_fields(value).items()) or [(..., row) for row in islice(rows or (), _MOST_MODELS)]
 

@@ -34,8 +34,8 @@ class Call(NamedTuple):
         return self.attribute, *self.kwargs, *(each.outline if type(each) is Call else each[0] for each in parts)
 
     @property
-    def steps(self) -> int:
-        return 1 + sum(each.steps for each in (self.subject, *self.arguments) if type(each) is Call)
+    def length(self) -> int:
+        return 1 + sum(each.length for each in (self.subject, *self.arguments) if type(each) is Call)
 
 
 Recipe = Value | Call

@@ -19,7 +19,7 @@ from readbudget.reactive.engine.state import CURRENT
 
 _MOST_CALLS_IN_A_TEST = 20  # of one function
 _PLENTY = 10  # calls of one function; a further one is kept only if it runs code that none of them did
-_MOST_STEPS, _MOST_BYTES = 8, 50_000
+_MOST_CALLS_IN_A_RECIPE, _MOST_BYTES = 8, 50_000
 
 
 class Recorded(NamedTuple):
@@ -98,7 +98,7 @@ class Listener:
     def _left(self, title: str, call: Call, receiver: object, result: object, codes: set[CodeType], cost: int) -> None:
         if result is None and call.args is not None:
             call, result = call._replace(is_change=bool(call.attribute) and receiver is not None), receiver
-        if call.steps < _MOST_STEPS and not issubclass(type(result), type):
+        if call.length < _MOST_CALLS_IN_A_RECIPE and not issubclass(type(result), type):
             with contextlib.suppress(TypeError):  # plain data, which is copied as it is
                 self._built[id(result)] = weakref.ref(result), call
         ran = frozenset((code.co_filename, code.co_firstlineno) for code in codes)

@@ -15,7 +15,7 @@ from readbudget.growing.worker import Worker
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.wording import MORE_WITH_V, first_few, one_line, plural
 
-_STEPS = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
+_EFFORT = 2_000_000  # for one example. It is less than `grow` spends, so that more get a turn
 _LONGEST = 30.0  # seconds for one example, unless the budget is large
 _OVERHEAD = 500  # what any example costs to grow, as if it made so many more calls
 _MOST_NAMED = 8
@@ -72,7 +72,7 @@ class SuiteSearch:
         try:
             example = example_from(recorded.title, recorded.call)
             seconds = max(_LONGEST, self._seconds / 4)
-            return Search(example, worker, steps=_STEPS, seconds=seconds).run() if shapes_of(example) else None
+            return Search(example, worker, effort=_EFFORT, seconds=seconds).run() if shapes_of(example) else None
         except Exception as error:  # copies of the user's objects are rebuilt and read here
             return Growth(recorded.title, problems=[describe_error(error.with_traceback(None))])
 
@@ -85,15 +85,15 @@ class SuiteSearch:
             yield textwrap.indent(finding.test, "    ")
         reached = {self.calls[at].title for at in self.results}
         grown = {call.title for call, each in results if each.shapes}
-        unsettled = {call.title: each.problems[0] for call, each in results if each.problems}
+        undecided = {call.title: each.problems[0] for call, each in results if each.problems}
         shown = {finding.place for finding, _ in found}
         hidden = "Its counts are steep, but that did not yet show in its time."
-        unsettled |= {
+        undecided |= {
             finding.place: hidden for finding, _ in steep if not finding.shows_in_time and finding.place not in shown
         }
         refused = {call.title: note for call, each in results for note in each.notes if REFUSED in note}
         yield from _listed("Could not be copied", self._recording.uncopied, verbose)
-        yield from _listed("No verdict", unsettled, verbose)
+        yield from _listed("No verdict", undecided, verbose)
         yield from _listed("Refused", refused, verbose)
         if late := len(self.calls) - len(self.results):
             yield f"No time for {plural(late, 'call')} in {self._seconds:g} s. Raise --readbudget-grow-seconds."

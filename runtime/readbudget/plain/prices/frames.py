@@ -76,7 +76,7 @@ def is_view(key: object) -> bool:
 
 
 def indexed(result: object, frame: object, key: object) -> int:
-    """An array's views are settled before this is asked."""
+    """An array's views are priced before this is asked."""
     parts = _parts(key)
     if _scans(result, frame, parts[0]):
         return max(size(frame), 1)

@@ -26,6 +26,6 @@ class Callee(Protocol):
 class Rule:
     direct: Pricer  # for a function, an operator, or a method fetched from its class
     bound: Pricer  # for a method fetched from its receiver
-    of_receiver: Callable[[object], int | None] | None = None  # a flat price, where the receiver alone settles it
+    of_receiver: Callable[[object], int | None] | None = None  # a flat price, where the receiver alone decides it
     in_place: Callable[[Bill, object, object], object] | None = None  # charges ahead of `a += b`, and gives back `b`
     accesses: int | None = None  # the price, if it is flat
