@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+from unittest import mock
 
 import flask
 import ipywidgets
@@ -11,6 +12,7 @@ import sortedcontainers
 from werkzeug.exceptions import NotFound
 
 from readbudget import cell, computed, effect, handler, patterntest, run, step, sweep
+from readbudget import step as renamed
 from support import failures, passing, report_of, rows, totals
 
 
@@ -51,6 +53,27 @@ def test_a_generator_is_drained_and_a_coroutine_awaited():
         assert (yield step.call(later, [1, 2])) == 3
 
     assert totals(passing(test)) == [0, 3, 1 + 2]  # the call of `sleep`, and two turns
+
+
+def test_an_earlier_generator_is_counted_if_the_tests_own_code_uses_step_call():
+    def doubled():
+        for number in [1, 2, 3]:
+            yield 2 * number
+
+    def summing(numbers):
+        yield step.call(sum, numbers)
+
+    def under_another_name():
+        numbers = doubled()
+        yield renamed.call(sum, numbers)
+
+    def only_in_words():
+        """It says step.call, and uses another `call`."""
+        numbers, _ = doubled(), mock.call
+        yield from summing(numbers)
+
+    assert not report_of(under_another_name).verdict.tests[0].uncounted
+    assert report_of(only_in_words).verdict.tests[0].uncounted
 
 
 def test_calls_and_reactive_steps_share_a_test():

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 
-from readbudget.interpreter.contents import nested_in
+from readbudget.interpreter.contents import names_in, nested_in
 
 _DEFINING = {
     *("CACHE", "NOP", "RESUME", "EXTENDED_ARG", "RETURN_CONST", "RETURN_VALUE", "BUILD_TUPLE", "STORE_NAME"),
@@ -50,6 +50,15 @@ def globals_read(code: CodeType) -> Iterator[str]:
     """The global variables that a function reads, itself or in the functions inside it."""
     for inner in all_codes(code):
         yield from (each.argval for each in dis.get_instructions(inner) if each.opname == "LOAD_GLOBAL")
+
+
+def owners_of(attribute: str, code: CodeType) -> Iterator[str]:
+    """The name that stands before each `.attribute`, in a function or in the functions inside it."""
+    for inner in all_codes(code) if attribute in names_in(code) else ():
+        pairs = itertools.pairwise(each for each in dis.get_instructions(inner) if each.opname != "EXTENDED_ARG")
+        for owner, read in pairs:
+            if read.opname in ("LOAD_ATTR", "LOAD_METHOD") and read.argval == attribute:
+                yield str(owner.argval[-1] if type(owner.argval) is tuple else owner.argval)  # it may load two at once
 
 
 def is_generator(code: CodeType) -> bool:

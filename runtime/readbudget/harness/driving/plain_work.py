@@ -6,11 +6,12 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from readbudget.interpreter.source import lines_of
+from readbudget.harness.steps import step
+from readbudget.interpreter.bytecode import owners_of
 from readbudget.interpreter.stopwatch import Lap, Stopwatch
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.collector import Collector
-from readbudget.measurement.sites import NOWHERE, site_of
+from readbudget.measurement.sites import innermost
 from readbudget.plain.scope import Libraries
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def plain_work_of(test: object, collector: Collector, swept: Swept | None) -> It
     """The context in which a test runs. It gives None unless the test is being swept."""
     with contextlib.ExitStack() as leaving:
         count = None
-        if swept.libraries is not None if swept else _says_step_call(test):
+        if swept.libraries is not None if swept else _uses_step_call(test):
             from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs need neither
 
             libraries = (swept and swept.libraries) or False
@@ -41,9 +42,10 @@ def plain_work_of(test: object, collector: Collector, swept: Swept | None) -> It
         yield swept and PlainWork(swept, count, leaving.enter_context(swept.watch()), collector)
 
 
-def _says_step_call(test: object) -> bool:
-    site = site_of(code) if (code := user_code(test)) else NOWHERE
-    return any("step.call" in line for line in lines_of(site.filename)[site.line - 1 : site.last_line])
+def _uses_step_call(test: object) -> bool:
+    """Whether its own code has `step.call`, under any name that its module has for `step`."""
+    code, variables = user_code(test), getattr(innermost(test), "__globals__", {})
+    return code is not None and any(name == "step" or variables.get(name) is step for name in owners_of("call", code))
 
 
 class PlainWork:
