@@ -101,18 +101,14 @@ def comparison_figure(comparison: Comparison) -> Chart:
         longest = max([1, *(costs.total for row in shown.rows for costs in row.interval.costs if costs)])
         axes.set(xlim=(0, longest), ylim=(len(shown.rows), 0))
         for at, row in enumerate(shown.rows):
-            before, after, what, _ = row.cells
             colour = CHANGE_COLOURS.get(row.interval.change, ACCENT)
             for costs, top, fill in zip(row.interval.costs, (0.58, 0.79), (OTHER, colour), strict=True):
                 axes.add_artist(
                     Rectangle((0, at + top), costs.total if costs else 0, 0.17, color=fill, lw=0.5 if costs else 0)
                 )
-            numbers = (
-                f"{before} → {after}, {what}"
-                if all(row.interval.costs)
-                else f"{what}, {before if row.interval.costs[0] else after}"
-            )
-            numbers = fitted(numbers, INNER_WIDTH * 0.7)
+            old, new = row.interval.costs
+            alone = f"{row.what}, {row.before if old else row.after}"
+            numbers = fitted(f"{row.before} → {row.after}, {row.what}" if old and new else alone, INNER_WIDTH * 0.7)
             axes.text(0, at + 0.46, fitted(row.title, INNER_WIDTH - width_of(f"   {numbers}")))
             axes.text(longest, at + 0.46, numbers, ha="right", color=CHANGE_COLOURS.get(row.interval.change, INK))
             sheet.words.append(f"{shorten(row.title)}: {numbers}")

@@ -65,8 +65,13 @@ def comparison_html(comparison: Comparison) -> Markup:
 
 
 def _change_row(row: ChangeRow) -> list[object]:
-    before, after, what, largest = row.cells
     quiet = f"color:{MUTED};font-size:12px;padding-left:12px"
     actions = (tag("div", tag("b", difference), " ", text, style=quiet) for difference, text in row.actions)
-    change = e.coloured(what, CHANGE_COLOURS.get(row.interval.change, MUTED))
-    return [e.join([e.short_name(row.title, 64), *actions]), before, after, change, largest.replace("->", "→")]
+    change = e.coloured(row.what, CHANGE_COLOURS.get(row.interval.change, MUTED))
+    return [
+        e.join([e.short_name(row.title, 64), *actions]),
+        row.before,
+        row.after,
+        change,
+        row.largest.replace("->", "→"),
+    ]

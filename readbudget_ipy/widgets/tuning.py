@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Key, limits_dict
+from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Declared, Key, limits_dict
 from readbudget.budgets.rewrite import read_as_run, write_declarations
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
 from readbudget.errors import UsageError
@@ -97,20 +97,20 @@ class Tuning:
     @property
     def key(self) -> Key:
         """Where a change to the chosen interval's limits goes."""
-        return self._unshared(self._limits_in(self.draft.declaration)[1])
+        return self._unshared(self._limits_in(self.draft.declaration).key)
 
     def _unshared(self, key: Key) -> Key:
         """The module's own keys also govern the tests that did not run, so then a test gets a key of its own."""
         return ("tests", self.test.run.name, *key) if len(key) == 1 and self.draft.not_run else key
 
-    def _limits_in(self, declaration: Declaration) -> tuple[Limits, Key]:
+    def _limits_in(self, declaration: Declaration) -> Declared:
         interval = self.interval.interval
         return declaration.limits_for(self.test.run.name, interval.kind, interval.label)
 
     @property
     def limits(self) -> Limits:
         """Those declared for the chosen interval, even if it was skipped and so none was enforced."""
-        return self.interval.interval.override or self._limits_in(self.draft.declaration)[0]
+        return self.interval.interval.override or self._limits_in(self.draft.declaration).limits
 
     @property
     def limit_names(self) -> list[LimitName]:
@@ -174,7 +174,7 @@ class Tuning:
         for key in narrower:
             self.draft.release(key, LIMIT_NAMES)
         declaration = self.draft.declaration.with_each(dict.fromkeys(narrower))
-        if self._unshared(self._limits_in(declaration)[1]) != keys[name]:
+        if self._unshared(self._limits_in(declaration).key) != keys[name]:
             kept = {kind: n for kind, n in limits_dict(self.limits).items() if applies(kind, self.interval.interval)}
             declaration = declaration.with_each({keys[name]: Limits(**kept)})
         self.draft.declare(declaration)

@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from readbudget.budgets.literals import literal_source
 from readbudget.errors import DeclarationError
@@ -20,6 +20,11 @@ _TEST_KEYS = (*DEFAULT_KEYS, "aggregate", "labels")
 
 Key = tuple[str, ...]
 """The path to some limits in a declaration, such as `("steps",)` or `("tests", "cart", "labels", "set_qty")`."""
+
+
+class Declared(NamedTuple):
+    limits: Limits
+    key: Key
 
 
 @dataclass(frozen=True)
@@ -78,17 +83,17 @@ class Declaration:
         }
         return self.restated(plain)
 
-    def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> tuple[Limits, Key]:
+    def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> Declared:
         """The most specific limits for an interval, and their key. With none, the key is where they would go."""
         entry = self.tests.get(test)
         if entry is not None and label in entry.labels:
-            return entry.labels[label], ("tests", test, "labels", label)
+            return Declared(entry.labels[label], ("tests", test, "labels", label))
         for key in default_keys(kind):
             if entry is not None and (limits := getattr(entry, key)) is not None:
-                return limits, ("tests", test, key)
+                return Declared(limits, ("tests", test, key))
             if (limits := getattr(self, key)) is not None:
-                return limits, (key,)
-        return Limits(), (key,)
+                return Declared(limits, (key,))
+        return Declared(Limits(), (key,))
 
     def aggregate_for(self, test: str) -> str | None:
         return (test in self.tests and self.tests[test].aggregate) or self.aggregate

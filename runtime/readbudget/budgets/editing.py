@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import libcst as cst
 import libcst.matchers as m
@@ -12,15 +12,20 @@ from readbudget.budgets.literals import literal_source
 _KEPT = object()
 
 
+class _Comment(NamedTuple):
+    text: str
+    follows_code: bool  # on its line
+
+
 def edited(text: str, present: Mapping[str, object] | None, wanted: Mapping[str, object]) -> str:
     """`text` works out to `present`, if that is known."""
 
-    def updated(old: cst.BaseExpression, present: Any, wanted: object, indent: str) -> cst.BaseExpression:
+    def updated(old: cst.BaseExpression, present: object, wanted: object, indent: str) -> cst.BaseExpression:
         if wanted in (present, _literal(old)):
             return old
         if not isinstance(wanted, dict):
             return _keeping_comments(old, cst.parse_expression(literal_source(wanted)), indent)
-        present, inner, entries = present or {}, indent + "    ", _as_entries(old)
+        present, inner, entries = present if isinstance(present, dict) else {}, indent + "    ", _as_entries(old)
         fates = _fates(entries, present, wanted)
         inherited = [key for key in present if _KEPT in fates and present[key] == wanted[key]]
         reachable = {key: item for key, item in present.items() if key != "per_run"}  # it may be spelt perRun there
@@ -94,7 +99,7 @@ def _relaid(
             text += f"\n{inner}{_entry_text(entry)},{_comment_lines(gap, inner)}"
         else:
             own = _comments(element.with_changes(comma=cst.MaybeSentinel.DEFAULT))
-            text += _comment_lines([(comment, False) for comment, _ in own + gap], inner)
+            text += _comment_lines([_Comment(comment, False) for comment, _ in own + gap], inner)
     text += "".join(f"\n{inner}{entry}," for entry in added)
     return cst.parse_expression(f"{text}\n{indent}}}").with_changes(lpar=old.lpar, rpar=old.rpar)
 
@@ -106,18 +111,17 @@ def _entry_text(entry: cst.BaseDictElement) -> str:
 def _keeping_comments(old: cst.BaseExpression, fresh: cst.BaseExpression, indent: str) -> cst.BaseExpression:
     """`fresh` in place of `old`, after any comments from inside `old`."""
     if comments := _comments(old.with_changes(lpar=(), rpar=())):
-        lines = _comment_lines([(comment, False) for comment, _ in comments], indent + "    ")
+        lines = _comment_lines([_Comment(comment, False) for comment, _ in comments], indent + "    ")
         return cst.parse_expression(f"({lines}\n{indent}    {_code(fresh)}\n{indent})")
     return fresh.with_changes(lpar=old.lpar, rpar=old.rpar)
 
 
-def _comments(node: cst.CSTNode) -> list[tuple[str, bool]]:
-    """Each comment in `node`, and whether it follows code on its line."""
+def _comments(node: cst.CSTNode) -> list[_Comment]:
     found: Sequence[Any] = m.findall(node, m.TrailingWhitespace(comment=m.Comment()) | m.EmptyLine(comment=m.Comment()))
-    return [(each.comment.value, isinstance(each, cst.TrailingWhitespace)) for each in found]
+    return [_Comment(each.comment.value, isinstance(each, cst.TrailingWhitespace)) for each in found]
 
 
-def _comment_lines(comments: Sequence[tuple[str, bool]], indent: str) -> str:
+def _comment_lines(comments: Sequence[_Comment], indent: str) -> str:
     gaps = ["  " if trailing and not index else f"\n{indent}" for index, (_, trailing) in enumerate(comments)]
     return "".join(gap + text for gap, (text, _) in zip(gaps, comments, strict=True))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Costs, RunCosts
-from readbudget.budgets.declare import Declaration, Key, check_tests, limits_dict, name_hint
+from readbudget.budgets.declare import Declaration, Declared, Key, check_tests, limits_dict, name_hint
 from readbudget.budgets.kinds import LIMIT_KINDS, PLAIN_ONLY
 from readbudget.budgets.verdicts import (
     Failure,
@@ -39,6 +39,12 @@ class Part(NamedTuple):
 
     measurement: Measurement
     declaration: Declaration | None
+
+
+class _Limited(NamedTuple):
+    interval: Interval
+    limits: Limits
+    key: Key | None
 
 
 def judge(parts: Sequence[Part], costs: Sequence[list[RunCosts]]) -> Verdict:
@@ -77,16 +83,16 @@ def _titles(measurements: Sequence[Measurement]) -> Iterator[str]:
 def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declaration | None) -> TestVerdict:
     rules = declaration or _UNDECLARED
     summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
-    known: dict[tuple[IntervalKind, str], tuple[Limits, Key | None]] = {}  # only for speed
+    known: dict[tuple[IntervalKind, str], Declared] = {}  # only for speed
     failures: list[Failure] = []
     intervals, any_limit = [], False
-    for_plain_code: list[tuple[Interval, Limits, Key | None]] = []  # where calls or queries are limited
+    for_plain_code: list[_Limited] = []  # where calls or queries are limited
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
         if (step := (interval.kind, interval.label)) not in known:
             known[step] = rules.limits_for(run.name, *step)
         limits, key = known[step] if interval.override is None else (interval.override, None)
         if limits.calls is not None or limits.queries is not None:
-            for_plain_code.append((interval, limits, key))
+            for_plain_code.append(_Limited(interval, limits, key))
             if interval.kind != "call" or _lacks_plain_counts(interval):
                 limits = limits._replace(**dict.fromkeys(PLAIN_ONLY))
         if not run.accounting:
@@ -117,7 +123,7 @@ def _lacks_plain_counts(interval: Interval) -> bool:
     return any(share.attempts for share in interval.shares) and not any(s.plain_attempts for s in interval.shares)
 
 
-def _idle_limits(run: TestRun, limited: Sequence[tuple[Interval, Limits, Key | None]]) -> list[str]:
+def _idle_limits(run: TestRun, limited: Sequence[_Limited]) -> list[str]:
     """A message for each limit on calls or queries that has no plain code to apply to."""
     if not limited:
         return []

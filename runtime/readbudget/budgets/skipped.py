@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from readbudget.budgets.declare import Declaration, Key, default_keys
+from readbudget.budgets.declare import Declaration, Declared, Key, default_keys
 from readbudget.budgets.verdicts import TestVerdict
 from readbudget.measurement.model import IntervalKind, Limits
 
 _Step = tuple[str, IntervalKind, str]  # the test's name, and the step's kind and label
-_UNDECLARED = (Limits(), ("steps",))
+_UNDECLARED = Declared(Limits(), ("steps",))
 
 
 def carry_over(
     old: Declaration, new: Declaration, runs: Mapping[str, Sequence[TestVerdict]]
 ) -> tuple[Declaration, list[Key]]:
     """`new` with the limits of `old` that only skipped steps need, and their keys. No measured step is affected."""
-    skipped: dict[_Step, tuple[Limits, Key]] = {}
+    skipped: dict[_Step, Declared] = {}
     refitted: set[Key] = set()  # the old keys of the measured steps
     closed: set[Key] = set()  # the keys that cannot take old limits
     for name, tests in runs.items():
@@ -40,7 +40,7 @@ def carry_over(
         _label_key(name, label): limits
         for (name, kind, label), (limits, key) in skipped.items()
         if key not in refitted and _label_key(name, label) not in closed
-        if new.limits_for(name, kind, label)[0] != limits
+        if new.limits_for(name, kind, label).limits != limits
     }
     return new.with_each(moved), [*kept, *moved]
 

@@ -126,7 +126,10 @@ def _fit_module(entries: Mapping[str, Declaration], old: Declaration, left: Coll
 def _fit_defaults(needs: Mapping[str, Iterable[Limits | None]], old: Declaration, test: str = "") -> Declaration:
     """The widest need under each default key, for one `test` or for the module."""
     return Declaration().with_each(
-        {(key,): _as_declared(_widest(needs[key]), old.limits_for(test, kind)[0]) for key, kind in _GOVERNED.items()}
+        {
+            (key,): _as_declared(_widest(needs[key]), old.limits_for(test, kind).limits)
+            for key, kind in _GOVERNED.items()
+        }
     )
 
 

@@ -48,15 +48,15 @@ def parse_params(
     return params
 
 
-def parse_sweep(assignment: str) -> tuple[str, list[Any]]:
+def parse_sweep(assignment: str) -> tuple[str, list[float]]:
     """The parameter and the sizes in `n=10,100,1000`."""
     usage = "A sweep needs NAME=SIZES, such as n=10,100,1000"
     name, text = _split(assignment, usage)
     words = [word.strip() for word in text.strip("[]() ").split(",") if word.strip()]
     if any(re.fullmatch(r"0\d+", word) for word in words):
         raise UsageError(f"In {assignment!r}, each comma starts a new size. Write 1000 or 1_000, not 1,000.")
-    sizes: list[Any] = [literal(word) for word in words]
-    if not sizes or not all(type(size) in (int, float) for size in sizes):
+    sizes = [size for size in map(literal, words) if type(size) is int or type(size) is float]
+    if not sizes or len(sizes) < len(words):
         raise UsageError(f"{usage}, not {assignment!r}.")
     if sizes not in (sorted(sizes), sorted(sizes, reverse=True)):
         raise UsageError(f"The sizes in {assignment!r} rise and fall. Put them in order, and write 1500, not 1,500.")

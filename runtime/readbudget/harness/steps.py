@@ -151,7 +151,7 @@ class step:
         return _step("settle", None, "", options)
 
 
-def _step(kind: IntervalKind, subject: object, name: str, options: Mapping[str, Any]) -> Step:
+def _step(kind: IntervalKind, subject: object, name: str, options: StepOptions) -> Step:
     made = Step(kind, kind if name in ("", "<lambda>") else safe_name(name), subject)
     if options:
         _apply(options, made)
@@ -179,7 +179,7 @@ def _exception_classes(raises: _Raises) -> tuple[type[BaseException], ...]:
     return kinds
 
 
-def _apply(options: Mapping[str, Any], made: Step) -> None:
+def _apply(options: StepOptions, made: Step) -> None:
     if unknown := options.keys() - StepOptions.__annotations__.keys():
         hint = name_hint(min(unknown), ("skip", "read_budget", "label", "by"), "options")
         arguments = " Its function's keyword arguments go in `kwargs={...}`." if made.kind in ("action", "call") else ""
@@ -190,4 +190,4 @@ def _apply(options: Mapping[str, Any], made: Step) -> None:
     if callable(skip):
         raise TypeError("skip must be True or False, not a function.")
     made.label, made.skip, made.by = safe_name(label or made.label), bool(skip), options.get("by")
-    made.budgets = {key: options[key] for key in ("read_budget", "readBudget") if options.get(key) is not None}
+    made.budgets = {key: value for key in ("read_budget", "readBudget") if (value := options.get(key)) is not None}

@@ -1,7 +1,7 @@
 """What a run measured. Numbers and text only, so that a measurement keeps no runtime alive."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from readbudget.measurement.counters import CounterName, Counts
 from readbudget.measurement.names import safe_name
@@ -232,7 +232,7 @@ class Measurement:
     notes: list[str] = field(default_factory=list)  # shown with the verdict
     arguments: list[str] = field(default_factory=list)  # the command-line options that reproduce this run
     # What the file's `read_budgets` works out to, so that writing limits back can leave the unchanged ones alone.
-    declared: dict[str, Any] | None = field(default=None, compare=False)
+    declared: dict[str, object] | None = field(default=None, compare=False)
     # Like `declared`, these serve only to change limits safely, and are never saved.
     cell_source: str = field(default="", compare=False)  # the text of the notebook cell that ran
     partly_run: tuple[str, ...] = field(default=(), compare=False)  # the tests that had a variant left out

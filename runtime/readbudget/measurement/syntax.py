@@ -4,12 +4,11 @@ import ast
 import functools
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
 
 from readbudget.interpreter.source import Definition, definition_of, own_statements
 
 
-def children(node: ast.AST) -> list[Any]:
+def children(node: ast.AST) -> list[ast.AST]:
     """`ast.iter_child_nodes` less the `Load` and `Store` markers, in a third of the time."""
     found = []
     for field in node._fields:
@@ -21,7 +20,7 @@ def children(node: ast.AST) -> list[Any]:
     return found
 
 
-def all_nodes(tree: ast.AST) -> list[Any]:
+def all_nodes(tree: ast.AST) -> list[ast.AST]:
     """Parents come before their children."""
     nodes = [tree]
     for node in nodes:

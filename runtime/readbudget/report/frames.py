@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from readbudget.budgets.verdicts import IntervalVerdict, ShareVerdict, TestVerdict, Verdict
 from readbudget.measurement.model import Share, source_label
@@ -14,8 +15,10 @@ from readbudget.measurement.records import COLUMNS, OUTCOMES, AttemptLog
 from readbudget.report.text import paragraph_text
 from readbudget.report.why import explain_excess
 
+_Integers = NDArray[np.int64]
+_Floats = NDArray[np.float64]
 _BLOCK = 2048  # attempts converted at a time, so that they stay in the processor's cache
-_PLACE = {"test": str, "participant": str, "interval": str}
+_PLACE = {"test": "str", "participant": "str", "interval": "str"}
 _COUNTERS = ("retry", "accesses", "body_accesses", "link_hops", "documents", "dependencies")
 _PLAIN = ("calls", "queries")
 
@@ -58,7 +61,7 @@ def attempts(verdict: Verdict) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _plain_columns(shares: Sequence[Share], keys: NDArray[Any], span: int) -> dict[str, Any]:
+def _plain_columns(shares: Sequence[Share], keys: _Integers, span: int) -> dict[str, pd.arrays.IntegerArray]:
     """Calls and queries, which are missing for an attempt that is not plain code. `keys` is sorted."""
     found = [
         (at * span + number, *counts) for at, share in enumerate(shares) for number, *counts in share.plain_attempts
@@ -86,7 +89,7 @@ def attempts_where(verdict: Verdict, frame: pd.DataFrame, wanted: Sequence[bool]
 
 def intervals(verdict: Verdict) -> pd.DataFrame:
     count = "int64" if all(test.run.accounting for test in verdict.tests) else "Int64"
-    types = {"label": str, "status": str, "total": count, "total_limit": "Int64"}
+    types = {"label": "str", "status": "str", "total": count, "total_limit": "Int64"}
     types |= {"max_run": count, "per_run_limit": "Int64", "attempts": count, "most_runs": count, "runs_limit": "Int64"}
     types |= dict.fromkeys(("calls", "calls_limit", "queries", "queries_limit"), "Int64")
     rows = []
@@ -116,8 +119,8 @@ def actions(verdict: Verdict) -> pd.DataFrame:
         for test, each, share in _shares(verdict)
         for part in share.costs.contributors
     ]
-    types = {"action": str, "source": str, "kind": str, **dict.fromkeys(counts, "int64")}
-    return typed_frame(rows, types | {"cause": str, "first_cause": str} | dict.fromkeys(_PLAIN, "Int64"))
+    types = {"action": "str", "source": "str", "kind": "str", **dict.fromkeys(counts, "int64")}
+    return typed_frame(rows, types | {"cause": "str", "first_cause": "str"} | dict.fromkeys(_PLAIN, "Int64"))
 
 
 def failures(verdict: Verdict) -> pd.DataFrame:
@@ -130,7 +133,8 @@ def failures(verdict: Verdict) -> pd.DataFrame:
                 why = paragraph_text(explain_excess(by_name[failure.interval], [failure], stated=not test.is_call))
                 message = f"{failure.test}: {failure.message}. {why}" if test.is_call else f"{failure.test}, {why}"
             rows.append((*failure[:6], message, failure.kind in test.run.expect_fail))
-    return typed_frame(rows, {"kind": str, "limit": "Int64", "measured": "Int64", "message": str, "expected": bool})
+    types = {"kind": "str", "limit": "Int64", "measured": "Int64", "message": "str", "expected": "bool"}
+    return typed_frame(rows, types)
 
 
 def lines(verdict: Verdict) -> pd.DataFrame:
@@ -144,7 +148,7 @@ def lines(verdict: Verdict) -> pd.DataFrame:
         for test, each, share in _shares(verdict)
         for line in share.share.lines
     ]
-    types = {"action": str, "source": str, "text": str, "accesses": "int64", "function": str}
+    types = {"action": "str", "source": "str", "text": "str", "accesses": "int64", "function": "str"}
     return typed_frame(rows, types | dict.fromkeys(_PLAIN, "Int64"))
 
 
@@ -152,7 +156,7 @@ def _shares(verdict: Verdict) -> Iterator[tuple[TestVerdict, IntervalVerdict, Sh
     return ((test, each, share) for test in verdict.tests for each in test.intervals for share in each.shares)
 
 
-def typed_frame(rows: Sequence[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFrame:
+def typed_frame(rows: Sequence[Sequence[object]], types: dict[str, str]) -> pd.DataFrame:
     """Rows that start with their test, participant and interval. The types hold even when there are no rows."""
     columns = enumerate((_PLACE | types).items())
     return pd.DataFrame({name: pd.Series([row[i] for row in rows], dtype=dtype) for i, (name, dtype) in columns})
@@ -176,13 +180,13 @@ def _numeric_columns(logs: Sequence[AttemptLog], causes: dict[str, int]) -> dict
     return {name: array.view(float if name == "seconds" else np.int64) for name, array in arrays.items()}
 
 
-def _texts(choices: Iterable[str], positions: NDArray[Any]) -> Any:
+def _texts(choices: Iterable[str], positions: _Integers) -> ExtensionArray:
     return pd.Series(list(choices), dtype=str).array.take(positions)
 
 
-def _own_seconds(seconds: NDArray[Any], keys: NDArray[Any], parent_keys: NDArray[Any]) -> NDArray[Any]:
+def _own_seconds(seconds: _Floats, keys: _Integers, parent_keys: _Integers) -> _Floats:
     """Each attempt's time less that of the attempts inside it. `keys` is sorted."""
     parent = np.searchsorted(keys, parent_keys).clip(max=len(keys) - 1)
     nested = keys[parent] == parent_keys
-    own: NDArray[Any] = (seconds - np.bincount(parent[nested], seconds[nested], len(keys))).clip(min=0)
+    own: _Floats = (seconds - np.bincount(parent[nested], seconds[nested], len(keys))).clip(min=0)
     return own

@@ -32,7 +32,11 @@ STATEMENTS_HEADING = "Queries by statement"
 
 _COLUMNS = re.compile(r"^(SELECT)\b.*? (FROM)\b", re.IGNORECASE)
 
-_Place = tuple[str, int, str]  # with the text, since two files can have one bare name
+
+class _Place(NamedTuple):
+    file: str
+    line: int
+    text: str  # since two files can have one bare name
 
 
 class Line(NamedTuple):
@@ -107,7 +111,7 @@ def listing_of(
     functions: dict[_Place, str] = {}
     for each in (line for share in shares for line in share.lines):
         if count := each.of(counter):
-            counts[place := (each.file, each.line, each.text)] += count
+            counts[place := _Place(each.file, each.line, each.text)] += count
             readers[place], functions[place] = test.run.actions[each.action], function_name(each.function)
     total = counts.total()
     if not total:
@@ -118,7 +122,7 @@ def listing_of(
     for place in hottest:
         for line in (place, *_context(place, readers[place])):
             shown.setdefault(line, functions.get(line, functions[place]))
-    groups = grouped(shown, lambda place: (place[0], shown[place]))
+    groups = grouped(shown, lambda place: (place.file, shown[place]))
     excerpts = [
         Excerpt(
             _heading(*group) or ("this cell" if len(groups) > 1 else ""),
@@ -168,7 +172,7 @@ def short_statement(text: str) -> str:
 
 
 def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:
-    sums = summed(((place[0], functions[place]), accesses) for place, accesses in counts.items())
+    sums = summed(((place.file, functions[place]), accesses) for place, accesses in counts.items())
     top = [
         f"\n  {accesses / sums.total():>3.0%}  {_heading(*where)}"
         for where, accesses in sums.most_common(MAX_FUNCTIONS)
@@ -190,14 +194,14 @@ def _context(place: _Place, action: Action) -> list[_Place]:
     offset = number - action.line
     if action.file != file or not 0 <= offset < len(code) or code[offset] != text:
         return []
-    return [(file, action.line + at, code[at]) for at in range(max(0, offset - LINES_ABOVE), offset)]
+    return [_Place(file, action.line + at, code[at]) for at in range(max(0, offset - LINES_ABOVE), offset)]
 
 
 def _lines(places: list[_Place], counts: Counter[_Place], most: int, total: int) -> list[Line]:
     texts = textwrap.dedent("\n".join(text.expandtabs(4) for _, _, text in places)).split("\n")
     lines: list[Line] = []
     for place, text in zip(places, texts, strict=True):
-        number, accesses = place[1], counts[place]
+        number, accesses = place.line, counts[place]
         text = cut(one_line(text), MAX_WIDTH) if text or not accesses else "(no source)"
         share = "" if not accesses else percentage(accesses, total)
         gap = bool(lines) and number != lines[-1].number + 1

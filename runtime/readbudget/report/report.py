@@ -29,7 +29,7 @@ class BudgetExceeded(AssertionError):
         super().__init__(str(report))
         self.report = report
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.report,)
 
 
@@ -42,12 +42,12 @@ class Report(Printable):
     value: Any
     """What the function given to `measure` returned. It is not saved with the report."""
 
-    def __init__(self, measurement: Measurement, declaration: Declaration | None, value: Any = None) -> None:
+    def __init__(self, measurement: Measurement, declaration: Declaration | None, value: object = None) -> None:
         self.parts = (Part(measurement, declaration),)
         self.value = value
 
     @classmethod
-    def _of(cls, parts: Iterable[Part], value: Any = None) -> Report:
+    def _of(cls, parts: Iterable[Part], value: object = None) -> Report:
         report = cls.__new__(cls)
         report.parts, report.value = tuple(parts), value
         return report
@@ -57,7 +57,7 @@ class Report(Printable):
         """Join several reports into one. Each part is still judged by its own budgets."""
         return cls._of(part for report in reports for part in report.parts)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {"parts": self.parts, "value": self.value}
 
     @cached_property
@@ -83,7 +83,7 @@ class Report(Printable):
         if not self.passed:
             raise BudgetExceeded(self)
 
-    def judge(self, budgets: Mapping[str, Any] | Declaration) -> Report:
+    def judge(self, budgets: Mapping[str, object] | Declaration) -> Report:
         """Judge the same counts by other budgets, without running anything again.
 
         `budgets` is a dict, written as `read_budgets` is. A step that has its own `read_budget=` keeps it.

@@ -30,7 +30,7 @@ _T = TypeVar("_T")
 _list: Any = list.__class_getitem__  # `list[...]`, for the classes that are made below
 
 
-def _schema(record: type, /, **changes: Any) -> Any:
+def _schema(record: type, /, **changes: object) -> Any:
     """How a record is saved: with all of its fields, but for `changes`, where None leaves one out."""
     fields = {name: kind for name, kind in (record.__annotations__ | changes).items() if kind is not None}
     return msgspec.defstruct(record.__name__, fields.items())
@@ -42,7 +42,7 @@ class Header(msgspec.Struct):
 
 
 # `cause` is an index into the share's `causes`.
-_COLUMN_TYPES: dict[str, Any] = dict.fromkeys(COLUMNS, list[_Count]) | {
+_COLUMN_TYPES: dict[str, object] = dict.fromkeys(COLUMNS, list[_Count]) | {
     "outcome": list[Annotated[int, msgspec.Meta(ge=0, lt=len(OUTCOMES))]],
     "changed": list[Literal[0, 1]],
     "seconds": list[float],
@@ -63,7 +63,7 @@ _Module = _schema(
     partly_run=None,
     has_participants=None,
     tests=_list(_Test),
-    declaration=dict[str, Any] | None,
+    declaration=dict[str, object] | None,
     entrance=Entrance | None,  # set if the declaration is a call's budget
 )
 _File = _schema(Header, format=str, version=int, passed=bool, modules=_list(_Module))
@@ -144,24 +144,24 @@ def decoded(data: bytes, path: str | PathLike[str], kind: str, latest: int, load
     raise UsageError(f'{path} is not a saved {kind}: it lacks "format": "{wanted}" and a version. {remedy}')
 
 
-def _save_module(module: ModuleVerdict) -> Any:
+def _save_module(module: ModuleVerdict) -> msgspec.Struct:
     declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
     entrance = module.declaration.entrance if isinstance(module.declaration, CallBudget) else None
     tests = list(map(_save_test, module.tests))
     return _save(_Module, module.measurement, declaration=declaration, entrance=entrance, tests=tests)
 
 
-def _save_test(test: TestVerdict) -> Any:
+def _save_test(test: TestVerdict) -> msgspec.Struct:
     return _save(_Test, test.run, passed=test.passed, intervals=[_save_interval(each) for each in test.intervals])
 
 
-def _save_interval(verdict: IntervalVerdict) -> Any:
+def _save_interval(verdict: IntervalVerdict) -> msgspec.Struct:
     interval, judged = verdict.interval, {"status": verdict.status, "total": verdict.total, "max_run": verdict.max_run}
     override = interval.override and limits_dict(interval.override)
     return _save(_Interval, interval, override=override, shares=list(map(_save_share, interval.shares)), **judged)
 
 
-def _save_share(share: Share) -> Any:
+def _save_share(share: Share) -> msgspec.Struct:
     columns = {name: share.attempts.column(name) for name in COLUMNS}
     causes = {cause: index for index, cause in enumerate(dict.fromkeys(columns["cause"]))}
     columns["cause"] = list(map(causes.__getitem__, columns["cause"]))
@@ -170,7 +170,7 @@ def _save_share(share: Share) -> Any:
     return _save(_Share, share, causes=_encodable(list(causes)), attempts=attempts)
 
 
-def _save(schema: Any, record: object, **converted: Any) -> Any:
+def _save(schema: type[msgspec.Struct], record: object, **converted: object) -> msgspec.Struct:
     """A record as its class in the schema. Fields that were not `converted` carry over by name."""
     for name in schema.__struct_fields__:
         if name not in converted:
@@ -178,7 +178,7 @@ def _save(schema: Any, record: object, **converted: Any) -> Any:
     return schema(**converted)
 
 
-def _encodable(value: Any) -> Any:
+def _encodable(value: object) -> object:
     """File names and error messages can hold lone surrogates, which JSON cannot."""
     if isinstance(value, str):
         return value if value.isascii() and type(value) is str else value.encode("utf-8", "backslashreplace").decode()
@@ -222,7 +222,7 @@ def _load_share(share: Any, actions: list[Action]) -> Share:
     return _load(Share, share, attempts=AttemptLog.from_columns(columns))
 
 
-def _load(record: type[_T], saved: msgspec.Struct, **converted: Any) -> _T:
+def _load(record: type[_T], saved: msgspec.Struct, **converted: object) -> _T:
     fields = {name: value for name, value in msgspec.structs.asdict(saved).items() if name in record.__annotations__}
     return record(**fields | converted)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from readbudget.analysis.compare.matching import IntervalChange, Loosening, match_tests
 from readbudget.analysis.compare.overview import Overview, obstacles, overview
@@ -94,8 +94,8 @@ class Comparison(Printable):
             for each in self.changes
         ]
         counts = _paired("total", "max_run", "total_limit", "per_run_limit", "most_runs", "runs_limit")
-        counts |= {"tolerated": bool} | _paired("calls", "queries")
-        return typed_frame(rows, {"label": str, "change": str, "reason": str, "difference": "Int64"} | counts)
+        counts |= {"tolerated": "bool"} | _paired("calls", "queries")
+        return typed_frame(rows, {"label": "str", "change": "str", "reason": "str", "difference": "Int64"} | counts)
 
     @cached_property
     def actions(self) -> DataFrame:
@@ -116,8 +116,8 @@ class Comparison(Printable):
             for part in each.actions()
         ]
         counts = _paired("accesses", "runs", "max_run")
-        return typed_frame(rows, {"action": str, "source": str, "kind": str, "difference": "Int64"} | counts)
+        return typed_frame(rows, {"action": "str", "source": "str", "kind": "str", "difference": "Int64"} | counts)
 
 
-def _paired(*names: str) -> dict[str, Any]:
+def _paired(*names: str) -> dict[str, str]:
     return {f"{name}_{side}": "Int64" for name in names for side in _PAIRS}

@@ -5,7 +5,7 @@ from operator import gt
 from typing import Literal, NamedTuple
 
 from readbudget.analysis.compare.lines import LineChange, line_changes
-from readbudget.analysis.compare.pairing import paired
+from readbudget.analysis.compare.pairing import Pair, paired
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.kinds import LIMIT_KINDS
 from readbudget.budgets.tolerance import Tolerance
@@ -127,7 +127,7 @@ def match_tests(before: Verdict, after: Verdict) -> list[TestChange]:
     )
     pairs = paired(old, new, lambda each: (each[0], each[1].run.title), lambda each: each[1].run.title)
     if len(old) == len(new) == 1:  # a function beside its fix, say, which has another name
-        pairs = [(old[0], new[0], new[0])]
+        pairs = [Pair(old[0], new[0], new[0])]
     is_broken = bool(before.problems), bool(after.problems)
     return [_test_change(latest[1].title, a and a[1], b and b[1], is_broken) for a, b, latest in pairs]
 
@@ -150,7 +150,7 @@ def _test_change(
         # A renamed handler must not take its cost out of the comparison.
         lambda each: (each.interval.kind, each.interval.name),
     )
-    intervals, loosened = [], []
+    intervals, loosened = [], list[Loosening]()
     for old, new, latest in steps:
         name = latest.interval.name
         label = _renamed(old.interval.label if old else "", new.interval.label if new else "")
@@ -162,7 +162,7 @@ def _test_change(
         # Where a run broke off, its limits are unknown rather than gone.
         if before and old and not (new_doubt and (new is None or new.interval.incomplete)):
             expected = set(after.run.expect_fail if after else ()) - set(before.run.expect_fail)
-            loosened += [Loosening(title, name, *each) for each in _loosened(old, new, expected)]
+            loosened += _loosened(title, name, old, new, expected)
     return TestChange(title, before, after, intervals, loosened)
 
 
@@ -207,18 +207,19 @@ def _classify(both: IntervalChange, old_doubt: str, new_doubt: str) -> tuple[Dir
 
 
 def _loosened(
-    before: IntervalVerdict, after: IntervalVerdict | None, expected: set[str]
-) -> Iterator[tuple[str, int, int | None, str]]:
+    test: str, interval: str, before: IntervalVerdict, after: IntervalVerdict | None, expected: set[str]
+) -> Iterator[Loosening]:
     for name, old, new in zip(LIMIT_NAMES, before.limits, after.limits if after else Limits(), strict=True):
         if old is None:
             continue
         if after is None:
-            yield name, old, None, "removed with its step"
+            how = "removed with its step"
         elif new is None:
-            yield name, old, None, "not enforced: the step is skipped" if after.interval.skipped else "removed"
-        elif new > old:
-            yield name, old, new, f"raised to {new:,}"
-        elif name in expected:
-            yield name, old, new, "now expected to fail"
+            how = "not enforced: the step is skipped" if after.interval.skipped else "removed"
+        elif new > old or name in expected:
+            how = f"raised to {new:,}" if new > old else "now expected to fail"
         elif LIMIT_KINDS[name].adds_up and before.summed and not after.summed and new * len(after.shares) > old:
-            yield name, old, new, f"for the sum is now {new:,} for each participant"
+            how = f"for the sum is now {new:,} for each participant"
+        else:
+            continue
+        yield Loosening(test, interval, name, old, new, how)

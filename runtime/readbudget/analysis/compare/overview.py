@@ -36,7 +36,11 @@ class Reason(NamedTuple):
 class ChangeRow(NamedTuple):
     interval: IntervalChange
     title: str
-    cells: tuple[str, str, str, str]  # under the other headings, which may lack the last; no users' text
+    # These hold no users' text.
+    before: str
+    after: str
+    what: str
+    largest: str  # its heading may be left out
     actions: list[Reason]  # the largest changes
 
 
@@ -190,7 +194,7 @@ def _row(change: IntervalChange, named: bool, is_call: bool) -> ChangeRow:
         what = ", ".join([_difference(old.total, new.total), *moves])
         largest, actions = _from_to(old.max_run, new.max_run), _reasons(change)
     before, after = (f"{costs.total:,}" if costs else "-" for costs in (old, new))
-    return ChangeRow(change, one_line(title), (before, after, what, largest), actions)
+    return ChangeRow(change, one_line(title), before, after, what, largest, actions)
 
 
 def _reasons(change: IntervalChange) -> list[Reason]:

@@ -2,16 +2,21 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 _T = TypeVar("_T")
-_Pair = tuple[_T | None, _T | None, _T]  # before, after, and the later of those that there are
 
 
-def paired(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]) -> list[_Pair[_T]]:
+class Pair(NamedTuple, Generic[_T]):
+    before: _T | None
+    after: _T | None
+    latest: _T
+
+
+def paired(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hashable]) -> list[Pair[_T]]:
     """Pair items by the first key and their occurrence, then what is left by the next key. The order is `after`'s."""
     if len(before) == len(after) and list(map(keys[0], before)) == list(map(keys[0], after)):  # only for speed
-        return list(zip(before, after, after, strict=True))
+        return [Pair(old, new, new) for old, new in zip(before, after, strict=True)]
     partner: dict[int, int] = {}
     for key in keys:
         taken = set(partner.values())
@@ -23,5 +28,5 @@ def paired(before: Sequence[_T], after: Sequence[_T], *keys: Callable[[_T], Hash
             if position not in partner and (queue := waiting.get(key(item))):
                 partner[position] = queue.popleft()
     taken = set(partner.values())
-    present = ((before[partner[at]] if at in partner else None, item, item) for at, item in enumerate(after))
-    return [*present, *((item, None, item) for at, item in enumerate(before) if at not in taken)]
+    present = (Pair(before[partner[at]] if at in partner else None, item, item) for at, item in enumerate(after))
+    return [*present, *(Pair(item, None, item) for at, item in enumerate(before) if at not in taken)]

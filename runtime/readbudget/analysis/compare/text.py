@@ -11,7 +11,7 @@ from readbudget.wording import aligned
 def comparison_text(shown: Overview) -> str:
     lines = [shown.headline]
     if shown.rows:
-        cells = ((row.title, *row.cells)[: len(shown.headings)] for row in shown.rows)
+        cells = ((row.title, row.before, row.after, row.what, row.largest)[: len(shown.headings)] for row in shown.rows)
         heading, *table = aligned([shown.headings, *cells], range(1, 3))
         width = max((len(difference) for row in shown.rows for difference, _ in row.actions), default=0)
         lines.append(heading)
@@ -34,9 +34,8 @@ def comparison_markdown(shown: Overview) -> str:
         columns = len(shown.headings)
         table: list[Sequence[str]] = [shown.headings, ("---", "--:", "--:", "---", "--:")[:columns]]
         for row in shown.rows:
-            before, after, what, largest = row.cells
-            what = f"**{what}**" if row.interval.change == "increased" else what
-            table.append((_code(row.title), before, after, what, largest)[:columns])
+            what = f"**{row.what}**" if row.interval.change == "increased" else row.what
+            table.append((_code(row.title), row.before, row.after, what, row.largest)[:columns])
             table += [(f"&emsp;{_code(text)}", "", "", difference, "")[:columns] for difference, text in row.actions]
         blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
     blocks += [fenced(_way_text(shown.way))] if shown.way else []

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from readbudget.analysis.growth.timing import Time, Times, Trail
+from readbudget.analysis.growth.timing import IntervalId, Time, Times, Trail
 from readbudget.measurement.counters import CounterName
 from readbudget.report import saved
 from readbudget.report.report import Report
@@ -63,7 +63,7 @@ def load(path: str | PathLike[str]) -> Contents:
         for runs in (file.runs, file.between)
     )
     times = {
-        run.size: {(each.test, each.interval): Time(each.seconds, each.slowest) for each in run.times}
+        run.size: {IntervalId(each.test, each.interval): Time(each.seconds, each.slowest) for each in run.times}
         for run in file.runs
     }
     return Contents(file.parameter, reports, between, times, file.counters)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from readbudget.analysis.growth.fit import BySize, Fit, shortfall
 from readbudget.analysis.growth.parts import fit_whole, most_turns
 from readbudget.analysis.growth.shapes import CLASSES, LINEAR, SHAPES, WORSE
-from readbudget.analysis.growth.timing import BEST_OF_SEVERAL, ROUGH, Time, Times, time_outgrows
+from readbudget.analysis.growth.timing import BEST_OF_SEVERAL, ROUGH, IntervalId, Time, Times, time_outgrows
 from readbudget.budgets.costs import Costs
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import CounterName
@@ -218,7 +218,7 @@ def _fitted(
 def with_times(series: Series, times: Mapping[float, Times]) -> Series:
     """Time that outgrows the counts makes growth linear. If it outgrows the size too, growth is unknown."""
     points = {
-        size: point._replace(time=times.get(size, {}).get((series.test, point.interval.name)))
+        size: point._replace(time=times.get(size, {}).get(IntervalId(series.test, point.interval.name)))
         for size, point in series.points.items()
     }
     series = series._replace(points=points)

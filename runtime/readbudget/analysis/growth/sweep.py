@@ -13,7 +13,7 @@ from readbudget.analysis.growth.problems import blind_spots, excesses, failed_ru
 from readbudget.analysis.growth.series import Series, series_of, with_times
 from readbudget.analysis.growth.shapes import CLASSES
 from readbudget.analysis.growth.text import sweep_text
-from readbudget.analysis.growth.timing import Times
+from readbudget.analysis.growth.timing import IntervalId, Times
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.measurement.counters import COUNTERS, CounterName
@@ -178,7 +178,7 @@ class Sweep(Printable):
         for size, report in self.reports.items():
             times = self.times.get(size, {})
             seconds = [
-                times.get((test.title, each.name), each).seconds
+                times.get(IntervalId(test.title, each.name), each).seconds
                 for test in report.verdict.tests
                 for each in test.run.intervals
                 for _ in each.shares
@@ -201,5 +201,5 @@ class Sweep(Printable):
             )
             for each in self.series
         ]
-        types = {"label": str, "exponent": float, "growth": str, "exact": bool, "action": str, "uncounted_work": bool}
-        return typed_frame(rows, types | {"plain_work": bool, "counter": str})
+        types = {"label": "str", "exponent": "float", "growth": "str", "exact": "bool", "action": "str"}
+        return typed_frame(rows, types | {"uncounted_work": "bool", "plain_work": "bool", "counter": "str"})

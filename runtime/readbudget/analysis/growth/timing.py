@@ -24,8 +24,13 @@ class Time(NamedTuple):
     slowest: Trail = ()  # looked for only where the time has outgrown the counts
 
 
-Times = dict[tuple[str, str], Time]
-"""Of one run, by the title of the test and the name of the interval."""
+class IntervalId(NamedTuple):
+    test: str  # its title
+    interval: str
+
+
+Times = dict[IntervalId, Time]
+"""Those of one run."""
 
 
 class Margin(NamedTuple):

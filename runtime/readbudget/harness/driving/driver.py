@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any
 
 from readbudget.harness.driving.interrupts import note_place
 from readbudget.harness.driving.lockstep import adopt_step
@@ -93,19 +92,19 @@ class _Driver:
         recorder = self._recorder
         number = len(recorder.test.intervals)
         interval = recorder.begin(f"step {number}", "settle")
-        steps: list[Any] = []
+        given: list[object] = []
         failed, ended = False, True
         for script in self.scripts:
-            steps.append(step := script.next())
+            given.append(step := script.next())
             failed, ended = failed or script.failed, ended and step is ABSENT
         if failed or ended:
             self._tear_down(interval, failed)
             return False
-        going = adopt_step(interval, steps, self._test.participants, self._opted_in)
+        steps = adopt_step(interval, given, self._test.participants, self._opted_in)
         if number % _STEPS_BETWEEN_CHECKS == 1:
             self._check_caps(number - 1)
-        self._complete(steps if going and not interval.skipped else [])
-        return going
+        self._complete([] if interval.skipped else steps)
+        return bool(steps)
 
     def _tear_down(self, interval: Interval, failed: bool) -> None:
         interval.name, interval.kind = "teardown", "teardown"

@@ -1,7 +1,5 @@
 """Checking a step before it runs: that it is one, and that all participants gave the same."""
 
-from typing import Any
-
 from readbudget.budgets.declare import name_hint, parse_limits
 from readbudget.errors import DeclarationError
 from readbudget.harness.steps import Step
@@ -10,10 +8,12 @@ from readbudget.measurement.names import safe_text
 from readbudget.reactive.store import ABSENT, preview
 
 
-def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ...], opted_in: bool) -> bool:
-    """Give `interval` the kind, label and limits of its step. False, with the problem recorded, if it cannot be run."""
-    for step in steps:
+def adopt_step(interval: Interval, given: list[object], participants: tuple[str, ...], opted_in: bool) -> list[Step]:
+    """Give `interval` the kind, label and limits of its step. If it cannot be run, record why, and return none."""
+    steps = []
+    for index, step in enumerate(given):
         if type(step) is Step:
+            steps.append(step)
             if not interval.label:
                 interval.kind, interval.label = step.kind, step.label
         elif step is not ABSENT:
@@ -21,22 +21,21 @@ def adopt_step(interval: Interval, steps: list[Any], participants: tuple[str, ..
                 f"The test gave {preview(step)} for {interval.name}, which is not a step. "
                 "Use `step.action`, `step.assertion`, `step.call` or another function of `step`."
             )
-            index = next(at for at, each in enumerate(steps) if each is step)
             interval.shares[index].problems.append(Problem("error", message))
-            return False
+            return []
     first = steps[0]
     try:
-        if len(steps) > 1:
-            _check_agreement(interval.name, dict(zip(participants, steps, strict=True)), opted_in)
+        if len(given) > 1:
+            _check_agreement(interval.name, dict(zip(participants, given, strict=True)), opted_in)
         if first.by is not None:
             interval.label = steps[_position_of(first.by, interval.name, participants)].label
         if first.budgets:
             interval.override = _override(first, interval.name, opted_in)
     except DeclarationError as error:
         interval.shares[0].problems.append(Problem("declaration", str(error)))
-        return False
+        return []
     interval.skipped = first.skip
-    return True
+    return steps
 
 
 def _position_of(by: object, name: str, participants: tuple[str, ...]) -> int:
@@ -61,11 +60,11 @@ def _override(step: Step, name: str, opted_in: bool) -> Limits | None:
     return parse_limits(limits, f"{name}.{spelling}")
 
 
-def _check_agreement(name: str, steps: dict[str, Any], opted_in: bool) -> None:
+def _check_agreement(name: str, steps: dict[str, object], opted_in: bool) -> None:
     terms = {
         who: {"kind": step.kind, "by": step.by, "skip": step.skip, "read_budget": _override(step, name, opted_in)}
         for who, step in steps.items()
-        if step is not ABSENT
+        if type(step) is Step
     }
     one, ours = next(iter(terms.items()))
     for other in steps:

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from readbudget.analysis.growth.timing import IntervalId
 from readbudget.harness.steps import step
 from readbudget.interpreter.bytecode import owners_of
 from readbudget.interpreter.stopwatch import Lap, Stopwatch
@@ -25,7 +26,7 @@ class Swept(NamedTuple):
 
     libraries: Libraries | None  # those that are looked into; None in a run that is only timed
     watch: Callable[[], Stopwatch]
-    laps: dict[tuple[str, str], Lap]  # filled in, by the title of the test and the name of the interval
+    laps: dict[IntervalId, Lap]  # filled in
 
 
 @contextlib.contextmanager
@@ -68,7 +69,7 @@ class PlainWork:
         """All since the last call belongs to the interval that has just ended."""
         with self._watch.paused():
             interval = self._collector.interval
-            lap = self._laps[self._collector.test.title, interval.name] = self._watch.lap()
+            lap = self._laps[IntervalId(self._collector.test.title, interval.name)] = self._watch.lap()
             interval.cpu_seconds = lap.seconds
             if self.count is not None:
                 self._write_counts(self.count)

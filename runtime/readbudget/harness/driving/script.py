@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from types import GeneratorType
-from typing import Any
+from typing import TypeVar
 
 from readbudget.errors import PatternError
 from readbudget.harness.driving.plain_work import PlainWork
@@ -18,6 +18,8 @@ from readbudget.reactive.engine.jobs import OneTry
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.store import ABSENT, preview
+
+T = TypeVar("T")
 
 
 class Script:
@@ -34,7 +36,7 @@ class Script:
         self._test = test
         self._made = made
         # This calls the function that it is given, which runs the test's own code.
-        self.for_free: Callable[..., Any] = plain_work.for_free if plain_work else operator.call
+        self.for_free: Callable[[Callable[[], T]], T] = plain_work.for_free if plain_work else operator.call
         self._produce_for_free = partial(self.for_free, self._produce) if plain_work else self._produce
         self._lazy = False  # the steps come from an iterator, so asking for one runs the user's code
         self._ahead: list[object] = []  # a generator's first step, which comes with instantiation

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from types import CodeType
-from typing import Any
 
 from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
 from readbudget.errors import DeclarationError
@@ -24,8 +23,8 @@ def declared_by(
 
 
 def cells_own_variables(
-    code: CodeType, namespace: dict[str, Any], notebook: dict[str, Any]
-) -> tuple[dict[str, Any], list[str]]:
+    code: CodeType, namespace: dict[str, object], notebook: dict[str, object]
+) -> tuple[dict[str, object], list[str]]:
     """The variables that a cell itself set, and a note on each of the notebook's declarations that it did not use."""
     own = {name: value for name, value in namespace.items() if name not in notebook or notebook[name] is not value}
     notes = []

@@ -44,7 +44,7 @@ class Suite:
     surroundings: Surroundings | None = None
     module: ModuleType | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "module": None}
 
     @contextlib.contextmanager
@@ -171,7 +171,7 @@ def imported_suites(suite: Suite, seen: set[str]) -> list[Suite]:
     return found
 
 
-def _load(suite: Suite, variables: dict[str, Any]) -> Suite:
+def _load(suite: Suite, variables: dict[str, object]) -> Suite:
     module = suite.module = ModuleType(f"_patterntest_{next(_module_numbers)}")
     namespace = vars(module)
     namespace.update(variables, __file__=suite.filename)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from readbudget.analysis.growth.fit import sizes_between
 from readbudget.analysis.growth.series import series_of, work_in
 from readbudget.analysis.growth.sweep import Sweep
-from readbudget.analysis.growth.timing import ROUGH, Times
+from readbudget.analysis.growth.timing import ROUGH, IntervalId, Times
 from readbudget.harness.options import Options
 from readbudget.harness.running import check_selection
 from readbudget.harness.sweeping.bench import Bench
@@ -71,12 +71,12 @@ def _with_times(result: Sweep, times: Mapping[float, Times]) -> Sweep:
 
 def _spared_by_a_cache(
     runner: Bench | Workers, reports: Mapping[float, Report], times: Mapping[float, Times]
-) -> set[tuple[str, str]]:
+) -> set[IntervalId]:
     """The calls whose repeats do less than their first run did, and so must not overrule its time."""
     size = max(reports)
     first, timed = _calls_in(reports[size]), times.get(size, {})
 
-    def doing_less() -> set[tuple[tuple[str, str], float]]:
+    def doing_less() -> set[tuple[IntervalId, float]]:
         again = {
             key: work_in(call)
             for report in runner.count_if_possible([size]).values()
@@ -93,6 +93,8 @@ def _spared_by_a_cache(
     return {key for key, _ in less & doing_less()} if much_faster and (less := doing_less()) else set()
 
 
-def _calls_in(report: Report) -> dict[tuple[str, str], Interval]:
+def _calls_in(report: Report) -> dict[IntervalId, Interval]:
     tests = report.verdict.tests
-    return {(test.title, each.name): each for test in tests for each in test.run.intervals if each.kind == "call"}
+    return {
+        IntervalId(test.title, each.name): each for test in tests for each in test.run.intervals if each.kind == "call"
+    }

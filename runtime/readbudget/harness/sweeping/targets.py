@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Callable
 
-from readbudget.analysis.growth.timing import Time, Times
+from readbudget.analysis.growth.timing import IntervalId, Time, Times
 from readbudget.errors import UsageError
 from readbudget.harness.driving.calling import call_uncounted
 from readbudget.harness.driving.plain_work import Swept
@@ -48,7 +48,7 @@ class Function:
         with watch() as running:
             _result = call_uncounted(self.fn, built, options.params)  # held, so that freeing it is not timed
             lap = running.lap()
-        return {(safe_name(self._name), "step 1"): Time(lap.seconds, trail_of(lap.path))}
+        return {IntervalId(safe_name(self._name), "step 1"): Time(lap.seconds, trail_of(lap.path))}
 
     @property
     def _name(self) -> str:
@@ -76,7 +76,9 @@ class Tests:
         report = self._run(size, dataclasses.replace(options, accounting=False, lines=False), swept)
         sound = {test.title for test in report.verdict.tests if not test.malfunctions}
         cell = self.suite.filename if self.suite.is_cell else ""
-        return {key: Time(lap.seconds, trail_of(lap.path, cell)) for key, lap in swept.laps.items() if key[0] in sound}
+        return {
+            key: Time(lap.seconds, trail_of(lap.path, cell)) for key, lap in swept.laps.items() if key.test in sound
+        }
 
     def _run(self, size: float, options: Options, swept: Swept) -> Report:
         params = {**options.params, self.parameter: size}
