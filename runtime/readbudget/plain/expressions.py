@@ -173,7 +173,8 @@ class Expressions(Writer):
     def _Call(self, node: ast.Call) -> ast.expr:
         callee, args = node.func, node.args
         is_spread = any(isinstance(each, ast.Starred) for each in args) or not all(each.arg for each in node.keywords)
-        site = self.constant(CallSite(self.bill(node), None if is_spread or node.keywords else len(args)))
+        operands = None if is_spread or node.keywords else len(args)
+        site = self.constant(self.unit.made(CallSite, self.bill(node), operands))
         match args:
             case [ast.Starred() as only] if node.keywords:
                 only.value = self.hook(operators.spread_last, only, self.expression(only.value))
