@@ -19,7 +19,6 @@ import pytest
 
 from queries.heard import queries_of
 from readbudget import Report, measure
-from readbudget.interpreter.rewriting import newcomers
 from readbudget.plain.counting import Count, kept_ready
 
 ONE = {"select ?": 1}
@@ -90,9 +89,7 @@ def test_a_method_can_be_measured_itself(receiver):
     assert queries_of(operator.methodcaller("execute", "select 1"), receiver) == ONE
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_saved_methods_are_found_after_a_collection(db, monkeypatch, large):
-    monkeypatch.setattr(newcomers, "_LARGE_PROCESS", 0 if large else 10**9)
+def test_saved_methods_are_found_after_a_collection(db):
     queries_of(int)
     saved = [db.execute, db.execute]
     gc.collect(1)
