@@ -105,15 +105,18 @@ def test_two_at_once_must_look_into_the_same_code():
         asyncio.run(main())
 
 
-def test_a_threads_work_is_not_lost_in_the_turn_of_another_task():
+@pytest.mark.parametrize(("strangers", "own"), [(0, 100), (5000, 1), (5100, 2)])
+def test_a_threads_work_is_not_lost_in_the_turn_of_another_task(strangers, own):
     may_start, is_done = threading.Event(), threading.Event()
 
     def job():
         may_start.wait()
-        scan(100)
+        scan(own)
         is_done.set()
 
     def stranger():
+        for _ in range(strangers):
+            pass
         may_start.set()
         is_done.wait()
 
@@ -121,7 +124,7 @@ def test_a_threads_work_is_not_lost_in_the_turn_of_another_task():
         asyncio.get_running_loop().call_soon(stranger)
         return await measure_async(asyncio.to_thread, job)
 
-    assert scanned(asyncio.run(main())) == 100
+    assert scanned(asyncio.run(main())) == own
 
 
 def test_an_earlier_coroutine_that_the_call_itself_awaits_is_named():

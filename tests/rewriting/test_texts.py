@@ -3,6 +3,7 @@
 import ast
 import cProfile
 import gc
+import runpy
 import timeit
 import warnings
 
@@ -116,3 +117,21 @@ def test_a_function_from_one_of_many_texts_has_source_in_the_next_count(few_are_
     made = measure(lambda: [eval(f"lambda ids: sum(ids) - {n // 2}") for n in range(20)][-1]).value
     gc.collect()
     assert total(measure(made, IDS)) == 100
+
+
+@pytest.mark.parametrize(
+    "run", ["eval(text, names)", "eval(compile(text, '<rule>', 'eval'), names)", "exec(loop, names)"]
+)
+def test_text_that_a_library_runs_is_counted(tmp_path, run):
+    (file := tmp_path / "site-packages/rules.py").parent.mkdir()
+    file.write_text(f"def evaluate(text, loop, names): {run}")
+    evaluate = runpy.run_path(str(file))["evaluate"]
+    assert 10_000 < total(measure(evaluate, "sum(map(ids.count, ids))", REPEATS, {"ids": IDS})) < 10_200
+
+
+class Bag:
+    exec("def __contains__(self, item): return item in IDS")
+
+
+def test_a_special_method_that_the_users_module_made_from_text_is_named():
+    assert "__contains__" in str(measure(lambda: 5 in Bag())).partition("counted")[2]

@@ -36,8 +36,10 @@ def fewer_collections() -> Iterator[None]:
 
 @contextlib.contextmanager
 def no_collections() -> Iterator[None]:
-    with contextlib.ExitStack() as leaving:
-        if gc.isenabled():
-            leaving.callback(gc.enable)
-            gc.disable()
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
         yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -73,12 +73,16 @@ class Bill:
         self._ticks: Iterator[bool] | None = None
         self._calls: Bill | None = None
 
-    def add(self, amount: int) -> None:
+    def add(self, amount: int | None) -> bool:
+        """False if there is no amount, as when a shortcut does not apply."""
+        if not amount:
+            return amount is not None
         self.n += amount
         sampler = self._sampler
         sampler.left = left = sampler.left - amount
         if left <= 0:
             sampler.sample(self._costs)
+        return True
 
     @hidden
     def each(self, iterable: Iterable[Item]) -> Iterator[Item]:

@@ -21,7 +21,7 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_changeable_callees
 from readbudget.plain.draining import drained
-from readbudget.plain.looking import COUNTING_STAGE
+from readbudget.plain.looking import COUNTING_STAGE, has_counters, looks_into
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import TOOLS, Libraries, Scope, scope_of
 from readbudget.plain.stacks import Stacks
@@ -139,7 +139,8 @@ class Count:
     def call(self, fn: object, args: Sequence[object] = (), kwargs: Mapping[str, object] | None = None) -> Any:
         """`fn(*args, **kwargs)`. If it is built in, or a library's, it pays its price."""
         __tracebackhide__ = True
-        self._unseen.given = (fn, *args, *(kwargs or {}).values())
+        if type(fn) is FunctionType and has_counters(fn.__code__) and looks_into(fn):  # only for speed
+            return fn(*args, **kwargs or {})
         return CallSite(self._bill()).resolve(fn)(*args, **kwargs or {})
 
     def wait(self, awaitable: Awaitable[object]) -> Any:

@@ -39,9 +39,10 @@ def is_counted(value: object) -> bool:
 def looks_into(function: FunctionType) -> bool:
     """A library's function that cannot be rewritten is not, and so has the price of any other call."""
     plan, filename = current_plan(), function.__code__.co_filename
-    layers = (layer for layer in plan.layers if layer.transform.stage == COUNTING_STAGE)
-    is_wanted = any(layer.wanted(filename) and layer.transform.accepts(function) for layer in layers)
-    return is_wanted and (author_of(filename) == USER or filename.startswith("<") or plan.can_rewrite(function))
+    for transform in plan.transforms_for(filename):
+        if transform.stage == COUNTING_STAGE and transform.accepts(function):
+            return author_of(filename) == USER or filename.startswith("<") or plan.can_rewrite(function)
+    return False
 
 
 def is_looked_into(callee: object) -> bool:

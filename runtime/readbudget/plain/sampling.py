@@ -86,7 +86,7 @@ class TickSampler(Sampler):
         self.stream = chain.from_iterable(chain.from_iterable(repeat(self._parts)))
 
     def move_to(self, position: int) -> None:
-        longest = self._longest()
+        longest = self._longest() if position else 1  # the first batch is one tick
         Sampler.move_to(self, position)
         self.batch = min(self.left, longest, _LONGEST_BATCH)
         self._parts[0] = repeat(True, self.batch - 1)
@@ -115,4 +115,5 @@ def apart(taker: Taker | None = None) -> Iterator[None]:
         yield
     finally:
         _takers[:] = [each for each in _takers if each is not taker]
-        start_afresh(positions)
+        if _takers:  # the next to come starts afresh anyway
+            start_afresh(positions)

@@ -45,7 +45,7 @@ class SharingCount(Count):
         """What this thread does in the block is free.
 
         Counters do not know threads apart. So if another thread works meanwhile, the work of both is charged. That
-        is seen because sampling starts afresh, so that the first work of any thread is sampled.
+        is seen from the samples. They start afresh, and stay at every step while another thread has work to do.
         """
         tally, thread = self._tally, get_ident() if aside else None
         if (before := tally.aside) == thread:
@@ -53,10 +53,15 @@ class SharingCount(Count):
             return
         self._hand_over(thread)
         try:
-            with sampling.apart(), self._unseen.earlier.looking_away() if aside else contextlib.nullcontext():
+            closely = self._stay_afresh if aside and self._unseen.outliving.in_threads() else None
+            with sampling.apart(closely), self._unseen.earlier.looking_away() if aside else contextlib.nullcontext():
                 yield
         finally:
             self._hand_over(before)
+
+    def _stay_afresh(self, *sample: object) -> None:
+        if self._tally.aside == get_ident() and not self._tally.others_worked:
+            sampling.start_afresh()
 
     def _hand_over(self, thread: int | None) -> None:
         give_work_to(running.get())

@@ -14,12 +14,12 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.bytecode import end_of
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.handovers import Handovers
 from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
 from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
-from readbudget.measurement.sites import site_of
 from readbudget.plain.bills import FileBills, bills_by_file
 from readbudget.plain.sampling import Charge
 from readbudget.plain.stacks import Stacks, path_of
@@ -94,7 +94,7 @@ class Tally:
         self.missed: dict[Missed, None] = {}
         self.errors: list[Escaped] = []
         self.raised: set[type[BaseException]] = set()
-        self._free_sites = list(map(site_of, self.free))
+        self._free_files = {each.co_filename for each in self.free}
 
     @property
     def is_active(self) -> bool:
@@ -102,8 +102,9 @@ class Tally:
         return not self.paused and self.aside != get_ident()
 
     def is_free(self, filename: str, line: int) -> bool:
-        sites = self._free_sites
-        return bool(sites) and any(each.filename == filename and each.line <= line <= each.last_line for each in sites)
+        return filename in self._free_files and any(
+            each.co_filename == filename and each.co_firstlineno <= line <= end_of(each)[0] for each in self.free
+        )
 
     def subtotal_of(self, callback: Callback | None) -> Subtotal:
         while callback is not None and (callback.frame is None or self not in callback.subtotals):
@@ -125,9 +126,10 @@ class Tally:
     def _add(self, counted: dict[Charge, int], callback: Callback | None) -> None:
         subtotal = self.subtotal_of(callback)
         charged, added = self.work.charged[subtotal.code], dict.fromkeys(COUNTERS, 0)
+        free_files = self._free_files  # only for speed
         for charge, amount in counted.items():
             counter, line = charge
-            if counter == "queries" or not self.is_free(line.filename, line.line):
+            if line.filename not in free_files or counter == "queries" or not self.is_free(line.filename, line.line):
                 charged[charge] = charged.get(charge, 0) + amount
                 added[counter] += amount
         self.counts = Counts(*map(add, self.counts, added.values()))

@@ -10,6 +10,7 @@ from types import CodeType, FrameType, FunctionType
 from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, takes_anything
 from readbudget.interpreter.frames import codes_in_other_threads
+from readbudget.interpreter.generated import generated_by
 from readbudget.interpreter.rewriting.twins import Transform, Unit, original_of
 from readbudget.plain import callbacks, elsewhere, groups, sampling
 from readbudget.plain.calls import forget_callees
@@ -107,15 +108,23 @@ def _is_glue(function: FunctionType) -> bool:
     """A special method or a wrapper that was made from a string, and has no loop. It is priced as any other call."""
     code = function.__code__
     passes_on = is_special(function.__name__) or takes_anything(code) or "__wrapped__" in function.__dict__
-    return code.co_filename.startswith("<") and passes_on and not has_loop(original_of(code))
+    is_users = _is_in_users_module(function) and not generated_by(function)
+    return code.co_filename.startswith("<") and passes_on and not is_users and not has_loop(original_of(code))
+
+
+def _is_in_users_module(function: FunctionType) -> bool | None:
+    """None if its globals are no module's."""
+    namespace = function.__globals__
+    if getattr(sys.modules.get(str(namespace.get("__name__"))), "__dict__", None) is not namespace:
+        return None
+    return author_of(namespace.get("__file__") or "") == USER
 
 
 def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
     """Nothing records who compiled a string. It is the user's if it lives in their module, or they call it."""
     namespace = function.__globals__
-    module = sys.modules.get(str(namespace.get("__name__")))
-    if module is not None and getattr(module, "__dict__", None) is namespace:
-        return author_of(namespace.get("__file__") or "") == USER
+    if (is_users := _is_in_users_module(function)) is not None:
+        return is_users
     if caller is None:
         return False
     if caller.f_code.co_name == "<module>" and caller.f_globals is namespace:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, chain, pairwise, takewhile
 from types import CodeType
 from typing import NamedTuple
 
@@ -53,6 +53,9 @@ class Work:
                 paths[query.path] += count
             return dict(paths)
         lines = _by_line(counter, *self.charged.values())
+        stacks = chain.from_iterable(each.stack for each in self.samples)
+        if not lines or all(map(holder_of(next(iter(lines))).__eq__, map(holder_of, chain(lines, stacks)))):
+            return {(line,): count for line, count in lines.items()}  # one function has done it all
         sampled = self._sampled(counter, lines)
         least = sum(lines.values()) * _LARGE
         small = {line: count for line, count in lines.items() if count < least}

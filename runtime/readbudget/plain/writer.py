@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeVar
 
 from readbudget.interpreter.rewriting.twins import Unit
+from readbudget.interpreter.source import all_nodes
 from readbudget.measurement.counters import CounterName, SourceLine
 from readbudget.plain.bills import Bill, bill_at, ticker_in
 from readbudget.plain.guards import Check
@@ -39,7 +40,9 @@ class Writer:
         self.shared_names: set[str] = set()  # declared `global` or `nonlocal`
         self._assigned: set[str] = set()
         self._imported: set[str] = set()
-        for node in ast.walk(root):
+        # A guard takes longer to compile than it could save in an expression that `eval` runs straight through.
+        self._behind_guard = isinstance(root, ast.Expression)
+        for node in all_nodes(root):
             match node:
                 case ast.Name(name, ast.Store()) | ast.arg(name):
                     self._assigned.add(name)
@@ -47,6 +50,8 @@ class Writer:
                     self._imported.update(each.asname or each.name.partition(".")[0] for each in names)
                 case ast.Global(declared) | ast.Nonlocal(declared):
                     self.shared_names.update(declared)
+                case ast.comprehension() | ast.Lambda():
+                    self._behind_guard = False
 
     @contextlib.contextmanager
     def inside(self, name: str, scope: Literal["class", "function"]) -> Iterator[None]:

@@ -61,7 +61,7 @@ def _instruction(name: str, argument: int = 0) -> bytes:
 def _exception_table(code: CodeType, handler: int) -> bytes:
     """The table of `code`, with every instruction that had no handler sent to `handler`."""
     entries, done = [], 0
-    for each in dis.Bytecode(code).exception_entries:  # type: ignore[attr-defined]
+    for each in dis.Bytecode(code).exception_entries if code.co_exceptiontable else ():  # type: ignore[attr-defined]
         start, end = each.start // 2, each.end // 2
         entries += [
             (done, start - done, handler, 0),

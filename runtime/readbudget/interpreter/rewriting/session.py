@@ -10,15 +10,15 @@ from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.bytecode import is_only_literals
+from readbudget.interpreter.authors import LIBRARY, USER, author_of
+from readbudget.interpreter.bytecode import has_loop, is_only_literals
 from readbudget.interpreter.patches import Patch
 from readbudget.interpreter.recursion import leave_room_for_hooks
 from readbudget.interpreter.rewriting.arming import Layer, Plan, lock, thread
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
-from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, original_of
+from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, origin_of, original_of
 
 _plan_of = functools.cache(Plan)
 _entered: dict[object, tuple[Layer, ...]] = {}  # by block
@@ -172,7 +172,8 @@ def _compile(
 ) -> Any:
     caller = _caller()
     code = _COMPILE.original(source, filename, mode, flags if dont_inherit else flags | _futures(caller), True, *a, **k)
-    if type(code) is CodeType and isinstance(source, Text) and not thread.busy and _runs_the_users_text(caller):
+    is_text = type(code) is CodeType and isinstance(source, Text) and not thread.busy
+    if is_text and (_runs_the_users_text(caller) or _is_work(code, mode, caller)):
         remember(code, source, mode, caller)
     return code
 
@@ -192,7 +193,7 @@ def _prepared(source: Any, namespace: Any, names: Any, mode: str) -> tuple[Any, 
         text = source.lstrip(" \t" if isinstance(source, str) else b" \t") if mode == "eval" else source
         with contextlib.suppress(SyntaxError, ValueError):  # the builtin will raise it, from the right frame
             code = _COMPILE.original(text, "<string>", mode, _futures(caller), dont_inherit=True)
-            if not is_users:  # what a library generates is the library's
+            if not is_users and not _is_work(code, mode, caller):  # what a library generates is the library's
                 return code, namespace, names
             if rewrites and not is_only_literals(code):
                 remember(code, text, mode, caller)
@@ -215,6 +216,12 @@ def _runs_the_users_text(caller: FrameType) -> bool:
     code = caller.f_code
     is_users = author_of(code.co_filename) == USER or is_remembered(original_of(code))
     return is_users or caller.f_globals.get("__name__") in _RUNNERS
+
+
+def _is_work(code: CodeType, mode: str, caller: FrameType) -> bool:
+    """A library's text that does more than define things: a loop, or an expression of one that is looked into."""
+    is_looked_into = author_of(caller.f_code.co_filename) == LIBRARY and origin_of(caller.f_code) is not None
+    return code.co_filename.startswith("<") and ((mode == "eval" and is_looked_into) or has_loop(code))
 
 
 _RUNNERS = (

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from readbudget.interpreter.rewriting import tools
 from readbudget.interpreter.rewriting.texts import Reading, remembered
-from readbudget.interpreter.source import first_line, lines_of, saved_lines
+from readbudget.interpreter.source import all_nodes, children, first_line, lines_of, saved_lines
 from readbudget.interpreter.versions import KEEPS_TYPED_SOURCE
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -69,7 +69,7 @@ class _Outline:
     def tree(self, numbers: list[int]) -> ast.Module:
         """Those lines, at their own numbers. To pad them with blank lines would take time for each line of the file."""
         tree = ast.parse(self.text(numbers))
-        for node in ast.walk(tree):
+        for node in all_nodes(tree):
             if "lineno" in node._attributes:
                 node.lineno, node.end_lineno = numbers[node.lineno - 1], numbers[node.end_lineno - 1]  # type: ignore[attr-defined]
         return tree
@@ -136,7 +136,7 @@ def _typed_lines(code: CodeType) -> list[str]:
 
 
 def _imported_names(node: ast.AST) -> Iterator[str]:
-    for child in ast.iter_child_nodes(node):
+    for child in children(node):
         if isinstance(child, ast.alias):
             yield (child.asname or child.name).partition(".")[0]
         elif not isinstance(child, (*FUNCTIONS, ast.ClassDef, ast.expr)):

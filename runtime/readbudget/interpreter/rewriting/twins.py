@@ -24,7 +24,7 @@ from readbudget.interpreter.rewriting.sources import FUNCTIONS, readings, readin
 from readbudget.interpreter.rewriting.texts import Reading, is_passing, is_remembered
 from readbudget.interpreter.rewriting.units import Unit as Unit
 from readbudget.interpreter.rewriting.units import is_placeholder as is_placeholder
-from readbudget.interpreter.source import lines_of, saved_lines
+from readbudget.interpreter.source import children, lines_of, saved_lines
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
 _NOP = bytes([dis.opmap["NOP"], 0])
@@ -202,7 +202,7 @@ def _rewritten(
                 transform.rewrite_top_level(tree, unit)
             else:
                 _rewrite_functions(transform, tree, unit)
-            _locate(tree, _TOP)
+            _locate(tree)
         pairs = list(_all_pairs(original, _compile_like(wanted, tree)))
     except (SyntaxError, RecursionError) as error:  # Python limits how deeply blocks and expressions nest
         raise NoTwin("it is nested too deeply to add hooks to, so split it into smaller functions") from error
@@ -232,34 +232,32 @@ def compile_twin(
         unit = Unit(filename, namespace)
         for transform in transforms:
             transform.rewrite_top_level(tree, unit)
-            _locate(tree, _TOP)
+            _locate(tree)
         explaining.show_rewritten(tree, filename, unit.constants)
         return _finished(original, compiled(), unit, transforms)
 
 
 def _rewrite_functions(transform: Transform, node: ast.AST, unit: Unit, classes: tuple[str, ...] = ()) -> None:
     """Rewrite the outermost functions in `node`."""
-    children = list(ast.iter_child_nodes(node))
+    inside = children(node)
     if isinstance(node, FUNCTIONS):
-        children = [node.args, *getattr(node, "decorator_list", ())]
+        inside = [node.args, *getattr(node, "decorator_list", ())]
         unit.classes = classes
         transform.rewrite(node, unit)
-    for child in children:
+    for child in inside:
         _rewrite_functions(transform, child, unit, (*classes, node.name) if isinstance(node, ast.ClassDef) else classes)
 
 
-def _locate(node: Any, parent: Any) -> None:
+def _locate(node: Any, parent: Any = _TOP) -> None:
     """Put each new node where its parent is. `ast.fix_missing_locations` would spoil pytest's half-placed nodes."""
     if node._attributes:
         if not hasattr(node, "lineno"):
             node.lineno, node.end_lineno = parent.lineno, getattr(parent, "end_lineno", None)
             node.col_offset, node.end_col_offset = parent.col_offset, getattr(parent, "end_col_offset", None)
         parent = node
-    for name in node._fields:
-        value = getattr(node, name, None)
-        for child in value if type(value) is list else (value,):
-            if isinstance(child, ast.AST):
-                _locate(child, parent)
+    if type(node) is not ast.Name and type(node) is not ast.Constant:
+        for child in children(node):
+            _locate(child, parent)
 
 
 def _nested_pairs(original: CodeType, twin: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
