@@ -42,6 +42,8 @@ def found_within(value: object, kinds: tuple[type, ...], may_be_any: Callable[[]
     One of those may wrap a generator, as a streamed response does. Two can lead to the whole process.
     Before a long search, `may_be_any` is asked once whether it is worth making.
     """
+    if not gc.is_tracked(value):
+        return
     seen: set[int] = set()
     level, wrappers = [value], list[object]()
     is_worth_it = False

@@ -8,7 +8,7 @@ import pickle
 import re
 import sys
 from collections.abc import Iterator
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.classes import bases_of, namespace_of
@@ -82,7 +82,7 @@ class _Reader(pickle.Unpickler):
         super().__init__(file, buffers=itertools.repeat(b""))
         self._names: list[tuple[str, str]] = []
         self._methods = {"__call__"}
-        self._copied: list[Copied] = []
+        self._copied: list[object] = []
 
     def functions(self) -> Iterator[object]:
         with contextlib.suppress(Exception):  # the rest of it may be sent later
@@ -107,9 +107,12 @@ class _Reader(pickle.Unpickler):
             case ("getattr", [_, str(method)]) | ("methodcaller", [str(method), *_]):
                 self._methods.add(method)
             case "_make_function", [_Anything(args=code), dict(namespace), *_]:
-                name, line = code[12:14]  # of the arguments of `CodeType`
-                if ("__file__" in namespace or namespace.get("__name__") == "__main__") and not name.startswith(
-                    "__create_fn__"
-                ):
-                    self._copied.append(Copied(name, namespace.get("__file__") or "", line))
+                self._note_copy(code[12], code[13], namespace)  # of the arguments of `CodeType`
         return _Anything()
+
+    def _note_copy(self, name: str, line: int, namespace: dict[str, Any]) -> None:
+        module = namespace.get("__name__", "")
+        if type(function := _imported(module, name)) is FunctionType:  # it knows its cell
+            self._copied.append(function)
+        elif ("__file__" in namespace or module == "__main__") and not name.startswith("__create_fn__"):
+            self._copied.append(Copied(name, namespace.get("__file__") or "", line))

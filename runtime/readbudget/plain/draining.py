@@ -12,7 +12,7 @@ from readbudget.plain.looking import is_counted
 MOST_ITEMS = 5_000_000
 
 
-def drained(result: Any, charge: Callable[[int], None] = lambda accesses: None) -> Any:
+def drained(result: Any, charge: Callable[[int], object] = lambda accesses: None) -> Any:
     """A list in place of a generator, or of an iterator from `builtins` or `itertools`. A file or cursor is left alone.
 
     `charge` is told of the items that no counted generator has paid for.
@@ -25,7 +25,7 @@ def drained(result: Any, charge: Callable[[int], None] = lambda accesses: None) 
     return result
 
 
-async def drained_async(result: Any, charge: Callable[[int], None]) -> Any:
+async def drained_async(result: Any, charge: Callable[[int], object]) -> Any:
     """As `drained`, on the loop that is running."""
     if type(result) is not AsyncGeneratorType:
         return drained(result, charge)
@@ -37,7 +37,7 @@ async def drained_async(result: Any, charge: Callable[[int], None]) -> Any:
     return _paid_for(result, items, charge)
 
 
-def _paid_for(result: object, items: list[Any], charge: Callable[[int], None]) -> list[Any]:
+def _paid_for(result: object, items: list[Any], charge: Callable[[int], object]) -> list[Any]:
     if len(items) > MOST_ITEMS:
         raise UsageError(
             f"The result is an iterator of more than {MOST_ITEMS:,} items, and may be endless. "

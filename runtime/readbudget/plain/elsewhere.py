@@ -10,6 +10,7 @@ from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.forks import Slate, around_forks
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.pickles import Copied, Parcel
+from readbudget.interpreter.process import other_threads
 from readbudget.interpreter.processes import Departures, Program
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.plain import sampling
@@ -32,6 +33,8 @@ def watch() -> None:
 
 def underway() -> list[CodeType]:
     """The user's functions that other threads are in the middle of, without counters. They may be idle or at work."""
+    if not other_threads():
+        return []
     codes = (each for each in codes_in_other_threads() if is_users(each) and each.co_name != "<module>")
     return list(dict.fromkeys(each for each in codes if not has_counters(each)))
 

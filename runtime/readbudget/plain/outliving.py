@@ -10,6 +10,7 @@ from types import CodeType
 
 from readbudget.interpreter import errands
 from readbudget.interpreter.errands import Errand, busy_threads
+from readbudget.interpreter.process import other_threads
 from readbudget.plain.elsewhere import codes_behind, is_users
 from readbudget.plain.tallies import Tally
 
@@ -27,7 +28,9 @@ class Outliving:
     def __init__(self, tally: Tally) -> None:
         self._tally, self._thread, self._number = tally, threading.get_ident(), next(_numbers)
         self._errands: weakref.WeakKeyDictionary[object, tuple[Errand, list[CodeType]]] = weakref.WeakKeyDictionary()
-        self._strangers = {thread for thread, codes in busy_threads() if any(map(is_users, codes))}
+        self._strangers = {
+            thread for thread, codes in (busy_threads() if other_threads() else ()) if any(map(is_users, codes))
+        }
         _descends_from.set((*_descends_from.get(), self._number))
         _open.append(self)
 
@@ -41,12 +44,14 @@ class Outliving:
                 self._errands[errand.handle] = errand._replace(handle=None, job=None), codes
 
     def in_threads(self) -> list[CodeType]:
+        if not other_threads():
+            return []
         others = self._strangers.union(each._thread for each in _open)
         running = (self._first(codes) for thread, codes in busy_threads() if thread not in others)
         return [*filter(None, running)] or [*self._left(is_on_loop=False)]
 
     def _left(self, is_on_loop: bool) -> Iterator[CodeType]:
-        for reference in self._errands.keyrefs():
+        for reference in self._errands.keyrefs() if self._errands else ():
             if (handle := reference()) is not None and (known := self._errands[handle])[0].is_on_loop == is_on_loop:
                 errand, codes = known
                 if (left := errand.left(handle)) is not None:
