@@ -5,28 +5,7 @@ import functools
 from collections.abc import Iterator
 from types import CodeType
 
-from readbudget.interpreter.source import Definition, definition_of, own_statements
-
-
-def children(node: ast.AST) -> list[ast.AST]:
-    """`ast.iter_child_nodes` less the `Load` and `Store` markers, in a third of the time."""
-    found = []
-    for field in node._fields:
-        value = getattr(node, field, None)
-        if type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)]
-        elif field != "ctx" and isinstance(value, ast.AST):
-            found.append(value)
-    return found
-
-
-def all_nodes(tree: ast.AST) -> list[ast.AST]:
-    """Parents come before their children."""
-    nodes = [tree]
-    for node in nodes:
-        if type(node) is not ast.Name and type(node) is not ast.Constant:
-            nodes += children(node)
-    return nodes
+from readbudget.interpreter.source import Definition, all_nodes, definition_of, own_statements
 
 
 def outcomes(value: ast.expr | None) -> Iterator[ast.expr]:

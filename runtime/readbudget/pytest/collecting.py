@@ -14,8 +14,7 @@ from readbudget.harness.loading.cases import argument_names, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.unread import unread_budgets, unread_in
 from readbudget.harness.slips.unrun import unmarked_tests
-from readbudget.interpreter.source import parsed
-from readbudget.measurement.syntax import all_nodes
+from readbudget.interpreter.source import all_nodes, parsed
 
 _MOST_WRAPPERS = 20
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from readbudget.analysis.growth.fit import BySize, Evidence, Fit, fit
 from readbudget.analysis.growth.noise import ENOUGH_SIZES, curves_unmistakably
 from readbudget.analysis.growth.shapes import CONSTANT, LINEAR, QUADRATIC, sags
-from readbudget.interpreter.source import parsed
+from readbudget.interpreter.source import all_nodes, parsed
 from readbudget.measurement.model import Action
-from readbudget.measurement.syntax import all_nodes
 
 _TELLING_RISE = 20  # accesses
 _MOST_FOR_ONE_RUN = 8  # accesses that a line with no loop in it is taken to make

@@ -9,8 +9,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from readbudget.budgets.declare import SPELLINGS
-from readbudget.interpreter.source import Definition, first_line, own_statements, parsed
-from readbudget.measurement.syntax import all_nodes, children
+from readbudget.interpreter.source import Definition, all_nodes, children, first_line, own_statements, parsed
 
 _NOT_ENFORCED = (
     "where it is not enforced. Set read_budgets at the module's top level, or pass read_budget= to a step or to "
