@@ -179,7 +179,7 @@ def find_files(paths: Sequence[str]) -> dict[str, bool]:
 def _one_file(path: str) -> str:
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. This command takes one file.")
-    return path
+    return next(iter(find_files([path])))
 
 
 def _run(paths: Sequence[str], options: Options, *, with_imported: bool = False) -> Report:
