@@ -62,6 +62,18 @@ def test_a_collection_does_not_call_for_another_search(census):
         assert made in census.update() and seen in census.generators()
 
 
+def test_a_watcher_that_gives_up_loses_nothing(census, monkeypatch):
+    search = newcomers.look.__self__
+    monkeypatch.setattr(search, "_objects", 3000)
+    gc.collect(0), census.update()
+    made = []
+    for _ in range(40):
+        made.append(MAKERS["function"]())
+        gc.collect(0)
+    with mock.patch.object(search, "_search_everything", wraps=search._search_everything) as searching:
+        assert set(made) <= set(census.update()) and searching.call_count == 1
+
+
 def test_an_interrupt_while_new_functions_are_noted_loses_none(census):
     made = MAKERS["function"]()
     with mock.patch.object(Census, "add", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):

@@ -20,7 +20,8 @@ def best_times(time_at: Callable[[float], Times], sizes: Sequence[float], rounds
     for done in range(max(rounds, MOST_ROUNDS)):
         for size in sizes:
             is_short = any(time.seconds < _LONG_ENOUGH for time in best[size].values())
-            if done < rounds or (is_short and (done < 2 or spent[size] < _PATIENCE)):
+            # A time that is too long by chance could hide growth, unless it is the last: then the sweep runs it again.
+            if done < rounds or (is_short and (spent[size] < _PATIENCE or (done < 2 and size != sizes[-1]))):
                 began = perf_counter()
                 best[size] = least_of(best[size], time_at(size))
                 spent[size] += perf_counter() - began

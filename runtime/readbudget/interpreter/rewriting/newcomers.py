@@ -10,10 +10,11 @@ import functools
 import gc
 import operator
 import os
+import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, repeat, takewhile
+from itertools import accumulate, chain, compress, repeat, takewhile
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any, Generic, TypeVar
 
@@ -23,8 +24,9 @@ from readbudget.interpreter.rewriting.locking import lock
 T = TypeVar("T")
 
 _SHORT_LOG = 1000
-_OBJECTS_PER_COLLECTION = 1000
-_FIRST_WATCH = 500  # collections; the references that the first search makes set off many
+_BLOCKS_PER_OBJECT = 3  # of memory, for each object that the garbage collector knows of
+_FEWEST_OBJECTS = 50_000
+_PER_COLLECTION = 100  # what a watcher's visit costs besides its objects, in objects
 
 
 class _Bookmark:
@@ -101,7 +103,7 @@ _last_look: list[_Bookmark | None] = [None]  # its bookmark, where C code can ge
 class _Search:
     def __init__(self) -> None:
         self._bookmark: _Bookmark | None = None
-        self._objects = 0  # how many the process had at the last full search
+        self._objects = 0  # about how many the process has; it is reckoned again after each full search
         self._watcher: _Watcher | None = None
 
     def look(self) -> None:
@@ -111,7 +113,8 @@ class _Search:
             bookmark, everything = _Bookmark(), False
             if _TOO_OLD in (found := _young_since(last)):
                 # A watcher gives up once it has cost about as much as the search that it saves.
-                old, self._watcher = self._watcher, _Watcher(self._objects // _OBJECTS_PER_COLLECTION or _FIRST_WATCH)
+                self._objects = self._objects or max(_FEWEST_OBJECTS, sys.getallocatedblocks() // _BLOCKS_PER_OBJECT)
+                old, self._watcher = self._watcher, _Watcher(self._objects)
                 bookmark = _Bookmark()
                 found = _scan(0) + old.finish() if old else []
                 if not old or not set(map(id, found)).issuperset(map(id, [last, *old.bookmarks])):
@@ -126,11 +129,9 @@ class _Search:
             self._bookmark = _last_look[0] = bookmark
 
     def _search_everything(self) -> list[Any]:
-        sizes: list[int] = []
-        found = _scan(None, sizes=sizes)
+        self._objects, found = 0, _scan(None)
         if type(_OLD) is FunctionType and _OLD not in found:  # `gc.freeze()` has put the older objects out of sight
             found = list({id(each): each for each in found + _frozen.search(found)}.values())
-        self._objects = sizes[0] + gc.get_freeze_count()
         return found
 
 
@@ -163,7 +164,7 @@ class _Watcher:
     start = property(operator.methodcaller("_look"))
     stop = property(operator.methodcaller("_mark"))
 
-    def __init__(self, collections: int) -> None:
+    def __init__(self, most_objects: int) -> None:
         self.bookmarks: list[_Bookmark] = []
         self._codes: list[CodeType] = []
         self._seen: set[weakref.ref[Any]] = set()
@@ -172,8 +173,10 @@ class _Watcher:
         picked: list[Any] = []
         unseen: list[Any] = []  # by the last look
         references = map(map, repeat(weakref.ref), _picks(picked, _SAFE), repeat(repeat(self._seen.discard)))
+        sizes = map(operator.itemgetter(0), map(operator.call, repeat(gc.get_count)))
         looks = zip(
-            map(young.extend, map(gc.get_objects, repeat(0, collections))),
+            takewhile(most_objects.__gt__, accumulate(map(_PER_COLLECTION.__add__, sizes))),
+            map(young.extend, map(gc.get_objects, repeat(0))),
             map(picked.extend, _picks(young, _KINDS)),
             map(self._seen.update, references),
             map(self._builtins.extend, map(map, repeat(weakref.ref), _picks(picked, BuiltinFunctionType))),
@@ -184,7 +187,8 @@ class _Watcher:
             map(list.clear, repeat(unseen)),
             strict=False,
         )
-        marks = map(self.bookmarks.append, map(operator.call, repeat(_Bookmark, collections + 1)))  # one goes unseen
+        # Once it has given up, the last bookmark goes unseen.
+        marks = map(self.bookmarks.append, map(operator.call, repeat(_Bookmark, most_objects // _PER_COLLECTION + 1)))
         self._look, self._mark = functools.partial(next, looks, None), functools.partial(next, marks, None)
         self._callback = functools.partial(getattr, self)
         gc.callbacks.insert(0, self._callback)
@@ -231,14 +235,11 @@ def _young_since(bookmark: _Bookmark | None) -> list[Any]:
     return list(filter(None, chain(fill, cut, picks, map(list.clear, (young, newer)))))
 
 
-def _scan(
-    generation: int | None, sizes: list[int] | None = None, then: Iterable[Callable[[], object]] = ()
-) -> list[Any]:
+def _scan(generation: int | None, then: Iterable[Callable[[], object]] = ()) -> list[Any]:
     objects: list[Any] = []
     fill = map(objects.extend, map(gc.get_objects, [generation]))
-    measure = map(([] if sizes is None else sizes).append, map(len, [objects]))
     let_go = map(list.clear, [objects])
-    return list(filter(None, chain(fill, measure, next(_picks(objects, _KINDS)), let_go, map(operator.call, then))))
+    return list(filter(None, chain(fill, next(_picks(objects, _KINDS)), let_go, map(operator.call, then))))
 
 
 look = _Search().look
