@@ -41,7 +41,8 @@ class Ticker(compress):  # type: ignore[type-arg]
         return True
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Ticker, ({},)  # cloudpickle sends a function's constants with it
+        # cloudpickle copies a function's constants, and the copy may run in this process.
+        return ticker_in, (next(iter(self.costs)).line.filename, self.costs)
 
 
 class _OrEndBatch(dict[bool, bool]):
@@ -115,7 +116,7 @@ class Bill:
         return charged.get(self.charge, 0)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Bill, ()
+        return bill_at, (self.charge.line,)
 
 
 class FileBills:

@@ -152,6 +152,10 @@ class Count:
         __tracebackhide__ = True
         return self._unseen.look_in(drained(result, self._bill().add))
 
+    def look_in(self, result: object) -> None:
+        """Name the generators in a result that is not drained."""
+        self._unseen.look_in(result)
+
     def _bill(self) -> Bill:
         return Bill(self._line(), self._tally.file_bills)
 

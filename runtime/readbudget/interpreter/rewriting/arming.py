@@ -182,7 +182,7 @@ class _Stub:
         return called or function_of(code, probe)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Stub, (self.original, ())  # cloudpickle sent the function elsewhere, to run as it is
+        return _copied, (self.original, self.original.co_filename)
 
 
 _stubs: defaultdict[tuple[Transform, ...], dict[int, _Stub]] = defaultdict(dict)  # by the id of the original
@@ -204,6 +204,11 @@ class _Newborn:
                 plan.arm([function, *found])
                 return function
         return function_of(self.original, probe)
+
+
+def _copied(original: CodeType, filename: str) -> _Newborn:
+    """cloudpickle has copied a function, and dropped the name of its file. The copy may run in this process."""
+    return _Newborn(original.replace(co_filename=filename))
 
 
 def _made(function: FunctionType, probe: FunctionType) -> bool:
