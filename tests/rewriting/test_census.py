@@ -2,10 +2,14 @@
 
 import gc
 import random
+import warnings
+import weakref
 from unittest import mock
 
 import pytest
 
+from readbudget.interpreter.generators import PREFIXES
+from readbudget.interpreter.memory import no_collections
 from readbudget.interpreter.rewriting import newcomers
 from readbudget.interpreter.rewriting.census import Census
 from support import SEED
@@ -17,6 +21,11 @@ def expression(): return (each for each in [1])
 def generator():
     try: yield
     finally: gc.collect(0)
+def closing(then):
+    try: yield
+    finally: then()
+def delegating(then, inner=closing): yield from inner(then)
+async def coroutine(): pass
 """
 exec(compile(SOURCE, "<census>", "exec"), {"gc": gc}, MAKERS)
 
@@ -72,6 +81,32 @@ def test_a_watcher_that_gives_up_loses_nothing(census, monkeypatch):
         gc.collect(0)
     with mock.patch.object(search, "_search_everything", wraps=search._search_everything) as searching:
         assert set(made) <= set(census.update()) and searching.call_count == 1
+
+
+@pytest.mark.parametrize("maker", ["closing", "delegating", "coroutine"])
+def test_no_reference_is_made_to_a_generator_that_is_being_freed(census, maker):
+    """It would be left dangling."""
+    references = []
+
+    def look(*warning):
+        newcomers.look()
+        going = [each for each in gc.get_objects(0) if type(each) in PREFIXES and each.__name__ == maker]
+        references.extend(weakref.getweakrefcount(each) for each in going)
+
+    with warnings.catch_warnings(action="always"), no_collections():
+        warnings.showwarning = look
+        MAKERS[maker]() if maker == "coroutine" else next(MAKERS[maker](look))
+    assert references == [0]
+
+
+def test_what_could_not_be_kept_is_found_later_even_if_it_is_frozen(census):
+    unbegun = MAKERS["coroutine"]()
+    gc.freeze()
+    try:
+        census.update()
+        assert unbegun in census.generators()
+    finally:
+        gc.unfreeze(), unbegun.close()
 
 
 def test_an_interrupt_while_new_functions_are_noted_loses_none(census):

@@ -6,7 +6,8 @@ import weakref
 from typing import TYPE_CHECKING
 
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.rewriting.newcomers import CACHES, Reader, look
+from readbudget.interpreter.rewriting.logs import Reader
+from readbudget.interpreter.rewriting.newcomers import CACHES, look
 
 if TYPE_CHECKING:
     Cache = functools._lru_cache_wrapper[object]

@@ -107,9 +107,11 @@ def lines_in(wanted: Wanted) -> Lines:
 def _is_glue(function: FunctionType) -> bool:
     """A special method or a wrapper that was made from a string, and has no loop. It is priced as any other call."""
     code = function.__code__
-    passes_on = is_special(function.__name__) or takes_anything(code) or "__wrapped__" in function.__dict__
     is_users = _is_in_users_module(function) and not generated_by(function)
-    return code.co_filename.startswith("<") and passes_on and not is_users and not has_loop(original_of(code))
+    passes_on = "__wrapped__" in function.__dict__ or (
+        not is_users and (is_special(function.__name__) or takes_anything(code))
+    )
+    return code.co_filename.startswith("<") and passes_on and not has_loop(original_of(code))
 
 
 def _is_in_users_module(function: FunctionType) -> bool | None:

@@ -9,12 +9,12 @@ from itertools import compress
 from types import CodeType, FunctionType
 from typing import Any
 
-from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.generators import PREFIXES, code_of
-from readbudget.interpreter.memory import referrers
+from readbudget.interpreter.generators import code_of
 from readbudget.interpreter.rewriting import explaining
-from readbudget.interpreter.rewriting.newcomers import FUNCTIONS, GENERATORS, UNKEPT, Reader, look
-from readbudget.interpreter.rewriting.twins import origin_of
+from readbudget.interpreter.rewriting.locking import lock
+from readbudget.interpreter.rewriting.logs import Reader
+from readbudget.interpreter.rewriting.newcomers import FUNCTIONS, look
+from readbudget.interpreter.rewriting.started import unhooked_generators
 
 _place = operator.attrgetter("co_filename", "co_firstlineno")
 _filename = operator.attrgetter("__code__.co_filename")
@@ -29,36 +29,23 @@ class Census:
     def __init__(self, wanted: Callable[[str], bool]) -> None:
         self._wanted = wanted
         self._functions: dict[int, weakref.ref[FunctionType]] = {}
-        self._generators: dict[int, weakref.ref[Any]] = {}
-        self._unfound: list[CodeType] = []  # that of generators that were seen and could not be kept
         self._new: list[FunctionType] = []
-        self._function_reader = Reader(FUNCTIONS, self._hear_of_functions)
-        self._generator_reader = Reader(GENERATORS, self._hear_of_generators)
-        self._unkept_reader = Reader(UNKEPT, self._hear_of_unkept)
+        self._reader = Reader(FUNCTIONS, self._hear)
 
     def update(self) -> list[FunctionType]:
         """Look for new functions and generators. Return the new functions, and perhaps some that were known."""
         look()
-        self._function_reader.catch_up()
+        self._reader.catch_up()
         new, self._new = self._new, []
         return new
 
-    def _hear_of_functions(self, functions: list[FunctionType]) -> None:
+    def _hear(self, functions: list[FunctionType]) -> None:
         new = list(compress(functions, map(self._wanted, map(_filename, functions))))
         for function in new:
             self.add(function)
         self._new += new
         for function in set(functions).difference(new) if explaining.NAMES else ():
             explaining.show_not_rewritten(function.__code__, "its file is not among those that are looked into")
-
-    def _hear_of_generators(self, generators: list[Any]) -> None:
-        self._generators.update({id(each): weakref.ref(each) for each in generators if self._is_users(code_of(each))})
-
-    def _hear_of_unkept(self, codes: list[CodeType]) -> None:
-        self._unfound += [each for each in codes if self._is_users(each) and origin_of(each) is None]
-
-    def _is_users(self, code: CodeType) -> bool:
-        return self._wanted(code.co_filename) and author_of(code.co_filename) == USER
 
     def add(self, function: FunctionType) -> None:
         key = id(function)
@@ -73,15 +60,15 @@ class Census:
         return living
 
     def generators(self) -> list[Any]:
-        """The user's generators and coroutines, as of the last update. Those with hooks may be left out."""
-        self._unkept_reader.catch_up()
-        if codes := {
-            id(each): each for each in self._unfound if _has_function(each)
-        }:  # a generator keeps its function alive
-            GENERATORS.add([each for each in referrers(*codes.values()) if issubclass(type(each), tuple(PREFIXES))])
-        self._unfound.clear()
-        self._generator_reader.catch_up()
-        return _living(self._generators) if self._generators else []
+        """The user's generators and coroutines that have no hooks, as of the last look."""
+        with lock:
+            found = unhooked_generators(self._has_function)
+        return [each for each in found if self._wanted(code_of(each).co_filename)]
+
+    def _has_function(self, code: CodeType) -> bool:
+        """A generator keeps its function alive."""
+        functions = _living(_by_place.get(_place(code), {}))
+        return self._reader.is_behind or any(each.__code__.co_qualname == code.co_qualname for each in functions)
 
 
 census_of = functools.cache(Census)
@@ -90,10 +77,6 @@ census_of = functools.cache(Census)
 def running(code: CodeType) -> list[FunctionType]:
     """The functions whose code this is, among those that any census has."""
     return [each for each in _living(_by_place.get(_place(code), {})) if each.__code__ is code]
-
-
-def _has_function(code: CodeType) -> bool:
-    return any(each.__code__.co_qualname == code.co_qualname for each in _living(_by_place.get(_place(code), {})))
 
 
 def _living(references: dict[int, Any]) -> list[Any]:

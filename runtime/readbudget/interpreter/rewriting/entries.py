@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.classes import namespace_of
 from readbudget.interpreter.rewriting import c_methods
 from readbudget.interpreter.rewriting.arming import Layer, lock
-from readbudget.interpreter.rewriting.newcomers import BUILT_INS, FUNCTIONS, Reader, look
+from readbudget.interpreter.rewriting.logs import Reader
+from readbudget.interpreter.rewriting.newcomers import BUILT_INS, FUNCTIONS, look
 from readbudget.interpreter.rewriting.session import current_plan
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 

@@ -16,14 +16,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, compress, repeat, takewhile
 from types import BuiltinFunctionType, CodeType, FunctionType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from readbudget.interpreter.generators import PREFIXES
 from readbudget.interpreter.rewriting.locking import lock
+from readbudget.interpreter.rewriting.logs import Log
+from readbudget.interpreter.rewriting.started import GENERATORS as GENERATORS
+from readbudget.interpreter.rewriting.started import UNKEPT as UNKEPT
+from readbudget.interpreter.rewriting.started import hear_of_codes, hear_of_generators
 
-T = TypeVar("T")
-
-_SHORT_LOG = 1000
 _BLOCKS_PER_OBJECT = 3  # of memory, for each object that the garbage collector knows of
 _FEWEST_OBJECTS = 50_000
 _PER_COLLECTION = 100  # what a watcher's visit costs besides its objects, in objects
@@ -35,67 +36,16 @@ class _Bookmark:
 
 _TOO_OLD = _Bookmark()
 _OLD = os.walk  # a function that is older than any call of `gc.freeze`
-# A collection can start while a generator is being freed, and a weak reference made then would be left dangling.
-_SAFE = (FunctionType, functools._lru_cache_wrapper, _Bookmark)
+_SAFE = (FunctionType, functools._lru_cache_wrapper, _Bookmark)  # to refer to weakly at any moment, as no generator is
 _KINDS = (*_SAFE, BuiltinFunctionType, *PREFIXES)
 
 
-class Log(Generic[T]):
-    """All that has been found of one kind. It keeps nothing alive."""
-
-    def __init__(self) -> None:
-        self.references: list[weakref.ref[T]] = []
-        self.edition = 0  # of the list; readers start each from the top
-        self._longest = _SHORT_LOG  # beyond which the dead are dropped
-
-    def living(self, start: int = 0) -> list[T]:
-        return list(filter(None, map(operator.call, self.references[start:])))
-
-    def add(self, found: list[T]) -> None:
-        if len(self.references) > self._longest:
-            self.start_again(self.living())
-        self.references += map(weakref.ref, found)
-
-    def add_the_missing(self, found: list[T]) -> None:
-        """An object has only one plain weak reference, so the id of that stands for it."""
-        known, references = set(map(id, self.references)), list(map(weakref.ref, found))
-        self.references += compress(references, map(operator.not_, map(known.__contains__, map(id, references))))
-        self._longest = max(self._longest, 2 * len(found))
-
-    def start_again(self, found: list[T]) -> None:
-        references = list(map(weakref.ref, found))
-        self.edition += 1
-        self.references = list(dict(zip(map(id, references), references, strict=True)).values())
-        self._longest = 2 * len(self.references) + _SHORT_LOG
-
-
-FUNCTIONS, BUILT_INS, GENERATORS, CACHES = Log[FunctionType](), Log[BuiltinFunctionType](), Log[Any](), Log[Any]()
-UNKEPT = Log[CodeType]()
-"""The code of each generator that was seen at a moment when it could not be kept."""
-
+FUNCTIONS, BUILT_INS, CACHES = Log[FunctionType](), Log[BuiltinFunctionType](), Log[Any]()
 _LOGS: dict[type, Log[Any]] = {
     FunctionType: FUNCTIONS,
     **dict.fromkeys([BuiltinFunctionType, *BuiltinFunctionType.__subclasses__()], BUILT_INS),
-    **dict.fromkeys(PREFIXES, GENERATORS),
     functools._lru_cache_wrapper: CACHES,
-    CodeType: UNKEPT,
 }
-
-
-class Reader(Generic[T]):
-    """Tells `hear` of what is new in a log, and now and then of the rest again. An interrupt loses nothing."""
-
-    def __init__(self, log: Log[T], hear: Callable[[list[T]], None]) -> None:
-        self._log, self._hear = log, hear
-        self._place = 0, 0  # the edition, and how much of it has been read
-
-    def catch_up(self) -> None:
-        with lock:
-            log, (edition, start) = self._log, self._place
-            if (end := (log.edition, len(log.references))) != self._place:
-                self._hear(log.living(start if edition == log.edition else 0))
-                self._place = end
-
 
 _last_look: list[_Bookmark | None] = [None]  # its bookmark, where C code can get at it
 
@@ -105,11 +55,13 @@ class _Search:
         self._bookmark: _Bookmark | None = None
         self._objects = 0  # about how many the process has; it is reckoned again after each full search
         self._watcher: _Watcher | None = None
+        self._thawed: _Bookmark | None = None  # in sight until the next `gc.freeze()`
 
     def look(self) -> None:
         """Bring the logs up to date."""
         with lock:
             last, self._bookmark = self._bookmark, None  # if this is interrupted, the next look is a full search
+            self._thawed = last and self._thawed
             bookmark, everything = _Bookmark(), False
             if _TOO_OLD in (found := _young_since(last)):
                 # A watcher gives up once it has cost about as much as the search that it saves.
@@ -119,39 +71,25 @@ class _Search:
                 found = _scan(0) + old.finish() if old else []
                 if not old or not set(map(id, found)).issuperset(map(id, [last, *old.bookmarks])):
                     everything, found = True, self._search_everything()
-                    UNKEPT.start_again([])
             by_kind = defaultdict(list)
             for each in found:
                 by_kind[type(each)].append(each)
             for kind, its_own in by_kind.items():
                 if log := _LOGS.get(kind):
                     (log.add_the_missing if everything else log.add)(its_own)
+                elif kind in PREFIXES:
+                    hear_of_generators(its_own)
+                elif kind is CodeType:
+                    hear_of_codes(its_own)
             self._bookmark = _last_look[0] = bookmark
 
     def _search_everything(self) -> list[Any]:
+        """To see what `gc.freeze()` hides means freezing again, which hides every bookmark, so that is done once."""
         self._objects, found = 0, _scan(None)
-        if type(_OLD) is FunctionType and _OLD not in found:  # `gc.freeze()` has put the older objects out of sight
-            found = list({id(each): each for each in found + _frozen.search(found)}.values())
+        if type(_OLD) is FunctionType and _OLD not in found and self._thawed not in found:
+            gc.unfreeze()
+            *found, self._thawed = _scan(None, then=[gc.freeze, _Bookmark])
         return found
-
-
-class _Frozen:
-    """What `gc.freeze()` hides. To see it means freezing again, which hides every bookmark, so it is remembered."""
-
-    def __init__(self) -> None:
-        self._references: list[weakref.ref[Any]] = []
-        self._bookmark: _Bookmark | None = None  # in sight until the next freeze
-
-    def search(self, in_sight: list[Any]) -> list[Any]:
-        if self._bookmark in in_sight:
-            return list(filter(None, map(operator.call, self._references)))
-        gc.unfreeze()
-        *found, bookmark = _scan(None, then=[gc.freeze, _Bookmark])
-        self._references, self._bookmark = list(map(weakref.ref, found)), bookmark
-        return found
-
-
-_frozen = _Frozen()
 
 
 class _Watcher:
