@@ -178,7 +178,7 @@ EXAMPLES = {
         "column == 0",
         "series + 1",
     ],
-    "pandas.assign": ["column.isin(few)"],
+    "pandas.*()": ["column.sum()", "frame.pivot_table('price', 'group', aggfunc=len)"],
     "numpy.searchsorted": ["labels.searchsorted(1)", "texts.searchsorted('ada')"],
     "numpy.reduce": ["np.add.reduce(array)"],
     "pandas.fillna": ["column.fillna(0)"],

@@ -1,5 +1,6 @@
 """Short pieces of code, made into functions that have source, so that they can be counted."""
 
+import functools
 import itertools
 import linecache
 import textwrap
@@ -23,12 +24,21 @@ def function_of(code, setup="", parameters=""):
         code = f"return {code}"
     except SyntaxError:
         pass
-    source = f"{IMPORTS}{textwrap.dedent(setup)}\ndef snippet({parameters}):\n{textwrap.indent(code, '    ')}\n"
+    module = {"__name__": __name__}
+    exec(_setup(setup), module)
+    exec(_compiled(f"def snippet({parameters}):\n{textwrap.indent(code, '    ')}\n"), module)
+    return module["snippet"]
+
+
+@functools.cache
+def _setup(setup):
+    return _compiled(f"{IMPORTS}{textwrap.dedent(setup)}\n")
+
+
+def _compiled(source):
     filename = f"snippet_{next(_numbers)}.py"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    module = {"__name__": __name__}
-    exec(compile(source, filename, "exec"), module)
-    return module["snippet"]
+    return compile(source, filename, "exec")
 
 
 def calls_of(fn):

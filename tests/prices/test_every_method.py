@@ -17,7 +17,7 @@ import pytest
 
 from readbudget import cell, patterntest, run, step
 from readbudget.plain.bills import Bill
-from readbudget.plain.prices import CHEAP_METHODS, operator_price, price_of, unlisted
+from readbudget.plain.prices import CHEAP_METHODS, price_of, unlisted
 from readbudget.plain.prices.table import PRICE_LIST, covered
 
 RECEIVERS = [[3, 1, 2] * 30, (3, 1), {1: 2, "a": [1]}, {1, 2}, frozenset({1}), deque([1, 2, 3]), "a,b " * 40]
@@ -179,7 +179,7 @@ def test_a_frames_subclass_is_not_asked_for_its_size(op):
             return 2
 
     makers = [Frame, lambda: slice(1) if op is operator.getitem else 1]
-    assert outcome(lambda *args: operator_price(op)(Bill(), op, *args), makers) == outcome(op, makers)
+    assert outcome(lambda *args: priced(op, *args), makers) == outcome(op, makers)
 
 
 def test_a_class_that_has_been_priced_can_still_be_freed():

@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 from prices.snippets import accesses_of, function_of
-from readbudget import sweep
+from readbudget.analysis.growth.fit import CLASSES, fit
+from readbudget.plain.counting import Count, kept_ready
 
 SETUP = """
 @dataclasses.dataclass
@@ -331,12 +332,23 @@ REPORTED = {
 }
 
 
-def growth_of(code):
-    """Each name of `MAKERS` that the code uses is an argument of that size."""
+@pytest.fixture(scope="module", autouse=True)
+def _hooks_stay_in():
+    with kept_ready():
+        yield
+
+
+def growth_of(code, sizes=(32, 64, 128, 256)):
+    """What a sweep says of its accesses alone. Each name of `MAKERS` that the code uses is an argument of that size."""
     names = [name for name in MAKERS if re.search(rf"\b{name}\b", code)]
-    fn = function_of(code, SETUP, ", ".join(["n", *names]))
-    result = sweep(fn, args=lambda n: (n, *(MAKERS[name](n) for name in names)), n=[32, 64, 128, 256])
-    return result.growth["growth"].iloc[-1]
+    fn, counts = function_of(code, SETUP, ", ".join(["n", *names])), {}
+    for n in sizes:
+        arguments = [MAKERS[name](n) for name in names]
+        with Count(paths=False) as count:
+            count.call(fn, (n, *arguments))
+        assert not count.uncounted
+        counts[n] = count.total
+    return CLASSES[fit(counts).rank]
 
 
 @pytest.mark.parametrize("code", LINEAR)
@@ -355,8 +367,7 @@ def test_a_reported_bug_is_told_from_its_fix(shape):
 
 
 def test_a_heap_is_between_the_two():
-    fn = function_of(loop("heapq.heappush(heap, -i)", "heap = []"), parameters="n")
-    assert sweep(fn, args=lambda n: (n,), n=[30, 300, 3000]).growth["growth"].iloc[-1] == "n log n"
+    assert growth_of(loop("heapq.heappush(heap, -i)", "heap = []"), sizes=(30, 300, 3000)) == "n log n"
 
 
 SHOP = """

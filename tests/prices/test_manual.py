@@ -11,7 +11,7 @@ import pytest
 from prices.snippets import accesses_of, calls_of, function_of
 from readbudget.plain.prices import PRICED_ATTRIBUTES, STANDARD_DATA_MODULES
 from readbudget.plain.prices.kinds import FROZEN_DICTS
-from readbudget.plain.prices.lookup import GENERATED, WRAPPERS
+from readbudget.plain.prices.lookup import ANY_FUNCTION, GENERATED, WRAPPERS
 from readbudget.plain.prices.table import PRICE_LIST, Listing, covered
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -51,6 +51,8 @@ def groups(entries):
         labels = dict.fromkeys(label(owner).lstrip("_") for owner, _ in pairs if owner not in FROZEN_DICTS)
         if names == "*":
             whole.append(f"anything else in {', '.join(labels)}")
+        elif names == ANY_FUNCTION:
+            whole.append(f"any other Python function in {', '.join(labels)}")
         elif not names:
             by_owners.setdefault("", []).extend(f"`{each}()`" for each in labels)
         else:

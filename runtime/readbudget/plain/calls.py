@@ -1,12 +1,17 @@
 """The hook of a call. It sees the callee, and gives back what to call: the callee itself, or its price."""
 
 import functools
+import operator
+import re
 import sys
+from collections import deque
 from collections.abc import Callable
+from itertools import repeat
 from types import (
     BuiltinFunctionType,
     CodeType,
     FunctionType,
+    MethodDescriptorType,
     MethodType,
     ModuleType,
     WrapperDescriptorType,
@@ -20,13 +25,21 @@ from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind
-from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
+from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, quickened, unlisted
-from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation
+from readbudget.plain.prices.frames import MAY_WARN
+from readbudget.plain.prices.handing import (
+    costs_call,
+    is_of_any_package,
+    is_operation,
+    note_libraries,
+    operator_costs_call,
+)
 from readbudget.plain.prices.kinds import kind_of, package_of_class
 from readbudget.plain.prices.lookup import BY_PACKAGE, CACHED
-from readbudget.plain.scope import TOOLS, package_of
+from readbudget.plain.prices.pricers import Pricer
+from readbudget.plain.prices.templates import billing
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
@@ -36,8 +49,15 @@ _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, CACHED)
 _NOTHING: Any = object()
+_BUILT_IN = (list, dict, set, frozenset, tuple, str, bytes, deque, re.Pattern, re.Match)
+BUILT_IN_METHODS = frozenset(
+    name for cls in _BUILT_IN for name, each in vars(cls).items() if type(each) is MethodDescriptorType
+)
+"""The names for which `CallSite.fetch` is likely to be quicker than `resolve`."""
 _remembering: set["CallSite"] = set()
 _for_one_count: set["CallSite"] = set()  # those of them that must look at their callees again in the next count
+_lasting_code: dict[FunctionType, CodeType] = {}  # the functions that the others remember, with the code that each had
+_code_of = operator.attrgetter("__code__")
 
 
 class _AndCall(NamedTuple):
@@ -65,13 +85,15 @@ class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
     __slots__ = (
-        *("alike", "alike_price", "builtin", "callee", "codes", "flat", "free", "function", "is_operation", "lasting"),
-        *("listed", "listed_price", "bill", "method", "name", "operands", "price", "receiver", "stand_in"),
+        *("alike", "alike_price", "builtin", "callee", "codes", "free", "function", "is_operation", "lasting", "owner"),
+        *("listed", "listed_class", "listed_price", "bill", "method", "operands", "price", "receiver", "stand_in"),
     )
 
     def __init__(self, bill: Bill, operands: int | None = None) -> None:
         self.bill = bill
         self.operands = operands  # how many, if they are all positional and written out
+        # The first class of `_BUILT_IN` that `fetch` met, its method's price, and whether that is 0 for short text.
+        self.owner: tuple[Any, Any, bool] = None, 0, False
         self._forget()
 
     def _forget(self) -> None:
@@ -79,6 +101,7 @@ class CallSite:
         self.function = _NOTHING  # the function of a method that is looked into
         self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
         self.listed = _NOTHING  # the function of a method that has one price for any receiver, as in `log.debug`
+        self.listed_class: type | None = None  # or for any receiver of this class
         self.listed_price: Price | _AndCall = 0
         self.alike = _NOTHING  # a class whose objects all have one price, such as `itemgetter`
         self.alike_price: Price | _AndCall = 0
@@ -88,7 +111,40 @@ class CallSite:
         self.builtin = self.receiver = _NOTHING  # methods of this type, bound to this class, need only the price list
         self.is_operation = False  # that class is one of pandas, NumPy or Polars
         self.method, self.lasting = "", _NOTHING  # the name of the last such method, and its price, bound to the bill
-        self.name, self.flat = "", 0  # one of those methods, and its price, if `cheap_method` has that
+
+    @hidden
+    def fetch(self, owner: Any, name: str) -> Any:
+        """`resolve` for a method that is yet to be fetched. A built-in owner's class says which method that is."""
+        callee = getattr(owner, name)
+        cls, price, is_free_if_short = self.owner
+        if type(owner) is not cls:
+            if type(callee) is MethodType and callee.__func__ is self.function:
+                return callee
+            if cls is None and type(callee) is not MethodType:
+                self._learn_owner(type(owner), name, callee)
+            return self.resolve(callee)
+        if not price or (is_free_if_short and len(owner) < SHORT_TEXT):
+            return callee
+        if type(price) is not int:
+            return MethodType(price, callee)
+        self.bill.add(price)
+        return callee
+
+    def _learn_owner(self, cls: type, name: str, method: Any) -> None:
+        if not any(map(operator.is_, _BUILT_IN, repeat(cls))) or type(vars(cls).get(name)) is not MethodDescriptorType:
+            self.owner = _NOTHING, 0, False
+        else:
+            self.owner = cls, self._lasting_price(method), cls is str and cheap_method(name) == (str, 0)
+
+    def _lasting_price(self, method: Any) -> Price:
+        """The price of a bound C method for any receiver of the same class, with the bill bound to it."""
+        if self.operands == 0 and method.__name__ == "pop" and issubclass(type(method.__self__), list):
+            return 1  # it shifts nothing
+        price = lasting_price_of(method)
+        return price if isinstance(price, int) else self._billing(price, method)
+
+    def _billing(self, pricer: Pricer, callee: object) -> Callable[..., object]:
+        return billing(quickened(pricer, callee, self.operands), self.bill, self.operands)
 
     def resolve(self, callee: Any) -> Any:
         price: Any
@@ -97,21 +153,20 @@ class CallSite:
                 return callee
             if type(function := callee.__func__) is FunctionType and id(function.__code__) in self.codes:
                 return callee
-            price = self.listed_price if function is self.listed else self._learn(callee)
+            is_listed = function is self.listed and (
+                self.listed_class is None or self.listed_class is type(callee.__self__)
+            )
+            price = self.listed_price if is_listed else self._learn(callee)
         elif callee is self.callee:
             price, stand_in = self.price, self.stand_in
             if stand_in is not None and stand_in.__self__ is callee:  # another thread may have changed it
                 if type(price) is _AndCall:
                     self.bill.add_calls(1)
                 return stand_in
-        elif type(callee) is self.builtin and type(receiver := callee.__self__) is self.receiver:
-            if (name := callee.__name__) == self.name and (type(receiver) is not str or len(receiver) < SHORT_TEXT):
-                if self.flat:
-                    self.bill.add(self.flat)
-                return callee
+        elif type(callee) is self.builtin and type(callee.__self__) is self.receiver:
             if self.is_operation:
                 self.bill.add_calls(1)
-            if name != self.method:
+            if callee.__name__ != self.method:
                 price = lasting_price_of(callee)
             elif type(price := self.lasting) is not int:
                 return MethodType(price, callee)
@@ -128,9 +183,9 @@ class CallSite:
             if price:
                 self.bill.add(price)
             return callee
-        stand_in = MethodType(MethodType(price, self.bill), callee)
-        if callee is self.callee:
-            self.stand_in = stand_in
+        if callee is not self.callee:
+            return MethodType(MethodType(price, self.bill), callee)
+        self.stand_in = stand_in = MethodType(self._billing(price, callee), callee)
         return stand_in
 
     def _learn(self, callee: Any) -> Price | _AndCall:
@@ -142,8 +197,6 @@ class CallSite:
             # With no price function in between, `pdb.set_trace()` stops in the frame that called it.
             price = 1 if price is unlisted else _AndCall(1)
         kind, lasts = type(callee), _lasts(callee)
-        if lasts and not isinstance(price, _AndCall):
-            price = quickened(price, callee, self.operands)
         self.callee, self.price, self.stand_in = callee if lasts else _NOTHING, price, None
         if price == 0 and lasts:
             self.free = callee
@@ -154,19 +207,15 @@ class CallSite:
                 self.codes[id(function.__code__)] = function.__code__
                 self.function = function if _lasts(function) else self.function
             elif _has_price_of_function(callee):
+                self.listed_class = type(callee.__self__) if is_operation(callee) else None
                 self.listed, self.listed_price = function, price
         elif _has_price_of_class(callee):
             self.alike, self.alike_price = kind, price
         elif issubclass(kind, BuiltinFunctionType) and not lasts and _lasts(receiver := type(callee.__self__)):
-            cheap, flat = cheap_method(callee.__name__) or (None, 0)
             self.builtin, self.receiver = kind, _NOTHING if issubclass(receiver, type) else receiver
-            lasting = quickened(lasting_price_of(callee), callee, self.operands)
             self.is_operation = type(price) is _AndCall
-            if self.operands == 0 and callee.__name__ == "pop" and issubclass(receiver, list):
-                price = lasting = 1  # it shifts nothing
-            self.method = callee.__name__
-            self.lasting = lasting if isinstance(lasting, int) else MethodType(lasting, self.bill)
-            self.name, self.flat = callee.__name__ if cheap is receiver else "", flat
+            self.method, self.lasting = callee.__name__, self._lasting_price(callee)
+            price = self.lasting if type(self.lasting) is int and not self.is_operation else price
         return price
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -184,12 +233,17 @@ def forget_callees() -> None:
     """What is looked into may have changed."""
     _for_one_count.update(_remembering)
     _remembering.clear()
+    _lasting_code.clear()
     forget_changeable_callees()
 
 
 def forget_changeable_callees() -> None:
     """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
+    operator_costs_call.cache_clear()
+    if any(map(operator.is_not, map(_code_of, _lasting_code), _lasting_code.values())):  # one was given other code
+        _lasting_code.clear()
+        _for_one_count.update(_remembering)
     while _for_one_count:
         _for_one_count.pop()._forget()
 
@@ -200,6 +254,8 @@ def _is_fixed(callee: Any) -> bool:
     if type(function) is not FunctionType:
         return not written_in_python(function if issubclass(type(function), type) else type(function))
     code = function.__code__
+    if has_counters(code) and _lasts(function):
+        _lasting_code.setdefault(function, code)
     return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
 
 
@@ -219,11 +275,13 @@ def _lasts(callee: Any) -> bool:
 
 
 def _has_price_of_function(method: MethodType) -> bool:
-    """Whether its price is the same for any receiver. This is only for speed."""
+    """Whether its price is the same for any receiver, or for any frame of that class. This is only for speed."""
     function, listed = method.__func__, price_of(method)
     if type(function) is BuiltinFunctionType:
         return listed is None  # a driver's method, with a hook in it
-    return _lasts(function) and not is_operation(method) and (type(listed) is not int or listed == price_of(function))
+    if is_operation(method) and (listed is MAY_WARN.bound or not _lasts(type(method.__self__))):
+        return False
+    return _lasts(function) and (type(listed) is not int or listed == price_of(function))
 
 
 def _has_price_of_class(callee: object) -> bool:
@@ -291,9 +349,7 @@ def _price_if_unlisted(callee: object) -> Price:
             arm(function)
     if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
         return 0
-    for filename in (each.__code__.co_filename for each in functions):
-        if author_of(filename) == LIBRARY and (package := package_of(filename)) not in TOOLS:
-            note_priced(package)
+    note_libraries(functions)
     return 1 if _only_passes_on(callee, functions) else unlisted
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
-from readbudget.plain.calls import CallSite, cheap_method
-from readbudget.plain.guards import Check, all_of, checks_for, is_short_text
+from readbudget.plain.calls import BUILT_IN_METHODS, CallSite, cheap_method
+from readbudget.plain.guards import Check, checks_for, is_short_text
+from readbudget.plain.prices import operators as syntax
 from readbudget.plain.writer import Node, Writer, at, joined, load
 
 # fmt: off
@@ -16,9 +17,9 @@ OPERATOR_NAMES: dict[type, str] = {
     ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert",
     ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge",
 }
-_HOOKS: dict[type, operators.Hook] = {
+_HOOKS: dict[type, syntax.Hook] = {
     **{op: operators.OPERATORS[name] for op, name in OPERATOR_NAMES.items()},
-    ast.In: operators.is_in, ast.NotIn: operators.is_not_in,
+    ast.In: syntax.is_in, ast.NotIn: operators.is_not_in,
     ast.Is: operators.is_same, ast.IsNot: operators.is_not_same,
 }
 # fmt: on
@@ -29,8 +30,6 @@ OWNER = ".owner"
 
 class Expressions(Writer):
     """Each method returns the node to use. Operators are built anew, so that a guard can reuse the original."""
-
-    _behind_guard = False
 
     def expression(self, node: ast.expr) -> ast.expr:
         if type(node) in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript):
@@ -77,7 +76,7 @@ class Expressions(Writer):
         is_read = isinstance(node.ctx, ast.Load) and self.is_field(node)
         owner = self.expression(node.value)
         if is_read and node.attr in prices.PRICED_ATTRIBUTES:
-            return _on_name(self.hook(operators.attribute, node, owner, ast.Constant(node.attr)), node)
+            return _on_name(self.hook(syntax.attribute, node, owner, ast.Constant(node.attr)), node)
         if is_read:
             self.charge(node)
         return at(ast.Attribute(owner, node.attr, node.ctx), node)
@@ -87,8 +86,9 @@ class Expressions(Writer):
             return self._target(node)
         self.charge(node)
         container = self.expression(node.value)
-        hook = operators.sliced if isinstance(node.slice, ast.Slice) else operators.subscript
-        return self.hook(hook, node, container, self.expression(node.slice))
+        if isinstance(node.slice, ast.Slice):
+            return self.hook(syntax.sliced, node, container, *self._bounds(node.slice))
+        return self.hook(syntax.subscript, node, container, self.expression(node.slice))
 
     def _target(self, node: ast.Subscript) -> ast.expr:
         name, key = node.value, node.slice
@@ -96,12 +96,10 @@ class Expressions(Writer):
         one_place: ast.expr = ast.Constant(isinstance(key, ast.Constant | ast.BinOp | ast.UnaryOp))
         if isinstance(key, ast.Name):
             one_place = self.has_type(key, int)
-        if isinstance(node.ctx, ast.Del):
-            container = self.hook(operators.assigned, node, container, ast.Constant(False), ast.Constant(False))
-        elif isinstance(name, ast.Name):
-            cheap = joined(
-                ast.Or(), [self.has_type(name, dict), joined(ast.And(), [self.has_type(name, list), one_place])]
-            )
+        if isinstance(name, ast.Name):
+            is_list = joined(ast.And(), [self.has_type(name, list), one_place])
+            kinds = [self.has_type(name, dict), is_list]  # in the order of likelihood
+            cheap = joined(ast.Or(), kinds[::-1] if isinstance(key, ast.BinOp | ast.UnaryOp) else kinds)
             held = _let_go(name) if name.id == OWNER else name
             hooked = self.hook(operators.assigned, node, held, ast.Constant(False), ast.Constant(held is not name))
             container = at(ast.IfExp(cheap, name, hooked), name)
@@ -110,21 +108,18 @@ class Expressions(Writer):
         return at(ast.Subscript(container, self.expression(key), node.ctx), node)
 
     def _Slice(self, node: ast.Slice) -> ast.expr:
-        parts = [self.expression(part or ast.Constant(None)) for part in (node.lower, node.upper, node.step)]
-        return self.call(slice, node, *parts)
+        return self.call(slice, node, *self._bounds(node))
+
+    def _bounds(self, node: ast.Slice) -> list[ast.expr]:
+        return [self.expression(part or ast.Constant(None)) for part in (node.lower, node.upper, node.step)]
 
     def _BinOp(self, node: ast.BinOp) -> ast.expr:
         return self._operator(node, node.op, node.left, node.right)
 
     def _operator(self, node: ast.expr, op: ast.operator | ast.cmpop, left: ast.expr, right: ast.expr) -> ast.expr:
-        """One guard serves both operands if it can, as in `row["price"] * row["qty"]`."""
-        checks = None if self._behind_guard else all_of(checks_for(left), checks_for(right))
-        if not checks:
-            return self.hook(_HOOKS[type(op)], node, self.expression(left), self.expression(right))
-        plain, hooked = (left, right), (self.unguarded(left), self.unguarded(right))
-        return at(
-            ast.IfExp(self.guard(checks), *(self.hook(_HOOKS[type(op)], node, *each) for each in (plain, hooked))), node
-        )
+        if isinstance(op, ast.NotIn):  # which spares a call
+            return at(ast.UnaryOp(ast.Not(), self._operator(node, ast.In(), left, right)), node)
+        return self.hook(_HOOKS[type(op)], node, self.expression(left), self.expression(right))
 
     def _UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         operand = self.expression(node.operand)
@@ -191,6 +186,9 @@ class Expressions(Writer):
         elif isinstance(callee, ast.Attribute):
             method = at(ast.Attribute(self.expression(callee.value), callee.attr, callee.ctx), callee)
             node.func, direct = resolved(method), at(ast.Call(method, args, []), node)
+            if callee.attr in BUILT_IN_METHODS and self.is_field(callee):
+                fetch = ast.Attribute(site, "fetch", ast.Load())
+                node.func = _on_name(at(ast.Call(fetch, [method.value, ast.Constant(callee.attr)], []), callee), callee)
             if not is_spread and not (isinstance(callee.value, ast.Name) and self.is_module(callee.value)):
                 _on_name(node, callee)
             is_cheap = self._is_cheap(callee)
@@ -226,7 +224,9 @@ class Expressions(Writer):
         if inline is None or not isinstance(owner, ast.Name):
             return None
         is_plain = self.guard([Check(owner, inline.classes)])
-        return at(joined(ast.And(), [is_plain, self.hook(inline.pay, method, owner, *args)]), method)
+        add = ast.Attribute(self.constant(self.bill(method)), "add", ast.Load())
+        is_paid = ast.Call(add, [self.call(inline.shortcut, method, owner, *args)], [])
+        return at(ast.BoolOp(ast.And(), [is_plain, is_paid]), method)
 
     def keywords(self, keywords: list[ast.keyword]) -> None:
         for each in keywords:
@@ -234,11 +234,11 @@ class Expressions(Writer):
 
     def _Starred(self, node: ast.Starred) -> ast.expr:
         value = self.expression(node.value)
-        node.value = self.hook(prices.spread, node, value) if isinstance(node.ctx, ast.Load) else value
+        node.value = self.hook(syntax.spread, node, value) if isinstance(node.ctx, ast.Load) else value
         return node
 
     def _spread_mapping(self, node: ast.expr) -> ast.expr:
-        return self.hook(prices.spread_mapping, node, self.expression(node))
+        return self.hook(syntax.spread_mapping, node, self.expression(node))
 
     def _Dict(self, node: ast.Dict) -> ast.expr:
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
@@ -247,14 +247,14 @@ class Expressions(Writer):
         return node
 
     def _JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
-        return self.hook(prices.built_text, node, self._fields(node))
+        return self.hook(syntax.built_text, node, self._fields(node))
 
     def _fields(self, node: ast.JoinedStr) -> ast.JoinedStr:
         for field in node.values:
             if isinstance(field, ast.FormattedValue):
                 value = field.value
                 # Before 3.12, the parts of an f-string have no positions that can be trusted.
-                field.value = self.hook(prices.formatted, node, self.expression(value))
+                field.value = self.hook(syntax.formatted, node, self.expression(value))
                 if isinstance(value, ast.Name):
                     field.value = at(ast.IfExp(self.guard([Check(value, (str, int))]), load(value), field.value), value)
                 if isinstance(field.format_spec, ast.JoinedStr):

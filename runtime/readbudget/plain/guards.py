@@ -11,14 +11,12 @@ from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import PRICED_ATTRIBUTES
 
 NUMBER = (int, float)
-_BUILT_IN = (dict, tuple, str, list)  # none of which can be a frame, whose subscripts have prices
 _NOT_BY_VALUE = (ast.In, ast.NotIn, ast.Is, ast.IsNot)
 
 
 class Check(NamedTuple):
     name: ast.Name
     types: tuple[type, ...]
-    bases: tuple[type, ...] = ()  # any class that derives from one of these will do too
 
 
 Checks = list[Check] | None
@@ -32,9 +30,9 @@ def checks_for(node: ast.expr) -> Checks:
         case ast.Attribute(value, attr):
             return None if attr in PRICED_ATTRIBUTES else checks_for(value)
         case ast.Subscript(ast.Name() as container, ast.Constant(str())):
-            return [Check(container, (dict,), _BUILT_IN)]
+            return [Check(container, (dict,))]
         case ast.Subscript(ast.Name() as container, key):
-            return all_of([Check(container, (list,), _BUILT_IN)], _key(key))
+            return all_of([Check(container, (list, dict, tuple, str))], _key(key))
         case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Name() as container]):
             return all_of(checks_for(left), [Check(container, (set, dict))])
         case ast.UnaryOp(ast.Not()):
@@ -76,9 +74,12 @@ def _key(node: ast.expr) -> Checks:
 
 
 def all_of(*parts: Checks) -> Checks:
-    found: dict[tuple[str, tuple[type, ...]], Check] = {}
+    """Each name is tested once, for the types that suit all its uses."""
+    found: dict[str, Check] = {}
     for part in parts:
         if part is None:
             return None
-        found |= {(check.name.id, check.types): check for check in part}
-    return list(found.values())
+        for name, types in part:
+            allowed = found[name.id].types if name.id in found else types
+            found[name.id] = Check(name, tuple(each for each in allowed if each in types))
+    return list(found.values()) if all(check.types for check in found.values()) else None

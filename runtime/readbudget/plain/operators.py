@@ -1,12 +1,8 @@
-"""The hooks that stand in for operators, when the text alone does not say what one costs.
-
-Each prices the commonest operands itself, and leaves the rest to the price list. A subscript and an `in` have already
-paid 1 with their statement, so that is handed back before the list is asked.
-"""
+"""The hooks that give syntax its price, where that takes more than one call of `prices.operators`."""
 
 import operator
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import (
     BuiltinFunctionType,
     CoroutineType,
@@ -20,20 +16,30 @@ from typing import Any
 
 from readbudget.interpreter.memory import reference_count
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain import prices
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
 from readbudget.plain.looking import is_counted
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, kind_of
-
-Hook = Callable[..., Any]
+from readbudget.plain.prices import PRICED_ATTRIBUTES
+from readbudget.plain.prices.kinds import BLOCK
+from readbudget.plain.prices.operators import (
+    ARITHMETIC,
+    COMPARISONS,
+    SIGNS,
+    Hook,
+    assigns_directly,
+    attribute,
+    binary,
+    in_place,
+    is_in,
+    sign,
+    spread,
+    store,
+    subscript,
+)
 
 SHORT_TEXT = BLOCK
 """Text that is shorter than this is free."""
 
-# By id, since a metaclass may have a `__hash__` of the user's.
-_DICTS = frozenset(map(id, (defaultdict, Counter, OrderedDict)))
-_HASHED = _DICTS | {id(frozenset)}
 _METHODS = (
     MethodType,
     BuiltinFunctionType,
@@ -42,36 +48,6 @@ _METHODS = (
     MethodWrapperType,
     WrapperDescriptorType,
 )
-_get, _set = prices.operator_price(operator.getitem), prices.operator_price(operator.setitem)
-_delete, _contains = prices.operator_price(operator.delitem), prices.operator_price(operator.contains)
-_attribute = prices.operator_price(getattr)
-
-
-def _binary(op: Hook, on_text: bool = False) -> Hook:
-    price = prices.operator_price(op)
-
-    @hidden
-    def hook(bill: Bill, left: object, right: object) -> object:
-        if type(left) is int or type(left) is float:
-            if type(right) is int or type(right) is float or type(right) is bool:
-                return op(left, right)
-        elif on_text and type(left) is str and type(right) is str and len(left) + len(right) < SHORT_TEXT:
-            return op(left, right)
-        return price(bill, op, left, right)
-
-    return hook
-
-
-def _unary(op: Hook) -> Hook:
-    price = prices.operator_price(op)
-
-    @hidden
-    def hook(bill: Bill, operand: object) -> object:
-        if type(operand) is int or type(operand) is float:
-            return op(operand)
-        return price(bill, op, operand)
-
-    return hook
 
 
 def _in_place(op: Hook, local: bool) -> Hook:
@@ -82,7 +58,7 @@ def _in_place(op: Hook, local: bool) -> Hook:
         if type(target) is int or type(target) is float:  # noqa: SIM102
             if type(value) is int or type(value) is float or type(value) is bool:
                 return value
-        return prices.in_place(bill, op, target, value, local)
+        return in_place(bill, op, target, value, local)
 
     return hook
 
@@ -90,61 +66,24 @@ def _in_place(op: Hook, local: bool) -> Hook:
 def _published(prefix: str, hooks: dict[str, Hook]) -> dict[str, Hook]:
     """Give each hook a name in this module, so that cloudpickle sends the name, and not the whole price list."""
     for name, hook in hooks.items():
-        hook.__qualname__ = f"_{prefix}_{name}"
+        hook.__module__, hook.__qualname__ = __name__, f"_{prefix}_{name}"
         globals()[hook.__qualname__] = hook
     return hooks
 
 
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()  # noqa: SIM905
 OPERATORS = _published(
     "hook",
-    {name: _binary(getattr(operator, f"__{name}__"), on_text=name == "add") for name in _ARITHMETIC}
-    | {name: _binary(getattr(operator, name), on_text=True) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-    | {name: _unary(getattr(operator, name)) for name in ("neg", "pos", "invert")},
+    {name: binary(getattr(operator, f"__{name}__"), name) for name in (*ARITHMETIC, *COMPARISONS)}
+    | {name: sign(getattr(operator, name)) for name in SIGNS},
 )
-UPDATES = _published("update", {name: _in_place(getattr(operator, f"i{name}"), False) for name in _ARITHMETIC})
-LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}"), True) for name in _ARITHMETIC})
+UPDATES = _published("update", {name: _in_place(getattr(operator, f"i{name}"), False) for name in ARITHMETIC})
+LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}"), True) for name in ARITHMETIC})
 _add = OPERATORS["add"]
 
 
 @hidden
-def subscript(bill: Bill, container: Any, key: object) -> object:
-    kind = type(container)
-    if kind is dict or (type(key) is int and (kind is list or kind is tuple or kind is str)):
-        return container[key]
-    if type(key) is int or type(key) is str:
-        known = KINDS.get(id(kind)) or kind_of(container)
-        if known.family != FRAME:
-            return container[key]
-        if type(key) is int and known.is_array:
-            bill.add_calls(1)
-            return container[key]
-    elif id(kind) in _DICTS:
-        return container[key]
-    bill.n -= 1
-    return _get(bill, operator.getitem, container, key)
-
-
-@hidden
-def sliced(bill: Bill, container: object, key: object) -> object:
-    bill.n -= 1
-    return _get(bill, operator.getitem, container, key)
-
-
-@hidden
-def is_in(bill: Bill, item: object, container: Any) -> Any:
-    if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
-        return item in container
-    bill.n -= 1
-    return _contains(bill, operator.contains, container, item)
-
-
-@hidden
-def is_not_in(bill: Bill, item: object, container: Any) -> bool:
-    if type(container) is set or type(container) is dict or id(type(container)) in _HASHED:
-        return item not in container
-    bill.n -= 1
-    return not _contains(bill, operator.contains, container, item)
+def is_not_in(bill: Bill, item: object, container: object) -> bool:
+    return not is_in(bill, item, container)
 
 
 def is_same(bill: Bill, left: object, right: object) -> bool:
@@ -153,11 +92,6 @@ def is_same(bill: Bill, left: object, right: object) -> bool:
 
 def is_not_same(bill: Bill, left: object, right: object) -> bool:
     return left is not right
-
-
-@hidden
-def attribute(bill: Bill, owner: object, name: str) -> object:
-    return _attribute(bill, getattr, owner, name)
 
 
 def unless_method(bill: Bill, value: object) -> object:
@@ -172,7 +106,7 @@ def spread_last(bill: Bill, value: object) -> object:
     """In `f(*value, **options)`, Python iterates after it has the options, so the user's `__iter__` must wait."""
     if type(value) is not tuple and type(member(type(value), "__iter__")) is FunctionType:
         return value
-    return prices.spread(bill, value)
+    return spread(bill, value)
 
 
 def copied(bill: Bill, rest: object) -> None:
@@ -181,12 +115,13 @@ def copied(bill: Bill, rest: object) -> None:
 
 
 def assigned(bill: Bill, container: object, one_place: bool, may_warn: bool = True) -> object:
-    """What to assign or delete an item of. `one_place` says that the key is not a slice."""
-    if type(container) is dict or (one_place and type(container) is list) or id(type(container)) in _DICTS:
+    """What to assign an item of. `one_place` says that the key is not a slice."""
+    cls = type(container)
+    if cls is dict or (one_place and cls is list) or cls is defaultdict or cls is Counter or cls is OrderedDict:
         return container
     if may_warn:
         temporary = object()
-        if reference_count(container) == reference_count(temporary) and prices.assigns_directly(bill, container):
+        if reference_count(container) == reference_count(temporary) and assigns_directly(bill, container):
             return container
     target = Target()  # an `__init__` would take twice as long
     target.bill, target.container = bill, container
@@ -194,7 +129,7 @@ def assigned(bill: Bill, container: object, one_place: bool, may_warn: bool = Tr
 
 
 class Target:
-    """Stands in for a container on the left of `=`, or after `del`."""
+    """Stands in for a container on the left of `=`."""
 
     __slots__ = ("bill", "container")
     bill: Bill
@@ -202,11 +137,7 @@ class Target:
 
     @hidden
     def __setitem__(self, key: object, value: object) -> None:
-        _set(self.bill, operator.setitem, self.container, key, value)
-
-    @hidden
-    def __delitem__(self, key: object) -> None:
-        _delete(self.bill, operator.delitem, self.container, key)
+        store(self.bill, value, self.container, key)
 
 
 class AugmentedTarget:
@@ -215,12 +146,12 @@ class AugmentedTarget:
     __slots__ = ("parts",)
 
     def __init__(self, bill: Bill, name: str, owner: object) -> None:
-        object.__setattr__(self, "parts", (bill, name, owner))
+        object.__setattr__(self, "parts", [bill, name, owner])
 
     @hidden
     def __getattribute__(self, field: str) -> "_OldValue":
         bill, name, owner = object.__getattribute__(self, "parts")
-        if field not in prices.PRICED_ATTRIBUTES:
+        if field not in PRICED_ATTRIBUTES:
             return _OldValue(bill, name, getattr(owner, field))
         bill.n -= 1
         return _OldValue(bill, name, attribute(bill, owner, field))
@@ -236,8 +167,9 @@ class AugmentedTarget:
 
     @hidden
     def __setitem__(self, key: object, value: object) -> None:
-        bill, _, owner = object.__getattribute__(self, "parts")
-        _set(bill, operator.setitem, owner, key, value)
+        parts = object.__getattribute__(self, "parts")
+        # It lets go of the owner, since pandas warns of `df["a"][0] += 1` only if nothing holds `df["a"]`.
+        assigned(parts[0], parts.pop(), False)[key] = value  # type: ignore[index]
 
 
 class _OldValue:
@@ -285,7 +217,7 @@ def addend(bill: Bill, augend: object, value: object) -> object:
             return value
     elif type(augend) is not str:
         return value
-    return prices.in_place(bill, operator.iadd, augend, value, True)
+    return in_place(bill, operator.iadd, augend, value, True)
 
 
 @hidden

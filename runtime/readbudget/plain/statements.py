@@ -1,11 +1,13 @@
 """Putting counting hooks into statements."""
 
 import ast
+from collections.abc import Iterator
 from itertools import takewhile
 
 from readbudget.plain import operators
 from readbudget.plain.expressions import OPERATOR_NAMES, OWNER, Expressions
 from readbudget.plain.guards import NUMBER, Check, as_number
+from readbudget.plain.prices.operators import delete, store
 from readbudget.plain.writer import at, load
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -131,6 +133,11 @@ class Statements(Expressions):
 
     def _Assign(self, node: ast.Assign) -> list[ast.stmt] | None:
         value, first = node.value, node.targets[0]
+        match node.targets:
+            case [ast.Subscript(ast.Name() as container, ast.Slice() as key)]:  # only for speed
+                return [
+                    self._effect(self.hook(store, first, self.kept(value), load(container), self._Slice(key)), node)
+                ]
         node.targets = list(map(self.expression, node.targets))
         if isinstance(first, ast.Name) and self.is_field(value) and self.scope == "function":
             # The same as `kept`, without a call for each `node = node.next`.
@@ -145,6 +152,14 @@ class Statements(Expressions):
             case _:
                 node.value = self.kept(value)
         return [node, *self._copies(first)]
+
+    def _Delete(self, node: ast.Delete) -> list[ast.stmt]:
+        return list(map(self._deletion, _each_target(node.targets)))
+
+    def _deletion(self, target: ast.expr) -> ast.stmt:
+        if isinstance(target, ast.Subscript):
+            return self._effect(self.hook(delete, target, *map(self.expression, (target.value, target.slice))), target)
+        return at(ast.Delete([self.expression(target)]), target)
 
     def _is_local(self, name: str) -> bool:
         return self.scope == "function" and name not in self.shared_names
@@ -224,6 +239,11 @@ class Statements(Expressions):
         node.value = self.hook(hooks[OPERATOR_NAMES[type(node.op)]], node, load(target), hooked)
         if checks:
             node.value = at(ast.IfExp(self.guard(checks), value, node.value), value)
+
+
+def _each_target(targets: list[ast.expr]) -> Iterator[ast.expr]:
+    for target in targets:
+        yield from _each_target(target.elts) if isinstance(target, ast.Tuple | ast.List) else [target]
 
 
 def _lists_variables(node: ast.AST) -> bool:

@@ -2,16 +2,7 @@
 
 from readbudget.plain.prices.kinds import FRAME_PACKAGES, PRICED_PACKAGES
 from readbudget.plain.prices.lookup import lasting_price_of, price_of, unlisted
-from readbudget.plain.prices.operators import (
-    FRAME_ATTRIBUTES,
-    assigns_directly,
-    built_text,
-    formatted,
-    in_place,
-    operator_price,
-    spread,
-    spread_mapping,
-)
+from readbudget.plain.prices.operators import FRAME_ATTRIBUTES
 from readbudget.plain.prices.pricers import Price
 from readbudget.plain.prices.shortcuts import INLINE_METHODS, quickened
 from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
@@ -26,15 +17,8 @@ __all__ = [
     "PRICED_PACKAGES",
     "STANDARD_DATA_MODULES",
     "Price",
-    "assigns_directly",
-    "built_text",
-    "formatted",
-    "in_place",
     "lasting_price_of",
-    "operator_price",
     "price_of",
     "quickened",
-    "spread",
-    "spread_mapping",
     "unlisted",
 ]

@@ -157,14 +157,14 @@ def subtracted(left: object, right: object) -> int:
 
 def with_sets(cost: Cost, otherwise: Rule, *also: type) -> Rule:
     """For a set's method, which is cheaper when given one other set, or one of `also`, than anything else."""
-    cheaper = before(cost)
+    cheaper, bases = before(cost), (set, frozenset, *also)
 
     def price(is_bound: bool) -> Pricer:
         cheap, dear = (cheaper.bound, otherwise.bound) if is_bound else (cheaper.direct, otherwise.direct)
 
         @hidden
         def method(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in (set, frozenset, *also)
+            is_cheap = len(args) == 2 - is_bound and kind_of(args[-1]).base in bases
             return (cheap if is_cheap else dear)(bill, fn, *args, **kwargs)
 
         return method
@@ -202,7 +202,7 @@ def _insort(find: Callable[..., int]) -> Rule:
         if len(args) == 2 and type(args[0]) is list and not kwargs:  # only for speed
             items, item = args
             position = find(items, item)
-            bill.add((len(items).bit_length() or 1) + max(len(items) - position, 0))
+            bill.add((len(items).bit_length() or 1) + (len(items) - position if position < len(items) else 0))
             return items.insert(position, item)
         return with_options(bill, fn, *args, **kwargs)
 

@@ -23,7 +23,10 @@ from readbudget.plain.prices.rules import after, before, given
 def operated(result: object, /, *operands: object, **keywords: object) -> int:
     """The rows of the operands, or of the result if that is larger, as with `np.zeros` or a join."""
     made = size(result) if (KINDS.get(id(type(result))) or kind_of(result)).family == FRAME else 0
-    read = given(*operands, **keywords) if keywords else given(*operands)
+    read = given(**keywords) if keywords else 0
+    for operand in operands:
+        if type(operand) is not int and type(operand) is not float:
+            read += size(operand)
     return made if made > read else read or 1
 
 
@@ -69,7 +72,7 @@ def is_one_place(key: object) -> bool:
 def is_view(key: object) -> bool:
     """Whether NumPy answers it without a copy."""
     for part in key if type(key) is tuple else (key,):
-        is_plain = type(part) is slice or type(part) is int or type(part) is str or part is None or part is ...
+        is_plain = type(part) is int or type(part) is slice or type(part) is str or part is None or part is ...
         if not (is_plain or is_a(part, "integer")):
             return False
     return True
@@ -138,13 +141,19 @@ def selected(result: object, wrapper: object, key: object) -> int:
 
 def assigned(had: int, frame: object, key: object, value: object) -> int:
     parts = _parts(key)
-    is_column = is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
-    if length(frame) != had or is_column or _scans(None, frame, parts[0]):  # Polars copies a column for one value
-        return size(frame)
-    if _is_in_arrow(frame, parts[1] if len(parts) == 2 else None):  # it cannot be changed, so it is built again
+    if not kind_of(frame).is_array and _rebuilds(had, frame, key):
         return size(frame)
     sliced = _sliced(had, parts[0]) if type(parts[0]) is slice else 0
     return max(_chosen(parts), sliced, size(value) if kind_of(value).family == FRAME else 0)
+
+
+def _rebuilds(had: int, frame: object, key: object) -> bool:
+    """Whether an assignment goes through every row. Polars and Arrow copy a column to change one value."""
+    parts = _parts(key)
+    is_column = is_a(frame, "DataFrame") and type(key) is not slice and len(shape_of(frame)) == 2
+    if length(frame) != had or is_column or _scans(None, frame, parts[0]):
+        return True
+    return _is_in_arrow(frame, parts[1] if len(parts) == 2 else None)
 
 
 def contained(frame: object, item: object) -> int:
@@ -184,8 +193,8 @@ def dated(frame: object) -> int:
 def _memory_of(value: object) -> object:
     """What owns the numbers of an array, a Series or an index. Other columns differ between versions of pandas."""
     kind = KINDS.get(id(type(value))) or kind_of(value)
-    if kind.is_array:
-        base = vars(kind.roles["ndarray"])["base"].__get__(value)
+    if kind.memory_of:
+        base = kind.memory_of(value)
         return value if base is None else base
     if kind.package == "pandas" and ("Series" in kind.roles or "Index" in kind.roles):
         dtype = inherited(value, "dtype")

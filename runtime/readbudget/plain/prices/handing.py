@@ -1,5 +1,6 @@
 """Which callees cost a call where they are called. A function that is looked into pays for its own start instead."""
 
+import functools
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -13,8 +14,10 @@ from typing import Any
 
 from readbudget.interpreter.authors import LIBRARY, author_of
 from readbudget.plain.functions import functions_behind, member
-from readbudget.plain.looking import looks_into
-from readbudget.plain.prices.kinds import PRICED_PACKAGES, package_of, package_of_class, top_level
+from readbudget.plain.looking import looks_into, note_priced
+from readbudget.plain.prices.kinds import PRICED_PACKAGES, Kind, package_of, package_of_class, top_level
+from readbudget.plain.scope import TOOLS
+from readbudget.plain.scope import package_of as package_of_file
 
 
 def costs_call(callee: object) -> bool:
@@ -24,6 +27,24 @@ def costs_call(callee: object) -> bool:
     if functions and not unseen:
         return False
     return any(author_of(each.__code__.co_filename) == LIBRARY for each in unseen) or is_operation(callee)
+
+
+@functools.cache
+def operator_costs_call(kind: Kind, name: str) -> bool:
+    """Whether this special method is an installed package's Python code, and unseen. That holds for one count."""
+    cls = kind.forget()
+    method = member(cls, name) if cls is not None else None
+    if type(method) is not FunctionType or not costs_call(method):
+        return False
+    note_libraries([method])
+    return True
+
+
+def note_libraries(functions: list[FunctionType]) -> None:
+    """Say in the report that the libraries of these functions were priced without being looked into."""
+    for filename in (each.__code__.co_filename for each in functions):
+        if author_of(filename) == LIBRARY and (package := package_of_file(filename)) not in TOOLS:
+            note_priced(package)
 
 
 def is_operation(callee: object) -> bool:

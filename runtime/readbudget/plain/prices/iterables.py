@@ -3,8 +3,9 @@
 import builtins
 import functools
 import operator
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from sys import maxsize
 from types import FunctionType, GeneratorType
 from typing import Any
 
@@ -12,7 +13,7 @@ from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
-from readbudget.plain.looking import is_counted, is_looked_into
+from readbudget.plain.looking import has_counters, is_counted, is_looked_into
 from readbudget.plain.prices.handing import costs_call
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
@@ -34,6 +35,7 @@ from readbudget.plain.prices.rules import always, flat
 Take = Callable[[Bill, object], object]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
 
+_FEW = 16
 _BUILT_IN = {id(each): each for each in vars(builtins).values() if type(each) in (type, type(len))}  # only for speed
 
 
@@ -103,17 +105,27 @@ class _Charging(functools.partial[object]):
 
 def called_back(bill: Bill, function: Any, pays_calls: bool = True) -> Any:
     """A function for C code to call, such as `key=ids.count`, made to charge as it would if called by name."""
-    if function is None:
-        return None
+    if function is None or (type(function) is FunctionType and has_counters(function.__code__)):
+        return function
+    if id(function) in _BUILT_IN or id(function) in BY_ID:
+        price = _standard_pricer(function)
+        return function if price is None else _Charging(price, bill, function)
     if type(function) is functools.partial:
         inner = called_back(bill, function.func, pays_calls)
         return function if inner is function.func else functools.partial(inner, *function.args, **function.keywords)
-    price = price_of(function)
-    if isinstance(price, int):
-        price = flat(price).direct if price > 1 else None
-    if pays_calls and id(function) not in _BUILT_IN and id(function) not in BY_ID and costs_call(function):
+    price = _pricer(function)
+    if pays_calls and costs_call(function):
         return _Charging(_with_call, bill, price, function)
     return function if price is None else _Charging(price, bill, function)
+
+
+def _pricer(function: object) -> Pricer | None:
+    """None if its price does not depend on a size."""
+    price = price_of(function)
+    return price if not isinstance(price, int) else flat(price).direct if price > 1 else None
+
+
+_standard_pricer = functools.cache(_pricer)
 
 
 @hidden
@@ -126,12 +138,18 @@ def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
     """Pass each positional operand through its own `take`, and any further ones through `rest`."""
 
     def price(mine: tuple[Take | None, ...]) -> Pricer:
-        first = mine[0] if mine else rest
+        first, second = (*mine, rest, rest)[:2]
 
         @hidden
         def take_operands(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
             if len(args) == 1 and first and not kwargs:  # only for speed
                 return fn(first(bill, args[0]))
+            if len(args) == 2 and not kwargs:  # likewise
+                return fn(first(bill, args[0]) if first else args[0], second(bill, args[1]) if second else args[1])
+            return take_any(bill, fn, args, kwargs)
+
+        @hidden
+        def take_any(bill: Bill, fn: Callee, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
             operands, position = [*args], 0
             for operand in args:
                 if take := mine[position] if position < len(mine) else rest:
@@ -142,6 +160,25 @@ def taking(*takes: Take | None, rest: Take | None = None) -> Rule:
         return take_operands
 
     return Rule(price(takes), price(takes[1:]), in_place=_offered_in_place)
+
+
+def exiting_early(rule: Rule) -> Rule:
+    """The same price, found sooner for a call that goes through one list or tuple until it knows the answer."""
+
+    def price(otherwise: Pricer) -> Pricer:
+        @hidden
+        def go_through(bill: Bill, fn: Callee, /, *args: Any, **kwargs: object) -> object:
+            if kwargs or len(args) != 1 or not (type(args[0]) is list or type(args[0]) is tuple):
+                return otherwise(bill, fn, *args, **kwargs)
+            rest: Any = iter(args[0])
+            try:
+                return fn(rest)
+            finally:
+                bill.add(len(args[0]) - rest.__length_hint__())
+
+        return go_through
+
+    return Rule(price(rule.direct), price(rule.bound))
 
 
 def updating(position: int) -> Rule:
@@ -215,7 +252,21 @@ def _sum(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
 @hidden
 def _slice_lazily(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
     """`islice` with a start or a step passes over items that nothing else will pay for."""
-    return fn(source(bill, args[0]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
+    return fn(_passing(bill, args[0], args[1]), *args[1:], **kwargs) if len(args) > 2 else fn(*args, **kwargs)
+
+
+@hidden
+def _passing(bill: Bill, iterable: object, start: object) -> object:
+    """As `source`. The first `start` items of a list or tuple are passed over in one go, so they pay together."""
+    if not (type(start) is int and _FEW < start <= maxsize and (type(iterable) is list or type(iterable) is tuple)):
+        return source(bill, iterable)
+    rest = iter(iterable)
+    paying: Iterator[object] = filter(None, map(_pay_for_passing, [bill], [rest], [start]))  # it gives no item
+    return chain(paying, islice(rest, start), bill.each(rest))
+
+
+def _pay_for_passing(bill: Bill, rest: Iterator[object], start: int) -> None:
+    bill.add(min(start, operator.length_hint(rest)))
 
 
 def _searching(is_bound: bool) -> Pricer:

@@ -14,7 +14,8 @@ from functools import partial
 from types import FunctionType, MappingProxyType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any, TypeVar
 
-from readbudget.interpreter.classes import bases_of, namespace_of
+from readbudget.interpreter.authors import LIBRARY, author_of
+from readbudget.interpreter.classes import bases_of, namespace_of, written_in_python
 from readbudget.interpreter.memory import referents
 from readbudget.plain.functions import member
 from readbudget.plain.prices.pricers import Pricer, Rule
@@ -78,7 +79,11 @@ class Kind:
         theirs = [each for each in bases if package_of_class(each) in PRICED_PACKAGES]
         self.roles = {name_of(each): each for each in theirs}  # its bases in pandas, NumPy or Polars
         self.is_array = "ndarray" in self.roles
+        self.memory_of: Callable[[object], object] | None = None  # an array's `base`
+        if self.is_array:
+            self.memory_of = vars(self.roles["ndarray"])["base"].__get__
         self.is_wrapper = not _WRAPPERS.keys().isdisjoint(self.roles)
+        self.has_library_code = any(map(_has_library_code, filter(written_in_python, bases)))
         # Filled in by name, as they are met:
         self.specials: dict[str, Rule | None] = {}  # the rules of its special methods
         self.operators: dict[str, Pricer | None] = {}  # the prices of those that are not flat
@@ -134,6 +139,8 @@ def size(value: object) -> int:
     if type(value) is list or type(value) is dict:
         return len(value)
     kind = KINDS.get(id(type(value))) or kind_of(value)
+    if kind.length is _nothing:
+        return 0
     if kind.family == FRAME:
         shape = kind.shape(value) if kind.is_array and kind.shape else shape_of(value)
         return shape[0] if len(shape) == 1 else max(shape[0], math.prod(shape) // BLOCK) if shape else 0
@@ -207,6 +214,11 @@ def _shape_reader(theirs: list[type]) -> Callable[[object], tuple[int, ...]] | N
             return lambda value: shape_of(object.__getattribute__(value, attribute))
     shape = member(theirs[0], "shape")
     return getattr(shape, "__get__", None) if member(theirs[0], "__len__") else None
+
+
+def _has_library_code(cls: type) -> bool:
+    functions = [each for each in [*namespace_of(cls).values()] if type(each) is FunctionType]
+    return any(author_of(each.__code__.co_filename) == LIBRARY for each in functions)
 
 
 def _rows(value: object) -> int:

@@ -14,8 +14,6 @@ from types import (
 from typing import Any, cast
 
 from readbudget.interpreter.classes import bases_of, namespace_of
-from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
 from readbudget.plain.prices.kinds import (
     FRAME,
@@ -30,11 +28,12 @@ from readbudget.plain.prices.kinds import (
     size,
     top_level,
 )
-from readbudget.plain.prices.pricers import Callee, Price, Rule
+from readbudget.plain.prices.pricers import Price, Rule
 from readbudget.plain.prices.records import fields, is_generated
 from readbudget.plain.prices.rules import flat, given
+from readbudget.plain.prices.templates import pricer_from
 
-ANY_NAME = "*"
+ANY_NAME, ANY_FUNCTION = "*", "*()"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
 WRAPPERS = "<wrappers>"  # likewise: the methods of groupbys, windows and accessors
 VECTORIZED = " (vectorized)"  # ends the name of each ufunc that `np.frompyfunc` makes
@@ -57,7 +56,7 @@ def price_of(callee: Any) -> Price | None:
     elif cls is MethodType:
         rule = _rule_of(callee.__func__)
         if kind_of(callee.__self__).is_wrapper and package_of(callee.__func__) in PRICED_PACKAGES:
-            rule = _in_package(WRAPPERS, _name(callee.__func__))
+            rule = _in_package(WRAPPERS, _name(callee.__func__), callee.__func__)
         elif rule is None and type(callee.__func__) is not FunctionType:  # compiled by Cython
             rule = _in_package(kind_of(callee.__self__).package, _name(callee.__func__))
     else:
@@ -81,14 +80,18 @@ def _direct(rule: Rule) -> Price:
     return rule.direct if rule.accesses is None else rule.accesses
 
 
-@hidden
-def unlisted(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-    """The price of any other C function, and of a library that is not looked into."""
-    accesses = 1 + (given(*args, **kwargs) if kwargs else given(*args))
-    if accesses > 1 and args and is_c_method(fn):  # its receiver is not given to it
-        accesses -= size(args[0])
-    bill.add(accesses)
-    return fn(*args, **kwargs) if kwargs else fn(*args)
+_UNLISTED = """
+    accesses = given({given})
+    bill.add(1 + (accesses - receiver_size(fn, {given}) if accesses else 0))
+    return fn({given})"""
+
+
+def _receiver_size(fn: object, /, *args: object, **_: object) -> int:
+    return size(args[0]) if args and is_c_method(fn) else 0
+
+
+unlisted = pricer_from(_UNLISTED, False, given=given, receiver_size=_receiver_size)
+"""The price of any other C function, and of a library that is not looked into. A receiver is not given to it."""
 
 
 def special(value: object, name: str) -> Rule | None:
@@ -113,7 +116,7 @@ def _rule_of(callee: object) -> Rule | None:
     if type(callee) is not FunctionType and (rule := special(callee, "__call__")) is not UNLISTED and rule is not None:
         return rule  # an `itemgetter`, or a cached function
     package = GENERATED if is_generated(callee) else package_of(callee)
-    return _in_package(package, _name(callee)) if package in BY_PACKAGE else None
+    return _in_package(package, _name(callee), callee) if package in BY_PACKAGE else None
 
 
 def _rule_of_builtin(callee: BuiltinFunctionType) -> Rule | None:
@@ -156,9 +159,9 @@ def _rule_of_class(cls: type) -> Rule | None:
     return None
 
 
-def _in_package(package: str, name: str) -> Rule | None:
+def _in_package(package: str, name: str, callee: object = None) -> Rule | None:
     names = BY_PACKAGE.get(package, {})
-    return names.get(name) or names.get(ANY_NAME)
+    return names.get(name) or (type(callee) is FunctionType and names.get(ANY_FUNCTION)) or names.get(ANY_NAME)
 
 
 def _name(callee: object) -> str:

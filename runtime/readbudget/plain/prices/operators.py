@@ -1,137 +1,190 @@
-"""The prices of syntax: operators, subscripts, `*x` and f-strings. An operator costs what its special method does."""
+"""The prices of syntax: operators, subscripts, `*x` and f-strings. An operator costs what its special method does.
 
+Most of these functions are hooks, which rewritten code calls. Each prices the commonest operands itself, and leaves the
+rest to the price list. A subscript and an `in` have already paid 1 with their statement, which may be handed back.
+"""
+
+import functools
 import operator
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices import frames, shortcuts, whole
+from readbudget.plain.prices.handing import operator_costs_call
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, kind_of, length, shape_of, size
+from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
 from readbudget.plain.prices.lookup import UNLISTED, special
 from readbudget.plain.prices.pricers import Callee, Pricer
+from readbudget.plain.prices.templates import hook_from
 
-_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
-_REFLECTED = {name: f"r{name}" for name in _ARITHMETIC.split()}
-_REFLECTED |= {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-_IN_PLACE = {getattr(operator, f"i{name}"): (f"__i{name}__", f"__{name}__") for name in _ARITHMETIC.split()}
+Hook = Callable[..., Any]
+
+ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
+COMPARISONS = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+"""Each with the one that Python tries on the right operand."""
+_SYMBOLS = dict(zip([*ARITHMETIC, *COMPARISONS], "+ - * / // % ** @ & | ^ << >> == != < > <= >=".split(), strict=True))  # noqa: SIM905
+SIGNS = ("neg", "pos", "invert")
+_IN_PLACE = {getattr(operator, f"i{name}"): (f"__i{name}__", f"__{name}__") for name in ARITHMETIC}
 
 FRAME_ATTRIBUTES: dict[str, Callable[[object], int]] = {}
 """What fetching an attribute of a frame costs, where that is not 1. `table.py` fills it."""
 
 
-def operator_price(op: Pricer) -> Pricer:
-    """The price of a function of `operator`, or of `getattr`."""
-    name = op.__name__.strip("_")
-    if name in _REFLECTED:
-        return _binary(f"__{name}__", f"__{_REFLECTED[name]}__")
-    if op in _IN_PLACE:
-        return _update
-    own: dict[str, Pricer] = {"getitem": _getitem, "setitem": _setitem, "contains": _contains, "getattr": _getattr}
-    return own.get(name) or _on_receiver(f"__{name}__")
+_BINARY = """
+def hook(bill, left, right):
+    cls = type(left)
+    if cls is type(right):
+        if cls is int or cls is float or (cls is str and {is_short}):
+            return {applied}{sequences}
+    elif (cls is int or cls is float) and (type(right) is int or type(right) is bool or type(right) is float):
+        return {applied}
+    if type(cls) is type and cls in by_class and bill.add(by_class[cls](left, right)):
+        return {applied}
+    return by_list(bill, left, right)
+"""
+# Python compares a few small numbers or words in less time than it takes to call a shortcut.
+_FEW_ELEMENTS = """
+        if (cls is list or cls is tuple) and len(right) == len(left) < 16:
+            pairs = 0
+            for mine in left:
+                if mine is not right[pairs]:
+                    break
+                pairs += 1
+            else:
+                bill.add(pairs)
+                return {applied}"""
 
 
-def _binary(name: str, reflected: str) -> Pricer:
-    by_class = shortcuts.of_operator(name)
+@functools.cache
+def binary(op: Hook, name: str) -> Hook:
+    """The hook that applies `op`, and charges for the operator of that name."""
+    own, reflected = f"__{name}__", f"__{COMPARISONS.get(name, 'r' + name)}__"
 
     @hidden
-    def price(bill: Bill, op: Pricer, left: object, right: object, /) -> object:
-        if (shortcut := by_class.get(id(type(left)))) and (accesses := shortcut(left, right)) is not None:
-            if accesses:
-                bill.add(accesses)
-            return op(left, right)
+    def by_list(bill: Bill, left: object, right: object) -> object:
         listed = listed_for(bill, left, right)
         return op(left, right) if listed is None else listed(bill, op, left, right)
 
     def listed_for(bill: Bill, left: object, right: object) -> Pricer | None:
-        kind = KINDS.get(id(type(right))) or kind_of(right)
-        if kind.family == FRAME or type(left) is int:  # as in `3 * items`
-            return _listed(bill, right, reflected)
-        own = kind if type(left) is type(right) else KINDS.get(id(type(left))) or kind_of(left)
-        if own.family != FRAME and name in own.operators and own.specials[name]:  # only for speed
-            return own.operators[name]
-        return _listed(bill, left, name) if special(left, name) else _listed(bill, right, reflected)
+        theirs = KINDS.get(id(type(right))) or kind_of(right)
+        mine = theirs if type(left) is type(right) else KINDS.get(id(type(left))) or kind_of(left)
+        if theirs.family == FRAME or type(left) is int:  # as in `3 * items`
+            return _listed(bill, theirs, right, reflected)
+        if not (mine.specials.get(own) or special(left, own)):
+            return _listed(bill, theirs, right, reflected)
+        if theirs.has_library_code and not mine.has_library_code and operator_costs_call(theirs, reflected):
+            bill.add_calls(1)
+        return _listed(bill, mine, left, own)
 
-    return price
+    applied = "op(left, right)" if op is operator.concat else f"left {_SYMBOLS[name]} right"
+    is_short = "len(left) < BLOCK" if name in COMPARISONS else name == "add" and "len(left) + len(right) < BLOCK"
+    sequences = _FEW_ELEMENTS.format(applied=applied) if name in COMPARISONS else ""
+    source = _BINARY.format(applied=applied, is_short=is_short, sequences=sequences)
+    return hook_from(source, op=op, BLOCK=BLOCK, by_class=shortcuts.of_operator(own), by_list=by_list)
 
 
-def _listed(bill: Bill, operand: object, name: str) -> Pricer | None:
-    """The price of an operand's special method, if it has one that is not flat. A frame's also costs a call."""
-    kind = KINDS.get(id(type(operand))) or kind_of(operand)
+def _listed(bill: Bill, kind: Kind, operand: object, name: str) -> Pricer | None:
+    """The price of an operand's special method, if it has one that is not flat. This charges any call that it costs."""
     if name not in kind.operators:
         rule = special(operand, name)
         kind.operators[name] = None if rule is None or rule.accesses is not None else rule.direct
-    if kind.family == FRAME:
+    if kind.family == FRAME or (kind.has_library_code and operator_costs_call(kind, name)):
         bill.add_calls(1)
     return kind.operators[name]
 
 
-def _on_receiver(name: str) -> Pricer:
-    """For a deletion or a sign, which are free on ordinary objects."""
-    by_class = shortcuts.of_operator(name)
+def sign(op: Hook) -> Hook:
+    """The hook of `-a`, `+a` or `~a`."""
+    name = f"__{op.__name__}__"
 
     @hidden
-    def price(bill: Bill, op: Pricer, /, *operands: object) -> object:
-        if (shortcut := by_class.get(id(type(operands[0])))) and (accesses := shortcut(*operands)) is not None:
-            bill.add(accesses)
-            return op(*operands)
-        listed = _listed(bill, operands[0], name)
-        return op(*operands) if listed is None else listed(bill, op, *operands)
+    def hook(bill: Bill, operand: object) -> object:
+        if type(operand) is int or type(operand) is float:
+            return op(operand)
+        listed = _listed(bill, kind_of(operand), operand, name)
+        return op(operand) if listed is None else listed(bill, op, operand)
 
-    return price
-
-
-@hidden
-def _setitem(bill: Bill, op: Pricer, container: Any, key: object, value: object, /) -> None:
-    kind = KINDS.get(id(type(container))) or kind_of(container)
-    if type(container) is list and (accesses := shortcuts.spliced(container, key, value)) is not None:
-        bill.add(accesses)
-    elif kind.is_array and frames.is_one_place(key) and (type(value) is int or not shape_of(value)):
-        bill.add_calls(1)
-    elif listed := _listed(bill, container, "__setitem__"):
-        listed(bill, op, container, key, value)
-        return
-    container[key] = value
+    return hook
 
 
 @hidden
-def _getitem(bill: Bill, op: Pricer, container: Any, key: object, /) -> object:
-    if type(key) is slice and (type(container) is str or type(container) is list or type(container) is tuple):
-        result = container[key]
-        bill.add(0 if result is container else len(result) // BLOCK if type(container) is str else len(result))
-        return result
-    kind = KINDS.get(id(type(container))) or kind_of(container)
-    if kind.is_array and (type(key) is slice or frames.is_one_place(key) or frames.is_view(key)):
-        bill.add_calls(1)
-    elif listed := _listed(bill, container, "__getitem__"):
-        return listed(bill, op, container, key)
-    bill.add(1)
+def subscript(bill: Bill, container: Any, key: object) -> object:
+    cls = type(container)
+    if not (cls is dict or (type(key) is int and (cls is list or cls is str or cls is tuple)) or cls is defaultdict):
+        kind = KINDS.get(id(cls)) or kind_of(container)
+        if kind.is_array and (type(key) is int or frames.is_view(key)):
+            bill.add_calls(1)
+        elif (kind.family == FRAME or kind.has_library_code or type(key) is slice) and (
+            listed := _listed(bill, kind, container, "__getitem__")
+        ):
+            bill.n -= 1
+            return listed(bill, operator.getitem, container, key)
     return container[key]
 
 
 @hidden
-def _contains(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
-    if type(container) is list or type(container) is tuple or type(container) is deque:
-        rest: Any = iter(container)
-        try:
-            return item in rest
-        finally:
-            bill.add(len(container) - rest.__length_hint__())
-    if type(container) is str and len(container) < BLOCK:
-        return item in container
-    return _contains_otherwise(bill, op, container, item)
+def sliced(bill: Bill, container: Any, start: object, stop: object, step: object) -> object:
+    cls = type(container)
+    if cls is not str and cls is not list and cls is not tuple:
+        return subscript(bill, container, slice(start, stop, step))
+    bill.n -= 1
+    result = container[start:stop:step]
+    if (accesses := len(result) // BLOCK if cls is str else len(result)) and result is not container:
+        bill.add(accesses)
+    return result
 
 
 @hidden
-def _contains_otherwise(bill: Bill, op: Pricer, container: Any, item: Any, /) -> object:
+def store(bill: Bill, value: object, container: Any, key: object) -> None:
+    """`container[key] = value`, with its operands in the order that Python evaluates them."""
+    if not (type(container) is list and bill.add(shortcuts.spliced(container, key, value))):
+        kind = KINDS.get(id(type(container))) or kind_of(container)
+        is_one_place = kind.is_array and (type(key) is int or frames.is_one_place(key))
+        if is_one_place and (type(value) is int or type(value) is float or not shape_of(value)):
+            bill.add_calls(1)
+        elif listed := _listed(bill, kind, container, "__setitem__"):
+            listed(bill, operator.setitem, container, key, value)
+            return
+    container[key] = value
+
+
+@hidden
+def delete(bill: Bill, container: Any, key: object) -> None:
+    is_paid = bill.add(shortcuts.shifted(container, key)) if type(container) is list else type(container) is dict
+    if not is_paid and (listed := _listed(bill, kind_of(container), container, "__delitem__")):
+        listed(bill, operator.delitem, container, key)
+        return
+    del container[key]
+
+
+@hidden
+def is_in(bill: Bill, item: object, container: Any) -> Any:
+    cls = type(container)
+    if cls is dict or cls is set or cls is frozenset or cls is defaultdict:
+        return item in container
+    bill.n -= 1
+    if cls is str and len(container) < BLOCK:
+        return item in container
+    if cls is not tuple and cls is not list and cls is not deque:
+        return _contains(bill, item, container)
+    rest = iter(container)
+    try:
+        return item in rest
+    finally:
+        bill.add(len(container) - rest.__length_hint__())
+
+
+@hidden
+def _contains(bill: Bill, item: object, container: Any) -> Any:
     if type(container) is str and type(item) is str:
         found = container.find(item)
         bill.add((len(container) if found < 0 else found + len(item)) // BLOCK)
         return found >= 0
-    if listed := _listed(bill, container, "__contains__"):
-        return listed(bill, op, container, item)
+    if listed := _listed(bill, kind_of(container), container, "__contains__"):
+        return listed(bill, operator.contains, container, item)
     if special(container, "__contains__") is None:
         return item in one_by_one(bill, container)
     bill.add(1)
@@ -139,19 +192,14 @@ def _contains_otherwise(bill: Bill, op: Pricer, container: Any, item: Any, /) ->
 
 
 @hidden
-def _getattr(bill: Bill, op: Pricer, owner: object, name: str, /) -> object:
-    kind = KINDS.get(id(type(owner))) or kind_of(owner)
-    if kind.family != FRAME:
+def attribute(bill: Bill, owner: object, name: str) -> object:
+    """An attribute that has a price of its own on a frame."""
+    if (KINDS.get(id(type(owner))) or kind_of(owner)).family != FRAME:
         bill.add(1)
     elif accesses := FRAME_ATTRIBUTES[name](owner):
         bill.add(accesses)
         bill.add_calls(1)
-    return op(owner, name)
-
-
-@hidden
-def _update(bill: Bill, op: Pricer, target: object, value: object, /) -> object:
-    return op(target, in_place(bill, op, target, value, False))
+    return getattr(owner, name)
 
 
 def assigns_directly(bill: Bill, temporary: object) -> bool:
@@ -181,14 +229,25 @@ def in_place(bill: Bill, op: Pricer, target: object, value: object, local: bool)
     rule = special(target, own) or special(target, plain)
     if kind_of(value).family == FRAME and (rule is not UNLISTED or kind_of(target).family != OTHER):
         rule = frames.OPERATES
-    if rule is not None and rule.in_place is frames.OPERATES.in_place:
+    if rule is frames.OPERATES or _updates_unseen(target, own, plain, value):
         bill.add_calls(1)
     return value if rule is None or rule.in_place is None else rule.in_place(bill, target, value)
+
+
+def _updates_unseen(target: object, own: str, plain: str, value: object) -> bool:
+    mine, theirs = kind_of(target), kind_of(value)
+    if mine.has_library_code:
+        return operator_costs_call(mine, own if special(target, own) else plain)
+    return theirs.has_library_code and operator_costs_call(theirs, f"__r{plain[2:]}")
 
 
 @hidden
 def spread(bill: Bill, value: Any) -> Any:
     """`*value`. It asks an object for its length, so one that has a length cannot be swapped for an iterator."""
+    if type(value) is tuple or type(value) is list:  # only for speed
+        if value:
+            bill.add(len(value))
+        return value
     kind = kind_of(value)
     if kind.family == OTHER and special(value, "__len__") is None:
         return one_by_one(bill, value)
@@ -199,7 +258,8 @@ def spread(bill: Bill, value: Any) -> Any:
 
 def spread_mapping(bill: Bill, value: object) -> object:
     """`**value`."""
-    bill.add(length(value))
+    if accesses := len(value) if type(value) is dict else length(value):
+        bill.add(accesses)
     return value
 
 
@@ -217,17 +277,38 @@ def built_text(bill: Bill, text: str) -> str:
     return text
 
 
-def as_function(op: Pricer) -> Pricer:
+def as_function(op: Hook) -> Pricer:
     """The price of calling a function of `operator` by name, which may be done with the wrong arguments."""
-    price = operator_price(operator.add if op is operator.concat else operator.iadd if op is operator.iconcat else op)
-    operands = 1 if op in (operator.neg, operator.pos, operator.invert) else 3 if op is operator.setitem else 2
+    name = op.__name__.strip("_").replace("concat", "add")
+    operands = 1 if name in SIGNS else 3 if name == "setitem" else 2
+
+    @hidden
+    def get(bill: Bill, container: object, key: object) -> object:
+        bill.add(1)
+        return subscript(bill, container, key)
+
+    @hidden
+    def find(bill: Bill, container: object, item: object) -> object:
+        bill.add(1)
+        return is_in(bill, item, container)
+
+    @hidden
+    def put(bill: Bill, container: object, key: object, value: object) -> None:
+        store(bill, value, container, key)
+
+    @hidden
+    def update(bill: Bill, target: object, value: object) -> object:
+        return op(target, in_place(bill, op, target, value, False))
 
     @hidden
     def call(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
         if kwargs or len(args) != operands:
             return fn(*args, **kwargs)
-        if (type(args[0]) is int or type(args[0]) is float) and type(args[-1]) is type(args[0]):  # only for speed
-            return fn(*args)
-        return price(bill, fn, *args)
+        return hook(bill, args[0], args[1]) if operands == 2 else hook(bill, *args)
 
+    hooks: dict[str, Hook] = {"getitem": get, "contains": find, "setitem": put, "delitem": delete}
+    if name in ARITHMETIC or name in COMPARISONS:
+        hook = binary(op, name)
+    else:
+        hook = sign(op) if name in SIGNS else hooks.get(name, update)
     return call

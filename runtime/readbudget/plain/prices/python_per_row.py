@@ -5,8 +5,7 @@ import math
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType
+from types import BuiltinMethodType, MethodWrapperType
 from typing import Any
 
 from readbudget.interpreter.memory import referents
@@ -48,9 +47,8 @@ def _operating(is_bound: bool, is_listed: bool = False) -> Pricer:
             _underway.remove(bill)
         operands = (fn.__self__, *args) if is_bound else args
         bill.add(operated(result, *operands, **kwargs) if kwargs else operated(result, *operands))
-        # Operators, classes and NumPy's C functions take a function only as data. Polars tells `run_by_polars`.
-        may_call = not is_listed and (type(fn) is MethodType or type(fn) is FunctionType)
-        if may_call and _has_function((*args, *kwargs.values())) and top_level(fn.__module__) != "polars":
+        # Polars tells `run_by_polars`.
+        if not is_listed and _has_function((*args, *kwargs.values())) and top_level(fn.__module__) != "polars":
             bill.add_calls(_values(result) or sum(map(_values, operands)))
         return result
 
@@ -238,7 +236,7 @@ def _parts(value: object) -> Iterable[object]:
     return value if type(value) is list or type(value) is tuple else (value,)
 
 
-ANY_OTHER = replace(OPERATES, direct=_operating(False), bound=_operating(True))
+ANY_OTHER = Rule(_operating(False), _operating(True))
 CALLS_BACK = Rule(_calling_back(False), _calling_back(True))
 VECTORIZES = Rule(_vectorizing, with_calls(OPERATES, _vectorized).bound)
 FOLDS = Rule(_folding(False), _folding(True))

@@ -6,11 +6,14 @@ If the arguments do not fit a cost, the operands are paid for whole: it is for t
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from textwrap import indent
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.kinds import length, size
 from readbudget.plain.prices.pricers import Callee, Pricer, Rule
+from readbudget.plain.prices.templates import pricer_from
 
 Cost = Callable[..., int]
 _MISFITS = (TypeError, RuntimeError)  # the arguments are wrong, or another thread has changed one meanwhile
@@ -30,63 +33,49 @@ def flat(accesses: int) -> Rule:
     return Rule(price, price, accesses=accesses)
 
 
+_CHARGE = """
+    try:
+        accesses = cost(%s{operands})
+    except misfits:
+        accesses = given({operands})
+    if accesses:
+        bill.add(accesses)"""
+_BEFORE = f"""{_CHARGE % ""}
+    return fn({{given}})"""
+_AFTER = f"""
+    result = fn({{given}}){_CHARGE % "result, "}
+    return result"""
+_SEARCHING = f"""
+    found = -1
+    try:
+        found = fn({{given}})
+        return found
+    finally:{indent(_CHARGE % "found, ", "    ")}"""
+
+
+def _rule(body: str, cost: Cost) -> Rule:
+    direct, bound = (pricer_from(body, each, cost=cost, misfits=_MISFITS, given=given) for each in (False, True))
+    return Rule(direct, bound)
+
+
 def before(cost: Cost) -> Rule:
     """Charge `cost(*operands)`, even if the operation then fails."""
-
-    @hidden
-    def direct(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        charge(bill, cost, args, kwargs)
-        return fn(*args, **kwargs)
-
-    @hidden
-    def bound(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        charge(bill, cost, (fn.__self__, *args), kwargs)
-        return fn(*args, **kwargs)
 
     def in_place(bill: Bill, target: object, value: object) -> object:
         charge(bill, cost, (target, value), {})
         return value
 
-    return Rule(direct, bound, in_place=in_place)
+    return replace(_rule(_BEFORE, cost), in_place=in_place)
 
 
 def after(cost: Cost) -> Rule:
     """Charge `cost(result, *operands)`."""
-
-    def pricer(is_bound: bool) -> Pricer:
-        @hidden
-        def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            result = fn(*args, **kwargs) if kwargs else fn(*args)
-            operands = ((result, fn.__self__) if is_bound else (result,)) + args
-            try:
-                accesses = cost(*operands, **kwargs) if kwargs else cost(*operands)
-            except _MISFITS:
-                accesses = given(*operands[1:], **kwargs)
-            if accesses:
-                bill.add(accesses)
-            return result
-
-        return price
-
-    return Rule(pricer(False), pricer(True))
+    return _rule(_AFTER, cost)
 
 
 def searching(cost: Cost) -> Rule:
     """As `after`, for a search that raises when it finds nothing. That is charged as the result -1."""
-
-    def pricer(is_bound: bool) -> Pricer:
-        @hidden
-        def search(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-            found = -1
-            try:
-                found = fn(*args, **kwargs)
-                return found
-            finally:
-                bill.add(_worked_out(cost, (found, fn.__self__, *args) if is_bound else (found, *args), kwargs))
-
-        return search
-
-    return Rule(pricer(False), pricer(True))
+    return _rule(_SEARCHING, cost)
 
 
 def resizing(cost: Cost) -> Rule:

@@ -13,19 +13,31 @@ from collections.abc import Callable
 from types import BuiltinFunctionType
 from typing import Any, NamedTuple
 
-from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.plain.bills import Bill
 from readbudget.plain.functions import is_special
 from readbudget.plain.prices.comparing import plain_equality, plain_ordering
 from readbudget.plain.prices.kinds import BLOCK, KEYS
-from readbudget.plain.prices.pricers import Callee, Price, Pricer
-from readbudget.plain.prices.whole import hashed
+from readbudget.plain.prices.pricers import Pricer
+from readbudget.plain.prices.templates import pricer_from
+from readbudget.plain.prices.whole import hashed_once
 
 Shortcut = Callable[..., int | None]
 
 
-def _other(receiver: object, other: object) -> int | None:
+def _whole_if_plain(items: Any) -> int | None:
+    cls = type(items)
+    return len(items) if cls is list or cls is set or cls is tuple or cls is dict else None
+
+
+def _other(receiver: object, other: Any) -> int | None:
     return len(other) if type(other) is list or type(other) is set or type(other) is tuple else None
+
+
+def _one(items: object) -> int:
+    return 1
+
+
+def _nothing(ring: object, item: object) -> int:
+    return 0
 
 
 def _both(left: Any, right: Any) -> int | None:
@@ -54,7 +66,7 @@ def _from(items: list[object], index: object, item: object = None) -> int | None
     return len(items) - index if type(index) is int and 0 <= index < len(items) else None
 
 
-def _after(items: list[object], key: object) -> int | None:
+def shifted(items: list[object], key: object) -> int | None:
     if type(key) is slice and key.start is None and key.step is None and type(key.stop) is int:
         return len(items) - key.stop if 0 < key.stop <= len(items) else None
     return len(items) - key - 1 if type(key) is int and 0 <= key < len(items) else None
@@ -70,8 +82,7 @@ def spliced(items: list[object], key: object, others: object) -> int | None:
 
 
 def _rotated(ring: deque[object], steps: object = 1) -> int | None:
-    steps = abs(steps) if type(steps) is int else None
-    return steps if steps is not None and 2 * steps <= len(ring) else None
+    return abs(steps) if type(steps) is int and 2 * abs(steps) <= len(ring) else None
 
 
 def _unstripped(text: str) -> int | None:
@@ -106,10 +117,10 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     # classes, names, operands besides the receiver, shortcut
     ((list, dict, set, deque), "copy", 0, len),
     ((list,), "reverse sort", 0, len),
-    ((list,), "pop", 0, lambda items: 1),
+    ((list,), "pop", 0, _one),
     ((list,), "pop", 1, _from),
     ((list,), "insert", 2, _from),
-    ((list,), "__delitem__", 1, _after),
+    ((list,), "__delitem__", 1, shifted),
     ((list,), "__setitem__", 2, spliced),
     ((list,), "remove", 1, _whole),
     ((list, tuple, deque), "count", 1, _whole),
@@ -118,7 +129,7 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ((list, tuple), "__mul__", 1, _repeated),
     ((list, tuple, dict), "__eq__ __ne__", 1, plain_equality),
     ((list, tuple), _ORDERINGS, 1, plain_ordering),
-    ((deque,), "append appendleft", 1, lambda ring, item: 0),
+    ((deque,), "append appendleft", 1, _nothing),
     ((deque,), "rotate", 0, _rotated),
     ((deque,), "rotate", 1, _rotated),
     ((KEYS,), "__and__", 1, _smaller),
@@ -147,8 +158,8 @@ OF_METHODS = {
     for name in names.split()
 }
 OF_FUNCTIONS: dict[tuple[object, int], Shortcut] = {
-    (hash, 1): lambda value: 1 if type(value) is int or type(value) is str else hashed(value),
-    (list, 1): lambda items: _other(None, items),
+    (hash, 1): hashed_once,
+    (list, 1): _whole_if_plain,
     (str, 1): lambda value: 0 if type(value) is int or type(value) is float else None,
     (bisect.bisect_left, 2): _sifted,
     (bisect.bisect_right, 2): _sifted,
@@ -158,94 +169,44 @@ OF_FUNCTIONS: dict[tuple[object, int], Shortcut] = {
 _BY_ID = {(id(function), operands): shortcut for (function, operands), shortcut in OF_FUNCTIONS.items()}
 
 
-def of_operator(name: str) -> dict[int, Shortcut]:
-    """By the id of the class of the left operand."""
-    return {cls: shortcut for (cls, each, _), shortcut in OF_METHODS.items() if each == name}
+def of_operator(name: str) -> dict[type, Shortcut]:
+    """By the class of the left operand."""
+    return {cls: shortcut for classes, names, _, shortcut in _METHODS if name in names.split() for cls in classes}
 
 
-def quickened(price: Price, callee: object, operands: int | None) -> Price:
+def quickened(pricer: Pricer, callee: Any, operands: int | None) -> Pricer:
     """The same price, for a call that has that many operands, all positional, and a receiver of just this class."""
-    if isinstance(price, int) or operands is None:
-        return price
+    if operands is None:
+        return pricer
     if shortcut := _BY_ID.get((id(callee), operands)):
-        return _function_pricer(shortcut, price)
+        return _trying(shortcut, False, pricer)
     if type(callee) is BuiltinFunctionType and (
         shortcut := OF_METHODS.get((id(type(callee.__self__)), callee.__name__, operands))
     ):
-        return _method_pricers(shortcut, price)[operands]
-    return price
+        return _trying(shortcut, True, pricer)
+    return pricer
+
+
+_TRYING = """
+    return fn({given}) if bill.add(shortcut({operands})) else otherwise(bill, fn, {given})"""
+
+
+@functools.cache
+def _trying(shortcut: Shortcut, is_bound: bool, otherwise: Pricer) -> Pricer:
+    return pricer_from(_TRYING, is_bound, shortcut=shortcut, otherwise=otherwise)
 
 
 class Inline(NamedTuple):
-    """For rewritten code to use by itself. If `pay(bill, receiver, *operands)` is true, it makes the call as it is."""
+    """For rewritten code to use by itself."""
 
     classes: tuple[type, ...]
-    pay: Callable[..., bool]
-
-
-def _paying(name: str, operands: int, shortcut: Shortcut) -> Callable[..., bool]:
-    def pay(bill: Bill, receiver: object, first: object = None, second: object = None) -> bool:
-        accesses = (
-            shortcut(receiver, first)
-            if operands == 1
-            else shortcut(receiver, first, second)
-            if operands
-            else shortcut(receiver)
-        )
-        if accesses:
-            bill.add(accesses)
-        return accesses is not None
-
-    # With a name in this module, cloudpickle sends the name, and not the whole price list.
-    pay.__qualname__ = f"_pay_{name}_{operands}"
-    globals()[pay.__qualname__] = pay
-    return pay
+    shortcut: Shortcut
 
 
 INLINE_METHODS = {
-    (name, operands): Inline(classes, _paying(name, operands, shortcut))
+    (name, operands): Inline(classes, shortcut)
     for classes, names, operands, shortcut in _METHODS
     for name in names.split()
     if not is_special(name)
 }
 """By name and number of operands."""
-
-
-@functools.cache
-def _function_pricer(shortcut: Shortcut, otherwise: Pricer) -> Pricer:
-    @hidden
-    def price(bill: Bill, fn: Callee, /, *args: object) -> object:
-        if (accesses := shortcut(*args)) is None:
-            return otherwise(bill, fn, *args)
-        bill.add(accesses)
-        return fn(*args)
-
-    return price
-
-
-@functools.cache
-def _method_pricers(shortcut: Shortcut, otherwise: Pricer) -> tuple[Pricer, ...]:
-    """One for each number of operands, since passing on `*args` would take a third of the time."""
-
-    @hidden
-    def none(bill: Bill, fn: Callee) -> object:
-        if (accesses := shortcut(fn.__self__)) is None:
-            return otherwise(bill, fn)
-        bill.add(accesses)
-        return fn()
-
-    @hidden
-    def one(bill: Bill, fn: Callee, first: object) -> object:
-        if (accesses := shortcut(fn.__self__, first)) is None:
-            return otherwise(bill, fn, first)
-        bill.add(accesses)
-        return fn(first)
-
-    @hidden
-    def two(bill: Bill, fn: Callee, first: object, second: object) -> object:
-        if (accesses := shortcut(fn.__self__, first, second)) is None:
-            return otherwise(bill, fn, first, second)
-        bill.add(accesses)
-        return fn(first, second)
-
-    return none, one, two

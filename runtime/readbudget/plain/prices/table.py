@@ -1,7 +1,7 @@
 """The price list. Each listing gives a price in words, the rule that charges it, and the names that it covers.
 
 Names are listed by owner: a module, a class, several of those, or the name of a package, which need not be imported.
-In a package, `*` is everything that has no listing of its own.
+In a package, `*` is everything that has no listing of its own, and `*()` is each Python function among that.
 The manual's table is tested against this list.
 """
 
@@ -30,9 +30,18 @@ from typing import Any, NamedTuple
 from readbudget.plain.prices import containers, frames, iterables, python_per_row, text, whole
 from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
-from readbudget.plain.prices.iterables import all_of, called_back, offered, one_by_one, source, taking, updating
+from readbudget.plain.prices.iterables import (
+    all_of,
+    called_back,
+    exiting_early,
+    offered,
+    one_by_one,
+    source,
+    taking,
+    updating,
+)
 from readbudget.plain.prices.kinds import FROZEN_DICTS, ITEMS, KEYS, PRICED_PACKAGES, VALUES
-from readbudget.plain.prices.lookup import BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
+from readbudget.plain.prices.lookup import ANY_FUNCTION, BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
 from readbudget.plain.prices.pricers import Rule
 from readbudget.plain.prices.rules import after, always, before, flat, resizing, searching, with_calls
@@ -67,7 +76,6 @@ PAIRS = "1 for each pair of elements compared"
 EVERY_TIME = "1 for each element or field, each time that it appears"
 EACH_PART = "1 for each row; a call for each row, column or group that a function is given"
 SPAN = "the span examined"
-ROWS = "1 for each row of the operands, or of the result if that has more"
 
 # fmt: off
 FREE = [
@@ -135,7 +143,7 @@ TAKING = [
         builtins: "bytearray bytes", copy: "copy", random.Random: "sample",
         (*SEQUENCES, *SETS, *DICTS, Counter, bytearray): "__copy__ copy",
     }),
-    Listing("1 for each element taken, up to an early exit", taking(one_by_one), {builtins: "all any"}),
+    Listing("1 for each element taken, up to an early exit", exiting_early(taking(one_by_one)), {builtins: "all any"}),
     Listing("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
     Listing("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
     Listing("1 for each element tested, and the price of each call", taking(called_back, source), {
@@ -209,7 +217,9 @@ SET_PRICES = [
         SETS: "difference_update intersection intersection_update issubset",
     }),
     Listing("1 for each element of the smaller, or of any other that is not a set, up to an early exit",
-            containers.with_sets(containers.smaller, taking(None, one_by_one)), {SETS: "isdisjoint issuperset"}),
+            exiting_early(containers.with_sets(containers.smaller, taking(None, one_by_one))), {
+        SETS: "isdisjoint issuperset",
+    }),
 ]
 
 COMPARING = [
@@ -268,9 +278,8 @@ TEXT_PRICES = [
 ]
 
 FRAME_PRICES = [
-    Listing(ROWS, frames.OPERATES, {"numpy": "fromfunction full", "pandas": "assign isin sort_index sort_values"}),
-    Listing(f"{ROWS}; a call for each value, if it is given a function", python_per_row.ANY_OTHER, {
-        (*FRAMES, WRAPPERS): "*",
+    Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {
+        "numpy": "fromfunction full", "pandas": "assign isin sort_index sort_values", (*FRAMES, WRAPPERS): "*",
     }),
     Listing("1 for each row of the frame that it is called on", frames.MAY_WARN, {
         "pandas": "bfill clip ffill fillna interpolate mask replace update where",
@@ -331,6 +340,9 @@ BY_ROW = [
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.combined), {"pandas": "combine"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.relabelled), {"pandas": "groupby rename"}),
     Listing(EACH_PART, with_calls(frames.OPERATES, python_per_row.along_axis), {"numpy": "apply_along_axis"}),
+    Listing("1 for each row; a call for each value, if it is given a function", python_per_row.ANY_OTHER, {
+        (*FRAMES, WRAPPERS): ANY_FUNCTION,
+    }),
 ]
 
 OPERATOR_FUNCTIONS = [

@@ -11,6 +11,7 @@ from readbudget.plain.prices.iterables import all_of
 from readbudget.plain.prices.kinds import BLOCK, kind_of, length, number, size, span
 from readbudget.plain.prices.pricers import Callee, Pricer, Rule
 from readbudget.plain.prices.rules import Cost, after, always
+from readbudget.plain.prices.templates import pricer_from
 
 
 def free_if_short(rule: Rule) -> Rule:
@@ -24,13 +25,13 @@ def _nothing_if_short(text: object) -> int | None:
 
 def built(result: object, text: object, /, *_: object, **__: object) -> int:
     """The longer of the text read and the text made."""
-    if type(result) is str and type(text) is str and len(result) < BLOCK > len(text):
-        return 0
+    if type(result) is str is type(text):  # only for speed
+        return (len(result) if len(result) > len(text) else len(text)) // BLOCK
     return max(size(result), size(text))
 
 
 def read(result: object, /, *_: object) -> int:
-    return 1 + size(result)
+    return 1 + (len(result) // BLOCK if type(result) is str else size(result))
 
 
 def trimmed(result: object, text: object, *_: object) -> int:
@@ -38,6 +39,8 @@ def trimmed(result: object, text: object, *_: object) -> int:
 
 
 def found_forward(found: int, text: object, part: object, start: object = None, stop: object = None) -> int:
+    if start is None and stop is None and type(text) is str is type(part):  # only for speed
+        return (len(text) if found < 0 else found + len(part)) // BLOCK
     within = span(length(text), start, stop)
     return (len(within) if found < 0 else found + length(part) - within.start) // BLOCK
 
@@ -69,10 +72,12 @@ def contained(text: object, part: object) -> int:
 def _joining(count: int) -> Pricer:
     @hidden
     def join(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-        if len(args) == count:
-            args = (*args[:-1], all_of(bill, args[-1]))
-        result = fn(*args, **kwargs)
-        bill.add(size(result))
+        if len(args) == count == 1 and not kwargs:  # only for speed
+            result = fn(all_of(bill, args[0]))
+        else:
+            result = fn(*((*args[:-1], all_of(bill, args[-1])) if len(args) == count else args), **kwargs)
+        if type(result) is not str or len(result) >= BLOCK:
+            bill.add(size(result))
         return result
 
     return join
@@ -89,16 +94,13 @@ def matched(match: re.Match[Any]) -> int:
     return (match.end() - match.pos) // BLOCK
 
 
-@hidden
-def _match(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
-    """A match that fails is taken to have failed at once. Most of a lexer's do."""
-    match = fn(*args, **kwargs) if kwargs else fn(*args)
-    if match is not None:
+_MATCH = """
+    match = fn({given})
+    if match is not None and match.end() >= BLOCK:
         bill.add(matched(match))
-    return match
-
-
-MATCHES = always(_match)
+    return match"""
+MATCHES = always(pricer_from(_MATCH, False, BLOCK=BLOCK, matched=matched))
+"""A match that fails is taken to have failed at once. Most of a lexer's do."""
 
 
 def searched(match: object, pattern: object, string: object, pos: object = 0, endpos: object = None) -> int:

@@ -71,16 +71,21 @@ def objects_copied(x: object = None, memo: object = None, *, obj: object = None,
 
 
 def hashed(*values: object, **keywords: object) -> int:
-    """Text and frozensets remember their hashes. Tuples are gone through each time."""
     accesses = 1
     for value in (*values, *keywords.values()) if keywords else values:
-        if type(value) is tuple:
-            accesses += len(value)
-            for each in value:
-                if type(each) is not int and type(each) is not str and issubclass(type(each), tuple):
-                    accesses += _walk(each, _tuple_parts)
-        elif issubclass(type(value), tuple):
-            accesses += _walk(value, _tuple_parts)
+        if type(value) is not int and type(value) is not str:
+            accesses += hashed_once(value) - 1
+    return accesses
+
+
+def hashed_once(value: object) -> int:
+    """Text and frozensets remember their hashes. Tuples are gone through each time."""
+    if type(value) is not tuple:
+        return 1 if type(value) is int or not issubclass(type(value), tuple) else 1 + _walk(value, _tuple_parts)
+    accesses = 1 + len(value)
+    for each in value:
+        if type(each) is not int and type(each) is not str and issubclass(type(each), tuple):
+            accesses += _walk(each, _tuple_parts)
     return accesses
 
 
