@@ -128,6 +128,8 @@ COMPARISONS = {
     "small <= s": 3,
     "deep == also_deep": 2 + 2 * 100,
     "deep == [v, w]": 2,  # the same objects
+    "{'a': v, 'b': 1} == {'b': 1, 'a': w}": 2 + 100,
+    "few == [1, 2, 3], few <= [1, 2, 3], few != [1, 0, 3], few < [1, 2], (1, 2) == (1,)": 3 + 3 + 2 + 2 + 1,
     "box == other_box": 1 + 100,
     "[plain, *few] == [bag, *few]": 3 + 3 + 4,  # only their own code could compare the first two
     "text == same_text": 20,

@@ -26,8 +26,8 @@ from readbudget.plain.prices.rules import Cost
 
 SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
 _DEEPEST = 100_000  # only containers that hold themselves go deeper, and Python gives up on those
-_DEPTH = 8  # deeper pairs are compared without recursion
-_NO_ENTRY = (object(), None)  # another thread has emptied a dict
+_SCALARS = frozenset(map(id, (int, float, bool, type(None))))
+Entries = ItemsView[object, object]
 Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 """The pairs inside two containers, how many there are, and whether the containers are equally long."""
 
@@ -35,34 +35,68 @@ Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 def comparison(if_equal: bool | None) -> Cost:
     """The cost of `==` (which gives `if_equal` for equal operands), of `!=`, or with None of `<` and its kin."""
 
-    def cost(result: object, left: object, right: object) -> int:
-        are_equal, is_ordering = result is if_equal, if_equal is None
-        accesses = plain_ordering(left, right) if is_ordering else plain_equality(left, right, are_equal)
-        return _compare(left, right, are_equal, is_ordering)[0] if accesses is None else accesses
+    def cost(result: object, left: Any, right: Any) -> int:
+        cls = type(left)
+        try:
+            if cls is type(right) and (cls is list or cls is tuple or cls is dict):
+                if result is if_equal:
+                    return _equal_values(left, right) if cls is dict else _equal_pairs(left, right)
+                is_pairwise = if_equal is None or (cls is not dict and len(left) == len(right))
+                accesses = _plain_pairs(left, right) if is_pairwise else _plain_pair(left, right)
+                if accesses is not None:
+                    return accesses if accesses >= 0 else ~accesses
+        except (RuntimeError, IndexError, StopIteration):  # they are too deep, or something has changed them
+            pass
+        return _compare(left, right, result is if_equal, if_equal is None)[0]
 
     return cost
 
 
-def plain_equality(left: Any, right: Any, are_equal: bool = False) -> int | None:
-    """What `_compare` gives for `==` of two lists, tuples or dicts, found several times as fast. Or else None."""
+# The next functions give what `_compare` does for lists, tuples and dicts, several times as fast. Three are for
+# operands that turned out equal, in which only containers and long texts need a look.
+
+
+def _equal_pairs(left: Sequence[Any], right: Sequence[Any]) -> int:
+    pairs = inner = 0
+    for mine in left:
+        cls = type(mine)
+        if cls is int or (cls is str and len(mine) < BLOCK) or cls is float or mine is (theirs := right[pairs]):
+            pass
+        elif cls is tuple is type(theirs):
+            inner += _equal_pairs(mine, theirs)
+        else:
+            inner += _equal_values(mine, theirs) if cls is dict is type(theirs) else _equal_pair(mine, theirs)
+        pairs += 1
+    return pairs + inner
+
+
+def _equal_values(left: dict[Any, Any], right: dict[Any, Any]) -> int:
+    pairs = inner = 0
+    entries = None
+    for key, mine in left.items():
+        cls = type(mine)
+        if not (cls is int or (cls is str and len(mine) < BLOCK) or cls is float or mine is None):
+            other_key, theirs = (entries := entries or [*right.items()])[pairs]
+            if key is not other_key and not _is_same_key(key, other_key):
+                return _compare(left, right, True, False)[0]
+            if mine is not theirs:
+                inner += _equal_pairs(mine, theirs) if cls is list is type(theirs) else _equal_pair(mine, theirs)
+        pairs += 1
+    return pairs + inner
+
+
+def _equal_pair(left: Any, right: Any) -> int:
     cls = type(left)
-    if cls is not type(right) or not (cls is list or cls is tuple or cls is dict):
-        return None
-    if cls is not tuple and len(left) != len(right):
-        return 0
-    accesses = (_plain_values if cls is dict else _plain_pairs)(left, right, are_equal, _DEPTH)
-    return accesses if accesses is None or accesses >= 0 else ~accesses
+    if cls is type(right):
+        if cls is list or cls is tuple or cls is dict:
+            return _equal_values(left, right) if cls is dict else _equal_pairs(left, right)
+        if (KINDS.get(id(cls)) or kind_of(left)).family == OTHER:
+            read = field_reader(left, "__eq__")
+            return 0 if read is None else _equal_pairs(read(left), read(right))
+    return _compare(left, right, True, False)[0]
 
 
-def plain_ordering(left: Any, right: Any) -> int | None:
-    """Likewise for `<` and its kin."""
-    if type(left) is not type(right) or not (type(left) is list or type(left) is tuple):
-        return None
-    accesses = _plain_pairs(left, right, False, _DEPTH)
-    return accesses if accesses is None or accesses >= 0 else ~accesses
-
-
-def _plain_pairs(left: Sequence[Any], right: Sequence[Any], are_equal: bool, depth: int) -> int | None:
+def _plain_pairs(left: Sequence[Any], right: Sequence[Any]) -> int | None:
     """The accesses if they are equal, `~accesses` if they are not, and None if that cannot be told from here."""
     pairs = inner = 0
     for mine in left:
@@ -74,63 +108,65 @@ def _plain_pairs(left: Sequence[Any], right: Sequence[Any], are_equal: bool, dep
         if mine is theirs:
             continue
         cls = type(mine)
-        if cls is type(theirs) and (cls is int or (cls is str and len(mine) < BLOCK) or cls is float):
+        if cls is not type(theirs):
+            accesses = _plain_pair(mine, theirs)
+        elif cls is int or (cls is str and len(mine) < BLOCK) or cls is float:
             if mine == theirs:
                 continue
             return ~(pairs + inner)
-        if cls is tuple is type(theirs) and depth:  # the commonest rows are spared a call
-            accesses = _plain_pairs(mine, theirs, are_equal, depth - 1)
-        elif cls is dict is type(theirs) and depth and len(mine) == len(theirs):
-            accesses = _plain_values(mine, theirs, are_equal, depth - 1)
+        elif cls is dict and len(mine) == len(theirs):  # the commonest rows are spared a call
+            accesses = _plain_values(mine, theirs)
         else:
-            accesses = _plain_pair(mine, theirs, are_equal, depth)
+            accesses = _plain_pairs(mine, theirs) if cls is tuple else _plain_pair(mine, theirs)
         if accesses is None or accesses < 0:
             return accesses and accesses - pairs - inner
         inner += accesses
     return pairs + inner if pairs == len(right) else ~(pairs + inner)
 
 
-def _plain_values(left: dict[Any, Any], right: dict[Any, Any], are_equal: bool, depth: int) -> int | None:
+def _plain_values(left: dict[Any, Any], right: dict[Any, Any]) -> int | None:
     """Likewise for two dicts of one length."""
     total, entries = 0, iter(right.items())
     for key, mine in left.items():
-        other_key, theirs = next(entries, _NO_ENTRY)
-        total += 1
+        other_key, theirs = next(entries)
         if key is not other_key and not _is_same_key(key, other_key):
-            if are_equal:
-                continue
             return None
+        total += 1
         if mine is theirs:
             continue
         cls = type(mine)
-        if cls is type(theirs) and (cls is int or (cls is str and len(mine) < BLOCK) or cls is float):
+        if cls is not type(theirs):
+            accesses = _plain_pair(mine, theirs)
+        elif cls is list:
+            accesses = _plain_pairs(mine, theirs) if len(mine) == len(theirs) else ~0
+        elif cls is int or (cls is str and len(mine) < BLOCK) or cls is float:
             if mine == theirs:
                 continue
             return ~total
-        if cls is list is type(theirs) and depth and len(mine) == len(theirs):
-            accesses = _plain_pairs(mine, theirs, are_equal, depth - 1)
         else:
-            accesses = _plain_pair(mine, theirs, are_equal, depth)
+            accesses = _plain_pair(mine, theirs)
         if accesses is None or accesses < 0:
             return accesses and accesses - total
         total += accesses
     return total
 
 
-def _plain_pair(left: Any, right: Any, are_equal: bool, depth: int) -> int | None:
-    """`depth` is how much further it may recurse."""
+def _plain_pair(left: Any, right: Any) -> int | None:
     cls = type(left)
-    if cls is type(right) and depth:
-        if cls is dict:
-            return _plain_values(left, right, are_equal, depth - 1) if len(left) == len(right) else ~0
-        if cls is list or cls is tuple:
-            return _plain_pairs(left, right, are_equal, depth - 1) if len(left) == len(right) or cls is tuple else ~0
-        if (KINDS.get(id(cls)) or kind_of(left)).family == OTHER:
-            if (read := field_reader(left, "__eq__")) is None:
-                return 0 if are_equal else None
-            return _plain_pairs(read(left), read(right), are_equal, depth - 1)
-    accesses, answer = _compare(left, right, are_equal, False)
-    return accesses if answer == SAME or are_equal else ~accesses if answer == DIFFERENT else None
+    if cls is not type(right):
+        if id(cls) in _SCALARS and id(type(right)) in _SCALARS:
+            return 0 if left == right else ~0
+    elif cls is list or cls is dict:
+        return (
+            ~0 if len(left) != len(right) else _plain_pairs(left, right) if cls is list else _plain_values(left, right)
+        )
+    elif cls is tuple:
+        return _plain_pairs(left, right)
+    elif (KINDS.get(id(cls)) or kind_of(left)).family == OTHER:
+        read = field_reader(left, "__eq__")
+        return None if read is None else _plain_pairs(read(left), read(right))
+    accesses, answer = _compare(left, right, False, False)
+    return accesses if answer == SAME else ~accesses if answer == DIFFERENT else None
 
 
 def _is_same_key(left: object, right: object) -> bool:
@@ -141,7 +177,7 @@ def _is_same_key(left: object, right: object) -> bool:
 
 def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple[int, str]:
     """Retrace a comparison. Past a pair that only the user's code can compare, all that remain are paid for."""
-    accesses, inside = _open(left, right, is_ordering)
+    accesses, inside = _open(left, right, are_equal, is_ordering)
     if isinstance(inside, str):
         return accesses, inside
     outer: list[Pairs] = []
@@ -157,7 +193,7 @@ def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple
                 if left == right:
                     continue
                 return accesses, DIFFERENT
-            cost, inside = _open(left, right, False)
+            cost, inside = _open(left, right, are_equal, False)
             accesses += cost
             if len(outer) > _DEEPEST:
                 return accesses, UNKNOWN
@@ -175,7 +211,7 @@ def _compare(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple
             pairs, remaining, is_level = outer.pop()
 
 
-def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
+def _open(left: Any, right: Any, are_equal: bool, is_ordering: bool) -> tuple[int, str | Pairs]:
     """What it costs to compare two values, short of their elements, and the answer or those elements."""
     kind, other = kind_of(left), kind_of(right)
     if not (_compares_plainly(left, kind) and _compares_plainly(right, other)):
@@ -196,7 +232,7 @@ def _open(left: Any, right: Any, is_ordering: bool) -> tuple[int, str | Pairs]:
     if kind.family == SEQUENCE and kind.base in (list, tuple, deque):
         return 0, (zip(kind.base.__iter__(left), kind.base.__iter__(right), strict=False), shorter, is_level)
     if are_dicts:
-        return 0, (_entries(kind.base.items(left), other.base.items(right)), shorter, is_level)
+        return 0, (_entries(kind.base.items(left), other.base.items(right), are_equal), shorter, is_level)
     return 0 if kind.base is range else shorter, UNKNOWN
 
 
@@ -209,10 +245,21 @@ def _compares_plainly(value: object, kind: Kind) -> bool:
     return type(value) is kind.base is not object or (kind.family in CONTAINERS and _has_builtin_eq(value))
 
 
-def _entries(left: ItemsView[object, object], right: ItemsView[object, object]) -> Iterator[tuple[Any, Any]]:
-    """The values side by side. Looking a key up might run the user's code, so keys out of step give an unknown pair."""
+def _entries(left: Entries, right: Entries, are_equal: bool) -> Iterator[tuple[Any, Any]]:
+    """The values side by side. Looking a key up might run the user's code, so keys out of step give an unknown pair.
+
+    In equal dicts that would leave their values unpaid, so there a word or a number is looked up among its own kind.
+    """
+    safe = None
     for (key, value), (other_key, other) in zip(left, right, strict=False):
-        yield (value, other) if _is_same_key(key, other_key) else (object(), object())
+        if _is_same_key(key, other_key):
+            yield value, other
+        elif are_equal and (type(key) is str or type(key) is int):
+            if safe is None:
+                safe = {each: held for each, held in right if type(each) is str or type(each) is int}
+            yield value, safe.get(key, object())
+        else:
+            yield object(), object()
 
 
 def _compare_text(base: Any, left: Any, right: Any) -> tuple[int, str]:

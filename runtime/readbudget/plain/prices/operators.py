@@ -13,6 +13,7 @@ from typing import Any
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices import frames, shortcuts, whole
+from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.handing import operator_costs_call
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
 from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
@@ -38,15 +39,15 @@ def hook(bill, left, right):
     cls = type(left)
     if cls is type(right):
         if cls is int or cls is float or (cls is str and {is_short}):
-            return {applied}{sequences}
+            return {applied}{containers}
     elif (cls is int or cls is float) and (type(right) is int or type(right) is bool or type(right) is float):
         return {applied}
     if type(cls) is type and cls in by_class and bill.add(by_class[cls](left, right)):
         return {applied}
     return by_list(bill, left, right)
 """
-# Python compares a few small numbers or words in less time than it takes to call a shortcut.
-_FEW_ELEMENTS = """
+# Python compares a few small numbers or words in less time than it takes to call a cost.
+_CONTAINERS = """
         if (cls is list or cls is tuple) and len(right) == len(left) < 16:
             pairs = 0
             for mine in left:
@@ -55,7 +56,12 @@ _FEW_ELEMENTS = """
                 pairs += 1
             else:
                 bill.add(pairs)
-                return {applied}"""
+                return {if_same}
+        if cls is list or cls is tuple or cls is dict:
+            result = {applied}
+            if {is_ordering} or cls is tuple or len(left) == len(right):
+                bill.add(compared(result, left, right))
+            return result"""
 
 
 @functools.cache
@@ -81,9 +87,12 @@ def binary(op: Hook, name: str) -> Hook:
 
     applied = "op(left, right)" if op is operator.concat else f"left {_SYMBOLS[name]} right"
     is_short = "len(left) < BLOCK" if name in COMPARISONS else name == "add" and "len(left) + len(right) < BLOCK"
-    sequences = _FEW_ELEMENTS.format(applied=applied) if name in COMPARISONS else ""
-    source = _BINARY.format(applied=applied, is_short=is_short, sequences=sequences)
-    return hook_from(source, op=op, BLOCK=BLOCK, by_class=shortcuts.of_operator(own), by_list=by_list)
+    if_equal = {"eq": True, "ne": False}.get(name)
+    parts = {"applied": applied, "if_same": name in ("eq", "le", "ge"), "is_ordering": if_equal is None}
+    containers = _CONTAINERS.format(**parts) if name in COMPARISONS else ""
+    source = _BINARY.format(applied=applied, is_short=is_short, containers=containers)
+    by_class = shortcuts.of_operator(own)
+    return hook_from(source, op=op, BLOCK=BLOCK, by_class=by_class, by_list=by_list, compared=comparison(if_equal))
 
 
 def _listed(bill: Bill, kind: Kind, operand: object, name: str) -> Pricer | None:

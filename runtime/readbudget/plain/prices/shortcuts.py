@@ -14,7 +14,6 @@ from types import BuiltinFunctionType
 from typing import Any, NamedTuple
 
 from readbudget.plain.functions import is_special
-from readbudget.plain.prices.comparing import plain_equality, plain_ordering
 from readbudget.plain.prices.kinds import BLOCK, KEYS
 from readbudget.plain.prices.pricers import Pricer
 from readbudget.plain.prices.templates import pricer_from
@@ -112,7 +111,6 @@ def _equal_texts(left: str, right: object) -> int | None:
     return 0 if left is right or len(left) != len(right) else len(left) // BLOCK if left == right else None
 
 
-_ORDERINGS = "__ge__ __gt__ __le__ __lt__"
 _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     # classes, names, operands besides the receiver, shortcut
     ((list, dict, set, deque), "copy", 0, len),
@@ -127,14 +125,12 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ((list, deque), "extend", 1, _other),
     ((list, tuple), "__add__", 1, _both),
     ((list, tuple), "__mul__", 1, _repeated),
-    ((list, tuple, dict), "__eq__ __ne__", 1, plain_equality),
-    ((list, tuple), _ORDERINGS, 1, plain_ordering),
     ((deque,), "append appendleft", 1, _nothing),
     ((deque,), "rotate", 0, _rotated),
     ((deque,), "rotate", 1, _rotated),
     ((KEYS,), "__and__", 1, _smaller),
     ((set,), "update", 1, _other),
-    ((set, frozenset), f"__and__ intersection isdisjoint issubset issuperset {_ORDERINGS}", 1, _smaller),
+    ((set, frozenset), "__and__ __ge__ __gt__ __le__ __lt__ intersection isdisjoint issubset issuperset", 1, _smaller),
     ((set, frozenset), "__or__ __xor__ symmetric_difference union", 1, _both),
     ((set, frozenset), "__sub__ difference", 1, _first),
     ((set, frozenset), "__eq__ __ne__", 1, _equal_sets),
