@@ -31,6 +31,12 @@ def test_total_is_enforced_and_the_report_is_bound_either_way(shell, limit, pass
     assert shell.user_ns["report"].suggest(0).source == f"--total {ACCESSES}"
 
 
+def test_a_generator_that_is_the_cells_value_fails_a_limit(shell):
+    execute(shell, "def halves(rows):\n    yield from rows[::2]")
+    assert not execute(shell, "%%measure --total 100\nhalves([1, 2])")[0].success
+    assert execute(shell, "%%measure --total 100\nlist(halves([1, 2]))")[0].success
+
+
 def test_an_error_that_a_magic_only_shows_fails_a_limit(shell):
     result, _ = execute(shell, "%%measure --total 1000 -o report\n%%capture\n1 / 0")
     assert not result.success and "stopped early" in str(shell.user_ns["report"])

@@ -84,6 +84,7 @@ SENDS = [
     (lambda pool, _: list(pool.imap_unordered(functools.partial(repeats), [[1]])), ["repeats"]),
     (lambda pool, _: pool.map(operator.call, [repeats]), ["repeats"]),
     (lambda pool, _: pool.apply(Row().grown), ["Row.grown"]),
+    (lambda _, executor: executor.submit(len, pickle.dumps(repeats)).result(), ["repeats"]),  # as Dask does
     (lambda _, executor: executor.submit(cached, 1).result(), ["cached"]),
     (lambda _, executor: list(executor.map(repeats, [[1]])), ["repeats"]),
     (lambda *_: run_process(FORK.Process(target=repeats)), ["repeats"]),
@@ -134,6 +135,7 @@ LEAVES = [
     (lambda folder: run(sys.executable, "-Sm", "job", cwd=folder), ["python -m job"]),
     (lambda folder: run(sys.executable, "-Sm", "py_compile", "job.py", cwd=folder), []),
     (lambda folder: run(sys.executable, "-Sc", "pass", "job.py", cwd=folder), []),
+    (lambda folder: run(sys.executable, "-Sm", "this"), []),
     (lambda folder: run("cat", "job.py", cwd=folder), []),
 ]
 

@@ -9,7 +9,8 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.classes import namespace_of, written_in_python
 from readbudget.interpreter.generators import code_of, frame_of
-from readbudget.interpreter.rewriting.newcomers import GENERATORS, UNKEPT, look
+from readbudget.interpreter.rewriting.newcomers import look
+from readbudget.interpreter.rewriting.started import GENERATORS, UNKEPT
 
 NO_DATA = (type, ModuleType, FunctionType, FrameType)
 _MANY = 1000  # objects

@@ -55,6 +55,8 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
 
 def _run_by_python(popen: object, command: Any, *others: Any) -> Iterator[Program]:
     """Only a command of the form `python [options] file` or `python [options] -m module` says what it will run."""
+    if not isinstance(command, str | list | tuple):  # an iterator could be read only once
+        return
     try:
         words = iter(shlex.split(command) if isinstance(command, str) else [*map(os.fsdecode, command)])
         folder = Path(os.fsdecode(others[4] or ""))
@@ -78,7 +80,9 @@ def _file_of(package: str, folder: Path) -> list[str]:
     nearby = (folder / f"{package}.py", folder / package / "__init__.py", folder / package / "__main__.py")
     if found := [str(each.absolute()) for each in nearby if each.is_file()]:
         return found[:1]
-    spec = package.isidentifier() and package != "__main__" and importlib.util.find_spec(package)
+    if package in sys.modules or not package.isidentifier():
+        return list(filter(None, [getattr(sys.modules.get(package), "__file__", None)]))
+    spec = importlib.util.find_spec(package)
     return [spec.origin] if spec and spec.origin and spec.has_location else []
 
 

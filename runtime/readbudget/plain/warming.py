@@ -39,7 +39,7 @@ _REMEDY = "Leave out `warmup=True`, and call the function once yourself beforeha
 
 class _Place(NamedTuple):
     holder: int  # the number of another place, or -1
-    step: str
+    name: str
 
 
 class _Emptied(NamedTuple):
@@ -68,7 +68,7 @@ class Arguments:
         now = self._sizes_now()
         self._emptied = [_Emptied(at, now[at], before) for at, before in self._sizes.items() if 2 * now[at] < before]
         places = list(self._places)
-        self._refuse(each for each in self._emptied if places[each.place].step in self._values)
+        self._refuse(each for each in self._emptied if places[each.place].name in self._values)
 
     def refuse_if_it_saved(self, work: int) -> None:
         """Inside an object, what was emptied may be only a buffer. It was the input if it saved the call `work`."""
@@ -76,11 +76,11 @@ class Arguments:
 
     def _refuse(self, emptied: Iterable[_Emptied]) -> None:
         for number, left, before in emptied:
-            places, steps = list(self._places), list[str]()
+            places, names = list(self._places), list[str]()
             while number >= 0:
-                number, step = places[number]
-                steps.append(step)
-            root, *inner = reversed(steps)
+                number, name = places[number]
+                names.append(name)
+            root, *inner = reversed(names)
             name = f"`{''.join(inner).lstrip('.')}`{root and f' in {root}'}" if inner else root
             raise UsageError(f"The warm-up used up {name}: it left {left:,} of {before:,} items. {_REMEDY}")
 
@@ -97,7 +97,7 @@ class Arguments:
                 sizes[number] += sum(map(_sizer(kind), alike))
                 if not ((is_foreign := is_librarys(kind)) and in_library):  # two of those can lead anywhere
                     parts = _parts_of(kind, alike).items()
-                    pending += ((_Place(number, step), part, in_library or is_foreign) for step, part in parts)
+                    pending += ((_Place(number, name), part, in_library or is_foreign) for name, part in parts)
         return sizes
 
 
