@@ -73,22 +73,28 @@ class TickSampler(Sampler):
     """Counts ticks without running any Python. `stream` gives True for each tick of a batch, and False for its last.
 
     Whoever draws the False takes `batch` from `left`, and calls `sample`. If that is interrupted, the stream just
-    gives False again. `longest` is called before each batch, and may shorten it.
+    gives False again. `longest` says how many ticks may pass before it is asked again.
     """
 
-    __slots__ = ("_longest", "_parts", "batch", "stream")
+    __slots__ = ("_allowed", "_longest", "_parts", "batch", "stream")
 
     def __init__(self, longest: Callable[[], int] = lambda: _LONGEST_BATCH) -> None:
         super().__init__()
         self._longest = longest
+        self._allowed = 0  # what is left of its last answer
         self.batch = 1
         self._parts: list[Iterable[bool]] = [(), (False,)]
         self.stream = chain.from_iterable(chain.from_iterable(repeat(self._parts)))
 
     def move_to(self, position: int) -> None:
-        longest = self._longest() if position else 1  # the first batch is one tick
         Sampler.move_to(self, position)
-        self.batch = min(self.left, longest, _LONGEST_BATCH)
+        batch = min(self.left, _LONGEST_BATCH)
+        if not position:  # the first batch is one tick
+            self._allowed = 1
+        elif self._allowed < batch:
+            self._allowed = min(self._longest(), _LONGEST_BATCH)
+        self.batch = batch = min(batch, self._allowed)
+        self._allowed -= batch
         self._parts[0] = repeat(True, self.batch - 1)
 
 

@@ -21,8 +21,6 @@ from typing import Any
 from readbudget.interpreter.generators import PREFIXES
 from readbudget.interpreter.rewriting.locking import lock
 from readbudget.interpreter.rewriting.logs import Log
-from readbudget.interpreter.rewriting.started import GENERATORS as GENERATORS
-from readbudget.interpreter.rewriting.started import UNKEPT as UNKEPT
 from readbudget.interpreter.rewriting.started import hear_of_codes, hear_of_generators
 
 _BLOCKS_PER_OBJECT = 3  # of memory, for each object that the garbage collector knows of
