@@ -31,7 +31,8 @@ def scan(n=100):
         pass
 
 
-def waits(event):
+def waits(event, begun=int):
+    begun()
     event.wait()
 
 
@@ -44,6 +45,12 @@ def exits():
 def started(exits, thread):
     thread.start()
     exits.callback(getattr(thread, "cancel", int))
+
+
+def called_back(exits, event):
+    begun = threading.Event()
+    threading.Thread(target=any, args=[map(waits, [event], [begun.set])]).start()
+    begun.wait()
 
 
 def queued(exits, event):
@@ -60,7 +67,7 @@ def queued_in_a_thread_pool(exits, event):
     ("starts", "names"),
     [
         (lambda exits, event: started(exits, threading.Thread(target=waits, args=[event])), ["waits"]),
-        (lambda exits, event: started(exits, threading.Thread(target=any, args=[map(waits, [event])])), ["waits"]),
+        (called_back, ["waits"]),
         (lambda exits, event: started(exits, threading.Timer(60, scan)), ["scan"]),
         (queued, ["scan"]),
         (queued_in_a_thread_pool, ["scan"]),
@@ -132,6 +139,13 @@ def test_a_task_is_named_if_it_outlasts_the_call(starts, names, on_its_own_loop)
     kept = []
     report = measure(call, **BUDGET) if on_its_own_loop else asyncio.run(measure_async(call, **BUDGET))
     assert names_in(report) == names
+
+
+def test_a_task_that_an_async_generator_leaves_is_named():
+    async def yields():
+        yield asyncio.create_task(later()).get_name()
+
+    assert names_in(measure(yields, **BUDGET)) == ["later"]
 
 
 def numbers():

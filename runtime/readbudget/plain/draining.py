@@ -6,8 +6,8 @@ from types import AsyncGeneratorType
 from typing import Any
 
 from readbudget.errors import UsageError
-from readbudget.interpreter.awaiting import wait
 from readbudget.plain.looking import is_counted
+from readbudget.plain.outliving import awaited
 
 MOST_ITEMS = 5_000_000
 
@@ -19,7 +19,7 @@ def drained(result: Any, charge: Callable[[int], object] = lambda accesses: None
     """
     kind = type(result)
     if kind is AsyncGeneratorType:
-        return wait(drained_async(result, charge))
+        return awaited(drained_async(result, charge))
     if type(kind) is type and kind.__module__ in ("builtins", "itertools") and hasattr(kind, "__next__"):
         return _paid_for(result, list(islice(result, MOST_ITEMS + 1)), charge)
     return result

@@ -53,7 +53,9 @@ def _name_as_uncounted(sent: object) -> None:
 
 def codes_behind(callee: object) -> Iterator[CodeType]:
     """The code that a job starts with, through partials and decorators."""
-    if type(callee) is functools.partial:
+    if type(callee) is CodeType:
+        yield original_of(callee)
+    elif type(callee) is functools.partial:
         for part in callee.func, *callee.args, *callee.keywords.values():
             yield from codes_behind(part)
     elif type(callee) is MethodType or type(callee) is classmethod:

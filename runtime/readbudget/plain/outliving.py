@@ -3,16 +3,20 @@
 import itertools
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Iterable, Iterator
 from contextvars import ContextVar
 from time import sleep
 from types import CodeType
+from typing import TypeVar
 
 from readbudget.interpreter import errands
+from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.errands import Errand, busy_threads
 from readbudget.interpreter.process import other_threads
 from readbudget.plain.elsewhere import codes_behind, is_users
 from readbudget.plain.tallies import Tally
+
+T = TypeVar("T")
 
 _IN_THREAD = "its thread had not finished when the count ended, so wait for it inside the measured code"
 _ON_LOOP = "it was still on the event loop when the count ended, so await or cancel it inside the measured code"
@@ -28,9 +32,8 @@ class Outliving:
     def __init__(self, tally: Tally) -> None:
         self._tally, self._thread, self._number = tally, threading.get_ident(), next(_numbers)
         self._errands: weakref.WeakKeyDictionary[object, tuple[Errand, list[CodeType]]] = weakref.WeakKeyDictionary()
-        self._strangers = {
-            thread for thread, codes in (busy_threads() if other_threads() else ()) if any(map(is_users, codes))
-        }
+        threads = busy_threads() if other_threads() else ()
+        self._strangers = {thread for thread, codes in threads if any(map(is_users, codes))}  # not this count's work
         _descends_from.set((*_descends_from.get(), self._number))
         _open.append(self)
 
@@ -55,9 +58,7 @@ class Outliving:
             if (handle := reference()) is not None and (known := self._errands[handle])[0].is_on_loop == is_on_loop:
                 errand, codes = known
                 if (left := errand.left(handle)) is not None:
-                    more = (
-                        code for each in left for code in ([each] if type(each) is CodeType else codes_behind(each))
-                    )
+                    more = itertools.chain.from_iterable(map(codes_behind, left))
                     yield from filter(None, [self._first([*codes, *more])])
 
     def _first(self, codes: Iterable[CodeType]) -> CodeType | None:
@@ -65,7 +66,7 @@ class Outliving:
         counted = (each for each in codes if is_users(each) and not is_free(each.co_filename, each.co_firstlineno))
         return next(counted, None)
 
-    def name_those_on_loops(self) -> None:
+    def _name_those_on_loops(self) -> None:
         for code in self._left(is_on_loop=True):
             self._tally.miss(code, _ON_LOOP)
 
@@ -77,10 +78,22 @@ class Outliving:
                 sleep(_PAUSE)
             for code in codes:
                 self._tally.miss(code, _IN_THREAD)
-            self.name_those_on_loops()
+            self._name_those_on_loops()
         finally:
             _open.remove(self)
             _descends_from.set(tuple(each for each in _descends_from.get() if each != self._number))
+
+
+def awaited(awaitable: Awaitable[T]) -> T:
+    """Its result, from a loop of its own. The tasks that it leaves are named before that loop cancels them."""
+
+    async def and_look() -> T:
+        result = await awaitable
+        for innermost in [each for each in _open if each._thread == threading.get_ident()][-1:]:
+            innermost._name_those_on_loops()
+        return result
+
+    return wait(and_look())
 
 
 def _hear(errand: Errand) -> None:

@@ -1,17 +1,16 @@
 """The user's code that one count could not see, or did not see to its end."""
 
-from collections.abc import Awaitable, Iterable
+from collections.abc import Iterable
 from types import CodeType, CoroutineType
 from typing import TypeVar
 
-from readbudget.interpreter.awaiting import wait
 from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_begun, is_running
 from readbudget.interpreter.holdings import Unfinished, found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.measurement.sites import site_of
 from readbudget.plain import earlier, elsewhere
 from readbudget.plain.looking import has_counters
-from readbudget.plain.outliving import Outliving
+from readbudget.plain.outliving import Outliving, awaited
 from readbudget.plain.tallies import Tally, give_work_to, running
 
 T = TypeVar("T")
@@ -30,13 +29,7 @@ class Unseen:
         self._unfinished = Unfinished()
         self.outliving = Outliving(tally)
 
-    def wait(self, awaitable: Awaitable[T]) -> T:
-        async def and_look() -> T:
-            result = await awaitable
-            self.outliving.name_those_on_loops()  # before they are cancelled
-            return result
-
-        return wait(and_look())
+    wait = staticmethod(awaited)
 
     def look_in(self, result: T) -> T:
         """Name the generators that this count has made or run, and the result holds unfinished."""
