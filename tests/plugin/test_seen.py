@@ -266,3 +266,22 @@ def test_the_benchmark_fixture_is_noticed_when_a_test_asks_for_it(pytester, suit
     pytester.makefile(".txt", reads=f"# readbudget baseline, version 2\n{line}")
     result = pytester.runpytest_subprocess(CHECK, "-p", "benchmark", "--benchmark-disable")
     result.stdout.fnmatch_lines(["*left out*pytest-benchmark*", "*test_speed", "*2 passed*"])
+
+
+def test_code_that_is_swapped_between_tests_is_named(pytester, suite):
+    suite("""
+        exec("def hidden(ids): return sorted(ids)")
+        CODE = hidden.__code__
+        @pytest.fixture
+        def swapped(monkeypatch): monkeypatch.setattr(shop.first, "__code__", CODE)
+        def through(): return first([1])
+        from shop import first
+        pytestmark = pytest.mark.read_budget(total=100)
+        @pytest.mark.parametrize("turn", range(3))
+        def test_before(turn): through()
+        def test_swapped(swapped): through()
+        def test_after(): through()
+    """)
+    result = pytester.runpytest()
+    result.assert_outcomes(passed=4, failed=1)
+    assert "hidden" in result.stdout.str().partition("ran uncounted")[2]
