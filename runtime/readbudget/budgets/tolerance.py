@@ -1,6 +1,6 @@
 """How far a count may move between two runs before that is a change. The baseline and `compare` share this rule."""
 
-import math
+import functools
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -32,9 +32,15 @@ class Tolerance:
             )
         return cls(float(Fraction(parts["percent"] or 0) / 100), int(parts["accesses"] or 0))
 
+    @functools.cached_property
+    def _exactly(self) -> tuple[int, int]:
+        """In floats, 100 * 0.29 rounds down to 28."""
+        return Fraction(str(self.fraction)).as_integer_ratio()
+
     def ceiling(self, before: int) -> int:
         """The highest count that is not a rise."""
-        share = math.floor(before * Fraction(str(self.fraction)))  # in floats, 100 * 0.29 rounds down to 28
+        numerator, denominator = self._exactly
+        share = before * numerator // denominator
         return min(before + max(share, self.accesses), MAX_LIMIT)
 
     def rose(self, before: int, after: int) -> bool:

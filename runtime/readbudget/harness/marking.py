@@ -5,15 +5,16 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NoReturn, overload
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from readbudget.errors import UsageError
 from readbudget.harness.options import expected_limits
-from readbudget.harness.steps import Step
 from readbudget.interpreter.frames import running_module
-from readbudget.reactive.patterns.naming import check_function
 
-TestFunction = Callable[..., Iterable[Step]]
+if TYPE_CHECKING:  # pytest asks whether any test is a pattern test, and the engine is slow to import
+    from readbudget.harness.steps import Step
+
+TestFunction = Callable[..., Iterable["Step"]]
 
 _DEFINED = "__patterntests__"
 MOST_PARTICIPANTS = 1000
@@ -66,6 +67,8 @@ def patterntest(fn: Any = None, /, *, expect_fail: str | None = None, participan
     names = () if participants is None else _checked_participants(participants)
 
     def mark(function: TestFunction) -> PatternTest:
+        from readbudget.reactive.patterns.naming import check_function
+
         check_function(function, "@patterntest")
         if isinstance(function, PatternTest):
             raise UsageError(f"`{function.name}` has @patterntest twice. Give all of its options in one.")

@@ -13,7 +13,6 @@ from readbudget.budgets.declare import SPELLINGS
 from readbudget.harness.loading.cases import argument_names, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.unread import unread_budgets, unread_in
-from readbudget.harness.slips.unrun import unmarked_tests
 from readbudget.interpreter.source import all_nodes, parsed
 
 _MOST_WRAPPERS = 20
@@ -98,6 +97,8 @@ def _idle_declarations(namespace: dict[str, Any], path: Path) -> Iterator[tuple[
     declared = [name for name in SPELLINGS if type(namespace.get(name)) is dict]
     if not declared and not _imports_us(source):
         return
+    from readbudget.harness.slips.unrun import unmarked_tests  # it imports the engine
+
     unread = unread_in(source)
     reasons = [*unmarked_tests(unread, namespace), *unread_budgets(unread, namespace, ())]
     # The module may still make a pattern test inside an ordinary one, or import one.

@@ -21,7 +21,6 @@ from readbudget.pytest.inventory import Inventory
 from readbudget.pytest.judging import KEY, Judge, Judged, key_of_item, parts_of
 from readbudget.pytest.marker import Marker, marker_of, note_fixture
 from readbudget.pytest.outcome import Outcome, pack
-from readbudget.pytest.patterns import run_pattern_test
 from readbudget.pytest.project import installed_files
 from readbudget.pytest.results import Results
 from readbudget.report.observing import Observed, observing
@@ -92,6 +91,8 @@ class Hooks:
         __tracebackhide__ = True
         if (test := pyfuncitem.stash.get(_PATTERN_TEST, None)) is None:
             return None
+        from readbudget.pytest.patterns import run_pattern_test  # it imports the engine
+
         marker = self._marker(pyfuncitem)
         report, error = run_pattern_test(pyfuncitem, test, self.configuration, self.debugger)
         _conclude(pyfuncitem, self.judge.pattern_test(pyfuncitem, marker, report), error)
