@@ -32,5 +32,5 @@ def test_a_library_that_is_looked_into_pays_for_its_start_instead():
     for libraries in False, ["sortedcontainers"], False:
         with Count(libraries) as count:
             fn()
-        seen.append((count.counts.calls, count.priced))
-    assert seen == [(2, ["sortedcontainers"]), (2, []), (2, ["sortedcontainers"])]
+        seen.append(count.counts.calls)
+    assert seen == [2, 2, 2]

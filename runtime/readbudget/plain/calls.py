@@ -4,12 +4,11 @@ import functools
 import operator
 import re
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import repeat
 from types import (
     BuiltinFunctionType,
-    CodeType,
     FunctionType,
     MethodDescriptorType,
     MethodType,
@@ -21,25 +20,21 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
 from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.rewriting.arming import lock
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
 from readbudget.plain.bills import Bill
-from readbudget.plain.functions import functions_behind
-from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into
+from readbudget.plain.functions import functions_behind, member
+from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
 from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, price_of, quickened, unlisted
 from readbudget.plain.prices.frames import MAY_WARN
-from readbudget.plain.prices.handing import (
-    costs_call,
-    is_of_any_package,
-    is_operation,
-    note_libraries,
-    operator_costs_call,
-)
+from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation, operator_costs_call
 from readbudget.plain.prices.kinds import kind_of, package_of_class
 from readbudget.plain.prices.lookup import BY_PACKAGE, CACHED
 from readbudget.plain.prices.pricers import Pricer
 from readbudget.plain.prices.templates import billing
+from readbudget.plain.scope import TOOLS, package_of
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
@@ -48,16 +43,21 @@ _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in 
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, CACHED)
+_MAKING, _CONSTRUCTORS = (
+    ("__new__", "__init__"),
+    (FunctionType, staticmethod, BuiltinFunctionType, WrapperDescriptorType),
+)
 _NOTHING: Any = object()
-_BUILT_IN = (list, dict, set, frozenset, tuple, str, bytes, deque, re.Pattern, re.Match)
+_BUILT_IN = (list, dict, defaultdict, set, frozenset, tuple, str, bytes, deque, re.Pattern, re.Match)
 BUILT_IN_METHODS = frozenset(
     name for cls in _BUILT_IN for name, each in vars(cls).items() if type(each) is MethodDescriptorType
 )
 """The names for which `CallSite.fetch` is likely to be quicker than `resolve`."""
 _remembering: set["CallSite"] = set()
 _for_one_count: set["CallSite"] = set()  # those of them that must look at their callees again in the next count
-_lasting_code: dict[FunctionType, CodeType] = {}  # the functions that the others remember, with the code that each had
-_code_of = operator.attrgetter("__code__")
+# What the others took for granted, such as a function's code: by id and name, a reader of it, and what that gave.
+_readers: dict[tuple[int, str], Callable[[], object]] = {}
+_as_read: list[object] = []
 
 
 class _AndCall(NamedTuple):
@@ -81,12 +81,18 @@ class _Unlisted(NamedTuple):
 _otherwise: dict[int, _Unlisted] = {}  # by the id of what they share, negated for the objects of a class
 
 
+class _Appender:
+    __slots__ = ("append",)
+    append: object
+
+
 class CallSite:
     """One call in the source. It remembers its last callee, unless that would keep a passing object alive."""
 
     __slots__ = (
-        *("alike", "alike_price", "builtin", "callee", "codes", "free", "function", "is_operation", "lasting", "owner"),
-        *("listed", "listed_class", "listed_price", "bill", "method", "operands", "price", "receiver", "stand_in"),
+        *("alike", "alike_price", "builtin", "callee", "codes", "free", "function", "functions", "is_operation"),
+        *("lasting", "listed", "listed_class", "listed_price", "bill", "method", "operands", "owner", "price"),
+        *("receiver", "stand_in"),
     )
 
     def __init__(self, bill: Bill, operands: int | None = None) -> None:
@@ -99,7 +105,8 @@ class CallSite:
     def _forget(self) -> None:
         self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
         self.function = _NOTHING  # the function of a method that is looked into
-        self.codes: dict[int, CodeType] = {}  # by id, those of all its callees that cost nothing
+        self.functions: set[FunctionType] = set()  # all those that it has been
+        self.codes: dict[int, object] = {}  # by id, the codes of all its callees that cost nothing, and the classes
         self.listed = _NOTHING  # the function of a method that has one price for any receiver, as in `log.debug`
         self.listed_class: type | None = None  # or for any receiver of this class
         self.listed_price: Price | _AndCall = 0
@@ -130,8 +137,17 @@ class CallSite:
         self.bill.add(price)
         return callee
 
+    @hidden
+    def appended_to(self, owner: object) -> object:
+        """What to call `append` on. It is the commonest method, and so is spared even being fetched."""
+        if type(owner) is list or type(owner) is deque:
+            return owner
+        stand_in = _Appender()
+        stand_in.append = self.fetch(owner, "append")
+        return stand_in
+
     def _learn_owner(self, cls: type, name: str, method: Any) -> None:
-        if not any(map(operator.is_, _BUILT_IN, repeat(cls))) or type(vars(cls).get(name)) is not MethodDescriptorType:
+        if not any(map(operator.is_, _BUILT_IN, repeat(cls))) or type(member(cls, name)) is not MethodDescriptorType:
             self.owner = _NOTHING, 0, False
         else:
             self.owner = cls, self._lasting_price(method), cls is str and cheap_method(name) == (str, 0)
@@ -151,7 +167,8 @@ class CallSite:
         if type(callee) is MethodType:
             if callee.__func__ is self.function:
                 return callee
-            if type(function := callee.__func__) is FunctionType and id(function.__code__) in self.codes:
+            function = callee.__func__
+            if type(function) is FunctionType and (function in self.functions or id(function.__code__) in self.codes):
                 return callee
             is_listed = function is self.listed and (
                 self.listed_class is None or self.listed_class is type(callee.__self__)
@@ -170,7 +187,7 @@ class CallSite:
                 price = lasting_price_of(callee)
             elif type(price := self.lasting) is not int:
                 return MethodType(price, callee)
-        elif type(callee) is FunctionType and id(callee.__code__) in self.codes:
+        elif id(callee.__code__ if type(callee) is FunctionType else callee) in self.codes:
             return callee
         elif type(callee) is BuiltinFunctionType is type(self.callee) and callee == self.callee:
             price = self.price  # a class method, which is bound anew each time
@@ -200,12 +217,15 @@ class CallSite:
         self.callee, self.price, self.stand_in = callee if lasts else _NOTHING, price, None
         if price == 0 and lasts:
             self.free = callee
+            self.codes[id(callee)] = callee
         if price == 0 and kind is FunctionType:
             self.codes[id(callee.__code__)] = callee.__code__
         elif kind is MethodType and issubclass(type(function := callee.__func__), _FUNCTIONS):
             if price == 0 and type(function) is FunctionType and looks_into(function):
                 self.codes[id(function.__code__)] = function.__code__
-                self.function = function if _lasts(function) else self.function
+                if _lasts(function):
+                    self.function = function
+                    self.functions.add(function)
             elif _has_price_of_function(callee):
                 self.listed_class = type(callee.__self__) if is_operation(callee) else None
                 self.listed, self.listed_price = function, price
@@ -233,7 +253,8 @@ def forget_callees() -> None:
     """What is looked into may have changed."""
     _for_one_count.update(_remembering)
     _remembering.clear()
-    _lasting_code.clear()
+    _readers.clear()
+    _as_read.clear()
     forget_changeable_callees()
 
 
@@ -241,22 +262,38 @@ def forget_changeable_callees() -> None:
     """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
     operator_costs_call.cache_clear()
-    if any(map(operator.is_not, map(_code_of, _lasting_code), _lasting_code.values())):  # one was given other code
-        _lasting_code.clear()
-        _for_one_count.update(_remembering)
+    if any(map(operator.is_not, map(operator.call, [*_readers.values()]), _as_read)):
+        return forget_callees()
     while _for_one_count:
         _for_one_count.pop()._forget()
+    return None
 
 
 def _is_fixed(callee: Any) -> bool:
-    """Whether a later count would learn nothing from it: no library to note, function to arm, or patched class."""
+    """Whether a later count would learn nothing from it, short of a patch: no library to note, or function to arm."""
     function: Any = callee.__func__ if type(callee) is MethodType else callee
-    if type(function) is not FunctionType:
-        return not written_in_python(function if issubclass(type(function), type) else type(function))
-    code = function.__code__
-    if has_counters(code) and _lasts(function):
-        _lasting_code.setdefault(function, code)
-    return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
+    if type(function) is FunctionType:
+        code = function.__code__
+        if has_counters(code) and _lasts(function):
+            _take_for_granted(function, "__code__", getattr)
+        return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
+    if not issubclass(type(function), type):
+        return not written_in_python(type(function))
+    if not written_in_python(function):
+        return True
+    is_plain = _lasts(function) and all(type(member(function, name)) in _CONSTRUCTORS for name in _MAKING)
+    if not is_plain or type(member(type(function), "__call__")) is not WrapperDescriptorType:
+        return False
+    for name in _MAKING:
+        _take_for_granted(function, name, type.__getattribute__)
+    return all(map(_is_fixed, functions_behind(function)))
+
+
+def _take_for_granted(owner: Any, name: str, fetch: Callable[[Any, str], object]) -> None:
+    with lock:
+        if (id(owner), name) not in _readers:
+            _as_read.append(fetch(owner, name))
+            _readers[id(owner), name] = functools.partial(fetch, owner, name)
 
 
 def _lasts(callee: Any) -> bool:
@@ -349,7 +386,9 @@ def _price_if_unlisted(callee: object) -> Price:
             arm(function)
     if looked_into or any(author_of(each.__code__.co_filename) == OURS for each in functions):
         return 0
-    note_libraries(functions)
+    for filename in (each.__code__.co_filename for each in functions):
+        if author_of(filename) == LIBRARY and (package := package_of(filename)) not in TOOLS:
+            note_priced(package)
     return 1 if _only_passes_on(callee, functions) else unlisted
 
 

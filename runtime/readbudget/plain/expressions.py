@@ -177,30 +177,57 @@ class Expressions(Writer):
                 node.args = list(map(self.kept, args))
         self.keywords(node.keywords)
 
-        def resolved(callee: ast.expr) -> ast.expr:
-            return at(ast.Call(ast.Attribute(site, "resolve", ast.Load()), [callee], []), callee)
-
-        if isinstance(callee, ast.Name):
-            is_free = ast.Compare(callee, [ast.Is()], [ast.Attribute(site, "free", ast.Load())])
-            node.func = at(ast.IfExp(is_free, callee, resolved(callee)), callee)
-        elif isinstance(callee, ast.Attribute):
-            method = at(ast.Attribute(self.expression(callee.value), callee.attr, callee.ctx), callee)
-            node.func, direct = resolved(method), at(ast.Call(method, args, []), node)
-            if callee.attr in BUILT_IN_METHODS and self.is_field(callee):
-                fetch = ast.Attribute(site, "fetch", ast.Load())
-                node.func = _on_name(at(ast.Call(fetch, [method.value, ast.Constant(callee.attr)], []), callee), callee)
+        if isinstance(callee, ast.Attribute):
             if not is_spread and not (isinstance(callee.value, ast.Name) and self.is_module(callee.value)):
                 _on_name(node, callee)
-            is_cheap = self._is_cheap(callee)
-            if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
-                if guards := [each for each in (is_cheap, self._shortcut(callee, args)) if each]:
-                    # This spares making a bound method.
-                    return at(ast.IfExp(at(joined(ast.Or(), guards), callee), direct, node), node)
-            elif is_cheap:
-                node.func = at(ast.IfExp(is_cheap, method, node.func), callee)
+            return self._method_call(node, callee, args, site)
+        if isinstance(callee, ast.Name):
+            is_paid = self._is_flat(callee) or ast.Compare(
+                callee, [ast.Is()], [ast.Attribute(site, "free", ast.Load())]
+            )
+            node.func = at(ast.IfExp(is_paid, callee, _ask(site, "resolve", callee, callee)), callee)
         elif not is_placeholder(callee):
-            node.func = resolved(self.expression(callee))
+            hooked = self.expression(callee)
+            node.func = _ask(site, "resolve", hooked, hooked)
         return node
+
+    def _method_call(self, node: ast.Call, callee: ast.Attribute, args: list[ast.expr], site: ast.expr) -> ast.expr:
+        """`args` are the call's own, without hooks."""
+        owner, name, is_field = self.expression(callee.value), callee.attr, self.is_field(callee)
+        method = at(ast.Attribute(owner, name, callee.ctx), callee)
+        if is_field and name == "append":
+            stand_in = _on_name(_ask(site, "appended_to", callee, owner), callee)
+            if isinstance(owner, ast.Name):
+                stand_in = at(ast.IfExp(self.has_type(owner, list), owner, stand_in), owner)
+            node.func = at(ast.Attribute(stand_in, name, callee.ctx), callee)
+            return node
+        if is_field and name in BUILT_IN_METHODS:
+            node.func = _on_name(_ask(site, "fetch", callee, owner, ast.Constant(name)), callee)
+        else:
+            node.func = _ask(site, "resolve", callee, method)
+        is_cheap = self._is_cheap(callee)
+        if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
+            if guards := [each for each in (is_cheap, self._shortcut(callee, args)) if each]:
+                direct = at(ast.Call(method, args, []), node)  # which spares making a bound method
+                return at(ast.IfExp(at(joined(ast.Or(), guards), callee), direct, node), node)
+        elif is_cheap:
+            node.func = at(ast.IfExp(is_cheap, method, node.func), callee)
+        return node
+
+    def _is_flat(self, callee: ast.Name) -> ast.expr | None:
+        """A guard that pays for a call such as `getattr(a, b)`, if that is the built-in. It is only for speed."""
+        if callee.id not in prices.FLAT_BUILTINS:
+            return None
+        builtin, cost = prices.FLAT_BUILTINS[callee.id]
+        return self._paying(callee, cost, [ast.Compare(callee, [ast.Is()], [self.constant(builtin)])])
+
+    def _paying(self, node: ast.expr, cost: int, tests: list[ast.expr]) -> ast.expr:
+        """A guard that pays `cost` if its tests hold."""
+        outer, self.due = self.due, {}
+        if cost:
+            self.charge(node, cost)
+        tick, self.due = self.tick(node), outer
+        return at(joined(ast.And(), tests + tick), node)
 
     def _is_cheap(self, method: ast.Attribute) -> ast.expr | None:
         """A guard that pays for a call such as `seen.add(x)`, if `seen` turns out to be a set. It is only for speed."""
@@ -211,12 +238,7 @@ class Expressions(Writer):
         tests = [self.has_type(owner, kind)]
         if kind is str:
             tests.append(ast.Compare(self.call(len, owner, owner), [ast.Lt()], [ast.Constant(operators.SHORT_TEXT)]))
-        outer, self.due = self.due, {}
-        if cost:
-            self.charge(method, cost)
-        tests += self.tick(method)
-        self.due = outer
-        return at(joined(ast.And(), tests), method)
+        return self._paying(method, cost, tests)
 
     def _shortcut(self, method: ast.Attribute, args: list[ast.expr]) -> ast.expr | None:
         """Likewise for a call such as `items.pop(0)`, whose price depends on its operands."""
@@ -224,8 +246,9 @@ class Expressions(Writer):
         if inline is None or not isinstance(owner, ast.Name):
             return None
         is_plain = self.guard([Check(owner, inline.classes)])
-        add = ast.Attribute(self.constant(self.bill(method)), "add", ast.Load())
-        is_paid = ast.Call(add, [self.call(inline.shortcut, method, owner, *args)], [])
+        is_paid = _ask(
+            self.constant(self.bill(method)), "add", method, self.call(inline.shortcut, method, owner, *args)
+        )
         return at(ast.BoolOp(ast.And(), [is_plain, is_paid]), method)
 
     def keywords(self, keywords: list[ast.keyword]) -> None:
@@ -311,6 +334,10 @@ class Expressions(Writer):
         return node
 
     _ListComp = _SetComp = _DictComp = _GeneratorExp = _comprehension
+
+
+def _ask(constant: ast.expr, method: str, node: ast.AST, *args: ast.expr) -> ast.expr:
+    return at(ast.Call(ast.Attribute(constant, method, ast.Load()), list(args), []), node)
 
 
 def _let_go(name: ast.Name) -> ast.expr:

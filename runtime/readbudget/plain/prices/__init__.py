@@ -5,12 +5,13 @@ from readbudget.plain.prices.lookup import lasting_price_of, price_of, unlisted
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES
 from readbudget.plain.prices.pricers import Price
 from readbudget.plain.prices.shortcuts import INLINE_METHODS, quickened
-from readbudget.plain.prices.table import CHEAP_METHODS, STANDARD_DATA_MODULES
+from readbudget.plain.prices.table import CHEAP_METHODS, FLAT_BUILTINS, STANDARD_DATA_MODULES
 
 PRICED_ATTRIBUTES = frozenset(FRAME_ATTRIBUTES)
 
 __all__ = [
     "CHEAP_METHODS",
+    "FLAT_BUILTINS",
     "FRAME_PACKAGES",
     "INLINE_METHODS",
     "PRICED_ATTRIBUTES",

@@ -14,10 +14,8 @@ from typing import Any
 
 from readbudget.interpreter.authors import LIBRARY, author_of
 from readbudget.plain.functions import functions_behind, member
-from readbudget.plain.looking import looks_into, note_priced
+from readbudget.plain.looking import looks_into
 from readbudget.plain.prices.kinds import PRICED_PACKAGES, Kind, package_of, package_of_class, top_level
-from readbudget.plain.scope import TOOLS
-from readbudget.plain.scope import package_of as package_of_file
 
 
 def costs_call(callee: object) -> bool:
@@ -34,17 +32,7 @@ def operator_costs_call(kind: Kind, name: str) -> bool:
     """Whether this special method is an installed package's Python code, and unseen. That holds for one count."""
     cls = kind.forget()
     method = member(cls, name) if cls is not None else None
-    if type(method) is not FunctionType or not costs_call(method):
-        return False
-    note_libraries([method])
-    return True
-
-
-def note_libraries(functions: list[FunctionType]) -> None:
-    """Say in the report that the libraries of these functions were priced without being looked into."""
-    for filename in (each.__code__.co_filename for each in functions):
-        if author_of(filename) == LIBRARY and (package := package_of_file(filename)) not in TOOLS:
-            note_priced(package)
+    return type(method) is FunctionType and costs_call(method)
 
 
 def is_operation(callee: object) -> bool:

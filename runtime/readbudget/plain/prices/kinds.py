@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from readbudget.interpreter.authors import LIBRARY, author_of
 from readbudget.interpreter.classes import bases_of, namespace_of, written_in_python
 from readbudget.interpreter.memory import referents
-from readbudget.plain.functions import member
+from readbudget.plain.functions import is_special, member
 from readbudget.plain.prices.pricers import Pricer, Rule
 
 Fact = TypeVar("Fact")
@@ -83,7 +83,7 @@ class Kind:
         if self.is_array:
             self.memory_of = vars(self.roles["ndarray"])["base"].__get__
         self.is_wrapper = not _WRAPPERS.keys().isdisjoint(self.roles)
-        self.has_library_code = any(map(_has_library_code, filter(written_in_python, bases)))
+        self.from_libraries = {name for each in bases if written_in_python(each) for name in _library_specials(each)}
         # Filled in by name, as they are met:
         self.specials: dict[str, Rule | None] = {}  # the rules of its special methods
         self.operators: dict[str, Pricer | None] = {}  # the prices of those that are not flat
@@ -105,6 +105,7 @@ class Kind:
             self.family, self.shape, self.length, self.package = FRAME, shape, _rows, package_of_class(theirs[0])
         elif self.package in _ITERATOR_PACKAGES and type(member(cls, "__next__")) is WrapperDescriptorType:
             self.family = ITERATOR
+        self.prices_subscripts = self.family == FRAME or "__getitem__" in self.from_libraries  # even by one key
 
 
 KINDS: dict[int, Kind] = {}
@@ -216,9 +217,12 @@ def _shape_reader(theirs: list[type]) -> Callable[[object], tuple[int, ...]] | N
     return getattr(shape, "__get__", None) if member(theirs[0], "__len__") else None
 
 
-def _has_library_code(cls: type) -> bool:
-    functions = [each for each in [*namespace_of(cls).values()] if type(each) is FunctionType]
-    return any(author_of(each.__code__.co_filename) == LIBRARY for each in functions)
+def _library_specials(cls: type) -> Iterator[str]:
+    """The special methods that an installed package has written for it, in Python."""
+    for name, method in [*namespace_of(cls).items()]:
+        is_python = type(method) is FunctionType and type(name) is str and is_special(name)
+        if is_python and author_of(method.__code__.co_filename) == LIBRARY:
+            yield name
 
 
 def _rows(value: object) -> int:

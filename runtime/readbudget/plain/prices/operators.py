@@ -81,7 +81,11 @@ def binary(op: Hook, name: str) -> Hook:
             return _listed(bill, theirs, right, reflected)
         if not (mine.specials.get(own) or special(left, own)):
             return _listed(bill, theirs, right, reflected)
-        if theirs.has_library_code and not mine.has_library_code and operator_costs_call(theirs, reflected):
+        if (
+            reflected in theirs.from_libraries
+            and own not in mine.from_libraries
+            and operator_costs_call(theirs, reflected)
+        ):
             bill.add_calls(1)
         return _listed(bill, mine, left, own)
 
@@ -100,7 +104,7 @@ def _listed(bill: Bill, kind: Kind, operand: object, name: str) -> Pricer | None
     if name not in kind.operators:
         rule = special(operand, name)
         kind.operators[name] = None if rule is None or rule.accesses is not None else rule.direct
-    if kind.family == FRAME or (kind.has_library_code and operator_costs_call(kind, name)):
+    if kind.family == FRAME or (name in kind.from_libraries and operator_costs_call(kind, name)):
         bill.add_calls(1)
     return kind.operators[name]
 
@@ -122,13 +126,13 @@ def sign(op: Hook) -> Hook:
 @hidden
 def subscript(bill: Bill, container: Any, key: object) -> object:
     cls = type(container)
-    if not (cls is dict or (type(key) is int and (cls is list or cls is str or cls is tuple)) or cls is defaultdict):
-        kind = KINDS.get(id(cls)) or kind_of(container)
+    if cls is dict or ((cls is list or cls is str or cls is tuple) and type(key) is int) or cls is defaultdict:
+        return container[key]
+    kind = KINDS.get(id(cls)) or kind_of(container)
+    if kind.prices_subscripts or type(key) is slice:
         if kind.is_array and (type(key) is int or frames.is_view(key)):
             bill.add_calls(1)
-        elif (kind.family == FRAME or kind.has_library_code or type(key) is slice) and (
-            listed := _listed(bill, kind, container, "__getitem__")
-        ):
+        elif listed := _listed(bill, kind, container, "__getitem__"):
             bill.n -= 1
             return listed(bill, operator.getitem, container, key)
     return container[key]
@@ -244,10 +248,10 @@ def in_place(bill: Bill, op: Pricer, target: object, value: object, local: bool)
 
 
 def _updates_unseen(target: object, own: str, plain: str, value: object) -> bool:
-    mine, theirs = kind_of(target), kind_of(value)
-    if mine.has_library_code:
-        return operator_costs_call(mine, own if special(target, own) else plain)
-    return theirs.has_library_code and operator_costs_call(theirs, f"__r{plain[2:]}")
+    kind, name = kind_of(target), own if special(target, own) else plain
+    if name not in kind.from_libraries:
+        kind, name = kind_of(value), f"__r{plain[2:]}"
+    return name in kind.from_libraries and operator_costs_call(kind, name)
 
 
 @hidden

@@ -7,7 +7,6 @@ If the arguments do not fit a cost, the operands are paid for whole: it is for t
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from textwrap import indent
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
@@ -45,12 +44,12 @@ _BEFORE = f"""{_CHARGE % ""}
 _AFTER = f"""
     result = fn({{given}}){_CHARGE % "result, "}
     return result"""
-_SEARCHING = f"""
+_SEARCHING = """
     found = -1
     try:
-        found = fn({{given}})
+        found = fn({given})
         return found
-    finally:{indent(_CHARGE % "found, ", "    ")}"""
+    finally:""" + (_CHARGE % "found, ").replace("\n", "\n    ")
 
 
 def _rule(body: str, cost: Cost) -> Rule:

@@ -125,7 +125,7 @@ _METHODS: list[tuple[tuple[type, ...], str, int, Shortcut]] = [
     ((list, deque), "extend", 1, _other),
     ((list, tuple), "__add__", 1, _both),
     ((list, tuple), "__mul__", 1, _repeated),
-    ((deque,), "append appendleft", 1, _nothing),
+    ((deque,), "appendleft", 1, _nothing),
     ((deque,), "rotate", 0, _rotated),
     ((deque,), "rotate", 1, _rotated),
     ((KEYS,), "__and__", 1, _smaller),

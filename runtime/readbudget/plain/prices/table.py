@@ -380,7 +380,7 @@ STANDARD_DATA_MODULES = frozenset({
 """The standard library's modules that work on data and keep no caches, and so are looked into like libraries."""
 
 CHEAP_METHODS: dict[str, tuple[type, int]] = {
-    "append": (list, 0), "add": (set, 0), "discard": (set, 0), "popleft": (deque, 1),
+    "add": (set, 0), "discard": (set, 0), "popleft": (deque, 1),
     "get": (dict, 1), "setdefault": (dict, 1), "items": (dict, 0), "keys": (dict, 0), "values": (dict, 0),
 }
 """The commonest flat prices, which rewritten code applies by itself."""
@@ -415,3 +415,10 @@ def _register(listing: Listing) -> None:
 _KEPT: list[object] = []  # so that no other object can come to have a listed `id`
 for _listing in itertools.chain.from_iterable(PRICE_LIST.values()):
     _register(_listing)
+
+FLAT_BUILTINS = {
+    name: (builtin, accesses)
+    for name, builtin in vars(builtins).items()
+    if id(builtin) in BY_ID and (accesses := BY_ID[id(builtin)].accesses) and name == builtin.__name__
+}
+"""Those that have a flat price other than 0, with that price, which rewritten code applies by itself too."""
