@@ -58,9 +58,9 @@ def queued(exits, event):
     pool.submit(event.wait), pool.submit(scan)
 
 
-def queued_in_a_thread_pool(exits, event):
+def queued_in_a_thread_pool(exits, event, give=lambda pool: pool.apply_async(scan)):
     pool = exits.enter_context(multiprocessing.pool.ThreadPool(1))
-    pool.apply_async(event.wait), pool.apply_async(scan)
+    pool.apply_async(event.wait), give(pool)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,9 @@ def queued_in_a_thread_pool(exits, event):
         (lambda exits, event: started(exits, threading.Timer(60, scan)), ["scan"]),
         (queued, ["scan"]),
         (queued_in_a_thread_pool, ["scan"]),
+        (lambda *given: queued_in_a_thread_pool(*given, lambda pool: pool.imap(scan, [1, 2])), ["scan"]),
+        (lambda *given: queued_in_a_thread_pool(*given, lambda pool: pool.imap_unordered(scan, [1, 2], 2)), ["scan"]),
+        (lambda exits, event: list(exits.enter_context(multiprocessing.pool.ThreadPool(1)).imap(scan, [1, 2])), []),
         (lambda exits, event: started(exits, threading.Thread(target=event.wait)), []),
         (lambda exits, event: exits.enter_context(ThreadPoolExecutor()).submit(scan).result(), []),
     ],
@@ -170,6 +173,7 @@ def begun(items, count=1):
         (lambda: begun(numbers()), ["numbers"]),
         (lambda: [numbers(), *([each] for each in range(20_000))], ["numbers"]),
         (lambda: [map(scan, [1])], ["scan"]),
+        (lambda: [[itertools.starmap(scan, [()])], *([each] for each in range(20_000))], ["scan"]),
         (lambda: begun(numbers(), 11), []),
         (lambda: [map(str, [1]), scan, logging.getLogger()], []),
     ],

@@ -47,8 +47,8 @@ def _parked(asyncio: Any) -> Iterator[None]:
             asyncio._enter_task(loop, task)
 
 
-Around = Callable[[Any], contextlib.AbstractContextManager[None]]
-"""Given asyncio's handle for one turn of a task or a callback, it gives the context in which to take that turn."""
+Around = Callable[[Any], contextlib.AbstractContextManager[None] | None]
+"""Given asyncio's handle for one turn of a task or a callback, it gives any context in which to take that turn."""
 
 _arounds: dict[Around, None] = {}
 
@@ -70,9 +70,12 @@ def _turn_patch() -> Patch:
 
 @hidden
 def _take_turn(handle: Any) -> None:
+    if not (wanted := [context for around in list(_arounds) if (context := around(handle))]):
+        _turn_patch().original(handle)  # only for speed
+        return
     with contextlib.ExitStack() as contexts:
-        for around in list(_arounds):
-            contexts.enter_context(around(handle))
+        for context in wanted:
+            contexts.enter_context(context)
         _turn_patch().original(handle)
 
 

@@ -4,12 +4,13 @@ import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from types import CodeType, CoroutineType, FrameType
+from types import CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.disguises import Method, MethodPatches
 from readbudget.interpreter.generators import awaited_by
 from readbudget.interpreter.holdings import held_by
+from readbudget.interpreter.processes import POOL_METHODS
 from readbudget.interpreter.rewriting.hidden import hidden
 
 
@@ -46,7 +47,14 @@ def _of_future(future: Any) -> list[object] | None:
 
 
 def _of_result(result: Any) -> list[object] | None:
-    return None if result.ready() else []
+    pool = result._pool if result._job in result._cache else None
+    return None if pool is None or pool._state == "TERMINATE" else []
+
+
+def _given_to_pool(result: object, pool: object, job: object = None, *others: object) -> Errand:
+    """With a `chunksize`, `imap` gives a generator over its result."""
+    inner = (each for each in held_by(result) if hasattr(type(each), "_set_length"))
+    return Errand(next(inner) if type(result) is GeneratorType else result, job, _of_result)
 
 
 def _is_idle(frame: FrameType | None) -> bool:
@@ -70,9 +78,7 @@ _DOORS: dict[Callable[..., Errand], list[Method]] = {
     lambda future, pool, job, *_: Errand(future, job, _of_future): [
         Method("concurrent.futures.thread", "ThreadPoolExecutor", "submit")
     ],
-    lambda result, pool, job=None, *_: Errand(result, job, _of_result): [
-        Method("multiprocessing.pool", "ThreadPool", name) for name in ("apply_async", "_map_async")
-    ],
+    _given_to_pool: [Method("multiprocessing.pool", "ThreadPool", name) for name in POOL_METHODS],
     lambda task, *_: Errand(task, None, _of_task, True): [
         Method(*_LOOP, "create_task"),
         Method("uvloop", "Loop", "create_task"),

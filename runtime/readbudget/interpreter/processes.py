@@ -86,11 +86,11 @@ def _file_of(package: str, folder: Path) -> list[str]:
     return [spec.origin] if spec and spec.origin and spec.has_location else []
 
 
-_POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # the others call these
+POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # the others call these
 _DOORS: dict[Sent, list[Method]] = {
     _held_by_process: [Method("multiprocessing.process", "BaseProcess", "start")],
     _given_to_executor: [Method("concurrent.futures.process", "ProcessPoolExecutor", "submit")],
-    _given_to_pool: [Method("multiprocessing.pool", "Pool", name) for name in _POOL_METHODS],
+    _given_to_pool: [Method("multiprocessing.pool", "Pool", name) for name in POOL_METHODS],
     _written: [
         Method("multiprocessing.connection", "Connection", "_send_bytes"),
         Method("multiprocessing.connection", "PipeConnection", "_send_bytes"),

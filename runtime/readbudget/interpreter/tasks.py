@@ -26,19 +26,19 @@ class Family:
 
     @contextlib.contextmanager
     def followed(self, turn: Callable[[bool], contextlib.AbstractContextManager[None]]) -> Iterator[None]:
-        """Each turn of its loop is taken inside `turn(whether it is the family's)`."""
+        """A turn of its loop that changes hands is taken inside `turn(whether it is the family's)`."""
 
         @contextlib.contextmanager
-        def around(handle: Any) -> Iterator[None]:
-            had_turn, self._has_turn = self._has_turn, self._includes(handle)
+        def changing_hands() -> Iterator[None]:
+            self._has_turn = not self._has_turn
             try:
                 with turn(self._has_turn):
                     yield
             finally:
-                self._has_turn = had_turn
+                self._has_turn = not self._has_turn
 
-        def on_its_loop(handle: Any) -> contextlib.AbstractContextManager[None]:
-            return around(handle) if handle._loop is self._loop else contextlib.nullcontext()
+        def on_its_loop(handle: Any) -> contextlib.AbstractContextManager[None] | None:
+            return changing_hands() if handle._loop is self._loop and self._includes(handle) != self._has_turn else None
 
         token = _families.set((*_families.get(), self))
         try:

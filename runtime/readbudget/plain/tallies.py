@@ -84,6 +84,7 @@ class Tally:
         self.free = list(free)
         self.file_bills = FileBills()  # for what is called with no line of the user's to charge
         self.paying: dict[int, CodeType] = {}  # by id, the generators that `is_counted` has found to pay their way
+        self.has_lazy_calls = False  # an iterator such as `map` has been given a function
         self.paused = 0
         self.aside: int | None = None  # a thread that is doing somebody else's work for the moment
         self.others_worked = False  # since it stood aside, so that the counters hold this count's work too

@@ -1,6 +1,7 @@
 """The user's code that one count could not see, or did not see to its end."""
 
 from collections.abc import Iterable
+from itertools import accumulate, dropwhile, filterfalse, groupby, starmap, takewhile
 from types import CodeType, CoroutineType
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from readbudget.plain.tallies import Tally, give_work_to, running
 
 T = TypeVar("T")
 
+_CALL_LATER = (map, filter, accumulate, dropwhile, filterfalse, groupby, starmap, takewhile)
 _IN_RESULT = "the result holds it with work still to do, so finish that inside the measured code, as with `list(...)`"
 
 
@@ -34,14 +36,16 @@ class Unseen:
     def look_in(self, result: T) -> T:
         """Name the generators that this count has made or run, and the result holds unfinished."""
         named: set[CodeType] = set()
-        for lazy in found_within(result, (*PREFIXES, map, filter), self._has_made_generators):
+        for lazy in found_within(result, (*PREFIXES, *_CALL_LATER), self._may_have_made_any):
             if type(lazy) not in PREFIXES or code_of(lazy) not in named:
                 for code in filter(elsewhere.is_users, self._still_to_run(lazy)):
                     named.add(code)
                     self._tally.miss(code, _IN_RESULT)
         return result
 
-    def _has_made_generators(self) -> bool:
+    def _may_have_made_any(self) -> bool:
+        if self._tally.has_lazy_calls:
+            return True
         return any(elsewhere.is_users(code) and has_counters(code) for code in self._unfinished.codes())
 
     def _still_to_run(self, lazy: object) -> Iterable[CodeType]:

@@ -31,6 +31,7 @@ from readbudget.plain.prices.kinds import (
 from readbudget.plain.prices.lookup import BY_ID, price_of, special
 from readbudget.plain.prices.pricers import Callee, Pricer, Rule
 from readbudget.plain.prices.rules import always, flat
+from readbudget.plain.tallies import open_tallies
 
 Take = Callable[[Bill, object], object]
 """Charges for an operand's elements, now or as they are taken, and gives back what to use in its place."""
@@ -117,6 +118,13 @@ def called_back(bill: Bill, function: Any, pays_calls: bool = True) -> Any:
     if pays_calls and costs_call(function):
         return _Charging(_with_call, bill, price, function)
     return function if price is None else _Charging(price, bill, function)
+
+
+def called_later(bill: Bill, function: Any) -> Any:
+    """As `called_back`, for an iterator such as `map`, which may be left with calls still to make."""
+    for tally in () if id(function) in _BUILT_IN else open_tallies:
+        tally.has_lazy_calls = True
+    return called_back(bill, function)
 
 
 def _pricer(function: object) -> Pricer | None:

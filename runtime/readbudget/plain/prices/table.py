@@ -33,6 +33,7 @@ from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
 from readbudget.plain.prices.iterables import (
     all_of,
     called_back,
+    called_later,
     exiting_early,
     offered,
     one_by_one,
@@ -146,17 +147,17 @@ TAKING = [
     Listing("1 for each element taken, up to an early exit", exiting_early(taking(one_by_one)), {builtins: "all any"}),
     Listing("1 for each element taken, and the price of each addition", iterables.SUMS, {builtins: "sum"}),
     Listing("1 for each element taken, and the price of each call", taking(called_back, all_of), {functools: "reduce"}),
-    Listing("1 for each element tested, and the price of each call", taking(called_back, source), {
+    Listing("1 for each element tested, and the price of each call", taking(called_later, source), {
         builtins: "filter", itertools: "dropwhile filterfalse",
     }),
-    Listing("1 for each element tested, and the price of each call", taking(source, called_back), {
+    Listing("1 for each element tested, and the price of each call", taking(source, called_later), {
         itertools: "groupby",
     }),
     Listing("1 for each element tested, and the price of each call", taking(source), {itertools: "compress"}),
-    Listing("the price of each call", taking(called_back), {
+    Listing("the price of each call", taking(called_later), {
         builtins: "map", itertools: "starmap takewhile", operator: "call",
     }),
-    Listing("the price of each call", taking(None, called_back), {itertools: "accumulate"}),
+    Listing("the price of each call", taking(None, called_later), {itertools: "accumulate"}),
     Listing("0, but with a start or a step, 1 for each element passed", iterables.SLICES_LAZILY, {itertools: "islice"}),
     Listing("1 for each element chosen, and for each weight", after(containers.chosen), {random.Random: "choices"}),
 ]
