@@ -190,10 +190,17 @@ EXAMPLES = {
     "numpy.reshape": ["np.asarray(array)", "grid.reshape(-1)", "grid.T.ravel()", "np.flip(array)"],
     "numpy.__getitem__": [
         *("array[1:]", "array[::2]", "array[mask]", "array[few]", "grid[1, 1]", "grid[:, 1]", "frame['id']"),
+        *("array[last]", "array[last] * 2 + array[0]"),
         *("frame[1:]", "frame.iloc[1:]", "frame.loc[1:]", "frame.iloc[1]", "frame[mask]", "frame[['id','price']]"),
         *("table[1:]", "series[::2]"),
     ],
-    "numpy.__setitem__": ["array[1:] = 0", "array[last] = 0", "frame['new'] = 0", "frame.loc[mask, 'id'] = 0"],
+    "numpy.__setitem__": [
+        "array[1:] = 0",
+        "array[last] = 0",
+        "grid[1, 1] += 0.5",
+        "frame['new'] = 0",
+        "frame.loc[mask, 'id'] = 0",
+    ],
     "numpy.__contains__": ["-1 in array", "1 in labels", "-1.0 in series"],
     "<wrappers>.__getitem__": ["texts.str[0]", "texts.str[1:]", "groups['price']", "groups.nth[0]"],
     "pandas.iterrows": ["list(frame.itertuples())"],

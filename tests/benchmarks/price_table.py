@@ -62,10 +62,12 @@ class Loop:
 
     def slowdown(self, n):
         arguments = self.arguments(self.operands(n))
-        plain = min(self.function(*arguments) for _ in range(5))
-        with Count(libraries=True):
-            counted = min(self.function(*arguments) for _ in range(5))
-        return counted / min(plain, *(self.function(*arguments) for _ in range(3)))
+        plain, counted = [], []
+        for _ in range(5):  # in turn, so that a busy spell falls on both
+            plain += (self.function(*arguments) for _ in range(3))
+            with Count():
+                counted += (self.function(*arguments) for _ in range(3))
+        return min(counted) / min(plain)
 
     def disagreement(self):
         """A row of the table, if only one of price and time grows. The second size is the first that slows it."""

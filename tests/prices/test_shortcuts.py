@@ -6,13 +6,15 @@ import operator
 import random
 from collections import deque
 from decimal import Decimal
+from types import FunctionType
 
 import pytest
 
 from readbudget.plain.bills import Bill
-from readbudget.plain.prices import price_of
+from readbudget.plain.prices import price_of, templates
 from readbudget.plain.prices.comparing import _compare, comparison
 from readbudget.plain.prices.shortcuts import OF_FUNCTIONS, OF_METHODS
+from readbudget.plain.prices.templates import billing
 from support import SEED
 
 LONG = "ab " * 50
@@ -48,6 +50,11 @@ def test_each_shortcut_gives_the_listed_price():
         assert set(agreements(shortcut, method, itertools.product(receivers, *others))) == {True}, method
     for (fn, operands), shortcut in OF_FUNCTIONS.items():
         assert set(agreements(shortcut, fn, itertools.product(MAKERS, repeat=operands))) == {True}, fn
+
+
+def test_each_pricer_can_be_compiled_for_any_number_of_operands():
+    kinds = {pricer.__code__.co_code: pricer for pricer in templates._by_operands}
+    assert {type(billing(pricer, Bill(), n)) for pricer in kinds.values() for n in range(5)} == {FunctionType}
 
 
 @dataclasses.dataclass(order=True)

@@ -101,7 +101,9 @@ class Expressions(Writer):
             kinds = [self.has_type(name, dict), is_list]  # in the order of likelihood
             cheap = joined(ast.Or(), kinds[::-1] if isinstance(key, ast.BinOp | ast.UnaryOp) else kinds)
             held = _let_go(name) if name.id == OWNER else name
-            hooked = self.hook(operators.assigned, node, held, ast.Constant(False), ast.Constant(held is not name))
+            is_at_hand = all(map(_is_simple, key.elts if isinstance(key, ast.Tuple) else [key]))
+            known = [ast.Constant(False), ast.Constant(held is not name), *([key] if is_at_hand else [])]
+            hooked = self.hook(operators.assigned, node, held, *known)
             container = at(ast.IfExp(cheap, name, hooked), name)
         else:
             container = self.hook(operators.assigned, node, container, one_place)
@@ -138,7 +140,7 @@ class Expressions(Writer):
             if is_free or (is_search and against_set):
                 return at(ast.Compare(self.expression(operands[0]), [op], [self.expression(operands[1])]), node)
             return self._operator(node, op, *operands)
-        if all(isinstance(each, ast.Name | ast.Constant) for each in operands[1:-1]):
+        if all(map(_is_simple, operands[1:-1])):
             pairs = zip(operands, node.ops, operands[1:], strict=False)
             return self._BoolOp(
                 at(ast.BoolOp(ast.And(), [at(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]), node)
@@ -182,9 +184,8 @@ class Expressions(Writer):
                 _on_name(node, callee)
             return self._method_call(node, callee, args, site)
         if isinstance(callee, ast.Name):
-            is_paid = self._is_flat(callee) or ast.Compare(
-                callee, [ast.Is()], [ast.Attribute(site, "free", ast.Load())]
-            )
+            is_free = ast.Compare(callee, [ast.Is()], [ast.Attribute(site, "free", ast.Load())])
+            is_paid = self._is_builtin(callee, args if operands else []) or is_free
             node.func = at(ast.IfExp(is_paid, callee, _ask(site, "resolve", callee, callee)), callee)
         elif not is_placeholder(callee):
             hooked = self.expression(callee)
@@ -206,7 +207,7 @@ class Expressions(Writer):
         else:
             node.func = _ask(site, "resolve", callee, method)
         is_cheap = self._is_cheap(callee)
-        if not node.keywords and all(isinstance(each, ast.Name | ast.Constant) for each in args):
+        if not node.keywords and all(map(_is_simple, args)):
             if guards := [each for each in (is_cheap, self._shortcut(callee, args)) if each]:
                 direct = at(ast.Call(method, args, []), node)  # which spares making a bound method
                 return at(ast.IfExp(at(joined(ast.Or(), guards), callee), direct, node), node)
@@ -214,12 +215,19 @@ class Expressions(Writer):
             node.func = at(ast.IfExp(is_cheap, method, node.func), callee)
         return node
 
-    def _is_flat(self, callee: ast.Name) -> ast.expr | None:
+    def _is_builtin(self, callee: ast.Name, args: list[ast.expr]) -> ast.expr | None:
         """A guard that pays for a call such as `getattr(a, b)`, if that is the built-in. It is only for speed."""
-        if callee.id not in prices.FLAT_BUILTINS:
-            return None
-        builtin, cost = prices.FLAT_BUILTINS[callee.id]
-        return self._paying(callee, cost, [ast.Compare(callee, [ast.Is()], [self.constant(builtin)])])
+        if callee.id in prices.FLAT_BUILTINS:
+            builtin, cost = prices.FLAT_BUILTINS[callee.id]
+            return self._paying(callee, cost, [ast.Compare(callee, [ast.Is()], [self.constant(builtin)])])
+        if callee.id in prices.INLINE_BUILTINS and len(args) == 1 and isinstance(args[0], ast.Name):
+            builtin, shortcut = prices.INLINE_BUILTINS[callee.id]
+            is_builtin = ast.Compare(callee, [ast.Is()], [self.constant(builtin)])
+            return at(ast.BoolOp(ast.And(), [is_builtin, self._is_paid(callee, shortcut, args)]), callee)
+        return None
+
+    def _is_paid(self, node: ast.expr, shortcut: object, operands: list[ast.expr]) -> ast.expr:
+        return _ask(self.constant(self.bill(node)), "add", node, self.call(shortcut, node, *operands))
 
     def _paying(self, node: ast.expr, cost: int, tests: list[ast.expr]) -> ast.expr:
         """A guard that pays `cost` if its tests hold."""
@@ -246,10 +254,7 @@ class Expressions(Writer):
         if inline is None or not isinstance(owner, ast.Name):
             return None
         is_plain = self.guard([Check(owner, inline.classes)])
-        is_paid = _ask(
-            self.constant(self.bill(method)), "add", method, self.call(inline.shortcut, method, owner, *args)
-        )
-        return at(ast.BoolOp(ast.And(), [is_plain, is_paid]), method)
+        return at(ast.BoolOp(ast.And(), [is_plain, self._is_paid(method, inline.shortcut, [owner, *args])]), method)
 
     def keywords(self, keywords: list[ast.keyword]) -> None:
         for each in keywords:
@@ -334,6 +339,11 @@ class Expressions(Writer):
         return node
 
     _ListComp = _SetComp = _DictComp = _GeneratorExp = _comprehension
+
+
+def _is_simple(node: ast.expr) -> bool:
+    """Whether it may be evaluated twice."""
+    return isinstance(node, ast.Name | ast.Constant)
 
 
 def _ask(constant: ast.expr, method: str, node: ast.AST, *args: ast.expr) -> ast.expr:

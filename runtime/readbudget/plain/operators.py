@@ -20,7 +20,8 @@ from readbudget.plain.bills import Bill
 from readbudget.plain.functions import member
 from readbudget.plain.looking import is_counted
 from readbudget.plain.prices import PRICED_ATTRIBUTES
-from readbudget.plain.prices.kinds import BLOCK
+from readbudget.plain.prices.frames import is_one_place
+from readbudget.plain.prices.kinds import ARRAYS, BLOCK, FREE_OPERANDS
 from readbudget.plain.prices.operators import (
     ARITHMETIC,
     COMPARISONS,
@@ -58,6 +59,9 @@ def _in_place(op: Hook, local: bool) -> Hook:
         if type(target) is int or type(target) is float:  # noqa: SIM102
             if type(value) is int or type(value) is float or type(value) is bool:
                 return value
+        is_hashable = type(type(target)) is type is type(type(value))  # by no code of the user's
+        if is_hashable and type(target) in FREE_OPERANDS and type(value) in FREE_OPERANDS:
+            return value
         return in_place(bill, op, target, value, local)
 
     return hook
@@ -114,11 +118,16 @@ def copied(bill: Bill, rest: object) -> None:
     bill.add(len(rest) if type(rest) is list or type(rest) is dict else 0)
 
 
-def assigned(bill: Bill, container: object, one_place: bool, may_warn: bool = True) -> object:
-    """What to assign an item of. `one_place` says that the key is not a slice."""
+def assigned(bill: Bill, container: Any, one_place: bool, may_warn: bool = True, key: object = None) -> object:
+    """What to assign an item of. `one_place` says that the key is not a slice. `key` is given if it is at hand."""
     cls = type(container)
-    if cls is dict or (one_place and cls is list) or cls is defaultdict or cls is Counter or cls is OrderedDict:
+    if cls is dict or cls is defaultdict or (one_place and cls is list) or cls is Counter or cls is OrderedDict:
         return container
+    if type(cls) is type and cls in ARRAYS:
+        dimensions = 1 if type(key) is int else 2 if type(key) is tuple and is_one_place(key) else None
+        if container.ndim == dimensions:  # so it takes one value
+            bill.add_calls(1)
+            return container
     if may_warn:
         temporary = object()
         if reference_count(container) == reference_count(temporary) and assigns_directly(bill, container):

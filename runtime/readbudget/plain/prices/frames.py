@@ -66,7 +66,9 @@ def _is_in_arrow(frame: object, column: object = None) -> bool:
 
 def is_one_place(key: object) -> bool:
     """Whether it picks one value or row of an array, which is too common to price the long way."""
-    return type(key) is int or (type(key) is tuple and len(key) == 2 and type(key[0]) is int and type(key[1]) is int)
+    if type(key) is tuple:
+        return len(key) == 2 and type(key[0]) is int and type(key[1]) is int
+    return is_a(key, "integer")
 
 
 def is_view(key: object) -> bool:

@@ -82,6 +82,7 @@ class Kind:
         self.memory_of: Callable[[object], object] | None = None  # an array's `base`
         if self.is_array:
             self.memory_of = vars(self.roles["ndarray"])["base"].__get__
+            ARRAYS.add(self.roles["ndarray"])
         self.is_wrapper = not _WRAPPERS.keys().isdisjoint(self.roles)
         self.from_libraries = {name for each in bases if written_in_python(each) for name in _library_specials(each)}
         # Filled in by name, as they are met:
@@ -105,10 +106,15 @@ class Kind:
             self.family, self.shape, self.length, self.package = FRAME, shape, _rows, package_of_class(theirs[0])
         elif self.package in _ITERATOR_PACKAGES and type(member(cls, "__next__")) is WrapperDescriptorType:
             self.family = ITERATOR
+        if self.family in (SCALAR, OTHER) and type(cls) is type and not written_in_python(cls):
+            FREE_OPERANDS.add(cls)
         self.prices_subscripts = self.family == FRAME or "__getitem__" in self.from_libraries  # even by one key
 
 
 KINDS: dict[int, Kind] = {}
+ARRAYS: set[type] = set()  # `numpy.ndarray`, once it has been met
+FREE_OPERANDS: set[type] = {int, float}
+"""C classes among which every operator is free, such as dates and NumPy's numbers. Their metaclass is `type`."""
 
 
 def kind_of(value: object) -> Kind:

@@ -16,10 +16,22 @@ from readbudget.plain.prices import frames, shortcuts, whole
 from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.handing import operator_costs_call
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
-from readbudget.plain.prices.kinds import BLOCK, FRAME, KINDS, OTHER, Kind, kind_of, length, shape_of, size
+from readbudget.plain.prices.kinds import (
+    BLOCK,
+    FRAME,
+    FREE_OPERANDS,
+    KINDS,
+    OTHER,
+    Kind,
+    kind_of,
+    length,
+    shape_of,
+    size,
+)
 from readbudget.plain.prices.lookup import UNLISTED, special
 from readbudget.plain.prices.pricers import Callee, Pricer
 from readbudget.plain.prices.templates import hook_from
+from readbudget.plain.prices.text import built
 
 Hook = Callable[..., Any]
 
@@ -41,11 +53,19 @@ def hook(bill, left, right):
         if cls is int or cls is float or (cls is str and {is_short}):
             return {applied}{containers}
     elif (cls is int or cls is float) and (type(right) is int or type(right) is bool or type(right) is float):
-        return {applied}
-    if type(cls) is type and cls in by_class and bill.add(by_class[cls](left, right)):
-        return {applied}
+        return {applied}{formatting}
+    if type(cls) is type:
+        if cls in by_class:
+            if bill.add(by_class[cls](left, right)):
+                return {applied}
+        elif cls in free and type(type(right)) is type and type(right) in free:
+            return {applied}
     return by_list(bill, left, right)
 """
+_FORMATTING = """
+    if cls is str and (type(right) is tuple or type(right) is str or type(right) is int or type(right) is dict):
+        bill.add(built(result := left % right, left))
+        return result"""
 # Python compares a few small numbers or words in less time than it takes to call a cost.
 _CONTAINERS = """
         if (cls is list or cls is tuple) and len(right) == len(left) < 16:
@@ -56,7 +76,7 @@ _CONTAINERS = """
                 pairs += 1
             else:
                 bill.add(pairs)
-                return {if_same}
+                return if_same
         if cls is list or cls is tuple or cls is dict:
             result = {applied}
             if {is_ordering} or cls is tuple or len(left) == len(right):
@@ -89,14 +109,24 @@ def binary(op: Hook, name: str) -> Hook:
             bill.add_calls(1)
         return _listed(bill, mine, left, own)
 
-    applied = "op(left, right)" if op is operator.concat else f"left {_SYMBOLS[name]} right"
-    is_short = "len(left) < BLOCK" if name in COMPARISONS else name == "add" and "len(left) + len(right) < BLOCK"
     if_equal = {"eq": True, "ne": False}.get(name)
-    parts = {"applied": applied, "if_same": name in ("eq", "le", "ge"), "is_ordering": if_equal is None}
-    containers = _CONTAINERS.format(**parts) if name in COMPARISONS else ""
-    source = _BINARY.format(applied=applied, is_short=is_short, containers=containers)
-    by_class = shortcuts.of_operator(own)
-    return hook_from(source, op=op, BLOCK=BLOCK, by_class=by_class, by_list=by_list, compared=comparison(if_equal))
+    names = {"by_class": shortcuts.of_operator(own), "compared": comparison(if_equal), "built": built, "BLOCK": BLOCK}
+    return hook_from(
+        _source(op, name), op=op, by_list=by_list, free=FREE_OPERANDS, if_same=name in ("eq", "le", "ge"), **names
+    )
+
+
+def _source(op: Hook, name: str) -> str:
+    applied = "op(left, right)" if op is operator.concat else f"left {_SYMBOLS[name]} right"
+    parts = {"applied": applied, "is_short": "False", "containers": "", "formatting": ""}
+    if name in COMPARISONS:
+        parts["containers"] = _CONTAINERS.format(applied=applied, is_ordering=name not in ("eq", "ne"))
+        parts["is_short"] = "len(left) < BLOCK"
+    elif name == "add":
+        parts["is_short"] = "len(left) + len(right) < BLOCK"
+    elif name == "mod":
+        parts["formatting"] = _FORMATTING
+    return _BINARY.format(**parts)
 
 
 def _listed(bill: Bill, kind: Kind, operand: object, name: str) -> Pricer | None:
@@ -156,7 +186,7 @@ def store(bill: Bill, value: object, container: Any, key: object) -> None:
     if not (type(container) is list and bill.add(shortcuts.spliced(container, key, value))):
         kind = KINDS.get(id(type(container))) or kind_of(container)
         is_one_place = kind.is_array and (type(key) is int or frames.is_one_place(key))
-        if is_one_place and (type(value) is int or type(value) is float or not shape_of(value)):
+        if is_one_place and ((type(type(value)) is type and type(value) in FREE_OPERANDS) or not shape_of(value)):
             bill.add_calls(1)
         elif listed := _listed(bill, kind, container, "__setitem__"):
             listed(bill, operator.setitem, container, key, value)

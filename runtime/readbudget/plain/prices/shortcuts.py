@@ -31,6 +31,10 @@ def _other(receiver: object, other: Any) -> int | None:
     return len(other) if type(other) is list or type(other) is set or type(other) is tuple else None
 
 
+def _nothing_if_number(value: object) -> int | None:
+    return 0 if type(value) is int or type(value) is float else None
+
+
 def _one(items: object) -> int:
     return 1
 
@@ -156,7 +160,7 @@ OF_METHODS = {
 OF_FUNCTIONS: dict[tuple[object, int], Shortcut] = {
     (hash, 1): hashed_once,
     (list, 1): _whole_if_plain,
-    (str, 1): lambda value: 0 if type(value) is int or type(value) is float else None,
+    (str, 1): _nothing_if_number,
     (bisect.bisect_left, 2): _sifted,
     (bisect.bisect_right, 2): _sifted,
     (heapq.heappop, 1): _sifted,
@@ -206,3 +210,5 @@ INLINE_METHODS = {
     if not is_special(name)
 }
 """By name and number of operands."""
+INLINE_BUILTINS = {builtin.__name__: (builtin, OF_FUNCTIONS[builtin, 1]) for builtin in (hash, list, str)}
+"""Those that have a shortcut for one operand, with it."""

@@ -30,7 +30,7 @@ def built(result: object, text: object, /, *_: object, **__: object) -> int:
     return max(size(result), size(text))
 
 
-def read(result: object, /, *_: object) -> int:
+def read(result: object, file: object, most: object = None, /) -> int:
     return 1 + (len(result) // BLOCK if type(result) is str else size(result))
 
 
