@@ -3,7 +3,8 @@
 import functools
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import Context
 from types import CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ class Errand(NamedTuple):
     handle: object  # it lives at least as long as the work lasts
     job: object  # what it will call, if the handle does not tell
     left: Callable[[Any], list[object] | None]  # given the handle: what else it has to run, or None if it is over
-    is_on_loop: bool = False
+    loop: object = None  # the event loop that it is on, if any
 
 
 def _of_thread(thread: Any) -> list[object] | None:
@@ -29,17 +30,12 @@ def _of_thread(thread: Any) -> list[object] | None:
 
 
 def _of_task(task: Any) -> list[object] | None:
-    chain = list(awaited_by(task.get_coro()))
+    chain = [] if task.done() else list(awaited_by(task.get_coro()))
     if task.done() or task.cancelling() or any(_waits_for_a_job(each.cr_frame) for each in chain):
         return None
     # `wait_for(work())` holds the coroutine before it awaits it.
     unbegun = (each for outer in chain for each in held_by(outer) if type(each) is CoroutineType and each.cr_frame)
     return [each.cr_code for each in (*chain, *unbegun)]
-
-
-def _of_callback(handle: Any) -> list[object] | None:
-    is_due = getattr(handle, "_scheduled", False) or any(each is handle for each in handle._loop._ready.copy())
-    return [] if is_due and not handle.cancelled() else None
 
 
 def _of_future(future: Any) -> list[object] | None:
@@ -71,7 +67,6 @@ def _waits_for_a_job(frame: FrameType | None) -> bool:
 
 
 _TIMER = threading.Timer
-_LOOP = "asyncio.base_events", "BaseEventLoop"
 # Each is given what the method has returned, and its arguments.
 _DOORS: dict[Callable[..., Errand], list[Method]] = {
     lambda _, thread: Errand(thread, None, _of_thread): [Method("threading", "Thread", "start")],
@@ -79,13 +74,9 @@ _DOORS: dict[Callable[..., Errand], list[Method]] = {
         Method("concurrent.futures.thread", "ThreadPoolExecutor", "submit")
     ],
     _given_to_pool: [Method("multiprocessing.pool", "ThreadPool", name) for name in POOL_METHODS],
-    lambda task, *_: Errand(task, None, _of_task, True): [
-        Method(*_LOOP, "create_task"),
+    lambda task, *_: Errand(task, None, _of_task, task.get_loop()): [
+        Method("asyncio.base_events", "BaseEventLoop", "create_task"),
         Method("uvloop", "Loop", "create_task"),
-    ],
-    lambda handle, *_: Errand(handle, handle._callback, _of_callback, True): [
-        Method(*_LOOP, "call_at"),
-        Method(*_LOOP, "call_soon"),
     ],
 }
 
@@ -110,6 +101,15 @@ _patches = [MethodPatches(methods, functools.partial(_telling, each)) for each, 
 def watch(on: bool) -> None:
     for each in _patches:
         each.watch(on)
+
+
+def callbacks_due(loops: Iterable[object]) -> Iterator[tuple[Context, object]]:
+    """What those loops, and the one that is running, have yet to call, each with the context that it will have."""
+    running = sys.modules["asyncio.events"]._get_running_loop() if "asyncio.events" in sys.modules else None
+    for loop in {*loops, running}:
+        for handle in (*getattr(loop, "_ready", ()), *getattr(loop, "_scheduled", ())):
+            if not handle.cancelled():
+                yield handle._context, handle._callback
 
 
 def busy_threads() -> Iterator[tuple[int, list[CodeType]]]:

@@ -10,7 +10,12 @@ from typing import Any
 from readbudget.interpreter.authors import LIBRARY, OURS, STANDARD, USER, author_of
 
 frame_at = sys._getframe
-"""`frame_at(0)` is the frame that asks, and `frame_at(1)` its caller's. Hidden functions are passed over."""
+"""`frame_at(0)` is the frame that asks, and `frame_at(1)` its caller's. Hidden callers are passed over."""
+
+
+def visible_caller() -> FrameType:
+    """For a hidden function to call: the frame that called it."""
+    return sys._getframe(1)
 
 
 def users_lines(lines: Iterable[tuple[FrameType, int]]) -> Iterator[tuple[FrameType, int]]:

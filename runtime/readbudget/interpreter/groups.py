@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 
 from readbudget.interpreter.disguises import Method, MethodPatches
-from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.frames import visible_caller
 from readbudget.interpreter.rewriting.hidden import hidden
 
 _CLASSES = (
@@ -22,7 +22,7 @@ def group_loops(hear: Callable[[Iterator[object], FrameType], Iterator[object]])
     def heard(original: _Start) -> _Start:
         @hidden
         def start(groups: object) -> Iterator[object]:
-            return hear(original(groups), frame_at(0))  # a hidden function has no frame of its own
+            return hear(original(groups), visible_caller())
 
         return start
 

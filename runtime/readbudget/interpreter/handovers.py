@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Generic, TypeVar
 
+from readbudget.interpreter.authors import STANDARD, author_of
 from readbudget.interpreter.classes import fields_of
 from readbudget.interpreter.disguises import Method, MethodPatches
-from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.frames import visible_caller
 from readbudget.interpreter.rewriting.hidden import hidden
 
 T = TypeVar("T")
@@ -35,8 +36,11 @@ class Handovers(Generic[T]):
         @hidden
         def make(self_: object, /, *args: object, **kwargs: object) -> object:
             made = original(self_, *args, **kwargs)
-            key = id(future := self_ if made is None else made)
-            self._notes[key] = weakref.ref(future, lambda _: self._notes.pop(key, None)), self._note(frame_at(0))
+            caller = visible_caller()
+            # asyncio makes many futures for its own waits, and gives none of them to a thread.
+            if made is None or author_of(caller.f_code.co_filename) != STANDARD:
+                key = id(future := self_ if made is None else made)
+                self._notes[key] = weakref.ref(future, lambda _: self._notes.pop(key, None)), self._note(caller)
             return made
 
         return make

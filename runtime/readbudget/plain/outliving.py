@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from readbudget.interpreter import errands
 from readbudget.interpreter.awaiting import wait
-from readbudget.interpreter.errands import Errand, busy_threads
+from readbudget.interpreter.errands import Errand, busy_threads, callbacks_due
 from readbudget.interpreter.process import other_threads
 from readbudget.plain.elsewhere import codes_behind, is_users
 from readbudget.plain.tallies import Tally
@@ -32,6 +32,7 @@ class Outliving:
     def __init__(self, tally: Tally) -> None:
         self._tally, self._thread, self._number = tally, threading.get_ident(), next(_numbers)
         self._errands: weakref.WeakKeyDictionary[object, tuple[Errand, list[CodeType]]] = weakref.WeakKeyDictionary()
+        self._loops: set[object] = set()
         threads = busy_threads() if other_threads() else ()
         self._strangers = {thread for thread, codes in threads if any(map(is_users, codes))}  # not this count's work
         _descends_from.set((*_descends_from.get(), self._number))
@@ -41,8 +42,9 @@ class Outliving:
         if not self._tally.is_active:
             if isinstance(errand.handle, threading.Thread):
                 self._strangers.add(errand.handle.ident or 0)
-        elif not errand.is_on_loop or self._number in _descends_from.get():  # an earlier task's are its own
-            codes = list(filter(is_users, codes_behind(errand.job)))
+        elif errand.loop is None or self._number in _descends_from.get():  # an earlier task's are its own
+            self._loops.add(errand.loop)
+            codes = [] if errand.job is None else list(filter(is_users, codes_behind(errand.job)))
             if codes or errand.job is None:
                 self._errands[errand.handle] = errand._replace(handle=None, job=None), codes
 
@@ -55,9 +57,9 @@ class Outliving:
 
     def _left(self, is_on_loop: bool) -> Iterator[CodeType]:
         for reference in self._errands.keyrefs() if self._errands else ():
-            if (handle := reference()) is not None and (known := self._errands[handle])[0].is_on_loop == is_on_loop:
-                errand, codes = known
-                if (left := errand.left(handle)) is not None:
+            if (handle := reference()) is not None:
+                errand, codes = self._errands[handle]
+                if (errand.loop is not None) == is_on_loop and (left := errand.left(handle)) is not None:
                     more = itertools.chain.from_iterable(map(codes_behind, left))
                     yield from filter(None, [self._first([*codes, *more])])
 
@@ -67,7 +69,8 @@ class Outliving:
         return next(counted, None)
 
     def _name_those_on_loops(self) -> None:
-        for code in self._left(is_on_loop=True):
+        due = (job for context, job in callbacks_due(self._loops) if self._number in context.get(_descends_from, ()))
+        for code in (*self._left(is_on_loop=True), *filter(None, map(self._first, map(codes_behind, due)))):
             self._tally.miss(code, _ON_LOOP)
 
     def close(self) -> None:
@@ -81,6 +84,8 @@ class Outliving:
             self._name_those_on_loops()
         finally:
             _open.remove(self)
+            self._loops.clear()
+            self._errands.clear()
             _descends_from.set(tuple(each for each in _descends_from.get() if each != self._number))
 
 

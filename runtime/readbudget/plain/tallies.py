@@ -4,6 +4,7 @@ Counters are shared by every thread and count. They are read whenever the owner 
 callback begins or ends. What they hold is then the work of whoever owned it until now.
 """
 
+import functools
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.handovers import Handovers
 from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.arming import lock, thread
-from readbudget.measurement.counters import COUNTERS, Counts, Query, SourceLine
+from readbudget.measurement.counters import COUNTERS, CallPath, Counts, Query, SourceLine
 from readbudget.plain.bills import FileBills, bills_by_file
 from readbudget.plain.sampling import Charge
 from readbudget.plain.stacks import Stacks, path_of
@@ -119,8 +120,8 @@ class Tally:
     def _add_query(self, text: str) -> None:
         stack = self.stacks.read(frame_at(0))
         # A thread that works for another, as aiosqlite's does, has no line of the user's.
-        own = _from_users_line(stack) or _from_users_line((handovers.behind(frame_at(1)) or {}).get(self, []))
-        query = Query(text, path_of(own or stack or [self.opener]))
+        path = _users_path(*stack) or _users_path(*(handovers.behind(frame_at(1)) or {}).get(self, ()))
+        query = Query(text, path or path_of(stack or [self.opener]))
         self.work.queries[query] = self.work.queries.get(query, 0) + 1
         self._add({Charge("queries", query.path[-1]): 1}, running.get())
 
@@ -152,8 +153,11 @@ def _stacks_at(frame: FrameType) -> dict[Tally, list[SourceLine]]:
 handovers = Handovers(_stacks_at)
 
 
-def _from_users_line(stack: list[SourceLine]) -> list[SourceLine]:
-    return list(dropwhile(lambda line: author_of(line.filename) != USER, stack))
+@functools.lru_cache(maxsize=256)
+def _users_path(*stack: SourceLine) -> CallPath:
+    """The path as far as the innermost line of the user's. It is empty if there is none."""
+    own = list(dropwhile(lambda line: author_of(line.filename) != USER, stack))
+    return path_of(own) if own else ()
 
 
 def name_of(code: CodeType) -> str:
