@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import USER, author_of
@@ -21,7 +21,7 @@ def disguised_patch(owner: object, name: str, replacement: Callable[..., Any]) -
 
 class Method(NamedTuple):
     module: str
-    owner: str
+    owner: str  # a class, or a module that it holds
     name: str
 
 
@@ -36,7 +36,7 @@ class MethodPatches:
         """It covers the modules that are imported, so call it again after an import. A mock is left alone."""
         for method in self._methods if on else ():
             owner = getattr(sys.modules.get(method.module), method.owner, None)
-            found = getattr(owner, method.name, None) if isinstance(owner, type) else None
+            found = getattr(owner, method.name, None) if isinstance(owner, type | ModuleType) else None
             patch = self._patches.get(method)
             is_new = patch is None or (found is not patch.original and found is not patch.replacement)
             if is_new and found is not None and _is_genuine(found):
