@@ -18,7 +18,7 @@ from readbudget.measurement.records import REJECTED, AttemptLog
 from readbudget.measurement.sites import file_label
 from readbudget.reactive.engine.attempts import INTERACTION, Uncaught
 from readbudget.reactive.engine.edges import ENDED
-from readbudget.reactive.engine.jobs import Job, OneTry
+from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.controls import Controls
 from readbudget.reactive.ui.elements import as_ui
@@ -68,7 +68,7 @@ class LiveRun:
             if not self.mounts_itself:
                 mount(as_ui(ui, "`show()` needs a pattern that returns its page. It"))
 
-        call = OneTry(self._engine.actions.of(pattern, "instantiate"), build, interaction=0)
+        call = Job(self._engine.actions.of(pattern, "instantiate"), build, retries=0, interaction=0)
         self._recorder.begin("initialization", "initialization")
         self._engine.events.append(call)
         self._work()

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 from weakref import WeakValueDictionary
 
-from readbudget.errors import PatternError
-
 OUTSIDE_REMEDY = (
     "Do it in a computed, effect, handler or assertion; in async code, use `await edit_with_retry(fn)`. "
     "To keep data for later, take `snapshot(v)` inside the transaction."
@@ -96,8 +94,9 @@ class Copy:
 
 
 class Reader(Protocol):
-    """What stored data knows of the code that is reading or writing it."""
+    """What has the meter during an attempt: a `Reaction` or a `Transaction`."""
 
+    action: int
     number: int  # of its latest attempt
     deferred: Deferred | None
 
@@ -107,6 +106,9 @@ class Reader(Protocol):
 
     @property
     def may_write(self) -> bool: ...
+
+    @property
+    def may_send(self) -> bool: ...
 
     def describe(self) -> str:
         """How a sentence about it starts."""
@@ -157,8 +159,8 @@ class Meter:
         deferred = self.attempt.deferred = self.attempt.deferred or Deferred()
         return deferred
 
-    def refuse(self, error: PatternError) -> NoReturn:
-        """Raise it, and fail the work in progress even if it is caught."""
+    def refuse(self, message: str) -> NoReturn:
+        """Raise a PatternError, and fail the work in progress even if it is caught."""
         raise NotImplementedError
 
     def halt(self, message: str) -> BaseException:

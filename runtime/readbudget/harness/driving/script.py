@@ -14,7 +14,7 @@ from readbudget.harness.slips.made_steps import MadeSteps
 from readbudget.harness.steps import Step
 from readbudget.interpreter.bytecode import result_is_dropped
 from readbudget.interpreter.generators import paused_frame
-from readbudget.reactive.engine.jobs import OneTry
+from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.engine.state import CURRENT, Engine
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.store import ABSENT, preview
@@ -54,7 +54,7 @@ class Script:
             if isinstance(steps, Generator):
                 self._ahead.append(self._produce())
 
-        call = OneTry(self._engine.actions.of(self._test.function, "instantiate"), lambda: self.for_free(body))
+        call = Job(self._engine.actions.of(self._test.function, "instantiate"), lambda: self.for_free(body), retries=0)
         CURRENT.set(self._engine)
         call.start(self._engine)
         # Confirmed before the next participant begins: a test function cannot be retried after a conflict.

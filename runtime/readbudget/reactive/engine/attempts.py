@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import NoReturn, Protocol, cast
+from typing import NoReturn, cast
 
 from readbudget.errors import PatternError
 from readbudget.measurement.actions import Actions
@@ -15,23 +15,14 @@ from readbudget.reactive.store import SCALARS, peek
 from readbudget.reactive.tracking import NO_ATTEMPT, OUTSIDE_REMEDY, Meter, Reader, Source
 
 
-class Body(Reader, Protocol):
-    """What has the meter during an attempt: a `Reaction` or a `Transaction`."""
-
-    action: int
-
-    @property
-    def may_send(self) -> bool: ...
-
-
 @dataclass(slots=True)
 class Suspended:
     """The meter as `suspend` found it."""
 
-    attempt: Body
+    attempt: Reader
     stamp: object
     reads: list[Source]
-    outer: Body
+    outer: Reader
     hops: int
     accesses: int
 
@@ -65,7 +56,7 @@ class _NoReads:
     def append(self, source: Source) -> None:
         what = f"`{source.document.label}`" if source.document.label else "Stored data"
         message = f"{what} was read outside a transaction, where the read cannot be counted. {OUTSIDE_REMEDY}"
-        self.meter.refuse(PatternError(message))
+        self.meter.refuse(message)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -74,8 +65,7 @@ class AttemptMeter(Meter):
 
     actions: Actions
     cap: AttemptCap
-    attempt: Body = field(default=NO_ATTEMPT, kw_only=True)
-    outer: Body = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
+    outer: Reader = NO_ATTEMPT  # the attempt that the reactions now being refreshed run inside
     log: list[object] | None = None  # the values of an AttemptLog; None while accounting is off
     clock: float = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
     started: int = 0  # attempts so far
@@ -96,7 +86,7 @@ class AttemptMeter(Meter):
             self.clock = perf_counter()
         return Suspended(self.attempt, self.stamp, self.reads, self.outer, self.hops, self.accesses)
 
-    def begin(self, attempt: Body) -> None:
+    def begin(self, attempt: Reader) -> None:
         """Give `attempt` its number, and the meter with nothing counted."""
         number = self.started + 1
         if number > self.cap.unwatched:
@@ -105,7 +95,7 @@ class AttemptMeter(Meter):
         self.attempt, self.reads = attempt, []
         self.accesses = self.hops = 0
 
-    def enter(self, attempt: Body) -> Suspended:
+    def enter(self, attempt: Reader) -> Suspended:
         """For code that has no record of its own: it reads as `attempt`, into a new list, and the count goes on."""
         suspended = self.suspend()
         self.attempt, self.stamp, self.reads = attempt, object(), []
@@ -130,8 +120,9 @@ class AttemptMeter(Meter):
         else:
             earlier.times += 1
 
-    def refuse(self, error: PatternError) -> NoReturn:
+    def refuse(self, message: str) -> NoReturn:
         """Raise for an access that cannot be counted. The work fails even if the error is caught, or ends a thread."""
+        error = PatternError(message)
         if self.thread is not None and self.refusal is None:
             self.refusal = error
         raise error

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import TracebackType
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, ClassVar, Protocol
 
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.records import COMMITTED, ERROR, FIRST_RUN, REJECTED, Record
 from readbudget.reactive.engine.answers import refuse_unrun
-from readbudget.reactive.engine.attempts import AttemptMeter, Body, call_each
+from readbudget.reactive.engine.attempts import AttemptMeter, call_each
 from readbudget.reactive.engine.caps import STOPS, AttemptCap, Nesting
 from readbudget.reactive.engine.edges import (
     CLEAN,
@@ -30,7 +30,7 @@ from readbudget.reactive.engine.edges import (
     unlink,
 )
 from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
-from readbudget.reactive.tracking import Deferred, Place, Source
+from readbudget.reactive.tracking import Deferred, Place, Reader, Source
 
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
 # A gate that is holding marks back has a phase of its own.
@@ -40,7 +40,7 @@ _SIMPLE_TYPES = frozenset({int, bool, str, float})
 _NO_DOCUMENT = Place("", writable=False)
 
 
-class Owner(Body, Protocol):
+class Owner(Reader, Protocol):
     owned: list[Reaction] | None  # what it has created
 
 
@@ -115,7 +115,7 @@ class Reaction(Source):
 
     owner: Reaction | None = None
     owned: list[Reaction] | None = None
-    on_end: Callable[[], Iterable[Reaction]] | None = None  # returns what else must end with it
+    on_end: Callable[[], Iterable[Reaction] | None] | None = None  # it may return what else must end with it
     deferred: Deferred | None = None  # by the run in progress
 
     @property
@@ -282,7 +282,7 @@ class Reaction(Source):
     def end(self) -> list[Reaction]:
         """Leave the graph. Returns what must end with it."""
         self.state, self.number = ENDED, 0
-        dependents = [*(self.on_end() if self.on_end else ()), *(self.owned or ())]
+        dependents = [*((self.on_end and self.on_end()) or ()), *(self.owned or ())]
         for source in self.sources:
             unlink(source, self)
         self.reads = self.owned = self.error = self.traceback = None
@@ -300,8 +300,9 @@ def watcher(engine: Graph, fn: Callable[[], object], action: int, phase: int) ->
     return node
 
 
-def adopt(attempt: Owner, node: Reaction) -> None:
+def adopt(node: Reaction) -> None:
     """Give `node` to the attempt that is creating it."""
+    attempt = node.engine.attempt
     node.engine.created += 1
     if isinstance(attempt, Reaction):
         node.owner = attempt
@@ -311,25 +312,9 @@ def adopt(attempt: Owner, node: Reaction) -> None:
         attempt.owned.append(node)
 
 
-@dataclass(slots=True)
-class _Cleanup:
-    """Owned and ended as an effect is, though it is no part of the graph."""
-
-    callback: Callable[[], object]
-    state: int = CLEAN
-    phase = EFFECTS
-    observers = None
-
-    def end(self) -> list[Reaction]:
-        self.state = ENDED
-        self.callback()
-        return []
-
-
-def when_ended(engine: Graph, callback: Callable[[], object]) -> None:
+def when_ended(engine: Graph, callback: Callable[[], None]) -> None:
     """Call `callback` when what the attempt in progress has created ends: as it reruns, ends, fails or is undone."""
-    engine.attempt.owned = engine.attempt.owned or []
-    engine.attempt.owned.append(cast(Reaction, _Cleanup(callback)))
+    adopt(Reaction(engine, callback, 0, _NO_DOCUMENT, EFFECTS, state=CLEAN, on_end=callback))  # it never runs
 
 
 def end_owned(attempt: Owner) -> None:

@@ -31,7 +31,7 @@ class Job:
     fn: Callable[[], Any]
     cause: str = ""
     expectation: Expectation | None = None
-    retries: int = RETRIES
+    retries: int = RETRIES  # 0 for code that cannot be run a second time, such as the test function itself
     retry: int = 0
     value: Any = None  # once it is confirmed
     error: BaseException | None = None  # once it has failed, or been declined
@@ -88,13 +88,6 @@ class Job:
     def blame(self, engine: Engine, error: BaseException, verb: str) -> None:
         INTERACTION.set(self.interaction)
         engine.fail(self.action, error, verb)
-
-
-@dataclass(slots=True, eq=False)
-class OneTry(Job):
-    """A job that cannot be run a second time, such as the test function itself."""
-
-    retries: int = 0
 
 
 class Preflight(NamedTuple):

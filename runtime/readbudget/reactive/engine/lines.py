@@ -47,8 +47,7 @@ class LineEngine(Engine):
             if author_of(filename) == USER:
                 self._user_files.add(filename)
             return filename, line, reader.f_code.co_qualname
-        action: int = self.attempt.action
-        return *self.actions.sites[action][:2], ""
+        return *self.actions.sites[self.attempt.action][:2], ""
 
     def take_lines(self) -> LineTally:
         tally, self._tally = self._tally, {}

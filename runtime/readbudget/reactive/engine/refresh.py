@@ -123,17 +123,12 @@ def flush_gates(engine: Graph, gates: list[Gate], phase: int) -> None:
                 break
             if is_stale(watcher):
                 _refresh_owners(watcher)
-                _pass_gates(watcher)
+                while not watcher.state and (above := stale_gate_above(watcher)):  # until one of them marks it
+                    pull_gate(above)
         if phase == RENDERS and gate.state and gate.watchers[EFFECTS]:
             engine.effect_gates.append(gate)
     engine.phase = ON_DEMAND
     engine.leave(suspended)
-
-
-def _pass_gates(node: Reaction) -> None:
-    """Run the stale gates above a reaction that looks CLEAN, until one of them marks it."""
-    while not node.state and (gate := stale_gate_above(node)):
-        pull_gate(gate)
 
 
 def pull_gate(gate: Gate) -> None:
@@ -223,10 +218,8 @@ def _admit(node: Reaction) -> None:
     try:
         if get_ident() != engine.thread:  # there is one meter, so two runs at once would get each other's reads
             engine.refuse(
-                PatternError(
-                    f"`{name}` was read from another thread, where it cannot be computed. "
-                    "Read it before the work goes to the thread, and pass the value."
-                )
+                f"`{name}` was read from another thread, where it cannot be computed. "
+                "Read it before the work goes to the thread, and pass the value."
             )
         engine.nesting.deepen(engine.actions.names[node.action])
     except PatternError:

@@ -12,7 +12,7 @@ from readbudget.reactive.engine.graph import Graph
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.engine.transactions import Transaction
 from readbudget.reactive.store import Commit, Counterparts, Root, same_result, store
-from readbudget.reactive.tracking import Place, Source
+from readbudget.reactive.tracking import Place
 
 
 class _SharedCell(NamedTuple):
@@ -52,7 +52,8 @@ class Replicas:
         if counterparts.by_target(ahead).keys() & counterparts.by_target(commit.changes):
             return False
         changed = counterparts.sources_written(ahead, me)
-        if changed and _reaches(changed, commit):
+        reached = downstream(changed, commit.engine.dropped_edges or {})  # it may have read them through computeds
+        if changed and not {*commit.reads, *commit.validated}.isdisjoint(reached):
             return False
         self._round.append(Commit(me, counterparts.effective(commit.changes)))
         return True
@@ -65,9 +66,3 @@ class Replicas:
             if engine.unpublished:
                 publish(engine)
                 engine.published = []
-
-
-def _reaches(changed: list[Source], commit: Transaction) -> bool:
-    """Whether `commit` read any of `changed`, directly or through computeds."""
-    read = {*commit.reads, *commit.validated}
-    return not read.isdisjoint(downstream(changed, commit.engine.dropped_edges or {}))

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from readbudget.errors import PatternError
 from readbudget.reactive.engine.attempts import AttemptMeter
 
 
@@ -35,11 +34,9 @@ def _watching(kind: Any) -> Any:
     def stamp(meter: AttemptMeter) -> object:
         if (name := meter.barred.get(threading.current_thread())) is not None:
             meter.refuse(
-                PatternError(
-                    f"A thread read stored data while `{name}` was being computed for another run, so the read could "
-                    f"belong to either. Read `{name}` before the thread is given its work. If the work is `{name}`'s "
-                    "own, start the thread or its pool inside that function."
-                )
+                f"A thread read stored data while `{name}` was being computed for another run, so the read could "
+                f"belong to either. Read `{name}` before the thread is given its work. If the work is `{name}`'s "
+                "own, start the thread or its pool inside that function."
             )
         return kind.stamp.__get__(meter)
 

@@ -6,11 +6,12 @@ from time import perf_counter
 
 from readbudget.errors import Abort
 from readbudget.measurement.records import ABORTED, COMMITTED, ERROR, REJECTED
-from readbudget.reactive.engine import validators
 from readbudget.reactive.engine.attempts import call_each
 from readbudget.reactive.engine.caps import STOPS
+from readbudget.reactive.engine.edges import rewire
 from readbudget.reactive.engine.graph import ON_DEMAND, Graph, Reaction, end_owned
 from readbudget.reactive.engine.refresh import publish
+from readbudget.reactive.engine.validators import Validator, validate_writes
 from readbudget.reactive.store import check_no_lost_writes, revert
 from readbudget.reactive.tracking import Change, Deferred, Source
 
@@ -41,7 +42,7 @@ class Transaction:
         # An assertion shows what it read; a commit among replicas is checked against what it read.
         self.tracks = engine.replicated if self.may_write else kind == "assertion"
         self.changes: list[Change] = []  # the writes that have been published
-        self.validated: list[validators.Validator] = []
+        self.validated: list[Validator] = []
         self.owned: list[Reaction] | None = None
         self.deferred: Deferred | None = None
         self.value: object = None
@@ -74,7 +75,7 @@ class Transaction:
             if self.deferred is not None:
                 call_each(self.deferred.checks)
             if engine.has_validators and (engine.unpublished or engine.published):
-                validators.validate_writes(engine, self.validated)
+                validate_writes(engine, self.validated)
             elif engine.unpublished:
                 publish(engine)
         except BaseException as error:
@@ -102,8 +103,8 @@ class Transaction:
         self.record(COMMITTED)
         if self.owned and self.kind != "instantiate":
             self.engine.strays += [weakref.ref(node) for node in self.owned if node.phase == ON_DEMAND]
-        if self.validated:
-            validators.accept(self.validated)
+        for validator in self.validated:
+            validator.accepted_reads = validator.reads or []
         if self.deferred is not None:
             call_each(self.deferred.sends)
 
@@ -115,8 +116,9 @@ class Transaction:
         revert(self.changes + engine.unpublished)
         publish(engine)
         engine.published = []
-        if engine.has_validators:
-            validators.restore(engine, self.validated)
+        for validator in self.validated:  # the state is again one that it has accepted
+            rewire(validator, validator.accepted_reads)
+            engine.validators.append(validator)
 
     def record(self, outcome: int) -> None:
         self.outcome = outcome

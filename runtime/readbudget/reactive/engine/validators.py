@@ -1,6 +1,6 @@
 """Validators: the reads of commit preparation, which belong to the attempt that is committing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -22,7 +22,7 @@ class Validator(Reaction):
         self.validate = validate
         self.accepted_reads: list[Source] = [root]  # what it read of the state that an undo goes back to
         engine.has_validators = True
-        adopt(engine.attempt, self)
+        adopt(self)
         self.owner = None  # it ends with the run that made its cell, but never waits for that to rerun
         engine.deferred().checks.append(self.call_if_stale)
 
@@ -94,18 +94,6 @@ def validate_writes(engine: Graph, called: list[Validator]) -> None:
     for validator in engine.validators:
         validator.state = CLEAN
     engine.validators.clear()
-
-
-def accept(validated: Iterable[Validator]) -> None:
-    for validator in validated:
-        validator.accepted_reads = validator.reads or []
-
-
-def restore(engine: Graph, validated: Iterable[Validator]) -> None:
-    """After an undo, the state is again one that the validators have accepted."""
-    for validator in validated:
-        rewire(validator, validator.accepted_reads)
-        engine.validators.append(validator)
 
 
 def unmark_validators(engine: Graph) -> None:

@@ -15,7 +15,6 @@ from readbudget.reactive.patterns.readable import Computed, start
 from readbudget.reactive.tracking import Place
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[[], object])
 
 
 @overload
@@ -34,20 +33,20 @@ def computed(fn: Any = None, name: str | None = None) -> Any:
     node = Reaction(engine, fn, action, Place(engine.actions.names[action], writable=False))
     if engine.rechecks:
         node.fn = rechecked(node, fn)
-    return Computed(start(engine, node))
+    return Computed(start(node))
 
 
 @overload
-def effect(fn: F, name: str | None = None) -> None: ...
+def effect(fn: Callable[[], object], name: str | None = None) -> None: ...
 @overload
-def effect(*, name: str | None = None) -> Callable[[F], None]: ...
+def effect(*, name: str | None = None) -> Callable[[Callable[[], object]], None]: ...
 def effect(fn: Any = None, name: str | None = None) -> Any:
     """Run `fn` soon, and again after each change to what it read. It may send events, but may not write."""
     if fn is None and name is not None:
         return functools.partial(effect, name=name)
     engine = running_engine("`effect()`")
     check_function(fn, "`effect()`")
-    adopt(engine.attempt, watcher(engine, fn, engine.actions.of(fn, "effect", checked_name(name)), EFFECTS))
+    adopt(watcher(engine, fn, engine.actions.of(fn, "effect", checked_name(name)), EFFECTS))
     return None
 
 

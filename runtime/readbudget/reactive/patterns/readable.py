@@ -8,7 +8,7 @@ from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 from readbudget.measurement.sites import calling_site
 from readbudget.reactive.engine.graph import Reaction, adopt
 from readbudget.reactive.engine.refresh import demand
-from readbudget.reactive.engine.state import Engine, running_engine
+from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.operators import group_totals, indexes, projections, rankings, totals
 from readbudget.reactive.operators.coordinator import Coordinator
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
@@ -119,7 +119,7 @@ class Readable(Handle, Generic[T_co]):
 
     def _operator(
         self, kind: type[Coordinator], method: str, callback: Any, name: str | None, *, optional: bool = False
-    ) -> Coordinator:
+    ) -> Reaction:
         engine = running_engine(f"`.{method}()`")
         label, site = self._operator_name(method, name), calling_site()
         if callback is None and optional:
@@ -128,23 +128,20 @@ class Readable(Handle, Generic[T_co]):
             check_function(callback, f"`.{method}()`")
             row_action = engine.actions.of(callback, "row", name, site)
         action = engine.actions.at(label, "coordinator", site)
-        return start(engine, kind(engine, action, Place(label, writable=False), self.get, callback, row_action))
+        return start(kind(engine, action, Place(label, writable=False), self.get, callback, row_action))
 
 
-N = TypeVar("N", bound=Reaction)
-
-
-def start(engine: Engine, node: N) -> N:
+def start(node: Reaction) -> Reaction:
     """Give a new computed to the attempt that is creating it."""
-    adopt(engine.attempt, node)
-    engine.demanded.setdefault(node.action, False)
+    adopt(node)
+    node.engine.demanded.setdefault(node.action, False)
     return node
 
 
 def builtin_computed(fn: Callable[[], U], name: str) -> Computed[U]:
     engine = running_engine(f"`{name}`")
     action = engine.actions.at(name, "coordinator", calling_site())
-    return Computed(start(engine, Reaction(engine, fn, action, Place(name, writable=False))))
+    return Computed(start(Reaction(engine, fn, action, Place(name, writable=False))))
 
 
 class Computed(Readable[T_co]):

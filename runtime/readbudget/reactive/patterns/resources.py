@@ -51,7 +51,7 @@ class _Resource:
         self.write_back = engine.actions.at(name, "edit", site)
         # The coordinator's value is the number of the latest request.
         self.coordinator = start(
-            engine, Reaction(engine, self._request, engine.actions.at(name, "coordinator", site), document)
+            Reaction(engine, self._request, engine.actions.at(name, "coordinator", site), document)
         )
         self.requests = 0
         self.answered = Root(engine, document, 0)  # the request that `answer` is for
@@ -76,10 +76,9 @@ class _Resource:
         demand(self.coordinator)
         return self.answer.value if self.coordinator.result() == self.answered.value else self.pending
 
-    def _cancel(self) -> tuple[()]:
+    def _cancel(self) -> None:
         for task in self.loading:
             task.cancel()
-        return ()
 
     def _is_overtaken(self, number: int) -> bool:
         return number != self.requests or self.coordinator.state == ENDED

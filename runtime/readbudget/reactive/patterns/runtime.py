@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Callable, Mapping
 from time import perf_counter
-from typing import ParamSpec, Self, TypeVar
+from typing import ParamSpec, Self, TypeVar, cast
 
 from readbudget.errors import NotSettled, PatternError
 from readbudget.measurement.actions import Actions
@@ -14,7 +14,7 @@ from readbudget.measurement.model import Attempt
 from readbudget.measurement.records import AttemptLog
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
-from readbudget.reactive.engine.jobs import OneTry
+from readbudget.reactive.engine.jobs import Job
 from readbudget.reactive.patterns.handlers import Handler
 from readbudget.reactive.patterns.naming import check_function
 from readbudget_options import Settings
@@ -84,11 +84,10 @@ class Runtime:
         """
         check_function(fn, "`transact()`")
         self._check_usable()
-        call = OneTry(self._engine.actions.of(fn, "edit"), fn)
+        call = Job(self._engine.actions.of(fn, "edit"), fn, retries=0)
         self._engine.events.append(call)
         self.settled()
-        result: T = call.value
-        return result
+        return cast(T, call.value)
 
     def send(self, handler: Handler[P], /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Queue an event. It is handled by the next `settled()` or `transact()`."""

@@ -15,7 +15,7 @@ def check_writable(meter: Meter, place: Place) -> None:
     """Every write starts here, before it reads or stores anything."""
     if meter.writer is not meter.stamp:
         if meter.attempt is NO_ATTEMPT:
-            meter.refuse(PatternError(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}"))
+            meter.refuse(f"Stored data was written outside a transaction. {OUTSIDE_REMEDY}")
         if not meter.attempt.may_write:
             raise PatternError(
                 f"{meter.attempt.describe()} wrote to `{place.label}`, but it is read-only. "

@@ -146,11 +146,10 @@ def renders_for(engine: Graph, ui: object, site: Site) -> list[Render]:
 def mount(ui: T) -> T:
     """Keep `ui` rendered, until the test or the run that mounted it ends."""
     engine = running_engine("`mount()`")
-    engine.created += 1  # even if nothing in it is live
     tree, mounts = as_ui(ui, "`mount()`"), mounts_of(engine)
     shown = Shown(tree, renders_for(engine, tree, calling_site()))
     for render in shown.renders:
-        adopt(engine.attempt, render.node)
+        adopt(render.node)
     mounts[shown] = None
     when_ended(engine, lambda: mounts.pop(shown, None))
     return ui
