@@ -11,7 +11,7 @@ from readbudget.reactive.engine.edges import downstream
 from readbudget.reactive.engine.graph import Graph
 from readbudget.reactive.engine.refresh import publish
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store import Commit, Counterparts, Root, same_result, store
+from readbudget.reactive.store import Commit, Counterparts, Root, same_result, store, watch_initial
 from readbudget.reactive.tracking import Place
 
 
@@ -36,13 +36,14 @@ class Replicas:
             roots = self._counterparts.roots(documents, store(engine, documents[me], initial), me)
             reference = Place(name, writable=False, shared=True)
             self._cells[name] = _SharedCell(roots, reference, store(engine, reference, initial))
-            return roots[me]
-        roots, reference, first = self._cells[name]
-        if not same_result(first, store(engine, reference, initial), reference, self._counterparts.same):
-            raise PatternError(
-                f"shared({name!r}, ...) was given different initial values. Every participant must give the same one: "
-                "write what differs from a handler."
-            )
+        else:
+            roots, reference, first = self._cells[name]
+            if not same_result(first, store(engine, reference, initial), reference, self._counterparts.same):
+                raise PatternError(
+                    f"shared({name!r}, ...) was given different initial values. "
+                    "Every participant must give the same one: write what differs from a handler."
+                )
+        watch_initial(roots[me], initial)
         return roots[me]
 
     def accept(self, commit: Transaction) -> bool:

@@ -4,33 +4,21 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from readbudget.reactive.store import (
-    ABSENT,
-    Feed,
-    Indexed,
-    Window,
-    close_feed,
-    fingerprint,
-    open_feed,
-    read_rows,
-    same_leaf,
-)
+from readbudget.reactive.store import ABSENT, Feed, Indexed, close_feed, fingerprint, open_feed, read_rows, same_leaf
 
 _GAP = 1 << 32  # between the ranks of appended rows
 _LEAST_GAP = 1 << 12  # after spreading out
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class RowEntry:
     """One occurrence of a row in the list."""
 
-    __slots__ = ("item", "outputs", "rank", "result", "work")
-
-    def __init__(self, item: object) -> None:
-        self.item = item
-        self.rank: int | None = None  # rises along the list; unlike an index, it survives its neighbours' changes
-        self.work: Any = None  # what runs for this row
-        self.result: Any = ABSENT  # the callback's answer as the operator holds it; ABSENT while there is none
-        self.outputs: Sequence[object] = ()  # what it puts in the resulting list
+    item: object
+    rank: int | None = None  # rises along the list; unlike an index, it survives its neighbours' changes
+    work: Any = None  # what runs for this row
+    result: Any = ABSENT  # the callback's answer as the operator holds it; ABSENT while there is none
+    outputs: Sequence[object] = ()  # what it puts in the resulting list
 
 
 @dataclass(slots=True)
@@ -63,13 +51,13 @@ class Follower:
         if node is not self.node:
             self.stop()
             self.node, self.feed = node, open_feed(node)
-        windows = self.feed.take()
+        windows = self.feed.take(len(data), len(entries))
         delta = Delta([], [], [], [], [])
-        if windows == []:
+        if not windows:
             return delta
         replaced = []
         shift = 0
-        for window in [Window(0, len(data), len(entries))] if windows is None else windows:
+        for window in windows:
             start, stop = window.start, window.stop
             old_start, old_stop = start - shift, start - shift + window.length_before
             shift = stop - old_stop

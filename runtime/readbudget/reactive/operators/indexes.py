@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
+from readbudget.measurement.grouping import grouped
 from readbudget.reactive.engine.edges import DIRTY
 from readbudget.reactive.engine.gates import Gate
 from readbudget.reactive.engine.graph import Reaction
@@ -69,23 +70,17 @@ class Index(Coordinator):
     def attach(self, entries: list[RowEntry]) -> None:
         for entry in entries:
             entry.outputs = (entry.item,)
-        for key, members in self._by_key(entries).items():
+        for key, members in grouped(entries, self.key_of).items():
+            self.touched[key] = None
             bucket = self.buckets.get(key)
             if bucket is None:
                 bucket = self.buckets[key] = self.new_bucket(key)
             bucket.add(members)
 
     def detach(self, entries: list[RowEntry]) -> None:
-        for key, members in self._by_key(entries).items():
-            self.buckets[key].remove(members)
-
-    def _by_key(self, entries: list[RowEntry]) -> dict[Hashable, list[RowEntry]]:
-        members: dict[Hashable, list[RowEntry]] = {}
-        for entry in entries:
-            key = self.key_of(entry)
-            members.setdefault(key, []).append(entry)
+        for key, members in grouped(entries, self.key_of).items():
             self.touched[key] = None
-        return members
+            self.buckets[key].remove(members)
 
     def answer(self) -> Any:
         if self.touched:

@@ -9,14 +9,16 @@ from readbudget.reactive.operators.ordered import Ordered
 from readbudget.reactive.store import peek_rows
 
 
-class Projection(Coordinator):
-    """Each row puts any number of outputs in the result."""
+class Map(Coordinator):
+    """Each row puts its answer in the result. In a subclass, it can put any number of `outputs` there."""
+
+    stores_answers = True
 
     def begin(self) -> None:
         self.ordered = Ordered(by_rank, derived_list(self))
 
     def outputs(self, entry: RowEntry) -> Sequence[object]:
-        raise NotImplementedError
+        return (entry.result,)
 
     def attach(self, entries: list[RowEntry]) -> None:
         for entry in entries:
@@ -43,14 +45,7 @@ class Projection(Coordinator):
         return self.ordered.view
 
 
-class Map(Projection):
-    stores_answers = True
-
-    def outputs(self, entry: RowEntry) -> Sequence[object]:
-        return (entry.result,)
-
-
-class Filter(Projection):
+class Filter(Map):
     def ask(self, row: object) -> bool:
         return bool(super().ask(row))
 
@@ -58,9 +53,7 @@ class Filter(Projection):
         return (entry.item,) if entry.result else ()
 
 
-class FlatMap(Projection):
-    stores_answers = True
-
+class FlatMap(Map):
     def ask(self, row: object) -> list[Any]:
         outputs = super().ask(row)
         if not isinstance(outputs, Iterable):

@@ -10,17 +10,7 @@ from readbudget.reactive.engine.state import running_engine
 from readbudget.reactive.engine.validators import Validator
 from readbudget.reactive.patterns.naming import assigned_name, check_function, checked_name
 from readbudget.reactive.patterns.readable import Readable
-from readbudget.reactive.store import (
-    SCALARS,
-    Root,
-    check_writable,
-    hand,
-    list_in,
-    new_root,
-    remove_row,
-    store_written,
-    watch_initial,
-)
+from readbudget.reactive.store import SCALARS, Root, check_writable, hand, list_in, new_root, remove_row, store_written
 from readbudget.reactive.tracking import Place
 
 T = TypeVar("T")
@@ -89,6 +79,4 @@ def shared(name: str, initial: T) -> Cell[T]:
     engine.created += 1
     store = partial(engine.cluster.replicas.root, engine, name)
     make_root = engine.cluster.make_root
-    root = make_root(engine, name, initial, store) if make_root else store(initial)
-    watch_initial(root, initial)
-    return Cell(root)
+    return Cell(make_root(engine, name, initial, store) if make_root else store(initial))

@@ -43,12 +43,6 @@ class Handler(Handle, Generic[P]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Handler, (self.function, self._name, self._preflight)
 
-    def __deepcopy__(self, memo: object) -> Handler[P]:
-        return self
-
-    def _makeup(self) -> object:
-        return self.name
-
     def send(self, *args: P.args, **kwargs: P.kwargs) -> None:
         """Queue an event with these arguments. It is sent only if the code that sends it is not undone."""
         engine = CURRENT.get()

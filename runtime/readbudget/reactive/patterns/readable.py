@@ -51,12 +51,6 @@ class Readable(Handle, Generic[T_co]):
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"{self!r} belongs to its runtime and cannot be copied. Copy `snapshot(value.get())`.")
 
-    def __deepcopy__(self, memo: object) -> Readable[T_co]:
-        return self
-
-    def _makeup(self) -> object:
-        return self.name
-
     def map(self: Readable[Sequence[R]], f: Callable[[R], U], *, name: str | None = None) -> Computed[list[U]]:
         """`[f(r) for r in rows]`."""
         return Computed(self._operator(projections.Map, "map", f, name))

@@ -8,7 +8,7 @@ from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes
 from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.counterparts import Commit, Counterparts
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
-from readbudget.reactive.store.feeds import Feed, Window
+from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
 from readbudget.reactive.store.intake import new_root, store, store_key, store_written, watch_initial
 from readbudget.reactive.store.journal import net_changes, revert, written_sources

@@ -40,9 +40,9 @@ class Feed:
         if len(windows) > self.MOST_WINDOWS:
             self.windows = None
 
-    def take(self) -> list[Window] | None:
+    def take(self, length: int, length_before: int) -> list[Window]:
         windows, self.windows = self.windows, []
-        return windows
+        return [Window(0, length, length_before)] if windows is None else windows
 
 
 class Finder:

@@ -8,7 +8,7 @@ import re
 import sys
 import types
 from collections.abc import Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from readbudget.reactive.store.shapes import key_parts
@@ -27,6 +27,13 @@ class Handle:
     """Base of the runtime's own leaves: cells, computeds, handlers and UI nodes. They are compared by identity."""
 
     __slots__ = ()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def _makeup(self) -> object:
+        """What `check_idempotency` compares, since each run makes its own handles."""
+        return repr(self)
 
 
 class Box:

@@ -44,9 +44,6 @@ class Element(Handle):
     def __repr__(self) -> str:
         return f"<{self.tag}>"
 
-    def __deepcopy__(self, memo: object) -> "Element":
-        return self
-
     def _makeup(self) -> object:
         return self.tag, self.props, self.children
 
