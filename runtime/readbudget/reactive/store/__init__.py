@@ -5,20 +5,21 @@ Code outside this package uses only the names below.
 
 # Imported for their effect: each enters its views in `kinds`.
 from readbudget.reactive.store import deques, dict_kinds, sets, struct_classes
+from readbudget.reactive.store.changes import net_changes, revert, written_sources
 from readbudget.reactive.store.copying import peek, snapshot
 from readbudget.reactive.store.counterparts import Commit, Counterparts
 from readbudget.reactive.store.derived import DerivedDict, DerivedList
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.foreign import view_remedy
 from readbudget.reactive.store.intake import new_root, store, store_key, store_written, watch_initial
-from readbudget.reactive.store.journal import net_changes, revert, written_sources
-from readbudget.reactive.store.kinds import is_loaded_subclass, parts_of, with_parts
+from readbudget.reactive.store.kinds import parts_of, with_parts
 from readbudget.reactive.store.leaves import (
     ABSENT,
     SCALARS,
     Handle,
     Opaque,
     fingerprint,
+    is_loaded_subclass,
     is_value,
     opaque,
     same_leaf,

@@ -7,8 +7,8 @@ from typing import Any
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.keyed_nodes import Keyed
-from readbudget.reactive.store.kinds import builtin_views, is_loaded_subclass, view_class
-from readbudget.reactive.store.leaves import SCALARS, Handle, Opaque, is_code, is_value
+from readbudget.reactive.store.kinds import builtin_views, view_class
+from readbudget.reactive.store.leaves import SCALARS, Handle, Opaque, is_code, is_loaded_subclass, is_value
 from readbudget.reactive.store.loans import Loan, Table
 from readbudget.reactive.store.nodes import Node, Root, is_indirect
 from readbudget.reactive.store.originals import watch_unchanged

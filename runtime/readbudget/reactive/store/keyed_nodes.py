@@ -5,9 +5,9 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from typing import Any, ClassVar, Self, cast
 
-from readbudget.reactive.store.changes import Assignment, Position
+from readbudget.reactive.store.changes import Assignment, Marks, Position
 from readbudget.reactive.store.leaves import ABSENT, SCALARS, same_leaf
-from readbudget.reactive.store.nodes import KEYS, Marks, Node, is_indirect, source_key
+from readbudget.reactive.store.nodes import KEYS, Node, is_indirect, source_key
 from readbudget.reactive.store.scans import sources_of
 from readbudget.reactive.tracking import Meter, Place, Source
 

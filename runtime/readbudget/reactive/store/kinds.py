@@ -4,7 +4,6 @@ Views store what is written to them, and storing makes views. To keep that from 
 names no view: each one enters itself here when the package is imported.
 """
 
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -50,8 +49,3 @@ def with_parts(plain: object, parts: Any) -> Any:
     assert view is not None
     node = view._around_(plain)
     return node._fill_(node._blank_(), parts)
-
-
-def is_loaded_subclass(kind: type, module: str, *names: str) -> bool:
-    """Without the module there can be no such value, so it is never imported to find out."""
-    return issubclass(kind, tuple(getattr(sys.modules.get(module), name, ()) for name in names))

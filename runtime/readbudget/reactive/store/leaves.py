@@ -78,7 +78,6 @@ _CODE = (
     *(operator.itemgetter, operator.attrgetter, operator.methodcaller),
 )
 _VALUES = (*SCALARS, range, re.Pattern, enum.Enum, datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo)
-# Looked up only in modules that are loaded already: without the module there can be no such value.
 _VALUES_BY_MODULE = {
     "decimal": ("Decimal",),
     "fractions": ("Fraction",),
@@ -90,6 +89,11 @@ _VALUES_BY_MODULE = {
     "pandas": ("Period", "Interval"),
     "pandas.api.typing": ("NAType", "NaTType"),
 }
+
+
+def is_loaded_subclass(kind: type, module: str, *names: str) -> bool:
+    """Without the module there can be no such value, so it is never imported to find out."""
+    return issubclass(kind, tuple(getattr(sys.modules.get(module), name, ()) for name in names))
 
 
 def is_code(kind: type) -> bool:
@@ -106,10 +110,8 @@ def is_value(kind: type) -> bool:
         return True
     verdict = _verdicts.get(kind)
     if verdict is None:
-        loaded = (
-            getattr(sys.modules.get(module), name, ()) for module, names in _VALUES_BY_MODULE.items() for name in names
-        )
-        verdict = _verdicts[kind] = issubclass(kind, (*_VALUES, *loaded))
+        loaded = (is_loaded_subclass(kind, module, *names) for module, names in _VALUES_BY_MODULE.items())
+        verdict = _verdicts[kind] = issubclass(kind, _VALUES) or any(loaded)
     return verdict
 
 

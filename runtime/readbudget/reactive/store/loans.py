@@ -5,6 +5,7 @@ inspection sees to it that the copy comes back unchanged.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import ref
 
@@ -61,24 +62,14 @@ class Loan:
             raise self._lost()
         if self.lent and self.table.kept() is None:
             self.table.kept = ref(self.copy)
-            self._keep_watch(ref(self.table), self.table.kept, self.meter, self.place)
+            self.meter.before_commit.append(
+                partial(_lend_again, ref(self.table), self.table.kept, self.meter, self.place)
+            )
 
     def _was_replaced(self) -> bool:
         """Then a change to the copy loses nothing, as in `df[...] = x; cell.set(df.dropna())`."""
         changes = (*self.meter.published, *self.meter.unpublished)
         return any(type(change) is Assignment and change.old is self.table for change in changes)
-
-    @staticmethod
-    def _keep_watch(table: Callable[[], Table | None], copy: Callable[[], object], meter: Meter, place: Place) -> None:
-        """A handler could still change a copy that the code has kept."""
-
-        def check_again() -> None:
-            if (stored := table()) is not None and (kept := copy()) is not None:
-                stored.kept = _nothing
-                if (id(kept), place.document) not in meter.deferred().inspections:
-                    Loan(stored, kept, meter, place)
-
-        meter.before_commit.append(check_again)
 
     def _lost(self) -> PatternError:
         name, label = type(self.copy).__name__, self.place.label
@@ -87,3 +78,11 @@ class Loan:
             f"A {name} was changed in place after it was {when} a copy, so that change would be lost. "
             "To store it, write the changed value with `.set` in a handler. To keep it to yourself, change a `.copy()`."
         )
+
+
+def _lend_again(table: ref[Table], copy: Callable[[], object], meter: Meter, place: Place) -> None:
+    """A handler could still change a copy that the code has kept."""
+    if (stored := table()) is not None and (kept := copy()) is not None:
+        stored.kept = _nothing
+        if (id(kept), place.document) not in meter.deferred().inspections:
+            Loan(stored, kept, meter, place)

@@ -7,15 +7,12 @@ and no code outside this package uses them.
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, ClassVar, Self
 
-from readbudget.reactive.store.changes import Assignment, Splice, differs
+from readbudget.reactive.store.changes import Assignment, Marks, Splice, differs
 from readbudget.reactive.store.feeds import Feed, Finder
 from readbudget.reactive.store.leaves import SCALARS, Box, is_value, same_leaf
 from readbudget.reactive.store.scans import UNKNOWN, SourceTable, new_source, sources_of
 from readbudget.reactive.store.writing import check_writable
 from readbudget.reactive.tracking import Meter, Place, Source
-
-Marks = list[tuple[Source, str]]
-"""Sources that have changed, each with the name of the change."""
 
 KEYS = object()
 """Stands for a list's elements, or for which keys a dict has, and for their order."""

@@ -9,6 +9,7 @@ from readbudget.reactive.store.leaves import ABSENT, Box, Opaque, is_value
 from readbudget.reactive.store.nodes import KEYS, is_node
 from readbudget.reactive.store.tables import is_table
 from readbudget.reactive.tracking import Source
+from readbudget.wording import cut
 
 _MOST_ITEMS = 6
 _MOST_CHARACTERS = 160
@@ -16,8 +17,7 @@ _MOST_CHARACTERS = 160
 
 def preview(value: object) -> str:
     """A short repr: quick at any size, and without addresses."""
-    text = _preview(value, 3)
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 3] + "..."
+    return cut(_preview(value, 3), _MOST_CHARACTERS)
 
 
 def preview_part(source: Source) -> str:

@@ -14,15 +14,14 @@ from readbudget.reactive.store.tables import is_table
 def list_in(value: Any, operator: str) -> Indexed:
     if issubclass(type(value), Indexed):
         return value  # type: ignore[no-any-return]
+    trouble = f"`{operator}` needs a list, but its source holds {preview(value)}"
     if is_table(type(value)):
         remedy = 'df.to_dict("records")' if hasattr(value, "columns") else "values.tolist()"
         raise TypeError(
-            f"`{operator}` needs a list, but its source holds {preview(value)}, which is tracked as one value. "
-            f"To have its rows tracked one by one, store `{remedy}`."
+            f"{trouble}, which is tracked as one value. To have its rows tracked one by one, store `{remedy}`."
         )
     raise TypeError(
-        f"`{operator}` needs a list, but its source holds {preview(value)}. "
-        'Make one with a computed: `computed(lambda: d.get()["rows"])` for a nested list, or '
+        f'{trouble}. Make one with a computed: `computed(lambda: d.get()["rows"])` for a nested list, or '
         "`computed(lambda: list(d.get().values()))` for the values of a dict."
     )
 

@@ -120,18 +120,12 @@ def _borrow(kind: Any, base: Any, name: str, member: Any) -> Any:
     of_pydantic = type(member).__module__.startswith("pydantic.")
     if isinstance(member, classmethod | staticmethod) or not hasattr(type(member), "__get__") or of_pydantic:
         return _FromClass(kind, name)
-    if issubclass(kind, tuple):
-        if name in vars(base).get("_fields", ()):
-            return property(functools.partial(_element, base._fields.index(name)))
-        if isinstance(member, functools.cached_property):
-            return property(member.func)
+    if issubclass(kind, tuple) and name in vars(base).get("_fields", ()):
+        index = base._fields.index(name)
+        return property(lambda view: SequenceView.__getitem__(view, index))  # the user's class may redefine `[]`
     if isinstance(member, functools.cached_property):
-        return member
+        return property(member.func) if issubclass(kind, tuple) else member
     return _descriptor(kind, member)
-
-
-def _element(index: int, view: NamedTupleView) -> Any:
-    return SequenceView.__getitem__(view, index)  # not `view[index]`, which the user's class may have redefined
 
 
 def _descriptor(kind: Any, member: Any) -> property:

@@ -109,7 +109,9 @@ class StructView(_Unfinished):
         if inherited is ABSENT:
             return self._last_resort_(name, self._no_attribute_(name))
         if isinstance(inherited, functools.cached_property):
-            return self._cache_(name, inherited.func(self))
+            value = inherited.func(self)
+            may_keep = self._meter_.attempt.may_write and self._place_.writable  # a reader works it out each time
+            return self._hand_(self._assign_(name, value)) if may_keep else value
         return inherited.__get__(self, self._plain_) if hasattr(type(inherited), "__get__") else inherited
 
     def _last_resort_(self, name: str, failure: AttributeError) -> Any:
@@ -117,12 +119,6 @@ class StructView(_Unfinished):
         if fallback is ABSENT:
             raise failure
         return fallback(self, name)
-
-    def _cache_(self, name: str, value: object) -> Any:
-        """A reader cannot write, so it works a cached property out each time."""
-        if not (self._meter_.attempt.may_write and self._place_.writable):
-            return value
-        return self._hand_(self._assign_(name, value))
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in _OWN_STATE:
@@ -200,9 +196,8 @@ class IdentityView(StructView):
         return node
 
     def __eq__(self, other: Any) -> Any:
-        return (
-            other._original_ if issubclass(type(other), IdentityView) else other
-        ) is self._original_ or NotImplemented
+        original = other._original_ if issubclass(type(other), IdentityView) else other
+        return original is self._original_ or NotImplemented
 
     def __hash__(self) -> int:
         return hash(self._original_)

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from readbudget.reactive.store.kinds import is_loaded_subclass, view_class
-from readbudget.reactive.store.leaves import is_value, same_leaf
+from readbudget.reactive.store.kinds import view_class
+from readbudget.reactive.store.leaves import is_loaded_subclass, is_value, same_leaf
 
 _PANDAS_DTYPES = "pandas.core.dtypes.dtypes"
 
@@ -67,15 +67,13 @@ def nested(table: object) -> Iterator[Any]:
 
 def copy_table(table: Any, copy_list: Callable[[list[Any]], list[Any]]) -> Any:
     """A copy that shares nothing that can change. `copy_list` makes a deep copy of the elements that need one."""
-    copy = table.copy("K") if _is_array(type(table)) else table.copy(**_DEEP if hasattr(table, "nlevels") else {})
+    options = {"deep": True} if hasattr(table, "nlevels") else {}  # an Index is not copied deeply unless asked
+    copy = table.copy("K") if _is_array(type(table)) else table.copy(**options)
     for array in nested(copy):
         array.flags.writeable = True  # pandas lends its arrays read-only, but nothing else has these yet
         for at, element in zip(sys.modules["numpy"].ndindex(array.shape), copy_list(list(array.flat)), strict=True):
             array[at] = element
     return copy
-
-
-_DEEP = {"deep": True}  # an Index, unlike the others, is not copied deeply unless asked
 
 
 def same_table(a: Any, b: Any) -> bool:
