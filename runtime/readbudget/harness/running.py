@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +16,7 @@ from readbudget.harness.marking import PatternTest
 from readbudget.harness.options import Options, expected_limits
 from readbudget.measurement.model import Problem, TestRun
 from readbudget.measurement.progress import shown_progress
-from readbudget.reactive.store import preview
+from readbudget.reactive.store import is_loaded_subclass, preview
 from readbudget.report.report import Report
 
 
@@ -95,8 +94,7 @@ def _run_test(test: PatternTest, case: Case, suite: Suite, options: Options, swe
 
 
 def _shown(value: Any) -> str:
-    is_numpy_number = isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
-    return preview(value.item() if is_numpy_number else value)
+    return preview(value.item() if is_loaded_subclass(type(value), "numpy", "generic") else value)
 
 
 def _unused_params(tests: list[PatternTest], params: Mapping[str, object]) -> list[Problem]:

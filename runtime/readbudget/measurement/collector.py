@@ -24,7 +24,6 @@ class Collector:
         """`cell` is the file name of the notebook cell under test, if there is one."""
         self.test = test
         self.actions = Actions(cell)
-        self.participants = test.participants or ("",)
         test.participants = tuple(map(safe_name, test.participants))
 
     def begin(self, name: str, kind: IntervalKind, label: str = "") -> Interval:
@@ -39,10 +38,6 @@ class Collector:
 
     def end(self) -> None:
         self.interval.seconds = perf_counter() - self._began
-
-    def discard(self) -> None:
-        """Forget the last interval, which turned out to hold no work."""
-        self.test.intervals.pop()
 
     def log(self, participant: int = 0) -> AttemptLog:
         """Where the open interval's records go."""

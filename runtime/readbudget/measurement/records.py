@@ -57,6 +57,3 @@ class AttemptLog:
 
     def column(self, name: str) -> list[Any]:
         return self.values[_SLICES[name]]
-
-    def clear(self) -> None:
-        self.values.clear()

@@ -10,6 +10,7 @@ from readbudget.interpreter.source import line_of
 from readbudget.measurement.model import source_label
 from readbudget.measurement.names import safe_text
 from readbudget.measurement.sites import file_label
+from readbudget.wording import cut
 
 _MOST_FRAMES = 6
 _MOST_CHARACTERS = 2000
@@ -48,9 +49,7 @@ def _headline(error: BaseException, cell: str, preview: Callable[[object], str])
         message = "\n".join([str(error), *getattr(error, "__notes__", ())])
     except Exception:  # it may hold a view, which cannot be read now that its attempt is over
         message = ", ".join(map(preview, error.args))
-    message = _ADDRESS.sub("", message)
-    if len(message) > _MOST_CHARACTERS:
-        message = message[:_MOST_CHARACTERS] + "..."
+    message = cut(_ADDRESS.sub("", message), _MOST_CHARACTERS)
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 

@@ -3,28 +3,29 @@
 import textwrap
 from collections.abc import Callable
 
+from readbudget.harness.driving.turn import Turn
 from readbudget.harness.tracebacks import describe
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.model import Problem
 from readbudget.measurement.names import safe_text
 from readbudget.measurement.syntax import only_says_yes
-from readbudget.reactive.engine.answers import NO_ANSWER, answer_of, is_boolean
+from readbudget.reactive.engine.answers import NO_ANSWER, answer_of
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store import ABSENT, Handle, Root, preview, preview_part
+from readbudget.reactive.store import ABSENT, Handle, Root, is_loaded_subclass, preview, preview_part
 from readbudget.reactive.tracking import Source
 
 _MOST_VALUES = 6
 _MOST_SOURCE_LINES = 8
 
 
-def check(engine: Engine, fn: Callable[[], object]) -> Problem | None:
-    attempt = Transaction(engine, engine.actions.of(fn, "assertion"))
+def perform_assertion(turn: Turn) -> None:
+    fn = turn.step.subject
+    attempt = Transaction(turn.engine, turn.engine.actions.of(fn, "assertion"))
     attempt.run(lambda: answer_of(fn))
-    problem = _problem(attempt, fn)
+    if problem := _problem(attempt, fn):
+        turn.problems.append(problem)
     end_owned(attempt)
-    return problem
 
 
 def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
@@ -37,9 +38,9 @@ def _problem(attempt: Transaction, fn: Callable[[], object]) -> Problem | None:
         if code is not None and code.co_name != "<lambda>" and not only_says_yes(code, code.co_filename):
             return None
         answer = None
-    if is_boolean(answer) and answer:
-        return None
-    if is_boolean(answer):
+    if type(answer) is bool or is_loaded_subclass(type(answer), "numpy", "bool_"):
+        if answer:
+            return None
         headline = "The assertion is false"
     elif isinstance(answer, Handle):
         headline = f"The assertion returned {answer!r}, not True. Read it with `.get()`"

@@ -53,7 +53,7 @@ def _call_counted(turn: Turn) -> None:
     engine.started += count.write(collector, action, engine.participant, engine.started + 1, failed=error is not None)
     if not collector.test.accounting:
         share = collector.interval.shares[engine.participant]
-        share.attempts.clear()
+        share.attempts.values.clear()
         share.lines.clear()
         share.plain_attempts = share.tree = share.statements = ()
 

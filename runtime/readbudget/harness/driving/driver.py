@@ -49,10 +49,11 @@ def drive(
         for script in driver.scripts:
             leaving.callback(script.close)
         try:
-            with recorder.running():
+            with contextlib.closing(recorder.cluster), recorder.working():
                 driver.initialize(params)
                 while driver.next_interval():
                     pass
+            recorder.finish()
         except KeyboardInterrupt as interrupt:
             note_place(interrupt, recorder.test, test.function, [script.steps for script in driver.scripts])
             raise
@@ -113,7 +114,7 @@ class _Driver:
         interval.shares[0].problems += [Problem("error", message) for message in lost]
         self._complete([])
         if not (failed or lost or any(script.worked for script in self.scripts)):
-            self._recorder.collector.discard()
+            self._recorder.test.intervals.pop()  # it held no work
         self._recorder.test.finished = not failed
 
     def _check_caps(self, taken: int) -> None:

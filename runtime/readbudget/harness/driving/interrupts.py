@@ -15,12 +15,13 @@ from readbudget.wording import one_line
 _PLACE = "_readbudget_place"
 
 
-def note_place(interrupt: KeyboardInterrupt, test: TestRun, function: object, steps: Iterable[object] = ()) -> None:
+def note_place(interrupt: KeyboardInterrupt, test: TestRun, function: object, steps: Iterable[object]) -> None:
     """Mark `interrupt` with the step that `test` had reached. `steps` is what the test's `function` returned.
 
     An interrupt often lands in our code or in a wait. The user's line is then the `yield` at which the test stands.
     """
-    line = _last_line(interrupt) or next(filter(None, map(_paused_line, steps)), None)
+    paused = ((frame.f_code, frame.f_lineno) for frame in map(paused_frame, steps) if frame)
+    line = _last_line(interrupt) or next(paused, None)
     if line is None and (code := getattr(innermost(function), "__code__", None)):
         line = code, code.co_firstlineno
     step = f", {test.intervals[-1].name} {test.intervals[-1].label}".rstrip() if test.intervals else ""
@@ -44,8 +45,3 @@ def _last_line(interrupt: KeyboardInterrupt) -> tuple[CodeType, int] | None:
         if number and author_of(frame.f_code.co_filename) == author_of(str(frame.f_globals.get("__file__"))) == USER:
             return frame.f_code, number
     return None
-
-
-def _paused_line(steps: object) -> tuple[CodeType, int] | None:
-    frame = paused_frame(steps)
-    return (frame.f_code, frame.f_lineno) if frame else None

@@ -6,7 +6,7 @@ A new kind needs a function of `step` that makes it, a name in `IntervalKind`, a
 from collections.abc import Callable
 
 from readbudget.errors import ConflictError, PatternError
-from readbudget.harness.driving import assertions
+from readbudget.harness.driving.assertions import perform_assertion
 from readbudget.harness.driving.calling import perform_call
 from readbudget.harness.driving.turn import Turn
 from readbudget.measurement.model import IntervalKind, Problem
@@ -56,11 +56,6 @@ def _check_expectation(turn: Turn, expected: Expectation) -> None:
         turn.problems.append(Problem("error", message))
 
 
-def _assertion(turn: Turn) -> None:
-    if problem := assertions.check(turn.engine, turn.step.subject):
-        turn.problems.append(problem)
-
-
 def _render(turn: Turn) -> AfterSettling:
     mounted = renders_for(turn.engine, turn.step.subject, turn.step.site)
     return lambda: end(render.node for render in mounted)
@@ -70,7 +65,7 @@ PERFORMERS: dict[IntervalKind, Performer] = {
     "action": _action,
     "click": _use_control,
     "fill": _use_control,
-    "assertion": _assertion,
+    "assertion": perform_assertion,
     "call": perform_call,
     "render": _render,
     "settle": lambda turn: None,

@@ -27,8 +27,8 @@ class Recorder:
 
     def __init__(self, test: TestRun, options: Options, cell: str = "", mocks: Mapping[str, object] = {}) -> None:
         self.test = test
+        self.names = test.participants or ("",)  # as given: the collector makes the test's own safe to show
         self.collector = Collector(test, cell)
-        self.names = self.collector.participants
         kind = LineEngine if options.lines else Engine
         self.cluster = Cluster(options, mocks, self.collector.actions, len(self.names), kind)
         self.engines = self.cluster.engines
@@ -50,16 +50,6 @@ class Recorder:
             self.collector.interval.incomplete = True
             self.collector.add_problem(Problem("incomplete", str(halt)), halt.participant)
             self.write_down()
-
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """The whole of a test's work."""
-        try:
-            with self.working():
-                yield
-        finally:
-            self.cluster.close()
-        self.finish()
 
     def finish(self) -> None:
         self.collector.finish()

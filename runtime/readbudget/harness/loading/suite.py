@@ -9,18 +9,18 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
-from readbudget.budgets.declare import SPELLINGS, Declaration
+from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find_declaration
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.loading.cases import MISPLACED_MARKER, Case, asks_for_limits, axes_of, marks_of
-from readbudget.harness.loading.declared import cells_own_variables, declared_by
 from readbudget.harness.marking import PatternTest, tests_defined_by
 from readbudget.harness.slips.conftests import conftests_with_budgets
 from readbudget.harness.slips.unread import unread_budgets, unread_in
 from readbudget.harness.slips.unrun import unmarked_tests
 from readbudget.harness.tracebacks import describe
+from readbudget.interpreter.bytecode import assigns
 from readbudget.interpreter.importing import Surroundings, importable, source_pinned
 from readbudget.interpreter.source import lines_of
 from readbudget.measurement.model import Measurement, Problem, ProblemKind
@@ -195,7 +195,7 @@ def _load(suite: Suite, variables: dict[str, object]) -> Suite:
             return suite.refuse(f"{count} tests are named `{name}`. Give each a name of its own.")
     own = namespace
     if suite.is_cell:
-        own, suite.blank.notes = cells_own_variables(code, namespace, variables)
+        own, suite.blank.notes = _cells_own_variables(code, namespace, variables)
     _declare(suite, own)
     _refuse_the_unused(suite, suite.source, own, namespace)
     # A module's marker is for its ordinary tests, if its pattern tests have limits of their own.
@@ -204,9 +204,31 @@ def _load(suite: Suite, variables: dict[str, object]) -> Suite:
     return _expand(suite, own)
 
 
+def _cells_own_variables(
+    code: CodeType, namespace: dict[str, object], notebook: dict[str, object]
+) -> tuple[dict[str, object], list[str]]:
+    """The variables that a cell itself set, and a note on each of the notebook's declarations that it did not use."""
+    own = {name: value for name, value in namespace.items() if name not in notebook or notebook[name] is not value}
+    notes = []
+    for name in (*SPELLINGS, "fetch_mocks"):
+        if name in notebook:
+            if name in namespace and assigns(code, name):
+                own[name] = namespace[name]
+            if name not in own:
+                notes.append(f"The notebook's {name} was not used. To apply it, put `{name} = {name}` in the cell.")
+            elif own[name] is not notebook[name]:
+                notes.append(f"The notebook's {name} was not used: the cell has its own.")
+    return own, notes
+
+
 def _declare(suite: Suite, namespace: Mapping[str, object]) -> None:
     try:
-        suite.declaration, suite.fetch_mocks = declared_by(namespace, suite.tests, suite.blank.defined)
+        declaration, mocks = find_declaration(namespace), namespace.get("fetch_mocks", {})
+        if declaration is not None:
+            check_tests(declaration, suite.blank.defined, any(test.participants for test in suite.tests))
+        if not isinstance(mocks, Mapping) or not all(isinstance(url, str) for url in mocks):
+            raise DeclarationError('fetch_mocks must be a dict from URL to body, such as {"https://...": {"a": 1}}.')
+        suite.declaration, suite.fetch_mocks = declaration, mocks
     except DeclarationError as error:
         suite.refuse(str(error), "declaration")
 

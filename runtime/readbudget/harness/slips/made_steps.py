@@ -8,8 +8,7 @@ from readbudget.errors import PatternError
 from readbudget.interpreter.bytecode import line_at, offset_of
 from readbudget.measurement.model import source_label
 from readbudget.measurement.sites import file_label
-
-_MOST_NAMED = 3
+from readbudget.wording import some_of
 
 
 class MadeSteps:
@@ -31,14 +30,13 @@ class MadeSteps:
 
     def never_given(self, cell: str) -> Iterator[str]:
         """The message for a test that has ended, if it left any."""
-        if lost := list(self.waiting.values()):
+        if self.waiting:
             named = [
                 f"{step!r} at {source_label(file_label(code.co_filename, cell), line_at(code, offset))}"
-                for step, code, offset in lost[:_MOST_NAMED]
+                for step, code, offset in self.waiting.values()
             ]
-            more = f" and {len(lost) - len(named):,} more" if len(lost) > len(named) else ""
             yield (
-                f"The test made steps that it never yielded or returned: {', '.join(named)}{more}. "
+                f"The test made steps that it never yielded or returned: {some_of(named, most=3)}. "
                 "They would never run. Put `yield` before each, with `skip=True` if need be."
             )
 

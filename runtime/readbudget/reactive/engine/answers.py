@@ -33,12 +33,6 @@ def refuse_unrun(value: T) -> T:
     return value
 
 
-def is_boolean(value: object) -> bool:
-    """True or False, or NumPy's."""
-    kind = type(value)
-    return kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_"))
-
-
 def answer_of(fn: Callable[..., object], /, *args: object, **kwargs: object) -> object:
     """Call `fn` once. NO_ANSWER if it fell off its end, used a bare `return`, or returned a call that did so."""
     answer, silent, codes = result_of(fn, *args, **kwargs)

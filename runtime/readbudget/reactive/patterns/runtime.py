@@ -142,7 +142,7 @@ class Runtime:
 
     def _deliver(self) -> None:
         records = list(self._log) if self._subscribers else []
-        self._log.clear()
+        self._log.values.clear()
         for record in records:
             attempt = Attempt._of(record, self._described(record.action))
             for key, subscriber in list(self._subscribers.items()):
