@@ -94,11 +94,9 @@ class Events:
             self._run.interact(control)
 
     def _choose(self, select: PageNode, event: Event) -> None:
+        chosen = event["value"], event.get("key", "")
         for option in options_of(select):
-            if (encodable(value_text(option_value(option))), key_text(option)) == (
-                event["value"],
-                event.get("key", ""),
-            ):
+            if (encodable(value_text(option_value(option))), key_text(option)) == chosen:
                 self._run.interact(select, name_of(select, option))
                 return
         raise PatternError("That option had been removed, so nothing was chosen.")

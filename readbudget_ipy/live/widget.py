@@ -135,10 +135,12 @@ class LivePage(KeptWidget):
         listed, latest = self._listed, len(self._run.interactions)
         if latest not in listed and len(listed) > 1:
             *_, one, other = listed
-            if _same_field(listed[one], listed[other]):  # typing takes one line: its worst key's
+            first, second = listed[one].interval, listed[other].interval
+            if first.kind == "fill" and first.label == second.label:  # typing takes one line: its worst key's
                 del listed[other if _worst(listed[other]) < _worst(listed[one]) else one]
-        for number in [*self._run.errors.take_unread() & listed.keys() - {latest}, latest]:
+        for number in [*self._run.errors.unread & listed.keys() - {latest}, latest]:
             listed[number] = self._run.verdict_on(number)
+        self._run.errors.unread.clear()
         if len(listed) > _MOST_LISTED:
             del listed[min(listed)]
         errors, printed = self._run.errors.standing, self._printed.take()
@@ -168,10 +170,6 @@ class LivePage(KeptWidget):
         with self._printed.catching():
             changed = self._run.poll()
         return changed or self._printed.is_new
-
-
-def _same_field(one: IntervalVerdict, other: IntervalVerdict) -> bool:
-    return one.interval.kind == "fill" and one.interval.label == other.interval.label
 
 
 def _worst(interval: IntervalVerdict) -> tuple[bool, int]:

@@ -55,10 +55,6 @@ class LiveRun:
         self.overlapped = False  # an interaction began while async work was under way
         self.mounts_itself = False
 
-    @property
-    def closed(self) -> bool:
-        return self._recorder.cluster.closed
-
     def start(self, pattern: Callable[..., object], args: tuple[object, ...]) -> BaseException | None:
         """Build and mount the page. Returns what the pattern raised, if it did."""
 
@@ -79,7 +75,7 @@ class LiveRun:
 
         What a step could not do raises, and leaves no record.
         """
-        if self.closed:
+        if self._recorder.cluster.closed:
             raise PatternError("This page has stopped. Run its cell again.")
         done = Interaction("fill" if values else "click", *self.controls.address(control), values)
         sent = gestures.USES[done.kind](self.controls.page, control, done.target, *values)

@@ -23,7 +23,7 @@ class Errors:
 
     def __init__(self) -> None:
         self.standing: list[StandingError] = []
-        self.unread: set[int] = set()  # the intervals that have had errors since `take_unread`
+        self.unread: set[int] = set()  # the intervals that have had errors since the page last judged them
         self._serials = itertools.count(1)
         self._used: dict[int, Identity | None] = {}  # by interval, while its work may be under way
         self._tried_again: set[int] = set()
@@ -60,7 +60,3 @@ class Errors:
 
     def dismiss(self, up_to: int) -> None:
         self.standing = [each for each in self.standing if each.blanks or each.serial > up_to]
-
-    def take_unread(self) -> set[int]:
-        unread, self.unread = self.unread, set()
-        return unread

@@ -1,6 +1,7 @@
 """Finding a control by the words that a user sees. The index follows the page, so a search reads no stored data."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from readbudget.errors import PatternError
@@ -10,6 +11,7 @@ from readbudget.reactive.ui.page import Page
 from readbudget.reactive.ui.renders import mounts_of
 from readbudget.reactive.ui.screen import one_per_runtime
 from readbudget.reactive.ui.tree import TEXT, PageNode
+from readbudget.wording import first_few
 
 _LONGEST_NAME = 200
 _MOST_LISTED = 12
@@ -161,17 +163,14 @@ class Controls:
 
     def summary(self) -> str:
         """A sentence that says what is on the page."""
-        controls = filter(self._names.__contains__, self.page.root.walk())
-        counts: dict[str, int] = {}
-        for control in controls:
+        counts: Counter[str] = Counter()
+        for control in filter(self._names.__contains__, self.page.root.walk()):
             kind = control.kind
-            described = f"{f'{kind} box' if kind in ('text', 'number') else kind} {self._names[control][0]!r}"
-            counts[described] = counts.get(described, 0) + 1
+            counts[f"{f'{kind} box' if kind in ('text', 'number') else kind} {self._names[control][0]!r}"] += 1
         if not counts:
             return f"The page has no controls, and reads {visible_text(self.page.root)!r}."
         listed = [f"{name} ({count:,} of them)" if count > 1 else name for name, count in counts.items()]
-        more = f", and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
-        return f"The page has: {', '.join(listed[:_MOST_LISTED])}{more}."
+        return f"The page has: {', '.join(first_few(listed, _MOST_LISTED))}."
 
     def _names_of(self, control: PageNode) -> list[str]:
         props = control.props

@@ -192,15 +192,11 @@ def _text(control: PageNode, name: str, value: object) -> str:
 
 
 def _ticked(control: PageNode, name: str, value: object) -> bool:
+    if control.kind == "radio" and value is not True:
+        raise PatternError(f"{name!r} is a radio button, which a user can only choose. Use `step.click({name!r})`.")
     if not isinstance(value, bool):
         raise PatternError(f"{name!r} takes True or False, not {value!r}.")
     return value
-
-
-def _picked(control: PageNode, name: str, value: object) -> bool:
-    if value is not True:
-        raise PatternError(f"{name!r} is a radio button, which a user can only choose. Use `step.click({name!r})`.")
-    return True
 
 
 def _number(control: PageNode, name: str, value: object) -> float | None:
@@ -208,9 +204,8 @@ def _number(control: PageNode, name: str, value: object) -> float | None:
     if value_text(value) == "" and not slider and control.identity and control.identity.may_be_empty:
         return None
     if (number := number_in(value)) is None:
-        raise PatternError(
-            f"{name!r} takes a number, " + ("and cannot be empty." if value == "" else f"not {value!r}.")
-        )
+        why = "and cannot be empty" if value == "" else f"not {value!r}"
+        raise PatternError(f"{name!r} takes a number, {why}.")
     limits = {"min": 0, "max": 100, **control.props} if slider else control.props
     _check_range(name, number, number_in(limits.get("min")), number_in(limits.get("max")))
     return number
@@ -238,5 +233,5 @@ _READERS: dict[str, Callable[[PageNode, str, object], object]] = {
     "number": _number,
     "select": chosen,
     "checkbox": _ticked,
-    "radio": _picked,
+    "radio": _ticked,
 }

@@ -4,13 +4,13 @@ A node stands for a place, and may show one record now and another later. So an 
 which goes with what the control acts on. Where that is in doubt, the control is a new one.
 """
 
-import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from types import FunctionType
 from typing import NamedTuple
 
+from readbudget.interpreter.contents import enclosed_by
 from readbudget.measurement.sites import innermost
 from readbudget.reactive.operators.coordinator import RowReaction
 from readbudget.reactive.patterns.cells import Cell
@@ -162,9 +162,7 @@ def _what_it_holds(control: Identity) -> Hashable:
             function = function.func
         if isinstance(function, FunctionType):
             held += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-            for variable in function.__closure__ or ():
-                with contextlib.suppress(ValueError):  # it has no value yet
-                    held.append(variable.cell_contents)
+            held += enclosed_by(function).values()
         else:
             held.append(function)
     return tuple(_code(each) if isinstance(each, FunctionType | Handler) else fingerprint(each) for each in held)
