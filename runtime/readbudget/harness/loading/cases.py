@@ -1,5 +1,6 @@
 """pytest's marks, above all `parametrize`, for the runners that are not pytest. They are read as plain data."""
 
+import inspect
 import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,7 +49,7 @@ def axes_of(marks: Sequence["Mark"], test: PatternTest) -> list[list[Case]]:
             raise UsageError(f"`{test.name}` has a {mark.name} mark that needs fixtures. Run it with pytest.")
         if varies:
             try:
-                axes.append(list(_cases(list(names), *mark.args, **mark.kwargs)))
+                axes.append(list(_cases(mark, list(names))))
             except (TypeError, ValueError, IndexError) as error:
                 raise UsageError(f"`{test.name}` has a parametrize mark that cannot be read: {error}.") from None
             if not axes[-1]:
@@ -63,18 +64,12 @@ def combined(axes: Sequence[Sequence[Case]], given: Mapping[str, object]) -> Ite
         yield Case("-".join(case.variant for case in cases), {**params, **given})
 
 
-def _cases(
-    names: list[str],
-    /,
-    argnames: object,
-    argvalues: Any,
-    indirect: object = False,
-    ids: Any = None,
-    scope: object = None,
-) -> Iterator[Case]:
-    from_param = type(sys.modules["pytest"].param())  # it is loaded, since it made the mark
+def _cases(mark: "Mark", names: list[str]) -> Iterator[Case]:
+    pytest = sys.modules["pytest"]  # it is loaded, since it made the mark
+    given = inspect.signature(pytest.Metafunc.parametrize).bind(None, *mark.args, **mark.kwargs).arguments
+    argnames, ids, from_param = given["argnames"], given.get("ids"), type(pytest.param())
     listed = iter(() if ids is None or callable(ids) else ids)
-    for index, values in enumerate(argvalues):
+    for index, values in enumerate(given["argvalues"]):
         variant = next(listed, None)
         if type(values) is from_param:
             values, variant = values.values, values.id if isinstance(values.id, str) else variant

@@ -6,7 +6,6 @@ nothing was raised. Only the return that the function left by tells them apart.
 
 import types
 from collections.abc import Callable
-from typing import TypeVar
 
 from readbudget.errors import PatternError
 from readbudget.interpreter.authors import USER, author_of
@@ -14,15 +13,13 @@ from readbudget.interpreter.profiling import result_of
 from readbudget.measurement.actions import user_code
 from readbudget.measurement.syntax import discarded_comparison
 
-T = TypeVar("T")
-
 NO_ANSWER = object()
 """It is true, since a check that raises nothing and says nothing has passed."""
 
 _UNRUN = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
 
 
-def refuse_unrun(value: T) -> T:
+def refuse_unrun(value: object) -> None:
     """A body that returns a generator or coroutine has done none of its work, and must not pass for done."""
     if type(value) in _UNRUN:
         getattr(value, "close", tuple)()
@@ -30,7 +27,6 @@ def refuse_unrun(value: T) -> T:
             f"It returned a {type(value).__name__}, which nothing would run. Do the work in the function itself; "
             "for async work, give `handler` an `async def` function."
         )
-    return value
 
 
 def answer_of(fn: Callable[..., object], /, *args: object, **kwargs: object) -> object:

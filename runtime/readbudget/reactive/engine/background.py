@@ -51,7 +51,8 @@ class _Edit(Job):
             super().start(engine)
 
     def body(self) -> object:
-        return snapshot(refuse_unrun(self.fn()))
+        refuse_unrun(value := self.fn())
+        return snapshot(value)
 
     def confirmed(self, value: object) -> None:
         if not self.outcome.cancelled():

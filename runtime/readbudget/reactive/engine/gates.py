@@ -8,8 +8,6 @@ Until then, what is downstream of the gate looks CLEAN and may not be. Each such
 and `stale_gate_above` is asked before it is trusted. The index therefore runs exactly when it would with no gate.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from readbudget.errors import CycleError

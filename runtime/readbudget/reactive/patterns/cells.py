@@ -1,7 +1,5 @@
 """Cells: the state of a pattern."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, MutableSequence
 from functools import partial
 from typing import TypeVar

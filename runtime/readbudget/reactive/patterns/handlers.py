@@ -1,7 +1,5 @@
 """Handlers, which are how state changes, and the edits of their async kind."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import sys

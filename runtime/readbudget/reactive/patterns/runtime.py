@@ -1,7 +1,5 @@
 """`Runtime`: running patterns without the test harness."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Mapping

@@ -7,6 +7,7 @@ from readbudget.reactive.store import SCALARS, is_node
 from readbudget.reactive.ui.controls import visible_text, words
 from readbudget.reactive.ui.page import given_value, key_of
 from readbudget.reactive.ui.tree import VALUE_KEY, PageNode, unusable, value_text
+from readbudget.wording import first_few
 
 
 def options_of(select: PageNode) -> list[PageNode]:
@@ -47,8 +48,7 @@ def name_of(select: PageNode, option: PageNode) -> object:
 def chosen(control: PageNode, name: str, value: object) -> object:
     """What the pattern is given when the select `name` is filled with `value`."""
     if (option := _option_called(control, value)) is None:
-        options = _usable_options(control)
-        listed = ", ".join(repr(visible_text(option)) for option in options[:12]) or "none"
-        more = ", ..." if len(options) > 12 else ""
-        raise PatternError(f"{name!r} has no option {value!r}. Its options are: {listed}{more}.")
+        labels = [repr(visible_text(option)) for option in _usable_options(control)]
+        listed = ", ".join(first_few(labels, 12, "...")) or "none"
+        raise PatternError(f"{name!r} has no option {value!r}. Its options are: {listed}.")
     return given if "value" in option.props and is_node(given := given_value(option)) else option_value(option)

@@ -5,8 +5,6 @@ stored data and adds to no count. It reuses a node wherever the same tag is in t
 are told. Which control a node then shows is a matter for `identities.py`.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -107,12 +105,10 @@ class Page:
     def _note(self, node: PageNode, change: RowChange | None) -> None:
         if node.id not in self.nodes:
             return
-        changes = self._stale.get(node, [])
-        if change is None or changes is None:
+        if change is None:
             self._stale[node] = None
-        else:
+        elif (changes := self._stale.setdefault(node, [])) is not None:
             changes.append(change)
-            self._stale[node] = changes
 
     def _show_render(self, group: PageNode) -> None:
         assert group.render is not None
