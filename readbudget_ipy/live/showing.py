@@ -34,9 +34,8 @@ def open_page(
     declaration = None if read_budget is None else Declaration(steps=parse_limits(read_budget, "read_budget"))
     name = getattr(innermost(pattern), "__name__", "")
     mocks = caller.f_globals.get("fetch_mocks", {})
-    run = LiveRun(
-        f"using_{name if name.isidentifier() else 'page'}", declaration, Options(allow_network=allow_network), mocks
-    )
+    title = f"using_{name if name.isidentifier() else 'page'}"
+    run = LiveRun(title, declaration, Options(allow_network=allow_network), mocks)
     source = CellSource(caller, pattern, args, allow_network)
     with fewer_collections():
         if (error := run.start(pattern, args)) is not None:

@@ -89,10 +89,9 @@ def tests_defined_by(namespace: Mapping[str, Any]) -> list[PatternTest]:
     return list(namespace.get(_DEFINED, ()))
 
 
-def _checked_participants(participants: object) -> tuple[str, ...]:
-    names = (
-        tuple(participants) if isinstance(participants, Iterable) and not isinstance(participants, str | set) else ()
-    )
+def _checked_participants(participants: Iterable[str]) -> tuple[str, ...]:
+    is_a_list = isinstance(participants, Iterable) and not isinstance(participants, str | set)
+    names = tuple(participants) if is_a_list else ()
     if not names or not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
         raise UsageError(f'participants must be a list of different names, as ["alice", "bob"], not {participants!r}.')
     if len(names) > MOST_PARTICIPANTS:

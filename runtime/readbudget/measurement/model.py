@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from readbudget.measurement.counters import CounterName, Counts
 from readbudget.measurement.names import safe_name
-from readbudget.measurement.records import OUTCOMES, AttemptLog, Record
+from readbudget.measurement.records import AttemptLog
 
 Kind = Literal[
     "instantiate",
@@ -77,13 +77,6 @@ class Attempt(NamedTuple):
     cause: str
     changed: bool
     seconds: float
-
-    @classmethod
-    def _of(cls, record: Record, action: Action) -> "Attempt":
-        fields = record._asdict()
-        fields.update(action=action.name, source=action.source, kind=action.kind, outcome=OUTCOMES[record.outcome])
-        fields.update(parent=record.parent or None, changed=bool(record.changed))
-        return cls(**fields)
 
 
 class LineCount(NamedTuple):

@@ -17,10 +17,6 @@ def call_uncounted(fn: Callable[..., object], args: Sequence[object], kwargs: Ma
     return drained(wait(result) if type(result) is CoroutineType else result)
 
 
-def perform_call(turn: Turn) -> None:
-    (_call_for_timing if turn.script.is_only_timed else _call_counted)(turn)
-
-
 def _call_for_timing(turn: Turn) -> None:
     step = turn.step
     try:
@@ -31,7 +27,9 @@ def _call_for_timing(turn: Turn) -> None:
         turn.engine.fail(turn.recorder.collector.actions.of(step.subject, "call", fallback=step.site), error)
 
 
-def _call_counted(turn: Turn) -> None:
+def perform_call(turn: Turn) -> None:
+    if turn.script.is_only_timed:
+        return _call_for_timing(turn)
     from readbudget.plain.counting import Count, kept_ready  # slow to import, and most runs count no plain code
     from readbudget.plain.tallies import open_tallies
 

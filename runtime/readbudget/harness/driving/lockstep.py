@@ -28,7 +28,12 @@ def adopt_step(interval: Interval, given: list[object], participants: tuple[str,
         if len(given) > 1:
             _check_agreement(interval.name, dict(zip(participants, given, strict=True)), opted_in)
         if first.by is not None:
-            interval.label = steps[_position_of(first.by, interval.name, participants)].label
+            if not participants:
+                raise DeclarationError(f"{interval.name} has by={first.by!r}, but the test has no `participants=`.")
+            if first.by not in participants:
+                hint = name_hint(str(first.by), participants, "participants")
+                raise DeclarationError(f"{interval.name} has by={first.by!r}, which names no participant. {hint}")
+            interval.label = steps[participants.index(first.by)].label
         if first.budgets:
             interval.override = _override(first, interval.name, opted_in)
     except DeclarationError as error:
@@ -36,15 +41,6 @@ def adopt_step(interval: Interval, given: list[object], participants: tuple[str,
         return []
     interval.skipped = first.skip
     return steps
-
-
-def _position_of(by: object, name: str, participants: tuple[str, ...]) -> int:
-    if not participants:
-        raise DeclarationError(f"{name} has by={by!r}, but the test has no `participants=`.")
-    if by not in participants:
-        hint = name_hint(str(by), participants, "participants")
-        raise DeclarationError(f"{name} has by={by!r}, which names no participant. {hint}")
-    return participants.index(by)
 
 
 def _override(step: Step, name: str, opted_in: bool) -> Limits | None:

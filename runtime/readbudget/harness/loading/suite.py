@@ -16,8 +16,7 @@ from readbudget.budgets.declare import SPELLINGS, Declaration, check_tests, find
 from readbudget.errors import DeclarationError, UsageError
 from readbudget.harness.loading.cases import MISPLACED_MARKER, Case, asks_for_limits, axes_of, marks_of
 from readbudget.harness.marking import PatternTest, tests_defined_by
-from readbudget.harness.slips.conftests import conftests_with_budgets
-from readbudget.harness.slips.unread import unread_budgets, unread_in
+from readbudget.harness.slips.unread import conftests_with_budgets, unread_budgets, unread_in
 from readbudget.harness.slips.unrun import unmarked_tests
 from readbudget.harness.tracebacks import describe
 from readbudget.interpreter.bytecode import assigns

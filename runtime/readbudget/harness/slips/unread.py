@@ -1,10 +1,13 @@
 """Budgets that would be ignored: one under the wrong name, in the wrong place, or replaced by another."""
 
 import ast
+import contextlib
 import functools
 import itertools
+import os
 import symtable
 from collections.abc import Container, Iterator, Mapping
+from pathlib import PurePath
 from types import ModuleType
 from typing import NamedTuple
 
@@ -15,6 +18,7 @@ _NOT_ENFORCED = (
     "where it is not enforced. Set read_budgets at the module's top level, or pass read_budget= to a step or to "
     "`measure`. If it is something else, give it another name."
 )
+_MARKS_OF_A_PROJECT = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py", ".git")
 
 
 class _Mistake(NamedTuple):
@@ -79,6 +83,34 @@ def unread_budgets(
 def binds_budgets(tree: ast.AST) -> bool:
     """Whether a module's top level assigns or imports a spelling of `read_budgets`."""
     return any(_bound(node) in SPELLINGS for node in own_nodes(tree))
+
+
+def conftests_with_budgets(test_file: str) -> Iterator[str]:
+    """Those that pytest would load for the file, nearest first. They are read, and not run.
+
+    Fixtures reach a test from a conftest.py, so its author may well think that budgets do too.
+    """
+    folders = list(map(str, PurePath(test_file).parents))
+    for height, folder in enumerate(folders):
+        path = os.path.join(folder, "conftest.py")
+        if path != test_file and os.access(path, os.F_OK) and height <= _height_of_project(folders):
+            with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
+                if _declares(file.read()):
+                    yield path
+
+
+@functools.lru_cache(maxsize=8)  # it is asked again for each file of tests
+def _declares(source: bytes) -> bool:
+    return binds_budgets(ast.parse(source))
+
+
+def _height_of_project(folders: list[str]) -> int:
+    """The position of the project's root, among a folder and those above it."""
+    for height, folder in enumerate(folders):
+        if any(os.access(os.path.join(folder, name), os.F_OK) for name in _MARKS_OF_A_PROJECT):
+            return height
+    # There is no project, so pytest stops where it was started.
+    return folders.index(os.getcwd()) if os.getcwd() in folders else 0
 
 
 def _is_a_budgets_name(name: str) -> bool:

@@ -124,11 +124,8 @@ class Cluster:
             if engine.replicated:
                 CURRENT.set(engine)
             committing |= engine.advance()
-        if committing:
-            self._give_verdicts(engines)
-        return committing
-
-    def _give_verdicts(self, engines: list[Engine]) -> None:
+        if not committing:
+            return False
         accepted = []
         for engine in engines:
             if engine.unconfirmed is None:
@@ -146,6 +143,7 @@ class Cluster:
         for job, commit in accepted:
             commit.confirm()
             job.confirmed(commit.value)
+        return True
 
     def _busy(self) -> bool:
         return any(map(Engine.has_work, self.engines)) or bool(self._background and self._background.tasks)

@@ -58,9 +58,7 @@ class GroupTotal(Index):
 
 class GroupSum(GroupTotal):
     absent = 0
-
-    def term(self, value: object) -> Any:
-        return term_of(self, value)
+    term = term_of
 
     def new_bucket(self, key: Hashable) -> Bucket:
         return _TotalBucket(Total(self, "result.term"))

@@ -9,7 +9,7 @@ from typing import ParamSpec, Self, TypeVar, cast
 from readbudget.errors import NotSettled, PatternError
 from readbudget.measurement.actions import Actions
 from readbudget.measurement.model import Attempt
-from readbudget.measurement.records import AttemptLog
+from readbudget.measurement.records import OUTCOMES, AttemptLog
 from readbudget.reactive.engine.caps import Halt
 from readbudget.reactive.engine.cluster import Cluster
 from readbudget.reactive.engine.jobs import Job
@@ -142,7 +142,10 @@ class Runtime:
         records = list(self._log) if self._subscribers else []
         self._log.values.clear()
         for record in records:
-            attempt = Attempt._of(record, self._described(record.action))
+            action, fields = self._described(record.action), record._asdict()
+            fields.update(action=action.name, source=action.source, kind=action.kind, outcome=OUTCOMES[record.outcome])
+            fields.update(parent=record.parent or None, changed=bool(record.changed))
+            attempt = Attempt(**fields)
             for key, subscriber in list(self._subscribers.items()):
                 try:
                     subscriber(attempt)

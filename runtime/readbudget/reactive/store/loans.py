@@ -59,7 +59,12 @@ class Loan:
 
     def __call__(self) -> None:
         if not same_table(self.copy, self.table.content) and not (self.lent and self._was_replaced()):
-            raise self._lost()
+            name, label = type(self.copy).__name__, self.place.label
+            when = f"read from `{label}`, which lends" if self.lent else f"stored in `{label}`, which keeps"
+            raise PatternError(
+                f"A {name} was changed in place after it was {when} a copy, so that change would be lost. To store it, "
+                "write the changed value with `.set` in a handler. To keep it to yourself, change a `.copy()`."
+            )
         if self.lent and self.table.kept() is None:
             self.table.kept = ref(self.copy)
             self.meter.before_commit.append(
@@ -70,14 +75,6 @@ class Loan:
         """Then a change to the copy loses nothing, as in `df[...] = x; cell.set(df.dropna())`."""
         changes = (*self.meter.published, *self.meter.unpublished)
         return any(type(change) is Assignment and change.old is self.table for change in changes)
-
-    def _lost(self) -> PatternError:
-        name, label = type(self.copy).__name__, self.place.label
-        when = f"read from `{label}`, which lends" if self.lent else f"stored in `{label}`, which keeps"
-        return PatternError(
-            f"A {name} was changed in place after it was {when} a copy, so that change would be lost. "
-            "To store it, write the changed value with `.set` in a handler. To keep it to yourself, change a `.copy()`."
-        )
 
 
 def _lend_again(table: ref[Table], copy: Callable[[], object], meter: Meter, place: Place) -> None:

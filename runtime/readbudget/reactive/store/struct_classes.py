@@ -53,12 +53,12 @@ class _StructViewType(ViewType):
         return hash(cls._hashed_as_) if cls._hashed_as_ else id(cls)
 
 
+@dataclasses.dataclass(eq=False)
 class _FromClass:
     """A constant or class method, fetched from the user's class each time, since it may change."""
 
-    def __init__(self, kind: type, name: str) -> None:
-        self.kind = kind
-        self.name = name
+    kind: type
+    name: str
 
     def __get__(self, view: Any, owner: Any = None) -> Any:
         if issubclass(type(view), StructView) and self.kind.__dictoffset__ and not is_dunder(self.name):
