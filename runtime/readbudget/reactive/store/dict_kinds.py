@@ -37,7 +37,8 @@ class DefaultDictView(DictView):
     def _settings_(self) -> object:
         factory: Any = self._factory_
         # Each run makes its `lambda: 0` anew, but one that has captured nothing is still the same factory.
-        bare = type(factory) is FunctionType and not (factory.__closure__ or factory.__defaults__)
+        is_function = type(factory) is FunctionType
+        bare = is_function and not (factory.__closure__ or factory.__defaults__ or factory.__kwdefaults__)
         return factory.__code__ if bare else factory
 
     def _blank_(self) -> Any:
