@@ -338,7 +338,7 @@ def _hooks_stay_in():
         yield
 
 
-def growth_of(code, sizes=(32, 64, 128, 256)):
+def growth_of(code, sizes=(16, 32, 64, 128)):
     """What a sweep says of its accesses alone. Each name of `MAKERS` that the code uses is an argument of that size."""
     names = [name for name in MAKERS if re.search(rf"\b{name}\b", code)]
     fn, counts = function_of(code, SETUP, ", ".join(["n", *names])), {}
