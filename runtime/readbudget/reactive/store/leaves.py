@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import Any, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from readbudget.interpreter.classes import fields_of, slots_of
 from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.tracking import Meter, Place
 
@@ -89,6 +90,8 @@ _VALUES_BY_MODULE = {
     "pandas": ("Period", "Interval"),
     "pandas.api.typing": ("NAType", "NaTType"),
 }
+# The repr of a value from these shows all of it. Any attributes that it has are caches.
+_KNOWN_PACKAGES = frozenset({"builtins", "datetime", *(module.partition(".")[0] for module in _VALUES_BY_MODULE)})
 
 
 def is_loaded_subclass(kind: type, module: str, *names: str) -> bool:
@@ -130,7 +133,11 @@ def fingerprint(value: Any) -> Hashable:
         return kind, id(value.__self__), id(getattr(value, "__func__", None)), value.__name__
     if is_value(kind) and not issubclass(kind, enum.Enum):
         # The repr shows what == hides: the sign of zero, NaN, a Decimal's digits, a time's zone and fold.
-        return kind, repr(value), (value if value.__eq__(value) is True and kind.__hash__ is not None else None)
+        shown = kind, repr(value), (value if value.__eq__(value) is True and kind.__hash__ is not None else None)
+        if kind.__module__.partition(".")[0] in _KNOWN_PACKAGES:
+            return shown
+        attributes = fields_of(value, slots_of(kind))  # a subclass may add some, such as a currency
+        return shown, frozenset((name, fingerprint(each)) for name, each in attributes.items() if each is not value)
     parts = key_parts(value)
     if parts is None:
         return id(value)
