@@ -42,7 +42,8 @@ def search(worker):
 
     def search(fn, *example, first=None, with_words="", **options):
         example = example_of(fn, example, {})
-        worker.run(hurry)
+        worker.keep(lambda: None)
+        worker.ask(lambda _: hurry())
         shapes = first and [each for each in shapes_of(example) if with_words in each.words][:first]
         return Search(example, worker, shapes, **options).run()
 

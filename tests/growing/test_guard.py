@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import operator
 import os
 import shutil
 import socket
@@ -58,6 +59,11 @@ def sql(path, statement):
         return db.execute(statement).fetchall()
 
 
+def run(worker, job, *args):
+    worker.keep(lambda: job)
+    return worker.ask(operator.call, *args)
+
+
 CHANGES = {
     "open": lambda folder: (folder / "notes").write_text("lost"),
     "open(": lambda folder: os.open(folder / "new", os.O_CREAT),
@@ -88,12 +94,12 @@ CHANGES = {
 def test_a_change_is_refused_and_named(worker, folder, name):
     if name.startswith("psycopg2"):
         pytest.importorskip("psycopg2")
-    assert worker.run(refused, CHANGES[name], folder)[0].startswith(name)
+    assert run(worker, refused, CHANGES[name], folder)[0].startswith(name)
 
 
 def test_the_network_is_refused(worker):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        [refusal] = worker.run(refused, lambda address: socket.socket().connect(address), server.getsockname())
+        [refusal] = run(worker, refused, lambda address: socket.socket().connect(address), server.getsockname())
         assert refusal.startswith("socket.connect(('127.0.0.1'")
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -108,8 +114,8 @@ def harmless(folder):
 
 
 def test_reading_and_temporary_files_are_allowed(worker, folder):
-    assert worker.run(refused, harmless, folder) == []
-    assert worker.run(harmless, folder) == ("kept", [(1,)], "a\n1\n")
+    assert run(worker, refused, harmless, folder) == []
+    assert run(worker, harmless, folder) == ("kept", [(1,)], "a\n1\n")
 
 
 def has_landlock():
@@ -118,7 +124,7 @@ def has_landlock():
 
 @pytest.mark.skipif(not has_landlock(), reason="needs Landlock")
 def test_landlock_stops_c_code_too(worker, folder):
-    assert worker.run(lambda path: ctypes.CDLL(None).open(path, os.O_WRONLY), bytes(folder / "notes")) == -1
+    assert run(worker, lambda path: ctypes.CDLL(None).open(path, os.O_WRONLY), bytes(folder / "notes")) == -1
 
 
 def test_a_swallowed_refusal_still_leaves_the_call_out(folder):

@@ -126,7 +126,7 @@ def grow_cell(filename: str, namespace: dict[str, Any], variables: Sequence[str]
         search = Search(example, worker, shapes)
         result = search.run(watch)
         try:
-            result.summary = _summary(result, search, worker, full)
+            result.summary = _summary(result, search, full)
         except WorkerFailed as error:
             result.problems = [*result.problems, f"The cell could not be timed. {error}"]
     return result
@@ -153,7 +153,7 @@ def _sampling(values: Mapping[str, object], lengths: Mapping[str, int], names: N
     return Shape(words, f"({', '.join(sources)},)", unit, 1, min(full, _MOST_SENT))
 
 
-def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
+def _summary(result: Growth, search: Search, full: int) -> str:
     """The growth of the whole cell, in the shape that costs it most. `full` is the size of a variable that is large."""
     ran = {shape: each for shape, each in search.screened.items() if not each.left_out and not each.raised}
     if result.found:
@@ -164,9 +164,9 @@ def _summary(result: Growth, search: Search, worker: Worker, full: int) -> str:
             growth, seconds = "linear", search.timed[shape].seconds
         else:
             sizes = {min(max(1, ran[shape].size * 2**power // 4), shape.largest) for power in range(4)}
-            counts = worker.ask(totals, shape, sorted(sizes))
+            counts = search.worker.ask(totals, shape, sorted(sizes))
             growth = "unknown" if shortfall(list(counts)) else fit_of(counts).growth
-            seconds = worker.ask(confirm, shape, counts if ran[shape].is_output_bound else {}).seconds
+            seconds = search.worker.ask(confirm, shape, counts if ran[shape].is_output_bound else {}).seconds
     else:
         return ""
     if not seconds:

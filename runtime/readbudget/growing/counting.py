@@ -47,10 +47,8 @@ def screen(caller: Caller, shape: Shape) -> Screened:
         if last.left_out:
             break
         if size == base >= 8 and last.effort > _DEAR_EFFORT:  # smaller sizes will do
-            runs = {
-                each: caller.counted(shape.source, each, seconds, _SCREEN_EFFORT) for each in (base // 4, base // 2)
-            }
-            runs[base] = last
+            smaller = base // 4, base // 2
+            runs = {each: caller.counted(shape.source, each, seconds, _SCREEN_EFFORT) for each in smaller} | runs
             break
     effort = sum(run.effort for run in runs.values())
     if last.is_over_effort or last.left_out == TOO_DEEP:

@@ -8,6 +8,7 @@ sees. All counting comes first, so that no count depends on a time.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
@@ -25,8 +26,6 @@ from readbudget.measurement.progress import Progress, Watch, unwatched
 from readbudget.report.ways import place_of
 from readbudget.wording import plural, some_of
 
-EFFORT = 10_000_000  # for screening, and as many again for rechecking
-SECONDS = 300.0  # by the clock. Only code that sleeps, or a very busy machine, should come near it
 _RECHECKS_OF_A_LINE, _SHAPES_OF_A_CAUSE = 6, 2
 
 
@@ -39,19 +38,17 @@ class _OutOfTime(Exception):
     pass
 
 
+@dataclass
 class Search:
-    """One example's way through the funnel. The shapes are the example's own, unless some are given."""
+    """One example's way through the funnel."""
 
-    def __init__(
-        self,
-        example: Example,
-        worker: Worker,
-        shapes: Sequence[Shape] | None = None,
-        effort: int = EFFORT,
-        seconds: float = SECONDS,
-    ) -> None:
-        self._example, self._worker, self._shapes = example, worker, shapes
-        self._effort, self._seconds = effort, seconds
+    example: Example
+    worker: Worker
+    shapes: Sequence[Shape] | None = None  # by default, the example's own
+    effort: int = 10_000_000  # for screening, and as many again for rechecking
+    seconds: float = 300.0  # by the clock. Only code that sleeps, or a very busy machine, should come near it
+
+    def __post_init__(self) -> None:
         self.screened: dict[Shape, Screened] = {}
         self.timed: dict[Shape, Timed] = {}
         self._activity = "the example"
@@ -60,27 +57,27 @@ class Search:
         self._problems: list[str] = []
 
     def run(self, watch: Watch = unwatched) -> Growth:
-        watch(lambda: Progress(f"{self._example.title}: {self._activity}"))
-        self._deadline = monotonic() + self._seconds
-        self._worker.keep(Caller, self._example)
+        watch(lambda: Progress(f"{self.example.title}: {self._activity}"))
+        self._deadline = monotonic() + self.seconds
+        self.worker.keep(Caller, self.example)
         try:
-            failure, constants, self._example.finisher = self._worker.ask(Caller.try_example)
+            failure, constants, self.example.finisher = self.worker.ask(Caller.try_example)
         except WorkerFailed as error:
             failure = f"failed: {error}"
         if failure:
-            return Growth(self._example.title, problems=[f"In the worker process, the example itself {failure}"])
-        if self._shapes is None:
-            self._shapes = shapes_of(self._example, constants)
-            self._worker.keep(Caller, self._example)  # writing the shapes has given more objects a name
+            return Growth(self.example.title, problems=[f"In the worker process, the example itself {failure}"])
+        if self.shapes is None:
+            self.shapes = shapes_of(self.example, constants)
+            self.worker.keep(Caller, self.example)  # writing the shapes has given more objects a name
         try:
-            self._screen(self._shapes)
+            self._screen(self.shapes)
             self._confirm(self._recheck())
-            self._screen_by_time(self._shapes)
+            self._screen_by_time(self.shapes)
         except _OutOfTime:
             self._problems.append(f"The search ran out of time while {self._activity}.")
         except WorkerFailed as error:
             self._problems.append(f"The search broke off while {self._activity}. {error}")
-        return self._result(len(self._shapes))
+        return self._result(len(self.shapes))
 
     def _each(self, doing: str, shapes: Sequence[Shape]) -> Iterator[Shape]:
         for done, shape in enumerate(shapes):
@@ -93,12 +90,12 @@ class Search:
         effort = 0
         for shape in self._each("counting", shapes):
             try:
-                self.screened[shape] = self._worker.ask(screen, shape)
+                self.screened[shape] = self.worker.ask(screen, shape)
             except WorkerFailed as error:
                 self._lose(shape, error)
-            if (effort := effort + self.screened[shape].effort) > self._effort:
+            if (effort := effort + self.screened[shape].effort) > self.effort:
                 break
-        if uncounted := self._worker.ask(Caller.stop_counting):
+        if uncounted := self.worker.ask(Caller.stop_counting):
             self._problems.append(f"Some code ran uncounted: {some_of(uncounted)}.")
 
     def _lose(self, shape: Shape, error: WorkerFailed) -> None:
@@ -122,11 +119,11 @@ class Search:
             worth_a_try = [line for line in screened.steep if tries[line] < _RECHECKS_OF_A_LINE]
             if all(len(by_line.get(line, ())) >= _SHAPES_OF_A_CAUSE for line in worth_a_try):
                 continue
-            if effort > self._effort:
+            if effort > self.effort:
                 self._problems.append("Some shapes look steep, and the search had no budget left to recheck them.")
                 break
             tries.update(screened.steep.keys())
-            rechecked = self._worker.ask(recheck, shape, screened)
+            rechecked = self.worker.ask(recheck, shape, screened)
             effort += rechecked.effort
             for cause in rechecked.causes:
                 if not (group := next((by_line[line] for line in sorted(cause.lines) if line in by_line), [])):
@@ -140,7 +137,7 @@ class Search:
             for shape, cause in group[:_SHAPES_OF_A_CAUSE]:
                 timed = self.timed.get(shape)
                 if not (timed and timed.is_steep and exponent(timed.seconds) >= PLAINLY_LINEAR):
-                    timed = self.timed[shape] = self._worker.ask(confirm_cause, shape, cause)
+                    timed = self.timed[shape] = self.worker.ask(confirm_cause, shape, cause)
                 if self._judge(shape, cause, timed):
                     break
                 if timed.is_telling:
@@ -162,11 +159,11 @@ class Search:
         tries = Counter({finding.place: _SHAPES_OF_A_CAUSE for finding in self._found})
         for shape in self._each("timing", shapes):
             try:
-                if (trail := self._worker.ask(screen_by_time, shape)) is None:
+                if (trail := self.worker.ask(screen_by_time, shape)) is None:
                     continue
-                place = place_of(trail[-1]) if trail else self._example.title
+                place = place_of(trail[-1]) if trail else self.example.title
                 if tries[place] < _SHAPES_OF_A_CAUSE:
-                    timed = self._worker.ask(confirm, shape, {})
+                    timed = self.worker.ask(confirm, shape, {})
                     if self._judge(shape, GrowthCause(trail, {}), timed):
                         tries[place] = _SHAPES_OF_A_CAUSE
                     elif timed.seconds:
@@ -180,11 +177,11 @@ class Search:
             self._problems.append(f"One shape was stopped before its growth could be told{where} ({shape.words}).")
         elif timed.is_steep:
             sweep, test = None, ""
-            if not self._example.cell:  # which no test can call
+            if not self.example.cell:  # which no test can call
                 if cause.counts:
-                    sweep = self._worker.ask(sweep_as_in_test, shape, list(cause.counts), timed.raises)
-                test = test_for(self._example, shape, timed.seconds, sweep, timed.raises)
-            self._found.append(Finding(self._example.title, shape, cause, timed.seconds, test, sweep))
+                    sweep = self.worker.ask(sweep_as_in_test, shape, list(cause.counts), timed.raises)
+                test = test_for(self.example, shape, timed.seconds, sweep, timed.raises)
+            self._found.append(Finding(self.example.title, shape, cause, timed.seconds, test, sweep))
         return timed.is_steep is not False
 
     def _result(self, shapes: int) -> Growth:
@@ -201,4 +198,4 @@ class Search:
             first = f" The first raised {ran[0].raised}" if ran else ""
             self._problems.append(f"Every grown call raised an error or was left out.{first}")
         found = sorted(self._found, key=lambda finding: finding.urgency)
-        return Growth(self._example.title, found, len(ran), self._problems, self._notes + notes)
+        return Growth(self.example.title, found, len(ran), self._problems, self._notes + notes)

@@ -41,10 +41,11 @@ def access_to(whole: object, key: object) -> str:
 
 def fresh(value: object, names: Names, index: str = "i", stride: int = 1) -> str:
     """The source of a value like this one, which differs for each `index`. It is empty if there is no such value."""
+    offset = f"({index} + 1)" if stride == 1 else f"{stride} * ({index} + 1)"
     if type(value) is int and stride == 1 and 0 <= value < _SMALL:
         return f"{index} + {10 ** len(str(value))}"  # the same in every collection, so that their ids match
     if type(value) in (int, float, decimal.Decimal):
-        return f"{names.source(value)} + {_times(stride, f'({index} + 1)')}"
+        return f"{names.source(value)} + {offset}"
     if isinstance(value, datetime.date):
         return f"{names.source(value)} + {names.name(datetime.timedelta)}(hours=24 * ({index} + 1))"
     if type(value) is bytes:
@@ -57,14 +58,10 @@ def fresh(value: object, names: Names, index: str = "i", stride: int = 1) -> str
     elif found := _WORD.search(value):
         return template(value[: found.end()], [index], value[found.end() :])
     elif found := _NUMBER.search(value):
-        middle = f"{int(found[0])} + {_times(stride, f'({index} + 1)')}"
+        middle = f"{int(found[0])} + {offset}"
     else:
         return template(value, [index])
     return template(value[: found.start()], [middle], value[found.end() :])
-
-
-def _times(factor: int, source: str) -> str:
-    return source if factor == 1 else f"{factor} * {source}"
 
 
 def template(*parts: str | list[str]) -> str:

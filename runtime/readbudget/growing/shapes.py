@@ -50,7 +50,6 @@ def example_of(
         parameters = {}.values()
     labels = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
     values: dict[str, object] = {}
-
     variable = functools.partial(variable_for, values=values, names=names)
     is_method = isinstance(fn, MethodType) and getattr(fn.__self__, title, None) == fn
     callee = f"{variable('self', fn.__self__)}.{title}" if is_method else names.name(fn, title)  # type: ignore[attr-defined]

@@ -48,10 +48,6 @@ class Worker(contextlib.AbstractContextManager["Worker"]):
         if (process := self._process) is not None:
             process.kill()
 
-    def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """`job(*args)`, in the worker."""
-        return cast(T, self._exchange(_parcel("run", job, args, kwargs)))
-
     def keep(self, make: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Have the worker keep `make(*args)` for `ask`, in place of what it kept before."""
         self._making, self._is_made = _parcel("keep", make, args, kwargs), False
@@ -140,9 +136,10 @@ def _serve(folder: str) -> None:
             parcel = _receive(jobs)
             with capped(_LONGEST_JOB):
                 verb, job, args, kwargs = pickle.loads(parcel)
-                result = job(kept, *args, **kwargs) if verb == "ask" else job(*args, **kwargs)
-            if verb == "keep":
-                kept, result = result, None
+                if verb == "keep":
+                    kept, result = job(*args, **kwargs), None
+                else:
+                    result = job(kept, *args, **kwargs)
             reply = pickled((result, ""))
         except BaseException as error:
             reply = pickled((None, describe_error(error)))

@@ -23,6 +23,7 @@ Path = tuple[int, ...]
 MOST_ITEMS = 200  # a longer collection is not written out, or copied for each call
 DEEPEST = 6
 
+_TABLES = ("numpy", "pandas", "polars")
 _NAMED = (type, FunctionType, BuiltinFunctionType, ModuleType)
 _TAKEN = {"n", "i", "item", "inner", "make", "call", "seconds", "values", "sweep", "time", "pickle", "contextlib"}
 
@@ -60,9 +61,6 @@ def call_source(callee: str, args: Iterable[str], kwargs: Iterable[tuple[str, st
 
 def package_of(value: object) -> str:
     return str(type(value).__module__).partition(".")[0]
-
-
-_TABLES = ("numpy", "pandas", "polars")
 
 
 class Collection(NamedTuple):

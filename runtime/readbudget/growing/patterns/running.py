@@ -8,22 +8,28 @@ from functools import partial, wraps
 
 from readbudget.errors import PatternError
 from readbudget.growing.patterns.collections import Collections, Path, RowMaker, size_at
-from readbudget.growing.patterns.controls import Marks, marks_of, most_like
 from readbudget.harness.driving.performing import PERFORMERS, AfterSettling
 from readbudget.harness.driving.recording import Recorder
 from readbudget.harness.driving.turn import Turn
 from readbudget.measurement.model import Problem
 from readbudget.reactive.engine.state import Engine
 from readbudget.reactive.engine.transactions import Transaction
-from readbudget.reactive.store import Root, peek
-from readbudget.reactive.ui.controls import Controls
+from readbudget.reactive.store import Root, peek, preview
+from readbudget.reactive.ui.controls import Controls, visible_text
+from readbudget.reactive.ui.tree import PageNode
 
 _NOTHING_GREW = (
     "Nothing could be grown: no cell that the test makes holds a collection with a row to copy. "
     "Put a row in one, or give the test a size as a parameter and sweep that."
 )
+_ROWS_WENT = (
+    "An earlier step took all the new rows away. "
+    "Start the test with the rows in the cell, and replace or clear them only in its last step."
+)
 
 _Use = tuple[int, str, int]  # a participant, a target, and how many times they have used it
+Marks = list[set[str]]
+"""What tells a control from its namesakes: the rows that it was built for, then the words around it, nearest first."""
 
 
 @dataclass
@@ -80,10 +86,7 @@ class PatternRun:
             if path not in self.lost and size_at(self._roots[path[:1]], path[1:]) < self._size // 4:
                 self.lost[path] = turn.recorder.collector.interval.name
                 if len(self.lost) == len(outermost):
-                    remedy = (
-                        "Start the test with the rows in the cell, and replace or clear them only in its last step."
-                    )
-                    turn.problems.append(Problem("error", f"An earlier step took all the new rows away. {remedy}"))
+                    turn.problems.append(Problem("error", _ROWS_WENT))
 
     def _nth(self, turn: Turn) -> int | None:
         controls, target = Controls.of(turn.engine), turn.step.subject
@@ -91,9 +94,9 @@ class PatternRun:
         use = turn.engine.participant, target, self._seen[turn.engine.participant, target]
         if not self._size:
             with suppress(PatternError):  # the step will say so
-                self._rehearsal.controls[use] = marks_of(controls.find(target, turn.step.nth), {})
+                self._rehearsal.controls[use] = _marks_of(controls.find(target, turn.step.nth), {})
         elif use in self._rehearsal.controls and (namesakes := controls.called(target)):
-            return most_like(self._rehearsal.controls[use], namesakes)
+            return _most_like(self._rehearsal.controls[use], namesakes)
         return turn.step.nth
 
     def finish(self) -> None:
@@ -114,3 +117,22 @@ def _run_unjudged(turn: Turn) -> None:
         return True
 
     PERFORMERS["assertion"](replace(turn, step=replace(turn.step, subject=unjudged)))
+
+
+def _marks_of(control: PageNode, known: dict[PageNode, set[str]]) -> Marks:
+    """`known` has the words of the nodes that earlier calls have read."""
+    assert control.element is not None
+    for node in control.ancestors():
+        if node not in known:
+            values = (preview(child.props["value"]) for child in (node, *node.children[:20]) if "value" in child.props)
+            known[node] = {*visible_text(node).split(), *values}
+    return [set(map(preview, control.element.records)), *(known[node] for node in control.ancestors())]
+
+
+def _most_like(original: Marks, controls: list[PageNode]) -> int:
+    """Its place among those of the new rows. Of any that cannot be told apart, the middle is nearest the old rows."""
+    known: dict[PageNode, set[str]] = {}
+    differences = [[len(a ^ b) for a, b in zip(original, _marks_of(each, known), strict=False)] for each in controls]
+    least = min(differences)
+    alike = [at for at, each in enumerate(differences) if each == least]
+    return alike[len(alike) // 2]

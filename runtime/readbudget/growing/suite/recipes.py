@@ -54,10 +54,8 @@ class _Writer:
 
     def source(self, recipe: Recipe) -> str:
         if isinstance(recipe, Value):
-            value = pickle.loads(recipe.pickled)
-            return (
-                variable_for(recipe.label, value, self.values, self.names) if recipe.label else self.names.name(value)
-            )
+            label, value = recipe.label, pickle.loads(recipe.pickled)
+            return variable_for(label, value, self.values, self.names) if label else self.names.name(value)
         if not recipe.is_change:
             return _called(self.source(recipe.subject), recipe, list(map(self.source, recipe.arguments)))
         # Changes of one kind become a list to loop over, so that the number of calls can grow too.

@@ -88,9 +88,8 @@ class SuiteSearch:
         undecided = {call.title: each.problems[0] for call, each in results if each.problems}
         shown = {finding.place for finding, _ in found}
         hidden = "Its counts are steep, but that did not yet show in its time."
-        undecided |= {
-            finding.place: hidden for finding, _ in steep if not finding.shows_in_time and finding.place not in shown
-        }
+        faint = {finding.place for finding, _ in steep if not finding.shows_in_time}
+        undecided |= dict.fromkeys(faint - shown, hidden)
         refused = {call.title: note for call, each in results for note in each.notes if REFUSED in note}
         yield from _listed("Could not be copied", self._recording.uncopied, verbose)
         yield from _listed("No verdict", undecided, verbose)
