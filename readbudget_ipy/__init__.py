@@ -26,12 +26,11 @@ __all__ = ["demo", "plot", "show", "tune"]
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     from readbudget.measurement.progress import ProgressDisplay
-    from readbudget_ipy.formatters import register_formatters
+    from readbudget_ipy.formatters import register_formatters, shorten_tracebacks
     from readbudget_ipy.magics.cells import RunningCell
     from readbudget_ipy.magics.measure import MeasureMagics
     from readbudget_ipy.magics.patterntest import PatternTestMagics
-    from readbudget_ipy.magics.progress import NotebookProgress
-    from readbudget_ipy.magics.tracebacks import shorten_tracebacks
+    from readbudget_ipy.magics.showing import NotebookProgress
 
     if hasattr(shell, "kernel"):
         ProgressDisplay.default = NotebookProgress

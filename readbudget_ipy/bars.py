@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Contributor, Costs
@@ -56,18 +56,14 @@ class Bar(NamedTuple):
     def shape(self, scale: float) -> Shape:
         """`scale` is the count at the far end of the axis."""
         unit, (count, limit) = self.zoom / scale, self.gauge
-        starts = accumulate((accesses for _, accesses in self.segments), initial=0)
-        blocks = [
-            (start * unit, size * unit, colour) for start, (colour, size) in zip(starts, self.segments, strict=False)
-        ]
+        blocks, start = [], 0
+        for colour, size in self.segments:
+            blocks.append((start * unit, size * unit, colour))
+            start += size
         if limit is None:
             return Shape(blocks, None, None)
         excess = (limit * unit, (count - limit) * unit, FAIL) if self.gauge.exceeded else None
         return Shape(blocks, excess, limit * self.zoom / scale)
-
-    @property
-    def numbers(self) -> str:
-        return f"{self.gauge.text} ({self.remark})" if self.remark else self.gauge.text
 
     @property
     def zoom_text(self) -> str:
@@ -134,20 +130,15 @@ def measured_tests(report: Report) -> list[TestVerdict]:
 
 def most_telling(test: TestVerdict) -> int:
     """The position of the interval to look at first: a failure, or else the costliest step."""
-
-    def rank(position: int) -> tuple[bool, bool, int]:
-        each = test.intervals[position]
-        return bool(each.failures), each.interval.kind != "initialization", each.total
-
-    return max(range(len(test.intervals)), key=rank)
+    ranks = [(bool(each.failures), each.interval.kind != "initialization", each.total) for each in test.intervals]
+    return ranks.index(max(ranks))
 
 
 def total_bars(test: TestVerdict, legend: Legend, most: int, chosen: int) -> list[Bar]:
     """About `most` bars, in the order of the test: the interval at `chosen`, then failures, then the most telling."""
     first = test.intervals[chosen]
-    others = sorted(
-        (each for each in most_telling_first(test.intervals) if each is not first), key=lambda each: not each.failures
-    )
+    others = [each for each in most_telling_first(test.intervals) if each is not first]
+    others.sort(key=lambda each: not each.failures)
     hides_failure = not first.failures and any(each.failures for each in others)
     room = max(most // len(_rows(first)) - 1, 1 if hides_failure else 0)
     wanted = {each.interval.name for each in [first, *others[:room]]}
@@ -169,9 +160,8 @@ def _rows(interval: IntervalVerdict) -> list[IntervalRow]:
     """A row for each participant. In a crowd, the worst of those that are left out stands for them all."""
     rows = interval_rows(interval)
     named = {one_line(failure.participant) for failure in interval.failures}
-    people = sorted(
-        rows[1:] if interval.summed else rows, key=lambda row: (row.participant not in named, -row.total.measured)
-    )
+    people = rows[1:] if interval.summed else rows
+    people = sorted(people, key=lambda row: (row.participant not in named, -row.total.measured))
     if len(rest := people[MAX_PARTICIPANTS:]) < 2:
         return rows
     failed = sum(row.participant in named for row in rest)
@@ -194,10 +184,8 @@ def _round_down(number: int) -> int:
 
 def _total_bar(position: int, row: IntervalRow, interval: IntervalVerdict, legend: Legend) -> Bar:
     # A failure of no one participant goes on the row of their sum, or else on every row.
-    who = {""} if row.shares is interval.shares else {row.shares[0].participant}
-    failures = [
-        each for each in interval.failures if each.participant in who or not (each.participant or interval.summed)
-    ]
+    who = "" if row.shares is interval.shares else row.shares[0].participant
+    failures = [each for each in interval.failures if each.participant in (who, who if interval.summed else "")]
     # The bar is the total, so any other limit that broke has to bring its own numbers.
     excesses = [each for each in failures if each.over_budget and each.kind != "total"]
     broken = [f"{each.kind} {each.measured:,} / {each.limit:,}" for each in excesses]

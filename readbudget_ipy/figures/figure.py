@@ -6,7 +6,7 @@ A chart displays itself, and neither needs pyplot nor changes a global setting.
 import base64
 import io
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -46,11 +46,8 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
     **dict.fromkeys(["axes.labelsize", "xtick.labelsize", "ytick.labelsize"], FONT_SIZE),
 }
-
-
-def our_style() -> AbstractContextManager[None]:
-    """Our settings, in place of those of the user's that would break a chart. It works as a decorator too."""
-    return matplotlib.rc_context(_STYLE)
+our_style = partial(matplotlib.rc_context, _STYLE)
+"""Our settings, in place of those of the user's that would break a chart."""
 
 
 class Chart(Figure):

@@ -61,9 +61,8 @@ def _draw_test(sheet: Sheet, test: TestVerdict, chosen: int) -> None:
     if test.is_call:  # which has no steps to number
         totals = [bar._replace(name=one_line(test.title)) for bar in totals if bar.position == chosen]
     shown = len({bar.position for bar in totals})
-    draw_bars(
-        sheet, "Total" if test.is_call else f"Total of each interval{_part(shown, len(test.intervals))}", totals, alarm
-    )
+    title = "Total" if test.is_call else f"Total of each interval{_part(shown, len(test.intervals))}"
+    draw_bars(sheet, title, totals, alarm)
     if shown < len(test.intervals) and not test.is_call:
         _draw_strip(sheet, test, alarm)
 
@@ -106,9 +105,8 @@ def draw_bars(sheet: Sheet, title: str, drawn: Sequence[Bar], alarm: str = FAIL)
 
     for row, bar in enumerate(drawn):
         shape = bar.shape(scale)
-        axes.add_artist(
-            Line2D([0, scale], [row, row], color=_TRACK, linewidth=ROW * 0.28 * 72, solid_capstyle="butt", zorder=0)
-        )
+        track = Line2D([0, scale], [row, row], color=_TRACK, linewidth=ROW * 0.28 * 72, solid_capstyle="butt", zorder=0)
+        axes.add_artist(track)
         for each in shape.blocks:
             block(*each, row, 0.28)
         if shape.excess:
@@ -116,7 +114,7 @@ def draw_bars(sheet: Sheet, title: str, drawn: Sequence[Bar], alarm: str = FAIL)
         if shape.limit is not None:
             marker, size = ("|", 13) if shape.limit <= 1 else (">", 5)
             axes.plot(min(shape.limit, 1) * scale, row, marker, color=INK, ms=size, mew=2.5, clip_on=False)
-        numbers = bar.numbers
+        numbers = f"{bar.gauge.text} ({bar.remark})" if bar.remark else bar.gauge.text
         alarming = bar.failing and bool(bar.remark)
         space = INNER_WIDTH - width_of(f"{bar.zoom_text}   {numbers}", alarming)
         axes.text(0, row - 0.3, fitted(bar.name, space) + bar.zoom_text)

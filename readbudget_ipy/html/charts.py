@@ -12,6 +12,13 @@ from readbudget_ipy.palette import ACCENT, FAIL, MUTED, OTHER, RULE
 
 _CHOSEN = "rgba(74,143,220,0.14)"
 _MOST_COLUMNS = 125
+_LIMIT_MARK = (
+    '<div style="position:absolute;top:-3px;bottom:-3px;left:{:.2%};margin-left:-1px;border-left:2px solid"></div>'
+)
+_OFF_THE_SCALE = (
+    '<div style="position:absolute;right:-2px;top:0;border:5px solid transparent;'
+    'border-right:0;border-left:7px solid"></div>'
+)
 
 
 def bars_html(bars: Sequence[Bar], chosen: int | None = None) -> Markup:
@@ -46,7 +53,7 @@ def _track(shape: Shape, excess_style: str = "") -> Markup:
     if shape.excess:
         blocks.append(e.block(*shape.excess, excess_style))
     if shape.limit is not None:
-        blocks.append(e.limit_mark(shape.limit) if shape.limit <= 1 else _OFF_THE_SCALE)
+        blocks.append(_LIMIT_MARK.format(shape.limit) if shape.limit <= 1 else _OFF_THE_SCALE)
     return e.track(blocks)
 
 
@@ -60,12 +67,6 @@ def _row(bar: Bar, scale: float, chosen: bool) -> Markup:
     track = tag("div", _track(bar.shape(scale), "top:12px;bottom:-5px"), style="clear:both")
     style = "padding:1px 8px 8px;border-radius:4px;line-height:19px;word-wrap:break-word"
     return tag("div", name, " ", numbers, track, style=f"{style};background-color:{_CHOSEN}" if chosen else style)
-
-
-_OFF_THE_SCALE = (
-    '<div style="position:absolute;right:-2px;top:0;border:5px solid transparent;'
-    'border-right:0;border-left:7px solid"></div>'
-)
 
 
 def legend_html(legend: Legend) -> Markup:
@@ -98,8 +99,5 @@ def columns_html(
             span = next(others, max(len(gauges), least)) - index
             line = f"bottom:{limit / scale:.1%};width:{span * width:.2%};border-top:1px dashed"
             lines.append(f'<div style="{place};{line}"></div>')
-    return tag(
-        "div",
-        Markup("".join(marks + lines)),
-        style=f"position:relative;height:{height}px;border-bottom:1px solid {RULE}",
-    )
+    axis = f"position:relative;height:{height}px;border-bottom:1px solid {RULE}"
+    return tag("div", Markup("".join(marks + lines)), style=axis)

@@ -141,11 +141,6 @@ def block(start: float, width: float, colour: str, style: str = "") -> str:
     return f'<div style="{place};background-color:{colour};{style}"></div>'
 
 
-def limit_mark(position: float) -> str:
-    place = f"position:absolute;top:-3px;bottom:-3px;left:{position:.2%};margin-left:-1px"
-    return f'<div style="{place};border-left:2px solid"></div>'
-
-
 def track(blocks: Iterable[str], height: int = 10) -> Markup:
     style = f"position:relative;height:{height}px;border-radius:2px;background-color:{TRACK}"
     return tag("div", Markup("".join(blocks)), style=style)

@@ -22,28 +22,25 @@ _CALLERS, _POINTS, _DOTS = 4, 5, 120
 
 
 def growth_html(result: Growth) -> Markup:
-    return e.page(
-        e.card(
-            tag("b", result.headline, style="font-size:14px"),
-            tag("div", result.summary, style="margin-top:6px") if result.summary else "",
-            *map(e.preformatted, result.problems),
-            *map(_finding, result.found),
-            *map(e.note, result.notes),
-            colour=FAIL if result.found else WARN if result.problems else PASS,
-        )
-    )
+    parts = [
+        tag("b", result.headline, style="font-size:14px"),
+        tag("div", result.summary, style="margin-top:6px") if result.summary else "",
+        *map(e.preformatted, result.problems),
+        *map(_finding, result.found),
+        *map(e.note, result.notes),
+    ]
+    return e.page(e.card(*parts, colour=FAIL if result.found else WARN if result.problems else PASS))
 
 
 def _finding(finding: Finding) -> Markup:
     trail = list({(each.file, each.line): each for each in finding.cause.trail}.values())  # as a comprehension has two
+    outer, inner = trail[:-_CALLERS], trail[-_CALLERS:]
     return tag(
         "div",
         tag("div", e.coloured(finding.growth, FAIL), " ", tag("b", finding.place), f": {finding.time}"),
         *(tag("div", each) for each in finding.details),
-        e.folded(plural(len(trail) - _CALLERS, "more caller"), *map(_caller, trail[:-_CALLERS]))
-        if trail[_CALLERS:]
-        else "",
-        tag("div", *map(_caller, trail[-_CALLERS:]), style=f"margin-top:6px;padding:6px 10px;background-color:{WASH}"),
+        e.folded(plural(len(outer), "more caller"), *map(_caller, outer)) if outer else "",
+        tag("div", *map(_caller, inner), style=f"margin-top:6px;padding:6px 10px;background-color:{WASH}"),
         _curve(finding),
         e.folded("A test that fails until this is fixed", e.preformatted(finding.test)) if finding.test else "",
         style=f"margin-top:10px;padding-top:8px;border-top:1px solid {RULE}",

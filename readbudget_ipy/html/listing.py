@@ -26,18 +26,9 @@ def listing_html(listing: SourceListing) -> Markup:
         tag("b", listing.heading),
         tag("div", tag("table", tag("tbody", *rows), style=f"{e.MONO}{box};color:inherit"), style="overflow:auto"),
         e.note(listing.footnote) if listing.footnote else "",
-        _tree(listing),
+        tree_html(listing) if any(root.children for root in listing.tree) else "",
         style="margin-top:10px",
     )
-
-
-def _tree(listing: SourceListing) -> Markup:
-    """It starts open where the text would show the way to the cost."""
-    if not any(root.children for root in listing.tree):
-        return e.NOTHING
-    summary = tag("summary", tag("b", listing.way_heading), style="cursor:pointer")
-    tree = tree_html(listing.tree, listing.total)
-    return tag("details", summary, tree, style="margin-top:8px", open="open" if listing.way else "", class_="rb-tree")
 
 
 def _line(line: Line) -> Markup:

@@ -36,7 +36,8 @@ def report_html(report: Report, verbose: bool = False) -> Markup:
 
 
 def _banner(banner: Banner) -> Markup:
-    return e.heading(banner.word, banner.passed, f"{banner.path}: {banner.text}" if banner.path else banner.text)
+    text = f"{banner.path}: {banner.text}" if banner.path else banner.text
+    return e.heading(banner.word, banner.word == "PASSED", text)
 
 
 def _test_html(test: TestDiagnostic, unfolded: bool, verbose: bool) -> Markup:

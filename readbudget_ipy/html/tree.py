@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from readbudget.report.ways import SHOWN_SHARE, WayLine, place_of
+from readbudget.report.listing import SourceListing
+from readbudget.report.ways import SHOWN_SHARE, WayLine, place_of, way_heading
 from readbudget.wording import percentage, source_text
 from readbudget_ipy.html import elements as e
 from readbudget_ipy.html.elements import tag
@@ -15,9 +16,11 @@ _ALWAYS_INDENTED = 5
 _DEEPEST = 100  # a browser nests only so far
 
 
-def tree_html(roots: Sequence[WayLine], total: int) -> Markup:
-    """The user's own lines are bold. The costly branches are open as far as the last line of theirs."""
-    return tag("div", _level(roots, total, 0, 0), style="margin-top:4px")
+def tree_html(listing: SourceListing) -> Markup:
+    """It starts open where the text would show the way to the cost, as far as the user's last line. Theirs are bold."""
+    summary = tag("summary", tag("b", way_heading(listing.counter)), style="cursor:pointer")
+    tree = tag("div", _level(listing.tree, listing.total, 0, 0), style="margin-top:4px")
+    return tag("details", summary, tree, style="margin-top:8px", open="open" if listing.way else "", class_="rb-tree")
 
 
 def _level(siblings: Sequence[WayLine], total: int, depth: int, indent: int) -> Markup:
@@ -46,16 +49,13 @@ def _row(node: WayLine, total: int, indent: int) -> Markup:
     bar = e.track([e.block(0, node.count / total, MUTED if branch.library else ACCENT)])
     name = e.muted(f"{place} ({branch.library})") if branch.library else tag("b", place)
     edge = f"border-left:1px solid {RULE};padding-left:6px;" if indent else ""
+    text = source_text(branch.text)
+    words = tag("div", _unbroken(name), " ", _unbroken(e.code(text)), style=edge)
     return tag(
         "div",
         tag("div", bar, style="float:left;width:14%;padding-top:5px"),
         tag("div", percentage(node.count, total), style="float:left;width:44px;margin-right:8px;text-align:right"),
-        tag(
-            "div",
-            tag("div", _unbroken(name), " ", _unbroken(e.code(source_text(branch.text))), style=edge),
-            style=f"overflow:hidden;padding-left:{10 * min(indent, 12)}px",
-            title=f"{place}: {source_text(branch.text)}",
-        ),
+        tag("div", words, style=f"overflow:hidden;padding-left:{10 * min(indent, 12)}px", title=f"{place}: {text}"),
     )
 
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from IPython.core.display_trap import DisplayTrap
 from IPython.core.magic import cell_magic, magics_class, no_var_expand
@@ -25,14 +25,12 @@ from readbudget.measurement.sites import Site
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.measuring import report_of
 from readbudget.report.diagnostic import why_failed
-from readbudget.report.report import Report
 from readbudget_ipy import tune
 from readbudget_ipy.formatters import InFull
 from readbudget_ipy.magics.arguments import MEASURE, words_of
 from readbudget_ipy.magics.base import BaseMagics
 from readbudget_ipy.magics.cells import CellText, RunningCell
 from readbudget_ipy.magics.showing import PatternTestFailed
-from readbudget_ipy.magics.statements import parts_of
 from readbudget_ipy.magics.words import Variables
 
 if TYPE_CHECKING:
@@ -130,7 +128,11 @@ class MeasureMagics(BaseMagics):
             problems = _swallowed_error(earlier_error, filename) if given else []
             report = report_of(count, "this cell", site, given, run.value, problems, filename, entrance="cell")
             self.bind(report)
-        _show(report, flags)
+        display(InFull(report) if flags.verbose else report)
+        if flags.tune:
+            display(tune(report))
+        if (failure := why_failed(report.verdict)) and not flags.no_raise:
+            raise PatternTestFailed(failure)
         if is_quiet:
             run.value = None
 
@@ -155,7 +157,7 @@ class MeasureMagics(BaseMagics):
         try:
             tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
             with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if shell.autoawait else 0):
-                for part, mode in parts_of(tree, shell.ast_node_interactivity):
+                for part, mode in _parts_of(tree, shell.ast_node_interactivity):
                     shell.compile(part, filename, mode)  # for its warnings, and to remember a `__future__` import
                     codes.append(count.compile(part, filename, mode, shell.compile.flags, shell.user_ns))
         except SyntaxError as error:  # IPython would show every frame that led here
@@ -171,9 +173,24 @@ def _swallowed_error(earlier: BaseException | None, filename: str) -> list[Probl
     return [Problem("error", f"Part of the cell stopped early, so no limit can pass: {what}")]
 
 
-def _show(report: Report, flags: argparse.Namespace) -> None:
-    display(InFull(report) if flags.verbose else report)
-    if flags.tune:
-        display(tune(report))
-    if (failure := why_failed(report.verdict)) and not flags.no_raise:
-        raise PatternTestFailed(failure)
+class _Part(NamedTuple):
+    tree: ast.mod
+    mode: Literal["exec", "single", "eval"]  # `single` displays the value of each expression statement
+
+
+def _parts_of(cell: ast.Module, interactivity: str) -> list[_Part]:
+    """As IPython would run them. An expression that ends the cell comes by itself, since its value is the cell's."""
+    body = list(cell.body)
+    if body and interactivity == "last_expr_or_assign":
+        match body[-1]:
+            case ast.Assign([name]) | ast.AugAssign(name) | ast.AnnAssign(name) if isinstance(name, ast.Name):
+                body.append(ast.Expr(ast.copy_location(ast.Name(name.id, ast.Load()), name)))
+    ending = []
+    if body and isinstance(last := body[-1], ast.Expr):
+        ending = [_Part(ast.Expression(last.value), "eval")]
+        body.pop()
+    elif body and interactivity == "last":
+        ending = [_Part(ast.Interactive([body.pop()]), "single")]
+    if interactivity == "all":
+        return [_Part(ast.Interactive(body), "single"), *ending] if body else ending
+    return [_Part(ast.Module(body, []), "exec"), *ending]

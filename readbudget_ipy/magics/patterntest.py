@@ -18,8 +18,7 @@ from readbudget_ipy.formatters import InFull
 from readbudget_ipy.magics.arguments import PATTERNTEST, patterntest_flags
 from readbudget_ipy.magics.base import BaseMagics
 from readbudget_ipy.magics.cells import CellText
-from readbudget_ipy.magics.progress import NotebookProgress
-from readbudget_ipy.magics.showing import PatternTestFailed, hide_echo, say
+from readbudget_ipy.magics.showing import NotebookProgress, PatternTestFailed, hide_echo, say
 from readbudget_ipy.magics.words import Variables
 
 

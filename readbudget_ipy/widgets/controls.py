@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from readbudget.wording import one_line
-from readbudget_ipy.bars import Bar
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.html.charts import bar_rows
 from readbudget_ipy.html.elements import shorten, tag
 
 
@@ -48,15 +46,6 @@ def toggles(name: str, text: str, options: Mapping[str, str], chosen: str) -> Ma
     """`options` has the text of each value."""
     buttons = (button(name, each, value, aria_pressed=str(value == chosen).lower()) for value, each in options.items())
     return tag("div", e.muted(text), *buttons, class_="rb-line", role="group", aria_label=text)
-
-
-def clickable_bars(name: str, within: str, bars: Sequence[Bar], chosen: int) -> Markup:
-    """A chart, with a clear button over each bar. Its value is `within`, and then the bar's position."""
-    rows = (
-        box("rb-bar", row, button(name, "", f"{within} {bar.position}", title=bar.name))
-        for bar, row in zip(bars, bar_rows(bars, chosen), strict=True)
-    )
-    return box("rb-bars", e.join(rows) or e.note("Nothing ran."))
 
 
 def copyable(title: object, text: str, identity: int) -> Markup:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from readbudget.budgets.declare import parse_declaration
 from readbudget.budgets.verdicts import IntervalVerdict
-from readbudget.demos import DEMOS
+from readbudget.demos import DEMOS, Demo
 from readbudget.errors import UsageError
 from readbudget.harness.live import LiveRun
 from readbudget.harness.marking import PatternTest
@@ -35,9 +35,10 @@ def run_demos(size: int) -> dict[Path, Report]:
 class DemoPage:
     """The page that a demo's test mounts, left running so that a reader can click where the test does."""
 
-    def __init__(self, path: Path, size: int) -> None:
-        self.path = path
-        module = importlib.import_module(f"readbudget.demos.{path.stem}")
+    def __init__(self, demo: Demo, size: int, fixed: bool = False) -> None:
+        self.path = (demo.fixed_path if fixed else None) or demo.path
+        self.fixed = self.path != demo.path
+        module = importlib.import_module(f"readbudget.demos.{self.path.stem}")
         [test] = [each for each in vars(module).values() if isinstance(each, PatternTest)]
 
         def mount_page() -> None:

@@ -1,17 +1,23 @@
 """One declaration as the tuner edits it, and the way back into the code that it came from."""
 
+import ast
 import contextlib
 import os
-from collections.abc import Container
+from collections.abc import Container, Mapping
+from functools import cached_property
+from typing import Any
 
-from readbudget.budgets.declare import CallBudget, Declaration, Key
+from IPython import get_ipython
+
+from readbudget.budgets.declare import SPELLINGS, CallBudget, Declaration, Key, parse_declaration
 from readbudget.budgets.judge import Part
 from readbudget.budgets.rewrite import assignment_in, read_as_run, rewrite_source
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget.report.report import Report
-from readbudget_ipy.widgets.history import cell_declaring
 from readbudget_ipy.widgets.reaches import Ceiling
+
+_HARMLESS = {"__builtins__": {each.__name__: each for each in (dict, int, len, max, min, round, sum)}}
 
 
 class Draft:
@@ -32,8 +38,8 @@ class Draft:
         with contextlib.suppress(UsageError):  # the file has changed, or its limits are not set in one place
             if measurement.absolute_path:
                 self._code = read_as_run(measurement)[0]
-            elif measurement.declared and not self._code:
-                self._code = cell_declaring(measurement.declared)
+            elif measurement.declared and not self._code:  # the test was run from another cell
+                self._code = _cell_declaring(measurement.declared)
             self._assignment = assignment_in(self._code)
 
     def reset(self) -> None:
@@ -59,22 +65,20 @@ class Draft:
         self.judged = judged
         self.report = judged.expecting_excess() if self._expect_any else judged
         """As a rerun would show it."""
-        self._source = ""
+        vars(self).pop("source", None)
 
     @property
     def declaration(self) -> Declaration:
         aggregate = "each" if self.judged.verdict.has_participants else None
         return self.judged.parts[0].declaration or Declaration(aggregate=aggregate)
 
-    @property
+    @cached_property
     def source(self) -> str:
         """The declaration as "Write to file" would put it, where its text is known and can be edited."""
-        if not self._source:
-            self._source = self.declaration.source
-            if self._assignment is not None and not isinstance(self.declaration, CallBudget):
-                with contextlib.suppress(UsageError):
-                    self._source = rewrite_source(self._assignment, self.declaration, self._code_limits).rstrip("\n")
-        return self._source
+        if self._assignment is not None and not isinstance(self.declaration, CallBudget):
+            with contextlib.suppress(UsageError):
+                return rewrite_source(self._assignment, self.declaration, self._code_limits).rstrip("\n")
+        return self.declaration.source
 
     @property
     def is_tried(self) -> bool:
@@ -101,3 +105,25 @@ def drafts_of(report: Report, expect_any: bool) -> list[Draft]:
     if len(groups) == 1:  # only for speed: it has worked out its costs already
         return [Draft(report, expect_any)]
     return [Draft(Report.merge(Report(*part) for part in parts), expect_any) for parts in groups.values()]
+
+
+def _cell_declaring(limits: Mapping[str, object]) -> str:
+    """The latest cell whose `read_budgets` works out to `limits` as the notebook is now. Empty if there is none."""
+    shell: Any = get_ipython()
+    for cell in reversed(shell.history_manager.input_hist_parsed if shell else ()):
+        if any(name in cell for name in SPELLINGS):
+            with contextlib.suppress(Exception):  # it has no plain assignment, or one that no longer works
+                if _value_of(assignment_in(cell), shell.user_ns) == limits:
+                    return str(cell)
+    return ""
+
+
+def _value_of(assignment: str, notebook: Mapping[str, object]) -> object:
+    """None if it calls a function, since that must not run again."""
+    [statement] = ast.parse(assignment).body
+    assert isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None
+    called = {ast.unparse(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)}
+    if not called <= _HARMLESS["__builtins__"].keys() - notebook.keys():
+        return None
+    code = compile(ast.Expression(statement.value), "<read_budgets>", "eval")
+    return parse_declaration(eval(code, {**notebook, **_HARMLESS})).as_dict()

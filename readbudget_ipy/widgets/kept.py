@@ -34,15 +34,8 @@ def script(package: str, name: str) -> str:
 _made_by_cell: dict[str, weakref.WeakSet["KeptWidget"]] = {}
 
 
-def _close_on_rerun(widget: "KeptWidget") -> None:
-    """Running a cell again wipes its output, but ipywidgets would keep the cell's old widgets open for ever."""
-    shell: Any = get_ipython()
-    if hasattr(shell, "kernel") and (cell := shell.get_parent().get("metadata", {}).get("cellId")):
-        _made_by_cell.setdefault(cell, weakref.WeakSet()).add(widget)
-        shell.events.register("pre_run_cell", _close_widgets_of)  # it is kept only once
-
-
 def _close_widgets_of(info: Any) -> None:
+    """Running a cell again wipes its output, but ipywidgets would keep the cell's old widgets open for ever."""
     for widget in list(_made_by_cell.pop(info.cell_id, ())):
         widget.close()
 
@@ -59,7 +52,10 @@ class KeptWidget(anywidget.AnyWidget):
         super().__init__(_copy_id=f"rb-{uuid.uuid4().hex}")
         self._saved: dict[str, str] = {}  # empty until the widget is displayed
         self._revision = 0
-        _close_on_rerun(self)
+        shell: Any = get_ipython()
+        if hasattr(shell, "kernel") and (cell := shell.get_parent().get("metadata", {}).get("cellId")):
+            _made_by_cell.setdefault(cell, weakref.WeakSet()).add(self)
+            shell.events.register("pre_run_cell", _close_widgets_of)  # it is kept only once
         self.on_msg(lambda _, message, buffers: self._dispatch(message))
 
     def saved_html(self) -> Markup:

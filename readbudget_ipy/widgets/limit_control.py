@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from markupsafe import Markup
 
-from readbudget.budgets.declare import MAX_LIMIT, Key
+from readbudget.budgets.declare import MAX_LIMIT, Key, limits_dict
 from readbudget.errors import UsageError
 from readbudget.measurement.model import LimitName
 from readbudget_ipy.html import elements as e
@@ -46,8 +46,7 @@ class LimitControl:
 
     @property
     def limit(self) -> int | None:
-        limit: int | None = getattr(self._tuning.limits, self.name)
-        return limit
+        return limits_dict(self._tuning.limits).get(self.name)
 
     @property
     def stops(self) -> list[int]:

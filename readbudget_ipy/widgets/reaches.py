@@ -1,7 +1,6 @@
 """Where in a declaration an interval's limits can go, and what a limit that is set there does to narrower entries."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from readbudget.budgets.declare import Declaration, Key, default_keys
 from readbudget.budgets.kinds import LIMIT_KINDS
@@ -11,22 +10,14 @@ from readbudget.wording import one_line
 from readbudget_ipy.html.elements import shorten
 
 
-class Reach(NamedTuple):
-    """A key that can hold an interval's limits, and so decides which other intervals share them."""
-
-    name: str
-    key: Key
-
-
-def reaches_of(test: str, interval: Interval) -> list[Reach]:
-    """From the widest to the narrowest."""
-    reaches = []
+def reaches_of(test: str, interval: Interval) -> dict[Key, str]:
+    """The name of each *reach*, widest first: a key that can hold an interval's limits, and so says who shares them."""
+    reaches: dict[Key, str] = {}
     for kind in reversed(default_keys(interval.kind)):
-        reaches.append(Reach(kind if kind == "initialization" else f"all {kind}", (kind,)))
-        reaches.append(Reach(f"this test's {kind}", ("tests", test, kind)))
+        reaches[(kind,)] = kind if kind == "initialization" else f"all {kind}"
+        reaches["tests", test, kind] = f"this test's {kind}"
     if interval.label:
-        name = f"{shorten(one_line(interval.label), 24)} only"
-        reaches.append(Reach(name, ("tests", test, "labels", interval.label)))
+        reaches["tests", test, "labels", interval.label] = f"{shorten(one_line(interval.label), 24)} only"
     return reaches
 
 
@@ -41,7 +32,7 @@ def entries_under(
     for test in verdict.tests:
         intervals = {(each.interval.kind, each.interval.label): each.interval for each in test.intervals if each.key}
         for interval in intervals.values():
-            keys = [reach.key for reach in reaches_of(test.run.name, interval)]
+            keys = list(reaches_of(test.run.name, interval))
             limits, own = declaration.limits_for(test.run.name, interval.kind, interval.label)
             if key in keys[: keys.index(own)] and applies(name, interval):
                 yield own, limits

@@ -1,8 +1,9 @@
 """The budget tuner. It judges a recorded run again as limits move, and never reruns it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from markupsafe import Markup
 
@@ -11,12 +12,12 @@ from readbudget.report.diagnostic import diagnose_test
 from readbudget.report.report import Report
 from readbudget_ipy import bars
 from readbudget_ipy.html import elements as e
-from readbudget_ipy.html.charts import bars_html
+from readbudget_ipy.html.charts import bar_rows, bars_html
 from readbudget_ipy.html.elements import tag
 from readbudget_ipy.html.report import intervals_html
 from readbudget_ipy.palette import PASS, WARN
 from readbudget_ipy.widgets import tuner_html
-from readbudget_ipy.widgets.controls import box, button, clickable_bars, copyable, dropdown, field, labelled, toggles
+from readbudget_ipy.widgets.controls import box, button, copyable, dropdown, field, labelled, toggles
 from readbudget_ipy.widgets.draft import Draft
 from readbudget_ipy.widgets.limit_control import LimitControl, entered
 from readbudget_ipy.widgets.panel import Actions, Panel
@@ -25,12 +26,6 @@ from readbudget_ipy.widgets.tuning import Tuning
 _POLICIES = {"each": "limit each", "sum": "limit their sum"}
 _ONLY_TRIED = "These limits were only tried here, and are not those in the code."
 _MOST_HEADROOM = 10_000  # percent
-
-
-class Button(NamedTuple):
-    """A button of the tuner, for code to press."""
-
-    click: Callable[[], None]
 
 
 class Tuner(Panel):
@@ -44,7 +39,8 @@ class Tuner(Panel):
         super().__init__()
         self.limits = {name: LimitControl(self._tuning, name) for name in LIMIT_NAMES}
         self._headroom = Decimal(10)
-        self.fit, self.reset = Button(lambda: self.act("fit")), Button(lambda: self.act("reset"))
+        self.fit = SimpleNamespace(click=lambda: self.act("fit"))
+        self.reset = SimpleNamespace(click=lambda: self.act("reset"))
 
     @property
     def report(self) -> Report:
@@ -113,19 +109,18 @@ class Tuner(Panel):
             copyable(tuner_html.declaration_title(draft, tuning), draft.source, tuning.drafts.index(draft))
             for draft in self._drafts_shown
         )
-        return e.join(
-            [
-                box("rb-line", box("rb-verdict", tuner_html.verdict(tuning)), self._toolbar()),
-                tag("div", "" if written else self.message, class_="rb-message", role="status"),
-                box("rb-line rb-ruled", *self._choices()),
-                box("rb-side-by-side", *(self.limits[name].html() for name in tuning.limit_names)),
-                tuner_html.charts(tuning, self._clickable),
-                box("rb-line", self._all_actions()),
-                box("rb-ruled rb-detail", tuner_html.detail(tuning)),
-                box("rb-ruled rb-declaration", *declarations),
-                box("rb-line rb-write", write if can_write else "", self.message if written else ""),
-            ]
-        )
+        parts = [
+            box("rb-line", box("rb-verdict", tuner_html.verdict(tuning)), self._toolbar()),
+            tag("div", "" if written else self.message, class_="rb-message", role="status"),
+            box("rb-line rb-ruled", *self._choices()),
+            box("rb-side-by-side", *(self.limits[name].html() for name in tuning.limit_names)),
+            tuner_html.charts(tuning, self._clickable),
+            box("rb-line", self._all_actions()),
+            box("rb-ruled rb-detail", tuner_html.detail(tuning)),
+            box("rb-ruled rb-declaration", *declarations),
+            box("rb-line rb-write", write if can_write else "", self.message if written else ""),
+        ]
+        return e.join(parts)
 
     def _way_to(self, name: str) -> str:
         """What the value of a "test", an "interval" or an "action" starts with."""
@@ -133,7 +128,12 @@ class Tuner(Panel):
         return {"test": "", "interval": f"{test}", "action": f"{test} {self._tuning.chosen}"}[name]
 
     def _clickable(self, name: str, drawn: Sequence[bars.Bar], chosen: int) -> Markup:
-        return clickable_bars(name, self._way_to(name), drawn, chosen)
+        """A chart, with a clear button over each bar."""
+        rows = (
+            box("rb-bar", row, button(name, "", f"{self._way_to(name)} {bar.position}", title=bar.name))
+            for bar, row in zip(drawn, bar_rows(drawn, chosen), strict=True)
+        )
+        return box("rb-bars", e.join(rows) or e.note("Nothing ran."))
 
     def _list(self, name: str, text: str, names: Sequence[str], chosen: int) -> Markup:
         values = [f"{self._way_to(name)} {position}".lstrip() for position in range(len(names))]
@@ -155,7 +155,7 @@ class Tuner(Panel):
         if not tuning.test.is_call:
             titles = [tuner_html.marked(each.title, bool(each.failures)) for each in tuning.test.intervals]
             offered.append(self._list("interval", "interval", titles, tuning.chosen))
-        if len(names := {reach.key: reach.name for reach in tuning.reaches}) > 1:
+        if len(names := tuning.reaches) > 1:
             offered.append(toggles("reach", "limits for", {name: name for name in names.values()}, names[tuning.key]))
         if tuning.test.run.participants:
             offered.append(toggles("aggregate", "participants", _POLICIES, "sum" if tuning.interval.summed else "each"))

@@ -1,6 +1,7 @@
 """The state behind the tuner: a recorded run, its declarations as they are being edited, and what is chosen."""
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from readbudget.budgets.declare import DEFAULT_KEYS, Declaration, Declared, Key, limits_dict
@@ -13,7 +14,7 @@ from readbudget.report.report import Report
 from readbudget.wording import one_line, some_of
 from readbudget_ipy.bars import Legend, frequency_bars, measured_tests, most_telling, ranked_runs
 from readbudget_ipy.widgets.draft import Draft, drafts_of
-from readbudget_ipy.widgets.reaches import Ceiling, Reach, applies, entries_under, reaches_of
+from readbudget_ipy.widgets.reaches import Ceiling, applies, entries_under, reaches_of
 
 
 class ListedTest(NamedTuple):
@@ -35,15 +36,13 @@ class Tuning:
             for position, test in enumerate(draft.judged.verdict.tests)
         }
         self.tests = [ListedTest(test.title, *places[id(test.run)]) for test in measured_tests(report)]
-        self._legends: dict[int, Legend] = {}
+        self._legend_of = cache(lambda test: Legend(self.tests[test].verdict))
         self.choose(next((index for index, test in enumerate(self.tests) if not test.verdict.passed), 0))
 
     def choose(self, test: int, interval: int | None = None, action: int | None = None) -> None:
         """Each is a position: in `tests`, in the test, and in `ranked`. What is left out is the most telling."""
         self.test_index, self.draft, self._action = test, self.tests[test].draft, action
-        if test not in self._legends:
-            self._legends[test] = Legend(self.test)
-        self.legend = self._legends[test]
+        self.legend = self._legend_of(test)
         self.chosen = most_telling(self.test) if interval is None else interval
         self.ranked = ranked_runs(self.interval)
 
@@ -131,24 +130,24 @@ class Tuning:
         return self.interval.measured(name), max(each.measured(name) for each in alike or [self.interval])
 
     @property
-    def reaches(self) -> list[Reach]:
+    def reaches(self) -> dict[Key, str]:
         """Those on offer for the chosen interval, from the widest to the narrowest."""
         if self.why_locked or self.test.is_call:
-            return []
+            return {}
         name, declaration = self.test.run.name, self.draft.declaration
         reaches = reaches_of(name, self.interval.interval)
         if self.draft.not_run:
-            offered: list[Reach] = []
-            for reach in reaches:
-                if len(reach.key) > 1:
-                    offered.append(reach)
-                elif getattr(declaration, reach.key[0]) is not None:  # it has to stay, and hides the wider ones
+            offered = {}
+            for key in reaches:
+                if len(key) > 1:
+                    offered[key] = reaches[key]
+                elif getattr(declaration, key[0]) is not None:  # it has to stay, and hides the wider ones
                     offered.clear()
             return offered
         several = any(test.run.name != name for test in self.draft.report.verdict.tests)
         own = declaration.tests.get(name, Declaration()).as_dict()
         needless = [] if several else [("tests", name, key) for key in DEFAULT_KEYS if key not in own]
-        return [reach for reach in reaches if reach.key not in needless]
+        return {key: reaches[key] for key in reaches if key not in needless}
 
     def _narrower(self, name: LimitName) -> dict[Key, Limits]:
         entries = entries_under(self.key, name, self.draft.report.verdict, self.draft.declaration)
@@ -167,7 +166,7 @@ class Tuning:
 
     def set_reach(self, name: str) -> None:
         """Make the reach `name` govern the chosen interval. If it is new, it starts with the limits that apply now."""
-        keys = {reach.name: reach.key for reach in self.reaches}
+        keys = {reach: key for key, reach in self.reaches.items()}
         if name not in keys:
             raise UsageError(f"{name!r} is not a choice for {one_line(self.interval.title)}, so nothing was changed.")
         narrower = list(keys.values())[list(keys).index(name) + 1 :]

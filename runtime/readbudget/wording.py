@@ -1,10 +1,12 @@
 """Counts and users' names, as they go into a sentence or a table."""
 
+import re
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 MAX_NAMES = 5
 MAX_SOURCE = 100  # characters of a source line that is quoted
+MAX_STATEMENT = 160  # and of a query
 MORE_WITH_V = "and {:,} more, which -v lists"
 
 
@@ -37,6 +39,13 @@ def cut(text: str, most: int) -> str:
 
 def source_text(line: str, most: int = MAX_SOURCE) -> str:
     return cut(one_line(line.strip()), most)
+
+
+def short_statement(text: str) -> str:
+    """A long list of columns gives way, since the table and the condition say more."""
+    if len(text) > MAX_SOURCE:
+        text = re.sub(r"(?i)^(SELECT)\b.*? (FROM)\b", r"\1 … \2", text)
+    return source_text(text, MAX_STATEMENT)
 
 
 def first_few(lines: Sequence[str], most: int, rest: str = "and {:,} more", verbose: bool = False) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from readbudget.measurement.counters import CounterName, Counts
 from readbudget.measurement.grouping import summed
-from readbudget.measurement.model import PER_RUN_KINDS, Action, Measurement, Share, TestRun
+from readbudget.measurement.model import PER_RUN_KINDS, Action, Share, TestRun
 from readbudget.measurement.records import FIRST_RUN, AttemptLog
 
 _DERIVING_KINDS = ("computed", "coordinator", "row")
@@ -67,9 +67,8 @@ class Costs:
     @property
     def bodies(self) -> Iterator[int]:
         """The accesses of each run that `per_run` limits."""
-        return compress(
-            self._log.column("body_accesses"), map(self._table.reactive.__getitem__, self._log.column("action"))
-        )
+        is_limited = map(self._table.reactive.__getitem__, self._log.column("action"))
+        return compress(self._log.column("body_accesses"), is_limited)
 
     @cached_property
     def runs(self) -> Counter[Action]:
@@ -130,11 +129,7 @@ RunCosts = list[list[Costs]]
 """For each interval of a test, the costs of each of its shares."""
 
 
-def costs_of(measurement: Measurement) -> list[RunCosts]:
-    return [_costs_of_run(run) for run in measurement.tests]
-
-
-def _costs_of_run(run: TestRun) -> RunCosts:
+def costs_of(run: TestRun) -> RunCosts:
     reactive = [action.kind in PER_RUN_KINDS for action in run.actions]
     derived = {action.name for action in run.actions if action.kind in _DERIVING_KINDS}
     table = _ActionTable(run.actions, reactive, derived)

@@ -78,9 +78,8 @@ class Declaration:
                 holder.pop(key[-1], None)
             else:
                 holder[key[-1]] = limits_dict(limits)
-        plain["tests"] = {
-            name: entry for name, entry in plain.get("tests", {}).items() if entry not in ({}, {"labels": {}})
-        }
+        entries = plain.get("tests", {}).items()
+        plain["tests"] = {name: entry for name, entry in entries if entry not in ({}, {"labels": {}})}
         return self.restated(plain)
 
     def limits_for(self, test: str, kind: IntervalKind, label: str = "") -> Declared:

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from readbudget.budgets.costs import Costs, RunCosts
-from readbudget.budgets.declare import Declaration, Declared, Key, check_tests, limits_dict, name_hint
+from readbudget.budgets.declare import Declaration, Key, check_tests, limits_dict, name_hint
 from readbudget.budgets.kinds import LIMIT_KINDS, PLAIN_ONLY
 from readbudget.budgets.verdicts import (
     Failure,
@@ -18,20 +19,11 @@ from readbudget.budgets.verdicts import (
     exceeds,
 )
 from readbudget.errors import DeclarationError
-from readbudget.measurement.model import (
-    LIMIT_NAMES,
-    Interval,
-    IntervalKind,
-    Limits,
-    Measurement,
-    TestRun,
-    Uncounted,
-    source_label,
-)
+from readbudget.measurement.model import LIMIT_NAMES, Interval, Limits, Measurement, TestRun, Uncounted, source_label
 from readbudget.wording import MAX_NAMES, first_few, one_line, some_of
 
 NO_LIMITS = Limits()
-_UNDECLARED = Declaration()
+_NOT_MEASURED = "It ran with accounting off, so its limits cannot be judged. Run it again with accounting on."
 
 
 class Part(NamedTuple):
@@ -48,7 +40,7 @@ class _Limited(NamedTuple):
 
 
 def judge(parts: Sequence[Part], costs: Sequence[list[RunCosts]]) -> Verdict:
-    """The verdict on `parts`, given `costs_of` each one's measurement."""
+    """The verdict on `parts`, given `costs_of` each of their tests."""
     titles = iter(_titles([part.measurement for part in parts]))
     # One declaration may be laid over several files, and then it may name the tests of any of them.
     defined: defaultdict[int, list[str]] = defaultdict(list)
@@ -81,16 +73,15 @@ def _titles(measurements: Sequence[Measurement]) -> Iterator[str]:
 
 
 def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declaration | None) -> TestVerdict:
-    rules = declaration or _UNDECLARED
+    rules = declaration or Declaration()
     summed = bool(run.participants) and rules.aggregate_for(run.name) == "sum"
-    known: dict[tuple[IntervalKind, str], Declared] = {}  # only for speed
+    limits_for = cache(rules.limits_for)  # only for speed
     failures: list[Failure] = []
     intervals, any_limit = [], False
     for_plain_code: list[_Limited] = []  # where calls or queries are limited
     for interval, interval_costs in zip(run.intervals, costs, strict=True):
-        if (step := (interval.kind, interval.label)) not in known:
-            known[step] = rules.limits_for(run.name, *step)
-        limits, key = known[step] if interval.override is None else (interval.override, None)
+        declared = limits_for(run.name, interval.kind, interval.label)
+        limits, key = declared if interval.override is None else (interval.override, None)
         if limits.calls is not None or limits.queries is not None:
             for_plain_code.append(_Limited(interval, limits, key))
             if interval.kind != "call" or _lacks_plain_counts(interval):
@@ -102,13 +93,10 @@ def _judge_test(title: str, run: TestRun, costs: RunCosts, declaration: Declarat
         intervals.append(verdict)
         failures += verdict.failures
 
-    if any_limit:
-        problem = "It ran with accounting off, so its limits cannot be judged. Run it again with accounting on."
-        failures.append(Failure(title, "", "", "declaration", problem=problem))
-    failures += (Failure(title, "", "", "declaration", problem=each) for each in _idle_limits(run, for_plain_code))
-    if run.finished:
-        failures += _unmatched_labels(title, run, rules)
-    elif all(failure.over_budget for failure in failures):
+    mistakes = [_NOT_MEASURED] if any_limit else []
+    mistakes += [*_idle_limits(run, for_plain_code), *_unmatched_labels(run, rules)]
+    failures += (Failure(title, "", "", "declaration", problem=each) for each in mistakes)
+    if not run.finished and all(failure.over_budget for failure in failures):
         failures.append(Failure(title, "", "", "incomplete", problem="The test stopped before its last step."))
 
     kinds = {failure.kind for failure in failures}
@@ -145,14 +133,13 @@ def _idle_limits(run: TestRun, limited: Sequence[_Limited]) -> list[str]:
     return list(messages.values())
 
 
-def _unmatched_labels(title: str, run: TestRun, declaration: Declaration) -> Iterator[Failure]:
-    if run.name in declaration.tests:
+def _unmatched_labels(run: TestRun, declaration: Declaration) -> Iterator[str]:
+    if run.finished and run.name in declaration.tests:
         labels = {interval.label: None for interval in run.intervals if interval.label}
         for label in declaration.tests[run.name].labels:
             if label not in labels:
                 hint = name_hint(label, labels, "labels")
-                problem = f"read_budgets.tests.{run.name}.labels.{label} matches no step. {hint}"
-                yield Failure(title, "", "", "declaration", problem=problem)
+                yield f"read_budgets.tests.{run.name}.labels.{label} matches no step. {hint}"
 
 
 def _judge_interval(

@@ -101,14 +101,10 @@ def _plain_python(source: str) -> ast.Module:
         raise UsageError(f"Line {error.lineno} is not plain Python, so nothing was changed. {_BY_HAND}") from None
 
 
-def _span(lines: list[str], node: ast.expr | ast.stmt) -> tuple[int, int]:
-    return _offset(lines, node.lineno, node.col_offset), _offset(lines, node.end_lineno, node.end_col_offset)
-
-
-def _offset(lines: list[str], line: int | None, column: int | None) -> int:
-    """A place in the syntax tree, whose columns count bytes, as a position in the text."""
-    *above, own = lines[:line]
-    return sum(map(len, above)) + len(own.encode()[:column].decode())
+def _span(lines: list[str], node: ast.expr | ast.stmt) -> list[int]:
+    """Where a node starts and ends in the text. The columns of a syntax tree count bytes."""
+    ends = (lines[: node.lineno], node.col_offset), (lines[: node.end_lineno], node.end_col_offset)
+    return [sum(map(len, above)) + len(own.encode()[:column].decode()) for (*above, own), column in ends]
 
 
 def _check(result: str, before: ast.Module, wanted: Declaration) -> None:

@@ -7,7 +7,6 @@ from readbudget.budgets.verdicts import TestVerdict
 from readbudget.measurement.model import IntervalKind, Limits
 
 _Step = tuple[str, IntervalKind, str]  # the test's name, and the step's kind and label
-_UNDECLARED = Declared(Limits(), ("steps",))
 
 
 def carry_over(
@@ -27,10 +26,9 @@ def carry_over(
                 continue
             if not each.interval.skipped:
                 refitted.add(each.key)
-                closed.update(
-                    [(default_keys(kind)[0],), ("tests", name, default_keys(kind)[0]), _label_key(name, label)]
-                )
-            elif (declared := old.limits_for(name, kind, label)) != _UNDECLARED:
+                default = default_keys(kind)[0]
+                closed.update([(default,), ("tests", name, default), _label_key(name, label)])
+            elif (declared := old.limits_for(name, kind, label)) != Declared(Limits(), ("steps",)):
                 skipped[name, kind, label] = declared
 
     kept = {key: limits for limits, key in skipped.values() if key not in closed}

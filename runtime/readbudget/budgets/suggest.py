@@ -125,12 +125,8 @@ def _fit_module(entries: Mapping[str, Declaration], old: Declaration, left: Coll
 
 def _fit_defaults(needs: Mapping[str, Iterable[Limits | None]], old: Declaration, test: str = "") -> Declaration:
     """The widest need under each default key, for one `test` or for the module."""
-    return Declaration().with_each(
-        {
-            (key,): _as_declared(_widest(needs[key]), old.limits_for(test, kind).limits)
-            for key, kind in _GOVERNED.items()
-        }
-    )
+    declared = {key: old.limits_for(test, kind).limits for key, kind in _GOVERNED.items()}
+    return Declaration().with_each({(key,): _as_declared(_widest(needs[key]), declared[key]) for key in declared})
 
 
 def _fit_test(runs: Sequence[TestVerdict], factor: Fraction, old: Declaration) -> Declaration:

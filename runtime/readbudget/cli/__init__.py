@@ -24,10 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         from readbudget.harness.driving.interrupts import where_stopped
 
-        print(
-            f"\nreadbudget: {where_stopped(interrupt)}\nThe run was interrupted, so there is no verdict.",
-            file=sys.stderr,
-        )
+        where = where_stopped(interrupt)
+        print(f"\nreadbudget: {where}\nThe run was interrupted, so there is no verdict.", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more as it exits, which would print a traceback.

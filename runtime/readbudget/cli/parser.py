@@ -65,9 +65,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     diff = command("diff", commands.diff, "show what a change made slower, by counting your pytest suite on both sides")
     diff.usage = "readbudget diff [REF] [options] [-- PYTEST ARGS]"
-    diff.add_argument(
-        "ref", nargs="?", default="HEAD", metavar="REF", help="the branch that this one left (default HEAD)"
-    )
+    summary = "the branch that this one left (default HEAD)"
+    diff.add_argument("ref", nargs="?", default="HEAD", metavar="REF", help=summary)
     diff.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
     diff.add_argument("--tolerance", metavar="RISE", help="the rise to allow (default 5%%,20)")
     diff.add_argument("--json", metavar="FILE", help="save the result")

@@ -1,8 +1,8 @@
 """The lines that made tests dearer, gathered by function over all of those tests."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,9 +12,8 @@ from readbudget.measurement.counters import CounterName
 from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Branch, LineCount, Share
 from readbudget.pytest.outcome import unpack
-from readbudget.report.listing import short_statement
 from readbudget.report.ways import callers_of, tree_of
-from readbudget.wording import function_name
+from readbudget.wording import function_name, short_statement
 
 _LEAST_PART = 0.1  # of the largest rise of any line in a test
 
@@ -112,11 +111,13 @@ def _cause(
     callers = callers_of(steepest, tree_of((share.tree for share in shares), counter))
     cause.callers = list(map(sources.locate, callers))
     if counter == "queries":
-        old, new = _statements(_shares(base, worst)), _statements(shares)
+        old, new = (
+            summed((each.text, each.queries) for share in side for each in share.statements)
+            for side in (_shares(base, worst), shares)
+        )
         here = {each.text for share in shares for each in share.statements if (each.file, each.line) == steepest[1:3]}
-        cause.statements = [
-            f"{n:,} × {short_statement(text)}" for text, n in new.items() if text in here and n > old[text]
-        ]
+        more = (text for text in new if text in here and new[text] > old[text])
+        cause.statements = [f"{new[text]:,} × {short_statement(text)}" for text in more]
     return cause
 
 
@@ -124,7 +125,3 @@ def _shares(side: Revision, test: str) -> list[Share]:
     parts = unpack(packed) if (packed := side.ran[test].parts) else ()
     intervals = (each for part in parts for run in part.measurement.tests for each in run.intervals)
     return [share for each in intervals for share in each.shares]
-
-
-def _statements(shares: Iterable[Share]) -> Counter[str]:
-    return summed((each.text, each.queries) for share in shares for each in share.statements)

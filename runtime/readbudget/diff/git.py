@@ -18,14 +18,12 @@ def top_of(folder: Path) -> Path:
 def base_of(top: Path, ref: str) -> str:
     """The commit at which the checked-out branch left `ref`."""
     refusal = f"git knows no commit `{ref}`. Give a branch, tag or commit that this clone has, such as origin/main."
-    commit = _git(
-        top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", refusal=refusal
-    ).strip()
+    commit = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", refusal=refusal)
     if _git(top, "rev-parse", "--is-shallow-repository").strip() == "true":
         refusal = f"This shallow clone lacks the commit at which HEAD left `{ref}`. Run `git fetch --unshallow`."
     else:
         refusal = f"HEAD and `{ref}` have no commit in common. Name the branch that this one began from."
-    return _git(top, "merge-base", "HEAD", commit, refusal=refusal).strip()
+    return _git(top, "merge-base", "HEAD", commit.strip(), refusal=refusal).strip()
 
 
 def export(top: Path, commit: str, target: Path, index: Path) -> None:

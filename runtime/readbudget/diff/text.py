@@ -42,9 +42,8 @@ def _sections(result: Result, verbose: bool) -> Iterator[str]:
     if hidden := len(result.causes) - len(causes):
         yield f"And {plural(hidden, 'smaller cause')}, which -v shows."
     lists = {"Dearer": list(map(_test, result.dearer)), "Cheaper": list(map(_test, result.cheaper))}
-    lists |= {
-        f"Not compared: {why}": [source_text(n, 200) for n in names] for why, names in result.not_compared.items()
-    }
+    for why, names in result.not_compared.items():
+        lists[f"Not compared: {why}"] = [source_text(name, 200) for name in names]
     for title, lines in lists.items():
         if lines:
             yield under(f"{title} ({len(lines):,}):", first_few(lines, MAX_TESTS, MORE_WITH_V, verbose))

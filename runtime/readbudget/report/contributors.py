@@ -46,11 +46,8 @@ def describe(contributor: Contributor, named: bool, sized: bool = True) -> Item:
 def why_it_ran(contributor: Contributor) -> str:
     """Its causes, first builds, retries and reruns that changed nothing. It is empty for a handler's one run."""
     clauses = []
-    if (
-        contributor.first_builds
-        and contributor.reactive
-        and contributor.action.kind not in ("assertion", "call", "callback")
-    ):
+    is_built = contributor.reactive and contributor.action.kind not in ("assertion", "call", "callback")
+    if is_built and contributor.first_builds:
         every = "first build" if contributor.runs == 1 else "all first builds"
         some = plural(contributor.first_builds, "first build")
         clauses.append(every if contributor.first_builds == contributor.runs else some)

@@ -31,7 +31,6 @@ class Banner(NamedTuple):
     """A verdict that is not one test's. It reads `FAILED shop.py: error`, or `PASSED: 2 of 2 tests passed`."""
 
     word: str
-    passed: bool
     path: str  # empty unless it tells one module from others
     text: str
     detail: str = ""  # preformatted
@@ -48,14 +47,12 @@ def diagnose(verdict: Verdict, verbose: bool = False) -> Diagnostic:
     """With `verbose`, nothing is left out."""
     located = [(module.measurement.path, problem) for module in verdict.modules for problem in module.problems]
     problems = [
-        Banner(
-            "FAILED", False, one_line(path) if len(verdict.modules) > 1 else "", PROBLEM_NAMES[each.kind], each.message
-        )
+        Banner("FAILED", one_line(path) if len(verdict.modules) > 1 else "", PROBLEM_NAMES[each.kind], each.message)
         for path, each in located or [("", problem) for problem in verdict.problems]
     ]
     tests = [diagnose_test(test, verbose) for test in verdict.tests]
     notes = list(dict.fromkeys(note for module in verdict.modules for note in module.measurement.notes))
-    summary = Banner(verdict_word(verdict.passed), verdict.passed, "", _tally(verdict))
+    summary = Banner(verdict_word(verdict.passed), "", _tally(verdict))
     return Diagnostic(problems, tests, notes, summary if tests and len(tests + problems) > 1 else None)
 
 

@@ -1,27 +1,16 @@
 """The source lines that one counter was charged to, shaded by their share, and the way that led there."""
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from readbudget.budgets.verdicts import Failure, IntervalVerdict, TestVerdict
+from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict
 from readbudget.measurement.counters import COUNTERS, CounterName, Counts
 from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Action, Share, source_label
-from readbudget.report.ways import Stop, WayLine, tree_of, way_heading, way_of, without_cell_name
-from readbudget.wording import (
-    MAX_SOURCE,
-    counted,
-    cut,
-    function_name,
-    one_line,
-    percentage,
-    plural,
-    some_of,
-    source_text,
-)
+from readbudget.report.ways import Stop, WayLine, tree_of, way_of, without_cell_name
+from readbudget.wording import counted, cut, function_name, one_line, percentage, plural, short_statement, some_of
 
 MAX_HOT_LINES = 8
 MAX_FUNCTIONS = 5
@@ -29,8 +18,6 @@ LINES_ABOVE = 2
 MAX_STATEMENTS = 5
 MAX_WIDTH = 160
 STATEMENTS_HEADING = "Queries by statement"
-
-_COLUMNS = re.compile(r"^(SELECT)\b.*? (FROM)\b", re.IGNORECASE)
 
 
 class _Place(NamedTuple):
@@ -63,10 +50,6 @@ class SourceListing(NamedTuple):
     tree: list[WayLine]
     way: list[Stop]  # empty unless the test failed, or its lines were asked for
 
-    @property
-    def way_heading(self) -> str:
-        return way_heading(self.counter)
-
 
 def telling_counters(counts: Counts) -> list[CounterName]:
     """The counters that are worth a mention without a limit: any queries, and calls if they outnumber accesses."""
@@ -83,13 +66,10 @@ def listings_of(test: TestVerdict, verbose: bool = False) -> list[SourceListing]
     return list(filter(None, (listing_of(test, verbose, counter) for counter in counters)))
 
 
-def counter_of(failure: Failure) -> CounterName | None:
-    """Where to look for the cause of an exceeded limit."""
-    return next((each for each in COUNTERS if each == failure.kind), "accesses") if failure.over_budget else None
-
-
 def _over(test: TestVerdict, counter: CounterName) -> list[IntervalVerdict]:
-    return [each for each in test.intervals if each.failures and counter in map(counter_of, each.failures)]
+    """The intervals with an exceeded limit whose cause is to be looked for in that counter."""
+    kinds = ("total", "per_run", "runs") if counter == "accesses" else (counter,)
+    return [each for each in test.intervals if each.failures and any(one.kind in kinds for one in each.failures)]
 
 
 def listing_of(
@@ -123,13 +103,10 @@ def listing_of(
         for line in (place, *_context(place, readers[place])):
             shown.setdefault(line, functions.get(line, functions[place]))
     groups = grouped(shown, lambda place: (place.file, shown[place]))
-    excerpts = [
-        Excerpt(
-            _heading(*group) or ("this cell" if len(groups) > 1 else ""),
-            _lines(sorted(places), counts, max(hottest.values()), total),
-        )
-        for group, places in groups.items()
-    ]
+    excerpts, most = [], max(hottest.values())
+    for (file, function), places in groups.items():
+        where = _heading(file, function) or ("this cell" if len(groups) > 1 else "")
+        excerpts.append(Excerpt(where, _lines(sorted(places), counts, most, total)))
 
     scope = " in the whole test"
     if len(covered := over or test.intervals) == 1:
@@ -162,13 +139,6 @@ def _statements(shares: Sequence[Share], verbose: bool) -> list[str]:
     if others := len(counts) - len(shown):
         lines.append(f"and {plural(others, 'other statement')}")
     return lines
-
-
-def short_statement(text: str) -> str:
-    """A long list of columns gives way, since the table and the condition say more."""
-    if len(text) > MAX_SOURCE:
-        text = _COLUMNS.sub(r"\1 … \2", text, count=1)
-    return source_text(text, MAX_WIDTH)
 
 
 def _by_function(counts: Counter[_Place], functions: dict[_Place, str]) -> str:

@@ -62,7 +62,7 @@ class Report(Printable):
 
     @cached_property
     def _costs(self) -> list[list[RunCosts]]:
-        return [costs_of(part.measurement) for part in self.parts]
+        return [list(map(costs_of, part.measurement.tests)) for part in self.parts]
 
     @cached_property
     def verdict(self) -> Verdict:

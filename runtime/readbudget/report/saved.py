@@ -13,7 +13,7 @@ import msgspec
 
 from readbudget.budgets.declare import MAX_LIMIT, CallBudget, Entrance, limits_dict, parse_declaration, parse_limits
 from readbudget.budgets.judge import Part
-from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, TestVerdict, Verdict
+from readbudget.budgets.verdicts import IntervalVerdict, ModuleVerdict, Verdict
 from readbudget.errors import UsageError
 from readbudget.files import write_atomically
 from readbudget.measurement.model import Action, Interval, LimitName, Measurement, Share, TestRun
@@ -147,12 +147,11 @@ def decoded(data: bytes, path: str | PathLike[str], kind: str, latest: int, load
 def _save_module(module: ModuleVerdict) -> msgspec.Struct:
     declaration = _encodable(module.declaration.as_dict()) if module.declaration else None
     entrance = module.declaration.entrance if isinstance(module.declaration, CallBudget) else None
-    tests = list(map(_save_test, module.tests))
+    tests = [
+        _save(_Test, test.run, passed=test.passed, intervals=list(map(_save_interval, test.intervals)))
+        for test in module.tests
+    ]
     return _save(_Module, module.measurement, declaration=declaration, entrance=entrance, tests=tests)
-
-
-def _save_test(test: TestVerdict) -> msgspec.Struct:
-    return _save(_Test, test.run, passed=test.passed, intervals=[_save_interval(each) for each in test.intervals])
 
 
 def _save_interval(verdict: IntervalVerdict) -> msgspec.Struct:

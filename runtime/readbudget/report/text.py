@@ -7,7 +7,7 @@ from readbudget.budgets.verdicts import Gauge
 from readbudget.report.diagnostic import Banner, Diagnostic, TestDiagnostic
 from readbudget.report.listing import STATEMENTS_HEADING, SourceListing
 from readbudget.report.rows import IntervalRow, gauge_columns
-from readbudget.report.ways import Stop
+from readbudget.report.ways import Stop, way_heading
 from readbudget.report.why import Paragraph
 from readbudget.wording import aligned, cut
 
@@ -58,7 +58,7 @@ def listing_text(listing: SourceListing | None) -> str:
     if listing.statements:
         blocks.insert(0, under(f"{STATEMENTS_HEADING}:", listing.statements))
     if listing.way:
-        blocks.append(under(f"{listing.way_heading}:", way_lines(listing.way)))
+        blocks.append(under(f"{way_heading(listing.counter)}:", way_lines(listing.way)))
     return "\n\n".join(blocks)
 
 

@@ -90,17 +90,13 @@ def way_heading(counter: CounterName, which: str = "", where: str = "") -> str:
 
 def way_of(roots: Sequence[WayLine], total: int, verbose: bool = False) -> list[Stop]:
     """The costly part of a tree. It is empty if the cost is in the measured code itself, which a listing shows."""
-    stops = list(_stops(_costly(roots, total, must=True), total, 0, verbose))
     goes_on = any(_costly(root.children, total) or _spread(root, total, 0) for root in roots)
-    return stops if goes_on or _enters_a_library(roots) else []
+    enters_a_library = any(child.branch.library for root in roots[:1] for child in root.children)
+    return list(_stops(_costly(roots, total) or roots[:1], total, 0, verbose)) if goes_on or enters_a_library else []
 
 
-def _enters_a_library(roots: Sequence[WayLine]) -> bool:
-    return any(child.branch.library for root in roots[:1] for child in root.children)
-
-
-def _costly(siblings: Sequence[WayLine], total: int, must: bool = False) -> Sequence[WayLine]:
-    return [node for node in siblings if node.count >= total * SHOWN_SHARE] or (siblings[:1] if must else [])
+def _costly(siblings: Sequence[WayLine], total: int) -> list[WayLine]:
+    return [node for node in siblings if node.count >= total * SHOWN_SHARE]
 
 
 def _stops(siblings: Sequence[WayLine], total: int, indent: int, verbose: bool) -> Iterator[Stop]:

@@ -17,8 +17,6 @@ from readbudget.wording import Printable
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_PAIRS = ("before", "after")
-
 
 def compare(
     before: Report | str | PathLike[str],
@@ -120,4 +118,4 @@ class Comparison(Printable):
 
 
 def _paired(*names: str) -> dict[str, str]:
-    return {f"{name}_{side}": "Int64" for name in names for side in _PAIRS}
+    return {f"{name}_{side}": "Int64" for name in names for side in ("before", "after")}

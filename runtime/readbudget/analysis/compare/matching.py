@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from operator import gt
 from typing import Literal, NamedTuple
 
-from readbudget.analysis.compare.lines import LineChange, line_changes
 from readbudget.analysis.compare.pairing import Pair, paired
 from readbudget.budgets.costs import Contributor, Costs
 from readbudget.budgets.kinds import LIMIT_KINDS
@@ -81,9 +80,6 @@ class IntervalChange(NamedTuple):
         old, new = self.costs
         is_limited = any(side and side.interval.limits.runs is not None for side in (self.before, self.after))
         return (old.most_runs, new.most_runs) if old and new and is_limited else (0, 0)
-
-    def lines(self) -> list[LineChange]:
-        return line_changes(*(side.share.lines if side else () for side in (self.before, self.after)))
 
     def way_to_rise(self, counter: CounterName) -> list[Stop]:
         """It is empty for a rise so small that the error in the trees' estimates could hide it."""

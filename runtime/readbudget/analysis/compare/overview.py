@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from readbudget.analysis.compare.lines import line_changes
 from readbudget.analysis.compare.matching import ActionChange, Direction, IntervalChange, TestChange
 from readbudget.budgets.tolerance import Tolerance
 from readbudget.budgets.verdicts import Verdict
@@ -65,9 +66,10 @@ class Overview(NamedTuple):
 
 def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     """Whatever could hide an increase."""
-    problems = [problem for module in after.modules for problem in module.problems]
-    found = [Flag(_error_line(problem.message).rstrip("."), "(in the later run)") for problem in problems]
-    if not problems and not after.tests:
+    # An error's type and message come first, above its frames.
+    errors = (each.message.strip().partition("\n")[0] for module in after.modules for each in module.problems)
+    found = [Flag(error.rstrip("."), "(in the later run)") for error in errors]
+    if not found and not after.tests:
         found.append(Flag("", "The later report has no tests, so nothing was compared"))
     for test in tests:
         if test.after and test.after.malfunctions:
@@ -79,11 +81,6 @@ def obstacles(tests: Sequence[TestChange], after: Verdict) -> list[Flag]:
     if not found and not any(each.change in _COMPARED for test in tests for each in test.intervals):
         found.append(Flag("", "No interval was measured to its end in both runs, so nothing was compared"))
     return found
-
-
-def _error_line(message: str) -> str:
-    """An error's type and message come first, above its frames."""
-    return message.strip().partition("\n")[0]
 
 
 def overview(tests: Sequence[TestChange], after: Verdict, tolerance: Tolerance, verbose: bool = False) -> Overview:
@@ -176,20 +173,15 @@ def _remarks(tests: Sequence[TestChange]) -> Iterator[Flag]:
 
 def _row(change: IntervalChange, named: bool, is_call: bool) -> ChangeRow:
     label = "" if named and change.label == change.test else change.label
-    title = (f"{change.test}: " if named else "") + f"{change.interval} {label}".rstrip()
-    if is_call:
-        title = change.test
+    step = f"{change.interval} {label}".rstrip()
+    title = change.test if is_call else f"{change.test}: {step}" if named else step
     title += f" ({change.participant})" if change.participant else ""
     old, new = change.costs
     what = f"not comparable: {change.reason}" if change.reason else change.change
     largest, actions = "", []
     if old and new and change.difference is not None:
-        was, now = change.counts
-        others = {
-            "most runs": change.limited_runs,
-            "calls": (was.calls, now.calls),
-            "queries": (was.queries, now.queries),
-        }
+        _, calls, queries = zip(*change.counts, strict=True)
+        others = {"most runs": change.limited_runs, "calls": calls, "queries": queries}
         moves = [f"{name} {_from_to(a, b)}" for name, (a, b) in others.items() if a != b]
         what = ", ".join([_difference(old.total, new.total), *moves])
         largest, actions = _from_to(old.max_run, new.max_run), _reasons(change)
@@ -204,7 +196,7 @@ def _reasons(change: IntervalChange) -> list[Reason]:
         # One call of plain code is one action, so only its lines can say what changed.
         return [reason for counter in counters or COUNTERS[:1] for reason in _moved_lines(change, counter)]
     runs_moved = len(set(change.limited_runs)) > 1
-    moved = [each for each in change.actions() if each.difference or _grew(each) or (runs_moved and _reran(each))]
+    moved = [each for each in change.actions() if _has_moved(each, runs_moved)]
     actions = _largest([(each.difference, _describe(each)) for each in moved], "in", "other action")
     return actions + [reason for each in counters if each != "accesses" for reason in _moved_lines(change, each)]
 
@@ -218,8 +210,9 @@ def _largest(changes: Sequence[tuple[int, str]], preposition: str, others: str) 
 
 def _moved_lines(change: IntervalChange, counter: CounterName) -> list[Reason]:
     """Those that moved the way that the whole did come first, since they explain it."""
-    moved = sorted((each for each in change.lines() if each.rise(counter)), key=lambda each: -abs(each.rise(counter)))
-    moved.sort(key=lambda each: each.rise(counter) * change.rise(counter) < 0)
+    lines = line_changes(*(side.share.lines if side else () for side in (change.before, change.after)))
+    moved = [each for each in lines if each.rise(counter)]
+    moved.sort(key=lambda each: (each.rise(counter) * change.rise(counter) < 0, -abs(each.rise(counter))))
     unit = "" if counter == "accesses" else f"{counter} "
     lead = unit and f"{unit}in "
     described = [
@@ -228,12 +221,11 @@ def _moved_lines(change: IntervalChange, counter: CounterName) -> list[Reason]:
     return _largest(described, f"{unit}on", "other line")
 
 
-def _grew(change: ActionChange) -> bool:
-    return bool(change.before and change.after and change.after.max_run > change.before.max_run)
-
-
-def _reran(change: ActionChange) -> bool:
-    return (change.before.runs if change.before else 0) != (change.after.runs if change.after else 0)
+def _has_moved(change: ActionChange, by_runs_too: bool) -> bool:
+    _, before, after = change
+    if before is None or after is None:
+        return bool(change.difference) or by_runs_too
+    return bool(change.difference) or after.max_run > before.max_run or (by_runs_too and after.runs != before.runs)
 
 
 def _from_to(old: int, new: int) -> str:

@@ -39,11 +39,8 @@ def comparison_markdown(shown: Overview) -> str:
             table += [(f"&emsp;{_code(text)}", "", "", difference, "")[:columns] for difference, text in row.actions]
         blocks.append("\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in table))
     blocks += [fenced(_way_text(shown.way))] if shown.way else []
-    blocks += [
-        shown.footnote,
-        "\n".join(f"- {_code(subject)} {text}." if subject else f"- {text}." for subject, text in shown.flags),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    flags = (f"- {_code(subject)} {text}." if subject else f"- {text}." for subject, text in shown.flags)
+    return "\n\n".join(filter(None, [*blocks, shown.footnote, "\n".join(flags)])) + "\n"
 
 
 def fenced(text: str) -> str:

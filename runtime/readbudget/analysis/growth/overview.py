@@ -30,14 +30,10 @@ class GrowthRow(NamedTuple):
     action: str
     grounds: str  # for a growth that is marked with a star
 
-    @property
-    def cells(self) -> list[str]:
-        return [self.title, self.growth, self.exponent, *self.totals, self.time, self.action]
-
 
 class SweepOverview(NamedTuple):
     headline: str
-    headings: list[str]  # over a row's cells
+    headings: list[str]  # over a row's title, growth, exponent, totals, time and action
     rows: list[GrowthRow]
     footnotes: list[str]  # on the rows that are marked with a star
     problems: list[str]
@@ -116,13 +112,8 @@ def _remarks_on_runs(parameter: str, reports: Mapping[float, Report], verbose: b
 
 def _row(series: Series, with_test: bool, sizes: Sequence[float], parameter: str) -> GrowthRow:
     totals, why = series.totals, grounds(series, parameter)
-    return GrowthRow(
-        series,
-        series.title(with_test),
-        f"{series.growth}*" if why else series.growth,
-        f"{series.fit.exponent:.2f}" if series.fit and not series.uncounted_work else "",
-        [f"{totals[size]:,}" if size in totals else "-" for size in sizes],
-        duration(series.time.seconds) if series.time else "",
-        mostly_in(series),
-        why,
-    )
+    growth = f"{series.growth}*" if why else series.growth
+    exponent = f"{series.fit.exponent:.2f}" if series.fit and not series.uncounted_work else ""
+    counts = [f"{totals[size]:,}" if size in totals else "-" for size in sizes]
+    time = duration(series.time.seconds) if series.time else ""
+    return GrowthRow(series, series.title(with_test), growth, exponent, counts, time, mostly_in(series), why)

@@ -26,14 +26,13 @@ class Whole(NamedTuple):
     growing: Mapping[Action, BySize]  # the parts that grow as the whole does, the one most behind it first
 
 
-def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int | None = None) -> Whole:
-    """The fit of the total, and the parts behind its growth. For calls, give the `most_turns` of the accesses."""
+def fit_whole(sizes: Sequence[float], parts_at: PartsAt, turns: int) -> Whole:
+    """The fit of the total, and the parts behind its growth. `turns` is the `most_turns` of the accesses."""
     totals = {size: sum(found.values()) for size, found in parts_at.items()}
     whole = _fit(sizes, totals)
     if whole.exact and whole.rank == CONSTANT:
         return Whole(whole, {})
     parts = {part: {size: parts_at[size].get(part, 0) for size in parts_at} for part in parts_at[sizes[-1]]}
-    turns = most_turns(sizes, parts_at) if turns is None else turns
     branches = {part: own for part, own in parts.items() if _may_be_a_branch(sizes, part, own, turns)}
     if whole.rank > LINEAR and not whole.exact:
         whole = _without(branches.values(), sizes, totals, whole)

@@ -1,7 +1,7 @@
 """Follow each interval through the runs of a sweep, and fit those that every run measured."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -77,11 +77,8 @@ class Series(NamedTuple):
     @property
     def seconds(self) -> dict[float, float]:
         """The times that its growth goes by. They are those of the counted runs if it could not be timed uncounted."""
-        timed = self.time is not None
-        return {
-            size: point.time.seconds if timed and point.time else point.interval.cpu_seconds
-            for size, point in self.points.items()
-        }
+        uncounted = {size: point.time.seconds for size, point in self.points.items() if point.time}
+        return uncounted if self.time else {size: point.interval.cpu_seconds for size, point in self.points.items()}
 
     @property
     def growth(self) -> str:
@@ -146,14 +143,10 @@ def series_of(
     usable = not shortfall(sizes) and not any(report.verdict.problems for report in reports.values())
     further = runs_by_test(between)
     found = []
-
-    def counted(point: Point) -> int:
-        return sum(map(point.all_of, counters))
-
     for title, runs in runs_by_test(reports).items():
         sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values(), counters)
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
-        for whole in _follow(title, dict(sorted((runs | helping).items())), counted):
+        for whole in _follow(title, dict(sorted((runs | helping).items())), counters):
             points = whole.points
             asked_for = {size: points[size] for size in runs if size in points}
             each = whole._replace(points=asked_for, is_function=runs[max(runs)].is_call, counter=counters[0])
@@ -168,7 +161,7 @@ def _is_sound(run: TestVerdict) -> bool:
     return run.run.accounting and not run.malfunctions and not run.uncounted
 
 
-def _follow(title: str, runs: Mapping[float, TestVerdict], counted: Callable[[Point], int]) -> Iterator[Series]:
+def _follow(title: str, runs: Mapping[float, TestVerdict], counters: Sequence[CounterName]) -> Iterator[Series]:
     steps = _matched_steps(runs)
     for key in dict.fromkeys(key for size in reversed(steps) for key in steps[size]):
         groups = {size: steps[size][key] for size in steps if key in steps[size]}
@@ -181,7 +174,8 @@ def _follow(title: str, runs: Mapping[float, TestVerdict], counted: Callable[[Po
                     point = Point(each.interval, share.share, share.costs)
                     points.setdefault(share.participant, {}).setdefault(size, []).append(point)
         for who, its in points.items():
-            yield Series(title, who, name, first.label, {size: max(its[size], key=counted) for size in its})
+            costliest = {size: max(its[size], key=lambda point: sum(map(point.all_of, counters))) for size in its}
+            yield Series(title, who, name, first.label, costliest)
 
 
 def _matched_steps(runs: Mapping[float, TestVerdict]) -> dict[float, _Steps]:
@@ -206,9 +200,8 @@ def _fitted(
 ) -> Series:
     wholes = {}
     for counter, plain_work in product(counters, (False, True)):
-        parts, reads = (
-            {size: point.parts(each, plain_work) for size, point in points.items()} for each in (counter, "accesses")
-        )
+        parts = {size: point.parts(counter, plain_work) for size, point in points.items()}
+        reads = {size: point.parts("accesses", plain_work) for size, point in points.items()}
         wholes[counter, plain_work] = fit_whole(sizes, parts, most_turns(sizes, reads))
     (counter, plain_work), fastest = max(wholes.items(), key=lambda each: each[1].fit.rank)
     fit = fastest.fit._replace(close_call=any(whole.fit.close_call for whole in wholes.values()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -12,13 +13,13 @@ from readbudget.analysis.growth.overview import SweepOverview, sweep_overview
 from readbudget.analysis.growth.problems import blind_spots, excesses, failed_runs, too_few_sizes, unmet_expectations
 from readbudget.analysis.growth.series import Series, series_of, with_times
 from readbudget.analysis.growth.shapes import CLASSES
-from readbudget.analysis.growth.text import sweep_text
 from readbudget.analysis.growth.timing import IntervalId, Times
 from readbudget.budgets.declare import name_hint
 from readbudget.errors import UsageError
 from readbudget.measurement.counters import COUNTERS, CounterName
 from readbudget.report.report import Report
-from readbudget.wording import Printable
+from readbudget.report.text import printable
+from readbudget.wording import Printable, aligned
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -106,7 +107,7 @@ class Sweep(Printable):
         """
         __tracebackhide__ = True
         if reason := self._above(at_most, only, of):
-            raise GrowthExceeded(f"FAILED: {reason}\n{sweep_text(self.overview(of=of))}", self)
+            raise GrowthExceeded(f"FAILED: {reason}\n{_text(self.overview(of=of))}", self)
 
     def why_failed(
         self, at_most: str | None = None, only: str | None = None, expect_any: bool = False, *, of: str | None = None
@@ -164,7 +165,7 @@ class Sweep(Printable):
 
     def text(self, verbose: bool = False) -> str:
         """What `print(result)` shows. With `verbose`, no interval or size is left out."""
-        return sweep_text(self.overview(verbose))
+        return _text(self.overview(verbose))
 
     def __repr__(self) -> str:
         return f"<Sweep {self.overview().headline}>"
@@ -203,3 +204,11 @@ class Sweep(Printable):
         ]
         types = {"label": "str", "exponent": "float", "growth": "str", "exact": "bool", "action": "str"}
         return typed_frame(rows, types | {"uncounted_work": "bool", "plain_work": "bool", "counter": "str"})
+
+
+def _text(shown: SweepOverview) -> str:
+    cells = ([row.title, row.growth, row.exponent, *row.totals, row.time, row.action] for row in shown.rows)
+    table = aligned([shown.headings, *cells], range(2, len(shown.headings) - 1)) if shown.rows else []
+    problems = [textwrap.indent(problem, "  ").lstrip() for problem in shown.problems]
+    top, footnotes, remarks = map("\n".join, ([shown.headline, *table], shown.footnotes, shown.remarks))
+    return printable("\n\n".join(filter(None, [top, footnotes, *problems, *shown.lines, remarks])))
