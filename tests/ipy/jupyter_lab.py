@@ -30,6 +30,7 @@ _IDLE = """() => {
     return kernel?.connectionStatus === 'connected' && kernel.status === 'idle'
         && !document.querySelector('#jupyterlab-splash');
 }"""
+_SLOW_EXTENSIONS = ("jupyter_lsp", "solara.server.jupyter.server_extension")  # and of no use here
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false"},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -131,6 +132,7 @@ def running_server(folder, *arguments):
     command = [sys.executable, "-m", _MODULE, "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     command += [f"--{_APP}.expose_app_in_browser=True", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", *arguments]
+    command += [f"--ServerApp.jpserver_extensions={ {_MODULE: True} | dict.fromkeys(_SLOW_EXTENSIONS, False) }"]
     log = folder / ".lab/log"
     with log.open("w") as output:
         server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
