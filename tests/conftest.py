@@ -1,20 +1,36 @@
 import compileall
 import gc
+import os
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
-from support import SEED
+from support import DEPTH, SEED
 
 ROOT = Path(__file__).parents[1]
 
 # A property test draws the same examples on every run, until `make test-seeds` gives it another seed.
-settings.register_profile("seeded", derandomize=not SEED, deadline=None, database=None, print_blob=True)
+# Hypothesis's deadline and health checks go by the clock, and so would fail on a busy machine.
+settings.register_profile(
+    "seeded",
+    max_examples=30 * DEPTH,
+    derandomize=not SEED,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    database=None,
+    print_blob=True,
+)
 settings.load_profile("seeded")
+if not SEED:
+    # It would also draw the literals of each loaded source file, which is slow and makes the examples vary.
+    providers.is_local_module_file = lambda path: False
 
-sys.modules["rfc3987_syntax"] = None  # jsonschema does without this parser, which takes a second to import
+# For this process and those that it starts, the modules in this folder hide installed ones.
+sys.path.insert(0, LEFT_OUT := str(ROOT / "tests/left_out"))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,3 +60,9 @@ def pytest_report_header():
 def pytest_itemcollected(item):
     if "lab" in item.fixturenames:
         item.add_marker("jupyter")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Those that share Jupyter go first, where no idle worker takes some of them and starts another."""
+    items.sort(key=lambda item: "lab" not in item.fixturenames)

@@ -1,12 +1,12 @@
 """Measurements built by hand, so that budgets and reports can be tested on exact counts."""
 
-from hypothesis import settings
 from hypothesis import strategies as st
 
 from readbudget.budgets.declare import parse_declaration
 from readbudget.measurement.model import Action, Interval, LineCount, Measurement, Problem, Share, TestRun
 from readbudget.measurement.records import COLUMNS
 from readbudget.report.report import Report
+from support import examples
 
 ACTIONS = [
     Action("cart.total", "computed", "", 13, "def total(): ..."),
@@ -18,7 +18,7 @@ ACTIONS = [
 TOTAL, SET_QTY, RENDER, CHECK, PRICE = range(len(ACTIONS))
 EFFECTS = [Action("server._", "callback", "app.py", line, "def _(): ...", 12) for line in (10, 20)]
 
-quick = settings(max_examples=50)
+quick = examples(20)
 
 
 def some(**values):

@@ -4,12 +4,21 @@ import contextlib
 import gc
 import os
 
+from hypothesis import settings
+
 from readbudget import Runtime, patterntest, run
 from readbudget.reactive.engine.edges import CLEAN, ENDED, observers_of
 from readbudget.reactive.engine.graph import HOLDING, Reaction
 
 SEED = int(os.environ.get("READBUDGET_SEED", "0"))
 """What a property test that draws its own random numbers adds to its seeds."""
+DEPTH = 5 if SEED else 1
+"""What a property test multiplies its number of examples by. `make test-seeds` has the time for more."""
+
+
+def examples(number):
+    """Hypothesis's settings for a test that draws this many examples in `make test`."""
+    return settings(max_examples=number * DEPTH)
 
 
 def report_of(fn, budgets=None, participants=None, **options):

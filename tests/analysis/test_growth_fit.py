@@ -4,13 +4,14 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget.analysis.growth.fit import fit, sizes_between
 from readbudget.analysis.growth.shapes import LINEAR
+from support import examples
 
-quick = settings(max_examples=200)
+quick = examples(40)
 
 SHAPES = {"constant": lambda n: 0, "linear": lambda n: n, "quadratic": lambda n: n * n, "worse": lambda n: n**3}
 LADDERS = [(10, 100, 1000), (10, 30, 100), (100, 200, 400), (74, 296, 1184), (8, 16, 32, 64), range(100, 1001, 100)]

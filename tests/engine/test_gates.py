@@ -5,12 +5,12 @@ from collections import Counter
 from unittest import mock
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from readbudget import Abort, CycleError, cell, computed, effect, h, handler, mount, snapshot, step
 from readbudget.reactive.engine.gates import Gate
-from support import check_invariants, passing, report_of
+from support import check_invariants, examples, passing, report_of
 
 SMALL = st.integers(0, 3)
 EDITS = st.tuples(st.sampled_from(["key", "key", "cost", "add", "remove", "show", "choose", "peek"]), SMALL, SMALL)
@@ -100,7 +100,7 @@ def play(readers, steps):
     return Counter(map(tuple, report.attempts[columns].values.tolist())), seen
 
 
-@settings(max_examples=40)
+@examples(20)
 @given(READERS, STEPS)
 @example([(3, "owned render", 0)], [([("key", 0, 2), ("cost", 1, 2), ("peek", 3, 2)], "conflict")])
 @example([(5, "render", 1), (5, "owned render", 0)], [([("add", 2, 2)], "conflict")])

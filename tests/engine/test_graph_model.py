@@ -3,12 +3,12 @@
 import copy
 from unittest import mock
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import Abort, cell, computed, effect, h, handler, mount, snapshot, step, untracked
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from support import check_invariants, recording, report_of
+from support import check_invariants, examples, recording, report_of
 
 KEYS = "abc"
 SMALL = st.integers(0, 2)
@@ -161,7 +161,7 @@ def play(graph, transactions, accounting=True):
     return world, records
 
 
-@settings(max_examples=60)
+@examples(25)
 @given(GRAPHS, TRANSACTIONS)
 def test_values_runs_and_counts_match_the_model(graph, transactions):
     world, records = play(graph, transactions)
@@ -186,7 +186,7 @@ def run_in_general_form(self):
     self._finish(engine.reads, changed, engine.log, began=0.0)
 
 
-@settings(max_examples=20)
+@examples(8)
 @given(GRAPHS, TRANSACTIONS)
 def test_the_inlined_run_leaves_the_records_of_the_general_form(graph, transactions):
     _, inlined = play(graph, transactions)
@@ -204,7 +204,7 @@ class UncheckedWorld(World):
         return lambda: evaluate(formula, read)
 
 
-@settings(max_examples=15)
+@examples(6)
 @given(GRAPHS, TRANSACTIONS)
 def test_line_mode_leaves_every_count_unchanged(graph, transactions):
     def test():

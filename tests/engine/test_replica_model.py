@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import computed, effect, h, handler, mount, shared, snapshot, step
-from store.store_helpers import quickly
-from support import passing
+from support import examples, passing
 
 INITIAL = {"rows": [{"n": 0, "tags": []} for _ in range(4)], "table": {"a": 1}, "members": {1}, "total": 0}
 
@@ -89,7 +88,7 @@ def play(plan):
     return report, states, confirmed
 
 
-@quickly(60)
+@examples(20)
 @given(ROUNDS)
 def test_replicas_equal_the_confirmed_commits_in_order(plan):
     report, states, confirmed = play(plan)

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget.growing.curves import extrapolated
 from readbudget.growing.item_shapes import fresh_rows
 from readbudget.growing.shapes import MOST_SHAPES, example_of, shapes_of
+from support import examples
 
 Point = namedtuple("Point", "x y")
 Colour = enum.Enum("Colour", "RED")
@@ -52,7 +53,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@examples(20)
 @given(VALUES)
 def test_any_plain_value_is_copied_exactly_and_every_shape_builds(value):
     example = example_of(lambda value: None, [value], {})

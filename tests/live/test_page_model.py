@@ -1,6 +1,6 @@
 """After any edits, a host that has followed the page holds what a fresh reading of the UI gives."""
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import Readable, bind, cell, computed, h, handler, snapshot
@@ -9,6 +9,7 @@ from readbudget.harness.options import Options
 from readbudget.reactive.ui import gestures
 from readbudget.reactive.ui.elements import Element
 from readbudget.reactive.ui.tree import GROUP, TEXT
+from support import examples
 
 
 class Follower:
@@ -87,7 +88,7 @@ def edit(rows, mode, name, a, b):
         items[a % len(items)][name] = b % 3 if name == "kind" else b
 
 
-@settings(max_examples=150)
+@examples(40)
 @given(st.lists(st.lists(st.lists(EDITS, min_size=1, max_size=3), min_size=1, max_size=3), max_size=8))
 def test_a_host_and_the_index_of_controls_keep_up(interactions):
     made, expected = {}, []

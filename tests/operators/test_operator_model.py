@@ -10,8 +10,7 @@ from readbudget import Abort, cell, computed, effect, handler, snapshot, step
 from readbudget.reactive.engine.gates import Gate
 from readbudget.reactive.operators import ordered
 from readbudget.reactive.store import Feed
-from store.store_helpers import quickly
-from support import check_invariants, passing
+from support import check_invariants, examples, passing
 
 POISON = 13
 
@@ -166,7 +165,7 @@ def outcome(read):
 
 
 @pytest.mark.parametrize("in_bulk", [False, True])
-@quickly(60)
+@examples(20)
 @given(
     st.lists(CHAIN, min_size=4, max_size=4),
     st.lists(QTY, min_size=8, max_size=8),

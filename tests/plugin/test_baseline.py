@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import UsageError
 from readbudget.measurement.counters import Counts
 from readbudget.pytest.baseline import PYTHON, Baseline, Cost, held_for_update, key_of, read_baseline, write_baseline
+from support import examples
 
 # Every later version must open these files, so they are never rewritten.
 VERSION_1 = Path(__file__).with_name("baseline_version_1.txt").read_text()
@@ -300,7 +301,7 @@ NUMBERS = st.integers(0, 2**53)
 COSTS = st.none() | st.builds(Cost, st.builds(Counts, NUMBERS, NUMBERS, NUMBERS), NUMBERS, st.just(False))
 
 
-@settings(max_examples=60)
+@examples(20)
 @given(st.dictionaries(st.text(st.characters(), min_size=1) | st.just("] accesses=1 calls=2 queries=3"), COSTS))
 def test_any_node_id_is_read_back(names):
     baseline = Baseline({key_of(f"a.py::t[{name}]"): cost for name, cost in names.items()}, PYTHON)

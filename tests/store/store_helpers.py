@@ -2,15 +2,8 @@
 
 import copy
 
-from hypothesis import HealthCheck, settings
-
 from readbudget import Runtime, cell, handler, patterntest, run, step
 from readbudget.reactive.store import peek
-
-
-def quickly(examples):
-    """Hypothesis's settings for a model test: the same examples each time, however busy the machine."""
-    return settings(max_examples=examples, suppress_health_check=list(HealthCheck))
 
 
 def _stored(fn, args):

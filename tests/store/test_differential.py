@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, effect, snapshot
 from readbudget.reactive.store import peek
-from store.store_helpers import quickly
+from support import examples
 
 # An operation is an expression or statement over `v`, with its cost from the counting rules, over the plain `v` as it
 # was before. `x` and `y` are leaves, `i` and `j` indices, `xs` leaves, `o` a plain container and `w` a second view.
@@ -294,7 +294,7 @@ OPERANDS = st.fixed_dictionaries(
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@quickly(25)
+@examples(10)
 @given(first=LEAVES, second=LEAVES, operands=OPERANDS)
 def test_each_operation_acts_as_on_the_real_type(kind, first, second, operands):
     for code in KINDS[kind][1]:
@@ -302,7 +302,7 @@ def test_each_operation_acts_as_on_the_real_type(kind, first, second, operands):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@quickly(60)
+@examples(15)
 @given(first=LEAVES, second=LEAVES, data=st.data())
 def test_a_series_of_operations_acts_as_on_the_real_type(kind, first, second, data):
     step = st.tuples(st.sampled_from(list(KINDS[kind][1])), OPERANDS)

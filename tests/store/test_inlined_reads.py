@@ -12,7 +12,7 @@ from readbudget.reactive.store import ABSENT, hand, peek
 from readbudget.reactive.store.nodes import KEYS as WHOLE
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.structs import StructView
-from store.store_helpers import quickly
+from support import examples
 
 
 def found(value):
@@ -103,7 +103,7 @@ def observe(make, read, fields, keys, writes):
 
 @pytest.mark.parametrize("delay", [0, -100], ids=["by sources", "by scans"])
 @pytest.mark.parametrize("name", READS)
-@quickly(25)
+@examples(10)
 @given(st.dictionaries(KEYS, VALUES), st.lists(KEYS, max_size=5), st.lists(st.tuples(KEYS, VALUES), max_size=4))
 def test_an_inlined_read_equals_the_general_form(name, delay, fields, keys, writes):
     make, inlined, general = READS[name]

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, computed, effect, untracked
 from readbudget.reactive.store import scans, structs
-from store.store_helpers import quickly
-from support import recording
+from support import examples, recording
 
 ROWS = 40
 FIELD = st.sampled_from("abc")
@@ -106,7 +105,7 @@ def history(readers, edits, scanning):
     return seen, [(r.kind, r.accesses, r.dependencies, r.documents, r.cause) for r in records]
 
 
-@quickly(60)
+@examples(20)
 @given(
     st.lists(st.tuples(st.sampled_from(KINDS), FIELD), min_size=1, max_size=4), st.lists(EDIT, min_size=3, max_size=10)
 )

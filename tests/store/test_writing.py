@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from readbudget import PatternError, Runtime, cell, computed, handler, opaque, shared, snapshot, step
 from readbudget.reactive.store import feeds, writing
-from store.store_helpers import cost, failure, quickly, result
-from support import failures, passing, report_of
+from store.store_helpers import cost, failure, result
+from support import examples, failures, passing, report_of
 
 
 @pytest.mark.parametrize("make_cell", [cell, lambda value: shared("value", value)])
@@ -162,7 +162,7 @@ def test_an_object_that_compares_by_identity_equals_its_stored_self():
     passing(test, participants=["ann", "bob"])
 
 
-@quickly(150)
+@examples(40)
 @given(
     st.lists(
         st.tuples(st.sampled_from(["remove"] * 6 + ["new", "new", "again", "pop", "move"]), st.integers(0, 30)),

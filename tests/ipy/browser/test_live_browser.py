@@ -12,6 +12,7 @@ from ipy.live_apps import APP
 from live.browser import Browser
 from readbudget import bind, cell, computed, h, handler
 from readbudget_ipy import show
+from support import DEPTH
 
 
 @pytest.fixture(scope="module")
@@ -273,7 +274,7 @@ def test_a_random_walk_leaves_the_screen_as_the_kernel_has_it(notebook, seed, la
     moves = [type_in_a_title, type_in_a_title, type_in_the_form, lambda: press("button", choose([1, 2]))]
     moves += [lambda: press("[type=checkbox]"), lambda: page.get_by_label("Size").select_option(choose("SL"))]
     edited = False
-    for _ in range(3):
+    for _ in range(2 * DEPTH):
         for move in chance.sample(moves, len(moves)):
             move()
         state = shown.state()

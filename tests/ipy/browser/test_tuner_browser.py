@@ -11,6 +11,7 @@ from readbudget import run
 from readbudget_ipy import demo, tune
 from readbudget_ipy.html.report import report_html
 from samples import CART
+from support import DEPTH
 
 TUNED = "%%patterntest --tune --no-raise\n" + BUDGETS + CART
 SOURCE = 'from readbudget import *\nread_budgets = {"steps": {"total": 304}}  # agreed\n' + CART
@@ -109,7 +110,7 @@ def test_a_random_walk_over_the_tuner(tuner, file, tmp_path):
     (twin := tmp_path / file.name).write_text(SOURCE)
     names = ["total", "total", "runs", "headroom", "total slider", "per_run slider", "total off", "runs off"]
     names += ["interval", "action", "reach", "fit", "reset", "write", "write"]
-    for _ in walk(tuner, tune(run(twin)), 1, 9, names):
+    for _ in walk(tuner, tune(run(twin)), 1, 5 * DEPTH, names):
         assert file.read_text() == twin.read_text()
 
 
@@ -121,7 +122,7 @@ def test_a_random_walk_over_the_demo(notebook):
     assert "One expensive run, fixed" in dashboard.shown()["text"] and "600 rows" in dashboard.shown()["text"]
     model.act("fix", "1 1")
     model.act("size", 600)
-    assert len(list(walk(dashboard, model, 1, 3, ["press", "press", "fix"]))) == 3
+    assert len(list(walk(dashboard, model, 1, 2 * DEPTH, ["press", "press", "fix"]))) == 2 * DEPTH
     model.close()
 
 
