@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from readbudget.interpreter.rewriting.newcomers import look
 from support import DEPTH, SEED
 
 ROOT = Path(__file__).parents[1]
@@ -51,6 +52,20 @@ def pytest_collection():
         return (yield)
     finally:
         gc.enable()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Hide from the garbage collector what earlier modules have loaded, or each full collection takes a second."""
+    if len(gc.get_objects()) > 300_000:
+        gc.freeze()
+        look()  # readbudget's first search after a freeze freezes again, which a test must not meet
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since some test is nearly always waiting for a kernel, a browser or a timer."""
+    return (yield) + 1
 
 
 def pytest_report_header():

@@ -9,6 +9,8 @@ from hypothesis import settings
 from readbudget import Runtime, patterntest, run
 from readbudget.reactive.engine.edges import CLEAN, ENDED, observers_of
 from readbudget.reactive.engine.graph import HOLDING, Reaction
+from readbudget.reactive.store.plain_calls.choosing import Chooser
+from readbudget.reactive.store.plain_calls.hooks import plain_calls
 
 SEED = int(os.environ.get("READBUDGET_SEED", "0"))
 """What a property test that draws its own random numbers adds to its seeds."""
@@ -51,6 +53,11 @@ def recording(**options):
         records = []
         runtime.subscribe(records.append)
         yield runtime, records
+
+
+def hooks_kept_in():
+    """Around many transactions, each of which would put hooks into the whole suite's functions and take them out."""
+    return plain_calls(Chooser(), [])
 
 
 def check_invariants(*readables):

@@ -1,7 +1,5 @@
 """The races are fair: on each workload, every library gives the same answer."""
 
-import gc
-
 import pytest
 
 
@@ -12,15 +10,13 @@ def races(monkeypatch, request):
     import other_workloads
     import workloads
 
-    gc.freeze()  # each timing starts with a collection, which would pass over all that pytest has loaded
     observ = {"observ": kits.Observ()}
-    yield (
+    return (
         kits,
         (workloads.SCANS | other_workloads.OTHER_SCANS, observ | {"plain": kits.Plain()}),
         (workloads.GRAPHS | other_workloads.OTHER_GRAPHS, kits.graph_peers()),
         (workloads.LAYERS | other_workloads.RANDOM_LAYERS, observ),
     )
-    gc.unfreeze()
 
 
 def test_the_libraries_agree(races):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from readbudget import Abort, cell, computed, effect, h, handler, mount, snapshot, step, untracked
 from readbudget.reactive.engine.graph import Reaction, end_owned
-from support import check_invariants, examples, recording, report_of
+from support import check_invariants, examples, hooks_kept_in, recording, report_of
 
 KEYS = "abc"
 SMALL = st.integers(0, 2)
@@ -126,7 +126,7 @@ class World:
 def play(graph, transactions, accounting=True):
     world = World(*graph)
     last_seen, disturbed = {}, set()
-    with recording(accounting=accounting) as (runtime, records):
+    with hooks_kept_in(), recording(accounting=accounting) as (runtime, records):
         runtime.transact(world.build)
         checked = 0
         for edits, aborted, index in transactions:

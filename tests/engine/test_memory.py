@@ -9,14 +9,7 @@ from readbudget.reactive.engine import state, strays
 from readbudget.reactive.store.feeds import Feed
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.tracking import Source
-from support import passing, recording
-
-
-@pytest.fixture(autouse=True)
-def quick_collections():
-    gc.freeze()  # they pass over all that pytest has loaded
-    yield
-    gc.unfreeze()
+from support import hooks_kept_in, passing, recording
 
 
 @pytest.fixture
@@ -60,7 +53,7 @@ def passing_keys():
 
 @pytest.mark.parametrize("pattern", [rows_with_computeds, passing_keys])
 def test_adding_and_removing_leaves_nothing_behind(pattern, early_freeing):
-    with Runtime() as runtime:
+    with hooks_kept_in(), Runtime() as runtime:
         interact, before = handler(runtime.transact(pattern)), held()
         for number in range(1000):
             runtime.send(interact, number)

@@ -1,5 +1,6 @@
 """The tuner, worked through the controls that its HTML offers. test_tuner_browser.py works the real ones."""
 
+import functools
 from random import Random
 
 import pytest
@@ -15,12 +16,18 @@ from readbudget_ipy import tune
 from readbudget_ipy.widgets.limit_control import slider_stops
 from readbudget_ipy.widgets.tuning import Tuning
 from samples import CART
+from support import DEPTH
 
 TIGHT = {"steps": {"total": 50}}
 
 
+@functools.lru_cache(maxsize=1)
+def parsed(html):
+    return BeautifulSoup(html, "html.parser")
+
+
 def find(tuner, selector):
-    return BeautifulSoup(tuner.live_html(), "html.parser").select(selector)
+    return parsed(tuner.live_html()).select(selector)
 
 
 def text(tuner, selector):
@@ -428,7 +435,7 @@ def test_whatever_is_done_a_rerun_gives_the_verdict_shown_and_other_tests_keep_t
     (path := tmp_path / "suite.py").write_text(SUITE.format(declared))
     before, random = limits_by_test(run(path)), Random(select + declared)
     tuner = tune(recorded := run(path, select=select))
-    for turn in range(1, 31):
+    for turn in range(1, 1 + 20 * DEPTH):
         controls = find(tuner, "[name]:not([disabled])")
         kind = random.choice(sorted({each["name"] for each in controls}))
         control = random.choice([each for each in controls if each["name"] == kind])

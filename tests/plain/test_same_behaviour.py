@@ -11,9 +11,9 @@ import pytest
 
 from plain.random_programs import Program
 from readbudget.plain.counting import Count
-from support import SEED
+from support import DEPTH, SEED
 
-SEEDS = range(SEED, SEED + 60)
+SEEDS = range(SEED, SEED + 60 * DEPTH)
 
 
 def outcome(program, filename, count=None):

@@ -1,6 +1,7 @@
 """Random operations on each view and on the real type: results, exceptions, counts, reruns and undo."""
 
 import copy
+import functools
 import operator
 import pickle
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, effect, snapshot
 from readbudget.reactive.store import peek
-from support import examples
+from support import examples, hooks_kept_in
 
 # An operation is an expression or statement over `v`, with its cost from the counting rules, over the plain `v` as it
 # was before. `x` and `y` are leaves, `i` and `j` indices, `xs` leaves, `o` a plain container and `w` a second view.
@@ -250,18 +251,19 @@ def apply(code, names):
     """What the operation gives, or the class of what it raises."""
     names = {"copy": copy, "pickle": pickle, "snapshot": snapshot, "alias": names["o"], **names}
     try:
-        compiled = compile(f"result = {code}" if is_expression(code) else code, code, "exec")
-        exec(compiled, names)
+        exec(compiled(code), names)
     except Exception as error:
         return type(error)
     return names.get("result")
 
 
-def is_expression(code):
+@functools.cache
+def compiled(code):
     try:
-        return bool(compile(code, code, "eval"))
+        compile(code, code, "eval")
     except SyntaxError:
-        return False
+        return compile(code, code, "exec")
+    return compile(f"result = {code}", code, "exec")
 
 
 def exactly(value):
@@ -297,8 +299,9 @@ OPERANDS = st.fixed_dictionaries(
 @examples(10)
 @given(first=LEAVES, second=LEAVES, operands=OPERANDS)
 def test_each_operation_acts_as_on_the_real_type(kind, first, second, operands):
-    for code in KINDS[kind][1]:
-        check_series(kind, first, second, [(code, operands)])
+    with hooks_kept_in():
+        for code in KINDS[kind][1]:
+            check_series(kind, first, second, [(code, operands)])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -313,7 +316,7 @@ def check_series(kind, first, second, series):
     make, operations = KINDS[kind]
     model, second = make(first), make(second)
     readers, ran, records = readers_of(model), [], []
-    with Runtime() as runtime:
+    with hooks_kept_in(), Runtime() as runtime:
 
         def build():
             state = cell([model, copy.copy(second)] if model is not second else [model, make([])])

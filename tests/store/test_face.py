@@ -14,7 +14,7 @@ PRIVATE = re.compile(r"_[a-z]\w*[a-z]_")
 
 
 def syntax(paths):
-    return [(path, node) for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+    return ((path, node) for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
 
 
 def outside():

@@ -12,7 +12,7 @@ from readbudget.reactive.store import ABSENT, hand, peek
 from readbudget.reactive.store.nodes import KEYS as WHOLE
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.structs import StructView
-from support import examples
+from support import examples, hooks_kept_in
 
 
 def found(value):
@@ -91,7 +91,7 @@ def observe(make, read, fields, keys, writes):
             (held if isinstance(held, dict) else vars(held))[key] = real(value)
         look()
 
-    with Runtime() as runtime:
+    with hooks_kept_in(), Runtime() as runtime:
         made = runtime.transact(lambda: make({key: real(value) for key, value in fields.items()}))
         state, writable = made if type(made) is tuple else (made, made)
         runtime.subscribe(records.append)

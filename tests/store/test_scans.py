@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from readbudget import Abort, Runtime, cell, computed, effect, untracked
 from readbudget.reactive.store import scans, structs
-from support import examples, recording
+from support import examples, hooks_kept_in, recording
 
 ROWS = 40
 FIELD = st.sampled_from("abc")
@@ -95,7 +95,7 @@ def history(readers, edits, scanning):
         if luck % 3 == 0:
             raise Abort
 
-    with pytest.MonkeyPatch.context() as patch, recording() as (runtime, records):
+    with pytest.MonkeyPatch.context() as patch, hooks_kept_in(), recording() as (runtime, records):
         patch.setattr(scans, "_READS_PER_MOVE", 0)  # so that reruns scan too
         patch.setattr(structs.StructView, "_scan_delay_", 0)
         patch.setattr(scans, "_MOST_MOVES", 1024 if scanning else 0)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from readbudget import PatternError, Runtime, cell, computed, handler, opaque, shared, snapshot, step
 from readbudget.reactive.store import feeds, writing
 from store.store_helpers import cost, failure, result
-from support import examples, failures, passing, report_of
+from support import examples, failures, hooks_kept_in, passing, report_of
 
 
 @pytest.mark.parametrize("make_cell", [cell, lambda value: shared("value", value)])
@@ -184,7 +184,7 @@ def test_remove_takes_the_first_occurrence_of_that_very_row(edits):
             rows.append(rows.pop(at % len(rows)))
 
     model = [{"n": n} for n in range(20)]
-    with pytest.MonkeyPatch.context() as patch, Runtime() as runtime:
+    with pytest.MonkeyPatch.context() as patch, hooks_kept_in(), Runtime() as runtime:
         patch.setattr(feeds.Finder, "LEAST_ROWS", 0)
         state = runtime.transact(lambda: cell(model))
         for each in edits:
