@@ -31,6 +31,13 @@ def _seconds(folder, *words):
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
+def _cold_seconds(folder, *words):
+    """With no twins saved, though Python and pytest have their own caches."""
+    for saved in Path(f"{sys.pycache_prefix or ''}{folder}").rglob("*-readbudget-*.pyc"):
+        saved.unlink()
+    return _seconds(folder, *words)
+
+
 def slowdowns(rounds=3):
     every = []
     for package, paths in SUITES.items():
@@ -40,7 +47,11 @@ def slowdowns(rounds=3):
             plain = [f"{package}/{path}" for path in paths]
             runs = [plain, *([*plain, "-p", "pytest_readbudget", *words] for words in _COUNTED.values())]
             _seconds(folder, *runs[1], "--readbudget-update")
-            times = [[_seconds(folder, *words) for words in runs] for _ in range(rounds)]
+            times = [
+                [_seconds(folder, *runs[0]), _cold_seconds(folder, *runs[1])]
+                + [_seconds(folder, *words) for words in runs[1:]]
+                for _ in range(rounds)
+            ]
         alone, *counted = map(min, zip(*times, strict=True))
         every.append([each / alone for each in counted])
         yield package, duration(alone), *(f"{ratio:.1f}x" for ratio in every[-1])
@@ -48,4 +59,4 @@ def slowdowns(rounds=3):
 
 
 def suites():
-    table("Real suites, counted", ["suite", "uncounted", *_COUNTED], slowdowns())
+    table("Real suites, counted", ["suite", "uncounted", "first run against a baseline", *_COUNTED], slowdowns())

@@ -19,6 +19,7 @@ import yaml
 
 from prices.snippets import accesses_of, function_of
 from readbudget import measure
+from readbudget.interpreter.memory import no_collections
 from readbudget.plain.counting import Count, kept_ready
 from support import SEED
 
@@ -201,7 +202,7 @@ def test_memory_does_not_grow_with_the_count():
     def peak(n):
         tracemalloc.start()
         try:
-            with Count() as count:
+            with Count() as count, no_collections():  # at each of those, the young objects are listed
                 tracemalloc.reset_peak()
                 turns(n)
                 return tracemalloc.get_traced_memory()[1] - tracemalloc.get_traced_memory()[0], count.total

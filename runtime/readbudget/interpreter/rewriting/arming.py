@@ -19,7 +19,7 @@ from readbudget.interpreter.rewriting.census import census_of, running
 from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.locking import lock as lock
-from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, marked, original_of, twin_of
+from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, original_of, twin_of
 
 _code_of = attrgetter("__code__")
 
@@ -113,7 +113,7 @@ class Plan:
             if (is_users and not only_defines(code)) or has_loop(code):
                 for each in transforms:
                     each.missed(FunctionType(code, namespace), str(refusal), caller)
-            return _with_stubs(code, lambda nested: marked(forwarding(nested, _Newborn(nested)), Origin(nested)))
+            return _with_stubs(code, lambda nested: forwarding(nested, _Newborn(nested), Origin(nested)))
 
     def _transforms_for(self, filename: str) -> tuple[Transform, ...]:
         return tuple(layer.transform.for_file(filename) for layer in self.layers if layer.wanted(filename))
@@ -129,7 +129,7 @@ class _Stub:
         self.reason = ""  # why there is no twin
         self.audits = False  # it is a hook of `sys.addaudithook`, or is called by one each time
         self.twin: CodeType | None = None
-        self.code = marked(forwarding(original, self), Origin(original))
+        self.code = forwarding(original, self, Origin(original))
 
     def __call__(self, probe: FunctionType) -> Callable[..., Any]:
         """The function to run for this call."""

@@ -93,10 +93,6 @@ class Origin:
         return object, ()  # for cloudpickle, which sends a function's constants with it
 
 
-def marked(code: CodeType, origin: Origin) -> CodeType:
-    return code.replace(co_consts=(*code.co_consts, origin))
-
-
 def origin_of(code: CodeType) -> Origin | None:
     constants = code.co_consts
     return constants[-1] if constants and type(constants[-1]) is Origin else None
@@ -293,7 +289,7 @@ def _finished(original: CodeType, twin: CodeType, unit: Unit, transforms: tuple[
     )
     for transform in transforms:
         if (changed := transform.finish(twin)) is not twin:
-            twin = marked(changed, origin)
+            twin = changed.replace(co_consts=(*changed.co_consts, origin))
     return twin
 
 
