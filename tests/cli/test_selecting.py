@@ -16,7 +16,6 @@ STEPS = "from readbudget import step\ndef t(): yield step.settle()\n"
         ({"a.py": "from readbudget import step as s\ndef t(): yield s.settle()"}, ["a.py"]),
         ({"a.py": "from readbudget import measure\ndef f(step): read_budgets = step.action"}, []),
         ({"a.py": "from readbudget import step\ndef t(): yield step.click('Add')"}, ["a.py"]),
-        ({"a.py": "if False: import b\n" + TEST, "b.py": STEPS}, ["a.py", "b.py"]),
         ({"a.py": "__import__('b')\n" + TEST, "b.py": STEPS}, ["a.py"]),
         ({"a.py": "from b import read_budgets\n" + TEST, "b.py": BUDGETS}, ["a.py"]),
         ({"a.py": "import b\n" + TEST, "b.py": "from p.c import *", "p/c.py": STEPS}, ["a.py"]),

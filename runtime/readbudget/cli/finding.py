@@ -2,21 +2,24 @@
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from readbudget.budgets.declare import SPELLINGS
 from readbudget.errors import UsageError
 from readbudget.harness.slips.unread import binds_budgets
+from readbudget.interpreter.importing import Surroundings
 
 
 def files_in(folder: str) -> dict[str, bool]:
     """Each file that is meant to hold tests, and whether it uses `patterntest`.
 
-    One that does not has budgets or steps all the same. It is a helper, or else it has lost its decorator.
+    One that does not has budgets or steps all the same. No import statement of a test or a conftest.py leads to it.
     """
-    found = {}
-    for file in _search(folder):
+    found, files = {}, list(_search(folder))
+    for file in files:
         try:
             source = file.read_bytes()
             tree = ast.parse(source) if _is_worth_parsing(source.replace(b"\0", b"")) else None
@@ -27,7 +30,35 @@ def files_in(folder: str) -> dict[str, bool]:
             found[str(file)] = True
         elif tree and file.name != "conftest.py" and (binds_budgets(tree) or _uses_step(tree)):
             found[str(file)] = False
-    return found
+    if all(found.values()):
+        return found
+    helpers = _imported_by(file for file in files if found.get(str(file)) or file.name == "conftest.py")
+    return {file: is_sure for file, is_sure in found.items() if is_sure or Path(file).resolve() not in helpers}
+
+
+def _imported_by(roots: Iterable[Path]) -> set[Path]:
+    """The files that their import statements lead to, directly or not, whether or not this run gets to them."""
+    waiting = [(root.resolve(), Surroundings(os.path.abspath(root)).folders) for root in roots]
+    reached = set()
+    for file, folders in waiting:
+        if file not in reached:
+            reached.add(file)
+            waiting += [(each, folders) for each in _named_by(file, folders)]
+    return reached
+
+
+def _named_by(file: Path, folders: list[str]) -> Iterator[Path]:
+    """Each package and module on the way to what it imports, as Python would find it in `folders`."""
+    with suppress(OSError, SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                level, module = (node.level, node.module) if isinstance(node, ast.ImportFrom) else (0, None)
+                within = list(map(str, file.parents[level - 1 : level])) if level else folders
+                for name in ".".join(filter(None, [module, alias.name])).split("."):
+                    spec = PathFinder.find_spec(name, within)
+                    within = list((spec and spec.submodule_search_locations) or ())
+                    if spec and spec.origin:
+                        yield Path(spec.origin).resolve()
 
 
 def _search(top: str) -> Iterator[Path]:
