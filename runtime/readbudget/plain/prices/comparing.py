@@ -26,7 +26,7 @@ from readbudget.plain.prices.rules import Cost
 
 SAME, DIFFERENT, UNKNOWN = "same", "different", "unknown"  # unknown: only the user's `__eq__` could tell
 _DEEPEST = 100_000  # only containers that hold themselves go deeper, and Python gives up on those
-_SCALARS = frozenset(map(id, (int, float, bool, type(None))))
+_SCALARS = frozenset({int, float, bool, type(None)})
 Entries = ItemsView[object, object]
 Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 """The pairs inside two containers, how many there are, and whether the containers are equally long."""
@@ -110,12 +110,12 @@ def _plain_pairs(left: Sequence[Any], right: Sequence[Any]) -> int | None:
         cls = type(mine)
         if cls is not type(theirs):
             accesses = _plain_pair(mine, theirs)
+        elif cls is dict:  # the commonest rows are spared a call
+            accesses = _plain_values(mine, theirs) if len(mine) == len(theirs) else ~0
         elif cls is int or (cls is str and len(mine) < BLOCK) or cls is float:
             if mine == theirs:
                 continue
             return ~(pairs + inner)
-        elif cls is dict and len(mine) == len(theirs):  # the commonest rows are spared a call
-            accesses = _plain_values(mine, theirs)
         else:
             accesses = _plain_pairs(mine, theirs) if cls is tuple else _plain_pair(mine, theirs)
         if accesses is None or accesses < 0:
@@ -154,7 +154,7 @@ def _plain_values(left: dict[Any, Any], right: dict[Any, Any]) -> int | None:
 def _plain_pair(left: Any, right: Any) -> int | None:
     cls = type(left)
     if cls is not type(right):
-        if id(cls) in _SCALARS and id(type(right)) in _SCALARS:
+        if type(cls) is type is type(type(right)) and cls in _SCALARS and type(right) in _SCALARS:
             return 0 if left == right else ~0
     elif cls is list or cls is dict:
         return (

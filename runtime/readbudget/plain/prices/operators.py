@@ -66,16 +66,20 @@ _FORMATTING = """
     if cls is str and (type(right) is tuple or type(right) is str or type(right) is int or type(right) is dict):
         bill.add(built(result := left % right, left))
         return result"""
-# Python compares a few small numbers or words in less time than it takes to call a cost.
+# Python compares small numbers or words in less time than any call takes, so even `Bill.add` is spelled out here.
 _CONTAINERS = """
-        if (cls is list or cls is tuple) and len(right) == len(left) < 16:
+        if (cls is list or cls is tuple) and len(right) == len(left):
             pairs = 0
             for mine in left:
                 if mine is not right[pairs]:
                     break
                 pairs += 1
             else:
-                bill.add(pairs)
+                bill.n += pairs
+                sampler = bill._sampler
+                sampler.left -= pairs
+                if sampler.left <= 0:
+                    sampler.sample(bill._costs)
                 return if_same
         if cls is list or cls is tuple or cls is dict:
             result = {applied}
