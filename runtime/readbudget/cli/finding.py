@@ -11,6 +11,7 @@ from readbudget.budgets.declare import SPELLINGS
 from readbudget.errors import UsageError
 from readbudget.harness.slips.unread import binds_budgets
 from readbudget.interpreter.importing import Surroundings
+from readbudget.interpreter.source import parsed
 
 
 def files_in(folder: str) -> dict[str, bool]:
@@ -50,7 +51,7 @@ def _imported_by(roots: Iterable[Path]) -> set[Path]:
 def _named_by(file: Path, folders: list[str]) -> Iterator[Path]:
     """Each package and module on the way to what it imports, as Python would find it in `folders`."""
     with suppress(OSError, SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(file.read_bytes())):
+        for node in ast.walk(parsed(file.read_bytes())):
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 level, module = (node.level, node.module) if isinstance(node, ast.ImportFrom) else (0, None)
                 within = list(map(str, file.parents[level - 1 : level])) if level else folders
