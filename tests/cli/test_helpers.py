@@ -34,3 +34,14 @@ def test_a_file_that_a_left_out_test_or_a_conftest_imports_is_a_helper(tmp_path,
     status = main(["test", ".", "-k", "one", "--json", "r.json"])
     assert [measurement.path for measurement, _ in Report.load("r.json").parts if measurement.problems] == lost
     assert status == (2 if lost else 0)
+
+
+def test_a_linked_folder_is_searched_once(tmp_path):
+    top, other = tmp_path / "top", tmp_path / "other"
+    top.mkdir(), other.mkdir()
+    (other / "a.py").write_text(two_tests("return []"))
+    (tmp_path / "outside.py").write_text(two_tests("return []"))
+    for name, target in {"first": other, "second": other, "itself": top, "up": tmp_path}.items():
+        (top / name).symlink_to(target)
+    assert main(["test", str(top), "--json", str(tmp_path / "r.json")]) == 0
+    assert len(Report.load(tmp_path / "r.json").parts) == 1

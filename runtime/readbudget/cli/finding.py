@@ -66,7 +66,12 @@ def _search(top: str) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise UsageError(f"Cannot search {error.filename}: {error.strerror}.")
 
-    for folder, folders, names in os.walk(top, onerror=refuse):
+    seen = set(Path(top).resolve().parents)  # a link may lead to a folder twice, or back up
+    for folder, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not _is_hidden_or_an_environment(Path(folder, name)))
         yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(".py") and name[0] != ".")
 
