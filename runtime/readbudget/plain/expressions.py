@@ -1,12 +1,13 @@
 """Putting counting hooks into expressions."""
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 from readbudget.interpreter.rewriting.twins import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import BUILT_IN_METHODS, CallSite, cheap_method
-from readbudget.plain.guards import Check, checks_for, is_short_text
+from readbudget.plain.guards import Check, checks_for, is_short_text, shared_checks
 from readbudget.plain.prices import operators as syntax
 from readbudget.plain.writer import Node, Writer, at, joined, load
 
@@ -121,7 +122,20 @@ class Expressions(Writer):
     def _operator(self, node: ast.expr, op: ast.operator | ast.cmpop, left: ast.expr, right: ast.expr) -> ast.expr:
         if isinstance(op, ast.NotIn):  # which spares a call
             return at(ast.UnaryOp(ast.Not(), self._operator(node, ast.In(), left, right)), node)
-        return self.hook(_HOOKS[type(op)], node, self.expression(left), self.expression(right))
+        return self._built(lambda operands: self.hook(_HOOKS[type(op)], node, *operands), [left, right])
+
+    def _Tuple(self, node: ast.Tuple) -> ast.expr:
+        if not isinstance(node.ctx, ast.Load):
+            return self._parts(node)
+        return self._built(lambda parts: at(ast.Tuple(parts, node.ctx), node), node.elts)
+
+    def _built(self, build: Callable[[list[ast.expr]], ast.expr], parts: list[ast.expr]) -> ast.expr:
+        """What `build` makes of the parts, with their hooks."""
+        checks = None if self._behind_guard else shared_checks(parts)
+        if not checks:
+            return build(list(map(self.expression, parts)))
+        hooked = build(list(map(self.unguarded, parts)))
+        return at(ast.IfExp(self.guard(checks), build(parts), hooked), hooked)
 
     def _UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         operand = self.expression(node.operand)

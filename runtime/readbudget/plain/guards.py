@@ -73,6 +73,13 @@ def _key(node: ast.expr) -> Checks:
     return as_number(node)
 
 
+def shared_checks(parts: list[ast.expr]) -> Checks:
+    """One guard for them all, if that spares some tests, as in `row["price"] * row["qty"]`."""
+    each = list(map(checks_for, parts))
+    together = all_of(*each)
+    return together if together and len(together) < sum(len(checks or ()) for checks in each) else None
+
+
 def all_of(*parts: Checks) -> Checks:
     """Each name is tested once, for the types that suit all its uses."""
     found: dict[str, Check] = {}
