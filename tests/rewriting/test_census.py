@@ -2,6 +2,7 @@
 
 import gc
 import random
+import sys
 import warnings
 import weakref
 from unittest import mock
@@ -12,6 +13,9 @@ from readbudget.interpreter.generators import PREFIXES
 from readbudget.interpreter.memory import no_collections
 from readbudget.interpreter.rewriting import newcomers
 from readbudget.interpreter.rewriting.census import Census
+from readbudget.interpreter.rewriting.logs import Log, Reader
+from readbudget.interpreter.rewriting.session import rewriting
+from readbudget.interpreter.rewriting.twins import Transform
 from support import SEED
 
 MAKERS = {}
@@ -25,6 +29,10 @@ def closing(then):
     try: yield
     finally: then()
 def delegating(then, inner=closing): yield from inner(then)
+def stubborn():
+    try: yield
+    except GeneratorExit: pass
+    yield
 async def coroutine(): pass
 """
 exec(compile(SOURCE, "<census>", "exec"), {"gc": gc}, MAKERS)
@@ -33,31 +41,12 @@ exec(compile(SOURCE, "<census>", "exec"), {"gc": gc}, MAKERS)
 @pytest.fixture
 def census():
     (census := Census("<census>".__eq__)).update()
+    census.generators()
     return census
 
 
 def watching():
     return any(getattr(each, "func", None) is getattr for each in gc.callbacks[:1])
-
-
-def test_it_finds_all_that_is_alive(census):
-    chance, functions, generators = random.Random(SEED), [], []
-    moves = [
-        lambda: functions.append(MAKERS["function"]()),
-        lambda: generators.append(MAKERS[chance.choice(["expression", "generator"])]()),
-        lambda: next(MAKERS["generator"]()),  # a collection starts while it is being freed
-        lambda: functions and functions.pop(),
-        lambda: newcomers.look(),  # for some other reader
-        lambda: gc.callbacks.remove(gc.callbacks[0]) if watching() and chance.random() < 0.2 else None,
-        lambda: gc.collect(chance.randrange(2)),
-        lambda: (gc.freeze(), gc.unfreeze()) if chance.random() < 0.2 else None,
-    ]
-    for _ in range(10):
-        for move in chance.choices(moves, k=10):
-            move()
-        census.update()
-        assert {each for each in census.functions() if each.__name__ == "<lambda>"} == set(functions)
-        assert set(census.generators()) == set(generators)
 
 
 def test_a_collection_does_not_call_for_another_search(census):
@@ -99,6 +88,43 @@ def test_no_reference_is_made_to_a_generator_that_is_being_freed(census, maker):
     assert references == [0]
 
 
+def test_an_interrupt_while_new_functions_are_noted_loses_none(census):
+    made = MAKERS["function"]()
+    with mock.patch.object(Census, "add", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        census.update()
+    assert made in census.update()
+
+
+def test_the_dead_do_not_pile_up():
+    log, heard = Log(), []
+    reader, lasting = Reader(log, heard.extend), [MAKERS["function"]() for _ in range(20)]
+    for each in lasting:
+        log.add([each, *(MAKERS["function"]() for _ in range(500))])
+        reader.catch_up()
+    assert len(log.references) < 3000 and set(heard) == set(lasting)
+
+
+def test_an_import_makes_no_reference_to_one_that_has_ignored_its_closing(monkeypatch, tmp_path):
+    references = []
+
+    def report(unraisable):
+        __import__("imported_by_a_report")
+        references.append(weakref.getweakrefcount(unraisable.object or stubborn()))
+
+    def stubborn():
+        return next(each for each in gc.get_objects(0) if type(each) in PREFIXES and each.__name__ == "stubborn")
+
+    (tmp_path / "imported_by_a_report.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "unraisablehook", report)
+    with no_collections(), rewriting(Transform(), str.isspace):
+        next(MAKERS["stubborn"]())
+    assert references == [0] and sys.modules.pop("imported_by_a_report")
+
+
+# These leave the whole process to the garbage collector, so they come last.
+
+
 def test_what_could_not_be_kept_is_found_later_even_if_it_is_frozen(census):
     unbegun = MAKERS["coroutine"]()
     gc.freeze()
@@ -107,21 +133,6 @@ def test_what_could_not_be_kept_is_found_later_even_if_it_is_frozen(census):
         assert unbegun in census.generators()
     finally:
         gc.unfreeze(), unbegun.close()
-
-
-def test_an_interrupt_while_new_functions_are_noted_loses_none(census):
-    made = MAKERS["function"]()
-    with mock.patch.object(Census, "add", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
-        census.update()
-    assert made in census.update()
-
-
-def test_the_dead_do_not_pile_up(census):
-    for _ in range(10):
-        passing = [MAKERS["function"]() for _ in range(len(newcomers.FUNCTIONS.living()) // 2)]
-        newcomers.look()
-        del passing
-    assert len(newcomers.FUNCTIONS.references) < 4 * len(newcomers.FUNCTIONS.living())
 
 
 def test_after_a_freeze_everything_is_searched_once_and_not_at_each_look():
@@ -138,3 +149,23 @@ def test_after_a_freeze_everything_is_searched_once_and_not_at_each_look():
             assert unfreeze.call_count == 1
     finally:
         gc.unfreeze()
+
+
+def test_it_finds_all_that_is_alive(census):
+    chance, functions, generators = random.Random(SEED), [], []
+    moves = [
+        lambda: functions.append(MAKERS["function"]()),
+        lambda: generators.append(MAKERS[chance.choice(["expression", "generator"])]()),
+        lambda: next(MAKERS["generator"]()),  # a collection starts while it is being freed
+        lambda: functions and functions.pop(),
+        lambda: newcomers.look(),  # for some other reader
+        lambda: gc.callbacks.remove(gc.callbacks[0]) if watching() and chance.random() < 0.2 else None,
+        lambda: gc.collect(chance.randrange(2)),
+        lambda: (gc.freeze(), gc.unfreeze()) if chance.random() < 0.2 else None,
+    ]
+    for _ in range(10):
+        for move in chance.choices(moves, k=10):
+            move()
+        census.update()
+        assert {each for each in census.functions() if each.__name__ == "<lambda>"} == set(functions)
+        assert set(census.generators()) == set(generators)

@@ -6,7 +6,6 @@ A function is first armed with a stub, which costs next to nothing to make. Its 
 import contextlib
 import functools
 import sys
-import threading
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
 from itertools import compress, repeat
@@ -19,17 +18,10 @@ from readbudget.interpreter.rewriting.census import census_of, running
 from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.locking import lock as lock
+from readbudget.interpreter.rewriting.locking import thread as thread
 from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, original_of, twin_of
 
 _code_of = attrgetter("__code__")
-
-
-class _Thread(threading.local):
-    busy = False  # it is compiling or importing, and stubs let its calls through as they are
-    depth = 0  # how many stubs are making a function to call, one inside another
-
-
-thread = _Thread()
 _DEEPEST = 2  # a finalizer, and a signal's handler inside that, may also run while a function is being made
 _MOST_TOP_LEVELS = 2000  # twins that a plan keeps of code that was given to `eval` or `exec`
 

@@ -150,10 +150,12 @@ def _importing() -> Iterator[None]:
             thread.busy = True
             yield
         finally:
-            thread.busy = False
-            if len(sys.modules) != modules:
-                arm_new()
-                _show_numba_the_originals()
+            try:
+                if len(sys.modules) != modules:
+                    arm_new()
+                    _show_numba_the_originals()
+            finally:
+                thread.busy = False
 
 
 @hidden

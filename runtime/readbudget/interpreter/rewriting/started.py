@@ -14,6 +14,7 @@ from typing import Any
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_begun, is_running
+from readbudget.interpreter.rewriting.locking import thread
 from readbudget.interpreter.rewriting.logs import Log, Reader
 from readbudget.interpreter.rewriting.twins import origin_of
 
@@ -24,17 +25,19 @@ UNKEPT = Log[CodeType]()
 # Of those, the ones that have no hooks.
 _kept: weakref.WeakSet[Any] = weakref.WeakSet()
 _unkept: list[CodeType] = []
+_frozen: list[CodeType] = []  # those of generators that `gc.freeze()` has put out of sight
 _READERS = (
     Reader(UNKEPT, lambda codes: _unkept.extend(each for each in codes if origin_of(each) is None)),
     Reader(GENERATORS, lambda found: _kept.update(each for each in found if origin_of(code_of(each)) is None)),
 )
 
 
-def hear_of_generators(generators: Iterable[Any]) -> None:
+def hear_of_generators(generators: Iterable[Any], are_frozen: bool = False) -> None:
     for each in generators:
         if author_of((code := code_of(each)).co_filename) == USER and frame_of(each) and not _is_kept(each):
             if _may_be_going(each):
                 UNKEPT.add([code])
+                _frozen.extend([code] if are_frozen else [])
             else:
                 GENERATORS.add([each])
 
@@ -48,23 +51,23 @@ def unhooked_generators(may_be_alive: Callable[[CodeType], bool]) -> list[Any]:
     for reader in _READERS:
         reader.catch_up()
     if _unkept:
-        found = _generators_of(list({id(each): each for each in _unkept if may_be_alive(each)}.values()))
+        codes = list({id(each): each for each in _unkept if may_be_alive(each)}.values())
+        thaw = any(each in _frozen for each in codes) and gc.get_freeze_count() > 0
+        found = _generators_of(codes, thaw) if codes else []
         _kept.update(each for each in found if not is_running(each))  # to watch these takes a weak reference anyway
-        hear_of_generators(found)
+        _frozen.clear()
+        hear_of_generators(found, are_frozen=thaw)
         _unkept.clear()
     return list(_kept) if _kept else []
 
 
-def _generators_of(codes: list[CodeType]) -> list[Any]:
-    if not codes:
-        return []
-    was_frozen = gc.get_freeze_count()
+def _generators_of(codes: list[CodeType], thaw: bool) -> list[Any]:
     try:
-        if was_frozen:
+        if thaw:
             gc.unfreeze()
         return [each for each in gc.get_referrers(*codes) if issubclass(type(each), tuple(PREFIXES)) and frame_of(each)]
     finally:
-        if was_frozen:
+        if thaw:
             gc.freeze()
 
 
@@ -75,6 +78,8 @@ def _is_kept(generator: object) -> bool:
 
 def _may_be_going(generator: Any) -> bool:
     """Whether it could be in the middle of being closed, or of the warning that it was never awaited."""
+    if thread.busy:  # whatever reports that a generator has ignored its closing may import something
+        return True
     if is_running(generator):
         is_here = any(frame is frame_of(generator) for frame, _ in traceback.walk_stack(sys._getframe()))
         return not is_here or _is_closing()
