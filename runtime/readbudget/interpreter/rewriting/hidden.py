@@ -6,9 +6,10 @@ coverage.py hears of each exit, and expects to have heard of an entry.
 """
 
 import dis
+import functools
 from collections.abc import Callable
-from types import CodeType
-from typing import Any, TypeVar
+from types import CodeType, FunctionType
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,8 +20,27 @@ _SAME_LINE = bytes([0b1_1101_000, 0])  # an entry of `co_linetable`: one instruc
 
 def hidden(function: Function) -> Function:
     """Hide the frames of a short function that is not a generator or a coroutine."""
-    function.__code__ = hidden_code(function.__code__)
-    return function
+    made = function_from(hidden_code(function.__code__), function.__globals__, function.__closure__)
+    if function.__defaults__ or function.__kwdefaults__:
+        made.__defaults__, made.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+    return cast(Function, made)
+
+
+def function_from(code: CodeType, namespace: dict[str, Any], closure: tuple[Any, ...] | None = None) -> FunctionType:
+    """Since Python 3.13, a call is quick only if its function was made as `def` makes one, and keeps that code."""
+    maker = _maker(len(code.co_freevars))
+    constants = tuple(code if type(each) is CodeType else each for each in maker.co_consts)
+    made: FunctionType = FunctionType(maker.replace(co_consts=constants), namespace, None, None, closure)()
+    return made
+
+
+@functools.cache
+def _maker(free: int) -> CodeType:
+    cells = ", ".join(f"v{index:04}" for index in range(free))
+    code = compile(f"lambda {cells}: lambda: lambda: [{cells}]", __file__, "eval")
+    for _ in "with the cells", "the maker":
+        code = next(each for each in code.co_consts if type(each) is CodeType)
+    return code
 
 
 def hidden_code(code: CodeType) -> CodeType:
@@ -32,18 +52,18 @@ def hidden_code(code: CodeType) -> CodeType:
     resume = bytes(body[2 * start : 2 * end])
     body[2 * start : 2 * end] = _instruction("NOP") * (end - start)
 
-    # A jump has one byte for its distance, so each `return` hops to the next one like it, and the last to the exit.
-    targets: dict[bytes, int] = {}
+    # A jump has one byte for its distance, so each `return` hops by way of later ones like it to the exit.
+    targets: dict[bytes, list[int]] = {}  # the farthest first
     for index in reversed(range(len(opcodes))):
         if opcodes[index] in _RETURNS:
             leave = bytes(body[2 * index : 2 * index + 2])
             if leave not in targets:
-                targets[leave] = len(body) // 2
+                targets[leave] = [len(body) // 2]
                 body += resume + leave
-            if targets[leave] - index > 256:
+            if (target := next((each for each in targets[leave] if each - index <= 256), None)) is None:
                 raise ValueError(f"`{code.co_name}` cannot be hidden: too much code follows one of its returns.")
-            body[2 * index : 2 * index + 2] = _instruction("JUMP_FORWARD", targets[leave] - index - 1)
-            targets[leave] = index
+            body[2 * index : 2 * index + 2] = _instruction("JUMP_FORWARD", target - index - 1)
+            targets[leave].append(index)
     table = _exception_table(code, handler=len(body) // 2)
     body += resume + _instruction("RERAISE")
     return code.replace(
