@@ -33,6 +33,8 @@ CONTAINERS = {
     "d": "dict.fromkeys(range(n), 0)",
     "e": "dict.fromkeys(range(n), 0)",
     "q": "deque(range(n))",
+    "zeros": "[0] * n",
+    "more_zeros": "[0] * n",
     "few": "[0, 1, 2]",
     "one": "{0}",
     "last": "n - 1",
@@ -137,7 +139,7 @@ EXAMPLES = {
     "set.issubset": ["s.issubset(z)", "one.issubset(s)", "s.issubset(one)", "{-1}.intersection(v)"],
     "set.isdisjoint": ["s.isdisjoint(negatives)", "s.isdisjoint(z)", "s.issuperset(v)", "s.issuperset(z)"],
     "list.__eq__": [
-        *("v == w", "t == u", "d == e", "s == z", "text == same_text", "v == few"),
+        *("v == w", "zeros == more_zeros", "t == u", "d == e", "s == z", "text == same_text", "v == few"),
         *("rows == same_rows", "rows == other_rows", "pairs == same_pairs", "lines == same_lines"),
     ],
     "list.__ne__": ["v != w"],
@@ -181,6 +183,7 @@ EXAMPLES = {
     "pandas.*()": ["column.sum()", "frame.pivot_table('price', 'group', aggfunc=len)"],
     "numpy.searchsorted": ["labels.searchsorted(1)", "texts.searchsorted('ada')"],
     "numpy.reduce": ["np.add.reduce(array)"],
+    "pandas.pipe": ["frame.pipe(len)", "column.pipe(np.sum)"],
     "pandas.fillna": ["column.fillna(0)"],
     "pandas.get": ["frame.get('id')", "array.item(0)", "table.row(0)", "table.slice(1)", "texts.str.get(0)"],
     "numpy.take": [

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import ItemsView, Iterator, Sequence
+from operator import is_
 from typing import Any
 
 from readbudget.plain.functions import member
@@ -39,6 +40,8 @@ def comparison(if_equal: bool | None) -> Cost:
         cls = type(left)
         try:
             if cls is type(right) and (cls is list or cls is tuple or cls is dict):
+                if len(left) >= 16 and cls is not dict and len(left) == len(right) and all(map(is_, left, right)):
+                    return len(left)
                 if result is if_equal:
                     return _equal_values(left, right) if cls is dict else _equal_pairs(left, right)
                 is_pairwise = if_equal is None or (cls is not dict and len(left) == len(right))

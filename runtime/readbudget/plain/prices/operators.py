@@ -68,13 +68,16 @@ _FORMATTING = """
         return result"""
 # Python compares small numbers or words in less time than any call takes, so even `Bill.add` is spelled out here.
 _CONTAINERS = """
-        if (cls is list or cls is tuple) and len(right) == len(left):
+        if (cls is list or cls is tuple) and len(right) == (whole := len(left)):
             pairs = 0
-            for mine in left:
-                if mine is not right[pairs]:
-                    break
-                pairs += 1
-            else:
+            try:
+                for mine in left if whole < 16 else ():
+                    if mine is not right[pairs]:
+                        break
+                    pairs += 1
+            except IndexError:  # another thread has changed one
+                pass
+            if pairs == whole:
                 bill.n += pairs
                 sampler = bill._sampler
                 sampler.left -= pairs

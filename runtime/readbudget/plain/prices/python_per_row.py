@@ -5,15 +5,16 @@ import math
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from types import BuiltinMethodType, MethodWrapperType
+from types import BuiltinMethodType, FunctionType, MethodWrapperType
 from typing import Any
 
 from readbudget.interpreter.memory import referents
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
+from readbudget.plain.functions import member
 from readbudget.plain.looking import is_looked_into
 from readbudget.plain.prices.frames import OPERATES, inherited, is_a, operated
-from readbudget.plain.prices.iterables import called_back
+from readbudget.plain.prices.iterables import Take, called_back
 from readbudget.plain.prices.kinds import (
     CONTAINERS,
     PRICED_PACKAGES,
@@ -26,7 +27,7 @@ from readbudget.plain.prices.kinds import (
 )
 from readbudget.plain.prices.lookup import VECTORIZED
 from readbudget.plain.prices.pricers import Callee, Pricer, Rule
-from readbudget.plain.prices.rules import with_calls
+from readbudget.plain.prices.rules import flat, with_calls
 
 _DTYPES = frozenset(map(id, (bool, int, float, complex, str, bytes, object)))
 _underway: list[Bill] = []  # of the operations that are running, since one may set off a Polars expression
@@ -59,7 +60,7 @@ def _has_function(operands: Iterable[object], depth: int = 2) -> bool:
     """As in `aggfunc={"price": [min, max]}`."""
     for each in operands:
         if callable(each):
-            if not _names_dtype(each) and _is_unseen_for_each(each):
+            if _is_function(each) and _is_unseen_for_each(each):
                 return True
         elif depth and (type(each) is dict or type(each) is list or type(each) is tuple):
             parts = each.values() if type(each) is dict else each
@@ -68,9 +69,13 @@ def _has_function(operands: Iterable[object], depth: int = 2) -> bool:
     return False
 
 
-def _names_dtype(value: Any) -> bool:
-    is_class = issubclass(type(value), type)
-    return is_class and (id(value) in _DTYPES or package_of_class(value) in (*PRICED_PACKAGES, "datetime"))
+def _is_function(value: Any) -> bool:
+    """Some things can be called and are given for another reason: a class as a dtype, or a connection to SQLite."""
+    cls = type(value)
+    if issubclass(cls, type):
+        return id(value) not in _DTYPES and package_of_class(value) not in (*PRICED_PACKAGES, "datetime")
+    is_standard = package_of_class(cls) in ("builtins", "functools", "operator", "numpy")
+    return is_standard or type(member(cls, "__call__")) is FunctionType or member(cls, "__get__") is not None
 
 
 def _values(frame: object) -> int:
@@ -127,13 +132,13 @@ def relabelled(frame: object, /, *args: object, **keywords: object) -> int:
     return given * along + mappers["index"] * shape[0] + mappers["columns"] * shape[-1]
 
 
-def _calling_back(is_bound: bool) -> Pricer:
-    at, operates = 0 if is_bound else 1, _operating(is_bound, is_listed=True)
+def _calling_back(is_bound: bool, paying: Take, operates: Pricer) -> Pricer:
+    at = 0 if is_bound else 1
 
     @hidden
     def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
         if len(args) > at:
-            args = (*args[:at], _scanning(bill, args[at]), *args[at + 1 :])
+            args = (*args[:at], paying(bill, args[at]), *args[at + 1 :])
         return operates(bill, fn, *args, **kwargs)
 
     return price
@@ -237,6 +242,10 @@ def _parts(value: object) -> Iterable[object]:
 
 
 ANY_OTHER = Rule(_operating(False), _operating(True))
-CALLS_BACK = Rule(_calling_back(False), _calling_back(True))
+CALLS_BACK = Rule(
+    _calling_back(False, _scanning, _operating(False, is_listed=True)),
+    _calling_back(True, _scanning, _operating(True, is_listed=True)),
+)
+PIPES = Rule(_calling_back(False, called_back, flat(1).direct), _calling_back(True, called_back, flat(1).bound))
 VECTORIZES = Rule(_vectorizing, with_calls(OPERATES, _vectorized).bound)
 FOLDS = Rule(_folding(False), _folding(True))

@@ -280,14 +280,13 @@ TEXT_PRICES = [
 
 FRAME_PRICES = [
     Listing("1 for each row of the operands, or of the result if that has more", frames.OPERATES, {
-        "numpy": "fromfunction full", "pandas": "assign isin sort_index sort_values", (*FRAMES, WRAPPERS): "*",
+        "numpy": "fromfunction full", "pandas": "assign isin", (*FRAMES, WRAPPERS): "*",
     }),
     Listing("1 for each row of the frame that it is called on", frames.MAY_WARN, {
         "pandas": "bfill clip ffill fillna interpolate mask replace update where",
     }),
     Listing("1", 1, {
-        FRAMES: "get get_column get_loc head isscalar item pipe row tail",
-        WRAPPERS: "pipe",
+        FRAMES: "get get_column get_loc head isscalar item row tail",
         "numpy": "setflags",
         "polars": "chunk_lengths clear clone collect_schema count estimated_size first get_chunks get_columns has_nulls"
                   " is_empty iter_columns last len limit lower_bound n_chunks null_count set_sorted slice to_frame"
@@ -300,6 +299,7 @@ FRAME_PRICES = [
                   " is_timedelta64_ns_dtype is_unsigned_integer_dtype is_ is_categorical_dtype is_datetime64tz_dtype"
                   " is_dtype_equal is_int64_dtype is_interval_dtype is_period_dtype is_re is_re_compilable is_sparse",
     }),
+    Listing("1, and the price of the call", python_per_row.PIPES, {(*FRAMES, WRAPPERS): "pipe"}),
     Listing("1 for each row returned or looked for", after(frames.looked_up), {
         FRAMES: "at choice gather get_indexer put search_sorted take xs", WRAPPERS: "get_group",
     }),
