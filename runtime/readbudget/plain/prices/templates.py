@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType
 
-from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.hidden import function_from, hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices.pricers import Pricer
 
@@ -20,7 +20,7 @@ _by_operands: dict[Pricer, Callable[[int], FunctionType]] = {}
 def hook_from(source: str, **names: object) -> FunctionType:
     """The function `hook` that the source defines, with these names as its globals."""
     # Python tunes code to what it calls, so each hook has a copy.
-    return FunctionType(_compiled(source).replace(), {"__name__": __name__, "__builtins__": builtins, **names})
+    return function_from(_compiled(source).replace(), {"__name__": __name__, "__builtins__": builtins, **names})
 
 
 @functools.cache
