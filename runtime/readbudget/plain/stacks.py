@@ -1,5 +1,6 @@
 """Reading the stack as a call path."""
 
+import functools
 from collections.abc import Callable
 from itertools import groupby
 from operator import itemgetter
@@ -32,7 +33,7 @@ class Lines:
         if not self._shows(code):
             return False
         filename = origin.filename if (origin := origin_of(code)) else code.co_filename
-        return SourceLine(filename, frame.f_lineno or code.co_firstlineno, _function_of(code))
+        return SourceLine(filename, frame.f_lineno or code.co_firstlineno, _function_of(code.co_qualname))
 
 
 class Stacks:
@@ -64,9 +65,10 @@ class Stacks:
         return lines
 
 
-def _function_of(code: CodeType) -> str:
+@functools.lru_cache(maxsize=4096)
+def _function_of(qualified_name: str) -> str:
     """A comprehension is a part of the function that holds it, though in some versions of Python it has a frame."""
-    parts = (each for each in code.co_qualname.split(".") if each not in _COMPREHENSIONS)
+    parts = (each for each in qualified_name.split(".") if each not in _COMPREHENSIONS)
     return ".".join(parts).removesuffix(".<locals>") or "<module>"
 
 

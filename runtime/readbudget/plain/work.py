@@ -68,11 +68,14 @@ class Work:
         return {path: count for path, count in paths.items() if count}
 
     def _sampled(self, counter: CounterName, lines: dict[SourceLine, int]) -> dict[SourceLine, Paths]:
-        found: dict[SourceLine, Paths] = defaultdict(lambda: defaultdict(int))
+        by_stack: dict[tuple[SourceLine, ...], int] = defaultdict(int)  # a loop is sampled in one place many times
         for stack, costs, weight in self.samples:
             for charge, cost in costs.items():
                 if charge.counter == counter and charge.line in lines:
-                    found[charge.line][path_of([charge.line, *stack])] += cost * weight
+                    by_stack[charge.line, *stack] += cost * weight
+        found: dict[SourceLine, Paths] = defaultdict(lambda: defaultdict(int))
+        for whole, weight in by_stack.items():
+            found[whole[0]][path_of(list(whole))] += weight
         return found
 
     def _like_their_functions(self, lines: list[SourceLine]) -> dict[SourceLine, Paths]:
