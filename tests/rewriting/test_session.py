@@ -214,6 +214,32 @@ def test_other_threads_run_the_twins_too(load, noting):
     assert noting.calls == ["f"] * 8
 
 
+def test_a_first_call_in_another_thread_waits_while_the_transforms_change(load, noting):
+    module = load("def f(): pass")
+    worker = threading.Thread(target=module.f)
+
+    class Slow(Transform):
+        stage = 1
+
+        def rearmed(self):
+            if not worker.ident:
+                worker.start()
+                worker.join(0.05)
+
+    with rewriting(noting, is_sample), rewriting(Slow(), str.isspace):
+        worker.join()
+    assert noting.calls == ["f"]
+
+
+def test_a_transform_of_other_files_leaves_these_functions_alone(load, noting, monkeypatch):
+    module, armed = load("def f(): pass"), []
+    with rewriting(noting, is_sample):
+        monkeypatch.setattr(Plan, "arm", lambda plan, some, arm=Plan.arm: (armed.extend(some), arm(plan, some)))
+        with rewriting(Noting(stage=1), str.isspace):
+            module.f()
+        assert module.f not in armed and noting.calls == ["f"]
+
+
 def test_looking_for_functions_keeps_nothing_alive(noting):
     gc.collect()
     gc.disable()

@@ -125,9 +125,9 @@ class _Stub:
 
     def __call__(self, probe: FunctionType) -> Callable[..., Any]:
         """The function to run for this call."""
-        if self._is_wanted() and not thread.busy and not self.audits:
+        if not (thread.busy or self.audits) and self._is_wanted():
             self.compile(probe.__globals__)
-        if not self._is_wanted() or thread.busy or self.audits:
+        if thread.busy or self.audits or not self._is_wanted():
             return self._as_it_is(probe)
         if self.twin is not None:
             return self._hand_over(self.twin, probe)
@@ -137,7 +137,8 @@ class _Stub:
         return self._hand_over(self.original, probe)
 
     def _is_wanted(self) -> bool:
-        plan = Plan.in_force
+        with lock:  # another thread may be changing from one plan to the next
+            plan = Plan.in_force
         return plan is not None and not {*self.transforms}.isdisjoint(plan.transforms_for(self.original.co_filename))
 
     def compile(self, namespace: dict[str, Any]) -> bool:
