@@ -19,7 +19,7 @@ from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.locking import lock as lock
 from readbudget.interpreter.rewriting.locking import thread as thread
-from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, original_of, twin_of
+from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, origin_of, original_of, twin_of
 
 _code_of = attrgetter("__code__")
 _DEEPEST = 2  # a finalizer, and a signal's handler inside that, may also run while a function is being made
@@ -46,6 +46,8 @@ class Plan:
 
     def arm(self, functions: list[FunctionType]) -> None:
         """Give each function the code that this plan has for it, which may be its own."""
+        if not functions:
+            return
         # Thousands of functions change at every measurement, so the loops are left to C.
         planned = list(map(self._replacements.get, map(id, map(_code_of, functions))))
         for index in () if all(planned) else compress(range(len(planned)), map(not_, planned)):
@@ -72,6 +74,10 @@ class Plan:
     def remember(self, code: CodeType, replacement: CodeType) -> None:
         self._found.append(code)
         self._replacements[id(code)] = replacement
+
+    def leaves_alone(self, function: FunctionType) -> bool:
+        code = function.__code__
+        return self._replacements.get(id(code)) is code and origin_of(code) is None
 
     def skip(self, stub: "_Stub", code: CodeType) -> None:
         """From now on, give functions `code` where they would have had the stub."""

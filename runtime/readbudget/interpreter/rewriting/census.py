@@ -4,7 +4,7 @@ import functools
 import operator
 import weakref
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import compress
 from types import CodeType, FunctionType
 from typing import Any
@@ -50,6 +50,11 @@ class Census:
     def add(self, function: FunctionType) -> None:
         key = id(function)
         self._functions[key] = _by_place[_place(function.__code__)][key] = weakref.ref(function)
+
+    def forget(self, functions: Iterable[FunctionType]) -> None:
+        """They need no hooks, and so need not be visited each time that hooks go in and out."""
+        for function in functions:
+            self._functions.pop(id(function), None)
 
     def functions(self) -> list[FunctionType]:
         living = list(filter(None, map(operator.call, self._functions.values())))

@@ -37,6 +37,7 @@ class Entries(Transform):
     """Calls a hook as each method starts. `hooks` are by class, and then by the name of the method."""
 
     stage = 2  # after counting, so that the hook is not counted
+    searches = False
 
     def __init__(self, hooks: Mapping[ClassName, Mapping[str, Hook]]) -> None:
         self._hooks = hooks

@@ -84,10 +84,11 @@ class _Search:
 
 def _young_since(bookmark: Bookmark | None) -> list[Any]:
     """It ends with `_TOO_OLD` if the bookmark is young no longer."""
-    young: list[Any] = [_TOO_OLD]
+    young: list[list[Any]] = [[_TOO_OLD]]
     newer: list[Any] = []
-    fill = map(young.extend, map(gc.get_objects, (0,)))
-    cut = map(newer.extend, map(takewhile, [functools.partial(operator.is_not, bookmark)], map(reversed, [young])))
+    fill = map(list.append, (young,), map(gc.get_objects, (0,)))  # a bound method would itself be found
+    newest_first = map(chain.from_iterable, map(map, (reversed,), map(reversed, (young,))))
+    cut = map(list.extend, (newer,), map(takewhile, (functools.partial(operator.is_not, bookmark),), newest_first))
     found = compress(newer, map(issubclass, map(type, newer), repeat(KINDS)))
     return list(filter(None, chain(fill, cut, found, map(list.clear, (young, newer)))))
 

@@ -29,6 +29,7 @@ def rewriting(transform: Transform, wanted: Callable[[str], bool]) -> contextlib
     """Within the block, in every thread, the functions of the wanted files run with the transform's hooks.
 
     `wanted` takes a file name. It is called often and remembered, so it must be quick, and made only once.
+    Transforms that share one must accept the same functions.
     """
     return layered(Layer(transform, wanted))
 
@@ -93,24 +94,33 @@ def _leave(block: object) -> None:
 _changing: set[Layer] = set()  # the layers whose functions are being changed; an interrupt leaves them here
 
 
+@functools.lru_cache(maxsize=256)
+def _plan_for(*blocks: tuple[Layer, ...]) -> Plan:
+    by_stage = {layer.transform.stage: layer for layers in blocks for layer in layers}
+    return _plan_of(tuple(by_stage[stage] for stage in sorted(by_stage)))
+
+
 def _follow_layers() -> None:
     """Make every function run what the entered layers call for. If this is interrupted, it can be run again."""
     global _plan
-    by_stage = {layer.transform.stage: layer for layers in _entered.values() for layer in layers}
-    plan = _plan_of(tuple(by_stage[stage] for stage in sorted(by_stage)))
+    plan, before = _plan_for(*_entered.values()), () if _changing else _plan.layers
     if plan is _plan and not _changing:
         return
-    unchanged = set() if _changing else set(plan.layers).intersection(_plan.layers)
     _changing.update(_plan.layers, plan.layers)
-    Plan.in_force, _plan = None, plan
+    Plan.in_force, _plan, has_hooks = None, plan, bool(plan.layers)
     for patch in _COMPILE, _EVAL, _EXEC, _IMPORT:
-        patch.set(bool(plan.layers))
-    leave_room_for_hooks(bool(plan.layers))
+        patch.set(has_hooks)
+    leave_room_for_hooks(has_hooks)
     _show_numba_the_originals()
+    to_arm = set()
     for layer in _changing:
-        if (new := _find_new(layer)) and layer in unchanged:
+        if (new := _find_new(layer)) and layer in plan.layers:
             plan.arm(new)
-    for wanted in {layer.wanted for layer in _changing - unchanged}:
+            if layer.transform.searches:
+                census_of(layer.wanted).forget(filter(plan.leaves_alone, new))
+        if layer not in before or layer not in plan.layers:
+            to_arm.add(layer.wanted)
+    for wanted in to_arm:
         plan.arm(census_of(wanted).functions())
     for layer in _changing:
         layer.transform.rearmed()
@@ -119,10 +129,10 @@ def _follow_layers() -> None:
 
 
 def _find_new(layer: Layer) -> list[FunctionType]:
-    census, known = census_of(layer.wanted), layer.transform.functions()
-    if known is None:
+    census = census_of(layer.wanted)
+    if layer.transform.searches:
         return census.update()
-    known = list(known)
+    known = list(layer.transform.functions())
     for function in known:
         census.add(function)
     return known

@@ -49,13 +49,16 @@ class Transform:
         """Change code that is about to be given to `exec`."""
         _rewrite_functions(self, tree, unit)
 
+    searches = True
+    """Whether each function of the wanted files is offered to it. If not, it names its own."""
+
     def for_file(self, filename: str) -> "Transform":
         """Itself, or one that does the same to this file, and whose twins it can share."""
         return self
 
-    def functions(self) -> Iterable[FunctionType] | None:
-        """The only functions that need these hooks, if that is known. It spares a search of the whole process."""
-        return None
+    def functions(self) -> Iterable[FunctionType]:
+        """The new functions that need these hooks, if it does not leave that to a search."""
+        raise NotImplementedError
 
     def accepts(self, function: FunctionType) -> bool:
         """Whether to rewrite this function, which is in a wanted file."""

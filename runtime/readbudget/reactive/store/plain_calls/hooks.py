@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from readbudget.interpreter.rewriting.arming import Layer
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.session import arm_new, rewriting
+from readbudget.interpreter.rewriting.session import arm_new, layered
 from readbudget.interpreter.rewriting.twins import Transform, Unit
 from readbudget.reactive.store.copying import without_views
 from readbudget.reactive.store.dict_parts import DictPart
@@ -35,7 +36,7 @@ def plain_calls(chooser: Chooser, meters: Sequence[Meter]) -> Iterator[None]:
     runtime = _Working(chooser, meters)
     try:
         _working.append(runtime)
-        with rewriting(_PLAIN_CALLS, is_users_file):
+        with layered(_LAYER):
             if len(_working) > 1:  # the hooks were in force already, so no new function has been looked for
                 arm_new()
             yield
@@ -88,6 +89,8 @@ def _plain(value: Any) -> Any:
 
 
 class _PlainCalls(Transform):
+    searches = False
+
     def functions(self) -> list[FunctionType]:
         return _working[-1].chooser.newly_chosen() if _working else []
 
@@ -99,7 +102,7 @@ class _PlainCalls(Transform):
         node.body = visit(node.body) if isinstance(node, ast.Lambda) else list(map(visit, node.body))
 
 
-_PLAIN_CALLS = _PlainCalls()
+_LAYER = Layer(_PlainCalls(), is_users_file)
 
 
 class _Wrapper(ast.NodeTransformer):
