@@ -13,6 +13,7 @@ import pytest
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices import price_of, templates
 from readbudget.plain.prices.comparing import _compare, comparison
+from readbudget.plain.prices.operators import ARITHMETIC, COMPARISONS, hook_of
 from readbudget.plain.prices.shortcuts import OF_FUNCTIONS, OF_METHODS
 from readbudget.plain.prices.templates import billing
 from support import SEED
@@ -52,7 +53,8 @@ def test_each_shortcut_gives_the_listed_price():
         assert set(agreements(shortcut, fn, itertools.product(MAKERS, repeat=operands))) == {True}, fn
 
 
-def test_each_pricer_can_be_compiled_for_any_number_of_operands():
+def test_each_template_compiles_for_any_operator_and_number_of_operands():
+    assert all(hook_of(getattr(operator, f"__{name}__")) for name in (*ARITHMETIC, *COMPARISONS, "concat"))
     kinds = {pricer.__code__.co_code: pricer for pricer in templates._by_operands}
     assert {type(billing(pricer, Bill(), n)) for pricer in kinds.values() for n in range(5)} == {FunctionType}
 

@@ -19,7 +19,6 @@ OPERATOR_NAMES: dict[type, str] = {
     ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge",
 }
 _HOOKS: dict[type, syntax.Hook] = {
-    **{op: operators.OPERATORS[name] for op, name in OPERATOR_NAMES.items()},
     ast.In: syntax.is_in, ast.NotIn: operators.is_not_in,
     ast.Is: operators.is_same, ast.IsNot: operators.is_not_same,
 }
@@ -122,7 +121,7 @@ class Expressions(Writer):
     def _operator(self, node: ast.expr, op: ast.operator | ast.cmpop, left: ast.expr, right: ast.expr) -> ast.expr:
         if isinstance(op, ast.NotIn):  # which spares a call
             return at(ast.UnaryOp(ast.Not(), self._operator(node, ast.In(), left, right)), node)
-        return self._built(lambda operands: self.hook(_HOOKS[type(op)], node, *operands), [left, right])
+        return self._built(lambda operands: self.hook(_hook_of(op), node, *operands), [left, right])
 
     def _Tuple(self, node: ast.Tuple) -> ast.expr:
         if not isinstance(node.ctx, ast.Load):
@@ -141,7 +140,7 @@ class Expressions(Writer):
         operand = self.expression(node.operand)
         if isinstance(node.op, ast.Not):
             return at(ast.UnaryOp(node.op, operand), node)
-        return self.hook(_HOOKS[type(node.op)], node, operand)
+        return self.hook(_hook_of(node.op), node, operand)
 
     def _Compare(self, node: ast.Compare) -> ast.expr:
         operands = [node.left, *node.comparators]
@@ -164,7 +163,7 @@ class Expressions(Writer):
             self.due = due if position < 2 else {}
             if isinstance(op, ast.In | ast.NotIn):
                 self.charge(node)
-            link = self.hook(operators.Link, node, self.constant(_HOOKS[type(op)]), self.expression(operand))
+            link = self.hook(operators.Link, node, self.constant(_hook_of(op)), self.expression(operand))
             links.append(link if position < 2 else joined(ast.And(), [*self.tick(node), link]))
         self.due = due
         return at(ast.Compare(links[0], [ast.Lt() for _ in node.ops], links[1:]), node)
@@ -353,6 +352,10 @@ class Expressions(Writer):
         return node
 
     _ListComp = _SetComp = _DictComp = _GeneratorExp = _comprehension
+
+
+def _hook_of(op: ast.AST) -> syntax.Hook:
+    return _HOOKS.get(type(op)) or operators.named_hook("operator", OPERATOR_NAMES[type(op)])
 
 
 def _is_simple(node: ast.expr) -> bool:

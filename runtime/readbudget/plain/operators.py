@@ -1,5 +1,6 @@
 """The hooks that give syntax its price, where that takes more than one call of `prices.operators`."""
 
+import functools
 import operator
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator
@@ -23,16 +24,12 @@ from readbudget.plain.prices import PRICED_ATTRIBUTES
 from readbudget.plain.prices.frames import is_one_place
 from readbudget.plain.prices.kinds import ARRAYS, BLOCK, FREE_OPERANDS
 from readbudget.plain.prices.operators import (
-    ARITHMETIC,
-    COMPARISONS,
-    SIGNS,
     Hook,
     assigns_directly,
     attribute,
-    binary,
+    hook_of,
     in_place,
     is_in,
-    sign,
     spread,
     store,
     subscript,
@@ -67,22 +64,22 @@ def _in_place(op: Hook, local: bool) -> Hook:
     return hook
 
 
-def _published(prefix: str, hooks: dict[str, Hook]) -> dict[str, Hook]:
-    """Give each hook a name in this module, so that cloudpickle sends the name, and not the whole price list."""
-    for name, hook in hooks.items():
-        hook.__module__, hook.__qualname__ = __name__, f"_{prefix}_{name}"
-        globals()[hook.__qualname__] = hook
-    return hooks
+@functools.cache
+def named_hook(kind: str, name: str) -> Hook:
+    """The hook of an "operator", an "update" such as `+=`, or the update of a "local", made when it is first needed."""
+    if kind == "operator":
+        hook = hook_of(getattr(operator, f"__{name}__"))
+    else:
+        hook = _in_place(getattr(operator, f"i{name}"), local=kind == "local")
+    # With a name in this module, a twin that is saved or pickled holds the name, and not the whole price list.
+    hook.__module__, hook.__qualname__ = __name__, f"_{kind}_{name}"
+    return hook
 
 
-OPERATORS = _published(
-    "hook",
-    {name: binary(getattr(operator, f"__{name}__"), name) for name in (*ARITHMETIC, *COMPARISONS)}
-    | {name: sign(getattr(operator, name)) for name in SIGNS},
-)
-UPDATES = _published("update", {name: _in_place(getattr(operator, f"i{name}"), False) for name in ARITHMETIC})
-LOCAL_UPDATES = _published("local", {name: _in_place(getattr(operator, f"i{name}"), True) for name in ARITHMETIC})
-_add = OPERATORS["add"]
+def __getattr__(name: str) -> Hook:
+    if not name.startswith(("_operator_", "_update_", "_local_")):
+        raise AttributeError(name)
+    return named_hook(*name[1:].split("_", 1))
 
 
 @hidden
@@ -189,7 +186,9 @@ class _OldValue:
 
     @hidden
     def __iadd__(self, other: object) -> Any:
-        return getattr(operator, f"i{self.name}")(self.value, UPDATES[self.name](self.bill, self.value, other))
+        return getattr(operator, f"i{self.name}")(
+            self.value, named_hook("update", self.name)(self.bill, self.value, other)
+        )
 
 
 class Link:
@@ -215,7 +214,7 @@ class Augend:
 
     @hidden
     def __add__(self, other: object) -> object:
-        return _add(self.bill, self.value, other)
+        return hook_of(operator.add)(self.bill, self.value, other)
 
 
 @hidden

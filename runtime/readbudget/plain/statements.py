@@ -235,8 +235,8 @@ class Statements(Expressions):
         value = node.value
         checks = as_number(ast.BinOp(load(target), node.op, value))
         hooked = self.unguarded(value) if checks else self.expression(value)
-        hooks = operators.LOCAL_UPDATES if local else operators.UPDATES
-        node.value = self.hook(hooks[OPERATOR_NAMES[type(node.op)]], node, load(target), hooked)
+        hook = operators.named_hook("local" if local else "update", OPERATOR_NAMES[type(node.op)])
+        node.value = self.hook(hook, node, load(target), hooked)
         if checks:
             node.value = at(ast.IfExp(self.guard(checks), value, node.value), value)
 

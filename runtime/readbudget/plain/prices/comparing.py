@@ -36,21 +36,35 @@ Pairs = tuple[Iterator[tuple[Any, Any]], int, bool]
 def comparison(if_equal: bool | None) -> Cost:
     """The cost of `==` (which gives `if_equal` for equal operands), of `!=`, or with None of `<` and its kin."""
 
-    def cost(result: object, left: Any, right: Any) -> int:
-        cls = type(left)
-        try:
-            if cls is type(right) and (cls is list or cls is tuple or cls is dict):
-                if len(left) >= 16 and cls is not dict and len(left) == len(right) and all(map(is_, left, right)):
-                    return len(left)
-                if result is if_equal:
-                    return _equal_values(left, right) if cls is dict else _equal_pairs(left, right)
-                is_pairwise = if_equal is None or (cls is not dict and len(left) == len(right))
-                accesses = _plain_pairs(left, right) if is_pairwise else _plain_pair(left, right)
-                if accesses is not None:
-                    return accesses if accesses >= 0 else ~accesses
-        except (RuntimeError, IndexError, StopIteration):  # they are too deep, or something has changed them
-            pass
+    plain = plain_comparison(if_equal)
+
+    def cost(result: object, left: object, right: object) -> int:
+        if type(left) is type(right) and (type(left) is list or type(left) is tuple or type(left) is dict):
+            return plain(result, left, right)
         return _compare(left, right, result is if_equal, if_equal is None)[0]
+
+    return cost
+
+
+def plain_comparison(if_equal: bool | None) -> Cost:
+    """Likewise for two lists, two tuples or two dicts."""
+
+    def cost(result: object, left: Any, right: Any) -> int:
+        try:
+            if type(left) is dict:
+                accesses = _equal_values(left, right) if result is if_equal else _plain_pair(left, right)
+            elif len(left) >= 16 and len(left) == len(right) and all(map(is_, left, right)):  # as in a copy
+                return len(left)
+            elif result is if_equal:
+                return _equal_pairs(left, right)
+            else:
+                is_pairwise = if_equal is None or len(left) == len(right)
+                accesses = _plain_pairs(left, right) if is_pairwise else _plain_pair(left, right)
+        except (RuntimeError, IndexError, StopIteration):  # they are too deep, or something has changed them
+            accesses = None
+        if accesses is None:
+            return _compare(left, right, result is if_equal, if_equal is None)[0]
+        return accesses if accesses >= 0 else ~accesses
 
     return cost
 
@@ -63,11 +77,10 @@ def _equal_pairs(left: Sequence[Any], right: Sequence[Any]) -> int:
     pairs = inner = 0
     for mine in left:
         cls = type(mine)
-        if cls is int or (cls is str and len(mine) < BLOCK) or cls is float or mine is (theirs := right[pairs]):
-            pass
-        elif cls is tuple is type(theirs):
-            inner += _equal_pairs(mine, theirs)
-        else:
+        if cls is tuple:  # the commonest rows are spared a call
+            if mine is not (theirs := right[pairs]):
+                inner += _equal_pairs(mine, theirs) if type(theirs) is tuple else _equal_pair(mine, theirs)
+        elif not (cls is int or (cls is str and len(mine) < BLOCK) or cls is float or mine is (theirs := right[pairs])):
             inner += _equal_values(mine, theirs) if cls is dict is type(theirs) else _equal_pair(mine, theirs)
         pairs += 1
     return pairs + inner

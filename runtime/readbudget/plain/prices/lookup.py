@@ -1,6 +1,7 @@
 """From a callee, or an operator's operand, to its rule. `table.py` supplies the rules."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from types import (
     BuiltinFunctionType,
@@ -42,7 +43,7 @@ _BUILTIN_METHOD = type(re.compile("").sub)
 
 BY_ID: dict[int, Rule] = {}
 BY_PACKAGE: dict[str, dict[str, Rule]] = {}
-UNLISTED = flat(1)
+UNLISTED = replace(flat(1))  # a copy, since it is known by identity
 """For a special method that a class does have, and that the price list does not name."""
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.plain.bills import Bill
 from readbudget.plain.prices import frames, shortcuts, whole
-from readbudget.plain.prices.comparing import comparison
+from readbudget.plain.prices.comparing import plain_comparison
 from readbudget.plain.prices.handing import operator_costs_call
 from readbudget.plain.prices.iterables import offered, one_by_one, pays_for_itself
 from readbudget.plain.prices.kinds import (
@@ -29,7 +29,7 @@ from readbudget.plain.prices.kinds import (
     size,
 )
 from readbudget.plain.prices.lookup import UNLISTED, special
-from readbudget.plain.prices.pricers import Callee, Pricer
+from readbudget.plain.prices.pricers import Pricer
 from readbudget.plain.prices.templates import hook_from
 from readbudget.plain.prices.text import built
 
@@ -68,31 +68,30 @@ _FORMATTING = """
         return result"""
 # Python compares small numbers or words in less time than any call takes, so even `Bill.add` is spelled out here.
 _CONTAINERS = """
-        if (cls is list or cls is tuple) and len(right) == (whole := len(left)):
+        if (cls is list or cls is tuple) and len(right) == len(left) < 16:
             pairs = 0
             try:
-                for mine in left if whole < 16 else ():
+                for mine in left:
                     if mine is not right[pairs]:
                         break
                     pairs += 1
+                else:
+                    bill.n += pairs
+                    sampler = bill._sampler
+                    sampler.left -= pairs
+                    if sampler.left <= 0:
+                        sampler.sample(bill._costs)
+                    return if_same
             except IndexError:  # another thread has changed one
                 pass
-            if pairs == whole:
-                bill.n += pairs
-                sampler = bill._sampler
-                sampler.left -= pairs
-                if sampler.left <= 0:
-                    sampler.sample(bill._costs)
-                return if_same
         if cls is list or cls is tuple or cls is dict:
             result = {applied}
-            if {is_ordering} or cls is tuple or len(left) == len(right):
+            if {is_ordering} or result is if_same or cls is tuple or len(left) == len(right):
                 bill.add(compared(result, left, right))
             return result"""
 
 
-@functools.cache
-def binary(op: Hook, name: str) -> Hook:
+def _binary(op: Hook, name: str) -> Hook:
     """The hook that applies `op`, and charges for the operator of that name."""
     own, reflected = f"__{name}__", f"__{COMPARISONS.get(name, 'r' + name)}__"
 
@@ -117,7 +116,12 @@ def binary(op: Hook, name: str) -> Hook:
         return _listed(bill, mine, left, own)
 
     if_equal = {"eq": True, "ne": False}.get(name)
-    names = {"by_class": shortcuts.of_operator(own), "compared": comparison(if_equal), "built": built, "BLOCK": BLOCK}
+    names = {
+        "by_class": shortcuts.of_operator(own),
+        "compared": plain_comparison(if_equal),
+        "built": built,
+        "BLOCK": BLOCK,
+    }
     return hook_from(
         _source(op, name), op=op, by_list=by_list, free=FREE_OPERANDS, if_same=name in ("eq", "le", "ge"), **names
     )
@@ -146,7 +150,7 @@ def _listed(bill: Bill, kind: Kind, operand: object, name: str) -> Pricer | None
     return kind.operators[name]
 
 
-def sign(op: Hook) -> Hook:
+def _sign(op: Hook) -> Hook:
     """The hook of `-a`, `+a` or `~a`."""
     name = f"__{op.__name__}__"
 
@@ -327,38 +331,51 @@ def built_text(bill: Bill, text: str) -> str:
     return text
 
 
-def as_function(op: Hook) -> Pricer:
-    """The price of calling a function of `operator` by name, which may be done with the wrong arguments."""
+@hidden
+def _getitem(bill: Bill, container: object, key: object) -> object:
+    bill.add(1)
+    return subscript(bill, container, key)
+
+
+@hidden
+def _finding(bill: Bill, container: object, item: object) -> object:
+    bill.add(1)
+    return is_in(bill, item, container)
+
+
+@hidden
+def _setitem(bill: Bill, container: object, key: object, value: object) -> None:
+    store(bill, value, container, key)
+
+
+@functools.cache
+def hook_of(op: Hook) -> Hook:
+    """The hook that does what a function of `operator` does. It is made when it is first needed."""
     name = op.__name__.strip("_").replace("concat", "add")
-    operands = 1 if name in SIGNS else 3 if name == "setitem" else 2
-
-    @hidden
-    def get(bill: Bill, container: object, key: object) -> object:
-        bill.add(1)
-        return subscript(bill, container, key)
-
-    @hidden
-    def find(bill: Bill, container: object, item: object) -> object:
-        bill.add(1)
-        return is_in(bill, item, container)
-
-    @hidden
-    def put(bill: Bill, container: object, key: object, value: object) -> None:
-        store(bill, value, container, key)
+    if name in ARITHMETIC or name in COMPARISONS:
+        return _binary(op, name)
+    if name in SIGNS:
+        return _sign(op)
 
     @hidden
     def update(bill: Bill, target: object, value: object) -> object:
         return op(target, in_place(bill, op, target, value, False))
 
+    hooks: dict[str, Hook] = {"getitem": _getitem, "contains": _finding, "setitem": _setitem, "delitem": delete}
+    return hooks.get(name, update)
+
+
+def by_name(op: Hook) -> Pricer:
+    """The price of calling a function of `operator`, which may be done with the wrong arguments."""
+    operands = 1 if op.__name__ in SIGNS else 3 if op is operator.setitem else 2
+    hook: Hook | None = None
+
     @hidden
-    def call(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+    def call(bill: Bill, fn: Hook, /, *args: object, **kwargs: object) -> object:
+        nonlocal hook
         if kwargs or len(args) != operands:
             return fn(*args, **kwargs)
+        hook = hook or hook_of(op)
         return hook(bill, args[0], args[1]) if operands == 2 else hook(bill, *args)
 
-    hooks: dict[str, Hook] = {"getitem": get, "contains": find, "setitem": put, "delitem": delete}
-    if name in ARITHMETIC or name in COMPARISONS:
-        hook = binary(op, name)
-    else:
-        hook = sign(op) if name in SIGNS else hooks.get(name, update)
     return call

@@ -5,6 +5,7 @@ A *cost* is a function from an operation's operands to a number of accesses. A m
 If the arguments do not fit a cost, the operands are paid for whole: it is for the call itself to say what is wrong.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ def always(pricer: Pricer) -> Rule:
     return Rule(pricer, pricer)
 
 
+@functools.cache
 def flat(accesses: int) -> Rule:
     @hidden
     def price(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:

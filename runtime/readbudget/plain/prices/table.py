@@ -43,7 +43,7 @@ from readbudget.plain.prices.iterables import (
 )
 from readbudget.plain.prices.kinds import FROZEN_DICTS, ITEMS, KEYS, PRICED_PACKAGES, VALUES
 from readbudget.plain.prices.lookup import ANY_FUNCTION, BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
-from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, as_function
+from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, by_name
 from readbudget.plain.prices.pricers import Rule
 from readbudget.plain.prices.rules import after, always, before, flat, resizing, searching, with_calls
 from readbudget.plain.prices.text import free_if_short
@@ -402,10 +402,7 @@ def covered(listing: Listing) -> list[tuple[Any, str]]:
 def _register(listing: Listing) -> None:
     for owner, name in covered(listing):
         function = vars(owner)[name] if name and not isinstance(owner, str) else owner
-        if listing.rule is None:
-            rule = always(as_function(function))
-        else:
-            rule = flat(listing.rule) if isinstance(listing.rule, int) else listing.rule
+        rule = flat(listing.rule) if isinstance(listing.rule, int) else listing.rule or always(by_name(function))
         if isinstance(owner, str):
             BY_PACKAGE.setdefault(owner, {})[name] = rule
         else:
