@@ -2,11 +2,12 @@
 
 import _thread
 import contextlib
+import functools
 import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import monotonic, sleep
 from time import perf_counter as perf_counter  # for modules that are imported late, when a test may have mocked it
 from types import FrameType
@@ -46,6 +47,10 @@ class _InterruptAgain:
     __del__ = staticmethod(_thread.interrupt_main)
 
 
+def _interrupt_again(otherwise: Callable[[Any], object], unraisable: Any) -> object:
+    return _InterruptAgain() if unraisable.exc_type is KeyboardInterrupt else otherwise(unraisable)
+
+
 @contextlib.contextmanager
 def keeping_interrupts() -> Iterator[None]:
     """Python discards what a finalizer or a weakref callback raises. In this block, an interrupt is raised again."""
@@ -53,12 +58,8 @@ def keeping_interrupts() -> Iterator[None]:
         yield
         return
     usual = sys.unraisablehook
-
-    def hook(unraisable: Any) -> object:
-        return _InterruptAgain() if unraisable.exc_type is KeyboardInterrupt else usual(unraisable)
-
     try:
-        sys.unraisablehook = hook
+        sys.unraisablehook = functools.partial(_interrupt_again, usual)
         yield
     finally:
         sys.unraisablehook = usual

@@ -32,7 +32,9 @@ class Chooser:
 
     def newly_chosen(self) -> list[FunctionType]:
         """Those that need hooks, among the functions that have been made since any runtime last asked."""
-        new = [function for function in _census.update() if function not in _seen]
+        if not (new := _census.update()) and self._has_asked:
+            return []
+        new = [function for function in new if function not in _seen]
         chosen = list(filter(self.needs_hooks, new))
         if not self._has_asked:
             self._has_asked = True
