@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from ipy.jupyter_lab import PATIENCE, find_browser
 
 ROOT = Path(__file__).parents[2]
+SPHINX = "import gc, runpy; gc.disable(); runpy.run_module('sphinx')"  # a quarter of a build is spent on collections
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +29,7 @@ def site(tmp_path_factory, repository):
     with (folder / "site.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "site" / "searchindex.js").exists():  # Sphinx writes it last
-            command = [sys.executable, "-m", "sphinx", "-q", "-D", "nb_execution_mode=off", "-c", ROOT / "docs"]
+            command = [sys.executable, "-c", SPHINX, "-q", "-D", "nb_execution_mode=off", "-c", ROOT / "docs"]
             environment = os.environ | {"READBUDGET_REPOSITORY": repository}
             subprocess.run([*command, ROOT, folder / "site"], env=environment, timeout=600, check=True)
     return folder / "site"

@@ -43,19 +43,22 @@ FAINT = """theme => {
 
 def test_each_page_can_be_read_on_a_phone_in_both_themes(site, tab):
     tab.set_viewport_size(PHONE)
+    tab.goto((site / "search.html").as_uri())  # only a file may show another
+    tab.set_content('<iframe style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>')
+    [frame] = tab.main_frame.child_frames  # it loads a page with half the work that a tab does
     pages = [*site.glob("docs/*.html"), *site.glob("notebooks/*.html")]
-    assert pages
+    assert pages and frame.evaluate("innerWidth") == PHONE["width"]
     faint = {}
     for page in pages:
-        tab.goto(page.as_uri())
-        tab.add_style_tag(content="* { transition: none !important }")
-        tab.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
-        tab.evaluate(SETTLE)
-        assert tab.evaluate(CUT_CELLS) == [], page.name
-        assert tab.evaluate(RESHAPED) == [], page.name
-        assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.name
+        frame.goto(page.as_uri())
+        frame.add_style_tag(content="* { transition: none !important }")
+        frame.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
+        frame.evaluate(SETTLE)
+        assert frame.evaluate(CUT_CELLS) == [], page.name
+        assert frame.evaluate(RESHAPED) == [], page.name
+        assert frame.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.name
         for theme in ("light", "dark"):
-            faint |= {f"{theme}: {key}": (page.name, text) for key, text in tab.evaluate(FAINT, theme).items()}
+            faint |= {f"{theme}: {key}": (page.name, text) for key, text in frame.evaluate(FAINT, theme).items()}
     assert not faint, "\n".join(map(str, faint.items()))
 
 

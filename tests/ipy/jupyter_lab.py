@@ -23,7 +23,10 @@ _MODULE, _APP, _OPENS_AT = {
     "lab": ("jupyterlab", "LabApp", "doc/tree"),
     "notebook": ("notebook", "JupyterNotebookApp", "notebooks"),
 }[FRONTEND]
-_COMMANDS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+_COMMANDS = {
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),  # the first is lightest
+    "firefox": ("firefox-esr", "firefox"),
+}
 _FIREFOX_PREFERENCES = {"network.dns.disabled": True, "dom.events.testing.asyncClipboard": True}
 _IDLE = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;

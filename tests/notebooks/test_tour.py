@@ -64,6 +64,8 @@ def outputs_of(notebook):
 @each_notebook
 def test_it_runs_and_its_saved_outputs_are_current(path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")  # one notebook runs pytest, which fits its output to the terminal
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # the other plugins take a second to load
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_readbudget")
     notebook = executed(path)
     if os.environ.get("READBUDGET_REFRESH_NOTEBOOKS"):
         nbformat.write(notebook, path)

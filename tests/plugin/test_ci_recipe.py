@@ -39,17 +39,17 @@ def shell(pytester, tmp_path, monkeypatch):
     return lambda commands: subprocess.run(["sh", "-ec", commands], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("regressed", [False, True])
-def test_the_workflow_judges_a_change_and_sums_it_up(shell, shop, tmp_path, regressed):
+def test_the_workflow_judges_a_change_and_sums_it_up(shell, shop, tmp_path):
     Path("test_scan.py").write_text(TEST.format(10))
     Path("test_shop.py").write_text(ORDINARY)
     shell(f"git init -b main; {UPDATE} {COMMIT}; git update-ref refs/remotes/origin/main HEAD").check_returncode()
-    shop(regressed)
-    shell(f"{COMMIT} --allow-empty").check_returncode()
-    assert shell(CHECK).returncode == regressed
-    assert shell(STEPS[-1]["run"]).returncode == regressed
-    summary = (tmp_path / "summary.md").read_text()
-    assert ("INCREASED" in summary) == ("test_unique" in summary) == ("test_measured" in summary) == regressed
+    for regressed in False, True:
+        shop(regressed)
+        shell(f"{COMMIT} --allow-empty").check_returncode()
+        assert shell(CHECK).returncode == regressed
+        assert shell(STEPS[-1]["run"]).returncode == regressed
+        summary = (tmp_path / "summary.md").read_text()
+        assert ("INCREASED" in summary) == ("test_unique" in summary) == ("test_measured" in summary) == regressed
 
 
 @pytest.mark.parametrize(("n", "status"), [(10, 0), (30, 1)])

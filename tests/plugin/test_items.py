@@ -172,7 +172,7 @@ def test_what_cannot_be_run_fails(pytester, module, source, reason, name):
 @pytest.mark.parametrize("body", ["yield step.settle()", "return []"])
 def test_nothing_passes_with_the_plugin_disabled(pytester, module, monkeypatch, body):
     module(f"@patterntest\ndef test_cart(): {body}")
-    monkeypatch.delenv("PYTEST_ADDOPTS")
+    monkeypatch.delenv("PYTEST_PLUGINS")
     result = pytester.runpytest()
     assert result.ret != 0 and "passed" not in result.parseoutcomes()
 
