@@ -32,6 +32,7 @@ if not SEED:
 # For this process and those that it starts, the modules in this folder hide installed ones.
 sys.path.insert(0, LEFT_OUT := str(ROOT / "tests/left_out"))
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin in each process that imports numpy
 
 
 @pytest.hookimpl(tryfirst=True)

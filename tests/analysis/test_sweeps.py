@@ -82,7 +82,7 @@ def test_check_names_what_grew_too_fast():
     ],
 )
 def test_what_cannot_be_fitted_is_reported(given, problem):
-    result = sweep(in_a_cell(SHOP), **given)
+    result = sweep(in_a_cell(SHOP), libraries=False, **given)
     assert set(classes(result)) <= {"unknown"} and result.growth["exponent"].isna().all()
     assert len(result.frame) == len(result.growth) * len(result.reports)
     with pytest.raises(GrowthExceeded, match=problem):
@@ -336,7 +336,7 @@ def test_a_patterns_plain_work_is_fitted_and_not_limited():
     ],
 )
 def test_the_verdict(sizes, expect_fail, verdict, reason):
-    found = sweep(in_a_cell(SHOP), n=sizes, expect_fail=expect_fail).why_failed(**verdict)
+    found = sweep(in_a_cell(SHOP), n=sizes, expect_fail=expect_fail, libraries=False).why_failed(**verdict)
     assert reason in found and bool(found) == bool(reason)
     assert not found or (found.startswith("FAILED: ") and found.endswith(".") and "\n" not in found)
 

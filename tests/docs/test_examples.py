@@ -79,7 +79,8 @@ def run_as_notebook(blocks, folder):
         for each in left_to_run(blocks)
     ]
     cells = [nbformat.v4.new_code_cell(code) for code in (*(block.code for block in blocks), *calls)]
-    return NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300).execute(cwd=folder)
+    client = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300, shutdown_kernel="immediate")
+    return client.execute(cwd=folder)
 
 
 def run_page(markdown, folder):

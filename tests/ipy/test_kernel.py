@@ -13,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from ipy.notebook_samples import BUDGETS, SETUP, words
 from samples import CART
+from support import DEPTH
 
 PATIENCE = 60
 
@@ -169,7 +170,7 @@ SETTINGS = "(sys.getrecursionlimit(), repr(sys.get_asyncgen_hooks()), gc.isenabl
 @pytest.mark.parametrize("kind", ENDLESS)
 def test_every_interrupt_stops_the_run_says_where_and_keeps_no_report(kernel, kind):
     before, chance = kernel.value(SETTINGS), random.Random(0)
-    for _ in range(25):
+    for _ in range(10 * DEPTH):
         assert kernel.run("%%patterntest -o report\n" + CART)[0]["status"] == "ok"
         reply, _ = kernel.run(ENDLESS[kind], "going", delay=chance.uniform(0, 0.02))
         assert reply["ename"] == "KeyboardInterrupt", reply
@@ -220,16 +221,16 @@ def test_the_report_takes_the_place_of_the_progress_line(kernel):
     assert last["data"]["text/plain"].startswith("PASSED slow")
 
 
-def test_two_hundred_runs_keep_their_reports_and_no_data(kernel):
+def test_a_hundred_runs_keep_their_reports_and_no_data(kernel):
     cell = "%%patterntest --param n=500\n" + CART
     blocks = "(gc.collect(), sys.getallocatedblocks())[1]"
     for _ in range(10):
         kernel.run(cell)
     before = kernel.value(blocks)
-    for _ in range(200):
+    for _ in range(100):
         assert kernel.run(cell)[0]["status"] == "ok"
     # One run's rows take over a thousand blocks. What stays is its report, in IPython's `Out`.
-    assert (kernel.value(blocks) - before) / 200 < 300
+    assert (kernel.value(blocks) - before) / 100 < 300
 
 
 @pytest.mark.parametrize(

@@ -225,7 +225,7 @@ def test_a_warm_up_that_empties_an_argument_is_refused(kind, left):
             items.pop()
 
     with pytest.raises(UsageError, match=f"left {left} of 10 items"):
-        measure(drain, kind(range(10)), warmup=True)
+        measure(drain, kind(range(10)), warmup=True, libraries=False)
 
 
 def test_a_warm_up_that_empties_a_queue_is_refused():
@@ -275,7 +275,7 @@ def closure(jobs):
 )
 def test_a_warm_up_that_empties_what_the_call_holds_is_refused(call, name):
     with pytest.raises(UsageError, match=re.escape(f"used up {name}: it left 0 of")):
-        measure(*call(list(range(10))), warmup=True)
+        measure(*call(list(range(10))), warmup=True, libraries=False)
 
 
 def test_a_warm_up_may_empty_what_was_no_input():

@@ -45,7 +45,7 @@ def test_a_counted_program_does_what_the_plain_one_does(seed):
     assert count.reached and not count.uncounted
 
 
-@pytest.mark.parametrize("seed", SEEDS[:15])
+@pytest.mark.parametrize("seed", SEEDS[: 15 * DEPTH])
 def test_its_calls_are_the_starts_that_a_profiler_sees(seed):
     program, filename = Program(seed), f"generated_{seed}.py"
     count, started = Count(), set()

@@ -72,4 +72,4 @@ def loaded_once():
 def few_plugins(pytester, monkeypatch):
     """Other packages' plugins are slow to load in each new process."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_readbudget,xdist.plugin")
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_readbudget")

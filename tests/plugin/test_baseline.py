@@ -44,7 +44,7 @@ def reads(pytester, suite):
     return path
 
 
-@pytest.mark.parametrize("options", [["-n2", "--dist=loadgroup"], ["-p", "pytest_cov", "--cov=shop"], []])
+@pytest.mark.parametrize("options", [["-pxdist", "-n2", "--dist=loadgroup"], ["-p", "pytest_cov", "--cov=shop"], []])
 def test_a_baseline_is_written_and_then_fails_just_the_regressed_tests(pytester, reads, shop, options):
     reads.write_text(CURRENT + "test_shop.py::test_gone 5\n")
     run = pytester.runpytest_subprocess if options else pytester.runpytest

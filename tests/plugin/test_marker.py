@@ -24,7 +24,7 @@ def test_only_the_code_that_the_test_calls_is_counted(pytester, suite, limits, p
 def test_a_failure_shows_the_costliest_line_and_how_to_rerun_it(pytester, suite, shop):
     suite(UNIQUE.format(f"total={COST}"))
     shop(regressed=True)
-    result = pytester.runpytest_subprocess("-n1")
+    result = pytester.runpytest_subprocess("-pxdist", "-n1")
     result.stdout.fnmatch_lines(["*if each not in seen*", "To reproduce:", "*pytest test_shop.py::test_unique"])
     result.stdout.fnmatch_lines(["readbudget: 1 test counted, 1 limit enforced"])
 

@@ -69,7 +69,7 @@ def test_trace_stops_in_the_test_and_lets_it_pass(pytester, module, ending):
     result.stdout.fnmatch_lines(["> *test_it.py(*)cart()", "*777"])
 
 
-@pytest.mark.parametrize("options", [[], ["-n1"]])
+@pytest.mark.parametrize("options", [[], ["-pxdist", "-n1"]])
 def test_a_console_without_block_characters_gets_plain_bars(pytester, module, monkeypatch, options):
     module(raising("pass", before="yield scan(99)") + "@patterntest\ndef fine(): yield scan(5)")
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")

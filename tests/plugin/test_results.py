@@ -22,7 +22,7 @@ def test_the_saved_report_is_the_same_under_xdist(pytester, module):
     module(SIZES)
     module(PASSING, name="test_other")
     pytester.runpytest("--readbudget-json", "out/one.json").assert_outcomes(passed=4, failed=1)
-    result = pytester.runpytest_subprocess("-n", "2", "--readbudget-json", "out/two.json")
+    result = pytester.runpytest_subprocess("-pxdist", "-n", "2", "--readbudget-json", "out/two.json")
     result.assert_outcomes(passed=4, failed=1)
     result.stdout.fnmatch_lines(["readbudget: 5 pattern tests ran, 4 limits enforced, 1 test with no budgets*"])
     one, two = Report.load("out/one.json"), Report.load("out/two.json")
@@ -40,7 +40,7 @@ def test_the_saved_report_is_the_same_under_xdist(pytester, module):
         ("import no_such_module_anywhere", ["--continue-on-collection-errors"], "could not collect"),
         ("def test_other(): assert False", ["-x"], "stopped early"),
         ("def test_other(): pytest.exit('enough')", [], "stopped early"),
-        ("@patterntest\ndef cart(): __import__('os')._exit(1)", ["-n", "1"], "crashed"),
+        ("@patterntest\ndef cart(): __import__('os')._exit(1)", ["-pxdist", "-n", "1"], "crashed"),
     ],
     ids=["fixture", "refused", "collection", "exit first", "interrupted", "crash"],
 )

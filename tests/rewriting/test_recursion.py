@@ -62,7 +62,7 @@ def test_recursion_through_an_operator_or_a_builtin_goes_as_deep(name, limit, st
     method, usual = getattr(Deeper, name), sys.getrecursionlimit()
     try:
         sys.setrecursionlimit(limit)
-        counted, uncounted = measure(depth_of, method, starts_before).value, depth_of(method, 0)
+        counted, uncounted = measure(depth_of, method, starts_before, libraries=False).value, depth_of(method, 0)
     finally:
         sys.setrecursionlimit(usual)
     assert counted >= uncounted - 10  # where Python limits calls of C, those of `measure` are among them
