@@ -3,6 +3,7 @@ import gc
 import os
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ from readbudget.interpreter.rewriting.newcomers import look
 from support import DEPTH, SEED
 
 ROOT = Path(__file__).parents[1]
+SHORTCUTS = str(ROOT / "tests/shortcuts")  # modules for the path of each process that a test starts
 
 # A property test draws the same examples on every run, until `make test-seeds` gives it another seed.
 # Hypothesis's deadline and health checks go by the clock, and so would fail on a busy machine.
@@ -25,14 +27,14 @@ settings.register_profile(
     print_blob=True,
 )
 settings.load_profile("seeded")
-if not SEED:
-    # It would also draw the literals of each loaded source file, which is slow and makes the examples vary.
-    providers.is_local_module_file = lambda path: False
 
-# For this process and those that it starts, the modules in this folder hide installed ones.
-sys.path.insert(0, LEFT_OUT := str(ROOT / "tests/left_out"))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin in each process that imports numpy
+# These save time. `make test-seeds` does without them, so it also shows that they hide nothing.
+if not SEED:
+    # Hypothesis would draw the literals of each loaded source file, which is slow and makes the examples vary.
+    providers.is_local_module_file = lambda path: False
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [SHORTCUTS, os.environ.get("PYTHONPATH")]))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin in each process that imports numpy
+    sys.path.insert(0, SHORTCUTS)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -47,10 +49,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """Importing every test's libraries makes many objects and next to no garbage."""
+    """Importing the tests makes next to no garbage, and their rewritten assertions are worth saving."""
     gc.disable()
     try:
-        return (yield)
+        with mock.patch.object(sys, "dont_write_bytecode", False):
+            return (yield)
     finally:
         gc.enable()
 

@@ -347,7 +347,7 @@ def test_a_selection_of_nothing_is_named():
 
 
 def test_with_many_sizes_the_growth_stays_in_view():
-    result = sweep(in_a_cell(SHOP), n=range(5, 81, 5))
+    result = sweep(in_a_cell(SHOP), n=range(5, 81, 5), libraries=False)
     for verbose, sizes in [(False, 6), (True, 16)]:
         heading = result.text(verbose).splitlines()[1]
         assert heading.index("growth") < 30 and heading.count("n=") == sizes

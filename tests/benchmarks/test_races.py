@@ -10,6 +10,7 @@ def races(monkeypatch, request):
     import other_workloads
     import workloads
 
+    monkeypatch.setattr("gc.collect", lambda: 0)  # each timing would start with one, and no time is looked at here
     observ = {"observ": kits.Observ()}
     return (
         kits,

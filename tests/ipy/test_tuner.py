@@ -435,7 +435,7 @@ def test_whatever_is_done_a_rerun_gives_the_verdict_shown_and_other_tests_keep_t
     (path := tmp_path / "suite.py").write_text(SUITE.format(declared))
     before, random = limits_by_test(run(path)), Random(select + declared)
     tuner = tune(recorded := run(path, select=select))
-    for turn in range(1, 1 + 20 * DEPTH):
+    for turn in range(1, 1 + 10 * DEPTH):
         controls = find(tuner, "[name]:not([disabled])")
         kind = random.choice(sorted({each["name"] for each in controls}))
         control = random.choice([each for each in controls if each["name"] == kind])

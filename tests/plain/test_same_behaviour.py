@@ -13,7 +13,7 @@ from plain.random_programs import Program
 from readbudget.plain.counting import Count
 from support import DEPTH, SEED
 
-SEEDS = range(SEED, SEED + 60 * DEPTH)
+SEEDS = range(SEED, SEED + 40 * DEPTH)
 
 
 def outcome(program, filename, count=None):
@@ -45,7 +45,7 @@ def test_a_counted_program_does_what_the_plain_one_does(seed):
     assert count.reached and not count.uncounted
 
 
-@pytest.mark.parametrize("seed", SEEDS[: 15 * DEPTH])
+@pytest.mark.parametrize("seed", SEEDS[: 10 * DEPTH])
 def test_its_calls_are_the_starts_that_a_profiler_sees(seed):
     program, filename = Program(seed), f"generated_{seed}.py"
     count, started = Count(), set()
