@@ -1,5 +1,6 @@
 """The census against a naive search, whatever the garbage collector does in between."""
 
+import functools
 import gc
 import random
 import sys
@@ -9,6 +10,7 @@ from unittest import mock
 
 import pytest
 
+from readbudget.interpreter.caches import users_caches
 from readbudget.interpreter.generators import PREFIXES
 from readbudget.interpreter.memory import no_collections
 from readbudget.interpreter.rewriting import newcomers
@@ -169,3 +171,12 @@ def test_it_finds_all_that_is_alive(census):
         census.update()
         assert {each for each in census.functions() if each.__name__ == "<lambda>"} == set(functions)
         assert set(census.generators()) == set(generators)
+
+
+def test_a_frozen_cache_is_found():
+    cached = functools.cache(MAKERS["function"]())
+    gc.freeze()
+    try:
+        assert cached in users_caches()
+    finally:
+        gc.unfreeze()

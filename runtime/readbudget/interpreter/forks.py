@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import FrameType
 
 from readbudget.interpreter.frames import frame_at
-from readbudget.interpreter.rewriting.arming import lock
+from readbudget.interpreter.rewriting.locking import lock
 
 _SIZE = 8192
 

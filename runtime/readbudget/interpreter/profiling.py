@@ -10,7 +10,7 @@ from readbudget.interpreter.authors import OURS, STANDARD, author_of
 from readbudget.interpreter.bytecode import is_generator
 from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.returns import returns_of
-from readbudget.interpreter.rewriting import arming
+from readbudget.interpreter.rewriting import locking
 from readbudget.interpreter.rewriting.twins import original_of
 
 _HOOKS = ("readbudget.plain.", "readbudget.interpreter.", "readbudget.reactive.store.plain_calls.")
@@ -49,7 +49,7 @@ class _Watch:
     def see(self, frame: types.FrameType, event: str, _: object) -> None:
         if event != "call" or is_generator(frame.f_code) or _is_plumbing(frame):
             return
-        if arming.thread.busy:  # a function is being rewritten, on its first call
+        if locking.thread.busy:  # a function is being rewritten, on its first call
             return
         last, caller = self.frames[-1], frame.f_back
         while caller is not last and caller is not None and _is_plumbing(caller):

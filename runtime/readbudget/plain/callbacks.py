@@ -16,7 +16,8 @@ from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.sources import FUNCTIONS
-from readbudget.interpreter.rewriting.twins import Unit, original_of
+from readbudget.interpreter.rewriting.twins import original_of
+from readbudget.interpreter.rewriting.units import Unit
 from readbudget.plain.functions import is_special, member
 from readbudget.plain.prices import PRICED_PACKAGES
 from readbudget.plain.scope import TEST_TOOLS, package_of

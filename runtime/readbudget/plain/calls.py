@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
 from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
-from readbudget.interpreter.rewriting.arming import lock
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.locking import lock
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind, member

@@ -10,7 +10,8 @@ from typing import Any, Self
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.memory import collection_callbacks
 from readbudget.interpreter.process import perf_counter
-from readbudget.interpreter.rewriting.arming import Layer, lock, thread
+from readbudget.interpreter.rewriting.arming import Layer
+from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.interpreter.rewriting.session import arm, arm_new, current_plan, disarm, layered
 from readbudget.interpreter.rewriting.twins import Transform, compile_twin, original_of
 from readbudget.measurement.collector import Collector

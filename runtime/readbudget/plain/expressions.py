@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from readbudget.interpreter.rewriting.twins import is_placeholder
+from readbudget.interpreter.rewriting.units import is_placeholder
 from readbudget.plain import operators, prices
 from readbudget.plain.calls import BUILT_IN_METHODS, CallSite, cheap_method
 from readbudget.plain.guards import Check, checks_for, is_short_text, shared_checks

@@ -19,7 +19,7 @@ from readbudget.interpreter.bytecode import end_of
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.handovers import Handovers
 from readbudget.interpreter.process import perf_counter
-from readbudget.interpreter.rewriting.arming import lock, thread
+from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.measurement.counters import COUNTERS, CallPath, Counts, Query, SourceLine
 from readbudget.plain.bills import FileBills, bills_by_file
 from readbudget.plain.sampling import Charge

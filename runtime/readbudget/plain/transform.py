@@ -11,7 +11,8 @@ from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, takes_anything
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.generated import generated_by
-from readbudget.interpreter.rewriting.twins import Transform, Unit, original_of
+from readbudget.interpreter.rewriting.twins import Transform, original_of
+from readbudget.interpreter.rewriting.units import Unit
 from readbudget.plain import callbacks, elsewhere, groups, sampling
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Literal, TypeVar
 
-from readbudget.interpreter.rewriting.twins import Unit
+from readbudget.interpreter.rewriting.units import Unit
 from readbudget.interpreter.source import all_nodes
 from readbudget.measurement.counters import CounterName, SourceLine
 from readbudget.plain.bills import Bill, bill_at, ticker_in

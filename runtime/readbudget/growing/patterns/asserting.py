@@ -5,7 +5,8 @@ from types import FunctionType
 from typing import Any
 
 from readbudget.interpreter.bytecode import is_generator
-from readbudget.interpreter.rewriting.twins import Transform, Unit
+from readbudget.interpreter.rewriting.twins import Transform
+from readbudget.interpreter.rewriting.units import Unit
 
 
 class UnjudgedAsserts(Transform):

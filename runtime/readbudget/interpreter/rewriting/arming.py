@@ -17,8 +17,7 @@ from readbudget.interpreter.bytecode import has_loop, is_only_literals, is_ordin
 from readbudget.interpreter.rewriting.census import census_of, running
 from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
-from readbudget.interpreter.rewriting.locking import lock as lock
-from readbudget.interpreter.rewriting.locking import thread as thread
+from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, origin_of, original_of, twin_of
 
 _code_of = attrgetter("__code__")

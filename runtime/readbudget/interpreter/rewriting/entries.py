@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from readbudget.interpreter.classes import namespace_of
 from readbudget.interpreter.rewriting import c_methods
-from readbudget.interpreter.rewriting.arming import Layer, lock
+from readbudget.interpreter.rewriting.arming import Layer
+from readbudget.interpreter.rewriting.locking import lock
 from readbudget.interpreter.rewriting.logs import Reader
 from readbudget.interpreter.rewriting.newcomers import BUILT_INS, FUNCTIONS, look
 from readbudget.interpreter.rewriting.session import current_plan
-from readbudget.interpreter.rewriting.twins import Transform, Unit
+from readbudget.interpreter.rewriting.twins import Transform
+from readbudget.interpreter.rewriting.units import Unit
 
 Hook = Callable[..., None]
 """It is given the receiver and the first argument. It may be given the other arguments too, or none at all."""

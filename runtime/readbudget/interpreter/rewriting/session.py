@@ -14,9 +14,10 @@ from readbudget.interpreter.authors import LIBRARY, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, is_only_literals
 from readbudget.interpreter.patches import Patch
 from readbudget.interpreter.recursion import leave_room_for_hooks
-from readbudget.interpreter.rewriting.arming import Layer, Plan, lock, thread
+from readbudget.interpreter.rewriting.arming import Layer, Plan
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
+from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
 from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, origin_of, original_of
 

@@ -22,8 +22,7 @@ from readbudget.interpreter.rewriting.caches import vouched_for, was_edited
 from readbudget.interpreter.rewriting.shelves import shelf_of
 from readbudget.interpreter.rewriting.sources import FUNCTIONS, readings, readings_of
 from readbudget.interpreter.rewriting.texts import Reading, is_passing, is_remembered
-from readbudget.interpreter.rewriting.units import Unit as Unit
-from readbudget.interpreter.rewriting.units import is_placeholder as is_placeholder
+from readbudget.interpreter.rewriting.units import Unit
 from readbudget.interpreter.source import children, lines_of, saved_lines
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag

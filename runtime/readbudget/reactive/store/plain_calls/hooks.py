@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.rewriting.arming import Layer
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import arm_new, layered
-from readbudget.interpreter.rewriting.twins import Transform, Unit
+from readbudget.interpreter.rewriting.twins import Transform
+from readbudget.interpreter.rewriting.units import Unit
 from readbudget.reactive.store.copying import without_views
 from readbudget.reactive.store.dict_parts import DictPart
 from readbudget.reactive.store.nodes import Node
