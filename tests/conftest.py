@@ -83,5 +83,5 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Those that share Jupyter go first, where no idle worker takes some of them and starts another."""
-    items.sort(key=lambda item: "lab" not in item.fixturenames)
+    """Those that share a slow fixture go first, where no idle worker takes some of them and makes it again."""
+    items.sort(key=lambda item: {"lab", "site", "swept"}.isdisjoint(item.fixturenames))

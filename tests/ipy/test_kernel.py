@@ -133,8 +133,16 @@ ALIVE = """(
 )"""
 
 
+@pytest.fixture
+def early_progress(kernel):
+    succeeds(kernel, "from readbudget.measurement import progress", "usual = progress._QUIET_SECONDS")
+    succeeds(kernel, "progress._QUIET_SECONDS = 0.1")
+    yield
+    succeeds(kernel, "progress._QUIET_SECONDS = usual")
+
+
 @pytest.mark.parametrize("body", [SPINS, WAITS, SPINS_IN_A_TASK], ids=["computed", "await", "task"])
-def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, body):
+def test_an_interrupt_stops_endless_work_and_leaves_nothing(kernel, early_progress, body):
     before = kernel.value(ALIVE)
     reply, outputs = kernel.run("%%patterntest\n@patterntest\ndef endless():" + body, "Running endless, step 1")
     assert reply["ename"] == "KeyboardInterrupt" and len(reply["traceback"]) == 1

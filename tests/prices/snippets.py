@@ -6,7 +6,7 @@ import linecache
 import textwrap
 
 from readbudget import measure
-from readbudget.plain.counting import Count
+from readbudget.plain.counting import Count, kept_ready
 
 IMPORTS = """
 import array, bisect, collections, copy, dataclasses, functools, heapq, io, itertools, json, logging, math, operator
@@ -50,3 +50,11 @@ def calls_of(fn):
 def accesses_of(fn, *args, **options):
     report = measure(fn, *args, read_budget={"total": 10**12}, **options)  # a budget fails on what is not counted
     return int(report.attempts["accesses"].sum())
+
+
+def accesses_by_code(codes, setup):
+    """As `accesses_of`, for many pieces of code, with the libraries made ready only once."""
+    functions = {code: function_of(code, setup) for code in codes}
+    with kept_ready(True):
+        reports = {code: measure(fn, read_budget={"total": 10**12}, libraries=True) for code, fn in functions.items()}
+    return {code: int(report.attempts["accesses"].sum()) for code, report in reports.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from prices.snippets import accesses_of, calls_of, function_of
+from prices.snippets import accesses_by_code, accesses_of, calls_of, function_of
 from readbudget import measure
 from readbudget.plain.scope import scope_of
 
@@ -190,9 +190,8 @@ def test_the_price_of_ordinary_data(code, accesses):
     assert accesses_of(function_of(code, DATA), libraries=False) == accesses
 
 
-@pytest.mark.parametrize(("code", "accesses"), (WHOLE_VALUES | OTHER_CALLS).items())
-def test_a_listed_price_wins_over_looking_inside(code, accesses):
-    assert accesses_of(function_of(code, DATA), libraries=True) == accesses
+def test_a_listed_price_wins_over_looking_inside():
+    assert accesses_by_code(WHOLE_VALUES | OTHER_CALLS, DATA) == WHOLE_VALUES | OTHER_CALLS
 
 
 FRAMES = """
@@ -259,9 +258,8 @@ FRAME_PRICES = {
 }
 
 
-@pytest.mark.parametrize(("code", "accesses"), FRAME_PRICES.items())
-def test_the_price_of_frames_and_arrays(code, accesses):
-    assert accesses_of(function_of(code, FRAMES)) == accesses
+def test_the_price_of_frames_and_arrays():
+    assert accesses_by_code(FRAME_PRICES, FRAMES) == FRAME_PRICES
 
 
 CALLS = {

@@ -8,7 +8,7 @@ from types import ModuleType
 
 import pytest
 
-from prices.snippets import accesses_of, calls_of, function_of
+from prices.snippets import accesses_by_code, calls_of, function_of
 from readbudget.plain.prices import PRICED_ATTRIBUTES, STANDARD_DATA_MODULES
 from readbudget.plain.prices.kinds import FROZEN_DICTS
 from readbudget.plain.prices.lookup import ANY_FUNCTION, GENERATED, WRAPPERS
@@ -22,9 +22,10 @@ CALLS = ROW.findall(PAGE.partition("### Calls\n")[2].partition("###")[0])
 EXAMPLES = [row for row in ROW.findall(PAGE) if row not in CALLS]
 
 
-@pytest.mark.parametrize(("code", "accesses"), EXAMPLES)
-def test_an_example_costs_what_the_page_says(code, accesses):
-    assert accesses_of(function_of(code.replace("\\|", "|"), SETUP)) == int(accesses.replace(",", ""))
+def test_each_example_costs_what_the_page_says():
+    said = [(code.replace("\\|", "|"), int(accesses.replace(",", ""))) for code, accesses in EXAMPLES]
+    found = accesses_by_code(dict(said), SETUP)
+    assert [(code, found[code]) for code, _ in said] == said
 
 
 @pytest.mark.parametrize(("code", "calls"), CALLS)
