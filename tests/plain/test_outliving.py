@@ -11,6 +11,7 @@ import threading
 from collections import UserList
 from concurrent.futures import ThreadPoolExecutor
 
+import flask
 import pytest
 
 from readbudget import measure, measure_async
@@ -180,6 +181,17 @@ def begun(items, count=1):
 )
 def test_a_generator_inside_the_result_is_named(returns, names):
     assert names_in(measure(returns, **BUDGET)) == names
+
+
+@pytest.mark.parametrize("wrap", [iter, flask.stream_with_context])
+def test_a_streamed_response_is_named_unless_the_client_reads_it(wrap):
+    def lines():
+        yield from "abc"
+
+    app = flask.Flask(__name__)
+    app.get("/")(lambda: wrap(lines()))
+    assert not measure(app.test_client().get, "/", **BUDGET).passed
+    assert measure(app.test_client().get, "/", kwargs={"buffered": True}, **BUDGET).passed
 
 
 def test_a_generator_that_only_passes_through_is_not_named():

@@ -7,7 +7,7 @@ from itertools import compress
 from types import CodeType, FrameType, FunctionType, ModuleType
 
 from readbudget.interpreter.authors import USER, author_of
-from readbudget.interpreter.classes import namespace_of, written_in_python
+from readbudget.interpreter.classes import bases_of, namespace_of, written_in_python
 from readbudget.interpreter.generators import code_of, frame_of
 from readbudget.interpreter.rewriting.newcomers import look
 from readbudget.interpreter.rewriting.started import GENERATORS, UNKEPT
@@ -22,6 +22,10 @@ def is_librarys(cls: type) -> bool:
     """Whether a library, or Python's own, has written the class in Python."""
     module = sys.modules.get(namespace_of(cls).get("__module__", "")) if written_in_python(cls) else None
     return author_of(getattr(module, "__dict__", {}).get("__file__") or "") != USER
+
+
+def _is_wrapper(cls: type) -> bool:
+    return is_librarys(cls) and not any("__next__" in namespace_of(base) for base in bases_of(cls))
 
 
 class Unfinished:
@@ -41,6 +45,7 @@ def found_within(value: object, kinds: tuple[type, ...], may_be_any: Callable[[]
     """The objects of those classes in `value`. The way to one may lead through only one object of a library's.
 
     One of those may wrap a generator, as a streamed response does. Two can lead to the whole process.
+    An iterator is not held to be one, since it passes on the items of what it holds.
     Before a long search, `may_be_any` is asked once whether it is worth making.
     """
     if not gc.is_tracked(value):
@@ -60,7 +65,7 @@ def found_within(value: object, kinds: tuple[type, ...], may_be_any: Callable[[]
             classes = list(map(type, level))
             distinct = dict(zip(map(id, classes), classes, strict=True)).values()
             found = {id(cls) for cls in distinct if issubclass(cls, kinds)}
-            foreign = {id(cls) for cls in distinct if not issubclass(cls, NO_DATA) and is_librarys(cls)}
+            foreign = {id(cls) for cls in distinct if not issubclass(cls, NO_DATA) and _is_wrapper(cls)}
             data = {id(cls) for cls in distinct if not issubclass(cls, NO_DATA)} - foreign
             yield from _those_of(found, level, classes)
             wrappers += _those_of(foreign, level, classes)

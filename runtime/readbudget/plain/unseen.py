@@ -17,7 +17,10 @@ from readbudget.plain.tallies import Tally, give_work_to, running
 T = TypeVar("T")
 
 _CALL_LATER = (map, filter, accumulate, dropwhile, filterfalse, groupby, starmap, takewhile)
-_IN_RESULT = "the result holds it with work still to do, so finish that inside the measured code, as with `list(...)`"
+_IN_RESULT = (
+    "the result holds it with work still to do, so finish that inside the measured code, as with `list(...)`, "
+    "or leave it out of the result"
+)
 
 
 class Unseen:
