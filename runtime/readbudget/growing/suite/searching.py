@@ -74,7 +74,10 @@ class SuiteSearch:
             seconds = max(_LONGEST, self._seconds / 4)
             return Search(example, worker, effort=_EFFORT, seconds=seconds).run() if shapes_of(example) else None
         except Exception as error:  # copies of the user's objects are rebuilt and read here
-            return Growth(recorded.title, problems=[describe_error(error.with_traceback(None))])
+            return Growth(
+                recorded.title,
+                problems=[f"A copy of its arguments raised {describe_error(error.with_traceback(None))}"],
+            )
 
     def lines(self, verbose: bool) -> Iterator[str]:
         results = [(self.calls[at], each) for at, each in sorted(self.results.items()) if each is not None]
