@@ -22,6 +22,7 @@ from readbudget.interpreter.magics import cell_magic_in
 from readbudget.interpreter.tasks import interruptible
 from readbudget.measurement.model import Limits, Problem
 from readbudget.measurement.sites import Site
+from readbudget.measurement.syntax import last_written
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.measuring import report_of
 from readbudget.report.diagnostic import why_failed
@@ -45,6 +46,7 @@ class _Run:
 
     count: SharingCount
     codes: list[CodeType]
+    results: set[str]  # the variables in which it leaves its work
     value: Any = None
 
 
@@ -118,7 +120,7 @@ class MeasureMagics(BaseMagics):
                 raise UsageError("Write --grow on the magic's line itself, and not in a variable.")
             source = self._python(self.running.take(cell))
             count, filename = SharingCount(libraries=flags.libraries), self.compiled_name(source)
-            run = _Run(count, self._compile(source, filename, count))
+            run = self._compile(source, filename, count)
             is_quiet = self.shell.displayhook.semicolon_at_end_of_expression(source)
             earlier_error = getattr(sys, "last_value", None)
             with self._displaying_for_free(count, is_quiet):
@@ -126,6 +128,7 @@ class MeasureMagics(BaseMagics):
             limits = Limits(total=flags.total, calls=flags.calls, queries=flags.queries)
             given, site = None if limits == Limits() else limits, Site(filename, 0, 0)
             problems = _swallowed_error(earlier_error, filename) if given else []
+            count.look_in([run.value, *map(self.shell.user_ns.get, run.results)])
             report = report_of(count, "this cell", site, given, run.value, problems, filename, entrance="cell")
             self.bind(report)
         display(InFull(report) if flags.verbose else report)
@@ -152,17 +155,18 @@ class MeasureMagics(BaseMagics):
         blank_lines = cell.source.removesuffix(cell.source.lstrip()).count("\n")  # IPython drops these
         return "\n" * blank_lines + str(self.shell.transform_cell(cell.body))
 
-    def _compile(self, source: str, filename: str, count: SharingCount) -> list[CodeType]:
+    def _compile(self, source: str, filename: str, count: SharingCount) -> _Run:
         shell, codes = self.shell, []
         try:
             tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
+            results = last_written(tree)
             with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if shell.autoawait else 0):
                 for part, mode in _parts_of(tree, shell.ast_node_interactivity):
                     shell.compile(part, filename, mode)  # for its warnings, and to remember a `__future__` import
                     codes.append(count.compile(part, filename, mode, shell.compile.flags, shell.user_ns))
         except SyntaxError as error:  # IPython would show every frame that led here
             raise UsageError(describe_error(error.with_traceback(None), filename)) from None
-        return codes
+        return _Run(count, codes, results)
 
 
 def _swallowed_error(earlier: BaseException | None, filename: str) -> list[Problem]:

@@ -35,6 +35,8 @@ def test_a_generator_that_is_the_cells_value_fails_a_limit(shell):
     execute(shell, "def halves(rows):\n    yield from rows[::2]")
     assert not execute(shell, "%%measure --total 100\nhalves([1, 2])")[0].success
     assert execute(shell, "%%measure --total 100\nlist(halves([1, 2]))")[0].success
+    assert not execute(shell, "%%measure --total 100\nodd = halves([1, 2])")[0].success
+    assert execute(shell, "%%measure --total 100\nodd = halves([1, 2, 3])\nfirst = next(odd)")[0].success
 
 
 def test_an_error_that_a_magic_only_shows_fails_a_limit(shell):

@@ -22,6 +22,7 @@ from readbudget.interpreter.bytecode import is_coroutine
 from readbudget.interpreter.sending import pickled
 from readbudget.interpreter.source import lines_of
 from readbudget.measurement.progress import shown_progress
+from readbudget.measurement.syntax import last_written
 from readbudget.measurement.tracebacks import describe_error
 from readbudget.plain.counting import Count
 from readbudget.plain.scope import Libraries, scope_of
@@ -41,7 +42,7 @@ class CellFunction:
         self._code = compile(_tree_of(filename), filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         names = [node for node in ast.walk(_tree_of(filename)) if isinstance(node, ast.Name)]
         assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-        self._results = sorted(assigned & _last_written(_tree_of(filename)))
+        self._results = sorted(assigned & last_written(_tree_of(filename)))
         if any(node.id == "get_ipython" for node in names):
             raise UsageError("--grow runs the cell outside the kernel, so it cannot hold a magic or a shell command.")
         used = sorted({node.id for node in names}.intersection(namespace).difference(variables))
@@ -75,27 +76,6 @@ def _tree_of(filename: str) -> ast.Module:
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("_", ast.Store())], last.value), last)
     return ast.fix_missing_locations(tree)
-
-
-def _last_written(tree: ast.Module) -> set[str]:
-    """The variables that no statement reads after the last one that fills them. The others lead to those."""
-    filled: dict[str, tuple[int, int]] = {}
-    for node in ast.walk(tree):
-        match node:
-            case ast.Assign(targets):
-                pass
-            case ast.AugAssign(target) | ast.AnnAssign(target) | ast.Expr(ast.Call(ast.Attribute(target))):
-                targets = [target]
-            case _:
-                continue
-        end = node.end_lineno or 0, node.end_col_offset or 0
-        for whole in (part for each in targets for part in getattr(each, "elts", [each])):
-            while isinstance(whole, ast.Attribute | ast.Subscript | ast.Call):
-                whole = whole.func if isinstance(whole, ast.Call) else whole.value
-            if isinstance(whole, ast.Name):
-                filled[whole.id] = max(filled.get(whole.id, end), end)
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in filled)
-    return filled.keys() - {node.id for node in names if (node.lineno, node.col_offset) > filled[node.id]}
 
 
 def _can_go(value: object) -> bool:

@@ -79,3 +79,24 @@ def _compares(value: ast.expr) -> bool:
         case ast.Call(func=ast.Name(id="isinstance")):
             return True
     return isinstance(value, ast.Compare) or isinstance(getattr(value, "op", None), ast.Not)
+
+
+def last_written(tree: ast.Module) -> set[str]:
+    """The variables that no statement reads after the last one that fills them. The others lead to those."""
+    filled: dict[str, tuple[int, int]] = {}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(targets):
+                pass
+            case ast.AugAssign(target) | ast.AnnAssign(target) | ast.Expr(ast.Call(ast.Attribute(target))):
+                targets = [target]
+            case _:
+                continue
+        end = node.end_lineno or 0, node.end_col_offset or 0
+        for whole in (part for each in targets for part in getattr(each, "elts", [each])):
+            while isinstance(whole, ast.Attribute | ast.Subscript | ast.Call):
+                whole = whole.func if isinstance(whole, ast.Call) else whole.value
+            if isinstance(whole, ast.Name):
+                filled[whole.id] = max(filled.get(whole.id, end), end)
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in filled)
+    return filled.keys() - {node.id for node in names if (node.lineno, node.col_offset) > filled[node.id]}

@@ -189,8 +189,6 @@ def report_of(
     lines: bool = False,
 ) -> Report:
     """A finished count as the report of one call. `action` names its attempt, if `name` does not."""
-    if entrance == "cell":  # its value stays as it is, even a generator
-        count.look_in(value)
     collector = Collector(TestRun(name, finished=True, lines_asked=lines), cell)
     interval = collector.begin("step 1", "call", name)
     for problem in problems:
