@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import expect
 
 import front_page
@@ -10,7 +11,8 @@ from ipy.jupyter_lab import running_lab
 from ipy.notebook_samples import BUDGETS, SETUP
 from samples import CART
 
-IMAGES = Path(__file__).parents[2] / "docs" / "images"
+ROOT = Path(__file__).parents[2]
+IMAGES = ROOT / "docs" / "images"
 SHOP = """%%patterntest --tune --no-raise
 read_budgets = {
     "initialization": {"total": 600},
@@ -62,9 +64,27 @@ def take_front_page(lab):
     narrow.evaluate("style => style.remove()")
 
 
+def take_apps(lab):
+    """The manual's todo list, and the tour's dashboard."""
+    todo = front_page.examples(ROOT / "docs" / "live.md")[0][0]
+    dashboard = nbformat.read(ROOT / "notebooks" / "04_an_existing_app.ipynb", as_version=4).cells[1].source
+    lab.open("apps.ipynb", [todo, f"{dashboard}\npage = Dashboard().page\npage.layout.width = '320px'\npage"])
+    lab.command("notebook:run-all-cells")
+    lab.output(1).locator(".widget-vbox", has_text="Sales").screenshot(path=IMAGES / "dashboard.png", scale="css")
+    page = lab.output(0).locator(".rb-page")
+    for title in ("bread", "milk", "apples"):
+        if title == "apples":
+            page.get_by_text("bread").click()
+        page.get_by_placeholder("Title").fill(title)
+        page.get_by_role("button", name="Add").click()
+        expect(page).to_contain_text(title)
+    lab.output(0).locator(".rb-live").screenshot(path=IMAGES / "live.png")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder), device_scale_factor=1.5) as lab:
         take_front_page(lab)
+        take_apps(lab)
         lab.open("pictures.ipynb", [SETUP, "%%patterntest --no-raise\n" + BUDGETS + CART, SHOP, "demo()"])
         lab.command("notebook:run-all-cells")
         expect(lab.cell(3)).to_contain_text("Many cheap runs")
