@@ -176,7 +176,7 @@ class Program:
         if depth > 0:
             forms += 2 * [
                 *["if $E:$B\nelif $E:$B\nelse:$B", "for $T in tuple($E)[:3]:$L\nelse:$B", "for $N in range(3):$L"],
-                "turns = iter([1, 1])\nwhile next(turns, 0) and $E:$L\nelse:$B",
+                f"turns{depth} = iter([1, 1])\nwhile next(turns{depth}, 0) and $E:$L\nelse:$B",
                 "try:$B\nexcept (KeyError, [TypeError][0]):$B\nelse:$B\nfinally:\n    note($Z)",
                 "try:$B\nexcept* TypeError:\n    note($Z)",
                 "with Spy(1) as $T, contextlib.nullcontext($E):$B",
