@@ -21,7 +21,8 @@ QUICK := budgets harness interpreter live patterns report engine/test_attempts.p
 test-quick: $(VENV)/has-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(addprefix tests/,$(QUICK))
 
-# The whole suite, with new examples for the property tests. To repeat a run, give its seed: make test-seeds SEED=123
+# The whole suite, with new examples for the property tests, and five times as many.
+# To repeat a run, give its seed: make test-seeds SEED=123
 SEED ?= $(shell date +%s)
 
 test-seeds:
