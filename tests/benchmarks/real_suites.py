@@ -44,7 +44,7 @@ def slowdowns(rounds=3):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(Path(importlib.util.find_spec(package).origin).parent, Path(folder, package))
             Path(folder, "pytest.ini").touch()
-            # Tornado's tests of performance assert on their own timings, and so fail now and then.
+            # Tornado's tests of performance repeat their work by the clock, so their counts vary.
             plain = [*(f"{package}/{path}" for path in paths), "-k", "not performance"]
             runs = [plain, *([*plain, "-p", "pytest_readbudget", *words] for words in _COUNTED.values())]
             _seconds(folder, *runs[1], "--readbudget-update")
