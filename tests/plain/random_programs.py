@@ -18,11 +18,13 @@ def note(value):
     log.append(("note", show(value), sys._getframe(1).f_lineno))
     return value
 
-def show(value):
+def show(value, depth=0):
+    if depth > 4:  # a list may hold itself
+        return "..."
     if type(value) in (list, tuple, deque):
-        return [type(value).__name__, *map(show, list(value)[:9])]
+        return [type(value).__name__, *(show(each, depth + 1) for each in list(value)[:9])]
     if type(value) is dict:
-        return [(show(key), show(each)) for key, each in value.items()]
+        return [(show(key), show(each, depth + 1)) for key, each in value.items()]
     if type(value) is Spy:
         return value.name
     if type(value) is set:
@@ -77,7 +79,8 @@ def drive(generator):
 
 def failure(error):
     frames = traceback.walk_tb(error.__traceback__)
-    lines = [(frame.f_code.co_name, line) for frame, line in frames]
+    # Python 3.11 can join a load to the store before it, and then blames the line of the store.
+    lines = [(frame.f_code.co_name, 0 if type(error) is UnboundLocalError else line) for frame, line in frames]
     return type(error).__name__, lines, re.sub("0x.*", "", str(error))
 
 class Base:
