@@ -190,8 +190,10 @@ def test_a_streamed_response_is_named_unless_the_client_reads_it(wrap):
 
     app = flask.Flask(__name__)
     app.get("/")(lambda: wrap(lines()))
-    assert not measure(app.test_client().get, "/", **BUDGET).passed
     assert measure(app.test_client().get, "/", kwargs={"buffered": True}, **BUDGET).passed
+    unread = measure(app.test_client().get, "/", **BUDGET)
+    unread.value.close()  # left to the collector, it would leave its context in the middle of another request
+    assert not unread.passed
 
 
 def test_a_generator_that_only_passes_through_is_not_named():

@@ -70,7 +70,7 @@ def reading_of(text: Text, mode: str, filename: str, shared_name: str = "") -> R
     def tree() -> Any:
         return _copy(text) if isinstance(text, ast.mod) else ast.parse(text, mode=mode)
 
-    if lines_of(filename):
+    if filename != "<string>" and lines_of(filename):  # on 3.13, the lines of `<string>` are those of `python -c`
         return Reading(tree)
     if shared_name:
         return Reading(tree, filename=shared_name)
