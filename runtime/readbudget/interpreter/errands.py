@@ -9,6 +9,7 @@ from types import CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.frames import frames_of_other_threads
 from readbudget.interpreter.generators import awaited_by
 from readbudget.interpreter.holdings import held_by
 from readbudget.interpreter.processes import POOL_METHODS
@@ -23,7 +24,7 @@ class Errand(NamedTuple):
 
 
 def _of_thread(thread: Any) -> list[object] | None:
-    if not thread.is_alive() or _is_idle(sys._current_frames().get(thread.ident)):
+    if not thread.is_alive() or _is_idle(frames_of_other_threads().get(thread.ident)):
         return None
     held = vars(thread)
     return [type(thread).run, held.get("_target"), held.get("function") if isinstance(thread, _TIMER) else None]
@@ -114,8 +115,8 @@ def callbacks_due(loops: Iterable[object]) -> Iterator[tuple[Context, object]]:
 
 def busy_threads() -> Iterator[tuple[int, list[CodeType]]]:
     """Each other thread that is not waiting for a job, with the code that it is in, outermost first."""
-    for thread, top in sys._current_frames().items():
-        if thread != threading.get_ident() and not _is_idle(top):
+    for thread, top in frames_of_other_threads().items():
+        if not _is_idle(top):
             codes = [top.f_code]
             while (caller := top.f_back) is not None:
                 codes.append((top := caller).f_code)

@@ -60,9 +60,16 @@ def running_module() -> dict[str, Any]:
     return frame.f_globals
 
 
+def frames_of_other_threads() -> dict[int, FrameType]:
+    """By thread. A variable that held this thread's own frame would keep every caller's variables alive."""
+    frames = sys._current_frames()
+    frames.pop(threading.get_ident(), None)
+    return frames
+
+
 def codes_in_other_threads() -> Iterator[CodeType]:
     """The code of each call that another thread is in the middle of."""
-    others = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    others = frames_of_other_threads().values()
     return (frame.f_code for top in others for frame, _ in traceback.walk_stack(top))
 
 
