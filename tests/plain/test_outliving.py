@@ -8,6 +8,7 @@ import logging
 import multiprocessing.pool
 import queue
 import threading
+import time
 from collections import UserList
 from concurrent.futures import ThreadPoolExecutor
 
@@ -84,6 +85,21 @@ def test_a_threads_work_is_named_if_it_outlasts_the_call(exits, starts, names, m
     report = measure(starts, exits, event := threading.Event(), **BUDGET)
     event.set()
     assert names_in(report) == names
+
+
+def test_a_thread_that_gets_the_id_of_an_earlier_one_is_named(monkeypatch):
+    def start():
+        first.set(), earlier.join()
+        time.sleep(0.01)  # for the system to free its id
+        called_back(None, second)
+
+    monkeypatch.setattr(outliving, "_GRACE", 10)
+    first, second, begun = (threading.Event() for _ in range(3))
+    (earlier := threading.Thread(target=waits, args=[first, begun.set])).start()
+    begun.wait()
+    report = measure(start, **BUDGET)
+    second.set()
+    assert names_in(report) == ["waits"]
 
 
 def test_a_thread_that_soon_ends_or_waits_for_a_job_is_counted(monkeypatch):

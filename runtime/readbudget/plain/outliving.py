@@ -39,10 +39,10 @@ class Outliving:
         _open.append(self)
 
     def hear(self, errand: Errand) -> None:
-        if not self._tally.is_active:
-            if isinstance(errand.handle, threading.Thread):
-                self._strangers.add(errand.handle.ident or 0)
-        elif errand.loop is None or self._number in _descends_from.get():  # an earlier task's are its own
+        is_active = self._tally.is_active
+        if isinstance(errand.handle, threading.Thread):  # it may have the id of a stranger that has ended
+            (self._strangers.discard if is_active else self._strangers.add)(errand.handle.ident or 0)
+        if is_active and (errand.loop is None or self._number in _descends_from.get()):  # not an earlier task's
             self._loops.add(errand.loop)
             codes = [] if errand.job is None else list(filter(is_users, codes_behind(errand.job)))
             if codes or errand.job is None:
