@@ -3,6 +3,7 @@
 import functools
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import Context
 from types import CodeType, CoroutineType, FrameType, GeneratorType
@@ -31,8 +32,10 @@ def _of_thread(thread: Any) -> list[object] | None:
 
 
 def _of_task(task: Any) -> list[object] | None:
-    chain = [] if task.done() else list(awaited_by(task.get_coro()))
-    if task.done() or task.cancelling() or any(_waits_for_a_job(each.cr_frame) for each in chain):
+    if task.done() or task.cancelling():
+        return None
+    chain = list(awaited_by(task.get_coro()))
+    if any(_waits_for_a_job(each.cr_frame) for each in chain):
         return None
     # `wait_for(work())` holds the coroutine before it awaits it.
     unbegun = (each for outer in chain for each in held_by(outer) if type(each) is CoroutineType and each.cr_frame)
@@ -117,7 +120,4 @@ def busy_threads() -> Iterator[tuple[int, list[CodeType]]]:
     """Each other thread that is not waiting for a job, with the code that it is in, outermost first."""
     for thread, top in frames_of_other_threads().items():
         if not _is_idle(top):
-            codes = [top.f_code]
-            while (caller := top.f_back) is not None:
-                codes.append((top := caller).f_code)
-            yield thread, codes[::-1]
+            yield thread, [frame.f_code for frame, _ in traceback.walk_stack(top)][::-1]

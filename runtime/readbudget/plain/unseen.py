@@ -30,7 +30,6 @@ class Unseen:
         self._tally = tally
         self.earlier = earlier.Earlier(census_of(tally.wanted).generators())
         self.underway = elsewhere.underway()
-        self.given: tuple[object, ...] = ()  # the function that is measured, and its arguments
         self._unfinished = Unfinished()
         self.outliving = Outliving(tally)
 
@@ -71,4 +70,4 @@ class Unseen:
         elsewhere.hear_from_forks(self._tally)
         for code in self.earlier.that_ran():
             self._tally.miss(code, earlier.REASON)
-        del self.earlier, self.given
+        del self.earlier
