@@ -13,6 +13,7 @@ import pickle
 import pkgutil
 import queue
 import re
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -23,6 +24,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
 
 import cloudpickle
+import pexpect
 import pytest
 
 from readbudget import UsageError, measure, step, sweep
@@ -54,6 +56,20 @@ class Row:
 
     def grown(self):
         return self.size + 1
+
+
+@dataclasses.dataclass
+class Record:
+    size: int = 0
+
+
+class Model:
+    def __init__(self):
+        self.weights = []
+
+    @property
+    def size(self):
+        return len(self.weights)
 
 
 class Worker(FORK.Process):
@@ -90,7 +106,10 @@ SENDS = [
     (lambda *_: run_process(FORK.Process(target=repeats)), ["repeats"]),
     (lambda *_: run_process(Worker()), ["Worker.run"]),
     (lambda *_: FORK.Pool(1, initializer=repeats).terminate(), ["repeats"]),
-    (lambda pool, _: pool.map(repr, [Row()]), []),
+    (lambda pool, _: pool.map(repr, [Row()]), ["Row.grown"]),
+    (lambda _, executor: executor.submit(str, Model()).result(), ["Model.size"]),
+    (lambda pool, _: pool.map(repr, [Record()]), []),
+    (lambda pool, _: pool.map(os.system, ["true"]), []),
     (lambda pool, _: pool.apply_async(list, ([1],), callback=repeats).get(), []),
     (lambda *_: multiprocessing.pool.ThreadPool(1).map(repeats, [[1]]), []),
     (lambda *_: ThreadPoolExecutor(1).submit(repeats, [1]).result(), []),
@@ -122,10 +141,12 @@ def run(*command, **options):
 
 
 LEAVES = [
-    (lambda _: sent_down_a_socket([Row(), functools.partial(repeats)]), ["repeats"]),
+    (lambda _: sent_down_a_socket([Record(), functools.partial(repeats)]), ["repeats"]),
+    (lambda _: sent_down_a_socket([Row(), len]), ["Row.grown"]),
+    (lambda _: sent_down_a_socket(Row().__sizeof__), ["Row.grown"]),
     (lambda _: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
     (lambda _: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
-    (lambda _: sent_down_a_socket([Row(), len, "repeats", {"grown": {1}}], cloudpickle), []),
+    (lambda _: sent_down_a_socket([Row(), "repeats", {"grown": {1}}, re.compile("a"), signal.SIGINT], cloudpickle), []),
     (lambda _: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
     (lambda _: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
     (lambda _: in_a_fork(repeats), ["in_a_fork"]),
@@ -136,14 +157,37 @@ LEAVES = [
     (lambda folder: run(sys.executable, "-Sm", "py_compile", "job.py", cwd=folder), []),
     (lambda folder: run(sys.executable, "-Sc", "pass", "job.py", cwd=folder), []),
     (lambda folder: run(sys.executable, "-Sm", "this"), []),
-    (lambda folder: run("cat", "job.py", cwd=folder), []),
+    (lambda folder: run(sys.executable, "-Sc", "import os, job", cwd=folder), ["python -c"]),
+    (lambda folder: run("env", "A=1", sys.executable, "-Smjob", cwd=folder), ["python -m job"]),
+    (lambda folder: run("sh", "-c", f"true; '{sys.executable}' -S job.py>out", cwd=folder), ["python job.py"]),
+    (lambda folder: subprocess.call("true && A=1 ./tool", shell=True, cwd=folder), ["./tool"]),
+    (lambda folder: os.system(f"'{sys.executable}' -S '{folder}/job.py'"), ["python FOLDER/job.py"]),
+    (lambda folder: pexpect.run(f"{folder}/tool"), ["FOLDER/tool"]),
+    (lambda folder: run("cat", "job.py", "./tool", cwd=folder), []),
+    (lambda folder: run("echo", "python", "is", "here", cwd=folder), []),
+    (lambda folder: subprocess.call("echo 'unclosed", shell=True), []),
 ]
 
 
 @pytest.mark.parametrize(("leaves", "names"), LEAVES)
 def test_code_is_named_if_a_pickle_a_fork_or_a_command_takes_it_away(leaves, names, tmp_path):
     (tmp_path / "job.py").touch()
-    assert uncounted(leaves, tmp_path) == names
+    (tmp_path / "tool").write_text("#!/usr/bin/env -S python3 -S\nimport sys\nfrom job import *\n")
+    (tmp_path / "tool").chmod(0o755)
+    assert uncounted(leaves, tmp_path) == [each.replace("FOLDER", str(tmp_path)) for each in names]
+
+
+def test_code_that_is_swapped_into_a_function_during_the_count_is_named():
+    def twice():
+        for code in repeats.__code__, repeats.__code__, swapped:
+            repeats.__code__ = code
+            repeats([1])
+
+    own, swapped = repeats.__code__, closure.__code__
+    try:
+        assert uncounted(twice) == ["closure"]
+    finally:
+        repeats.__code__ = own
 
 
 @pytest.mark.parametrize("options", [{}, {"autospec": True}])

@@ -190,6 +190,7 @@ def begun(items, count=1):
         (lambda: begun(numbers()), ["numbers"]),
         (lambda: [numbers(), *([each] for each in range(20_000))], ["numbers"]),
         (lambda: [map(scan, [1])], ["scan"]),
+        (lambda: [iter(scan, None)], ["scan"]),
         (lambda: [[itertools.starmap(scan, [()])], *([each] for each in range(20_000))], ["scan"]),
         (lambda: begun(numbers(), 11), []),
         (lambda: [map(str, [1]), scan, logging.getLogger()], []),

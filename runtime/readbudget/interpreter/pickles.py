@@ -11,9 +11,19 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.classes import bases_of, namespace_of
 
 _START = re.compile(rb"\x80[\x04\x05]\x95....\0\0\0\0", re.DOTALL)  # the protocol, and the length of the first frame
+# The kinds of method, and the attribute in which each holds its function.
+_METHODS: dict[type, str] = {
+    FunctionType: "",
+    Cache: "",
+    classmethod: "__func__",
+    staticmethod: "__func__",
+    property: "fget",
+    functools.cached_property: "func",
+}
 
 
 class Copied(NamedTuple):
@@ -41,10 +51,11 @@ def _unpacked(value: object) -> object:
     return value
 
 
-def functions_in(data: Any, within: int = sys.maxsize) -> Iterator[object]:
+def functions_in(data: Any, within: int = sys.maxsize, is_job: bool = False) -> Iterator[object]:
     """A `Copied`, or the callable itself. A pickle inside another is read too. They must start `within` so many bytes.
 
-    An object is data: of its methods, only `__call__` and those that the pickle names are given.
+    Whatever a job runs may call the methods of its objects. A pickle that carries anything to call is a job. In any
+    other, such as one for a cache, the objects are only data.
     """
     try:
         starts = [found.start() for found in _START.finditer(data, 0, within)]
@@ -53,7 +64,15 @@ def functions_in(data: Any, within: int = sys.maxsize) -> Iterator[object]:
     file = io.BytesIO(data if starts else b"")
     for start in starts:
         file.seek(start)
-        yield from _Reader(file).functions()
+        yield from _Reader(file).functions(is_job)
+
+
+def methods_of(cls: type) -> Iterator[object]:
+    """All that can be called on an object that has been made, properties included."""
+    for base in bases_of(cls):
+        for name, each in [*namespace_of(base).items()]:
+            if name != "__init__" and type(each) in _METHODS:
+                yield getattr(each, _METHODS[type(each)]) if _METHODS[type(each)] else each
 
 
 def _imported(module: str, name: str) -> object:
@@ -80,32 +99,34 @@ class _Anything:
 class _Reader(pickle.Unpickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file, buffers=itertools.repeat(b""))
-        self._names: list[tuple[str, str]] = []
-        self._methods = {"__call__"}
+        self._named: dict[tuple[str, str], Any] = {}
+        self._called: set[tuple[str, str]] = set()  # those of them that only serve to make an object
+        self._fetched = {"__call__"}  # the attributes that it takes from its objects
         self._copied: list[object] = []
 
-    def functions(self) -> Iterator[object]:
+    def functions(self, is_job: bool) -> Iterator[object]:
         with contextlib.suppress(Exception):  # the rest of it may be sent later
             self.load()
         self.memo.clear()
         yield from self._copied
-        for each in itertools.starmap(_imported, self._names):
-            if isinstance(each, type):
-                yield from (namespace_of(base).get(name) for base in bases_of(each) for name in sorted(self._methods))
-            else:
-                yield each
+        classes = [each for each in self._named.values() if isinstance(each, type)]
+        others = {key: each for key, each in self._named.items() if callable(each) and not isinstance(each, type)}
+        yield from others.values()
+        fetched = (namespace_of(base).get(name) for cls in classes for base in bases_of(cls) for name in self._fetched)
+        if is_job or others.keys() - self._called or any(callable(each) or type(each) in _METHODS for each in fetched):
+            yield from itertools.chain.from_iterable(map(methods_of, classes))
 
     def find_class(self, module: str, name: str) -> object:
         if module == __name__:
             raise pickle.UnpicklingError("a parcel is not looked into")
-        self._names.append((module, name))
-        is_telling = name in ("getattr", "methodcaller", "_make_function")
-        return functools.partial(self._call, name) if is_telling else _Anything
+        self._named[module, name] = found = _imported(module, name)
+        return _Anything if found is None or isinstance(found, type) else functools.partial(self._call, module, name)
 
-    def _call(self, name: str, *args: Any) -> _Anything:
+    def _call(self, module: str, name: str, *args: Any) -> _Anything:
+        self._called.add((module, name))
         match name, args:
-            case ("getattr", [_, str(method)]) | ("methodcaller", [str(method), *_]):
-                self._methods.add(method)
+            case "getattr", [_, str(attribute)]:
+                self._fetched.add(attribute)
             case "_make_function", [_Anything(args=code), dict(namespace), *_]:
                 self._note_copy(code[12], code[13], namespace)  # of the arguments of `CodeType`
         return _Anything()

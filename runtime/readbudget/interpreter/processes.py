@@ -1,31 +1,19 @@
 """Hearing of what goes to another process: a job, a pickle, a fork or a command. No module is imported for that."""
 
 import functools
-import importlib.util
-import os
-import re
-import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
+from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.disguises import Method, MethodPatches
-from readbudget.interpreter.pickles import functions_in
+from readbudget.interpreter.pickles import functions_in, methods_of
 from readbudget.interpreter.rewriting.hidden import hidden
 
 Sent = Callable[..., Iterable[object]]
 """Given the arguments of a method, it gives what that is about to send."""
 
-_PYTHON = re.compile(r"python[\d.]*w?(\.exe)?")
 _SMALL = 2**16  # bytes
-
-
-class Program(NamedTuple):
-    """A file that a new Python is told to run."""
-
-    name: str
-    filename: str
 
 
 def _given_to_pool(pool: object, /, func: object = None, *others: object, **options: object) -> list[object]:
@@ -41,7 +29,11 @@ def _held_by_process(process: Any, /, *args: object, **kwargs: object) -> list[o
     return [type(process).run, held.get("_target"), *held.get("_args", ()), *held.get("_kwargs", {}).values()]
 
 
-def _written(connection: object, data: object = b"", /, *args: object, **kwargs: object) -> Iterable[object]:
+def _given_to_process(connection: object, data: object = b"", /, *args: object) -> Iterable[object]:
+    return functions_in(data, is_job=True)
+
+
+def _written(socket: object, data: object = b"", /, *args: object, **kwargs: object) -> Iterable[object]:
     return functions_in(data)
 
 
@@ -53,37 +45,13 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
     return functions_in(data)
 
 
-def _run_by_python(popen: object, command: Any, *others: Any) -> Iterator[Program]:
-    """Only a command of the form `python [options] file` or `python [options] -m module` says what it will run."""
-    if not isinstance(command, str | list | tuple):  # an iterator could be read only once
-        return
-    try:
-        words = iter(shlex.split(command) if isinstance(command, str) else [*map(os.fsdecode, command)])
-        folder = Path(os.fsdecode(others[4] or ""))
-    except (TypeError, ValueError):
-        return
-    for word in words if _PYTHON.fullmatch(Path(next(words, "")).name) else ():
-        if word in ("-W", "-X"):
-            next(words, "")
-        elif re.fullmatch(r"-[a-zA-Z]*m", word):
-            module = next(words, "")
-            yield from (Program(f"python -m {module}", file) for file in _file_of(module.partition(".")[0], folder))
-            return
-        elif re.match(r"-$|-[a-bd-zA-VYZ]*[cm]", word):
-            return
-        elif not word.startswith("-"):
-            yield Program(f"python {word}", str((folder / word).absolute()))
-            return
+def _run(popen: object, command: object, *others: Any) -> Iterable[Program]:
+    return programs_of(command, others[4])
 
 
-def _file_of(package: str, folder: Path) -> list[str]:
-    nearby = (folder / f"{package}.py", folder / package / "__init__.py", folder / package / "__main__.py")
-    if found := [str(each.absolute()) for each in nearby if each.is_file()]:
-        return found[:1]
-    if package in sys.modules or not package.isidentifier():
-        return list(filter(None, [getattr(sys.modules.get(package), "__file__", None)]))
-    spec = importlib.util.find_spec(package)
-    return [spec.origin] if spec and spec.origin and spec.has_location else []
+def _run_in_terminal(spawn: object, command: object, /, **options: object) -> Iterable[Program]:
+    """It is how IPython runs a line that starts with `!`."""
+    return programs_of(command, options.get("cwd"))
 
 
 POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # the others call these
@@ -91,13 +59,14 @@ _DOORS: dict[Sent, list[Method]] = {
     _held_by_process: [Method("multiprocessing.process", "BaseProcess", "start")],
     _given_to_executor: [Method("concurrent.futures.process", "ProcessPoolExecutor", "submit")],
     _given_to_pool: [Method("multiprocessing.pool", "Pool", name) for name in POOL_METHODS],
-    _written: [
+    _given_to_process: [
         Method("multiprocessing.connection", "Connection", "_send_bytes"),
         Method("multiprocessing.connection", "PipeConnection", "_send_bytes"),
-        Method("socket", "socket", "sendall"),
     ],
+    _written: [Method("socket", "socket", "sendall")],
     _partly_written: [Method("socket", "socket", "send"), Method("ssl", "SSLSocket", "send")],
-    _run_by_python: [Method("subprocess", "Popen", "_execute_child")],
+    _run: [Method("subprocess", "Popen", "_execute_child")],
+    _run_in_terminal: [Method("pexpect.pty_spawn", "spawn", "_spawnpty")],
 }
 
 
@@ -131,7 +100,7 @@ class Departures:
 
         return send
 
-    def _pickling(self, value: object) -> object:
-        if not issubclass(type(value), type):  # a class goes along with each of its objects, as data
-            self._hear(value)
+    def _pickling(self, value: Any) -> object:
+        for each in methods_of(value) if issubclass(type(value), type) else [value]:
+            self._hear(each)
         return NotImplemented

@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import repeat
+from os import system
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -21,8 +22,8 @@ from readbudget.interpreter.authors import LIBRARY, OURS, author_of
 from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.locking import lock
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
+from readbudget.plain import elsewhere, granted
 from readbudget.plain.bills import Bill
 from readbudget.plain.functions import functions_behind, member
 from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
@@ -55,9 +56,6 @@ BUILT_IN_METHODS = frozenset(
 """The names for which `CallSite.fetch` is likely to be quicker than `resolve`."""
 _remembering: set["CallSite"] = set()
 _for_one_count: set["CallSite"] = set()  # those of them that must look at their callees again in the next count
-# What the others took for granted, such as a function's code: by id and name, a reader of it, and what that gave.
-_readers: dict[tuple[int, str], Callable[[], object]] = {}
-_as_read: list[object] = []
 
 
 class _AndCall(NamedTuple):
@@ -253,8 +251,7 @@ def forget_callees() -> None:
     """What is looked into may have changed."""
     _for_one_count.update(_remembering)
     _remembering.clear()
-    _readers.clear()
-    _as_read.clear()
+    granted.forget()
     forget_changeable_callees()
 
 
@@ -262,7 +259,7 @@ def forget_changeable_callees() -> None:
     """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
     operator_costs_call.cache_clear()
-    if any(map(operator.is_not, map(operator.call, [*_readers.values()]), _as_read)):
+    if granted.has_changed():
         return forget_callees()
     while _for_one_count:
         _for_one_count.pop()._forget()
@@ -275,7 +272,7 @@ def _is_fixed(callee: Any) -> bool:
     if type(function) is FunctionType:
         code = function.__code__
         if has_counters(code) and _lasts(function):
-            _take_for_granted(function, "__code__", getattr)
+            granted.take_for_granted(function, "__code__", getattr)
         return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
     if not issubclass(type(function), type):
         return not written_in_python(type(function))
@@ -285,15 +282,8 @@ def _is_fixed(callee: Any) -> bool:
     if not is_plain or type(member(type(function), "__call__")) is not WrapperDescriptorType:
         return False
     for name in _MAKING:
-        _take_for_granted(function, name, type.__getattribute__)
+        granted.take_for_granted(function, name, type.__getattribute__)
     return all(map(_is_fixed, functions_behind(function)))
-
-
-def _take_for_granted(owner: Any, name: str, fetch: Callable[[Any, str], object]) -> None:
-    with lock:
-        if (id(owner), name) not in _readers:
-            _as_read.append(fetch(owner, name))
-            _readers[id(owner), name] = functools.partial(fetch, owner, name)
 
 
 def _lasts(callee: Any) -> bool:
@@ -360,6 +350,8 @@ def _special_price(callee: Any) -> Price | _AndCall | None:
         return _AndCall(price) if isinstance(inner, _AndCall) else price
     if type(callee) is BuiltinFunctionType and callee in STAND_INS:
         return _through_stand_in
+    if callee is system:
+        return _running_command
     return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
 
 
@@ -367,6 +359,14 @@ def _special_price(callee: Any) -> Price | _AndCall | None:
 def _through_stand_in(bill: Bill, builtin: Any, /, *args: Any, **kwargs: Any) -> Any:
     bill.add(1)
     return STAND_INS[builtin](*args, **kwargs)
+
+
+@hidden
+def _running_command(bill: Bill, run: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`os.system` is not patched, since a pool could then not pickle it."""
+    for command in (*args, *kwargs.values()):
+        elsewhere.hear_of_command(command)
+    return unlisted(bill, run, *args, **kwargs)
 
 
 @hidden

@@ -7,11 +7,12 @@ from types import CodeType, FrameType, FunctionType, MethodType
 
 from readbudget.interpreter import errands
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.forks import Slate, around_forks
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.pickles import Copied, Parcel
 from readbudget.interpreter.process import other_threads
-from readbudget.interpreter.processes import Departures, Program
+from readbudget.interpreter.processes import Departures
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.plain import sampling
 from readbudget.plain.functions import functions_behind
@@ -37,6 +38,11 @@ def underway() -> list[CodeType]:
         return []
     codes = (each for each in codes_in_other_threads() if is_users(each) and each.co_name != "<module>")
     return list(dict.fromkeys(each for each in codes if not has_counters(each)))
+
+
+def hear_of_command(command: object) -> None:
+    for program in programs_of(command):
+        _name_as_uncounted(program)
 
 
 def _name_as_uncounted(sent: object) -> None:

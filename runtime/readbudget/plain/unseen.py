@@ -9,14 +9,14 @@ from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_b
 from readbudget.interpreter.holdings import Unfinished, found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.measurement.sites import site_of
-from readbudget.plain import earlier, elsewhere
+from readbudget.plain import earlier, elsewhere, granted
 from readbudget.plain.looking import has_counters
 from readbudget.plain.outliving import Outliving, awaited
 from readbudget.plain.tallies import Tally, give_work_to, running
 
 T = TypeVar("T")
 
-_CALL_LATER = (map, filter, accumulate, dropwhile, filterfalse, groupby, starmap, takewhile)
+_CALL_LATER = (map, filter, type(iter(int, 0)), accumulate, dropwhile, filterfalse, groupby, starmap, takewhile)
 _IN_RESULT = (
     "the result holds it with work still to do, so finish that inside the measured code, as with `list(...)`, "
     "or leave it out of the result"
@@ -70,4 +70,6 @@ class Unseen:
         elsewhere.hear_from_forks(self._tally)
         for code in self.earlier.that_ran():
             self._tally.miss(code, earlier.REASON)
+        for code in filter(elsewhere.is_users, granted.swapped_in()):
+            self._tally.miss(code, granted.SWAPPED)
         del self.earlier
