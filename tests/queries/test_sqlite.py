@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 from queries.heard import queries_of
-from readbudget import Report, measure
+from readbudget import Report, measure, sweep
 from readbudget.plain.counting import Count, kept_ready
 
 ONE = {"select ?": 1}
@@ -205,9 +205,12 @@ def test_a_limit_does_not_pass_on_a_driver_that_is_not_heard(monkeypatch, tmp_pa
     assert limited(list, queries=0).passed
     module("otherdb", "apilevel = '2.0'\ndef connect(): ...")
     report = limited(list, queries=3)
-    assert not report.passed and "never are: otherdb" in str(report)
+    assert not report.passed and "not counted: otherdb" in str(report)
     report.save(tmp_path / "report.json")
     assert not Report.load(tmp_path / "report.json").passed
     assert limited(list, total=3).passed
     with closing(sqlite3.connect(":memory:")) as db:
-        assert limited(lambda: db.execute("select 1"), queries=3).passed
+        assert not limited(lambda: db.execute("select 1"), queries=3).passed
+        swept = sweep(lambda _: db.execute("select 1"), args=lambda n: (n,), n=[10, 100, 1000])
+    assert "not counted: otherdb" in swept.why_failed("constant", of="queries")
+    swept.check("constant", of="calls")

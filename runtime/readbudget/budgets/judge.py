@@ -170,11 +170,8 @@ def _judge_interval(
     if interval.uncounted and limits != NO_LIMITS:
         problem = f"No limit can pass, because this code ran uncounted:\n{uncounted_lines(interval.uncounted)}"
         failures.append(Failure(title, "", name, "uncounted", problem=problem))
-    if limits.queries is not None and interval.other_drivers and not any(cost.counts.queries for cost in costs):
-        problem = (
-            "The limit on queries cannot pass. None was counted, but a driver is imported whose queries never are: "
-            f"{some_of(interval.other_drivers)}. Limit calls instead, or run in a process that does not import it."
-        )
+    if limits.queries is not None and interval.other_drivers:
+        problem = f"The limit on queries cannot pass. {unheard_drivers(interval.other_drivers)}"
         failures.append(Failure(title, "", name, "uncounted", problem=problem))
     failed_together = bool(failures)
     shares = []
@@ -198,6 +195,13 @@ def uncounted_lines(functions: Iterable[Uncounted]) -> str:
         for name, file, line, reason in dict.fromkeys(functions)
     ]
     return "\n".join(first_few(lines, MAX_NAMES, "  and {:,} more"))
+
+
+def unheard_drivers(drivers: Sequence[str]) -> str:
+    return (
+        f"A driver is imported whose queries are not counted: {some_of(drivers)}. "
+        "Go by calls instead, or run in a process that does not import it."
+    )
 
 
 def _status(interval: Interval, failed: bool) -> Status:

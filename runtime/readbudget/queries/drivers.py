@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from itertools import chain, islice
 from types import ModuleType
 from typing import NamedTuple
 
@@ -63,7 +64,8 @@ HOUSEKEEPING: dict[str, frozenset[str]] = {
 
 def other_drivers() -> tuple[str, ...]:
     """The imported packages that declare themselves DB-API drivers, and whose queries are not heard."""
-    return _other_drivers(len(sys.modules), next(reversed(sys.modules)))
+    (newest,) = islice(chain.from_iterable(map(reversed, [sys.modules])), 1)  # one C call, as a thread may be importing
+    return _other_drivers(len(sys.modules), newest)
 
 
 @functools.lru_cache(maxsize=1)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from readbudget.analysis.growth.explaining import slowest_line, time_taken
 from readbudget.analysis.growth.fit import shortfall
-from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, runs_by_test
-from readbudget.budgets.judge import uncounted_lines
+from readbudget.analysis.growth.series import Series, counted_nothing, interval_title, other_drivers, runs_by_test
+from readbudget.budgets.judge import uncounted_lines, unheard_drivers
 from readbudget.budgets.verdicts import Failure
 from readbudget.measurement.counters import COUNTERS
 from readbudget.report.report import Report
@@ -56,6 +56,8 @@ def blind_spots(reports: Mapping[float, Report], series: Sequence[Series]) -> It
         if uncounted := [function for run in runs.values() for function in run.uncounted]:
             named = uncounted_lines(uncounted)
             yield f"Some code of {one_line(title)} ran uncounted, so its growth is unknown.\n{named}"
+        elif drivers := other_drivers(runs.values(), [unknown[0].counter]):
+            yield f"The growth of the queries of {one_line(title)} is unknown.\n{unheard_drivers(drivers)}"
         elif unknown[0].counter == "queries" and counted_nothing(runs.values(), ["queries"]):
             yield (
                 f"No query was counted in {one_line(title)} at any size, so its growth is unknown.\n"

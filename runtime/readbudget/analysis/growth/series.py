@@ -133,6 +133,12 @@ def counted_nothing(runs: Iterable[TestVerdict], counters: Sequence[CounterName]
     return not any(point.all_of("accesses") or point.all_of("queries") or point.all_of("calls") > 1 for point in points)
 
 
+def other_drivers(runs: Iterable[TestVerdict], counters: Sequence[CounterName]) -> list[str]:
+    """Those that may have taken some of the queries, if queries are what is judged."""
+    intervals = (each for run in runs for each in run.run.intervals if "queries" in counters)
+    return sorted({driver for each in intervals for driver in each.other_drivers})
+
+
 def series_of(
     reports: Mapping[float, Report],
     between: Mapping[float, Report],
@@ -145,6 +151,7 @@ def series_of(
     found = []
     for title, runs in runs_by_test(reports).items():
         sound = usable and all(map(_is_sound, runs.values())) and not counted_nothing(runs.values(), counters)
+        sound = sound and not other_drivers(runs.values(), counters)
         helping = {size: run for size, run in further.get(title, {}).items() if _is_sound(run)}
         for whole in _follow(title, dict(sorted((runs | helping).items())), counters):
             points = whole.points
