@@ -2,7 +2,9 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import repeat
+from operator import is_not
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -25,26 +27,44 @@ class Method(NamedTuple):
     name: str
 
 
-class MethodPatches:
-    """Disguised patches of methods whose modules may never be imported. `replace` makes each from the original."""
+_OWNERS = (type, ModuleType)
 
-    def __init__(self, methods: Iterable[Method], replace: Callable[[Callable[..., Any]], Callable[..., Any]]) -> None:
-        self._methods, self._replace = tuple(methods), replace
+Doors = dict[Method, Callable[[Callable[..., Any]], Callable[..., Any]]]
+"""For each method, how to make its replacement from the original."""
+
+
+class MethodPatches:
+    """Disguised patches of methods whose modules may never be imported.
+
+    They go in and out with every count, so each is looked at closely only if some method has changed.
+    """
+
+    def __init__(self, doors: Doors) -> None:
+        self._doors = doors
+        self._modules, self._owners, self._names = zip(*doors, strict=True)
         self._patches: dict[Method, Patch] = {}
+        self._as_found: list[object] = []  # each method, as it was when all were last looked at
 
     def watch(self, on: bool) -> None:
         """It covers the modules that are imported, so call it again after an import. A mock is left alone."""
-        for method in self._methods if on else ():
-            owner = getattr(sys.modules.get(method.module), method.owner, None)
-            found = getattr(owner, method.name, None) if isinstance(owner, type | ModuleType) else None
-            patch = self._patches.get(method)
-            is_new = patch is None or (found is not patch.original and found is not patch.replacement)
-            if is_new and found is not None and _is_genuine(found):
-                if patch:
-                    patch.set(False)
-                self._patches[method] = disguised_patch(owner, method.name, self._replace(found))
+        if on:
+            named = map(getattr, map(sys.modules.get, self._modules), self._owners, repeat(None))
+            owners = [each if isinstance(each, _OWNERS) else None for each in named]
+            found = [*map(getattr, owners, self._names, repeat(None))]
+            if not self._as_found or any(map(is_not, found, self._as_found)):
+                for each in zip(self._doors, owners, found, strict=True):
+                    self._renew(*each)
+                self._as_found = found
         for patch in self._patches.values():
             patch.set(on)
+
+    def _renew(self, method: Method, owner: object, found: Any) -> None:
+        patch = self._patches.get(method)
+        is_new = patch is None or (found is not patch.original and found is not patch.replacement)
+        if is_new and owner is not None and found is not None and _is_genuine(found):
+            if patch:
+                patch.set(False)
+            self._patches[method] = disguised_patch(owner, method.name, self._doors[method](found))
 
 
 def _is_genuine(method: object) -> bool:

@@ -9,7 +9,7 @@ from contextvars import Context
 from types import CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any, NamedTuple
 
-from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.frames import frames_of_other_threads
 from readbudget.interpreter.generators import awaited_by
 from readbudget.interpreter.holdings import held_by
@@ -72,7 +72,7 @@ def _waits_for_a_job(frame: FrameType | None) -> bool:
 
 _TIMER = threading.Timer
 # Each is given what the method has returned, and its arguments.
-_DOORS: dict[Callable[..., Errand], list[Method]] = {
+_STARTERS: dict[Callable[..., Errand], list[Method]] = {
     lambda _, thread: Errand(thread, None, _of_thread): [Method("threading", "Thread", "start")],
     lambda future, pool, job, *_: Errand(future, job, _of_future): [
         Method("concurrent.futures.thread", "ThreadPoolExecutor", "submit")
@@ -99,12 +99,7 @@ def _telling(errand_of: Callable[..., Errand], original: Callable[..., object]) 
     return start
 
 
-_patches = [MethodPatches(methods, functools.partial(_telling, each)) for each, methods in _DOORS.items()]
-
-
-def watch(on: bool) -> None:
-    for each in _patches:
-        each.watch(on)
+DOORS: Doors = {method: functools.partial(_telling, each) for each, methods in _STARTERS.items() for method in methods}
 
 
 def callbacks_due(loops: Iterable[object]) -> Iterator[tuple[Context, object]]:

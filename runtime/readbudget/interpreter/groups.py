@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from types import FrameType
 
-from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.frames import visible_caller
 from readbudget.interpreter.rewriting.hidden import hidden
 
@@ -16,7 +16,7 @@ _CLASSES = (
 _Start = Callable[[object], Iterator[object]]
 
 
-def group_loops(hear: Callable[[Iterator[object], FrameType], Iterator[object]]) -> MethodPatches:
+def group_loops(hear: Callable[[Iterator[object], FrameType], Iterator[object]]) -> Doors:
     """`hear` is given the iterator of each, and the frame that asked for it. It gives back the iterator to use."""
 
     def heard(original: _Start) -> _Start:
@@ -26,4 +26,4 @@ def group_loops(hear: Callable[[Iterator[object], FrameType], Iterator[object]])
 
         return start
 
-    return MethodPatches((Method(*each, "__iter__") for each in _CLASSES), heard)
+    return {Method(*each, "__iter__"): heard for each in _CLASSES}

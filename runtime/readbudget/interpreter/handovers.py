@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from readbudget.interpreter.authors import STANDARD, author_of
 from readbudget.interpreter.classes import fields_of
-from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.frames import visible_caller
 from readbudget.interpreter.rewriting.hidden import hidden
 
@@ -20,17 +20,15 @@ _MAKERS = (
 
 
 class Handovers(Generic[T]):
-    """While it watches, it keeps a `note` of the frame that made each live future."""
+    """While its doors are watched, it keeps a `note` of the frame that made each live future."""
 
     def __init__(self, note: Callable[[FrameType], T]) -> None:
         self._note = note
         self._notes: dict[int, tuple[weakref.ref[object], T]] = {}  # by the id of the future
-        self._patches = MethodPatches(_MAKERS, self._noting)
+        self.doors: Doors = dict.fromkeys(_MAKERS, self._noting)
 
-    def watch(self, on: bool) -> None:
-        self._patches.watch(on)
-        if not on:
-            self._notes.clear()
+    def forget(self) -> None:
+        self._notes.clear()
 
     def _noting(self, original: Callable[..., object]) -> Callable[..., object]:
         @hidden

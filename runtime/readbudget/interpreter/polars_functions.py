@@ -6,7 +6,7 @@ Polars does so from Rust, through small functions of its own. Each first wraps i
 from collections.abc import Callable, Sized
 from types import FrameType, FunctionType
 
-from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.frames import frame_at
 
 _WRAPPING = (
@@ -18,7 +18,7 @@ _WRAPPING = (
 _Wrap = Callable[[object], Sized]
 
 
-def polars_functions(hear: Callable[[object, int], None]) -> MethodPatches:
+def polars_functions(hear: Callable[[object, int], None]) -> Doors:
     """`hear` is given the function, and how many times it is about to be called."""
 
     def heard(original: _Wrap) -> _Wrap:
@@ -30,7 +30,7 @@ def polars_functions(hear: Callable[[object, int], None]) -> MethodPatches:
 
         return wrap
 
-    return MethodPatches(_WRAPPING, heard)
+    return dict.fromkeys(_WRAPPING, heard)
 
 
 def _function_of(frame: FrameType) -> tuple[object, bool]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from readbudget.interpreter.commands import Program, programs_of
-from readbudget.interpreter.disguises import Method, MethodPatches
+from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.pickles import functions_in, methods_of
 from readbudget.interpreter.rewriting.hidden import hidden
 
@@ -55,7 +55,7 @@ def _run_in_terminal(spawn: object, command: object, /, **options: object) -> It
 
 
 POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # the others call these
-_DOORS: dict[Sent, list[Method]] = {
+_SENDERS: dict[Sent, list[Method]] = {
     _held_by_process: [Method("multiprocessing.process", "BaseProcess", "start")],
     _given_to_executor: [Method("concurrent.futures.process", "ProcessPoolExecutor", "submit")],
     _given_to_pool: [Method("multiprocessing.pool", "Pool", name) for name in POOL_METHODS],
@@ -78,13 +78,12 @@ class Departures:
 
     def __init__(self, hear: Callable[[object], None]) -> None:
         self._hear = hear
-        self._patches = [MethodPatches(each, functools.partial(self._telling, sent)) for sent, each in _DOORS.items()]
+        self.doors: Doors = {
+            method: functools.partial(self._telling, sent) for sent, methods in _SENDERS.items() for method in methods
+        }
 
-    def watch(self, on: bool) -> None:
-        """It covers the modules that are imported, so call it again after an import."""
-        for each in self._patches:
-            each.watch(on)
-        # What a spawned process is started with goes through a file.
+    def watch_pickler(self, on: bool) -> None:
+        """What a spawned process is started with goes through a file, and so through no door."""
         if pickler := getattr(sys.modules.get("multiprocessing.reduction"), "ForkingPickler", None):
             if on and not hasattr(pickler, "reducer_override"):
                 pickler.reducer_override = self._pickling

@@ -17,7 +17,7 @@ from readbudget.interpreter.rewriting.twins import Transform, compile_twin, orig
 from readbudget.measurement.collector import Collector
 from readbudget.measurement.counters import Counts, SourceLine
 from readbudget.measurement.sites import Site, innermost
-from readbudget.plain import elsewhere, groups, recording, sampling
+from readbudget.plain import doors, recording, sampling
 from readbudget.plain.bills import Bill
 from readbudget.plain.callbacks import listen
 from readbudget.plain.calls import CallSite, forget_changeable_callees
@@ -102,8 +102,7 @@ class Count:
             open_tallies.append(tally)
             _follow(outer)
             listen(tally, tally.listens)
-            elsewhere.watch()
-            groups.watch()
+            doors.watch()
             exits.enter_context(sampling.apart(self._sample))
             tally.subtotals[0].began = perf_counter()
             self._exits = exits.pop_all()
@@ -122,8 +121,7 @@ class Count:
             with lock:
                 open_tallies[:] = [each for each in open_tallies if each is not tally]
             listen(tally, False)
-            elsewhere.watch()
-            groups.watch()
+            doors.watch()
             tally.stacks.close()
 
     def _sample(self, frame: FrameType, costs: sampling.Costs, weight: int) -> None:

@@ -5,7 +5,6 @@ import functools
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 
-from readbudget.interpreter import errands
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.forks import Slate, around_forks
@@ -17,19 +16,13 @@ from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.plain import sampling
 from readbudget.plain.functions import functions_behind
 from readbudget.plain.looking import has_counters
-from readbudget.plain.tallies import Missed, Tally, active_tallies, handovers, name_of, open_tallies
+from readbudget.plain.tallies import Missed, Tally, active_tallies, name_of
 
 REASON = "it was sent to another process, so measure it by calling it directly, or use a pool of threads"
 _FORKED = "it ran in a forked process, so measure it by calling it directly, or use a thread"
 _RUN = "it runs your code in another process, so measure that code by calling it directly"
 
 _CACHED = type(functools.cache(id))
-
-
-def watch() -> None:
-    """Call this as a count opens or closes, and after an import."""
-    for each in errands, _departures, handovers:
-        each.watch(bool(open_tallies))
 
 
 def underway() -> list[CodeType]:
@@ -82,7 +75,7 @@ def is_users(code: CodeType) -> bool:
     return author_of(code.co_filename) == USER
 
 
-_departures = Departures(_name_as_uncounted)
+departures = Departures(_name_as_uncounted)
 
 
 # A forked process keeps the counters, and so can tell of the first line of the user's that it runs.

@@ -14,12 +14,6 @@ from readbudget.plain.prices.python_per_row import run_by_polars
 from readbudget.plain.tallies import open_tallies
 
 
-def watch() -> None:
-    """Call this as a count opens or closes, and after an import."""
-    _loops.watch(bool(open_tallies))
-    _functions.watch(bool(open_tallies))
-
-
 def _paying(groups: Iterator[object], caller: FrameType) -> Iterator[object]:
     """The library's own loops are left out, since they differ between its versions."""
     lines = [line for tally in open_tallies[-1:] for line in tally.stacks.read(caller)]
@@ -35,4 +29,4 @@ def _bill_of(line: SourceLine) -> Bill:
     return Bill(line, bills_by_file[line.filename])
 
 
-_loops, _functions = group_loops(_paying), polars_functions(run_by_polars)
+DOORS = group_loops(_paying) | polars_functions(run_by_polars)

@@ -13,7 +13,7 @@ from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.generated import generated_by
 from readbudget.interpreter.rewriting.twins import Transform, original_of
 from readbudget.interpreter.rewriting.units import Unit
-from readbudget.plain import callbacks, elsewhere, groups, sampling
+from readbudget.plain import callbacks, doors, sampling
 from readbudget.plain.calls import forget_callees
 from readbudget.plain.functions import is_special
 from readbudget.plain.looking import COUNTING_STAGE, has_counters, note_priced
@@ -90,8 +90,7 @@ class Counting(Transform):
                 discard(open_tallies[-1].wanted)
                 forget_callees()
             callbacks.watch_tasks()
-            elsewhere.watch()
-            groups.watch()
+            doors.watch()
 
 
 def is_written_by_hand(code: CodeType) -> bool:

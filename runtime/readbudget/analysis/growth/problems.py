@@ -57,7 +57,7 @@ def blind_spots(reports: Mapping[float, Report], series: Sequence[Series]) -> It
             named = uncounted_lines(uncounted)
             yield f"Some code of {one_line(title)} ran uncounted, so its growth is unknown.\n{named}"
         elif drivers := other_drivers(runs.values(), [unknown[0].counter]):
-            yield f"The growth of the queries of {one_line(title)} is unknown.\n{unheard_drivers(drivers)}"
+            yield f"The growth of the queries of {one_line(title)} is unknown. {unheard_drivers(drivers)}"
         elif unknown[0].counter == "queries" and counted_nothing(runs.values(), ["queries"]):
             yield (
                 f"No query was counted in {one_line(title)} at any size, so its growth is unknown.\n"
