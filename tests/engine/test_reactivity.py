@@ -233,6 +233,29 @@ def test_an_iterator_charges_the_attempt_that_advances_it():
     assert totals(passing(test)) == [1, 1, 2]
 
 
+def test_a_generator_left_in_an_untracked_block_does_not_disturb_the_run_that_closes_it():
+    left, seen = [], []
+
+    def pause():
+        with untracked():
+            yield
+
+    def look():
+        if first.get():
+            left.append(pause())
+            next(left[0])
+        else:
+            left.clear()
+            seen.append(number.get())
+
+    with Runtime() as runtime:
+        first, number = runtime.transact(lambda: (cell(True), cell(0)))
+        runtime.transact(lambda: effect(look))
+        runtime.transact(lambda: first.set(False))
+        runtime.transact(lambda: number.set(5))
+    assert seen == [0, 5]
+
+
 def test_untracked_reads_count_as_accesses_and_documents_but_not_as_dependencies():
     with recording() as (runtime, records):
 

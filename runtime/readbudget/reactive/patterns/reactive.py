@@ -58,11 +58,11 @@ def untracked() -> Iterator[None]:
     if not isinstance(attempt, Reaction):  # nothing reruns it, and a conflict must see all that it read
         yield
         return
-    suspended = engine.enter(attempt)
+    suspended, number = engine.enter(attempt), attempt.number
     try:
         yield
     finally:
         # A generator can be left in this block, to be closed in some later attempt.
-        if engine.attempt is attempt:
+        if engine.attempt is attempt and attempt.number == number:
             engine.deferred().untracked.update(source.document for source in engine.reads)
             engine.leave(suspended, charge=True)
