@@ -82,6 +82,7 @@ class Deferred:
     sends: list[Callable[[], object]] = field(default_factory=list)  # called once it is confirmed
     untracked: set[Place] = field(default_factory=set)  # documents that it read without depending on them
     scans: dict[Place, Any] = field(default_factory=dict)  # dependencies that the store keeps outside `reads`
+    walked: dict[int, Any] = field(default_factory=dict)  # by id, the dicts whose every value it read in bulk
 
 
 @dataclass(slots=True)
@@ -149,6 +150,8 @@ class Meter:
     writer: object = None  # the stamp of the last attempt that wrote
     writes_left: int = 0  # how much more `writer` may write before the cap stops it, in tenths of a write
     before_write: Callable[[], None] | None = None  # called before this transaction's first write
+    walks: list[Callable[[], None]] = field(default_factory=list)  # what ends each walk in bulk (`store/walks.py`)
+    thread: int | None = None  # the one that is doing its work, while there is any
     before_commit: list[Callable[[], None]] = field(default_factory=list)  # called once, after the next writing body
 
     if TYPE_CHECKING:
@@ -171,6 +174,12 @@ class Meter:
         """From now on, the box's object is stored in that box wherever it is written."""
         self.boxes[id(box.content)] = box
         self.has_boxes = True
+
+    def end_walks(self) -> None:
+        """Count what they have handed over. This comes before the count is looked at, or the meter changes hands."""
+        while self.walks:
+            self.walks[-1]()
+            self.walks.pop()  # only now, as one that a RecursionError cut short must be ended again
 
     def note(self, source: Source) -> None:
         if source.stamp is not self.stamp:

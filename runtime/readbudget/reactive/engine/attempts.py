@@ -69,8 +69,7 @@ class AttemptMeter(Meter):
     log: list[object] | None = None  # the values of an AttemptLog; None while accounting is off
     clock: float = 0.0  # when the last run ended, or the refresh began: the next run is timed from then
     started: int = 0  # attempts so far
-    thread: int | None = None  # the one that is doing its work, while there is any
-    threads_before: int = 0  # how many others there were when that work began
+    threads_before: int = 0  # how many threads there were besides the main one, when its work began
     barred: dict[object, str] = field(default_factory=dict)  # threads that may not read, and what bars each
     uncaught: dict[tuple[int, type], Uncaught] = field(default_factory=dict)
     refusal: PatternError | None = None  # see `refuse`
@@ -82,6 +81,8 @@ class AttemptMeter(Meter):
 
     def suspend(self) -> Suspended:
         """What `leave` needs to give the meter back, whatever has it in between."""
+        if self.walks:
+            self.end_walks()
         if self.log is not None:
             self.clock = perf_counter()
         return Suspended(self.attempt, self.stamp, self.reads, self.outer, self.hops, self.accesses)

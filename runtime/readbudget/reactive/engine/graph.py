@@ -29,7 +29,16 @@ from readbudget.reactive.engine.edges import (
     set_gates,
     unlink,
 )
-from readbudget.reactive.store import ABSENT, SCALARS, hand, is_indirect, same_leaf, same_result, store
+from readbudget.reactive.store import (
+    ABSENT,
+    SCALARS,
+    hand,
+    is_indirect,
+    same_leaf,
+    same_result,
+    store,
+    walked_dependencies,
+)
 from readbudget.reactive.tracking import Deferred, Place, Reader, Source
 
 # When a reaction runs: whenever it is read, with the renders, with the effects, or as a commit is prepared.
@@ -166,6 +175,8 @@ class Reaction(Source):
             self.hold(error)
             self._finish(reads, True, log, began)
             return
+        if engine.walks:
+            engine.end_walks()
         if self.deferred is not None:
             self._finish(reads, changed, log, began)
             return
@@ -217,7 +228,9 @@ class Reaction(Source):
 
     def _finish(self, reads: list[Source], changed: bool, log: list[object] | None, began: float) -> None:
         """The end of a run in full. `run` has a short form of it, for a body that returned and deferred nothing."""
-        engine, deferred = self.engine, self.deferred or Deferred()
+        engine = self.engine
+        engine.end_walks()
+        deferred = self.deferred or Deferred()
         scanned = sum(scan.close() for scan in deferred.scans.values())
         outcome, body_accesses = ERROR, engine.accesses
         if self.error is None:
@@ -229,6 +242,7 @@ class Reaction(Source):
             except BaseException as error:
                 self.hold(error)
                 outcome, changed = ERROR if isinstance(error, STOPS) else outcome, True
+            engine.end_walks()
         self.deferred = None
         if reads != self.reads:
             engine.demanded[self.action] = True
@@ -237,6 +251,8 @@ class Reaction(Source):
             documents = self.documents
             if deferred.untracked:
                 documents = len(deferred.untracked.union(source.document for source in self.sources))
+            if deferred.walked:
+                scanned += walked_dependencies(deferred, reads)
             engine.clock = perf_counter()
             log += Record(
                 attempt=self.number,

@@ -41,6 +41,8 @@ def demand(node: Reaction) -> None:
         if depth >= nesting.allowed or get_ident() != engine.thread:
             _admit(node)
         # `suspend` and `leave` are written out, only for speed.
+        if engine.walks:
+            engine.end_walks()
         if engine.log is not None:
             engine.clock = perf_counter()
         attempt, stamp, reads = engine.attempt, engine.stamp, engine.reads

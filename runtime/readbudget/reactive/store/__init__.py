@@ -33,4 +33,5 @@ from readbudget.reactive.store.rows import close_feed, list_in, open_feed, peek_
 from readbudget.reactive.store.sameness import same_result
 from readbudget.reactive.store.scans import drop_unread_sources
 from readbudget.reactive.store.tables import is_table
+from readbudget.reactive.store.walks import walked_dependencies
 from readbudget.reactive.store.writing import check_writable

@@ -51,7 +51,7 @@ class _DerivedListView(ListView):
         self._demand_()
         return self._data_
 
-    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+    def __iter__(self) -> Iterator[Any]:
         return self._walk_(iter(self._read_()))
 
     def _walk_(self, items: Iterable[Any] | None = None) -> Iterator[Any]:

@@ -13,6 +13,7 @@ from readbudget.reactive.store.leaves import ABSENT
 from readbudget.reactive.store.nodes import KEYS, is_node
 from readbudget.reactive.store.scans import UNKNOWN
 from readbudget.reactive.store.views import shallow
+from readbudget.reactive.store.walks import LONG, may_walk_in_bulk, walk_in_bulk
 
 
 @builtin_view
@@ -95,10 +96,13 @@ class DictView(KeyedView):
 
     def __iter__(self) -> Iterator[Any]:
         check_not_for_json(self)
-        return self._walk_keys_(iter(self._read_key_(KEYS)))
+        return self._keys_()
 
     def _keys_(self, part: str = "keys", order: Callable[[Any], Any] = iter) -> Iterator[Any]:
-        return self._walk_keys_(order(self._read_key_(KEYS)), part)
+        data = self._read_key_(KEYS)
+        if len(data) >= LONG and order is iter and may_walk_in_bulk(self):
+            return walk_in_bulk(self, part)
+        return self._walk_keys_(order(data), part)
 
     def __reversed__(self) -> Iterator[Any]:
         return self._keys_(order=reversed)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, cast
 
 from readbudget.reactive.store.changes import Assignment, Marks, Position
 from readbudget.reactive.store.leaves import ABSENT, SCALARS, same_leaf
-from readbudget.reactive.store.nodes import KEYS, Node, is_indirect, source_key
+from readbudget.reactive.store.nodes import KEYS, VALUES, Node, is_indirect, source_key
 from readbudget.reactive.store.scans import sources_of
 from readbudget.reactive.tracking import Meter, Place, Source
 
@@ -108,7 +108,7 @@ class Keyed(Node):
             new = data.get(key, ABSENT)
             if not same_leaf(old, new):
                 keys_changed = keys_changed or old is ABSENT or new is ABSENT or not self._ordered_
-                for source in sources_of(sources, source_key(key)):
+                for source in self._sources_of_(key, old):
                     marks.append((source, self._place_.child(key if self._ordered_ else None).label))
         found = sources_of(sources, KEYS) if keys_changed or self._order_ else ()
         if found and (keys_changed or self._reordered_(changes)):
@@ -128,6 +128,10 @@ class Keyed(Node):
         return not all(same_leaf(key, now) for (_, key), now in zip(before, self._data_, strict=True))
 
     def _touched_(self, change: Assignment) -> list[Source]:
-        key = source_key(change.key)
-        keys = [key, KEYS] if (change.old is ABSENT) != (change.new is ABSENT) else [key]
-        return [source for key in keys for source in sources_of(self._sources_, key)]
+        found = self._sources_of_(change.key, change.old)
+        return found + sources_of(self._sources_, KEYS) if (change.old is ABSENT) != (change.new is ABSENT) else found
+
+    def _sources_of_(self, key: Hashable, old: object) -> list[Source]:
+        """All that stands for the value of `key`, which was `old`."""
+        found = sources_of(self._sources_, source_key(key))
+        return found if old is ABSENT else found + sources_of(self._sources_, VALUES)

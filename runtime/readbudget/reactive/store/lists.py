@@ -14,6 +14,7 @@ from readbudget.reactive.store.kinds import builtin_view
 from readbudget.reactive.store.leaves import SCALARS
 from readbudget.reactive.store.nodes import Indexed, is_node
 from readbudget.reactive.store.views import View, define, shallow
+from readbudget.reactive.store.walks import LONG, may_walk_in_bulk, walk_in_bulk
 from readbudget.reactive.store.writing import charge, check_writable
 
 
@@ -24,7 +25,10 @@ class SequenceView(View, Indexed):
 
     _family_: Any  # what it can be compared with and added to
 
-    __iter__ = Indexed._walk_
+    def __iter__(self) -> Iterator[Any]:
+        if len(self._data_) >= LONG and type(self._data_) is list and may_walk_in_bulk(self):
+            return walk_in_bulk(self)
+        return self._walk_()
 
     @classmethod
     def _parts_(cls, plain: Any) -> list[Any]:

@@ -17,6 +17,9 @@ from readbudget.reactive.tracking import Meter, Place, Source
 KEYS = object()
 """Stands for a list's elements, or for which keys a dict has, and for their order."""
 
+VALUES = object()
+"""Stands for the value of every key that a dict has, for a run that has walked through them all (`walks.py`)."""
+
 
 class Node:
     """A stored container."""
@@ -122,7 +125,11 @@ def is_indirect(place: Place, value: Any) -> bool:
 def source_key(key: Hashable) -> Hashable:
     # A key that could equal a view is wrapped, so that looking a view up in `_sources_` costs its hash and no more.
     kind: type = type(key)
-    return key if key is KEYS or kind in SCALARS or is_value(kind) else (KEYS, key)
+    return key if key is KEYS or key is VALUES or kind in SCALARS or is_value(kind) else (KEYS, key)
+
+
+def key_of_source(key: Hashable) -> Hashable:
+    return key[1] if type(key) is tuple else key
 
 
 class Indexed(Node):

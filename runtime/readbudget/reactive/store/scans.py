@@ -125,14 +125,18 @@ class Scan(Source):
         return size - doubled - 1  # `document.scanned` is no dependency
 
 
+def is_own_run(meter: Meter) -> bool:
+    """Whether a reaction is reading for its own record, so that it can be counted in bulk. Line mode cannot."""
+    run = meter.attempt
+    return meter.stamp is run.number and hasattr(run, "scan_after") and not meter.counts_lines
+
+
 def new_source(node: Any, key: Hashable) -> KeySource:
     """A move or a source, for a read of a `key` that the node's table has nothing for."""
     table, meter, place = node._sources_, node._meter_, node._place_
     if SHARED in table:
-        run = meter.attempt
-        # Only a reaction scans. Conflicts between participants need single sources, and line mode single accesses.
-        long_run = len(meter.reads) >= getattr(run, "scan_after", _NEVER) + node._scan_delay_
-        if long_run and meter.stamp is run.number and not (place.shared or meter.counts_lines):
+        long_run = len(meter.reads) >= getattr(meter.attempt, "scan_after", _NEVER) + node._scan_delay_
+        if long_run and is_own_run(meter) and not place.shared:  # conflicts between participants need single sources
             scans = meter.deferred().scans
             scan = scans.get(place.document) or scans.setdefault(place.document, Scan(meter, place.document))
             if move := scan.move(table, key):
@@ -167,3 +171,9 @@ def sources_of(table: SourceTable, key: Hashable) -> list[Source]:
     if READERS in table:
         found += [scan for scan in table[READERS].get(key, ()) if scan.live]
     return found
+
+
+def keys_read(table: SourceTable, noted: set[Source]) -> list[Hashable]:
+    """The keys of a node with this table that any of these sources or scans stands for."""
+    keys = [key for key, source in table.items() if type(source) is KeySource and source in noted]
+    return keys + [key for key, scans in table.get(READERS, {}).items() if not noted.isdisjoint(scans)]

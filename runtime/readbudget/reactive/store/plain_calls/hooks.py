@@ -18,6 +18,7 @@ from readbudget.reactive.store.dict_parts import DictPart
 from readbudget.reactive.store.nodes import Node
 from readbudget.reactive.store.plain_calls.choosing import Chooser, is_users_file
 from readbudget.reactive.store.plain_calls.listed import FUNCTION_NAMES, NAMES, reads_whole
+from readbudget.reactive.store.walks import BulkIterator
 from readbudget.reactive.tracking import NO_ATTEMPT, Meter
 
 
@@ -27,7 +28,7 @@ class _Working(NamedTuple):
 
 
 _working: list[_Working] = []
-_LAZY = (GeneratorType, map, filter, zip, enumerate, reversed)
+_LAZY = (GeneratorType, BulkIterator, map, filter, zip, enumerate, reversed)
 _APPLIERS = {"map": 0, "group_by": 0, "key_by": 0, "groupby": 1}  # with the position of the function that each calls
 
 
