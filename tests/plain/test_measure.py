@@ -22,7 +22,7 @@ import sortedcontainers
 from readbudget import BudgetExceeded, DeclarationError, UsageError, measure, patterntest
 from readbudget.interpreter.rewriting.entries import Entries
 from readbudget.interpreter.rewriting.session import current_plan
-from readbudget.plain import draining
+from readbudget.plain import bills, draining
 from readbudget.plain.counting import Count, kept_ready, nothing_counted
 from support import rows
 
@@ -86,12 +86,31 @@ def test_async_code_is_run_to_its_end_even_inside_a_running_loop(fn):
         assert (report.value, total(report)) == ([1, 2, 3], 1 + 3)
 
 
-def test_no_read_is_lost_between_threads():
+def copies(items):
+    for _ in items:
+        items[:2]
+
+
+def test_no_read_is_lost_between_threads(monkeypatch, request):
+    monkeypatch.setattr(bills, "_READINGS_AWAKE", 2)
+    request.addfinalizer(functools.partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-6)
     items = list(range(20_000))
     with Count() as count, concurrent.futures.ThreadPoolExecutor(4) as pool:
-        for _ in [pool.submit(scan, items) for _ in range(8)]:
-            assert count.total >= 0  # the counters are read while they are being charged
-    assert count.total == 8 * 20_000
+        for job in [pool.submit(copies, items) for _ in range(8)]:
+            while not job.done():
+                assert count.total >= 0  # the counters are read, and put to sleep, while they are being charged
+    assert count.total == 8 * 20_000 * 3
+
+
+def test_counters_that_are_not_in_use_are_not_read():
+    with kept_ready():
+        for _ in range(2):
+            assert total(measure(copies, [1, 2], libraries=False)) == 6
+            assert __file__ in bills.awake_files
+            for _ in range(bills._READINGS_AWAKE):
+                measure(list, libraries=False)
+            assert __file__ not in bills.awake_files
 
 
 def test_a_measurement_inside_another_counts_for_both():

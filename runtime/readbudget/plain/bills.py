@@ -1,11 +1,14 @@
-"""The counters that hooks add to. They belong to lines of code, so memory does not grow with the count."""
+"""The counters that hooks add to. They belong to lines of code, so memory does not grow with the count.
 
-from collections import defaultdict
+Every count reads those that are *awake*. Now and then they are put to sleep, so that code which no longer runs costs
+nothing to read. A sleeping counter has another class, which wakes it at its next use.
+"""
+
 from collections.abc import Iterable, Iterator
 from itertools import compress, repeat
 from operator import attrgetter, ne
 from sys import maxsize
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.measurement.counters import CounterName, SourceLine
@@ -13,6 +16,7 @@ from readbudget.plain.sampling import PRICED, STARTS, TICKS, Charge, Costs, Tick
 
 Item = TypeVar("Item")
 _NO_LINE = SourceLine("", 0, "")
+_READINGS_AWAKE = 32  # they cost about as much as waking does
 
 
 class Ticker(compress):  # type: ignore[type-arg]
@@ -21,16 +25,20 @@ class Ticker(compress):  # type: ignore[type-arg]
     That is the quickest count there is: it takes one item from `unused`, and one from the stream of a sampler.
     """
 
-    __slots__ = ("costs", "sampler", "unused")
+    __slots__ = ("costs", "file_bills", "left", "sampler", "unused")
     costs: Costs  # of one tick
+    file_bills: "FileBills"
+    left: int  # in `unused`, when it was last read
     sampler: TickSampler
     unused: "repeat[bool]"
 
-    def __new__(cls, costs: Costs) -> Self:
+    def __new__(cls, costs: Costs, file_bills: "FileBills") -> Self:
         sampler = STARTS if any(each.counter == "calls" for each in costs) else TICKS
         unused = repeat(True, maxsize)
         ticker = super().__new__(cls, sampler.stream, unused)
         ticker.costs, ticker.sampler, ticker.unused = costs, sampler, unused
+        ticker.file_bills, ticker.left = file_bills, maxsize
+        _wake(ticker, Ticker, file_bills.tickers)
         return ticker
 
     def __invert__(self) -> bool:
@@ -61,7 +69,7 @@ class _OrEndBatch(dict[bool, bool]):
 class Bill:
     """Pays for the work of one line that depends on its operands. A refund is taken straight from `n`."""
 
-    __slots__ = ("_calls", "_costs", "_file_bills", "_sampler", "_ticks", "charge", "n")
+    __slots__ = ("_calls", "_costs", "_sampler", "_ticks", "charge", "file_bills", "n")
 
     def __init__(
         self, line: SourceLine = _NO_LINE, file_bills: "FileBills | None" = None, counter: CounterName = "accesses"
@@ -69,10 +77,10 @@ class Bill:
         self.n = 0
         self.charge = Charge(counter, line)
         self._costs, self._sampler = {self.charge: 1}, PRICED[counter]
-        self._file_bills = file_bills or FileBills()
-        self._file_bills.bills.append(self)
+        self.file_bills = file_bills or FileBills()
         self._ticks: Iterator[bool] | None = None
         self._calls: Bill | None = None
+        _wake(self, Bill, self.file_bills.bills)
 
     def add(self, amount: int | None) -> bool:
         """False if there is no amount, as when a shortcut does not apply."""
@@ -89,7 +97,7 @@ class Bill:
     def each(self, iterable: Iterable[Item]) -> Iterator[Item]:
         """An iterator that charges 1 for each item as it is taken."""
         if self._ticks is None:
-            ticker = self._file_bills.ticker(self._costs)
+            ticker = self.file_bills.ticker(self._costs)
             self._ticks = map(_OrEndBatch(ticker).__getitem__, ticker)
         return compress(iterable, self._ticks)
 
@@ -106,27 +114,63 @@ class Bill:
         return (self._calls or self._open_calls()).each(iterable)
 
     def _open_calls(self) -> "Bill":
-        self._calls = Bill(self.charge.line, self._file_bills, "calls")
+        self._calls = Bill(self.charge.line, self.file_bills, "calls")
         return self._calls
 
     def total(self) -> int:
         """The accesses that a bill made by itself has been charged since this was last asked."""
         charged: dict[Charge, int] = {}
-        self._file_bills.take(charged)
+        self.file_bills.take(charged)
         return charged.get(self.charge, 0)
 
     def __reduce__(self) -> tuple[object, ...]:
         return bill_at, (self.charge.line,)
 
 
+setattr(Bill, "unread", vars(Bill)["n"])  # noqa: B010  # another name for `n`, by which a sleeping bill is not woken
+_UNREAD, _UNUSED, _LEFT = map(attrgetter, ("unread", "unused", "left"))
+
+
+class _SleepingTicker(Ticker):
+    __slots__ = ()
+
+    def __next__(self) -> object:
+        _wake(self, Ticker, self.file_bills.tickers)
+        return next(self)
+
+
+class _SleepingBill(Bill):
+    __slots__ = ()
+
+    @property
+    def n(self) -> int:
+        _wake(self, Bill, self.file_bills.bills)
+        return self.n
+
+    @n.setter
+    def n(self, amount: int) -> None:
+        _wake(self, Bill, self.file_bills.bills)
+        self.n = amount
+
+
+@hidden
+def _wake(counter: Ticker | Bill, kind: type, awake: dict[Any, None]) -> None:
+    """It makes no call, so no thread or interrupt sees half of it."""
+    counter.__class__ = kind
+    awake[counter] = None
+    if (file_bills := counter.file_bills).filename:
+        awake_files[file_bills.filename] = file_bills
+
+
 class FileBills:
     """The counters of one file. Code that is rewritten again, or has the same lines, shares them."""
 
-    def __init__(self) -> None:
-        self.bills: list[Bill] = []
-        self._costs: list[Costs] = []  # of each ticker
-        self._unused: list[repeat[bool]] = []
-        self._left: list[int] = []  # the ticks that each had left when it was last read
+    def __init__(self, filename: str = "") -> None:
+        self.filename = filename  # without one, it is read only by its maker
+        # Those that are awake.
+        self.bills: dict[Any, None] = {}
+        self.tickers: dict[Ticker, None] = {}
+        self._readings = 0
         self._by_line: dict[SourceLine, Bill] = {}
         self._by_costs: dict[tuple[object, ...], Ticker] = {}
 
@@ -136,37 +180,54 @@ class FileBills:
         return self._by_line[line]
 
     def ticker(self, costs: Costs) -> Ticker:
-        if (key := (*costs, *costs.values())) in self._by_costs:
-            return self._by_costs[key]
-        ticker = Ticker(costs)
-        self._left.append(maxsize)
-        self._costs.append(costs)
-        self._unused.append(ticker.unused)
-        self._by_costs[key] = ticker
-        return ticker
+        if (key := (*costs, *costs.values())) not in self._by_costs:
+            self._by_costs[key] = Ticker(costs, self)
+        return self._by_costs[key]
 
     def take(self, into: dict[Charge, int]) -> None:
         """Add to `into` what has been charged since the last time. Other threads may be charging meanwhile."""
-        for bill in filter(_CHARGED, self.bills):
-            amount = bill.n
-            bill.n -= amount
+        self._readings += 1
+        if self._readings % _READINGS_AWAKE:
+            return self._read(into)
+        kinds: list[tuple[dict[Any, None], type]] = [(self.bills, _SleepingBill), (self.tickers, _SleepingTicker)]
+        for awake, asleep in kinds:
+            for counter in [*awake]:
+                counter.__class__ = asleep
+        self._read(into)
+        for awake, asleep in kinds:
+            for counter in [*awake]:
+                if counter.__class__ is asleep:  # still, so it holds nothing that is unread
+                    del awake[counter]
+        if not (self.bills or self.tickers):
+            awake_files.pop(self.filename, None)
+        return None
+
+    def _read(self, into: dict[Charge, int]) -> None:
+        for bill in filter(_UNREAD, [*self.bills]):
+            amount = bill.unread
+            bill.unread -= amount
             into[bill.charge] = into.get(bill.charge, 0) + amount
-        before, now = self._left, list(map(repeat.__length_hint__, self._unused))
-        if now != before:
-            for index in compress(range(len(now)), map(ne, now, before)):
-                ticks, before[index] = before[index] - now[index], now[index]
-                for charge, cost in self._costs[index].items():
-                    into[charge] = into.get(charge, 0) + ticks * cost
+        tickers = [*self.tickers]
+        now = list(map(repeat.__length_hint__, map(_UNUSED, tickers)))
+        for ticker, left in compress(zip(tickers, now, strict=True), map(ne, now, map(_LEFT, tickers))):
+            ticks, ticker.left = ticker.left - left, left
+            for charge, cost in ticker.costs.items():
+                into[charge] = into.get(charge, 0) + ticks * cost
 
 
-_CHARGED = attrgetter("n")
+awake_files: dict[str, FileBills] = {}
+"""By name, the files that have a counter awake."""
 
-bills_by_file: defaultdict[str, FileBills] = defaultdict(FileBills)
+_by_file: dict[str, FileBills] = {}
+
+
+def _bills_of(filename: str) -> FileBills:
+    return _by_file.get(filename) or _by_file.setdefault(filename, FileBills(filename))
 
 
 def bill_at(line: SourceLine) -> Bill:
-    return bills_by_file[line.filename].bill(line)
+    return _bills_of(line.filename).bill(line)
 
 
 def ticker_in(filename: str, costs: Costs) -> Ticker:
-    return bills_by_file[filename].ticker(costs)
+    return _bills_of(filename).ticker(costs)

@@ -36,6 +36,7 @@ from readbudget.plain.prices.lookup import BY_PACKAGE, CACHED
 from readbudget.plain.prices.pricers import Pricer
 from readbudget.plain.prices.templates import billing
 from readbudget.plain.scope import TOOLS, package_of
+from readbudget.plain.tallies import open_tallies
 
 # These look at the frame that calls them, hidden or not, so they can only have flat prices.
 _FREE_IN_PLACE = (super, locals, globals, vars, type, frame_at)
@@ -103,7 +104,7 @@ class CallSite:
     def _forget(self) -> None:
         self.free = _NOTHING  # a callee that costs nothing; the twin checks this without a call
         self.function = _NOTHING  # the function of a method that is looked into
-        self.functions: set[FunctionType] = set()  # all those that it has been
+        self.functions: dict[FunctionType, None] = {}  # all those that it has been
         self.codes: dict[int, object] = {}  # by id, the codes of all its callees that cost nothing, and the classes
         self.listed = _NOTHING  # the function of a method that has one price for any receiver, as in `log.debug`
         self.listed_class: type | None = None  # or for any receiver of this class
@@ -223,7 +224,7 @@ class CallSite:
                 self.codes[id(function.__code__)] = function.__code__
                 if _lasts(function):
                     self.function = function
-                    self.functions.add(function)
+                    self.functions[function] = None
             elif _has_price_of_function(callee):
                 self.listed_class = type(callee.__self__) if is_operation(callee) else None
                 self.listed, self.listed_price = function, price
@@ -259,7 +260,7 @@ def forget_changeable_callees() -> None:
     """Another count is charged from now on. To learn every callee again would take a short test several times over."""
     _otherwise.clear()
     operator_costs_call.cache_clear()
-    if granted.has_changed():
+    if open_tallies and granted.is_stale():
         return forget_callees()
     while _for_one_count:
         _for_one_count.pop()._forget()

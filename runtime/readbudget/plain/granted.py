@@ -1,6 +1,7 @@
 """What call sites take for granted about the callees that they remember, such as a function's code."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 from types import CodeType
@@ -14,6 +15,7 @@ SWAPPED = "it was put in a function's `__code__` during the count, so do that be
 # By id and name: a reader of it, and what that gave.
 _readers: dict[tuple[int, str], Callable[[], object]] = {}
 _as_read: list[object] = []
+_checks = itertools.cycle(reversed(range(256)))
 
 
 def take_for_granted(owner: Any, name: str, fetch: Callable[[Any, str], object]) -> None:
@@ -28,11 +30,16 @@ def forget() -> None:
     _as_read.clear()
 
 
-def has_changed() -> bool:
+def is_stale() -> bool:
+    """It is true now and then anyway, or a long suite would go on checking all that it had ever called."""
+    return next(_checks) == 0 or _has_changed()
+
+
+def _has_changed() -> bool:
     return any(map(operator.is_not, map(operator.call, [*_readers.values()]), _as_read))
 
 
 def swapped_in() -> list[CodeType]:
     """The code without hooks that a remembered function has been given. A site would not notice it run."""
-    now = map(operator.call, [*_readers.values()]) if has_changed() else ()
+    now = map(operator.call, [*_readers.values()]) if _has_changed() else ()
     return [each for each in now if type(each) is CodeType and origin_of(each) is None]

@@ -21,7 +21,7 @@ from readbudget.interpreter.handovers import Handovers
 from readbudget.interpreter.process import perf_counter
 from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.measurement.counters import COUNTERS, CallPath, Counts, Query, SourceLine
-from readbudget.plain.bills import FileBills, bills_by_file
+from readbudget.plain.bills import FileBills, awake_files
 from readbudget.plain.sampling import Charge
 from readbudget.plain.stacks import Stacks, path_of
 from readbudget.plain.work import Work
@@ -184,14 +184,14 @@ def charge_query(text: str) -> None:
 def discard(wanted: Wanted, unless_in: Wanted | None = None) -> None:
     """Forget the work since the last reading in the wanted files, since it was no count's."""
     with lock:
-        for filename, file_bills in bills_by_file.copy().items():
+        for filename, file_bills in awake_files.copy().items():
             if wanted(filename) and (unless_in is None or not unless_in(filename)):
                 file_bills.take({})
 
 
 def _read(wanted: Wanted) -> dict[Charge, int]:
     counted: dict[Charge, int] = {}
-    for filename, file_bills in bills_by_file.copy().items():
+    for filename, file_bills in awake_files.copy().items():
         if wanted(filename):
             file_bills.take(counted)
     for tally in open_tallies:

@@ -99,7 +99,8 @@ def _by_line(counter: CounterName, *parts: dict[Charge, int]) -> dict[SourceLine
         for (its_counter, line), count in charged.items():
             if its_counter == counter:
                 lines[line] = lines.get(line, 0) + count
-    return {line: count for line, count in lines.items() if count}
+    # Counters are read in an order that depends on what ran before.
+    return {line: lines[line] for line in sorted(lines) if lines[line]}
 
 
 def _split(count: int, weights: Paths) -> Iterator[tuple[CallPath, int]]:

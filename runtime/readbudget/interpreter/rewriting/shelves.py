@@ -80,7 +80,7 @@ class Shelf:
         for entry in self._entries.get(code, ()):
             if (unit := Unit(self._filename, namespace)).namespace.would_answer(entry.answers):
                 with contextlib.suppress(KeyError):  # it names a module that is not loaded
-                    _, unit.constants = _Loader(BytesIO(entry.constants)).load()
+                    unit.constants = _Loader(BytesIO(entry.constants)).load()
                     return entry.twins, unit
         return None
 
@@ -89,9 +89,7 @@ class Shelf:
         if sys.dont_write_bytecode or unit.namespace.was_read or lines_of(self._filename) is not self.lines:
             return
         with contextlib.suppress(OSError, ValueError, TypeError, AttributeError, PicklingError):
-            # The counters are made again in their first order, which reports follow.
-            made = [each.made for each in unit.recipes.values()]
-            _Saver(constants := BytesIO(), unit).dump((made, unit.constants))
+            _Saver(constants := BytesIO(), unit).dump(unit.constants)
             body = marshal.dumps((twins, unit.namespace.answers, constants.getvalue()))
             mode = stat(self._filename).st_mode & 0o666 | 0o200  # as private as the source is
             with FileIO(self._path, "a", opener=lambda path, flags: open_descriptor(path, flags, mode)) as file:

@@ -86,10 +86,12 @@ class NoTwin(Exception):
 class Origin:
     """The last constant of each code object that we make: the code that it stands in for."""
 
+    __slots__ = ("code", "filename", "stages")
+
     def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = (), filename: str = "") -> None:
         self.code = code
         self.filename = filename or code.co_filename  # what reports call its source
-        self.stages = {transform.stage for transform in transforms}
+        self.stages = tuple(transform.stage for transform in transforms)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return object, ()  # for cloudpickle, which sends a function's constants with it
