@@ -9,12 +9,17 @@ from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from readbudget import PatternError, Runtime, cell, computed, effect, opaque, snapshot
 from readbudget.errors import UnstorableError
-from readbudget.reactive.store import preview
+from readbudget.reactive.store import intake, is_node, preview, trees
+from readbudget.reactive.tracking import Meter, Place
 from store.store_helpers import cost, failure, result, same_answer
+from support import examples
 
 Colour = enum.Enum("Colour", "RED GREEN")
 Pair = namedtuple("Pair", "a b")
@@ -32,6 +37,45 @@ def test_immutable_values_and_functions_are_leaves():
     leaves = [None, 1j, b"x", datetime.date.min, datetime.timedelta(1), Decimal(1), Fraction(1, 2), Colour.RED]
     leaves += [UUID(int=1), Path("a"), range(3), re.compile("a"), len, str.lower, Thing, lambda: 1]
     assert result(lambda v: [a is b for a, b in zip(v, leaves, strict=True)], leaves) == [True] * len(leaves)
+
+
+ODD_PARTS = st.sampled_from([Decimal(1), Colour.RED, (1, [2]), {3}, np.float64(1), Thing(), len])
+TREES = st.recursive(
+    st.integers(0, 3) | st.sampled_from([[], {}, [{"n": 1}]]),  # these same containers may come again
+    lambda parts: (
+        st.lists(parts, max_size=4)
+        | st.lists(st.dictionaries(st.sampled_from("ab"), parts), max_size=3)
+        | st.dictionaries(st.sampled_from(["a", "b", 1, (2,), np.str_("c")]), parts)
+        | st.lists(parts | ODD_PARTS, max_size=2)
+        | st.lists(parts, max_size=3).map(deque)
+    ),
+)
+
+
+@examples(150)
+@given(st.lists(TREES, max_size=4))
+def test_storing_in_bulk_gives_what_storing_each_part_does(data):
+    def layout(value, met):
+        if not is_node(value):
+            return type(value), value
+        if id(value) in met:
+            return met.index(id(value))
+        met.append(id(value))
+        parts = value._data_.items() if isinstance(value._data_, dict) else enumerate(value._data_)
+        return type(value), value._place_.label, [(type(key), key, layout(part, met)) for key, part in parts]
+
+    def stored(many):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(intake, "MANY_PARTS", many)
+            patch.setattr(trees, "MANY_PARTS", many)
+            try:
+                return layout(intake.store(Meter(), Place("v", writable=True), data), [])
+            except UnstorableError as error:
+                return str(error)
+
+    before = repr(data)
+    assert stored(many=1) == stored(many=100)
+    assert repr(data) == before
 
 
 @pytest.mark.parametrize("rows", [2, 50])

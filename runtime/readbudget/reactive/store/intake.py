@@ -1,20 +1,19 @@
 """Copying plain data in."""
 
-from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
 from readbudget.errors import UnstorableError
 from readbudget.reactive.store.copying import plain_key
 from readbudget.reactive.store.keyed_nodes import Keyed
 from readbudget.reactive.store.kinds import builtin_views, view_class
-from readbudget.reactive.store.leaves import SCALARS, Handle, Opaque, is_code, is_loaded_subclass, is_value
+from readbudget.reactive.store.leaves import SCALARS, Handle, Opaque, is_code, is_value
 from readbudget.reactive.store.loans import Loan, Table
 from readbudget.reactive.store.nodes import Node, Root, is_indirect
 from readbudget.reactive.store.originals import watch_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.store.tables import is_numpy_scalar, is_table, nested, python_scalar
+from readbudget.reactive.store.trees import MANY_PARTS, Tree, fill_tree, tree_of
 from readbudget.reactive.store.views import View
 from readbudget.reactive.store.writing import CONTAINER, charge
 from readbudget.reactive.tracking import Copy, Meter, Place
@@ -205,46 +204,37 @@ class _Intake:
     def fill(self, node: View, trail: Trail) -> None:
         """Replace the parts of a new node by their stored forms."""
         data, place = node._data_, node._place_
-        entries: Iterable[tuple[Any, Any]]
-        if issubclass(type(node), Keyed):
+        if keyed := issubclass(type(node), Keyed):
             is_set = not node._ordered_  # type: ignore[attr-defined]
             if not self.leaves.issuperset(map(type, data)):
                 keys = [self.admit_key(key, trail) for key in data]
                 values = keys if is_set else list(data.values())
                 data.clear()
                 data.update(zip(keys, values, strict=True))
-            if is_set or self.leaves.issuperset(map(type, data.values())):
+            if is_set:
                 return
-            entries = data.items()
-        else:
-            kinds = set(map(type, data))
-            if kinds <= self.leaves or (kinds == {dict} and self.fill_flat_rows(node)):
-                return
-            entries = enumerate(data)
-        for key, value in entries:
+        parts = data.values() if keyed else data
+        kinds = set(map(type, parts))
+        if kinds <= self.leaves:
+            return
+        if len(data) >= MANY_PARTS and not self.written and self.take_tree(node, tree_of(parts, kinds, self.leaves)):
+            return
+        for key, value in data.items() if keyed else enumerate(data):
             if type(value) not in self.leaves:
                 stored = data[key] = self.admit(value, place.child(key), (trail, node, key))
                 if is_indirect(place, stored):
                     node._indirect_ = True
 
-    def fill_flat_rows(self, node: View) -> bool:
-        """Only for speed: a list of dicts that hold nothing but leaves is checked and copied in bulk."""
-        rows, nodes = node._data_, self.nodes
-        if len(rows) < 8 or self.written:
-            return False
-        kinds = set(map(type, chain.from_iterable(map(dict.values, rows))))
-        kinds.update(map(type, chain.from_iterable(rows)))
-        if not all(is_value(kind) and not is_loaded_subclass(kind, "numpy", "generic") for kind in kinds - self.leaves):
-            return False
+    def take_tree(self, node: View, tree: Tree | None) -> bool:
+        """Fill `node` in bulk, unless something in the tree is stored already."""
         meter = self.meter
-        ids = set(map(id, rows))
-        if len(ids) < len(rows) or not ids.isdisjoint(nodes) or (meter.has_boxes and not ids.isdisjoint(meter.boxes)):
+        if tree is None or not self.nodes.keys().isdisjoint(tree.ids):
             return False
-        del ids
-        cls: Any = view_class(dict)
-        made = cls._create_all_(map(dict.copy, rows), meter, node._place_.child())
-        if self.pending:  # something else may yet refer to one of them
-            nodes.update(zip(map(id, rows), made, strict=True))
-            self.originals += rows
-        rows[:] = made
+        if meter.has_boxes and any(map(meter.boxes.__contains__, tree.ids)):
+            return False
+        tree.ids.clear()  # to free its memory
+        for originals, nodes in fill_tree(node, tree.levels):
+            if self.pending:  # something else may yet refer to one of them
+                self.nodes.update(zip(map(id, originals), nodes, strict=True))
+                self.originals += originals
         return True
