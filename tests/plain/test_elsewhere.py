@@ -161,6 +161,8 @@ LEAVES = [
     (lambda folder: run("env", "A=1", sys.executable, "-Smjob", cwd=folder), ["python -m job"]),
     (lambda folder: run("sh", "-c", f"true; '{sys.executable}' -S job.py>out", cwd=folder), ["python job.py"]),
     (lambda folder: subprocess.call("true && A=1 ./tool", shell=True, cwd=folder), ["./tool"]),
+    (lambda folder: run("bash", "-ec", "true\ntool", env={"PATH": f"{folder}:{os.environ['PATH']}"}), ["tool"]),
+    (lambda folder: run(f'"{sys.executable}" -Sc "import job; \\"\\""', shell=True, cwd=folder), ["python -c"]),
     (lambda folder: os.system(f"'{sys.executable}' -S '{folder}/job.py'"), ["python FOLDER/job.py"]),
     (lambda folder: pexpect.run(f"{folder}/tool"), ["FOLDER/tool"]),
     (lambda folder: run("cat", "job.py", "./tool", cwd=folder), []),
@@ -175,6 +177,10 @@ def test_code_is_named_if_a_pickle_a_fork_or_a_command_takes_it_away(leaves, nam
     (tmp_path / "tool").write_text("#!/usr/bin/env -S python3 -S\nimport sys\nfrom job import *\n")
     (tmp_path / "tool").chmod(0o755)
     assert uncounted(leaves, tmp_path) == [each.replace("FOLDER", str(tmp_path)) for each in names]
+
+
+def test_reading_a_command_costs_nothing():
+    assert measure(os.system, "true 'a b' && true").attempts["accesses"].sum() == 1
 
 
 def test_code_that_is_swapped_into_a_function_during_the_count_is_named():

@@ -6,17 +6,22 @@ import importlib.util
 import itertools
 import os
 import re
-import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from io import FileIO
 from os import access
 from pathlib import Path
 from typing import NamedTuple
 
+from readbudget.interpreter.process import compiler_warnings
+
 _PYTHON = re.compile(r"python[\d.]*w?(\.exe)?")
 _SHEBANG = re.compile(rb"#!(.*python|/bin/sh\n'''exec')")  # pip writes the second for a long path, or one with spaces
-_BEFORE_A_PROGRAM = re.compile(r"[;&|(]*|\w+=.*")
+_BEFORE_A_PROGRAM = re.compile(r"[;&|(\n]+|\w+=.*")
+_BEFORE_A_LINE = re.compile(r"\S*sh -\w*c")
+# `shlex` would do, but it is looked into, so its work would be charged to the count.
+_QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]""", re.DOTALL)
+_WORD = re.compile(rf"""(?:{_QUOTED.pattern}|[^\s;&|()<>])+|[;&|()<>\n]+""", re.DOTALL)
 
 
 class Program(NamedTuple):
@@ -26,29 +31,27 @@ class Program(NamedTuple):
     filename: str
 
 
-def programs_of(command: object, cwd: object = None) -> Iterator[Program]:
-    """`command` is a list of words, or a line for the shell."""
+def programs_of(command: object, cwd: object = None, env: Mapping[str, str] | None = None) -> Iterator[Program]:
+    """`command` is a list of words, or a line for the shell. Python may follow another program, such as `env`."""
     words, folder = _words_of(command), Path(*_words_of([cwd]))
-    for place, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+    for place, (before, word) in enumerate(itertools.pairwise([";", *words])):
         if _PYTHON.fullmatch(os.path.basename(word)):
             yield from _given_to_python(iter(words[place + 1 :]), folder)
-        elif before == "-c" and words[0].endswith("sh"):
-            yield from programs_of(word, folder)
+        elif _BEFORE_A_LINE.fullmatch(" ".join(words[max(0, place - 2) : place])):
+            yield from programs_of(word, cwd, env)
         elif _BEFORE_A_PROGRAM.fullmatch(before):
-            yield from _script(word, folder)
+            yield from _script(word, folder, os.fsdecode((env or os.environ).get("PATH", os.defpath)))
 
 
 def _words_of(command: object) -> list[str]:
-    try:
-        if isinstance(command, list | tuple):
-            return list(map(os.fsdecode, command))
-        if isinstance(command, str | bytes):
-            splitter = shlex.shlex(os.fsdecode(command), posix=True, punctuation_chars=True)
-            splitter.whitespace_split = True
-            return list(splitter)
-    except (TypeError, ValueError):  # which is for Python or the shell to report
-        pass
-    return [os.fsdecode(command)] if isinstance(command, os.PathLike) else []  # an iterator could be read only once
+    if isinstance(command, str | bytes):
+        return [_QUOTED.sub(_unquoted, found[0]) for found in _WORD.finditer(os.fsdecode(command))]
+    words = command if isinstance(command, list | tuple) else [command]  # an iterator could be read only once
+    return [os.fsdecode(each) for each in words if isinstance(each, str | bytes | os.PathLike)]
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    return found[1] or found[2] or re.sub(r'\\(["\\$`])', r"\1", found[3] or "")
 
 
 def _given_to_python(words: Iterator[str], folder: Path) -> Iterator[Program]:
@@ -66,14 +69,18 @@ def _given_to_python(words: Iterator[str], folder: Path) -> Iterator[Program]:
             return
 
 
-def _script(word: str, folder: Path) -> Iterator[Program]:
-    """An installed command is only a few lines, which import the code that does the work."""
-    paths = (folder / each / word for each in ([""] if os.sep in word else os.get_exec_path()))
+def _script(word: str, folder: Path, search_path: str) -> Iterator[Program]:
+    """An installed one is only a few lines, which import the code that does the work."""
+    installed = [folder / each for each in search_path.split(os.pathsep)]
+    paths = [folder / word] if os.sep in word else (each / word for each in installed)
     for path in itertools.islice(filter(_exists, paths), 1):
         with contextlib.suppress(OSError), FileIO(path) as file:
-            if _SHEBANG.match(start := file.read(512)):
-                own = [Program(word, str(path.absolute()))] if path.suffix == ".py" else []
-                yield from own or _holding(_imported_by(start + file.read()), word, path.parent)
+            if not _SHEBANG.match(start := file.read(512)):
+                return
+            if path.parent in (*installed, Path(sys.executable).parent):
+                yield from _holding(_imported_by(start + file.read()), word, path.parent)
+            else:
+                yield Program(word, str(path.absolute()))
 
 
 def _exists(path: Path) -> bool:
@@ -85,8 +92,9 @@ def _exists(path: Path) -> bool:
 
 def _imported_by(text: str | bytes) -> list[str]:
     try:
-        nodes = list(ast.walk(ast.parse(text)))
-    except (SyntaxError, ValueError):
+        with compiler_warnings("ignore"):
+            nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError):
         return []
     whole = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     return whole + [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]

@@ -46,7 +46,7 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
 
 
 def _run(popen: object, command: object, *others: Any) -> Iterable[Program]:
-    return programs_of(command, others[4])
+    return programs_of(command, *others[4:6])  # its folder and its environment
 
 
 def _run_in_terminal(spawn: object, command: object, /, **options: object) -> Iterable[Program]:
