@@ -46,7 +46,8 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
 
 
 def _run(popen: object, command: object, *others: Any) -> Iterable[Program]:
-    return programs_of(command, *others[4:6])  # its folder and its environment
+    cwd, env, _, _, shell = others[4:9]
+    return programs_of(command[0] if shell and isinstance(command, list | tuple) and command else command, cwd, env)
 
 
 def _run_in_terminal(spawn: object, command: object, /, **options: object) -> Iterable[Program]:
