@@ -162,6 +162,44 @@ def test_a_cache_that_is_filled_on_first_use_stays_full_until_the_end_and_one_in
     assert (table.cache_info().currsize, used.cache_info().currsize) == (0, 2)
 
 
+class Below:
+    def __init__(self, n):
+        self.total = sum(range(n))
+
+
+@pytest.mark.parametrize("cached", [Below, functools.partial(lambda start, n: sum(range(start, n)), 0)])
+def test_a_cached_class_or_partial_is_emptied_too(cached):
+    below = functools.cache(cached)
+    assert classes(of_list(lambda rows: list(map(below, rows)))) == ["quadratic"]
+    assert below.cache_info().currsize == 0
+
+
+def test_a_cache_in_use_keeps_its_entries_and_loses_those_that_the_sweep_adds():
+    below = functools.cache(lambda n: [sum(range(n))])
+    earlier = {n: below(n) for n in (0, 1, 30)}
+    for _ in range(2):
+        assert classes(of_list(lambda rows: [below(each) for each in rows])) == ["quadratic"]
+        assert below.cache_info().currsize == 3 and all(below(n) is each for n, each in earlier.items())
+
+
+@pytest.mark.parametrize("keys", [lambda rows: rows, lambda rows: [len(rows)]], ids=["each row", "each size"])
+def test_growth_that_earlier_entries_hide_is_unknown(keys):
+    below = functools.cache(lambda n, step: [sum(range(0, n, step))])
+    earlier = [below(n, 1) for n in range(200)]
+
+    def work(rows):
+        return [below(each, 1) for each in keys(rows)], sum(rows)
+
+    assert "call `cache_clear()` on it first" in str(result := of_list(work)) and classes(result) == ["unknown"]
+    assert all(below(n, 1) is each for n, each in enumerate(earlier)) and below.cache_info().misses == 200
+
+
+def test_a_full_cache_of_which_every_size_uses_the_same_entries_hides_nothing():
+    rate = functools.cache(lambda currency: sum(range(currency)))
+    list(map(rate, range(200)))
+    assert classes(of_list(lambda rows: [rate(each % 5) for each in rows])) == ["linear"]
+
+
 def test_the_cache_of_a_module_that_the_sweep_imports_is_emptied_too(tmp_path, monkeypatch):
     (tmp_path / "late.py").write_text("import functools\n@functools.cache\ndef below(n):\n    return sum(range(n))")
     monkeypatch.syspath_prepend(tmp_path)

@@ -44,7 +44,12 @@ class Bench:
         self._caches.empty_all()
 
     def count(self, sizes: Sequence[float]) -> dict[float, Report]:
-        return {size: self._count(size) for size in sizes}
+        def counted(size: float) -> Report:
+            if len(self.sizes) > 1 and size == self.sizes[-1]:
+                return self._caches.checked(self._count, self.sizes[-2], size)
+            return self._count(size)
+
+        return {size: counted(size) for size in sizes}
 
     def count_if_possible(self, sizes: Sequence[float]) -> dict[float, Report]:
         """For runs that the user did not ask for, and that their `args` may have no data for."""
