@@ -81,6 +81,15 @@ def test_the_installed_project_is_counted(pytester, suite, shop, install, name, 
         assert result.ret == regressed and ("if each not in seen" in result.stdout.str()) == regressed
 
 
+def test_the_installed_project_is_found_above_the_rootdir(pytester, suite, install, accesses):
+    suite(TEST, name="tests/test_shop")
+    pytester.makepyprojecttoml('[project]\nname = "the-shop"')
+    pytester.makefile(".ini", **{"tests/pytest": "[pytest]"})
+    install()
+    pytester.runpytest(*UPDATE, "tests")
+    assert accesses() == {"test_unique": 400}
+
+
 def test_a_project_that_is_taken_for_a_library_does_not_pass(pytester, suite, install, accesses):
     suite(TEST)
     pytester.runpytest(*UPDATE)

@@ -13,8 +13,14 @@ from readbudget.errors import UsageError
 _NO_PACKAGES = {"setup.py", "conftest.py", "test/__init__.py", "tests/__init__.py"}  # some libraries install theirs
 
 
-def installed_files(root: Path) -> Iterator[str]:
-    """The source files of the distribution that the pyproject.toml, setup.cfg or setup.py in `root` names."""
+def installed_files(*folders: Path) -> Iterator[str]:
+    """The source files of each project that these folders are in. A `tests` folder may be pytest's rootdir."""
+    for root in {each for folder in folders for each in (folder, *folder.parents)}:
+        yield from _installed_from(root)
+
+
+def _installed_from(root: Path) -> Iterator[str]:
+    """Those of the distribution that the pyproject.toml, setup.cfg or setup.py in `root` names."""
     name = _name_in(root / "pyproject.toml") or _name_in(root / "setup.cfg") or _name_in(root / "setup.py")
     for distribution in importlib.metadata.distributions(name=name) if name else _copies_of(root):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
