@@ -112,6 +112,7 @@ EXAMPLES = {
     "list.__getitem__": ["v[1:]", "t[1:]", "text[1:]"],
     "list.__add__": ["v + w", "t + u", "text + text"],
     "list.__mul__": ["v * 2", "text * 2"],
+    "range.__contains__": ["last in range(len(v))", "0.5 in range(len(v))"],
     "list.__contains__": ["last in v", "last in q"],
     "list.index": ["v.index(last)"],
     "deque.remove": [
@@ -156,6 +157,7 @@ EXAMPLES = {
     "str.upper": ["text.upper()", "text.split(',')"],
     "str.strip": ["text.strip(',')", "text.strip()"],
     "str.replace": ["text.replace(',', ';')", "'%s.' % text"],
+    "BytesIO.readlines": ["stream.seek(0); stream.readlines()"],
     "StringIO.getvalue": ["stream.getvalue()"],
     "str.join": ["','.join(names)"],
     "str.find": ["text.find(',')"],

@@ -288,6 +288,18 @@ def _searching(is_bound: bool) -> Pricer:
     return search
 
 
+def _searching_range(is_bound: bool) -> Pricer:
+    @hidden
+    def search(bill: Bill, fn: Callee, /, *args: object, **kwargs: object) -> object:
+        if args and type(args[-1]) is not int and type(args[-1]) is not bool:  # even NumPy's integers are searched for
+            return (SEARCHES.bound if is_bound else SEARCHES.direct)(bill, fn, *args, **kwargs)
+        bill.add(1)
+        return fn(*args, **kwargs)
+
+    return search
+
+
 COLLECTS, EXTREME, SUMS, SLICES_LAZILY = always(_collect), always(_extreme), always(_sum), always(_slice_lazily)
 GATHERS = always(_gather)
 SEARCHES = Rule(_searching(False), _searching(True))
+SEARCHES_RANGE = Rule(_searching_range(False), _searching_range(True))

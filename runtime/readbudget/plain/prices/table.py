@@ -105,7 +105,7 @@ HOLDING = [
         BaseException: "__init__",
         GeneratorType: "send",
         DICTS: "__contains__ __getitem__ __missing__ get pop popitem setdefault",
-        (*SETS, *SET_VIEWS, range): "__contains__",
+        (*SETS, *SET_VIEWS): "__contains__",
         set: "pop remove",
         deque: "__getitem__ pop popleft",
         range: "count index",
@@ -173,6 +173,9 @@ SEQUENCE_PRICES = [
     Listing(EXAMINED, iterables.SEARCHES, {SEQUENCES: "__contains__"}),
     Listing(EXAMINED, searching(containers.examined), {SEQUENCES: "index"}),
     Listing(EXAMINED, containers.REMOVES_FROM_DEQUE, {deque: "remove"}),
+    Listing("1 for an `int`, and otherwise 1 for each element examined", iterables.SEARCHES_RANGE, {
+        range: "__contains__",
+    }),
     Listing("1 for each element", WHOLE_RECEIVER, {
         SEQUENCES: "count reverse", (list, array, bytearray): "remove", bytearray: "reverse",
         (array, memoryview): "tobytes tolist", Counter: "__neg__ __pos__ elements most_common total",
@@ -262,6 +265,7 @@ TEXT_PRICES = [
     Listing("1, and the text read", after(text.read), {
         (io.BufferedReader, io.BytesIO, io.StringIO, io.TextIOWrapper): "getvalue read",
     }),
+    Listing("1, and the text read", after(text.lines_read), {(io.IOBase.__base__, io.BytesIO): "readlines"}),
     Listing("the result, and 1 for each element taken", text.JOINS, {TEXTS: "join"}),
     Listing(SPAN, free_if_short(searching(text.found_forward)), {TEXTS: "find index"}),
     Listing(SPAN, free_if_short(searching(text.found_backward)), {TEXTS: "rfind rindex"}),

@@ -34,6 +34,10 @@ def read(result: object, file: object, most: object = None, /) -> int:
     return 1 + (len(result) // BLOCK if type(result) is str else size(result))
 
 
+def lines_read(lines: list[object], file: object, most: object = None, /) -> int:
+    return 1 + sum(map(length, lines)) // BLOCK
+
+
 def trimmed(result: object, text: object, *_: object) -> int:
     return 0 if length(result) == length(text) and kind_of(text).base is not bytearray else size(text)
 
