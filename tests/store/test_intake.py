@@ -11,7 +11,7 @@ from uuid import UUID
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from readbudget import PatternError, Runtime, cell, computed, effect, opaque, snapshot
@@ -39,6 +39,8 @@ def test_immutable_values_and_functions_are_leaves():
     assert result(lambda v: [a is b for a, b in zip(v, leaves, strict=True)], leaves) == [True] * len(leaves)
 
 
+HOLDER = Thing()
+HOLDER.tags = [1]
 ODD_PARTS = st.sampled_from([Decimal(1), Colour.RED, (1, [2]), {3}, np.float64(1), Thing(), len])
 TREES = st.recursive(
     st.integers(0, 3) | st.sampled_from([[], {}, [{"n": 1}]]),  # these same containers may come again
@@ -54,6 +56,9 @@ TREES = st.recursive(
 
 @examples(150)
 @given(st.lists(TREES, max_size=4))
+@example([twice := [1], [twice]])
+@example([{np.str_("c"): 1}])
+@example([vars(HOLDER)])
 def test_storing_in_bulk_gives_what_storing_each_part_does(data):
     def layout(value, met):
         if not is_node(value):
@@ -66,8 +71,8 @@ def test_storing_in_bulk_gives_what_storing_each_part_does(data):
 
     def stored(many):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(intake, "MANY_PARTS", many)
-            patch.setattr(trees, "MANY_PARTS", many)
+            for module, name in (intake, "MANY_KEYS"), (intake, "MANY_ELEMENTS"), (trees, "MANY_ELEMENTS"):
+                patch.setattr(module, name, many)
             try:
                 return layout(intake.store(Meter(), Place("v", writable=True), data), [])
             except UnstorableError as error:

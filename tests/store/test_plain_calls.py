@@ -143,6 +143,14 @@ def test_a_model_may_be_an_attribute_of_any_object():
     same_answer(lambda v: (type(v), holder.inside(**v)), ROWS[1])
 
 
+def test_a_view_is_found_among_the_attributes_of_an_object():
+    class Holder:
+        def __init__(self, rows):
+            self.rows = rows
+
+    same_answer(lambda v: json.dumps(vars(holder := Holder(v))) + type(holder).__name__, ROWS)
+
+
 def test_the_price_is_a_snapshot_of_the_views_alone():
     whole = 3 + 3 * 2 + (0 + 1 + 2)  # the rows, their fields, and the tags
     assert cost(lambda v: pd.DataFrame(v), ROWS) == cost(lambda v: json.dumps(v), ROWS) == cost(snapshot, ROWS) == whole

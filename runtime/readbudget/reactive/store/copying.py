@@ -26,6 +26,12 @@ def peek(value: object) -> Any:
     return value if type(value) in SCALARS else _Copier(counted=False).copy(value)
 
 
+def held_in(containers: Iterable[Any]) -> list[Any]:
+    """What these plain containers hold directly. A dict's keys may be left out if they are all text."""
+    # Python 3.13.0 shows nothing in the dict of an object's attributes, but it does in a copy.
+    return referents(*[each.copy() if type(each) is dict else each for each in containers])
+
+
 def without_views(value: object) -> Any:
     """`value` itself if it holds no view at any depth, and otherwise its snapshot."""
     level = [value]
@@ -38,7 +44,7 @@ def without_views(value: object) -> Any:
         fresh = {id(item): item for item in level if type(item) in containers and id(item) not in seen}
         seen.update(fresh)
         arrays = [array for item in level if type(item) in tables for array in nested(item)] if tables else []
-        level = [*referents(*fresh.values()), *(element for array in arrays for element in array.flat)]
+        level = [*held_in(fresh.values()), *(element for array in arrays for element in array.flat)]
     return value
 
 

@@ -13,7 +13,7 @@ from readbudget.reactive.store.originals import watch_unchanged
 from readbudget.reactive.store.refusals import Trail, path, unshareable, unstorable, unstorable_key
 from readbudget.reactive.store.shapes import key_parts
 from readbudget.reactive.store.tables import is_numpy_scalar, is_table, nested, python_scalar
-from readbudget.reactive.store.trees import MANY_PARTS, Tree, fill_tree, tree_of
+from readbudget.reactive.store.trees import MANY_ELEMENTS, MANY_KEYS, fill_tree, levels_of_tree
 from readbudget.reactive.store.views import View
 from readbudget.reactive.store.writing import CONTAINER, charge
 from readbudget.reactive.tracking import Copy, Meter, Place
@@ -217,24 +217,21 @@ class _Intake:
         kinds = set(map(type, parts))
         if kinds <= self.leaves:
             return
-        if len(data) >= MANY_PARTS and not self.written and self.take_tree(node, tree_of(parts, kinds, self.leaves)):
-            return
+        may_be_tree = len(data) >= (MANY_KEYS if keyed else MANY_ELEMENTS) and not self.written
+        if may_be_tree and (levels := levels_of_tree(parts, kinds, self.leaves, self.any_stored)):
+            return self.take_tree(node, levels)
         for key, value in data.items() if keyed else enumerate(data):
             if type(value) not in self.leaves:
                 stored = data[key] = self.admit(value, place.child(key), (trail, node, key))
                 if is_indirect(place, stored):
                     node._indirect_ = True
 
-    def take_tree(self, node: View, tree: Tree | None) -> bool:
-        """Fill `node` in bulk, unless something in the tree is stored already."""
+    def any_stored(self, ids: set[int]) -> bool:
         meter = self.meter
-        if tree is None or not self.nodes.keys().isdisjoint(tree.ids):
-            return False
-        if meter.has_boxes and any(map(meter.boxes.__contains__, tree.ids)):
-            return False
-        tree.ids.clear()  # to free its memory
-        for originals, nodes in fill_tree(node, tree.levels):
+        return not self.nodes.keys().isdisjoint(ids) or (meter.has_boxes and any(map(meter.boxes.__contains__, ids)))
+
+    def take_tree(self, node: View, levels: int) -> None:
+        for originals, nodes in fill_tree(node, levels):
             if self.pending:  # something else may yet refer to one of them
                 self.nodes.update(zip(map(id, originals), nodes, strict=True))
                 self.originals += originals
-        return True

@@ -3,42 +3,42 @@
 Most data is a tree. Once that is known, which takes a few calls of C for each level, its parts need no further look.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
-from readbudget.interpreter.memory import referents
+from readbudget.reactive.store.copying import held_in
 from readbudget.reactive.store.kinds import builtin_views, view_class
 from readbudget.reactive.store.leaves import is_loaded_subclass, is_value
 from readbudget.reactive.store.views import View
 
-MANY_PARTS = 8
+MANY_ELEMENTS, MANY_KEYS = 8, 32  # with fewer, as in one record, looking takes longer than it saves
 _BRANCHES: frozenset[type] = frozenset({dict, list})
 _MOST_LEVELS = 6  # data that turns out to be no tree is looked at again from each level above the culprit
 
 
-class Tree(NamedTuple):
-    levels: int  # of containers
-    ids: set[int]  # theirs
+def levels_of_tree(
+    parts: Collection[Any], kinds: set[type], leaves: frozenset[type], any_stored: Callable[[set[int]], bool]
+) -> int:
+    """How many levels of containers there are in `parts`, which are of these `kinds`. 0 unless it is a shallow tree.
 
-
-def tree_of(parts: Collection[Any], kinds: set[type], leaves: frozenset[type]) -> Tree | None:
-    """None unless `parts`, which are of these `kinds`, make a shallow tree. `leaves` are known to need no work."""
-    ids: set[int] = set()
+    `leaves` are known to need no work. `any_stored` is asked of the ids of each level, before that is looked into.
+    """
+    seen: set[int] = set()
     for level in range(_MOST_LEVELS + 1):
         if not all(map(_is_stored_as_it_is, kinds - leaves - _BRANCHES)):
             break
         if kinds.isdisjoint(_BRANCHES):
-            return Tree(level, ids)
+            return level
         if not kinds <= _BRANCHES:
             parts = list(compress(parts, map(_BRANCHES.__contains__, map(type, parts))))
-        size = len(ids) + len(parts)
-        ids.update(map(id, parts))
-        if len(ids) < size:
+        ids = set(map(id, parts))
+        if len(ids) < len(parts) or not ids.isdisjoint(seen) or any_stored(ids):
             break
-        parts = referents(*parts)  # elements and values, and the keys of a dict unless they are all text
+        seen = seen | ids if seen else ids
+        parts = held_in(parts)
         kinds = set(map(type, parts))
-    return None
+    return 0
 
 
 def _is_stored_as_it_is(kind: type) -> bool:
@@ -53,7 +53,7 @@ def fill_tree(top: View, levels: int) -> Iterator[tuple[list[Any], list[View]]]:
         holders, originals, nodes = nodes, [], []
         for holder in holders:
             data, place = holder._data_, holder._place_
-            if type(data) is list and len(data) >= MANY_PARTS and set(map(type, data)) == {dict}:
+            if type(data) is list and len(data) >= MANY_ELEMENTS and set(map(type, data)) == {dict}:
                 originals += data
                 data[:] = dict_view._create_all_(map(dict.copy, data), meter, place.child())
                 nodes += data
