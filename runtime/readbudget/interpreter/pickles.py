@@ -24,6 +24,7 @@ _METHODS: dict[type, str] = {
     property: "fget",
     functools.cached_property: "func",
 }
+_NOT_FOR_USE = ("__init__", "__annotate__", "__annotate_func__")
 
 
 class Copied(NamedTuple):
@@ -71,7 +72,7 @@ def methods_of(cls: type) -> Iterator[object]:
     """All that can be called on an object that has been made, properties included."""
     for base in bases_of(cls):
         for name, each in [*namespace_of(base).items()]:
-            if name != "__init__" and type(each) in _METHODS:
+            if name not in _NOT_FOR_USE and type(each) in _METHODS:
                 yield getattr(each, _METHODS[type(each)]) if _METHODS[type(each)] else each
 
 
