@@ -90,6 +90,31 @@ def test_the_installed_project_is_found_above_the_rootdir(pytester, suite, insta
     assert accesses() == {"test_unique": 400}
 
 
+def test_the_installed_project_is_found_below_the_rootdir(pytester, suite, install, accesses):
+    suite(TEST, name="part/tests/test_shop")
+    pytester.makeini("[pytest]")
+    pytester.makefile(".toml", **{"part/pyproject": '[project]\nname = "the-shop"'})
+    install()
+    pytester.runpytest(*UPDATE)
+    assert accesses() == {"test_unique": 400}
+
+
+def test_a_fixtures_generator_is_counted_in_the_first_test_as_in_the_next(pytester, suite, accesses):
+    suite("""
+        def numbers():
+            for each in range(100):
+                yield each
+
+        @pytest.fixture
+        def made(): return numbers()
+
+        def test_first(made): list(made)
+        def test_next(made): list(made)
+    """)
+    pytester.runpytest(*UPDATE)
+    assert accesses() == {"test_first": 100, "test_next": 100}
+
+
 def test_a_project_that_is_taken_for_a_library_does_not_pass(pytester, suite, install, accesses):
     suite(TEST)
     pytester.runpytest(*UPDATE)

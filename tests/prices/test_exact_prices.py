@@ -57,6 +57,7 @@ CONTAINERS = {
     "-1 in v": 100,
     "5.0 in range(100), range(100).__contains__(5.0)": 6 + 6,
     "io.StringIO('ab\\n' * 640).readlines()": 30 + 31 + 31,
+    "copy.deepcopy(typing.TypeVar('T'))": 1,
     "5 in s, 5 in d, 5 in d.keys(), 5 in range(100), 5 in indexed": 5,
     "5 in bag": 1 + 6,  # its field, and the elements
     "5 in iter(v)": 6,

@@ -35,6 +35,9 @@ def fields_of(value: object, slots: Mapping[str, MemberDescriptorType]) -> dict[
         except AttributeError:  # not set
             continue
     if _dict_offset_of(type(value)):
-        own = object.__getattribute__(value, "__dict__")
+        try:
+            own = object.__getattribute__(value, "__dict__")
+        except AttributeError:  # a class that is written in C can have a dict and not show it, as `TypeVar` does
+            return fields
         fields.update(own if type(own) is dict else dict.items(own))
     return fields

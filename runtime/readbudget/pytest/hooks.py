@@ -6,6 +6,7 @@ import contextlib
 import functools
 from bdb import Bdb
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -50,15 +51,22 @@ _LINE_IGNORED = (
 def register(config: pytest.Config) -> Results:
     try:
         judge = Judge(Configuration(config))
-        if installed := list(installed_files(config.rootpath)):
-            count_as_the_users(installed)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
+    _look_into_projects_around(config.rootpath)
     results = Results(judge.configuration, judge.baseline)
     config.pluginmanager.register(Hooks(judge, results))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(results)
     return results
+
+
+def _look_into_projects_around(*folders: Path) -> None:
+    try:
+        if installed := list(installed_files(*folders)):
+            count_as_the_users(installed)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 class Hooks:
@@ -78,6 +86,7 @@ class Hooks:
         item.stash[KEY] = key_of(item.nodeid)  # pytest-xdist may add a group to the node id later
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        _look_into_projects_around(*{item.path.parent for item in session.items})  # a monorepo has several
         for position, item in enumerate(session.items):
             item.stash[_POSITION] = position
             if isinstance(item, pytest.Function) and type(item.obj) is PatternTest:
@@ -98,6 +107,12 @@ class Hooks:
         _conclude(pyfuncitem, self.judge.pattern_test(pyfuncitem, marker, report), error)
         return True
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """So that a generator that a fixture makes has counters, whichever test ran before."""
+        with contextlib.suppress(DeclarationError, UsageError):  # the call reports these
+            self._ready_for(item, self._marker(item))
+
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
@@ -112,19 +127,29 @@ class Hooks:
             # They are kept if the test failed too, since that is when a comparison is wanted.
             item.stash[_JUDGED] = Judged(Outcome("observed"), list(parts_of(item, observed)))
 
+    def _ready_for(self, item: pytest.Item, marker: Marker) -> OrdinaryTests | None:
+        """What will count the test, if it is an ordinary one that is to be counted."""
+        is_wanted = self.judge.is_in_baseline(item, marker) or marker.limits is not None
+        if not is_wanted or not isinstance(item, pytest.Function) or _PATTERN_TEST in item.stash:
+            return None
+
+        from readbudget.pytest.plain import OrdinaryTests
+
+        self.ordinary = self.ordinary or OrdinaryTests()
+        self.ordinary.get_ready(marker)
+        return self.ordinary
+
     def _prepare(self, item: pytest.Item, marker: Marker, stack: contextlib.ExitStack) -> list[Observed]:
         """Have the test counted, if it is to be, until `stack` closes. Return what will hold its own reports."""
-        in_baseline = self.judge.is_in_baseline(item, marker)
-        is_wanted = in_baseline or marker.limits is not None
-        if not is_wanted or not isinstance(item, pytest.Function) or _PATTERN_TEST in item.stash:
+        if not (ordinary := self._ready_for(item, marker)):
             if self.ordinary:
                 self.ordinary.close()
             return stack.enter_context(observing()) if self.configuration.report else []
 
-        from readbudget.pytest.plain import OrdinaryTests, wrapped_in
+        from readbudget.pytest.plain import wrapped_in
 
-        ordinary = self.ordinary = self.ordinary or OrdinaryTests()
-        ordinary.get_ready(marker)
+        assert isinstance(item, pytest.Function)
+        in_baseline = self.judge.is_in_baseline(item, marker)
         observed = stack.enter_context(observing(ordinary.in_a_measurement))
 
         def conclude(whole: Count | None, own: Count | None) -> None:
