@@ -106,6 +106,7 @@ def test_a_default_limit_on_calls_applies_to_the_calls_among_the_steps():
     assert failures(report) == [("step 2", "calls")] and "calls / limit" in str(report)
     assert report.intervals["calls"].isna().tolist() == [True, True, False, True]
     assert report.judge(report.suggest()).verdict.tests[0].intervals[2].limits.calls == 17
+    assert "calls" not in report.suggest()["assertions"]  # where it would apply to nothing
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from readbudget.budgets.declare import DEFAULT_KEYS, MAX_LIMIT, CallBudget, Declaration, default_keys, limits_dict
-from readbudget.budgets.kinds import LIMIT_KINDS
+from readbudget.budgets.kinds import LIMIT_KINDS, PLAIN_ONLY
 from readbudget.budgets.literals import literal_source
 from readbudget.budgets.skipped import carry_over
 from readbudget.budgets.verdicts import IntervalVerdict, TestVerdict, Verdict
@@ -126,6 +126,8 @@ def _fit_module(entries: Mapping[str, Declaration], old: Declaration, left: Coll
 def _fit_defaults(needs: Mapping[str, Iterable[Limits | None]], old: Declaration, test: str = "") -> Declaration:
     """The widest need under each default key, for one `test` or for the module."""
     declared = {key: old.limits_for(test, kind).limits for key, kind in _GOVERNED.items()}
+    # Assertions fall back on the limits for steps, of which those for plain code would be an error under their own key.
+    declared["assertions"] = declared["assertions"]._replace(**dict.fromkeys(PLAIN_ONLY))
     return Declaration().with_each({(key,): _as_declared(_widest(needs[key]), declared[key]) for key in declared})
 
 
