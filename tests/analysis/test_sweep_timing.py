@@ -183,8 +183,9 @@ def test_a_cache_in_use_keeps_its_entries_and_loses_those_that_the_sweep_adds():
 
 
 @pytest.mark.parametrize("keys", [lambda rows: rows, lambda rows: [len(rows)]], ids=["each row", "each size"])
-def test_growth_that_earlier_entries_hide_is_unknown(keys):
-    below = functools.cache(lambda n, step: [sum(range(0, n, step))])
+@pytest.mark.parametrize("maxsize", [None, 200])
+def test_growth_that_earlier_entries_hide_is_unknown(keys, maxsize):
+    below = functools.lru_cache(maxsize)(lambda n, step: {"sum": sum(range(0, n, step))})
     earlier = [below(n, 1) for n in range(200)]
 
     def work(rows):
@@ -192,6 +193,14 @@ def test_growth_that_earlier_entries_hide_is_unknown(keys):
 
     assert "call `cache_clear()` on it first" in str(result := of_list(work)) and classes(result) == ["unknown"]
     assert all(below(n, 1) is each for n, each in enumerate(earlier)) and below.cache_info().misses == 200
+
+
+def test_a_bounded_cache_in_use_can_drop_its_earlier_entries_during_a_sweep():
+    square = functools.lru_cache(30)(lambda n: n * n)
+    list(map(square, range(-30, 0)))
+    assert classes(of_list(lambda rows: [square(each) for each in rows])) == ["linear"]
+    assert [square(n) for n in range(-40, 40)] == [n * n for n in range(-40, 40)]
+    assert square.cache_info().currsize == 30
 
 
 def test_a_full_cache_of_which_every_size_uses_the_same_entries_hides_nothing():

@@ -3,8 +3,11 @@
 import contextlib
 import functools
 import inspect
+import operator
+import sys
 import weakref
 from collections.abc import Callable, Iterator
+from itertools import chain, compress, repeat, starmap, zip_longest
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 else:
     Cache = functools._lru_cache_wrapper
 
+_MOST_TRIES = 100  # to change a cache's keys; if it keeps its lookouts, it still works
 
 _found: weakref.WeakSet[Cache] = weakref.WeakSet()
 _reader = Reader(CACHES, lambda caches: _found.update(filter(users_code_of, caches)))
@@ -42,30 +46,37 @@ def users_code_of(cache: Cache) -> CodeType | None:
 
 
 class _Lookout:
-    """Stands in for the key of an entry, and notices when that is looked up."""
+    """Stands in for the key of an entry, and notices when it is compared.
 
-    __slots__ = ("key", "was_used")
+    That runs no Python code, or another thread could find a bounded cache half way through dropping an entry.
+    """
+
+    __slots__ = ("_comparer", "_comparers", "key")
+    __eq__ = property(operator.methodcaller("_comparer"))
 
     def __init__(self, key: object) -> None:
-        self.key, self.was_used = key, False
+        self.key, self._comparers = key, repeat(functools.partial(operator.eq, key), sys.maxsize)
+        self._comparer = self._comparers.__next__
 
     def __hash__(self) -> int:
         return hash(self.key)
 
-    def __eq__(self, other: object) -> bool:
-        is_equal = self.key is other or self.key == other
-        self.was_used = self.was_used or is_equal
-        return is_equal
+    @property
+    def was_used(self) -> bool:
+        return operator.length_hint(self._comparers) < sys.maxsize
 
 
 class Entries:
-    """Those that a cache has now. It must have no `maxsize`, or C code would also keep them in a list."""
+    """Those that a cache has now."""
 
     def __init__(self, cache: Cache) -> None:
-        self._table: dict[Any, object] = next(each for each in referents(cache) if type(each) is dict)
+        # A bounded cache shows its results first, and they may be dicts too.
+        tables = [each for each in referents(cache) if type(each) is dict and each is not vars(cache)]
+        self._table: dict[Any, object] = tables[-1]
         self._keys = {id(key): key for key in list(self._table)}
 
     def drop_later_ones(self) -> None:
+        """Not for a cache that has a `maxsize`: C code would keep them in a list."""
         while self._table and type(key := next(reversed(self._table))) is not _Lookout and id(key) not in self._keys:
             self._table.popitem()
 
@@ -82,6 +93,13 @@ class Entries:
         return sum(type(key) is _Lookout and key.was_used for key in list(self._table))
 
     def _change_keys(self, change: Callable[[object], object]) -> None:
-        changed = {change(key): result for key, result in list(self._table.items())}
-        self._table.clear()
-        self._table |= changed
+        """The table is checked and refilled in one C call, since another thread may be using the cache."""
+        table = self._table
+        for _ in range(_MOST_TRIES):
+            copy = table.copy()
+            changed = {change(key): value for key, value in copy.items()}
+            pairs = zip_longest(*(chain(each, each.values()) for each in (table, copy)), fillvalue=copy)
+            is_as_copied = map(all, [starmap(operator.is_, pairs)])
+            steps: list[Callable[[], object]] = [table.clear, functools.partial(table.update, changed)]
+            if list(chain.from_iterable(compress([map(operator.call, steps)], is_as_copied))):
+                return

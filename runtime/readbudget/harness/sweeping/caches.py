@@ -17,16 +17,18 @@ class EmptyCaches:
     """The user's caches, with those of the modules that are imported later.
 
     One that is in use already may hold a connection, so to empty it is only to drop what has been added since.
+    If it has a `maxsize`, even that cannot be done.
     """
 
     def __init__(self) -> None:
         found = users_caches()
         self._in_use = {cache: info for cache in found if (info := cache.cache_info()).currsize}
-        self._earlier = {cache: Entries(cache) for cache, info in self._in_use.items() if info.maxsize is None}
-        self._left_alone = self._in_use.keys() - self._earlier.keys()
+        self._earlier = {cache: Entries(cache) for cache in self._in_use}
+        self._left_alone = {cache for cache, info in self._in_use.items() if info.maxsize is not None}
         self._caches = found - self._left_alone
         self._modules = len(sys.modules)
-        self._spared = {cache: self._in_use[cache].misses for cache in self._earlier}  # with their misses so far
+        # Those that keep what they hold, with their misses so far.
+        self._spared = {cache: self._in_use[cache].misses for cache in self._caches & self._in_use.keys()}
 
     def spare_the_filled(self) -> bool:
         """Let each keep what it holds, until some run adds to it. Return whether any has been added to."""
