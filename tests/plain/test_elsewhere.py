@@ -24,6 +24,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
 
 import cloudpickle
+import pandas as pd
 import pexpect
 import pytest
 
@@ -276,6 +277,11 @@ def test_a_warm_up_that_empties_an_argument_is_refused(kind, left):
 
     with pytest.raises(UsageError, match=f"left {left} of 10 items"):
         measure(drain, kind(range(10)), warmup=True, libraries=False)
+
+
+def test_a_warm_up_that_empties_a_series_is_refused():
+    with pytest.raises(UsageError, match="left 0 of 3 items"):
+        measure(lambda jobs: list(map(jobs.pop, jobs.index)), pd.Series([1, 2, 3]), warmup=True)
 
 
 def test_a_warm_up_that_empties_a_queue_is_refused():

@@ -90,6 +90,33 @@ def test_the_installed_project_is_found_above_the_rootdir(pytester, suite, insta
     assert accesses() == {"test_unique": 400}
 
 
+def test_an_installed_project_needs_no_record_of_its_files(pytester, suite, install, accesses):
+    suite(TEST)
+    pytester.makepyprojecttoml('[project]\nname = "the-shop"')
+    install()
+    (record := next(pytester.path.rglob("RECORD"))).unlink()
+    record.with_name("top_level.txt").write_text("shop\n")
+    pytester.runpytest(*UPDATE)
+    assert accesses() == {"test_unique": 400}
+
+
+def test_a_tests_own_function_is_named_if_it_is_left_to_run_later(pytester, suite):
+    suite("""
+        import threading
+
+        @pytest.mark.read_budget(total=100)
+        @pytest.mark.parametrize("waits", [True, False])
+        def test_later(request, waits):
+            shop.unique([1])
+            (timer := threading.Timer(0 if waits else 60, lambda: shop.unique(range(5)))).start()
+            request.addfinalizer(timer.cancel)
+            timer.join(60 if waits else 0)
+    """)
+    result = pytester.runpytest()
+    result.assert_outcomes(passed=1, failed=1)
+    assert "test_later.<lambda>" in result.stdout.str().partition("ran uncounted")[2]
+
+
 def test_the_installed_project_is_found_below_the_rootdir(pytester, suite, install, accesses):
     suite(TEST, name="part/tests/test_shop")
     pytester.makeini("[pytest]")

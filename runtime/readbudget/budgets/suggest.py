@@ -186,7 +186,7 @@ def _loose_limits(tests: Sequence[TestVerdict], *, shared_too: bool = True) -> l
                 continue
             where = ".".join(each.key) if each.key else f"{test.title}, {each.interval.name}: read_budget"
             for name, limit in limits_dict(each.limits).items():
-                named = (f"{where}.{name}", limit)
+                named = (name if test.is_call else f"{where}.{name}", limit)
                 largest[named] = max(each.measured(name), largest.get(named, 0))
     return [
         f"Loose: {where} is {limit:,}, more than twice the {count:,} measured."

@@ -52,7 +52,7 @@ class Outliving:
         if not other_threads():
             return []
         others = self._strangers.union(each._thread for each in _open)
-        running = (self._first(codes) for thread, codes in busy_threads() if thread not in others)
+        running = (_first(codes) for thread, codes in busy_threads() if thread not in others)
         return [*filter(None, running)] or [*self._left(is_on_loop=False)]
 
     def _left(self, is_on_loop: bool) -> Iterator[CodeType]:
@@ -61,17 +61,12 @@ class Outliving:
                 errand, codes = self._errands[handle]
                 if (errand.loop is not None) == is_on_loop and (left := errand.left(handle)) is not None:
                     more = itertools.chain.from_iterable(map(codes_behind, left))
-                    yield from filter(None, [self._first([*codes, *more])])
-
-    def _first(self, codes: Iterable[CodeType]) -> CodeType | None:
-        is_free = self._tally.is_free
-        counted = (each for each in codes if is_users(each) and not is_free(each.co_filename, each.co_firstlineno))
-        return next(counted, None)
+                    yield from filter(None, [_first([*codes, *more])])
 
     def _name_those_on_loops(self) -> None:
         due = (job for context, job in callbacks_due(self._loops) if self._number in context.get(_descends_from, ()))
-        for code in (*self._left(is_on_loop=True), *filter(None, map(self._first, map(codes_behind, due)))):
-            self._tally.miss(code, _ON_LOOP)
+        for code in (*self._left(is_on_loop=True), *filter(None, map(_first, map(codes_behind, due)))):
+            self._tally.miss(code, _ON_LOOP, with_callees=True)
 
     def close(self) -> None:
         try:
@@ -80,13 +75,17 @@ class Outliving:
                     break
                 sleep(_PAUSE)
             for code in codes:
-                self._tally.miss(code, _IN_THREAD)
+                self._tally.miss(code, _IN_THREAD, with_callees=True)
             self._name_those_on_loops()
         finally:
             _open.remove(self)
             self._loops.clear()
             self._errands.clear()
             _descends_from.set(tuple(each for each in _descends_from.get() if each != self._number))
+
+
+def _first(codes: Iterable[CodeType]) -> CodeType | None:
+    return next(filter(is_users, codes), None)
 
 
 def awaited(awaitable: Awaitable[T]) -> T:

@@ -113,8 +113,9 @@ class Tally:
             callback = callback.outer
         return self.subtotals[0] if callback is None else callback.subtotals[self]
 
-    def miss(self, code: CodeType, reason: str) -> None:
-        if self.is_active and not self.is_free(code.co_filename, code.co_firstlineno):
+    def miss(self, code: CodeType, reason: str, with_callees: bool = False) -> None:
+        """A free function is no loss, unless what it calls goes unseen too."""
+        if self.is_active and (with_callees or not self.is_free(code.co_filename, code.co_firstlineno)):
             self.missed[Missed(name_of(code), code.co_filename, code.co_firstlineno, reason)] = None
 
     def _add_query(self, text: str) -> None:

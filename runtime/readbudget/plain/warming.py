@@ -18,7 +18,7 @@ from types import (
     NoneType,
     SimpleNamespace,
 )
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from readbudget.errors import UsageError
 from readbudget.interpreter.authors import USER, author_of
@@ -159,6 +159,9 @@ def _sizer(kind: type) -> Callable[[Any], int]:
     for module, name in _QUEUES:
         if issubclass(kind, queue := _class(module, name)):
             return lambda value: int(queue.qsize(value))
+    for name in "DataFrame", "Series":
+        if issubclass(kind, _class("pandas", name)):
+            return cast(Callable[[Any], int], _class("pandas", name).__len__)
     if kind is io.StringIO or kind is io.BytesIO or kind is io.FileIO:
         return _has_more_to_read
     if kind is GeneratorType:

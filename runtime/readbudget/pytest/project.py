@@ -4,6 +4,7 @@ import ast
 import configparser
 import importlib.metadata
 import json
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +26,17 @@ def _installed_from(root: Path) -> Iterator[str]:
     for distribution in importlib.metadata.distributions(name=name) if name else _copies_of(root):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         if not origin.get("dir_info", {}).get("editable"):  # such an install has only an import hook there
-            yield from (str(file.locate()) for file in distribution.files or () if file.suffix == ".py")
+            yield from (str(file) for file in _files_of(distribution) if file.suffix == ".py")
+
+
+def _files_of(distribution: importlib.metadata.Distribution) -> Iterator[Path]:
+    """Debian's packages and `setup.py install` keep no record of their files, but they name their top levels."""
+    if distribution.read_text("RECORD"):
+        yield from (Path(file.locate()) for file in distribution.files or ())
+    else:
+        for name in (distribution.read_text("top_level.txt") or re.sub(r"[-.]", "_", distribution.name)).split():
+            top = Path(str(distribution.locate_file(name)))
+            yield from [top.with_suffix(".py"), *top.rglob("*")]
 
 
 def _copies_of(root: Path) -> Iterator[importlib.metadata.Distribution]:
