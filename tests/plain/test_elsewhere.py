@@ -19,6 +19,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import zoneinfo
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
@@ -110,6 +111,7 @@ SENDS = [
     (lambda pool, _: pool.map(repr, [Row()]), ["Row.grown"]),
     (lambda _, executor: executor.submit(str, Model()).result(), ["Model.size"]),
     (lambda pool, _: pool.map(repr, [Record()]), []),
+    (lambda pool, _: pool.map(operator.call, [Model]), ["Model.size", "Model.__init__"]),  # as joblib sends a class
     (lambda pool, _: pool.map(os.system, ["true"]), []),
     (lambda pool, _: pool.apply_async(list, ([1],), callback=repeats).get(), []),
     (lambda *_: multiprocessing.pool.ThreadPool(1).map(repeats, [[1]]), []),
@@ -148,6 +150,7 @@ LEAVES = [
     (lambda _: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
     (lambda _: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
     (lambda _: sent_down_a_socket([Row(), "repeats", {"grown": {1}}, re.compile("a"), signal.SIGINT], cloudpickle), []),
+    (lambda _: sent_down_a_socket([Row(), zoneinfo.ZoneInfo("UTC")]), []),  # a method of its class makes it
     (lambda _: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
     (lambda _: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
     (lambda _: in_a_fork(repeats), ["in_a_fork"]),
@@ -166,7 +169,15 @@ LEAVES = [
     (lambda folder: run(f'"{sys.executable}" -Sc "import job; \\"\\""', shell=True, cwd=folder), ["python -c"]),
     (lambda folder: os.system(f"'{sys.executable}' -S '{folder}/job.py'"), ["python FOLDER/job.py"]),
     (lambda folder: pexpect.run(f"{folder}/tool"), ["FOLDER/tool"]),
+    (lambda folder: run("timeout", "60", "./tool", cwd=folder), ["./tool"]),
+    (lambda folder: run("tool", env={b"PATH": b"%b:%b" % (folder, os.environb[b"PATH"])}), ["tool"]),
+    (lambda folder: run("bash", "-e", "-c", f"cd '{folder}' && '{sys.executable}' -Sm job"), ["python -m job"]),
+    (lambda folder: run(f"PYTHONPATH='{folder}' '{sys.executable}' -Sm job", shell=True), ["python -m job"]),
+    (lambda folder: run(f"'{sys.executable}' -S < job.py", shell=True, cwd=folder), ["python job.py"]),
+    (lambda folder: run(f"'{sys.executable}' -S \"$PWD/job.py\"", shell=True, cwd=folder), ["python $PWD/job.py"]),
+    (lambda folder: run(sys.executable, "-Sc", "from scripts import job", cwd=folder), ["python -c"]),
     (lambda folder: run("cat", "job.py", "./tool", cwd=folder), []),
+    (lambda folder: run("env", "echo", "ssh", "-c", "./tool", "a=b", "./tool", cwd=folder, env=os.environb), []),
     (lambda folder: run("echo", "python", "is", "here", cwd=folder), []),
     (lambda folder: subprocess.call("echo 'unclosed", shell=True), []),
 ]
@@ -175,9 +186,23 @@ LEAVES = [
 @pytest.mark.parametrize(("leaves", "names"), LEAVES)
 def test_code_is_named_if_a_pickle_a_fork_or_a_command_takes_it_away(leaves, names, tmp_path):
     (tmp_path / "job.py").touch()
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/job.py").touch()
     (tmp_path / "tool").write_text("#!/usr/bin/env -S python3 -S\nimport sys\nfrom job import *\n")
     (tmp_path / "tool").chmod(0o755)
     assert uncounted(leaves, tmp_path) == [each.replace("FOLDER", str(tmp_path)) for each in names]
+
+
+def test_a_pipe_that_a_command_names_keeps_its_data():
+    reading, writing = os.pipe()
+    os.write(writing, b"row\n")
+    os.close(writing)
+    command, found = ["grep", "-v", "a=b", f"/dev/fd/{reading}"], []
+    try:
+        measure(lambda: found.append(subprocess.check_output(command, pass_fds=[reading])))
+    finally:
+        os.close(reading)
+    assert found == [b"row\n"]
 
 
 def test_reading_a_command_costs_nothing():

@@ -7,18 +7,21 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from io import FileIO
-from os import access
+from os import access, stat  # not by `pathlib`, which would call a test's mock of `os.stat`
 from pathlib import Path
-from typing import NamedTuple
+from stat import S_ISREG
+from typing import Any, NamedTuple
 
 from readbudget.interpreter.process import compiler_warnings
 
 _PYTHON = re.compile(r"python[\d.]*w?(\.exe)?")
 _SHEBANG = re.compile(rb"#!(.*python|/bin/sh\n'''exec')")  # pip writes the second for a long path, or one with spaces
-_BEFORE_A_PROGRAM = re.compile(r"[;&|(\n]+|\w+=.*")
-_BEFORE_A_LINE = re.compile(r"\S*sh -\w*c")
+_SHELL = re.compile(r"(ba|da|fi|k|z)?sh")
+_BETWEEN_COMMANDS = re.compile(r"[;&|()\n]+")
+# Each runs a later word as a program.
+_LAUNCHERS = {"conda", "env", "nice", "nohup", "pdm", "pipenv", "poetry", "sudo", "time", "timeout", "uv", "xargs"}
 # `shlex` would do, but it is looked into, so its work would be charged to the count.
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]""", re.DOTALL)
 _WORD = re.compile(rf"""(?:{_QUOTED.pattern}|[^\s;&|()<>])+|[;&|()<>\n]+""", re.DOTALL)
@@ -31,16 +34,37 @@ class Program(NamedTuple):
     filename: str
 
 
-def programs_of(command: object, cwd: object = None, env: Mapping[str, str] | None = None) -> Iterator[Program]:
-    """`command` is a list of words, or a line for the shell. Python may follow another program, such as `env`."""
+def programs_of(command: object, cwd: object = None, env: Mapping[Any, Any] | None = None) -> Iterator[Program]:
+    """`command` is a list of words, or a line for the shell. Python or a shell may follow any other program."""
     words, folder = _words_of(command), Path(*_words_of([cwd]))
-    for place, (before, word) in enumerate(itertools.pairwise([";", *words])):
-        if _PYTHON.fullmatch(os.path.basename(word)):
-            yield from _given_to_python(iter(words[place + 1 :]), folder)
-        elif _BEFORE_A_LINE.fullmatch(" ".join(words[max(0, place - 2) : place])):
-            yield from programs_of(word, cwd, env)
-        elif _BEFORE_A_PROGRAM.fullmatch(before):
-            yield from _script(word, folder, os.fsdecode((env or os.environ).get("PATH", os.defpath)))
+    pairs = map(_words_of, (os.environ if env is None else env).items())
+    variables = {pair[0]: pair[1] for pair in pairs if len(pair) == 2}
+    program = ""  # the one whose arguments these words are, once that is known
+    for place, (before, word) in enumerate(itertools.pairwise(["", *words])):
+        name = os.path.basename(word)
+        if _BETWEEN_COMMANDS.fullmatch(word):
+            program = ""
+        elif _SHELL.fullmatch(program) and re.fullmatch(r"-\w*c", before):
+            yield from programs_of(word, folder, variables)
+        elif program == "cd":
+            folder /= word
+        elif not program and (setting := re.fullmatch(r"(\w+)=(.*)", word)):
+            variables[setting[1]] = os.path.expandvars(setting[2])
+        elif _PYTHON.fullmatch(name):
+            program = name
+            yield from _given_to_python(iter(words[place + 1 :]), folder, variables.get("PYTHONPATH", ""))
+        elif _SHELL.fullmatch(name) or (word == "cd" and not program):
+            program = name
+        elif not program and name not in _LAUNCHERS:  # a word that names no file is a keyword, or a launcher's option
+            installed = _folders_in(variables.get("PATH", os.defpath), folder)
+            paths = [folder / word] if os.sep in word else (each / word for each in installed)
+            if path := next(filter(_can_run, paths), None):
+                program = name
+                yield from _script(word, path, installed)
+
+
+def _folders_in(search_path: str, folder: Path) -> list[Path]:
+    return [folder / each for each in search_path.split(os.pathsep)]
 
 
 def _words_of(command: object) -> list[str]:
@@ -54,39 +78,42 @@ def _unquoted(found: re.Match[str]) -> str:
     return found[1] or found[2] or re.sub(r'\\(["\\$`])', r"\1", found[3] or "")
 
 
-def _given_to_python(words: Iterator[str], folder: Path) -> Iterator[Program]:
+def _given_to_python(words: Iterator[str], folder: Path, search_path: str) -> Iterator[Program]:
     for word in words:
         if word in ("-W", "-X"):
             next(words, "")
         elif option := re.fullmatch(r"-[a-bd-ln-zA-VYZ]*([cm])(.*)", word, re.DOTALL):
             given = option[2] or next(words, "")
             name, modules = (f"python -m {given}", [given]) if option[1] == "m" else ("python -c", _imported_by(given))
-            yield from _holding(modules, name, folder)
+            yield from _holding(modules, name, [folder, *_folders_in(search_path, folder)])
             return
-        elif word == "-" or not word.startswith("-"):
-            if _exists(folder / word):
+        elif word == "-" or not word.startswith(("-", "<")):
+            if word.endswith(".py") or _exists(folder / word):  # the shell may have yet to expand it
                 yield Program(f"python {word}", str((folder / word).absolute()))
             return
 
 
-def _script(word: str, folder: Path, search_path: str) -> Iterator[Program]:
+def _script(word: str, path: Path, installed: list[Path]) -> Iterator[Program]:
     """An installed one is only a few lines, which import the code that does the work."""
-    installed = [folder / each for each in search_path.split(os.pathsep)]
-    paths = [folder / word] if os.sep in word else (each / word for each in installed)
-    for path in itertools.islice(filter(_exists, paths), 1):
-        with contextlib.suppress(OSError), FileIO(path) as file:
-            if not _SHEBANG.match(start := file.read(512)):
-                return
-            if path.parent in (*installed, Path(sys.executable).parent):
-                yield from _holding(_imported_by(start + file.read()), word, path.parent)
-            else:
-                yield Program(word, str(path.absolute()))
+    with contextlib.suppress(OSError), FileIO(path) as file:
+        if not _SHEBANG.match(start := file.read(512)):
+            return
+        if path.parent in (*installed, Path(sys.executable).parent):
+            yield from _holding(_imported_by(start + file.read()), word, [path.parent])
+        else:
+            yield Program(word, str(path.absolute()))
 
 
 def _exists(path: Path) -> bool:
-    """Not by `pathlib`, which would call a test's mock of `os.stat`."""
     with contextlib.suppress(ValueError):
         return access(path, os.F_OK)
+    return False
+
+
+def _can_run(path: Path) -> bool:
+    """Nothing else may be opened: to read a pipe would take its data from the command."""
+    with contextlib.suppress(OSError, ValueError):
+        return access(path, os.X_OK) and S_ISREG(stat(path).st_mode)
     return False
 
 
@@ -100,16 +127,21 @@ def _imported_by(text: str | bytes) -> list[str]:
     return whole + [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
 
 
-def _holding(modules: list[str], name: str, folder: Path) -> Iterator[Program]:
-    packages = dict.fromkeys(each.partition(".")[0] for each in modules)
-    return (Program(name, file) for package in packages for file in _file_of(package, folder))
+def _holding(modules: list[str], name: str, folders: list[Path]) -> Iterator[Program]:
+    for package in filter(None, dict.fromkeys(each.partition(".")[0] for each in modules)):
+        # In the order of `import`, which takes a folder with no `__init__.py` only if it finds nothing else.
+        files = (each / file for each in folders for file in (f"{package}.py", f"{package}/__init__.py"))
+        if found := _first(files) or _found_here(package) or _first(each / package for each in folders):
+            yield Program(name, found)
 
 
-def _file_of(package: str, folder: Path) -> list[str]:
-    nearby = (folder / f"{package}.py", folder / package / "__init__.py", folder / package / "__main__.py")
-    if found := [str(each.absolute()) for each in nearby if _exists(each)]:
-        return found[:1]
-    if package in sys.modules or not package.isidentifier():
-        return list(filter(None, [getattr(sys.modules.get(package), "__file__", None)]))
+def _first(paths: Iterable[Path]) -> str | None:
+    return next((str(each.absolute()) for each in paths if _exists(each)), None)
+
+
+def _found_here(package: str) -> str | None:
+    """The file from which this process would import it."""
+    if package in sys.modules:
+        return getattr(sys.modules[package], "__file__", None)
     spec = importlib.util.find_spec(package)
-    return [spec.origin] if spec and spec.origin and spec.has_location else []
+    return spec.origin if spec and spec.has_location else None

@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.classes import bases_of, namespace_of
@@ -25,6 +25,8 @@ _METHODS: dict[type, str] = {
     functools.cached_property: "func",
 }
 _NOT_FOR_USE = ("__init__", "__annotate__", "__annotate_func__")
+
+_Name = tuple[str, str]  # a module, and a name in it
 
 
 class Copied(NamedTuple):
@@ -76,7 +78,7 @@ def methods_of(cls: type) -> Iterator[object]:
                 yield getattr(each, _METHODS[type(each)]) if _METHODS[type(each)] else each
 
 
-def _imported(module: str, name: str) -> object:
+def _imported(module: str, name: str) -> Any:
     found: Any = sys.modules.get(module)
     for part in name.split("."):
         found = vars(found).get(part) if issubclass(type(found), type | ModuleType) else None
@@ -87,6 +89,11 @@ class _Anything:
     """Stands in for each class, function and object of a pickle."""
 
     args: tuple[Any, ...] = ()
+    has_objects = False  # said of the subclass that stands in for one class
+
+    def __new__(cls, /, *args: object, **kwargs: object) -> Self:
+        cls.has_objects = True
+        return super().__new__(cls)
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         self.args = args
@@ -100,9 +107,10 @@ class _Anything:
 class _Reader(pickle.Unpickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file, buffers=itertools.repeat(b""))
-        self._named: dict[tuple[str, str], Any] = {}
-        self._called: set[tuple[str, str]] = set()  # those of them that only serve to make an object
-        self._fetched = {"__call__"}  # the attributes that it takes from its objects
+        self._functions: dict[_Name, object] = {}
+        self._classes: dict[type[_Anything], type] = {}  # by their stand-ins
+        self._fetched = {"__call__"}  # the attributes that it takes from its objects and classes
+        self._called: set[_Name | str] = set()  # those of either that only serve to make an object
         self._copied: list[object] = []
 
     def functions(self, is_job: bool) -> Iterator[object]:
@@ -110,25 +118,33 @@ class _Reader(pickle.Unpickler):
             self.load()
         self.memo.clear()
         yield from self._copied
-        classes = [each for each in self._named.values() if isinstance(each, type)]
-        others = {key: each for key, each in self._named.items() if callable(each) and not isinstance(each, type)}
-        yield from others.values()
-        fetched = (namespace_of(base).get(name) for cls in classes for base in bases_of(cls) for name in self._fetched)
-        if is_job or others.keys() - self._called or any(callable(each) or type(each) in _METHODS for each in fetched):
-            yield from itertools.chain.from_iterable(map(methods_of, classes))
+        yield from self._functions.values()
+        bases = [base for cls in self._classes.values() for base in bases_of(cls)]
+        members = (namespace_of(base).get(name) for base in bases for name in self._fetched - self._called)
+        has_method = any(callable(each) or type(each) in _METHODS for each in members)
+        if is_job or has_method or self._functions.keys() - self._called:
+            for stand_in, cls in self._classes.items():
+                yield from methods_of(cls)
+                if not stand_in.has_objects:  # so it is there to be called
+                    yield cls
 
     def find_class(self, module: str, name: str) -> object:
         if module == __name__:
             raise pickle.UnpicklingError("a parcel is not looked into")
-        self._named[module, name] = found = _imported(module, name)
-        return _Anything if found is None or isinstance(found, type) else functools.partial(self._call, module, name)
+        if issubclass(type(found := _imported(module, name)), type):
+            self._classes[stand_in := type(name, (_Anything,), {"has_objects": False})] = found
+            return stand_in
+        if callable(found):
+            self._functions[module, name] = found
+        return _Anything if found is None else functools.partial(self._call, (module, name))
 
-    def _call(self, module: str, name: str, *args: Any) -> _Anything:
-        self._called.add((module, name))
-        match name, args:
-            case "getattr", [_, str(attribute)]:
+    def _call(self, callee: _Name | str, *args: Any) -> object:
+        self._called.add(callee)
+        match callee, args:
+            case [_, "getattr"], [_, str(attribute)]:
                 self._fetched.add(attribute)
-            case "_make_function", [_Anything(args=code), dict(namespace), *_]:
+                return functools.partial(self._call, attribute)
+            case [_, "_make_function"], [_Anything(args=code), dict(namespace), *_]:
                 self._note_copy(code[12], code[13], namespace)  # of the arguments of `CodeType`
         return _Anything()
 
