@@ -203,6 +203,20 @@ def test_a_bounded_cache_in_use_can_drop_its_earlier_entries_during_a_sweep():
     assert square.cache_info().currsize == 30
 
 
+def test_a_cache_in_use_keeps_the_entry_of_a_key_that_can_no_longer_be_hashed():
+    class Row:
+        def __hash__(self):
+            return hash(self.id)
+
+    label, row = functools.cache(lambda each: [each]), Row()
+    row.id = 1
+    earlier = label(row)
+    del row.id
+    assert classes(of_list(lambda rows: [label("total") for _ in rows])) == ["linear"]
+    row.id = 1
+    assert label(row) is earlier
+
+
 def test_a_full_cache_of_which_every_size_uses_the_same_entries_hides_nothing():
     rate = functools.cache(lambda currency: sum(range(currency)))
     list(map(rate, range(200)))

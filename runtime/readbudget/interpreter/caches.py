@@ -6,8 +6,8 @@ import inspect
 import operator
 import sys
 import weakref
-from collections.abc import Callable, Iterator
-from itertools import chain, compress, repeat, starmap, zip_longest
+from collections.abc import Iterator
+from itertools import repeat
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -82,24 +82,26 @@ class Entries:
 
     @contextlib.contextmanager
     def watched(self) -> Iterator[None]:
+        before, stand_ins = self._table.copy(), {}
+        for key, result in before.items():
+            with contextlib.suppress(Exception):  # it can no longer be hashed, as with a deleted Django row
+                stand_ins[_Lookout(key) if id(key) in self._keys else key] = result
         try:
-            self._change_keys(lambda key: _Lookout(key) if id(key) in self._keys else key)
+            self._refill(stand_ins)
             yield
         finally:
-            self._change_keys(lambda key: key.key if type(key) is _Lookout else key)
+            if len(_lookouts_in(self._table)) == len(_lookouts_in(stand_ins)):  # or else the user has cleared it
+                self._refill(before)
 
     def used(self) -> int:
         """How many have been looked up while they were `watched`."""
-        return sum(type(key) is _Lookout and key.was_used for key in list(self._table))
+        return sum(each.was_used for each in _lookouts_in(self._table))
 
-    def _change_keys(self, change: Callable[[object], object]) -> None:
-        """The table is checked and refilled in one C call, since another thread may be using the cache."""
-        table = self._table
-        for _ in range(_MOST_TRIES):
-            copy = table.copy()
-            changed = {change(key): value for key, value in copy.items()}
-            pairs = zip_longest(*(chain(each, each.values()) for each in (table, copy)), fillvalue=copy)
-            is_as_copied = map(all, [starmap(operator.is_, pairs)])
-            steps: list[Callable[[], object]] = [table.clear, functools.partial(table.update, changed)]
-            if list(chain.from_iterable(compress([map(operator.call, steps)], is_as_copied))):
-                return
+    def _refill(self, entries: dict[Any, object]) -> None:
+        """It hashes no key again."""
+        self._table.clear()
+        self._table |= entries
+
+
+def _lookouts_in(table: dict[Any, object]) -> list[_Lookout]:
+    return [key for key in list(table) if type(key) is _Lookout]

@@ -43,6 +43,7 @@ class EmptyCaches:
                 self._spared.pop(cache, None)
 
     def empty_all(self) -> None:
+        """One in use keeps what every size added alike, such as a second connection."""
         self._spared = {cache: misses for cache, misses in self._spared.items() if cache in self._earlier}
         self.empty_the_changed()
 
