@@ -16,7 +16,7 @@ from readbudget.plain.sampling import PRICED, STARTS, TICKS, Charge, Costs, Tick
 
 Item = TypeVar("Item")
 _NO_LINE = SourceLine("", 0, "")
-_READINGS_AWAKE = 32  # they cost about as much as waking does
+_READINGS_AWAKE = 32  # so many readings of a counter cost about as much as waking it once
 
 
 class Ticker(compress):  # type: ignore[type-arg]
@@ -155,7 +155,7 @@ class _SleepingBill(Bill):
 
 @hidden
 def _wake(counter: Ticker | Bill, kind: type, awake: dict[Any, None]) -> None:
-    """It makes no call, so no thread or interrupt sees half of it."""
+    """It must call nothing: only at a call could another thread or an interrupt find it half done."""
     counter.__class__ = kind
     awake[counter] = None
     if (file_bills := counter.file_bills).filename:
@@ -188,7 +188,12 @@ class FileBills:
         """Add to `into` what has been charged since the last time. Other threads may be charging meanwhile."""
         self._readings += 1
         if self._readings % _READINGS_AWAKE:
-            return self._read(into)
+            self._read(into)
+        else:
+            self._read_and_sleep(into)
+
+    def _read_and_sleep(self, into: dict[Charge, int]) -> None:
+        """They fall asleep before the reading, so one that is still asleep after it holds nothing that is unread."""
         kinds: list[tuple[dict[Any, None], type]] = [(self.bills, _SleepingBill), (self.tickers, _SleepingTicker)]
         for awake, asleep in kinds:
             for counter in [*awake]:
@@ -196,11 +201,10 @@ class FileBills:
         self._read(into)
         for awake, asleep in kinds:
             for counter in [*awake]:
-                if counter.__class__ is asleep:  # still, so it holds nothing that is unread
-                    del awake[counter]
+                if counter.__class__ is asleep:
+                    awake.pop(counter, None)  # a finalizer's own readings may have taken it out
         if not (self.bills or self.tickers):
             awake_files.pop(self.filename, None)
-        return None
 
     def _read(self, into: dict[Charge, int]) -> None:
         for bill in filter(_UNREAD, [*self.bills]):

@@ -12,9 +12,8 @@ from readbudget.interpreter.rewriting.twins import origin_of
 
 SWAPPED = "it was put in a function's `__code__` during the count, so do that before the measured code begins"
 
-# By id and name: a reader of it, and what that gave.
-_readers: dict[tuple[int, str], Callable[[], object]] = {}
-_as_read: list[object] = []
+_readers: dict[tuple[int, str], Callable[[], object]] = {}  # of each attribute, by its owner's id and its name
+_as_read: list[object] = []  # what each first gave
 _checks = itertools.cycle(reversed(range(256)))
 
 
@@ -31,7 +30,7 @@ def forget() -> None:
 
 
 def is_stale() -> bool:
-    """It is true now and then anyway, or a long suite would go on checking all that it had ever called."""
+    """Whether call sites must forget. Now and then they must anyway, or a long suite would check ever more."""
     return next(_checks) == 0 or _has_changed()
 
 
