@@ -154,6 +154,22 @@ def test_a_call_that_needs_plain_data_gets_it_from_a_long_walk():
         assert runtime.transact(lambda: list(computed(changed_copy).get())) == ["new"]
 
 
+def test_a_walk_does_not_go_through_the_absent_keys_that_other_runs_asked_for(monkeypatch):
+    def share(row):
+        return weights.get().get(row, 0) / sum(weights.get().values())
+
+    sizes = []
+    monkeypatch.setattr(
+        walks, "keys_read", lambda table, noted: sizes.append(len(table)) or scans.keys_read(table, noted)
+    )
+    with recording() as (runtime, records):
+        weights = runtime.transact(lambda: cell(dict.fromkeys(range(64), 1)))
+        runtime.transact(lambda: cell(list(range(300))[::-1]).sum(share).get())
+    # The cell, the keys and each value, and then any absent key.
+    assert [record.dependencies for record in records if record.kind == "row"] == [67] * 236 + [66] * 64
+    assert max(sizes) <= 65
+
+
 def test_walks_take_no_memory_for_each_key_or_each_loop():
     def loops():
         return sum(stock.get().values()) + sum(next(iter(stock.get())) for _ in range(5000))

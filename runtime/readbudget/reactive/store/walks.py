@@ -13,8 +13,8 @@ from operator import call
 from threading import get_ident
 from typing import Any
 
-from readbudget.reactive.store.nodes import KEYS, VALUES, Node, key_of_source
-from readbudget.reactive.store.scans import is_own_run, keys_read
+from readbudget.reactive.store.nodes import KEYS, VALUES, Node, key_of_source, source_key
+from readbudget.reactive.store.scans import READERS, is_own_run, keys_read
 from readbudget.reactive.tracking import Deferred, Source
 
 LONG = 64  # for fewer elements, setting up takes longer than it saves
@@ -22,6 +22,8 @@ _MOST_WALKS = 100  # that wait to be counted
 
 
 class BulkIterator(chain[Any]):
+    """A class of its own, so that a call that needs plain data knows that it hands over views."""
+
     __slots__ = ()
 
 
@@ -50,6 +52,7 @@ class _Walk:
         self.left: list[Any] = []  # once it is stopped, the first item is how many were left
 
     def stretches(self) -> Iterator[Iterable[Any]]:
+        """The elements that go in bulk, and then, if `end` cut those short, the rest."""
         node, part = self.node, self.part
         yield compress(getattr(node._data_, part)(), self.position) if part else self.position
         if self.left:
@@ -59,6 +62,7 @@ class _Walk:
             self.position = None  # only for speed: there is nothing to stop
 
     def end(self) -> None:
+        """Use up `position`, so that no more go in bulk, and count those that went."""
         node, position = self.node, self.position
         if position is not None:
             stop = partial(position.__setstate__, self.size), partial(next, position, None)
@@ -83,6 +87,9 @@ def walked_dependencies(deferred: Deferred, reads: list[Source]) -> int:
     """How many dependencies a run has besides `reads`: `VALUES` stands for each key that it did not read singly."""
     noted, more = {*reads, *deferred.scans.values()}, 0
     for node in deferred.walked.values():
-        singly = {key_of_source(key) for key in keys_read(node._sources_, noted)}
+        table = node._sources_
+        if len(table) > len(node._data_):  # other runs may have asked it for any number of keys that it lacks
+            table = {key: table[key] for key in (READERS, *map(source_key, node._data_)) if key in table}
+        singly = {key_of_source(key) for key in keys_read(table, noted)}
         more += len(node._data_) - len(node._data_.keys() & singly) - 1
     return more
