@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from readbudget import cell, computed, effect, handler, step
+from readbudget.interpreter.bytecode import ends_in
 from readbudget.measurement.names import MOST_CHARACTERS, safe_name
+from readbudget.reactive.patterns import naming
 from readbudget_ipy.html.report import report_html
 from support import report_of
 
@@ -50,3 +52,17 @@ def test_a_safe_name_is_short_and_stays_as_it_is(text, times):
 
 def test_ordinary_names_are_untouched():
     assert safe_name(name := "größe\N{NO-BREAK SPACE}👩\N{ZERO WIDTH JOINER}💻 a\\b") == name
+
+
+def test_a_function_is_read_once_for_the_names_of_all_its_cells(monkeypatch):
+    read, names = [], []
+    monkeypatch.setattr(naming, "ends_in", lambda code: read.append(code.co_name) or ends_in(code))
+
+    def test():
+        one = cell(1)
+        two, three = cell(2), cell(3)
+        names.extend(each.name for each in (one, two, three))
+        return []
+
+    assert report_of(test, {}).passed
+    assert (names, read) == (["one", "two", "three"], ["test"])

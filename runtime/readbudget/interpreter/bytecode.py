@@ -27,10 +27,9 @@ def line_at(code: CodeType, offset: int) -> int:
     return next(line or 0 for start, end, line in code.co_lines() if start <= offset < end)
 
 
-def end_at(code: CodeType, offset: int) -> tuple[int | None, int | None]:
-    """The line and column at which the expression of an instruction ends."""
-    _, line, _, column = next(itertools.islice(code.co_positions(), offset // 2, None))
-    return line, column
+def ends_in(code: CodeType) -> Iterator[tuple[int, tuple[int | None, int | None]]]:
+    """The offset of each instruction, with the line and column at which its expression ends."""
+    return zip(itertools.count(0, 2), map(_END, code.co_positions()))
 
 
 def result_is_dropped(frame: FrameType) -> bool:

@@ -3,26 +3,27 @@
 import ast
 from types import CodeType, FrameType
 
-from readbudget.interpreter.bytecode import end_at, offset_of
+from readbudget.interpreter.bytecode import ends_in, offset_of
 from readbudget.interpreter.frames import calling_frame
 from readbudget.interpreter.source import all_statements, per_file
 from readbudget.measurement.names import safe_name
 from readbudget.reactive.store import Handle
 
 _MOST_REMEMBERED = 4096
-_known: dict[tuple[int, int], tuple[CodeType, str]] = {}  # holds each code object, so that its id stays its own
+# The names in each code object, by offset. It holds the code object, so that its id stays its own.
+_known: dict[int, tuple[CodeType, dict[int, str]]] = {}
 
 
 def assigned_name(default: str, frame: FrameType | None = None) -> str:
     """`frame` is the caller's, where that is known."""
     frame = frame or calling_frame()
-    code, offset = frame.f_code, offset_of(frame)
-    known = _known.get((id(code), offset))
-    if known is None:
+    code = frame.f_code
+    if (known := _known.get(id(code))) is None:
         if len(_known) > _MOST_REMEMBERED:
             _known.clear()
-        known = _known[id(code), offset] = code, _names_by_end(code.co_filename).get(end_at(code, offset), "")
-    return known[1] or default
+        names = _names_by_end(code.co_filename)
+        known = _known[id(code)] = code, {offset: names[end] for offset, end in ends_in(code) if end in names}
+    return known[1].get(offset_of(frame), default)
 
 
 @per_file
