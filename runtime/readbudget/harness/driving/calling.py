@@ -56,7 +56,8 @@ def perform_call(turn: Turn) -> None:
         share.plain_attempts = share.tree = share.statements = ()
 
     actions = collector.actions
-    callbacks = {name: at for at, name in enumerate(actions.names) if actions.kinds[at] == "callback"}
+    names = actions.names if count.errors else ()  # only for speed
+    callbacks = {name: at for at, name in enumerate(names) if actions.kinds[at] == "callback"}
     for name, escaped in count.errors:
         if escaped is not error:
             engine.fail(callbacks[safe_name(name)], escaped)
