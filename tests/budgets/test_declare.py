@@ -99,6 +99,19 @@ def test_setting_and_dropping_limits_by_key():
     assert tuned.with_each({key: None}) == Declaration()
 
 
+def test_a_declaration_is_read_again_only_if_it_has_changed():
+    budgets = {"tests": {"cart": {"steps": {"total": 5}}}}
+    first = parse_declaration(budgets)
+    assert parse_declaration(budgets) is first
+    assert Declaration().restated(budgets) == first
+    budgets["tests"]["cart"]["steps"]["total"] = 4
+    assert parse_declaration(budgets).tests["cart"].steps == Limits(total=4)
+    budgets["tests"]["cart"]["steps"]["total"] = -1
+    for _ in range(2):
+        with pytest.raises(DeclarationError, match="whole number"):
+            parse_declaration(budgets)
+
+
 def test_checks_against_the_tests():
     check_tests(parse_declaration(FULL), ["cart"], True)
     with pytest.raises(DeclarationError, match="Did you mean 'carts'"):

@@ -1,6 +1,8 @@
 import pytest
 
 from readbudget import Report, compare
+from readbudget.budgets.judge import Part
+from readbudget.pytest import outcome
 
 SIZES = """
 read_budgets = {"steps": {"total": 10}}
@@ -30,6 +32,38 @@ def test_the_saved_report_is_the_same_under_xdist(pytester, module):
     assert steps(one) == steps(two) == [*carts, ("fine", 2, True)]
     assert [part.measurement.path for part in two.parts] == ["test_it.py", "test_other.py"]
     assert "10 unchanged" in str(compare(one, two)) and "parameters" not in str(compare(one, two))
+
+
+def test_limits_are_packed_once_for_all_the_tests_that_ran_under_them(pytester, module, monkeypatch):
+    module(
+        """
+        read_budgets = {"steps": {"total": 10}}
+
+        @pytest.fixture(params=[10, 10, 10, 2, 10])
+        def limit(request):
+            read_budgets["steps"]["total"] = request.param
+
+        @patterntest
+        def cart(limit):
+            yield scan(5)
+        """
+    )
+    packed, pack = [], outcome.pack
+    monkeypatch.setattr(outcome, "pack", lambda value: packed.append(type(value)) or pack(value))
+    pytester.runpytest_inprocess("--readbudget-json=out.json").assert_outcomes(passed=4, failed=1)
+    assert packed.count(Part) == 3
+    saved = [(part.declaration.steps.total, len(part.measurement.tests)) for part in Report.load("out.json").parts]
+    assert saved == [(10, 4), (2, 1)]
+
+
+def test_no_traceback_is_laid_out_for_a_diagnostic_to_replace(pytester, suite, monkeypatch):
+    suite("@pytest.mark.read_budget(total=0)\ndef test_over(): shop.first([1])\ndef test_wrong(): shop.first([])")
+    shown, usual = [], pytest.Function.repr_failure
+    monkeypatch.setattr(
+        pytest.Function, "repr_failure", lambda item, info: shown.append(info.type) or usual(item, info)
+    )
+    pytester.runpytest_inprocess().assert_outcomes(failed=2)
+    assert shown == [pytest.fail.Exception, IndexError]
 
 
 @pytest.mark.parametrize(

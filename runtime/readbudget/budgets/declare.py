@@ -1,8 +1,10 @@
 """Read and check a `read_budgets` declaration. Whatever could leave a limit unenforced is an error."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from itertools import filterfalse
 from numbers import Real
 from typing import Any, Literal, NamedTuple, Self
 
@@ -53,6 +55,11 @@ class Declaration:
             result["tests"] = {name: entry.as_dict() for name, entry in self.tests.items()}
         return result
 
+    @cached_property
+    def shared_dict(self) -> dict[str, Any]:
+        """`as_dict`, made only once, so it must not be changed."""
+        return self.as_dict()
+
     @property
     def source(self) -> str:
         """The limits as code, ready to paste."""
@@ -65,7 +72,8 @@ class Declaration:
 
     def restated(self, budgets: object) -> Self:
         """The same kind of declaration, with `budgets` for all of its content."""
-        return replace(self, **vars(parse_declaration(budgets)))
+        parsed = parse_declaration(budgets)
+        return replace(self, **{each.name: getattr(parsed, each.name) for each in fields(parsed)})
 
     def with_each(self, changes: Mapping[Key, Limits | None]) -> Self:
         """A copy with the limits at each key set, or with that key left out if they are None."""
@@ -158,12 +166,20 @@ def _refuse_colon(namespace: Mapping[str, object], assigned: bool) -> None:
                 )
 
 
+_latest: tuple[object, Declaration] = None, Declaration()
+
+
 def parse_declaration(value: object, path: str = "read_budgets") -> Declaration:
     if isinstance(value, Declaration):
         value = value.as_dict()
     if value is None:
         raise DeclarationError(f"{path} is None. Use {{}} to measure without limits, or remove it.")
-    return _parse_scope(value, path, _MODULE_KEYS)
+    # pytest asks again for each test of a module, and a fixture may have changed the dict in between.
+    global _latest
+    given, declaration = _latest
+    if given is not value or value != declaration.shared_dict:
+        _latest = _, declaration = value, _parse_scope(value, path, _MODULE_KEYS)
+    return declaration
 
 
 def parse_limits(value: object, path: str) -> Limits:
@@ -180,12 +196,10 @@ def parse_limits(value: object, path: str) -> Limits:
     return Limits(**limits)
 
 
-def check_tests(declaration: Declaration, defined: Sequence[str], with_participants: bool) -> None:
+def check_tests(declaration: Declaration, defined: Collection[str], with_participants: bool) -> None:
     """Check a declaration against the tests that its module defines."""
-    known = set(defined)
-    for name in declaration.tests:
-        if name not in known:
-            raise DeclarationError(f"read_budgets.tests.{name} matches no test. {name_hint(name, defined, 'tests')}")
+    for name in filterfalse(defined.__contains__, declaration.tests):
+        raise DeclarationError(f"read_budgets.tests.{name} matches no test. {name_hint(name, defined, 'tests')}")
     if with_participants and declaration.aggregate is None:
         raise DeclarationError(
             'A test has participants, so read_budgets must state "aggregate": "each" (limits apply to each '
@@ -206,7 +220,7 @@ def name_hint(name: str, choices: Iterable[str], plural: str) -> str:
 
 
 def _parse_scope(value: object, path: str, allowed: tuple[str, ...]) -> Declaration:
-    fields: dict[str, Any] = {}
+    parsed: dict[str, Any] = {}
     for key, item in _mapping(value, path, '{"steps": {"total": 100}}').items():
         where = f"{path}.{key}"
         if key not in allowed:
@@ -214,16 +228,16 @@ def _parse_scope(value: object, path: str, allowed: tuple[str, ...]) -> Declarat
         if key == "aggregate":
             if not isinstance(item, str) or item not in ("each", "sum"):
                 raise DeclarationError(f'{where} must be "each" or "sum", not {reprlib.repr(item)}.')
-            fields[key] = str(item)
+            parsed[key] = str(item)
         elif key == "tests":
             entries = _mapping(item, where, '{"my_test": {"steps": {"total": 100}}}').items()
-            fields[key] = {name: _parse_scope(entry, f"{where}.{name}", _TEST_KEYS) for name, entry in entries}
+            parsed[key] = {name: _parse_scope(entry, f"{where}.{name}", _TEST_KEYS) for name, entry in entries}
         elif key == "labels":
             entries = _mapping(item, where, '{"my_step": {"total": 100}}').items()
-            fields[key] = {safe_name(label): parse_limits(entry, f"{where}.{label}") for label, entry in entries}
+            parsed[key] = {safe_name(label): parse_limits(entry, f"{where}.{label}") for label, entry in entries}
         else:
-            fields[key] = parse_limits(item, where)
-    return Declaration(**fields)
+            parsed[key] = parse_limits(item, where)
+    return Declaration(**parsed)
 
 
 def _key_hint(key: str, allowed: tuple[str, ...]) -> str:

@@ -43,9 +43,9 @@ def judge(parts: Sequence[Part], costs: Sequence[list[RunCosts]]) -> Verdict:
     """The verdict on `parts`, given `costs_of` each of their tests."""
     titles = iter(_titles([part.measurement for part in parts]))
     # One declaration may be laid over several files, and then it may name the tests of any of them.
-    defined: defaultdict[int, list[str]] = defaultdict(list)
+    defined: defaultdict[int, dict[str, None]] = defaultdict(dict)
     for measurement, declaration in parts:
-        defined[id(declaration)] += [*measurement.defined, *(run.name for run in measurement.tests)]
+        defined[id(declaration)] |= dict.fromkeys([*measurement.defined, *(run.name for run in measurement.tests)])
     modules = []
     for (measurement, declaration), module_costs in zip(parts, costs, strict=True):
         problems = [Failure("", "", "", kind, problem=message) for kind, message in measurement.problems]

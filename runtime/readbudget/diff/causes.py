@@ -11,7 +11,7 @@ from readbudget.diff.sides import Revision
 from readbudget.measurement.counters import CounterName
 from readbudget.measurement.grouping import grouped, summed
 from readbudget.measurement.model import Branch, LineCount, Share
-from readbudget.pytest.outcome import unpack
+from readbudget.pytest.outcome import unpack_parts
 from readbudget.report.ways import callers_of, tree_of
 from readbudget.wording import function_name, short_statement
 
@@ -122,6 +122,6 @@ def _cause(
 
 
 def _shares(side: Revision, test: str) -> list[Share]:
-    parts = unpack(packed) if (packed := side.ran[test].parts) else ()
+    parts = unpack_parts(side.ran[test].parts)
     intervals = (each for part in parts for run in part.measurement.tests for each in run.intervals)
     return [share for each in intervals for share in each.shares]

@@ -51,7 +51,7 @@ def run_suite(suite: Suite, options: Options, swept: Swept | None = None) -> Rep
     measurement = dataclasses.replace(
         blank, tests=[], problems=[*blank.problems], notes=[*blank.notes], arguments=options.arguments()
     )
-    measurement.declared = None if suite.declaration is None else suite.declaration.as_dict()
+    measurement.declared = None if suite.declaration is None else suite.declaration.shared_dict
     measurement.cell_source = suite.source if suite.is_cell else ""
     measurement.has_participants = any(test.participants for test in suite.tests)
     chosen = []

@@ -21,7 +21,7 @@ from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.inventory import Inventory
 from readbudget.pytest.judging import KEY, Judge, Judged, key_of_item, parts_of
 from readbudget.pytest.marker import Marker, marker_of, note_fixture
-from readbudget.pytest.outcome import Outcome, pack
+from readbudget.pytest.outcome import Outcome, PartPacker, pack
 from readbudget.pytest.project import installed_files
 from readbudget.pytest.results import Results
 from readbudget.report.observing import Observed, observing
@@ -74,6 +74,7 @@ class Hooks:
         self.judge, self.results = judge, results
         self.configuration, self.config = judge.configuration, judge.configuration.config
         self.inventory = Inventory(self.config)
+        self.packer = PartPacker()
         self.debugger: Bdb | None = None
         self.ordinary: OrdinaryTests | None = None
         self.is_in_a_test = False
@@ -181,13 +182,19 @@ class Hooks:
             vars(result).pop("wasxfail", None)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Result[pytest.TestReport], None]:
-        result = (yield).get_result()
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Result[pytest.TestReport], None]:
         judged = Judged(Outcome("unmeasured"))
-        if result.when == "call" and not self.is_in_a_test:  # a subtest is reported while its test runs
-            if _JUDGED in item.stash:
-                judged = item.stash[_JUDGED]
-                del item.stash[_JUDGED]  # an item lives as long as the session
+        is_the_call = call.when == "call" and not self.is_in_a_test  # a subtest is reported while its test runs
+        if is_the_call and _JUDGED in item.stash:
+            judged = item.stash[_JUDGED]
+            del item.stash[_JUDGED]  # an item lives as long as the session
+        with pytest.MonkeyPatch.context() as patch:
+            if judged.failed is not None:  # pytest is slow to lay out a traceback, and the diagnostic replaces it
+                patch.setitem(vars(item), "repr_failure", lambda *args, **kwargs: "")
+            result = (yield).get_result()
+        if is_the_call:
             if judged.failed is not None:
                 command = reproduction_command(item, self.configuration)
                 _show_failure(item, result, f"{judged.diagnostic}\n\nTo reproduce:\n{command}")
@@ -199,7 +206,7 @@ class Hooks:
                     item.stash[_INEXCUSABLE] = result
         outcome = judged.outcome._replace(key=key_of_item(item), position=item.stash.get(_POSITION, 0))
         if judged.parts and self.configuration.report:
-            outcome = outcome._replace(parts=pack(judged.parts))
+            outcome = outcome._replace(parts=self.packer.pack(judged.parts))
         if outcome.kind != "unmeasured" or outcome.left_out or (not result.passed and self._is_ours(item)):
             vars(result)["readbudget"] = pack(outcome)
 

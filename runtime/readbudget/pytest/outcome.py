@@ -1,10 +1,14 @@
 """What a test's process tells the process that started pytest. Under pytest-xdist they are not the same."""
 
 import base64
+import dataclasses
+import functools
 import pickle
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from readbudget.budgets.judge import Part
 from readbudget.pytest.baseline import Cost
 from readbudget.pytest.objections import Ground
 
@@ -30,3 +34,28 @@ def pack(value: object) -> str:
 
 def unpack(text: str) -> Any:
     return pickle.loads(zlib.decompress(base64.b64decode(text)))
+
+
+class PartPacker:
+    """Every test carries all the names and limits of its module. Those are packed again only when they change."""
+
+    def __init__(self) -> None:
+        self._module: Part | None = None
+        self._packed = ""
+
+    def pack(self, parts: Iterable[Part]) -> str:
+        pairs: list[str] = []
+        for measurement, declaration in parts:
+            if (module := Part(dataclasses.replace(measurement, tests=[]), declaration)) != self._module:
+                self._module, self._packed = module, pack(module)
+            pairs += self._packed, pack(measurement.tests)
+        return " ".join(pairs)
+
+
+def unpack_parts(text: str) -> Iterator[Part]:
+    pieces = text.split()
+    for (measurement, declaration), tests in zip(map(_unpack_module, pieces[::2]), pieces[1::2], strict=True):
+        yield Part(dataclasses.replace(measurement, tests=unpack(tests)), declaration)
+
+
+_unpack_module = functools.lru_cache(maxsize=64)(unpack)

@@ -18,7 +18,7 @@ from readbudget.pytest.baseline import Baseline
 from readbudget.pytest.conclusion import FAILED, Conclusion
 from readbudget.pytest.configuration import Configuration
 from readbudget.pytest.objections import Ground
-from readbudget.pytest.outcome import Outcome, unpack
+from readbudget.pytest.outcome import Outcome, unpack, unpack_parts
 from readbudget.report.report import Report
 from readbudget.report.text import printable
 from readbudget.wording import plural
@@ -93,7 +93,7 @@ class Results:
                 self.closing.append(self.conclusion.conclude(configuration.baseline, ended))
         if configuration.report:
             with self._refusing(session):
-                _save((outcome.parts for outcome in self._in_order() if outcome.parts), self.gaps, configuration.report)
+                _save((outcome.parts for outcome in self._in_order()), self.gaps, configuration.report)
                 self.closing.append(f"saved the report as {configuration.relative(configuration.report)}")
 
     @contextlib.contextmanager
@@ -142,14 +142,17 @@ def _fit_to_terminal(report: pytest.TestReport) -> None:
 
 def _save(packed: Iterable[str], gaps: list[str], path: Path) -> None:
     """The pattern tests of one module become one part, as they are in a run of `readbudget test`."""
-    modules: dict[object, Part] = {}
-    for part in (part for text in packed for part in unpack(text)):
-        measurement = part.measurement
-        alike = repr((part.declaration, measurement.defined, measurement.problems, measurement.notes))
-        first = modules.setdefault((measurement.path, alike), part)
-        if first is not part:
-            first.measurement.tests += measurement.tests
-    reports = [Report(*part) for part in modules.values()]
+    modules: list[Part] = []
+    alike: dict[object, list[Part]] = {}  # but for their declarations
+    for part in (part for text in packed for part in unpack_parts(text)):
+        module = part.measurement
+        earlier = alike.setdefault((module.path, module.defined, *module.problems, *module.notes), [])
+        if first := next((each for each in earlier if each.declaration == part.declaration), None):
+            first.measurement.tests += module.tests
+        else:
+            earlier.append(part)
+            modules.append(part)
+    reports = [Report(*part) for part in modules]
     if gaps:
         reports.append(Report(Measurement(problems=[Problem("error", gap) for gap in gaps]), None))
     Report.merge(reports).save(path)

@@ -224,7 +224,8 @@ def _declare(suite: Suite, namespace: Mapping[str, object]) -> None:
     try:
         declaration, mocks = find_declaration(namespace), namespace.get("fetch_mocks", {})
         if declaration is not None:
-            check_tests(declaration, suite.blank.defined, any(test.participants for test in suite.tests))
+            defined = dict.fromkeys(suite.blank.defined)
+            check_tests(declaration, defined, any(test.participants for test in suite.tests))
         if not isinstance(mocks, Mapping) or not all(isinstance(url, str) for url in mocks):
             raise DeclarationError('fetch_mocks must be a dict from URL to body, such as {"https://...": {"a": 1}}.')
         suite.declaration, suite.fetch_mocks = declaration, mocks

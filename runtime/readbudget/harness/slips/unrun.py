@@ -63,18 +63,19 @@ def dropped_generators(test: object, made: MadeSteps, cell: str) -> list[str]:
 def unmarked_tests(unread: Unread, namespace: Mapping[str, object]) -> Iterator[str]:
     """A message for each function that nothing refers to, and that would be a test if it had the decorator."""
     for function in unread.functions:
-        name, arguments = function.name, function.args
-        positional = len(arguments.posonlyargs) + len(arguments.args)
-        needs_arguments = positional > len(arguments.defaults) or None in arguments.kw_defaults
-        if name.startswith("test_"):  # a decorator may have made a pattern test or a fixture of it
+        if (name := function.name).startswith("test_"):  # a decorator may have made a pattern test or a fixture of it
             could_be_a_test = not function.decorator_list or type(namespace.get(name)) is FunctionType
         else:
-            could_be_a_test = not (needs_arguments or function.decorator_list)
+            could_be_a_test = not (function.decorator_list or _needs_arguments(function.args))
         if could_be_a_test and _gives_steps(function, namespace, set()):
             yield (
                 f"`{name}` gives steps, but it has no @patterntest and nothing calls it, so they never run. "
                 f'Put @patterntest above it, or list "{name}" in __all__ if other modules use it.'
             )
+
+
+def _needs_arguments(arguments: ast.arguments) -> bool:
+    return len(arguments.posonlyargs + arguments.args) > len(arguments.defaults) or None in arguments.kw_defaults
 
 
 def _gives_steps(definition: Definition, namespace: Mapping[str, object], seen: set[CodeType]) -> bool:
