@@ -12,6 +12,7 @@ from measurements import costing, report, trial
 from readbudget import Sweep, measure, sweep
 from readbudget.analysis.growth.timing import Time
 from readbudget.harness.loading.suite import load_cell
+from readbudget.interpreter.caches import Entries
 from readbudget.interpreter.memory import collect_garbage
 from readbudget.interpreter.rewriting.twins import original_of
 from readbudget.interpreter.stopwatch import Stopwatch
@@ -215,6 +216,25 @@ def test_a_cache_in_use_keeps_the_entry_of_a_key_that_can_no_longer_be_hashed():
     assert classes(of_list(lambda rows: [label("total") for _ in rows])) == ["linear"]
     row.id = 1
     assert label(row) is earlier
+
+
+def test_a_cache_can_be_used_while_its_keys_are_being_changed():
+    class Key(int):
+        def __hash__(self):
+            if others:  # as another thread might, whenever Python code runs
+                number = others.pop()
+                assert same(number) == number
+            return int(self)
+
+    others, same = [], functools.lru_cache(4)(lambda key: int(key))
+    for moment in range(1, 30):
+        list(map(same, map(Key, range(4))))
+        others += range(100, 100 + moment)
+        with Entries(same).watched():
+            pass
+        others.clear()
+        assert [same(Key(n)) for n in range(8)] == list(range(8))
+        assert same.cache_info().currsize == 4
 
 
 def test_a_full_cache_of_which_every_size_uses_the_same_entries_hides_nothing():

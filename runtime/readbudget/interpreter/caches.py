@@ -6,7 +6,7 @@ import inspect
 import operator
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -51,15 +51,16 @@ class _Lookout:
     That runs no Python code, or another thread could find a bounded cache half way through dropping an entry.
     """
 
-    __slots__ = ("_comparer", "_comparers", "key")
+    __slots__ = ("_comparer", "_comparers", "_hash", "hashed_key")
     __eq__ = property(operator.methodcaller("_comparer"))
 
     def __init__(self, key: object) -> None:
-        self.key, self._comparers = key, repeat(functools.partial(operator.eq, key), sys.maxsize)
+        self.hashed_key, self._hash = {key}, hash(key)
+        self._comparers = repeat(functools.partial(operator.eq, key), sys.maxsize)
         self._comparer = self._comparers.__next__
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return self._hash
 
     @property
     def was_used(self) -> bool:
@@ -82,26 +83,22 @@ class Entries:
 
     @contextlib.contextmanager
     def watched(self) -> Iterator[None]:
-        before, stand_ins = self._table.copy(), {}
-        for key, result in before.items():
-            with contextlib.suppress(Exception):  # it can no longer be hashed, as with a deleted Django row
-                stand_ins[_Lookout(key) if id(key) in self._keys else key] = result
         try:
-            self._refill(stand_ins)
+            self._change_keys(lambda key: {_Lookout(key) if id(key) in self._keys else key})
             yield
         finally:
-            if len(_lookouts_in(self._table)) == len(_lookouts_in(stand_ins)):  # or else the user has cleared it
-                self._refill(before)
+            self._change_keys(lambda key: key.hashed_key if type(key) is _Lookout else {key})
 
     def used(self) -> int:
         """How many have been looked up while they were `watched`."""
-        return sum(each.was_used for each in _lookouts_in(self._table))
+        return sum(type(key) is _Lookout and key.was_used for key in list(self._table))
 
-    def _refill(self, entries: dict[Any, object]) -> None:
-        """It hashes no key again."""
-        self._table.clear()
-        self._table |= entries
+    def _change_keys(self, change: Callable[[object], set[object]]) -> None:
+        """Python can crash if a bounded cache is used while an entry is out, or if one comes back with another hash.
 
-
-def _lookouts_in(table: dict[Any, object]) -> list[_Lookout]:
-    return [key for key in list(table) if type(key) is _Lookout]
+        So each is moved in one call of C, and `change` gives the new key in a set, which has its hash ready.
+        """
+        table = self._table
+        for key in list(table):
+            with contextlib.suppress(Exception):  # it has gone, or no longer hashes as it did, as with a deleted row
+                any(map(table.update, map(dict.fromkeys, [change(key)], map(table.pop, [key]))))
