@@ -149,7 +149,12 @@ LEAVES = [
     (lambda _: sent_down_a_socket(Row().__sizeof__), ["Row.grown"]),
     (lambda _: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
     (lambda _: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
-    (lambda _: sent_down_a_socket([Row(), "repeats", {"grown": {1}}, re.compile("a"), signal.SIGINT], cloudpickle), []),
+    (
+        lambda _: sent_down_a_socket(
+            [Row(), "repeats", {"grown": {1}}, re.compile("a"), signal.SIGINT, type(None)], cloudpickle
+        ),
+        [],
+    ),
     (lambda _: sent_down_a_socket([Row(), zoneinfo.ZoneInfo("UTC")]), []),  # a method of its class makes it
     (lambda _: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
     (lambda _: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
@@ -167,6 +172,7 @@ LEAVES = [
     (lambda folder: subprocess.call("true && A=1 ./tool", shell=True, cwd=folder), ["./tool"]),
     (lambda folder: run("bash", "-ec", "true\ntool", env={"PATH": f"{folder}:{os.environ['PATH']}"}), ["tool"]),
     (lambda folder: run(f'"{sys.executable}" -Sc "import job; \\"\\""', shell=True, cwd=folder), ["python -c"]),
+    (lambda folder: run("worker", "-S", "job.py", executable=sys.executable, cwd=folder), ["python job.py"]),
     (lambda folder: os.system(f"'{sys.executable}' -S '{folder}/job.py'"), ["python FOLDER/job.py"]),
     (lambda folder: pexpect.run(f"{folder}/tool"), ["FOLDER/tool"]),
     (lambda folder: run("timeout", "60", "./tool", cwd=folder), ["./tool"]),

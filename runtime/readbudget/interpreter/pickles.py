@@ -119,7 +119,7 @@ class _Reader(pickle.Unpickler):
         self.memo.clear()
         yield from self._copied
         yield from self._functions.values()
-        bases = [base for cls in self._classes.values() for base in bases_of(cls)]
+        bases = [base for cls in self._classes.values() if cls is not type for base in bases_of(cls)]
         members = (namespace_of(base).get(name) for base in bases for name in self._fetched - self._called)
         has_method = any(callable(each) or type(each) in _METHODS for each in members)
         if is_job or has_method or self._functions.keys() - self._called:

@@ -46,8 +46,10 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
 
 
 def _run(popen: object, command: object, *others: Any) -> Iterable[Program]:
-    cwd, env, _, _, shell = others[4:9]
-    return programs_of(command[0] if shell and isinstance(command, list | tuple) and command else command, cwd, env)
+    executable, _, _, _, cwd, env, _, _, shell = others[:9]
+    if isinstance(command, list | tuple) and command:
+        command = command[0] if shell else [executable or command[0], *command[1:]]
+    return programs_of(command, cwd, env)
 
 
 def _run_in_terminal(spawn: object, command: object, /, **options: object) -> Iterable[Program]:
