@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from readbudget.errors import Abort, PatternError
 from readbudget.interpreter.awaiting import parked
 from readbudget.interpreter.event_loop import WatchedLoop, has_unseen_error
-from readbudget.interpreter.memory import referrers
+from readbudget.interpreter.memory import referents, referrers
 from readbudget.reactive.engine.answers import refuse_unrun
 from readbudget.reactive.engine.caps import STOPS, Halt
 from readbudget.reactive.engine.jobs import Job
@@ -182,8 +182,9 @@ class Background:
         unseen = [task for task in failed if has_unseen_error(task)]
         errors = [task.exception() for task in failed]
         # `gather` and `shield` hand a task's error on to a future of their own, which the loop is never told of.
-        holders = referrers(*errors) if errors else []
-        unseen += [each for each in holders if issubclass(type(each), asyncio.Future) and has_unseen_error(each)]
+        futures = [each for each in referrers(self.loop) if issubclass(type(each), asyncio.Future)] if errors else []
+        ids = set(map(id, errors))
+        unseen += [each for each in futures if has_unseen_error(each) and not ids.isdisjoint(map(id, referents(each)))]
         lost = {id(future.exception()) for future in unseen}
         for error, origin in zip(errors, failed.values(), strict=True):
             if error is not None and id(error) in lost and not isinstance(error, Abort):
