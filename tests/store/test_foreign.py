@@ -2,6 +2,7 @@
 
 import bisect
 import csv
+import dis
 import heapq
 import io
 import json
@@ -95,6 +96,19 @@ def wrapped_in_a_variable(pair):
 def test_the_same_answer_and_counted(fn, data):
     same_answer(fn, data)
     assert cost(fn, data) > 0
+
+
+def test_a_function_that_formats_many_tuples_is_disassembled_once(monkeypatch):
+    def formatted(pairs):
+        return list(map(show, pairs))
+
+    def show(pair):
+        return ONE % (pair,)
+
+    read, usual = [], dis.get_instructions
+    monkeypatch.setattr(dis, "get_instructions", lambda code: read.append(code.co_name) or usual(code))
+    same_answer(formatted, [(1, 2), (3, 4), (5, 6)])
+    assert read.count("show") == 1
 
 
 @pytest.mark.parametrize(

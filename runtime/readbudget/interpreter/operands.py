@@ -5,8 +5,10 @@ which the calling frame stands tells them apart.
 """
 
 import dis
+import functools
 import sys
-from types import FrameType
+from itertools import pairwise
+from types import CodeType, FrameType
 
 # Arguments of BINARY_OP, which have not changed since Python 3.11. Subscripts joined them in 3.14.
 _BINARY_OP = dis.opmap["BINARY_OP"]
@@ -37,8 +39,14 @@ def may_be_right_of_percent(value: object, frame: FrameType) -> bool:
     """Whether the frame is at a `%`, unless its right side is a literal or a variable that holds something else."""
     if _instruction(frame) not in _REMAINDERS:
         return False
-    *_, before = (each for each in dis.get_instructions(frame.f_code) if each.offset < frame.f_lasti)
+    before = _before_each_percent(frame.f_code)[frame.f_lasti]
     if any(load in before.opname for load in _LOADS_OF_A_VARIABLE):
         name = before.argval[-1] if isinstance(before.argval, tuple) else before.argval
-        return {**frame.f_globals, **frame.f_locals}.get(name, value) is value
+        return frame.f_locals.get(name, frame.f_globals.get(name, value)) is value
     return not before.opname.startswith("BUILD_")
+
+
+@functools.lru_cache(maxsize=256)
+def _before_each_percent(code: CodeType) -> dict[int, dis.Instruction]:
+    pairs = pairwise(dis.get_instructions(code))
+    return {each.offset: before for before, each in pairs if (each.opcode, each.arg) in _REMAINDERS}
