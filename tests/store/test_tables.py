@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from readbudget import Abort, PatternError, Runtime, cell, computed, effect, handler, opaque, shared, snapshot, step
+from readbudget.reactive.store import tables
 from store.store_helpers import cost, failure, result
 from support import passing, recording, report_of
 
@@ -87,6 +88,27 @@ def test_any_difference_is_a_change(old, new):
         runtime.transact(lambda: effect(lambda: runs.append(repr(passed_on.get()))))
         runtime.transact(lambda: table.set(new))
     assert runs == [repr(old), repr(new)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        np.array,
+        lambda values: np.array(values, "float16"),
+        lambda values: np.ma.array(values, mask=[True, False, False, False]),
+        lambda values: pd.array(values, "Float64"),
+        pd.arrays.SparseArray,
+    ],
+)
+def test_floats_that_differ_are_not_compared_one_by_one(make, monkeypatch):
+    compared, usual = [], tables._same
+    monkeypatch.setattr(tables, "_same", lambda a, b: compared.append(a) or usual(a, b))
+    with np.errstate(all="raise"):
+        for last in (0.0, np.inf):
+            assert not tables.same_table(make([2.0, np.nan, 7.0, 1.0]), make([2.0, np.nan, 7.0, last]))
+        assert not any(isinstance(each, float | np.floating) for each in compared)
+        assert tables.same_table(make([2.0, np.nan, 7.0, 1.0]), make([2.0, -np.nan, 7.0, 1.0]))
+        assert not tables.same_table(make([2.0, np.nan, 7.0, 1.0]), make([2.0, 3.0, 7.0, 1.0]))
 
 
 def test_a_table_costs_its_rows_wherever_it_is_stored():

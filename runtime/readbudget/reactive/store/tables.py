@@ -103,10 +103,17 @@ def _same_array(a: Any, b: Any) -> bool:
     if _is_array(type(a)):
         if a.dtype.kind == "T":  # text of any length, which is kept outside the array
             return _same(a.tolist(), b.tolist())
-        return a.tobytes() == b.tobytes() or (a.dtype.kind in "Of" and all(map(_same, a.flat, b.flat)))
+        return a.tobytes() == b.tobytes() or (
+            (a.dtype.kind == "O" or _may_be_same_floats(a, b)) and all(map(_same, a.flat, b.flat))
+        )
     if is_loaded_subclass(type(a), "pandas", "Categorical"):
         return same_table(a.categories, b.categories) and _same_array(a.codes, b.codes)
-    return bool(a.equals(b)) or (a.dtype.kind == "f" and all(map(_same, a, b)))
+    return bool(a.equals(b)) or (_may_be_same_floats(a, b) and all(map(_same, a, b)))
+
+
+def _may_be_same_floats(a: Any, b: Any) -> bool:
+    """Only zeros and missing values need a look at each element, which is slow."""
+    return a.dtype.kind == "f" and not ((a < b).any() or (a > b).any())
 
 
 def _same(a: Any, b: Any) -> bool:
