@@ -15,6 +15,7 @@ from timing import duration, table
 SUITES = {
     "toolz": ["tests"],
     "jsonschema": ["tests/test_validators.py", "tests/test_types.py"],
+    "networkx": ["classes/tests"],
     "tornado": ["test/template_test.py", "test/escape_test.py", "test/httputil_test.py", "test/locks_test.py"],
 }
 _BASELINE = "--readbudget-baseline=reads.txt"
@@ -23,7 +24,11 @@ _COUNTED = {"against a baseline": [_BASELINE], "saving each test's report": [_BA
 
 def _seconds(folder, *words):
     """The CPU time of a whole pytest process. Other plugins would add to both sides, and flatter the ratio."""
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    environment = os.environ | {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONHASHSEED": "0",
+    }
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     subprocess.run(
         [sys.executable, "-m", "pytest", "-q", *words], cwd=folder, env=environment, check=True, capture_output=True
