@@ -9,6 +9,7 @@ from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.forks import Slate, around_forks
 from readbudget.interpreter.frames import codes_in_other_threads
+from readbudget.interpreter.generated import generated_by
 from readbudget.interpreter.pickles import Copied, Parcel
 from readbudget.interpreter.process import other_threads
 from readbudget.interpreter.processes import Departures
@@ -68,7 +69,8 @@ def codes_behind(callee: object) -> Iterator[CodeType]:
 
 
 def _own_codes(callee: object) -> list[CodeType]:
-    return [original_of(each.__code__) for each in functions_behind(callee)]
+    """Under `python -c`, as in a worker of pytest-xdist, a generated method has the file name of the user's code."""
+    return [original_of(each.__code__) for each in functions_behind(callee) if not generated_by(each)]
 
 
 def is_users(code: CodeType) -> bool:
