@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
 
 from readbudget.interpreter.authors import USER, author_of
+from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.forks import Slate, around_forks
 from readbudget.interpreter.frames import codes_in_other_threads
@@ -22,8 +23,6 @@ from readbudget.plain.tallies import Missed, Tally, active_tallies, name_of
 REASON = "it was sent to another process, so measure it by calling it directly, or use a pool of threads"
 _FORKED = "it ran in a forked process, so measure it by calling it directly, or use a thread"
 _RUN = "it runs your code in another process, so measure that code by calling it directly"
-
-_CACHED = type(functools.cache(id))
 
 
 def underway() -> list[CodeType]:
@@ -60,7 +59,7 @@ def codes_behind(callee: object) -> Iterator[CodeType]:
             yield from codes_behind(part)
     elif type(callee) is MethodType or type(callee) is classmethod:
         yield from codes_behind(callee.__func__)
-    elif type(callee) in (FunctionType, _CACHED) and "__wrapped__" in vars(callee):
+    elif type(callee) in (FunctionType, Cache) and "__wrapped__" in vars(callee):
         # A decorator's own function would be named for everything that it wraps.
         inner = list(filter(is_users, codes_behind(vars(callee)["__wrapped__"])))
         yield from inner or _own_codes(callee)
