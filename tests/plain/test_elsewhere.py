@@ -74,6 +74,11 @@ class Model:
         return len(self.weights)
 
 
+class Copy:
+    def __init__(self, other=None):
+        self.rows = list(other.rows) if other else []
+
+
 class Worker(FORK.Process):
     def run(self):
         pass
@@ -109,9 +114,10 @@ SENDS = [
     (lambda *_: run_process(Worker()), ["Worker.run"]),
     (lambda *_: FORK.Pool(1, initializer=repeats).terminate(), ["repeats"]),
     (lambda pool, _: pool.map(repr, [Row()]), ["Row.grown"]),
-    (lambda _, executor: executor.submit(str, Model()).result(), ["Model.size"]),
+    (lambda _, executor: executor.submit(str, Model()).result(), ["Model.__init__", "Model.size"]),
+    (lambda pool, _: pool.apply(len, [[Copy(), Copy]]), ["Copy.__init__"]),
     (lambda pool, _: pool.map(repr, [Record()]), []),
-    (lambda pool, _: pool.map(operator.call, [Model]), ["Model.size", "Model.__init__"]),  # as joblib sends a class
+    (lambda pool, _: pool.map(operator.call, [Model]), ["Model.__init__", "Model.size"]),  # as joblib sends a class
     (lambda pool, _: pool.map(os.system, ["true"]), []),
     (lambda pool, _: pool.apply_async(list, ([1],), callback=repeats).get(), []),
     (lambda *_: multiprocessing.pool.ThreadPool(1).map(repeats, [[1]]), []),

@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.classes import bases_of, namespace_of
@@ -24,7 +24,7 @@ _METHODS: dict[type, str] = {
     property: "fget",
     functools.cached_property: "func",
 }
-_NOT_FOR_USE = ("__init__", "__annotate__", "__annotate_func__")
+_ANNOTATIONS = ("__annotate__", "__annotate_func__")
 
 _Name = tuple[str, str]  # a module, and a name in it
 
@@ -71,10 +71,10 @@ def functions_in(data: Any, within: int = sys.maxsize, is_job: bool = False) -> 
 
 
 def methods_of(cls: type) -> Iterator[object]:
-    """All that can be called on an object that has been made, properties included."""
+    """All that a job could call on the class or on its objects, properties included."""
     for base in bases_of(cls):
         for name, each in [*namespace_of(base).items()]:
-            if name not in _NOT_FOR_USE and type(each) in _METHODS:
+            if name not in _ANNOTATIONS and type(each) in _METHODS:
                 yield getattr(each, _METHODS[type(each)]) if _METHODS[type(each)] else each
 
 
@@ -89,11 +89,6 @@ class _Anything:
     """Stands in for each class, function and object of a pickle."""
 
     args: tuple[Any, ...] = ()
-    has_objects = False  # said of the subclass that stands in for one class
-
-    def __new__(cls, /, *args: object, **kwargs: object) -> Self:
-        cls.has_objects = True
-        return super().__new__(cls)
 
     def __init__(self, /, *args: object, **kwargs: object) -> None:
         self.args = args
@@ -108,7 +103,7 @@ class _Reader(pickle.Unpickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file, buffers=itertools.repeat(b""))
         self._functions: dict[_Name, object] = {}
-        self._classes: dict[type[_Anything], type] = {}  # by their stand-ins
+        self._classes: list[type] = []
         self._fetched = {"__call__"}  # the attributes that it takes from its objects and classes
         self._called: set[_Name | str] = set()  # those of either that only serve to make an object
         self._copied: list[object] = []
@@ -119,21 +114,19 @@ class _Reader(pickle.Unpickler):
         self.memo.clear()
         yield from self._copied
         yield from self._functions.values()
-        bases = [base for cls in self._classes.values() if cls is not type for base in bases_of(cls)]
+        bases = [base for cls in self._classes if cls is not type for base in bases_of(cls)]
         members = (namespace_of(base).get(name) for base in bases for name in self._fetched - self._called)
         has_method = any(callable(each) or type(each) in _METHODS for each in members)
         if is_job or has_method or self._functions.keys() - self._called:
-            for stand_in, cls in self._classes.items():
+            for cls in self._classes:
                 yield from methods_of(cls)
-                if not stand_in.has_objects:  # so it is there to be called
-                    yield cls
 
     def find_class(self, module: str, name: str) -> object:
         if module == __name__:
             raise pickle.UnpicklingError("a parcel is not looked into")
         if issubclass(type(found := _imported(module, name)), type):
-            self._classes[stand_in := type(name, (_Anything,), {"has_objects": False})] = found
-            return stand_in
+            self._classes.append(found)
+            return _Anything
         if callable(found):
             self._functions[module, name] = found
         return _Anything if found is None else functools.partial(self._call, (module, name))
