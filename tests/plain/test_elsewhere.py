@@ -221,19 +221,6 @@ def test_reading_a_command_costs_nothing():
     assert measure(os.system, "true 'a b' && true").attempts["accesses"].sum() == 1
 
 
-def test_code_that_is_swapped_into_a_function_during_the_count_is_named():
-    def twice():
-        for code in repeats.__code__, repeats.__code__, swapped:
-            repeats.__code__ = code
-            repeats([1])
-
-    own, swapped = repeats.__code__, closure.__code__
-    try:
-        assert uncounted(twice) == ["closure"]
-    finally:
-        repeats.__code__ = own
-
-
 @pytest.mark.parametrize("options", [{}, {"autospec": True}])
 @pytest.mark.parametrize("name", ["subprocess.Popen", "socket.socket", "threading.Thread.start"])
 def test_a_mock_of_a_way_out_is_left_alone(name, options):

@@ -14,7 +14,7 @@ def check_interpreter() -> None:
             f"readbudget needs {supported}, and this is {versions.NAME}. "
             "Use one of those, or look for a newer release of readbudget-ipy."
         )
-    for assumption in _hidden_frames, _dropped_results, _generator_variables, _young_objects, _built_in_methods:
+    for assumption in _ASSUMPTIONS:
         try:
             holds, cause = assumption(), None
         except Exception as error:
@@ -59,6 +59,13 @@ def _built_in_methods() -> bool:
     return is_laid_out_as_expected()
 
 
+def _built_in_classes() -> bool:
+    """So are those of a class."""
+    from readbudget.interpreter.rewriting.swaps import are_classes_as_expected
+
+    return are_classes_as_expected()
+
+
 def _young_objects() -> bool:
     """The garbage collector lists new objects in the order of their making."""
     made: list[list[object]] = [[] for _ in range(5)]
@@ -72,3 +79,9 @@ def _generator_variables() -> bool:
     rows = iter([0])
     generator = (row for row in rows)
     return gc.is_tracked(generator) and any(each is rows for each in gc.get_referents(generator))
+
+
+_ASSUMPTIONS = (
+    *(_hidden_frames, _dropped_results, _generator_variables, _young_objects),
+    *(_built_in_methods, _built_in_classes),
+)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from itertools import repeat
 from operator import is_not
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.patches import Patch
+from readbudget.interpreter.rewriting.swaps import set_code
 
 
 def disguised_patch(owner: object, name: str, replacement: Callable[..., Any]) -> Patch:
@@ -17,7 +18,7 @@ def disguised_patch(owner: object, name: str, replacement: Callable[..., Any]) -
     patch = Patch(owner, name, replacement)
     functools.update_wrapper(replacement, patch.original)
     filename = patch.original.__code__.co_filename if type(patch.original) is FunctionType else "<frozen built-in>"
-    replacement.__code__ = replacement.__code__.replace(co_filename=filename)
+    set_code(cast(FunctionType, replacement), replacement.__code__.replace(co_filename=filename))
     return patch
 
 

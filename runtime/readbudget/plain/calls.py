@@ -272,8 +272,6 @@ def _is_fixed(callee: Any) -> bool:
     function: Any = callee.__func__ if type(callee) is MethodType else callee
     if type(function) is FunctionType:
         code = function.__code__
-        if has_counters(code) and _lasts(function):
-            granted.take_for_granted(function, "__code__", getattr)
         return has_counters(code) if looks_into(function) else author_of(code.co_filename) != LIBRARY
     if not issubclass(type(function), type):
         return not written_in_python(type(function))
@@ -283,7 +281,7 @@ def _is_fixed(callee: Any) -> bool:
     if not is_plain or type(member(type(function), "__call__")) is not WrapperDescriptorType:
         return False
     for name in _MAKING:
-        granted.take_for_granted(function, name, type.__getattribute__)
+        granted.take_for_granted(function, name)
     return all(map(_is_fixed, functions_behind(function)))
 
 

@@ -9,7 +9,7 @@ from readbudget.interpreter.generators import PREFIXES, code_of, frame_of, has_b
 from readbudget.interpreter.holdings import Unfinished, found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.measurement.sites import site_of
-from readbudget.plain import earlier, elsewhere, granted
+from readbudget.plain import earlier, elsewhere
 from readbudget.plain.looking import has_counters
 from readbudget.plain.outliving import Outliving, awaited
 from readbudget.plain.tallies import Tally, give_work_to, running
@@ -70,6 +70,4 @@ class Unseen:
         elsewhere.hear_from_forks(self._tally)
         for code in self.earlier.that_ran():
             self._tally.miss(code, earlier.REASON)
-        for code in filter(elsewhere.is_users, granted.swapped_in()):
-            self._tally.miss(code, granted.SWAPPED)
         del self.earlier

@@ -8,7 +8,7 @@ import functools
 import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
-from itertools import compress, repeat
+from itertools import compress
 from operator import attrgetter, not_
 from types import CodeType, FrameType, FunctionType
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,7 @@ from readbudget.interpreter.rewriting.census import census_of, running
 from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.locking import lock, thread
+from readbudget.interpreter.rewriting.swaps import new_function, set_code
 from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, origin_of, original_of, twin_of
 
 _code_of = attrgetter("__code__")
@@ -48,10 +49,10 @@ class Plan:
         if not functions:
             return
         # Thousands of functions change at every measurement, so the loops are left to C.
-        planned = list(map(self._replacements.get, map(id, map(_code_of, functions))))
+        planned: list[Any] = list(map(self._replacements.get, map(id, map(_code_of, functions))))
         for index in () if all(planned) else compress(range(len(planned)), map(not_, planned)):
             planned[index] = self._replacement(functions[index].__code__, functions[index])
-        deque(map(setattr, functions, repeat("__code__"), planned), maxlen=0)
+        deque(map(set_code, functions, planned), maxlen=0)
 
     def _replacement(self, current: CodeType, function: FunctionType) -> CodeType:
         if id(current) not in self._replacements:
@@ -109,8 +110,8 @@ class Plan:
             show_not_rewritten(code, str(refusal))
             if (is_users and not only_defines(code)) or has_loop(code):
                 for each in transforms:
-                    each.missed(FunctionType(code, namespace), str(refusal), caller)
-            return _with_stubs(code, lambda nested: forwarding(nested, _Newborn(nested), Origin(nested)))
+                    each.missed(new_function(code, namespace), str(refusal), caller)
+            return _with_stubs(code, lambda nested: _standing_in(nested, _Newborn(nested)))
 
     def _transforms_for(self, filename: str) -> tuple[Transform, ...]:
         return tuple(layer.transform.for_file(filename) for layer in self.layers if layer.wanted(filename))
@@ -126,7 +127,7 @@ class _Stub:
         self.reason = ""  # why there is no twin
         self.audits = False  # it is a hook of `sys.addaudithook`, or is called by one each time
         self.twin: CodeType | None = None
-        self.code = forwarding(original, self, Origin(original))
+        self.code = _standing_in(original, self)
 
     def __call__(self, probe: FunctionType) -> Callable[..., Any]:
         """The function to run for this call."""
@@ -175,12 +176,12 @@ class _Stub:
             if Plan.in_force and (code is self.twin or self.audits):
                 Plan.in_force.skip(self, code)
             for function in running(self.code) if self.audits or self._is_wanted() else ():
-                function.__code__ = code
+                set_code(function, code)
                 called = function if _made(function, probe) else called
         return called or function_of(code, probe)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _copied, (self.original, self.original.co_filename)
+        return _copied, (origin_of(self.code),)
 
 
 _stubs: defaultdict[tuple[Transform, ...], dict[int, _Stub]] = defaultdict(dict)  # by the id of the original
@@ -204,9 +205,14 @@ class _Newborn:
         return function_of(self.original, probe)
 
 
-def _copied(original: CodeType, filename: str) -> _Newborn:
-    """cloudpickle has copied a function, and dropped the name of its file. The copy may run in this process."""
-    return _Newborn(original.replace(co_filename=filename))
+def _standing_in(code: CodeType, choose: _Stub | _Newborn) -> CodeType:
+    origin = Origin(code)
+    return origin.claim(forwarding(code, choose, origin))
+
+
+def _copied(origin: Origin) -> _Newborn:
+    """cloudpickle has copied a function, and the copy may run in this process."""
+    return _Newborn(origin.code)
 
 
 def _made(function: FunctionType, probe: FunctionType) -> bool:

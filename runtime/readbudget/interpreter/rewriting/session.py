@@ -18,8 +18,10 @@ from readbudget.interpreter.rewriting.arming import Layer, Plan
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.locking import lock, thread
+from readbudget.interpreter.rewriting.newcomers import FUNCTIONS
+from readbudget.interpreter.rewriting.swaps import after_assignments, after_constructions, set_code
 from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
-from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, origin_of, original_of
+from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, is_altered, origin_of, original_of
 
 _plan_of = functools.cache(Plan)
 _entered: dict[object, tuple[Layer, ...]] = {}  # by block
@@ -69,13 +71,13 @@ def arm(function: FunctionType) -> None:
 
 def disarm(function: FunctionType) -> None:
     """Give a function its own code back, until it is next armed."""
-    function.__code__ = original_of(function.__code__)
+    set_code(function, original_of(function.__code__))
 
 
 def leave_alone(function: FunctionType) -> None:
     """Give a function its own code back, and do not arm it again."""
     with lock:
-        function.__code__ = original = original_of(function.__code__)
+        set_code(function, original := original_of(function.__code__))
         _plan.remember(original, original)
 
 
@@ -112,6 +114,7 @@ def _follow_layers() -> None:
     for patch in _COMPILE, _EVAL, _EXEC, _IMPORT:
         patch.set(has_hooks)
     leave_room_for_hooks(has_hooks)
+    _follow_swaps()
     _show_numba_the_originals()
     to_arm = set()
     for layer in _changing:
@@ -140,6 +143,27 @@ def _find_new(layer: Layer) -> list[FunctionType]:
 
 
 # Code that arrives during the block
+
+
+@functools.cache
+def _follow_swaps() -> None:
+    """This lasts, since no search would find an old function that is given other code between two blocks."""
+    after_assignments(_arm_swapped)
+    after_constructions(_arm_constructed)
+
+
+def _arm_swapped(function: FunctionType) -> None:
+    if not is_altered(function.__code__):
+        with lock:
+            FUNCTIONS.add([function])
+            arm(function)
+            for layer in _plan.layers:
+                layer.transform.rearmed()
+
+
+def _arm_constructed(function: FunctionType) -> None:
+    if _plan.layers and not is_altered(function.__code__):
+        arm(function)
 
 
 @hidden

@@ -86,20 +86,35 @@ class NoTwin(Exception):
 class Origin:
     """The last constant of each code object that we make: the code that it stands in for."""
 
-    __slots__ = ("code", "filename", "stages")
+    __slots__ = ("code", "filename", "made", "stages")
 
     def __init__(self, code: CodeType, transforms: tuple[Transform, ...] = (), filename: str = "") -> None:
         self.code = code
         self.filename = filename or code.co_filename  # what reports call its source
         self.stages = tuple(transform.stage for transform in transforms)
+        self.made = 0  # the id of the code that we made, since an altered copy has the same constants
+
+    def claim(self, made: CodeType) -> CodeType:
+        self.made = id(made)
+        return made
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return object, ()  # for cloudpickle, which sends a function's constants with it
+        return _copied_origin, (self.code, self.code.co_filename)
+
+
+def _copied_origin(code: CodeType, filename: str) -> Origin:
+    """cloudpickle has copied a function with its constants, and dropped the name of its file."""
+    return Origin(code.replace(co_filename=filename))
 
 
 def origin_of(code: CodeType) -> Origin | None:
     constants = code.co_consts
     return constants[-1] if constants and type(constants[-1]) is Origin else None
+
+
+def is_altered(code: CodeType) -> bool:
+    """Whether someone made it from ours, with `replace`. It has our hooks, and to arm it would undo their change."""
+    return (origin := origin_of(code)) is not None and origin.made != id(code)
 
 
 def original_of(code: CodeType) -> CodeType:
@@ -169,7 +184,7 @@ def _drafts(wanted: CodeType, namespace: dict[str, Any], transforms: tuple[Trans
             if [each.co_freevars for each in ours] == [each.co_freevars for each in theirs]:
                 twins, unit = _rewritten(*found, Unit(filename, namespace), wanted, transforms)
                 return _Drafts({wanted: twins[ours[theirs.index(wanted)]]}, unit)
-    if not lines_of(filename):
+    if filename == "<string>" or not lines_of(filename):  # 3.13.0 keeps the text of `python -c` under that name
         raise NoTwin("it has no source, so define it in a file or a notebook cell, or inside the measured code")
     if was_edited(filename, namespace):
         raise NoTwin("its file has changed since it was imported, so import it again or restart Python")
@@ -294,7 +309,7 @@ def _finished(original: CodeType, twin: CodeType, unit: Unit, transforms: tuple[
     for transform in transforms:
         if (changed := transform.finish(twin)) is not twin:
             twin = changed.replace(co_consts=(*changed.co_consts, origin))
-    return twin
+    return origin.claim(twin)
 
 
 @contextlib.contextmanager
