@@ -6,7 +6,7 @@ import os
 
 from hypothesis import settings
 
-from readbudget import Runtime, patterntest, run
+from readbudget import Runtime, measure, patterntest, run
 from readbudget.reactive.engine.edges import CLEAN, ENDED, observers_of
 from readbudget.reactive.engine.graph import HOLDING, Reaction
 from readbudget.reactive.store.plain_calls.choosing import Chooser
@@ -32,6 +32,13 @@ def passing(fn, **options):
     report = report_of(fn, **options)
     assert report.passed, report
     return report
+
+
+def uncounted(fn, *args):
+    report = measure(fn, *args, read_budget={"total": 10**6}, libraries=False, check=False)
+    names = [each.name for each in report.measurement.tests[0].intervals[0].uncounted]
+    assert report.passed == (not names), report
+    return names
 
 
 def totals(report):

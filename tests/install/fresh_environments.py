@@ -15,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 TOP_LEVEL = {"readbudget", "readbudget_ipy", "pytest_readbudget.py", "readbudget_options.py"}
+TOP_LEVEL |= {"readbudget_witness.py", "readbudget_witness.pth"}
 
 CART = """
 from readbudget import cell, computed, h, handler, mount, patterntest, step
@@ -96,6 +97,13 @@ def test_the_demo(scripts, tmp_path):
     said = output_of(scripts / "readbudget", "demo", cwd=tmp_path)
     for verdict in ("PASSED tasks", "FAILED cart", "FAILED inbox"):
         assert verdict in said
+
+
+def test_a_python_that_a_command_starts_has_a_witness(scripts, tmp_path):
+    (tmp_path / "job.py").touch()
+    (tmp_path / "run.sh").write_text("python job.py")
+    measures = "import os, readbudget; readbudget.measure(os.system, 'sh run.sh', read_budget={'total': 9})"
+    assert "a command ran it" in output_of(scripts / "python", "-c", measures, cwd=tmp_path, status=1)
 
 
 def test_the_pytest_plugin(scripts, tmp_path):

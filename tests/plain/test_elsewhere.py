@@ -16,8 +16,6 @@ import re
 import signal
 import socket
 import sqlite3
-import subprocess
-import sys
 import threading
 import zoneinfo
 from collections import deque
@@ -26,21 +24,13 @@ from unittest import mock
 
 import cloudpickle
 import pandas as pd
-import pexpect
 import pytest
 
 from readbudget import UsageError, measure, step, sweep
-from support import report_of
+from support import report_of, uncounted
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 FORK = multiprocessing.get_context("fork")
-
-
-def uncounted(fn, *args):
-    report = measure(fn, *args, read_budget={"total": 10**6}, libraries=False, check=False)
-    names = [each.name for each in report.measurement.tests[0].intervals[0].uncounted]
-    assert report.passed == (not names), report
-    return names
 
 
 def repeats(ids=()):
@@ -145,80 +135,30 @@ def in_a_fork(job):
     os.waitpid(child, 0)
 
 
-def run(*command, **options):
-    subprocess.run(command, check=False, **options)
-
-
 LEAVES = [
-    (lambda _: sent_down_a_socket([Record(), functools.partial(repeats)]), ["repeats"]),
-    (lambda _: sent_down_a_socket([Row(), len]), ["Row.grown"]),
-    (lambda _: sent_down_a_socket(Row().__sizeof__), ["Row.grown"]),
-    (lambda _: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
-    (lambda _: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
+    (lambda: sent_down_a_socket([Record(), functools.partial(repeats)]), ["repeats"]),
+    (lambda: sent_down_a_socket([Row(), len]), ["Row.grown"]),
+    (lambda: sent_down_a_socket(Row().__sizeof__), ["Row.grown"]),
+    (lambda: sent_down_a_socket([Row(), operator.methodcaller("grown")]), ["Row.grown"]),
+    (lambda: sent_down_a_socket(lambda: 0, cloudpickle), ["<lambda>.<lambda>"]),
     (
-        lambda _: sent_down_a_socket(
+        lambda: sent_down_a_socket(
             [Row(), "repeats", {"grown": {1}}, re.compile("a"), signal.SIGINT, type(None)], cloudpickle
         ),
         [],
     ),
-    (lambda _: sent_down_a_socket([Row(), zoneinfo.ZoneInfo("UTC")]), []),  # a method of its class makes it
-    (lambda _: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
-    (lambda _: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
-    (lambda _: in_a_fork(repeats), ["in_a_fork"]),
-    (lambda _: run_process(FORK.Process(target=operator.methodcaller("grown"), args=[Row()])), ["Row.grown"]),
-    (lambda _: run_process(FORK.Process(target=repr, args=[[1]])), []),
-    (lambda folder: run(sys.executable, "-S", "-W", "error", "job.py", cwd=folder), ["python job.py"]),
-    (lambda folder: run(sys.executable, "-Sm", "job", cwd=folder), ["python -m job"]),
-    (lambda folder: run(sys.executable, "-Sm", "py_compile", "job.py", cwd=folder), []),
-    (lambda folder: run(sys.executable, "-Sc", "pass", "job.py", cwd=folder), []),
-    (lambda folder: run(sys.executable, "-Sm", "this"), []),
-    (lambda folder: run(sys.executable, "-Sc", "import os, job", cwd=folder), ["python -c"]),
-    (lambda folder: run("env", "A=1", sys.executable, "-Smjob", cwd=folder), ["python -m job"]),
-    (lambda folder: run("sh", "-c", f"true; '{sys.executable}' -S job.py>out", cwd=folder), ["python job.py"]),
-    (lambda folder: subprocess.call("true && A=1 ./tool", shell=True, cwd=folder), ["./tool"]),
-    (lambda folder: run("bash", "-ec", "true\ntool", env={"PATH": f"{folder}:{os.environ['PATH']}"}), ["tool"]),
-    (lambda folder: run(f'"{sys.executable}" -Sc "import job; \\"\\""', shell=True, cwd=folder), ["python -c"]),
-    (lambda folder: run("worker", "-S", "job.py", executable=sys.executable, cwd=folder), ["python job.py"]),
-    (lambda folder: os.system(f"'{sys.executable}' -S '{folder}/job.py'"), ["python FOLDER/job.py"]),
-    (lambda folder: pexpect.run(f"{folder}/tool"), ["FOLDER/tool"]),
-    (lambda folder: run("timeout", "60", "./tool", cwd=folder), ["./tool"]),
-    (lambda folder: run("tool", env={b"PATH": b"%b:%b" % (folder, os.environb[b"PATH"])}), ["tool"]),
-    (lambda folder: run("bash", "-e", "-c", f"cd '{folder}' && '{sys.executable}' -Sm job"), ["python -m job"]),
-    (lambda folder: run(f"PYTHONPATH='{folder}' '{sys.executable}' -Sm job", shell=True), ["python -m job"]),
-    (lambda folder: run(f"'{sys.executable}' -S < job.py", shell=True, cwd=folder), ["python job.py"]),
-    (lambda folder: run(f"'{sys.executable}' -S \"$PWD/job.py\"", shell=True, cwd=folder), ["python $PWD/job.py"]),
-    (lambda folder: run(sys.executable, "-Sc", "from scripts import job", cwd=folder), ["python -c"]),
-    (lambda folder: run("cat", "job.py", "./tool", cwd=folder), []),
-    (lambda folder: run("env", "echo", "ssh", "-c", "./tool", "a=b", "./tool", cwd=folder, env=os.environb), []),
-    (lambda folder: run("echo", "python", "is", "here", cwd=folder), []),
-    (lambda folder: subprocess.call("echo 'unclosed", shell=True), []),
+    (lambda: sent_down_a_socket([Row(), zoneinfo.ZoneInfo("UTC")]), []),  # a method of its class makes it
+    (lambda: sent_down_a_socket(hash(cloudpickle.dumps([repeats, lambda: 0]))), []),
+    (lambda: copy.deepcopy(pickle.loads(pickle.dumps(repeats))), []),
+    (lambda: in_a_fork(repeats), ["in_a_fork"]),
+    (lambda: run_process(FORK.Process(target=operator.methodcaller("grown"), args=[Row()])), ["Row.grown"]),
+    (lambda: run_process(FORK.Process(target=repr, args=[[1]])), []),
 ]
 
 
 @pytest.mark.parametrize(("leaves", "names"), LEAVES)
-def test_code_is_named_if_a_pickle_a_fork_or_a_command_takes_it_away(leaves, names, tmp_path):
-    (tmp_path / "job.py").touch()
-    (tmp_path / "scripts").mkdir()
-    (tmp_path / "scripts/job.py").touch()
-    (tmp_path / "tool").write_text("#!/usr/bin/env -S python3 -S\nimport sys\nfrom job import *\n")
-    (tmp_path / "tool").chmod(0o755)
-    assert uncounted(leaves, tmp_path) == [each.replace("FOLDER", str(tmp_path)) for each in names]
-
-
-def test_a_pipe_that_a_command_names_keeps_its_data():
-    reading, writing = os.pipe()
-    os.write(writing, b"row\n")
-    os.close(writing)
-    command, found = ["grep", "-v", "a=b", f"/dev/fd/{reading}"], []
-    try:
-        measure(lambda: found.append(subprocess.check_output(command, pass_fds=[reading])))
-    finally:
-        os.close(reading)
-    assert found == [b"row\n"]
-
-
-def test_reading_a_command_costs_nothing():
-    assert measure(os.system, "true 'a b' && true").attempts["accesses"].sum() == 1
+def test_code_is_named_if_a_pickle_or_a_fork_takes_it_away(leaves, names):
+    assert uncounted(leaves) == names
 
 
 @pytest.mark.parametrize("options", [{}, {"autospec": True}])

@@ -20,7 +20,7 @@ def _folders_of(package: str) -> list[str]:
 _INSTALLED = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]")
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _DEMOS = PACKAGE + "demos" + os.sep
-_OURS = (PACKAGE, *_folders_of("readbudget_ipy"))
+_OURS = (PACKAGE, PACKAGE.removesuffix(os.sep) + "_witness.py", *_folders_of("readbudget_ipy"))
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 
 

@@ -1,4 +1,7 @@
-"""The Python code that a command will run, as far as its words say."""
+"""The Python code that a command will run, as far as its words say.
+
+They tell of what no witness does: a Python of another environment, or one that has yet to start as the count closes.
+"""
 
 import ast
 import contextlib
@@ -22,6 +25,7 @@ _SHELL = re.compile(r"(ba|da|fi|k|z)?sh")
 _BETWEEN_COMMANDS = re.compile(r"[;&|()\n]+")
 # Each runs a later word as a program.
 _LAUNCHERS = {"conda", "env", "nice", "nohup", "pdm", "pipenv", "poetry", "sudo", "time", "timeout", "uv", "xargs"}
+_LOOPS = (ast.For, ast.While, ast.comprehension)
 # `shlex` would do, but it is looked into, so its work would be charged to the count.
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]""", re.DOTALL)
 _WORD = re.compile(rf"""(?:{_QUOTED.pattern}|[^\s;&|()<>])+|[;&|()<>\n]+""", re.DOTALL)
@@ -35,7 +39,7 @@ class Program(NamedTuple):
 
 
 def programs_of(command: object, cwd: object = None, env: Mapping[Any, Any] | None = None) -> Iterator[Program]:
-    """`command` is a list of words, or a line for the shell. Python or a shell may follow any other program."""
+    """`command` is a list of words, or a line for the shell."""
     words, folder = _words_of(command), Path(*_words_of([cwd]))
     pairs = map(_words_of, (os.environ if env is None else env).items())
     variables = {pair[0]: pair[1] for pair in pairs if len(pair) == 2}
@@ -48,14 +52,16 @@ def programs_of(command: object, cwd: object = None, env: Mapping[Any, Any] | No
             yield from programs_of(word, folder, variables)
         elif program == "cd":
             folder /= word
-        elif not program and (setting := re.fullmatch(r"(\w+)=(.*)", word)):
+        elif program:
+            continue
+        elif setting := re.fullmatch(r"(\w+)=(.*)", word):
             variables[setting[1]] = os.path.expandvars(setting[2])
         elif _PYTHON.fullmatch(name):
             program = name
             yield from _given_to_python(iter(words[place + 1 :]), folder, variables.get("PYTHONPATH", ""))
-        elif _SHELL.fullmatch(name) or (word == "cd" and not program):
+        elif _SHELL.fullmatch(name) or word == "cd":
             program = name
-        elif not program and name not in _LAUNCHERS:  # a word that names no file is a keyword, or a launcher's option
+        elif name not in _LAUNCHERS:  # a word that names no file is a keyword, or a launcher's option
             installed = _folders_in(variables.get("PATH", os.defpath), folder)
             paths = [folder / word] if os.sep in word else (each / word for each in installed)
             if path := next(filter(_can_run, paths), None):
@@ -85,6 +91,8 @@ def _given_to_python(words: Iterator[str], folder: Path, search_path: str) -> It
         elif option := re.fullmatch(r"-[a-bd-ln-zA-VYZ]*([cm])(.*)", word, re.DOTALL):
             given = option[2] or next(words, "")
             name, modules = (f"python -m {given}", [given]) if option[1] == "m" else ("python -c", _imported_by(given))
+            if option[1] == "c" and any(isinstance(each, _LOOPS) for each in _nodes_of(given)):
+                yield Program(name, "<python -c>")
             yield from _holding(modules, name, [folder, *_folders_in(search_path, folder)])
             return
         elif word == "-" or not word.startswith(("-", "<")):
@@ -117,12 +125,14 @@ def _can_run(path: Path) -> bool:
     return False
 
 
+def _nodes_of(text: str | bytes) -> list[ast.AST]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), compiler_warnings("ignore"):
+        return list(ast.walk(ast.parse(text)))
+    return []
+
+
 def _imported_by(text: str | bytes) -> list[str]:
-    try:
-        with compiler_warnings("ignore"):
-            nodes = list(ast.walk(ast.parse(text)))
-    except (SyntaxError, ValueError, RecursionError):
-        return []
+    nodes = _nodes_of(text)
     whole = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     return whole + [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
 

@@ -17,6 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+import readbudget_witness
+
 refusals: list[str] = []
 """Each call that was refused. The code that made it may have swallowed the error."""
 
@@ -91,6 +93,8 @@ class _Warden:
 
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
+            if type(args[0]) is str and args[0].startswith(readbudget_witness.PREFIX):
+                raise PermissionError  # it is our own doing, so the user is not told of it
             if args[2] & _WRITING and not isinstance(args[0], int) and not self._is_scratch(args[0]):
                 _refuse("open", os.fsdecode(args[0]))
         elif event in _CHANGES:

@@ -1,11 +1,10 @@
-"""Hearing of what goes to another process: a job, a pickle, a fork or a command. No module is imported for that."""
+"""Hearing of what goes to another process: a job or a pickle. No module is imported for that."""
 
 import functools
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.disguises import Doors, Method
 from readbudget.interpreter.pickles import functions_in, methods_of
 from readbudget.interpreter.rewriting.hidden import hidden
@@ -45,18 +44,6 @@ def _partly_written(socket: Any, data: object = b"", /, *args: object, **kwargs:
     return functions_in(data)
 
 
-def _run(popen: object, command: object, *others: Any) -> Iterable[Program]:
-    executable, _, _, _, cwd, env, _, _, shell = others[:9]
-    if isinstance(command, list | tuple) and command:
-        command = command[0] if shell else [executable or command[0], *command[1:]]
-    return programs_of(command, cwd, env)
-
-
-def _run_in_terminal(spawn: object, command: object, /, **options: object) -> Iterable[Program]:
-    """It is how IPython runs a line that starts with `!`."""
-    return programs_of(command, options.get("cwd"))
-
-
 POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # the others call these
 _SENDERS: dict[Sent, list[Method]] = {
     _held_by_process: [Method("multiprocessing.process", "BaseProcess", "start")],
@@ -68,8 +55,6 @@ _SENDERS: dict[Sent, list[Method]] = {
     ],
     _written: [Method("socket", "socket", "sendall")],
     _partly_written: [Method("socket", "socket", "send"), Method("ssl", "SSLSocket", "send")],
-    _run: [Method("subprocess", "Popen", "_execute_child")],
-    _run_in_terminal: [Method("pexpect.pty_spawn", "spawn", "_spawnpty")],
 }
 
 

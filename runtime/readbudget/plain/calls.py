@@ -7,7 +7,6 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import repeat
-from os import system
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -21,10 +20,12 @@ from typing import Any, NamedTuple
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
 from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
+from readbudget.interpreter.launches import BUILT_IN_LAUNCHERS
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
-from readbudget.plain import elsewhere, granted
+from readbudget.plain import granted
 from readbudget.plain.bills import Bill
+from readbudget.plain.commands import witnesses
 from readbudget.plain.functions import functions_behind, member
 from readbudget.plain.looking import has_counters, is_free, is_looked_into, looks_into, note_priced
 from readbudget.plain.operators import SHORT_TEXT
@@ -349,7 +350,7 @@ def _special_price(callee: Any) -> Price | _AndCall | None:
         return _AndCall(price) if isinstance(inner, _AndCall) else price
     if type(callee) is BuiltinFunctionType and callee in STAND_INS:
         return _through_stand_in
-    if callee is system:
+    if type(callee) is BuiltinFunctionType and callee in BUILT_IN_LAUNCHERS:
         return _running_command
     return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
 
@@ -362,10 +363,8 @@ def _through_stand_in(bill: Bill, builtin: Any, /, *args: Any, **kwargs: Any) ->
 
 @hidden
 def _running_command(bill: Bill, run: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`os.system` is not patched, since a pool could then not pickle it."""
-    for command in (*args, *kwargs.values()):
-        elsewhere.hear_of_command(command)
-    return unlisted(bill, run, *args, **kwargs)
+    with witnesses.starting(BUILT_IN_LAUNCHERS[run](*args, **kwargs)):
+        return unlisted(bill, run, *args, **kwargs)
 
 
 @hidden

@@ -2,11 +2,11 @@
 
 from readbudget.interpreter import errands
 from readbudget.interpreter.disguises import MethodPatches
-from readbudget.plain import groups
+from readbudget.plain import commands, groups
 from readbudget.plain.elsewhere import departures
 from readbudget.plain.tallies import handovers, open_tallies
 
-_patches = MethodPatches(errands.DOORS | departures.doors | handovers.doors | groups.DOORS)
+_patches = MethodPatches(errands.DOORS | departures.doors | commands.DOORS | handovers.doors | groups.DOORS)
 
 
 def watch() -> None:

@@ -7,7 +7,6 @@ from types import CodeType, FrameType, FunctionType, MethodType
 
 from readbudget.interpreter.authors import USER, author_of
 from readbudget.interpreter.caches import Cache
-from readbudget.interpreter.commands import Program, programs_of
 from readbudget.interpreter.forks import Slate, around_forks
 from readbudget.interpreter.frames import codes_in_other_threads
 from readbudget.interpreter.generated import generated_by
@@ -22,7 +21,6 @@ from readbudget.plain.tallies import Missed, Tally, active_tallies, name_of
 
 REASON = "it was sent to another process, so measure it by calling it directly, or use a pool of threads"
 _FORKED = "it ran in a forked process, so measure it by calling it directly, or use a thread"
-_RUN = "it runs your code in another process, so measure that code by calling it directly"
 
 
 def underway() -> list[CodeType]:
@@ -33,16 +31,9 @@ def underway() -> list[CodeType]:
     return list(dict.fromkeys(each for each in codes if not has_counters(each)))
 
 
-def hear_of_command(command: object) -> None:
-    for program in programs_of(command):
-        _name_as_uncounted(program)
-
-
 def _name_as_uncounted(sent: object) -> None:
     """A free function is named too, since what it calls is not free."""
-    if type(sent) is Program:
-        named = [Missed(sent.name, sent.filename, 0, _RUN)]
-    elif type(sent) is Copied:
+    if type(sent) is Copied:
         named = [Missed(sent.name.replace(".<locals>", ""), sent.filename, sent.line if sent.filename else 0, REASON)]
     else:
         named = [Missed(name_of(code), code.co_filename, code.co_firstlineno, REASON) for code in codes_behind(sent)]

@@ -10,6 +10,7 @@ from readbudget.interpreter.holdings import Unfinished, found_within, held_by
 from readbudget.interpreter.rewriting.census import census_of
 from readbudget.measurement.sites import site_of
 from readbudget.plain import earlier, elsewhere
+from readbudget.plain.commands import witnesses
 from readbudget.plain.looking import has_counters
 from readbudget.plain.outliving import Outliving, awaited
 from readbudget.plain.tallies import Tally, give_work_to, running
@@ -66,7 +67,10 @@ class Unseen:
 
     def close(self) -> None:
         """Call this while the count is still open. It may wait for a thread, whose work is then counted."""
-        self.outliving.close()
+        try:
+            self.outliving.close()
+        finally:  # it has a file to delete
+            witnesses.hear(self._tally)
         elsewhere.hear_from_forks(self._tally)
         for code in self.earlier.that_ran():
             self._tally.miss(code, earlier.REASON)
