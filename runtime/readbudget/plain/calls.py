@@ -18,6 +18,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.authors import LIBRARY, OURS, author_of
+from readbudget.interpreter.caches import Cache
 from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.launches import BUILT_IN_LAUNCHERS
@@ -33,7 +34,7 @@ from readbudget.plain.prices import CHEAP_METHODS, Price, lasting_price_of, pric
 from readbudget.plain.prices.frames import MAY_WARN
 from readbudget.plain.prices.handing import costs_call, is_of_any_package, is_operation, operator_costs_call
 from readbudget.plain.prices.kinds import kind_of, package_of_class
-from readbudget.plain.prices.lookup import BY_PACKAGE, CACHED
+from readbudget.plain.prices.lookup import BY_PACKAGE
 from readbudget.plain.prices.pricers import Pricer
 from readbudget.plain.prices.templates import billing
 from readbudget.plain.scope import TOOLS, package_of
@@ -45,7 +46,7 @@ _ONE_IN_PLACE = (dir, breakpoint, *STAND_INS.values(), __import__, type.__new__,
 _IN_PLACE = {id(each): 0 for each in _FREE_IN_PLACE} | {id(each): 1 for each in _ONE_IN_PLACE}
 
 _NOT_JUST_OBJECTS = (FunctionType, BuiltinFunctionType, type, functools.partial, staticmethod, WrapperDescriptorType)
-_FUNCTIONS = (FunctionType, BuiltinFunctionType, CACHED)
+_FUNCTIONS = (FunctionType, BuiltinFunctionType, Cache)
 _MAKING, _CONSTRUCTORS = (
     ("__new__", "__init__"),
     (FunctionType, staticmethod, BuiltinFunctionType, WrapperDescriptorType),
@@ -294,7 +295,7 @@ def _lasts(callee: Any) -> bool:
         return owner is None or type(owner) is ModuleType or (type(owner) is type and _lasts(owner))
     if kind is WrapperDescriptorType or (package_of_class(kind) == "numpy" and not written_in_python(kind)):
         return True
-    if kind is CACHED:
+    if kind is Cache:
         return _lasts(callee.__wrapped__)
     if kind is FunctionType:
         return "<" not in callee.__code__.co_qualname

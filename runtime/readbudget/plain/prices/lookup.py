@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -38,7 +37,6 @@ ANY_NAME, ANY_FUNCTION = "*", "*()"
 GENERATED = "<generated>"  # stands for a package: the methods that dataclasses, attrs and namedtuple write
 WRAPPERS = "<wrappers>"  # likewise: the methods of groupbys, windows and accessors
 VECTORIZED = " (vectorized)"  # ends the name of each ufunc that `np.frompyfunc` makes
-CACHED = type(lru_cache(len))
 _BUILTIN_METHOD = type(re.compile("").sub)
 
 BY_ID: dict[int, Rule] = {}

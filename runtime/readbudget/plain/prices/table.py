@@ -27,6 +27,7 @@ from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
 from types import GeneratorType, MappingProxyType, SimpleNamespace
 from typing import Any, NamedTuple
 
+from readbudget.interpreter.caches import Cache
 from readbudget.plain.prices import containers, frames, iterables, python_per_row, text, whole
 from readbudget.plain.prices.comparing import comparison
 from readbudget.plain.prices.containers import TAKES_OTHERS, WHOLE_RECEIVER
@@ -42,7 +43,7 @@ from readbudget.plain.prices.iterables import (
     updating,
 )
 from readbudget.plain.prices.kinds import FROZEN_DICTS, ITEMS, KEYS, PRICED_PACKAGES, VALUES
-from readbudget.plain.prices.lookup import ANY_FUNCTION, BY_ID, BY_PACKAGE, CACHED, GENERATED, WRAPPERS
+from readbudget.plain.prices.lookup import ANY_FUNCTION, BY_ID, BY_PACKAGE, GENERATED, WRAPPERS
 from readbudget.plain.prices.operators import FRAME_ATTRIBUTES, by_name
 from readbudget.plain.prices.pricers import Rule
 from readbudget.plain.prices.rules import after, always, before, flat, resizing, searching, with_calls
@@ -246,7 +247,7 @@ READING_WHOLE = [
     Listing("1 for each element or field, once", after(whole.pickled), {(pickle, marshal): "dump dumps"}),
     Listing("1 for each element or field, once; a call for each object",
             with_calls(before(whole.deep_copied), whole.objects_copied, ahead=True), {copy: "deepcopy"}),
-    Listing("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", CACHED: "__call__"}),
+    Listing("1, and 1 for each element of a tuple", before(whole.hashed), {builtins: "hash", Cache: "__call__"}),
 ]
 
 TEXT_PRICES = [
