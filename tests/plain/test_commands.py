@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
+from pyfakefs.fake_filesystem_unittest import Patcher
 
 from readbudget import measure
 from readbudget.growing.worker import Worker
@@ -31,8 +32,9 @@ def run(*command, **options):
 
 @pytest.fixture
 def folder(tmp_path):
-    (tmp_path / "scripts").mkdir()
-    for name in "job.py", "scripts/job.py", "caf\N{LATIN SMALL LETTER E WITH ACUTE} job.py":
+    for name in "scripts", "shop":
+        (tmp_path / name).mkdir()
+    for name in "job.py", "scripts/job.py", "shop/__main__.py", "caf\N{LATIN SMALL LETTER E WITH ACUTE} job.py":
         (tmp_path / name).touch()
     (tmp_path / "Makefile").write_text(f"all:\n\tPYTHONPATH=scripts '{sys.executable}' -Pm job\nidle:\n\ttrue\n")
     (tmp_path / "python.sh").write_text(f"#!/bin/sh\ncd '{tmp_path}' && '{sys.executable}' \"$@\"\n")
@@ -69,7 +71,8 @@ WORDS = [
     (lambda folder: run("env", "echo", "ssh", "-c", "./tool", "a=b", "./tool", cwd=folder, env=os.environb), []),
     (lambda folder: run("echo", "python", "is", "here", cwd=folder), []),
     (lambda folder: subprocess.call("echo 'unclosed", shell=True), []),
-    (lambda folder: run("grep", "python", "job.py", cwd=folder), []),
+    (lambda folder: run("setsid", "-w", sys.executable, "-S", "job.py", cwd=folder), ["python job.py"]),
+    (lambda folder: run(sys.executable, "-Sc", "def f():\n    while f: pass"), ["python -c"]),
     (lambda folder: run(sys.executable, "-Sc", "for _ in 'ab': pass"), ["python -c"]),
     (lambda folder: system(f"{folder}/tool"), ["FOLDER/tool"]),
     (lambda folder: ThreadPoolExecutor(1).submit(os.system, f"{folder}/tool").result(), ["FOLDER/tool"]),
@@ -85,6 +88,7 @@ def in_a_pool(command):
         pool.map(os.system, [command])
 
 
+LOOP = "print([each for each in 'ab'])"
 STARTS_ANOTHER = "import subprocess, sys; subprocess.run([sys.executable, 'job.py'], env={})"
 WITNESSED = [
     (lambda folder: run("make", cwd=folder), ["job.py"]),
@@ -103,6 +107,14 @@ WITNESSED = [
     (lambda folder: os.waitpid(os.posix_spawn(folder / "python.sh", ["sh", "job.py"], {}), 0), ["job.py"]),
     (lambda folder: asyncio.run(on_a_loop(folder / "python.sh", "job.py")), ["job.py"]),
     (lambda folder: in_a_pool(f"'{folder}/python.sh' job.py"), ["job.py"]),
+    (lambda folder: list(map(os.system, [f"'{folder}/python.sh' job.py"])), ["job.py"]),
+    (lambda folder: run(folder / "python.sh", "-m", "shop"), ["shop/__main__.py"]),
+    (lambda folder: run(sys.executable, input=LOOP, text=True), ["python"]),
+    (lambda folder: run(sys.executable, input="print(1)", text=True), []),
+    (lambda folder: run(folder / "python.sh", "-c", LOOP), ["python"]),
+    (lambda folder: run(folder / "python.sh", "-c", f"exec({LOOP!r})"), ["python"]),
+    (lambda folder: run(folder / "python.sh", "-c", "import dataclasses as d; d.make_dataclass('A', 'ab')"), []),
+    (lambda folder: run(sys.executable, "-m", "ensurepip", "--version"), []),
 ]
 
 
@@ -111,6 +123,35 @@ def test_code_is_named_if_a_command_runs_it(starts, names, folder):
     limit = resource.getrlimit(resource.RLIMIT_FSIZE)
     assert uncounted(starts, folder) == [each.replace("FOLDER", str(folder)) for each in names]
     assert resource.getrlimit(resource.RLIMIT_FSIZE) == limit
+
+
+@pytest.mark.parametrize(("command", "name"), [(["python.sh", "job.py"], "job.py"), (["tool"], "FOLDER/tool")])
+def test_a_command_that_uvloop_starts_is_heard(command, name, folder):
+    uvloop = pytest.importorskip("uvloop")
+    names = uncounted(lambda: uvloop.run(on_a_loop(str(folder / command[0]), *command[1:])))
+    assert names == [name.replace("FOLDER", str(folder))]
+    assert resource.getrlimit(resource.RLIMIT_FSIZE)[0] not in MARKS
+
+
+def test_a_fake_file_system_hides_nothing(folder):
+    def faked():
+        with Patcher():
+            system(command)
+
+    command = f"'{folder}/python.sh' job.py"
+    assert uncounted(faked) == ["job.py"]
+
+
+def test_a_project_may_have_modules_named_as_pythons_are(folder):
+    for name in "resource", "keyword", "opcode":
+        (folder / f"{name}.py").write_text("print('mine')")
+    (folder / "job.py").write_text("import resource, keyword, opcode")
+
+    def said():
+        command = [folder / "python.sh", "job.py"]
+        return subprocess.check_output(command, env={"PYTHONPATH": folder}, stderr=subprocess.STDOUT)
+
+    assert said() == measure(said).value == b"mine\n" * 3
 
 
 def test_each_count_hears_of_its_own_commands(folder):

@@ -4,9 +4,11 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
+import dill
 import pytest
 
 from readbudget import measure
+from support import uncounted
 
 
 def in_a_thread(function, ids):
@@ -14,7 +16,10 @@ def in_a_thread(function, ids):
         return pool.submit(function, ids).result()
 
 
-@pytest.mark.parametrize("call", [in_a_thread, lambda copy, ids: copy(ids), lambda copy, ids: list(map(copy, [ids]))])
+CALLS = [in_a_thread, lambda copy, ids: copy(ids), lambda copy, ids: list(map(copy, [ids]))]
+
+
+@pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize("calls_before", [0, 1])
 def test_the_copy_is_counted(calls_before, call):
     def repeats(ids):
@@ -29,7 +34,15 @@ def test_the_copy_is_counted(calls_before, call):
     assert report.attempts["accesses"].sum() > 10_000
 
 
-def test_a_copy_that_was_saved_before_the_count_has_no_source_and_is_named():
+@pytest.mark.parametrize("call", CALLS)
+def test_a_copy_that_cloudpickle_saved_before_the_count_has_no_source_and_is_named(call):
     saved = cloudpickle.dumps(lambda ids: [ids.count(each) for each in ids])
-    report = measure(lambda: list(map(pickle.loads(saved), [[0]])), read_budget={"total": 1000}, check=False)
-    assert not report.passed and "it has no source" in str(report)
+    [name] = uncounted(lambda: call(pickle.loads(saved), [0]))
+    assert name.endswith("<lambda>")
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_copy_that_dill_saved_before_the_count_is_counted(call):
+    saved = dill.dumps(lambda ids: [ids.count(each) for each in ids], recurse=True)
+    report = measure(lambda: call(dill.loads(saved), [0] * 100), libraries=False, read_budget={"total": 11_000})
+    assert report.attempts["accesses"].sum() > 10_000

@@ -3,6 +3,8 @@
 import contextlib
 import inspect
 import platform
+import subprocess
+import sys
 import types
 
 import pytest
@@ -99,3 +101,22 @@ def test_pythons_own_errors_are_raised_from_the_users_line(change, error):
         measure(change)
     assert caught.traceback[-1].path.name == "test_swaps.py"
     assert inspect.isgetsetdescriptor(types.FunctionType.__code__)
+
+
+LATE = """
+import os, sys
+from readbudget import measure
+
+class Late:
+    def __del__(self, code=(lambda: 1).__code__, function=lambda: 0, write=os.write):
+        function.__code__ = code
+        write(1, b"%d\\n" % function())
+
+sys.late = Late()
+measure(len, [])
+"""
+
+
+def test_code_can_be_swapped_while_python_shuts_down():
+    ran = subprocess.run([sys.executable, "-c", LATE], capture_output=True, text=True, check=True)
+    assert (ran.stdout, ran.stderr) == ("1\n", "")

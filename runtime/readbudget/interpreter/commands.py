@@ -18,6 +18,7 @@ from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from readbudget.interpreter.process import compiler_warnings
+from readbudget_witness import TEXT, loops_anywhere
 
 _PYTHON = re.compile(r"python[\d.]*w?(\.exe)?")
 _SHEBANG = re.compile(rb"#!(.*python|/bin/sh\n'''exec')")  # pip writes the second for a long path, or one with spaces
@@ -25,7 +26,6 @@ _SHELL = re.compile(r"(ba|da|fi|k|z)?sh")
 _BETWEEN_COMMANDS = re.compile(r"[;&|()\n]+")
 # Each runs a later word as a program.
 _LAUNCHERS = {"conda", "env", "nice", "nohup", "pdm", "pipenv", "poetry", "sudo", "time", "timeout", "uv", "xargs"}
-_LOOPS = (ast.For, ast.While, ast.comprehension)
 # `shlex` would do, but it is looked into, so its work would be charged to the count.
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]""", re.DOTALL)
 _WORD = re.compile(rf"""(?:{_QUOTED.pattern}|[^\s;&|()<>])+|[;&|()<>\n]+""", re.DOTALL)
@@ -39,7 +39,7 @@ class Program(NamedTuple):
 
 
 def programs_of(command: object, cwd: object = None, env: Mapping[Any, Any] | None = None) -> Iterator[Program]:
-    """`command` is a list of words, or a line for the shell."""
+    """`command` is a list of words, or a line for the shell. Python or a shell may follow any other program."""
     words, folder = _words_of(command), Path(*_words_of([cwd]))
     pairs = map(_words_of, (os.environ if env is None else env).items())
     variables = {pair[0]: pair[1] for pair in pairs if len(pair) == 2}
@@ -52,16 +52,14 @@ def programs_of(command: object, cwd: object = None, env: Mapping[Any, Any] | No
             yield from programs_of(word, folder, variables)
         elif program == "cd":
             folder /= word
-        elif program:
-            continue
-        elif setting := re.fullmatch(r"(\w+)=(.*)", word):
+        elif not program and (setting := re.fullmatch(r"(\w+)=(.*)", word)):
             variables[setting[1]] = os.path.expandvars(setting[2])
         elif _PYTHON.fullmatch(name):
             program = name
             yield from _given_to_python(iter(words[place + 1 :]), folder, variables.get("PYTHONPATH", ""))
-        elif _SHELL.fullmatch(name) or word == "cd":
+        elif _SHELL.fullmatch(name) or (word == "cd" and not program):
             program = name
-        elif name not in _LAUNCHERS:  # a word that names no file is a keyword, or a launcher's option
+        elif not program and name not in _LAUNCHERS:  # a word that names no file is a keyword, or a launcher's option
             installed = _folders_in(variables.get("PATH", os.defpath), folder)
             paths = [folder / word] if os.sep in word else (each / word for each in installed)
             if path := next(filter(_can_run, paths), None):
@@ -91,8 +89,8 @@ def _given_to_python(words: Iterator[str], folder: Path, search_path: str) -> It
         elif option := re.fullmatch(r"-[a-bd-ln-zA-VYZ]*([cm])(.*)", word, re.DOTALL):
             given = option[2] or next(words, "")
             name, modules = (f"python -m {given}", [given]) if option[1] == "m" else ("python -c", _imported_by(given))
-            if option[1] == "c" and any(isinstance(each, _LOOPS) for each in _nodes_of(given)):
-                yield Program(name, "<python -c>")
+            if option[1] == "c" and _has_loop(given):
+                yield Program(name, TEXT)
             yield from _holding(modules, name, [folder, *_folders_in(search_path, folder)])
             return
         elif word == "-" or not word.startswith(("-", "<")):
@@ -125,14 +123,22 @@ def _can_run(path: Path) -> bool:
     return False
 
 
-def _nodes_of(text: str | bytes) -> list[ast.AST]:
+@contextlib.contextmanager
+def _if_it_compiles() -> Iterator[None]:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError), compiler_warnings("ignore"):
-        return list(ast.walk(ast.parse(text)))
-    return []
+        yield
+
+
+def _has_loop(text: str) -> bool:
+    with _if_it_compiles():
+        return loops_anywhere(compile(text, "python -c", "exec", dont_inherit=True))
+    return False
 
 
 def _imported_by(text: str | bytes) -> list[str]:
-    nodes = _nodes_of(text)
+    nodes: list[ast.AST] = []
+    with _if_it_compiles():
+        nodes += ast.walk(ast.parse(text))
     whole = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     return whole + [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
 

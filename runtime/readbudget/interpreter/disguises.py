@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from itertools import repeat
 from operator import is_not
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, cast
 
 from readbudget.interpreter.authors import USER, author_of
@@ -17,8 +17,6 @@ def disguised_patch(owner: object, name: str, replacement: Callable[..., Any]) -
     """The replacement takes the original's name and file, so that a call of it keeps its price."""
     patch = Patch(owner, name, replacement)
     functools.update_wrapper(replacement, patch.original)
-    if type(owner) is ModuleType and type(patch.original) is BuiltinFunctionType:
-        replacement.__module__ = owner.__name__  # where pickle will find it
     filename = patch.original.__code__.co_filename if type(patch.original) is FunctionType else "<frozen built-in>"
     set_code(cast(FunctionType, replacement), replacement.__code__.replace(co_filename=filename))
     return patch

@@ -25,9 +25,15 @@ class Slate:
         return list(filter(None, self._memory[:].decode(errors="replace").split("\0")))
 
 
-def around_forks(before: Callable[[FrameType | None], None], in_child: Callable[[], None]) -> None:
-    """From now on. `before` is given the frame that forks."""
+def around_forks(
+    before: Callable[[FrameType | None], None],
+    in_child: Callable[[], None],
+    in_parent: Callable[[], None] = lambda: None,
+) -> None:
+    """From now on. `before` is given the frame that forks. All three are called with the lock held."""
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=lambda: before(frame_at(0).f_back), after_in_child=in_child)
+        os.register_at_fork(
+            before=lambda: before(frame_at(0).f_back), after_in_child=in_child, after_in_parent=in_parent
+        )
         # A child would wait for ever if another thread held it.
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)

@@ -26,6 +26,16 @@ def _run_in_terminal(spawn: object, command: object, /, **options: object) -> It
     return programs_of(command, options.get("cwd"))
 
 
+def _run_on_uvloop(loop: object, protocol_factory: object = None, *words: object, **options: Any) -> Iterable[Program]:
+    return programs_of(words, options.get("cwd"), options.get("env"))
+
+
+def _run_in_uvloops_shell(
+    loop: object, protocol_factory: object = None, cmd: object = None, **options: Any
+) -> Iterable[Program]:
+    return programs_of(cmd, options.get("cwd"), options.get("env"))
+
+
 def _run_by_system(command: object = None, *others: object, **options: object) -> Iterable[Program]:
     return programs_of(command)
 
@@ -55,5 +65,7 @@ def launch_doors(starting: Callable[[Iterable[Program]], AbstractContextManager[
     return {
         Method("subprocess", "Popen", "_execute_child"): functools.partial(door, _run_by_popen),
         Method("pexpect.pty_spawn", "spawn", "_spawnpty"): functools.partial(door, _run_in_terminal),
+        Method("uvloop", "Loop", "subprocess_exec"): functools.partial(door, _run_on_uvloop),
+        Method("uvloop", "Loop", "subprocess_shell"): functools.partial(door, _run_in_uvloops_shell),
         Method("os.path", "os", "system"): functools.partial(door, _run_by_system),  # a thread may be given it to call
     }

@@ -23,7 +23,7 @@ from readbudget.interpreter.classes import written_in_python
 from readbudget.interpreter.frames import frame_at
 from readbudget.interpreter.launches import BUILT_IN_LAUNCHERS
 from readbudget.interpreter.rewriting.hidden import hidden
-from readbudget.interpreter.rewriting.session import STAND_INS, arm, leave_alone
+from readbudget.interpreter.rewriting.session import STAND_INS, arm, arm_constructed, leave_alone
 from readbudget.plain import granted
 from readbudget.plain.bills import Bill
 from readbudget.plain.commands import witnesses
@@ -353,6 +353,8 @@ def _special_price(callee: Any) -> Price | _AndCall | None:
         return _through_stand_in
     if type(callee) is BuiltinFunctionType and callee in BUILT_IN_LAUNCHERS:
         return _running_command
+    if callee is FunctionType:
+        return _constructing_function
     return _adding_audit_hook if callee is sys.addaudithook else _IN_PLACE.get(id(callee))
 
 
@@ -366,6 +368,12 @@ def _through_stand_in(bill: Bill, builtin: Any, /, *args: Any, **kwargs: Any) ->
 def _running_command(bill: Bill, run: Any, /, *args: Any, **kwargs: Any) -> Any:
     with witnesses.starting(BUILT_IN_LAUNCHERS[run](*args, **kwargs)):
         return unlisted(bill, run, *args, **kwargs)
+
+
+@hidden
+def _constructing_function(bill: Bill, construct: Any, /, *args: Any, **kwargs: Any) -> Any:
+    function: Any = unlisted(bill, construct, *args, **kwargs)
+    return arm_constructed(function)
 
 
 @hidden

@@ -10,6 +10,7 @@ from readbudget.interpreter.launches import launch_doors
 from readbudget.interpreter.rewriting.locking import lock
 from readbudget.interpreter.witnesses import HAS_MARKS, Testimony
 from readbudget.plain.tallies import Missed, Tally, active_tallies, open_tallies
+from readbudget_witness import TEXT
 
 _RUNS = "it runs your code in another process, so measure that code by calling it directly"
 _WAS_RUN = "a command ran it in another process, so measure its code by calling it directly"
@@ -22,6 +23,7 @@ class _Witnesses:
         self._testimony: Testimony | None = None
         self._starts: dict[Tally, int] = {}  # where each count's part of it begins
         self._parents: list[Tally] = []  # the counts that were open as this process was forked
+        self._forking = contextlib.ExitStack()
 
     def _summoned(self) -> Testimony | None:
         if HAS_MARKS and (tallies := [each for each in active_tallies() if each not in self._parents]):
@@ -36,15 +38,18 @@ class _Witnesses:
         named = [Missed(*each, 0, _RUNS) for each in programs if author_of(each.filename) == USER]
         for tally in active_tallies():
             tally.missed.update(dict.fromkeys(named))
-        return testimony.marking() if (testimony := self._summoned()) else contextlib.nullcontext()
+        return self._summoned() or contextlib.nullcontext()
 
     def before_fork(self, caller: object) -> None:
-        self._summoned()
+        """The child may go on to become a command, as uvloop's does."""
+        self._forking.enter_context(self.starting(()))
+
+    def in_parent(self) -> None:
+        self._forking.close()
 
     def in_child(self) -> None:
-        """It may go on to become a command. The testimony stays its parent's, to read and to delete."""
-        if self._testimony and active_tallies():
-            self._testimony.mark()
+        """It keeps the mark. The testimony stays its parent's, to read and to delete."""
+        self._forking.pop_all()
         self._testimony, self._starts, self._parents = None, {}, open_tallies.copy()
 
     def hear(self, tally: Tally) -> None:
@@ -56,9 +61,15 @@ class _Witnesses:
                     self._testimony = None
                     testimony.close()
             if filename and not any(each.reason == _RUNS for each in tally.missed):
-                tally.missed[Missed(filename.rpartition("/")[2], filename, 0, _WAS_RUN)] = None
+                tally.missed[Missed(_short_name(filename), filename, 0, _WAS_RUN)] = None
+
+
+def _short_name(filename: str) -> str:
+    """A package's `__init__.py` or `__main__.py` is known by its folder."""
+    parts = filename.split("/")
+    return "python" if filename == TEXT else "/".join(parts[-2:]) if parts[-1].startswith("__") else parts[-1]
 
 
 witnesses = _Witnesses()
 DOORS = launch_doors(witnesses.starting)
-around_forks(witnesses.before_fork, witnesses.in_child)
+around_forks(witnesses.before_fork, witnesses.in_child, witnesses.in_parent)

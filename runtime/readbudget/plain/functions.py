@@ -11,7 +11,7 @@ def functions_behind(callee: Any) -> list[FunctionType]:
     kind = type(callee)
     if kind is FunctionType:
         return [callee]
-    if kind is MethodType or kind is staticmethod:
+    if kind is MethodType or issubclass(kind, staticmethod):
         return functions_behind(callee.__func__)
     found = [member(kind, "__call__")]
     if issubclass(kind, type):

@@ -6,6 +6,7 @@ import functools
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType
+from typing import Any
 
 from readbudget.interpreter.authors import LIBRARY, OURS, USER, author_of
 from readbudget.interpreter.bytecode import has_loop, takes_anything
@@ -122,11 +123,19 @@ def _is_in_users_module(function: FunctionType) -> bool | None:
     return author_of(namespace.get("__file__") or "") == USER
 
 
+def _was_in_users_module(namespace: dict[str, Any]) -> bool:
+    """cloudpickle gives a copy new globals, with the name and the file of its module."""
+    file = namespace.get("__file__")
+    return author_of(file) == USER if file else namespace.get("__name__") == "__main__"
+
+
 def _is_users(function: FunctionType, caller: FrameType | None) -> bool:
     """Nothing records who compiled a string. It is the user's if it lives in their module, or they call it."""
     namespace = function.__globals__
     if (is_users := _is_in_users_module(function)) is not None:
         return is_users
+    if function.__code__.co_filename == "<dynamic-code>" and _was_in_users_module(namespace):
+        return True
     if caller is None:
         return False
     if caller.f_code.co_name == "<module>" and caller.f_globals is namespace:

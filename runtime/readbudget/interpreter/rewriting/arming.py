@@ -18,7 +18,7 @@ from readbudget.interpreter.rewriting.census import census_of, running
 from readbudget.interpreter.rewriting.explaining import show_not_rewritten
 from readbudget.interpreter.rewriting.forwarding import forwarding, function_of
 from readbudget.interpreter.rewriting.locking import lock, thread
-from readbudget.interpreter.rewriting.swaps import new_function, set_code
+from readbudget.interpreter.rewriting.swaps import set_code
 from readbudget.interpreter.rewriting.twins import NoTwin, Origin, Transform, origin_of, original_of, twin_of
 
 _code_of = attrgetter("__code__")
@@ -110,7 +110,7 @@ class Plan:
             show_not_rewritten(code, str(refusal))
             if (is_users and not only_defines(code)) or has_loop(code):
                 for each in transforms:
-                    each.missed(new_function(code, namespace), str(refusal), caller)
+                    each.missed(FunctionType(code, namespace), str(refusal), caller)
             return _with_stubs(code, lambda nested: _standing_in(nested, _Newborn(nested)))
 
     def _transforms_for(self, filename: str) -> tuple[Transform, ...]:

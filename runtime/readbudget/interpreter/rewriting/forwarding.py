@@ -7,7 +7,6 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden_code
-from readbudget.interpreter.rewriting.swaps import new_function
 
 
 def forwarding(code: CodeType, choose: Callable[[FunctionType], Callable[..., Any]], *last: object) -> CodeType:
@@ -41,7 +40,7 @@ def forwarding(code: CodeType, choose: Callable[[FunctionType], Callable[..., An
 
 def function_of(code: CodeType, probe: FunctionType) -> FunctionType:
     """A function that runs `code` in place of the one that `probe` came from."""
-    return new_function(code, probe.__globals__, None, None, probe.__closure__)
+    return FunctionType(code, probe.__globals__, None, None, probe.__closure__)
 
 
 @functools.cache

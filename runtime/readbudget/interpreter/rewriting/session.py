@@ -19,7 +19,7 @@ from readbudget.interpreter.rewriting.census import census_of
 from readbudget.interpreter.rewriting.hidden import hidden
 from readbudget.interpreter.rewriting.locking import lock, thread
 from readbudget.interpreter.rewriting.newcomers import FUNCTIONS
-from readbudget.interpreter.rewriting.swaps import after_assignments, after_constructions, set_code
+from readbudget.interpreter.rewriting.swaps import after_assignments, set_code
 from readbudget.interpreter.rewriting.texts import Text, is_remembered, remember
 from readbudget.interpreter.rewriting.twins import FUTURE_FLAGS, Transform, is_altered, origin_of, original_of
 
@@ -149,7 +149,6 @@ def _find_new(layer: Layer) -> list[FunctionType]:
 def _follow_swaps() -> None:
     """This lasts, since no search would find an old function that is given other code between two blocks."""
     after_assignments(_arm_swapped)
-    after_constructions(_arm_constructed)
 
 
 def _arm_swapped(function: FunctionType) -> None:
@@ -161,9 +160,11 @@ def _arm_swapped(function: FunctionType) -> None:
                 layer.transform.rearmed()
 
 
-def _arm_constructed(function: FunctionType) -> None:
+def arm_constructed(function: FunctionType) -> FunctionType:
+    """It was made by `FunctionType(...)`, from code that may have no hooks."""
     if _plan.layers and not is_altered(function.__code__):
         arm(function)
+    return function
 
 
 @hidden

@@ -1,26 +1,22 @@
-"""Hearing that a function is given code by hand, as by `%autoreload`, some mocks and cloudpickle. It has no hooks.
+"""Hearing that a function is given code by hand, as by `%autoreload` and some mocks. That code has no hooks.
 
 Python refuses to change `FunctionType`, so this is done in its memory.
 """
 
 import ctypes
-import functools
-import gc
+import sys
 from collections.abc import Callable
 from types import CodeType, FunctionType, GetSetDescriptorType
 from typing import Any
 
 from readbudget.interpreter.rewriting.hidden import hidden
 
-_CLASS, _FLAGS, _INIT = -1, 19, 35  # fields, counted in words from the end of an object's header
+_CLASS, _FLAGS = -1, 19  # fields, counted in words from the end of an object's header
 _MAY_BE_A_BASE = 1 << 10
 _DESCRIPTOR = vars(FunctionType)["__code__"]
 
 set_code: Callable[[FunctionType, CodeType], None] = vars(GetSetDescriptorType)["__set__"].__get__(_DESCRIPTOR)
 """`function.__code__ = code`, unheard."""
-
-new_function: Callable[..., FunctionType] = functools.partial(FunctionType.__new__, FunctionType)
-"""`FunctionType(...)`, unheard."""
 
 
 def _field(value: object, place: int, kind: Any = ctypes.c_size_t) -> Any:
@@ -28,19 +24,19 @@ def _field(value: object, place: int, kind: Any = ctypes.c_size_t) -> Any:
 
 
 def are_classes_as_expected() -> bool:
-    has_flags = _field(GetSetDescriptorType, _FLAGS, ctypes.c_ulong).value == GetSetDescriptorType.__flags__
-    inherited, own = (_field(each, _INIT).value == _field(object, _INIT).value for each in (tuple, list))
-    return bool(has_flags and inherited and not own)
+    return bool(_field(GetSetDescriptorType, _FLAGS, ctypes.c_ulong).value == GetSetDescriptorType.__flags__)
 
 
 def after_assignments(hear: Callable[[FunctionType], None]) -> None:
     """From now on. The descriptor of `__code__` becomes one of a subclass, so reading it stays in C."""
     assign = _DESCRIPTOR.__set__  # another copy of this package may be listening too
+    is_finalizing = sys.is_finalizing  # by then, this module may have lost its globals
 
     @hidden
     def assign_and_tell(descriptor: object, function: FunctionType, code: CodeType) -> None:
         assign(function, code)
-        hear(function)
+        if not is_finalizing():
+            hear(function)
 
     members = {"__set__": assign_and_tell, "__slots__": (), "__module__": "builtins"}
     flags = _field(GetSetDescriptorType, _FLAGS, ctypes.c_ulong)
@@ -51,19 +47,3 @@ def after_assignments(hear: Callable[[FunctionType], None]) -> None:
         flags.value &= ~_MAY_BE_A_BASE
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(telling))  # an object owns a reference to its class
     _field(_DESCRIPTOR, _CLASS).value = id(telling)
-
-
-def after_constructions(hear: Callable[[FunctionType], None]) -> None:
-    """From now on. `FunctionType` gains an `__init__`, which a `def` or a `lambda` does not call."""
-    [members] = gc.get_referents(vars(FunctionType))
-    other = members.get("__init__")  # that of another copy of this package
-
-    @hidden
-    def tell(function: FunctionType, /, *args: object, **kwargs: object) -> None:
-        if other:
-            other(function)
-        hear(function)
-
-    members["__init__"] = tell
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(FunctionType))
-    _field(FunctionType, _INIT).value = _field(type("WithInit", (), {"__init__": tell}), _INIT).value
