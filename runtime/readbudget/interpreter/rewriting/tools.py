@@ -96,6 +96,8 @@ def as_typechecked_has_it(lines: list[str], code: CodeType, typeguard: Any) -> I
         tree.body = [each for each in tree.body if each not in unwanted]
         return tree
 
+    if not any(name.startswith(("typeguard", "memo")) for name in code.co_names + code.co_freevars):
+        return  # a function with checks imports them, and gives them a variable `memo`
     path: list[str] = []
     for node in all_statements(ast.parse("".join(lines))):
         if isinstance(node, Definition | ast.ClassDef) and holds(node):
