@@ -1,4 +1,4 @@
-"""Only `readbudget.interpreter` depends on the interpreter's insides, or changes the process."""
+"""Only `readbudget.interpreter` and its witness depend on the interpreter's insides, or change the process."""
 
 import ast
 import re
@@ -10,6 +10,7 @@ import readbudget
 import readbudget_ipy
 
 PACKAGE = Path(readbudget.__file__).parent
+WITNESS = PACKAGE.with_name("readbudget_witness.py")  # it runs in other Pythons, which must not import the package
 FILES = [
     *PACKAGE.rglob("*.py"),
     *PACKAGE.parent.glob("*readbudget*.py"),
@@ -47,7 +48,7 @@ def tricks(source):
 
 
 def test_no_other_file_has_such_tricks():
-    outside = [path for path in FILES if not path.is_relative_to(PACKAGE / "interpreter")]
+    outside = [path for path in FILES if not path.is_relative_to(PACKAGE / "interpreter") and path != WITNESS]
     assert len(outside) > 100
     assert {str(path): found for path in outside if (found := list(tricks(path.read_bytes())))} == {}
 
