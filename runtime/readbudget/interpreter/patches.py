@@ -13,7 +13,8 @@ class Patch:
         self._owner, self._name, self.replacement = owner, name, replacement
         self.original: Callable[..., Any] = getattr(owner, name)
         if type(owner) is ModuleType and type(self.original) is BuiltinFunctionType:
-            self.replacement = _BuiltIn(replacement, owner, name)
+            self.replacement = _BuiltIn(replacement)
+            vars(self.replacement).update(__module__=owner.__name__, __name__=name, __qualname__=name)
 
     def set(self, applied: bool) -> None:
         old, new = (self.original, self.replacement) if applied else (self.replacement, self.original)
@@ -23,10 +24,6 @@ class Patch:
 
 class _BuiltIn(staticmethod):  # type: ignore[type-arg]
     """Like the built-in function that it replaces, it is no method when put in a class, and is pickled by name."""
-
-    def __init__(self, function: Callable[..., Any], module: ModuleType, name: str) -> None:
-        super().__init__(function)
-        self.__module__, self.__name__, self.__qualname__ = module.__name__, name, name
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
         return self
