@@ -1,6 +1,7 @@
 """A function that is pickled whole during a count, as Dask's are, may be run in this very process."""
 
 import pickle
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
@@ -41,6 +42,7 @@ def test_a_copy_that_cloudpickle_saved_before_the_count_has_no_source_and_is_nam
     assert name.endswith("<lambda>")
 
 
+@pytest.mark.skipif(not hasattr(types.CodeType, "co_lnotab"), reason="dill cannot save a function on this Python")
 @pytest.mark.parametrize("call", CALLS)
 def test_a_copy_that_dill_saved_before_the_count_is_counted(call):
     saved = dill.dumps(lambda ids: [ids.count(each) for each in ids], recurse=True)
